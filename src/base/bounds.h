@@ -1,0 +1,17 @@
+/* Limits on input, each checked before anything of that size is allocated. */
+#pragma once
+
+#include <stdint.h>
+
+#define LIMIT_IMAGE_PIXELS (UINT64_C(1) << 28)
+#define LIMIT_SAMPLE_BYTES (UINT64_C(1) << 30)
+#define LIMIT_INFLATED_BYTES (UINT64_C(1) << 32) /* of a file that is inflated whole */
+#define LIMIT_LINE_BYTES (UINT64_C(1) << 24)
+
+enum {
+    LIMIT_PROGRESSIVE_SCANS = 500,
+    LIMIT_NESTING = 64, /* in JSON and in transforms */
+    LIMIT_EXPANDED_NAMES = 1 << 20,
+    LIMIT_VIEWS = 32,
+    LIMIT_FIELDS = 16, /* of a source's own, in --emit */
+};

@@ -1,0 +1,70 @@
+/* Borrowed and growing runs of bytes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+/* Bytes that someone else owns. Text in it has no final NUL. */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} Bytes;
+
+/* For printf's "%.*s". */
+#define BYTES_ARG(bytes) (int)(bytes).size, (const char *)(bytes).data
+
+static inline Bytes bytes_of_text(const char *text) {
+    return (Bytes){(const uint8_t *)text, strlen(text)};
+}
+
+static inline bool bytes_start_with(Bytes bytes, const void *prefix, size_t size) {
+    return bytes.size >= size && (size == 0 || memcmp(bytes.data, prefix, size) == 0);
+}
+
+static inline bool bytes_equal(Bytes a, Bytes b) {
+    return a.size == b.size && bytes_start_with(a, b.data, b.size);
+}
+
+/* Owns its bytes, and is empty when zeroed. Setting `size` to 0 keeps the capacity. Growing moves
+ * `data`, and leaves a NUL behind `size`. It also serves as a growing array of any one type. */
+typedef struct {
+    uint8_t *data;
+    size_t size, capacity;
+} Buffer;
+
+/* Makes room for `size` bytes in all. */
+void buffer_reserve(Buffer *buffer, size_t size);
+/* Adds `size` unset bytes and returns them. */
+void *buffer_extend(Buffer *buffer, size_t size) __attribute__((returns_nonnull));
+void buffer_append(Buffer *buffer, const void *data, size_t size);
+void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_free(Buffer *buffer);
+
+static inline Bytes buffer_bytes(const Buffer *buffer) {
+    return (Bytes){buffer->data, buffer->size};
+}
+
+/* Unaligned loads of stored integers. */
+static inline uint16_t load_le16(const uint8_t *at) {
+    return (uint16_t)(at[0] | at[1] << 8);
+}
+
+static inline uint32_t load_le32(const uint8_t *at) {
+    return load_le16(at) | (uint32_t)load_le16(at + 2) << 16;
+}
+
+static inline uint64_t load_le64(const uint8_t *at) {
+    return load_le32(at) | (uint64_t)load_le32(at + 4) << 32;
+}
+
+static inline uint16_t load_be16(const uint8_t *at) {
+    return __builtin_bswap16(load_le16(at));
+}
+
+static inline uint32_t load_be32(const uint8_t *at) {
+    return __builtin_bswap32(load_le32(at));
+}

@@ -1,0 +1,37 @@
+/* Errors as values. A function that can fail takes an Error last, and returns false or NULL after
+ * filling it. A message is one line: what (a file, option or variable), the cause, the way out. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/macros.h"
+
+typedef enum {
+    ERROR_NONE,
+    ERROR_USAGE,  /* the settings are wrong: exit status 2 */
+    ERROR_DATA,   /* a file or sample is bad; the only kind that --on-error may pass over */
+    ERROR_SYSTEM, /* the machine or the network failed */
+} ErrorKind;
+
+/* Holds no pointer, so it may cross shared memory. */
+typedef struct {
+    ErrorKind kind;
+    char message[1020];
+} Error;
+
+void error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
+
+/* Puts "context: " before the message. */
+void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same as expressions that are false, for `return FAIL(...)`. They are macros so that
+ * compilers and analysers see the value. */
+#define FAIL(...) (error_set(__VA_ARGS__), error_false())
+#define FAIL_IN(...) (error_add_context(__VA_ARGS__), error_false())
+
+static inline bool error_false(void) {
+    return false;
+}
+
+/* Writes "stoker: message" as one line on standard error, with control characters escaped. */
+void notice(const char *format, ...) PRINTF_LIKE(1);

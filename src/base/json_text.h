@@ -1,0 +1,8 @@
+/* Writing JSON strings. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* Appends `text` in quotes. Control characters are escaped, and a byte that isn't UTF-8 becomes
+ * the lone surrogate that Python's os.fsdecode gives it. */
+void json_append_string(Buffer *out, Bytes text);

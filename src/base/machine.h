@@ -1,0 +1,18 @@
+/* What this process may use of the machine, with affinity and cgroup (v1 and v2) limits counted. */
+#pragma once
+
+#include <stdint.h>
+
+int machine_usable_cpus(void);
+/* Bytes: the most that this process and its children could ever hold. */
+uint64_t machine_memory_limit(void);
+/* Bytes that could be taken now without swapping. */
+uint64_t machine_memory_available(void);
+
+typedef enum {
+    SIMD_NONE,
+    SIMD_AVX2,   /* with FMA, F16C, BMI1, BMI2, LZCNT and MOVBE */
+    SIMD_AVX512, /* F, BW, DQ, VL, VBMI and VBMI2 */
+} SimdLevel;
+
+SimdLevel machine_simd_level(void);

@@ -1,0 +1,38 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+static void *checked(void *memory) {
+    if (!memory) {
+        notice("out of memory; lower --workers, --prefetch or --batch-size");
+        _exit(1);
+    }
+    return memory;
+}
+
+void *must_calloc(size_t count, size_t size) {
+    return checked(calloc(MAX(count, 1), size));
+}
+
+void *must_realloc(void *memory, size_t count, size_t size) {
+    return checked(reallocarray(memory, MAX(count, 1), size));
+}
+
+char *must_strdup(const char *text) {
+    return checked(strdup(text));
+}
+
+char *must_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,26 @@
+/* Text files as people save them. Every reader of lists, class, index and config files starts
+ * here. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* Appends the file to `text` as UTF-8 without a byte-order mark, whether it was UTF-8, UTF-16 or
+ * Windows-1252. `path` may be a pipe. Errors are ERROR_DATA and name the file. */
+bool text_read_file(const char *path, Buffer *text, Error *error);
+
+/* Set `rest` to the text and zero `number`. */
+typedef struct {
+    Bytes rest;
+    uint64_t number; /* of the line last returned, from 1 */
+} Lines;
+
+/* The next line without its LF, CRLF or CR; false at the end. */
+bool lines_next(Lines *lines, Bytes *line);
+
+/* Without spaces, tabs and no-break spaces at either end. */
+Bytes text_trim(Bytes text);
+
+/* Whether all of `text` is such a number. A whole number may be written "3.000000". */
+bool text_to_integer(Bytes text, int64_t *value);
+bool text_to_real(Bytes text, double *value);

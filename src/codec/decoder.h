@@ -1,0 +1,53 @@
+/* Turns an image file's bytes into Pillow's pixels, decoding no more than a region needs. The codec
+ * is told by content. Errors are ERROR_DATA and give the cause alone: the caller names the file.
+ * Whether an image is bad never depends on the region. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+#include "base/machine.h"
+
+typedef struct {
+    int channels; /* 3: RGB; 1: gray */
+    bool apply_exif;
+    bool libjpeg_only;
+    bool allow_shrink; /* --fast-decode */
+    bool keep_indices; /* for masks: palette indices or gray values, in 1 channel */
+    SimdLevel simd;
+} DecoderSettings;
+
+typedef struct {
+    int width, height; /* after any EXIF rotation that is applied */
+    int channels;      /* as the settings ask */
+    int orientation;   /* EXIF's, 1 to 8 */
+    const char *codec; /* "jpeg", "png", ... */
+} ImageFacts;
+
+/* For one thread at a time. It keeps its buffers between images. */
+typedef struct Decoder Decoder;
+
+Decoder *decoder_create(const DecoderSettings *settings);
+void decoder_destroy(Decoder *decoder);
+
+/* Reads the header, ending the image before. `encoded` is borrowed until the next open, and is
+ * followed by ARENA_SLACK readable bytes. `seek_entry` is this file's entry in the seek index, or
+ * empty; a wrong one is ignored. */
+bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *error);
+/* Serves pixels that are decoded already, changing their channels if need be. */
+void decoder_open_pixels(Decoder *decoder, const Image *pixels);
+const ImageFacts *decoder_facts(const Decoder *decoder);
+
+/* The pixels of `region`, which lies inside the image. They are read-only, and valid until the next
+ * call. It may be called again with another region. */
+bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error);
+
+/* The same for a caller that will resize the region to `width` x `height`. With `allow_shrink` the
+ * pixels may come smaller than the region, though never smaller than that. */
+bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
+                         Error *error);
+
+/* Adds up the nanoseconds spent in the calls above. */
+uint64_t decoder_busy_time(const Decoder *decoder);
+
+/* The codec that `encoded` looks like, or NULL. */
+const char *codec_name_of(Bytes encoded);

@@ -1,0 +1,29 @@
+/* Decodes regions of ordinary baseline JPEG files faster than libjpeg-turbo, to the same pixels.
+ * It reports no errors: it declines what is unusual or damaged, and libjpeg-turbo then decides. */
+#pragma once
+
+#include "base/image.h"
+#include "base/machine.h"
+
+/* For one thread at a time. */
+typedef struct FastJpeg FastJpeg;
+
+/* NULL where this level has no fast path. */
+FastJpeg *fastjpeg_create(SimdLevel simd);
+void fastjpeg_destroy(FastJpeg *decoder);
+
+typedef struct {
+    int width, height;
+    int channels; /* 1 for a gray file, else 3 */
+    Bytes exif;   /* the first Exif segment's payload, or empty */
+} FastJpegHeader;
+
+/* False declines the file. Arguments are as for decoder_open. */
+bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegHeader *header);
+
+/* `region` in the file's own channels, valid until the next call. False declines the file. */
+bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels);
+
+/* Appends the seek index entry for a file, or nothing where it would be declined or gain nothing.
+ */
+void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry);

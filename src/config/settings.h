@@ -1,0 +1,101 @@
+/* Every setting of a run, resolved. config/options.c declares each one's flag, range and default.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/bounds.h"
+#include "base/error.h"
+#include "base/machine.h"
+#include "base/tensor.h"
+
+/* A number or choice that was left to be worked out. */
+enum { SETTING_AUTO = -1 };
+
+typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
+typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT } LabelType;
+typedef enum { COLOR_RGB, COLOR_GRAY } Color;
+typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with a notice */
+typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
+typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_REPLACE } OnError;
+typedef enum { CACHE_NONE, CACHE_DECODED } CacheKind;
+typedef enum { IO_URING, IO_PREAD } IoMethod; /* or SETTING_AUTO */
+typedef enum { DECODER_AUTO, DECODER_LIBJPEG } DecoderChoice;
+
+typedef struct {
+    const char **items;
+    size_t count;
+} TextList;
+
+/* --emit, taken apart. */
+typedef struct {
+    const char *key, *crop, *size, *bytes; /* each one's name in the batch, or NULL */
+    int field_count;
+    struct {
+        const char *name, *column; /* in the batch; in the source */
+    } fields[LIMIT_FIELDS];
+} Emit;
+
+/* Text that isn't set is NULL. A choice is an int that holds the enum named beside it. */
+typedef struct {
+    TextList sources; /* as given: braces and globs are not expanded yet */
+    const char *format, *root, *path, *label, *classes, *mask, *index;
+    int label_type; /* LabelType */
+
+    int64_t batch_size, epochs, seed, repeats;
+    int64_t epoch_size; /* or SETTING_AUTO */
+    bool shuffle;
+    int64_t shuffle_buffer; /* bytes */
+    int last_batch;         /* LastBatch */
+    const char *sampler, *batch_sampler, *resume;
+    int64_t rank, world_size;
+
+    const char *transform;
+    TextList plugins;
+    int dtype;    /* DType, or SETTING_AUTO */
+    int layout;   /* Layout */
+    int color;    /* Color */
+    int exif;     /* ExifRule */
+    int batchify; /* Batchify */
+    const char *emit_text;
+    int decoder; /* DecoderChoice */
+    bool fast_decode;
+    int on_error; /* OnError */
+    int64_t max_errors;
+
+    int64_t workers, mp_worker_nthreads, mp_opencv_num_threads, prefetch;
+    bool thread_pool, pin_memory;
+    double timeout;
+    const char *device;
+    int io;             /* IoMethod */
+    int simd;           /* SimdLevel: never above the machine's */
+    int cache;          /* CacheKind */
+    int64_t cache_size; /* or SETTING_AUTO */
+
+    const char *output; /* NULL: standard output, or the command's own default */
+    const char *trace;
+    int64_t quality, maxcount, maxsize; /* the last two: 0 for no limit */
+    bool overwrite, json, operators, quiet;
+    const char *name, *config, *preset;
+
+    /* Worked out from the above. */
+    Emit emit;
+    int local_rank, local_ranks; /* on this machine */
+    const char *ranks_from;      /* what the ranks were detected from, or NULL */
+    const char **origins;        /* for each option, what set it; NULL for a default */
+    Arena arena;                 /* owns all the text */
+} Settings;
+
+typedef struct {
+    int count; /* the words after the command: sources and flags */
+    char *const *words;
+    char *const *environment; /* as `environ`; NULL for none */
+    bool detect_ranks;
+} SettingsInput;
+
+/* Resolves flags, variables, --config, --preset and defaults, in that order of strength. `workers`,
+ * `prefetch`, `rank`, `world_size` and `simd` come out as numbers. Free it after a failure too. */
+bool settings_load(Settings *settings, const SettingsInput *input, Error *error);
+void settings_free(Settings *settings);
+
+/* Whether anything but the default set the option `name` ("batch-size"). */
+bool settings_given(const Settings *settings, const char *name);

@@ -1,0 +1,64 @@
+/* Makes batches: deals samples into the ring's slots, keeps the workers going, and hands finished
+ * slots over in order. For one thread at a time. It has no thread of its own, and moves only in the
+ * calls below, so a caller loops over engine_poll and engine_wait. */
+#pragma once
+
+#include "config/settings.h"
+#include "ring/batch.h"
+
+typedef struct Engine Engine;
+
+typedef struct {
+    bool share_ring;      /* another process will map the ring */
+    bool device_finishes; /* leave each view's CoreJob to the consumer's device */
+    bool order_is_given;  /* every epoch's order comes through engine_set_order */
+} EngineUse;
+
+/* Borrows `settings`. It forks, so call it while the process has one thread and no CUDA. */
+Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error);
+/* Ends and reaps the workers, and names the bad samples that were passed over. */
+void engine_close(Engine *engine);
+
+RingShape engine_ring_shape(const Engine *engine);
+uint8_t *engine_ring_memory(const Engine *engine);
+/* The ring's memfd, borrowed; -1 where it is plain memory. */
+int engine_ring_fd(const Engine *engine);
+
+/* Appends what `stoker info --json` prints. */
+void engine_describe(const Engine *engine, Buffer *json);
+/* Batches in that epoch on each rank; -1 where that isn't known ahead. */
+int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch);
+
+/* Says that the consumer wants one more batch. The engine starts `prefetch` more than are wanted,
+ * as far as slots are free. */
+void engine_request(Engine *engine);
+
+typedef enum {
+    ENGINE_BATCH,   /* the next one, wanted or not yet; its slot is the caller's until released */
+    ENGINE_PENDING, /* call engine_wait */
+    ENGINE_END,     /* no more, until a seek or a new order */
+    ENGINE_FAILED,  /* at this place in the order, after all batches before it; until a seek */
+} EngineStatus;
+
+typedef struct {
+    uint32_t slot;
+    uint64_t offset; /* of its Batch in the ring */
+} Delivery;
+
+/* Doesn't wait. With --workers 0 it does some of the work. */
+EngineStatus engine_poll(Engine *engine, Delivery *delivery, Error *error);
+/* Sleeps until polling is worth while, a signal comes, `other_fd` (or -1) is readable or hung up,
+ * or `timeout_ms` (or -1) passes. Returns whether `other_fd` is ready. */
+bool engine_wait(Engine *engine, int other_fd, int timeout_ms);
+void engine_release(Engine *engine, uint32_t slot);
+
+/* These drop every batch not yet delivered, and every request. Delivered slots stay the caller's.
+ * After a failure nothing has changed. */
+bool engine_seek(Engine *engine, const char *state, Error *error);
+bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error);
+
+/* Goes to the start of `epoch`, whose order over all ranks is then `indices`, and ends after it.
+ * With `batch_ends` (rising offsets into `indices`) those are the batches, none longer than
+ * --batch-size. All is copied. Rollover acts as discard: the caller carries the tail over. */
+bool engine_set_order(Engine *engine, uint64_t epoch, const int64_t *indices, size_t count,
+                      const int64_t *batch_ends, size_t batch_count, Error *error);

@@ -1,0 +1,16 @@
+/* What the settings make of a data set, before anything runs: read-only, and shared by workers. */
+#pragma once
+
+#include "source/source.h"
+#include "transform/plan.h"
+
+typedef struct {
+    const Settings *settings;
+    Source *source;
+    Plan *plan;
+    DecoderSettings decoding;
+} Pipeline;
+
+/* Borrows `settings`. `leave_finish` is PlanRequest's. Close it after a failure too. */
+bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_finish, Error *error);
+void pipeline_close(Pipeline *pipeline);

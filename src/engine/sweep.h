@@ -1,0 +1,29 @@
+/* One pass over every sample of a source, on threads, for commands that make no batches. */
+#pragma once
+
+#include "engine/pipeline.h"
+
+/* One sample, read and parsed but not decoded. All of it lasts for one call. */
+typedef struct {
+    uint64_t position; /* from 0; also the sample's index, unless the source is a stream */
+    const Sample *sample;
+    Bytes mask; /* encoded, or empty */
+    int thread; /* below sweep_threads */
+    Decoder *decoder;
+    Arena *arena;
+} SweepItem;
+
+typedef struct {
+    /* On any thread. Appends to `result`. ERROR_DATA marks the sample bad; other errors end all. */
+    bool (*work)(void *context, const SweepItem *item, Buffer *result, Error *error);
+    /* On the calling thread, in order. For a bad sample `fault` names it and gives the cause. */
+    bool (*collect)(void *context, uint64_t position, Bytes result, const Error *fault,
+                    Error *error);
+    void *context;
+} Sweep;
+
+int sweep_threads(const Settings *settings);
+bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error);
+
+/* Opens the item's image, encoded or not, in its decoder. */
+bool sweep_open_image(const SweepItem *item, Error *error);

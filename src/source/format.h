@@ -1,0 +1,47 @@
+/* What a source format implements. Each file or folder of a source is a Part; source.c joins the
+ * parts, their classes and their label kinds into one data set. */
+#pragma once
+
+#include "io/file.h"
+#include "source/index_store.h"
+#include "source/source.h"
+
+typedef struct {
+    const char *path;
+    FileFacts facts;
+    Bytes head; /* up to 64 KiB from the start; inflated, where `is_gzipped` */
+    bool is_gzipped;
+} Probe;
+
+typedef struct {
+    const Probe *probe;
+    const Settings *settings; /* outlives the part */
+    IndexStore *indexes;      /* likewise */
+} PartRequest;
+
+typedef struct {
+    /* As for a whole source, but in the part's own class numbers, and before --classes,
+     * --label-type and --mask. `format` is filled in by the caller. */
+    SourceInfo info;
+    void *state; /* the format's own */
+} Part;
+
+/* Callbacks mirror source/source.h, with `row` counted within the part. Parts may be opened on
+ * several threads at once. `open` refuses an --emit column that it can tell is missing. */
+typedef struct {
+    const char *name; /* for --format */
+    bool (*probe)(const Probe *probe);
+    bool (*open)(const PartRequest *request, Part *part, Error *error);
+    void (*close)(Part *part);
+    Extent (*locate)(const Part *part, uint64_t row, Arena *arena);
+    /* `sample` arrives zeroed. */
+    bool (*parse)(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                  Error *error);
+    const char *(*name_row)(const Part *part, uint64_t row, Arena *arena);
+    /* Optional, where the index holds them; otherwise every record is read and parsed. */
+    int64_t (*class_of)(const Part *part, uint64_t row);
+    bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
+} SourceFormat;
+
+/* The formats in source/container/, in the order to probe them, ending with NULL. */
+extern const SourceFormat *const CONTAINER_FORMATS[];

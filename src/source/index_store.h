@@ -1,0 +1,23 @@
+/* One file of cached indexes for a source: an entry for each part, mapped and so shared by all
+ * workers and ranks. It lives under $XDG_CACHE_HOME/stoker, or at --index. Thread-safe. */
+#pragma once
+
+#include "config/settings.h"
+
+typedef struct IndexStore IndexStore;
+
+/* A missing or damaged cache opens empty. Fails only where --index names some other kind of file,
+ * which must not be overwritten. */
+IndexStore *index_store_open(const Settings *settings, Error *error);
+void index_store_close(IndexStore *store);
+const char *index_store_path(const IndexStore *store);
+
+/* The whole, undamaged entry for the file `path`, if it was stored with this `stamp`. A stamp
+ * hashes all that the entry depends on: the file's stamp, the settings, the layout's version.
+ * Entries are aligned to 8, and stay valid until the store is closed. */
+bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes *entry);
+/* Takes the bytes of `entry`, leaving it empty, and returns them as index_store_find would. */
+Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry);
+
+/* Writes the file atomically if anything was added. Failing is an error only under --index. */
+bool index_store_save(IndexStore *store, Error *error);

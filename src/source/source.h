@@ -1,0 +1,84 @@
+/* A data set: numbered samples, or a stream of them, from one or more files and folders.
+ *
+ * An open Source is read-only, holds no thread, and is shared by threads and forked children.
+ * Reading a sample has two steps, so that the bytes can be fetched ahead between them:
+ * source_locate says where they are, and source_parse makes a Sample of them. */
+#pragma once
+
+#include "base/image.h"
+#include "config/settings.h"
+#include "io/extent.h"
+
+typedef enum {
+    LABEL_NONE,
+    LABEL_CLASS,  /* I64 [N] */
+    LABEL_REAL,   /* F32 [N] */
+    LABEL_VECTOR, /* F32 [N, label_width] */
+} LabelKind;
+
+typedef enum {
+    PAYLOAD_ENCODED, /* an image file's bytes */
+    PAYLOAD_PIXELS,  /* decoded already: MNIST, CIFAR, .npy images */
+    PAYLOAD_ARRAY,   /* no image: delivered as it is, and takes no transform */
+} PayloadKind;
+
+typedef struct {
+    const char *format; /* "folder", "recordio", ...; "mixed" where the parts differ */
+    bool is_stream;
+    uint64_t count;       /* 0 for a stream */
+    uint64_t fingerprint; /* of numbering and labels; equal for a copy elsewhere */
+    LabelKind label_kind;
+    int label_width;
+    size_t class_count;             /* the largest class + 1; 0 when unknown */
+    const char *const *class_names; /* NULL when classes are bare numbers */
+    bool has_boxes, has_masks;
+    size_t column_count; /* what --emit can name */
+    const char *const *columns;
+    PayloadKind payload; /* PAYLOAD_ENCODED if any part is; then each sample tells */
+    struct {
+        DType dtype;
+        int rank;
+        int64_t shape[TENSOR_MAX_RANK - 1];
+    } array; /* one row, for PAYLOAD_ARRAY */
+} SourceInfo;
+
+typedef struct {
+    Extent record;
+    Extent mask; /* zeroed without one */
+} Location;
+
+/* Borrows from the source, the record and the arena. */
+typedef struct {
+    Bytes key;                  /* the path below the root, or the container's own key */
+    Bytes data;                 /* the encoded image, or the array's row in host byte order */
+    Image pixels;               /* in place of `data` where `pixels.pixels` is set; read-only */
+    int64_t label;              /* LABEL_CLASS */
+    const float *labels;        /* LABEL_REAL and LABEL_VECTOR */
+    Bytes fields[LIMIT_FIELDS]; /* as text, in the order of Settings.emit.fields */
+    Box *boxes;
+    size_t box_count;
+    bool boxes_are_fractions; /* of the image's sides, not pixels */
+} Sample;
+
+typedef struct Source Source;
+
+/* Expands, probes and indexes `settings->sources`. Borrows `settings` until it is closed. */
+Source *source_open(const Settings *settings, Error *error);
+void source_close(Source *source);
+const SourceInfo *source_info(const Source *source);
+
+/* These three allocate only from `arena`. A record is followed by ARENA_SLACK readable bytes. */
+void source_locate(const Source *source, uint64_t index, Arena *arena, Location *location);
+/* The error gives the cause alone: the caller adds source_name. */
+bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,
+                  Error *error);
+/* For messages: the file, and the member or record within it. */
+const char *source_name(const Source *source, uint64_t index, Arena *arena);
+
+/* Every sample's class (LABEL_CLASS only), or number in a column, into `count` elements. */
+bool source_read_classes(const Source *source, int64_t *classes, Error *error);
+bool source_read_numbers(const Source *source, const char *column, double *numbers, Error *error);
+
+/* The file that holds, or would hold, this source's index; NULL if there is no place for one. Other
+ * indexes of the source add a suffix to it. */
+const char *source_index_path(const Source *source);

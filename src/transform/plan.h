@@ -1,0 +1,68 @@
+/* A transform list, compiled. A Plan is read-only, and shared by threads and forked children. */
+#pragma once
+
+#include "base/random.h"
+#include "codec/decoder.h"
+#include "config/settings.h"
+#include "transform/finish.h"
+
+typedef struct Registry Registry;
+typedef struct Plan Plan;
+
+/* The built-in operators, and those of `settings->plugins`. */
+Registry *registry_create(const Settings *settings, Error *error);
+void registry_destroy(Registry *registry);
+
+typedef struct {
+    const char *transform; /* NULL for none */
+    int channels;
+    int dtype; /* DType, or SETTING_AUTO */
+    Layout layout;
+    SimdLevel simd;
+    bool has_boxes, has_masks;
+    bool leave_finish; /* always leave the finish to the caller */
+} PlanRequest;
+
+typedef struct {
+    int width, height; /* 0 where they depend on the sample */
+    int channels;
+    ViewFinish finish;
+    /* plan_run writes DTYPE_U8 in the requested layout, and the compute core applies `finish`: so
+     * when asked, and with erasing or mixing. Otherwise plan_run applies it. */
+    bool finish_is_left;
+} ViewInfo;
+
+typedef struct {
+    bool has_views; /* Views(...) was used, so fields are named image.0, image.1, ... */
+    int view_count;
+    ViewInfo views[LIMIT_VIEWS];
+    Mixing mixing;
+} PlanInfo;
+
+/* Errors are ERROR_USAGE. The plan keeps its operators alive, so it may outlive the registry. */
+Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error);
+void plan_destroy(Plan *plan);
+const PlanInfo *plan_info(const Plan *plan);
+
+typedef struct {
+    Decoder *decoder;  /* open */
+    Random random;     /* the sample's; the plan branches by view and operator */
+    const Image *mask; /* of the image's size, or NULL */
+    const Box *boxes;  /* in pixels */
+    size_t box_count;
+    /* Where a view goes, once its size is known: room for exactly its elements. NULL fails. */
+    void *(*place_view)(void *context, int view, int width, int height, Error *error);
+    void *context;
+} PlanInput;
+
+typedef struct {
+    int32_t crops[LIMIT_VIEWS][5]; /* the `crop` field of each view */
+    /* In the arena or the input, and in output pixels. Refused together with Views. */
+    Image mask;
+    const Box *boxes;
+    size_t box_count;
+} PlanOutput;
+
+/* Decodes and transforms one sample, allocating only from `arena`. Errors give the cause alone. */
+bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
+              Error *error);

@@ -1,0 +1,35 @@
+"""Fixtures for every Python test. pyproject.toml puts tests/support and the package on the path."""
+
+import os
+
+import pytest
+from harness import BUILD, SHARED_DATA, write_class_folders
+
+LAUNCHER_PREFIXES = ("STOKER_", "MXNET_", "SLURM_", "OMPI_", "PMI_", "AWS_")
+LAUNCHER_NAMES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    """The build under test, a private cache, and none of the caller's settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(LAUNCHER_PREFIXES) or name in LAUNCHER_NAMES:
+                patch.delenv(name)
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PATH", str(BUILD / "bin"), prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(BUILD.parents[1] / "src" / "python"), prepend=os.pathsep)
+        yield
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def folder(tmp_path_factory):
+    """23 JPEG files of different sizes in 3 class folders. Tests don't change it."""
+    return write_class_folders(tmp_path_factory.mktemp("folder"), 23)
