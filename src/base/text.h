@@ -8,6 +8,13 @@
 /* Appends the file to `text` as UTF-8 without a byte-order mark, whether it was UTF-8, UTF-16 or
  * Windows-1252. `path` may be a pipe. Errors are ERROR_DATA and name the file. */
 bool text_read_file(const char *path, Buffer *text, Error *error);
+/* The same conversion, in place, for bytes that were read some other way. False if they are not
+ * text. */
+bool text_make_utf8(Buffer *text);
+
+/* The length of the well-formed multi-byte character that `text` starts with, or 0. */
+size_t text_utf8_length(Bytes text);
+void text_append_character(Buffer *text, uint32_t code);
 
 /* Set `rest` to the text and zero `number`. */
 typedef struct {
@@ -18,9 +25,13 @@ typedef struct {
 /* The next line without its LF, CRLF or CR; false at the end. */
 bool lines_next(Lines *lines, Bytes *line);
 
-/* Without spaces, tabs and no-break spaces at either end. */
+/* Without spaces, tabs, no-break and invisible spaces at either end. */
 Bytes text_trim(Bytes text);
 
-/* Whether all of `text` is such a number. A whole number may be written "3.000000". */
+/* Ignores the case of ASCII letters. */
+bool text_ends_with(Bytes text, const char *suffix);
+
+/* Whether all of `text` is such a finite, decimal number. A whole number may be written "3.000000".
+ */
 bool text_to_integer(Bytes text, int64_t *value);
 bool text_to_real(Bytes text, double *value);

@@ -1,0 +1,154 @@
+/* Turning saved text into UTF-8. It is done here because iconv needs modules that slim containers
+ * leave out. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+#include "base/text.h"
+
+enum { REPLACEMENT_CHARACTER = 0xfffd, DOS_END_OF_FILE = 0x1a };
+
+size_t text_utf8_length(Bytes text) {
+    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t *at = text.data;
+    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
+    if (at[0] < 0xc0 || at[0] > 0xf4 || length > text.size)
+        return 0;
+    uint32_t code = at[0] & 0x7f >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3f);
+    }
+    return code < SMALLEST[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
+}
+
+void text_append_character(Buffer *text, uint32_t code) {
+    static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+    uint8_t *out = buffer_extend(text, length);
+    for (size_t i = length - 1; i > 0; i--, code >>= 6)
+        out[i] = 0x80 | (code & 0x3f);
+    out[0] = LEAD[length] | code;
+}
+
+static void append_utf16(Buffer *out, Bytes raw, uint16_t (*load)(const uint8_t *)) {
+    for (size_t at = 0; at + 2 <= raw.size; at += 2) {
+        uint32_t code = load(raw.data + at);
+        uint32_t next = at + 4 <= raw.size ? load(raw.data + at + 2) : 0;
+        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
+            at += 2;
+        }
+        text_append_character(out, code >> 11 == 0x1b ? REPLACEMENT_CHARACTER : code);
+    }
+}
+
+/* Without a byte-order mark, UTF-16 shows by the zero halves of its ASCII characters. */
+static bool is_utf16(Bytes raw, size_t high_byte) {
+    if (bytes_start_with(raw, high_byte ? "\xff\xfe" : "\xfe\xff", 2))
+        return true;
+    size_t units = MIN(raw.size / 2, 256);
+    size_t ascii = 0;
+    for (size_t i = 0; i < units; i++)
+        ascii += raw.data[2 * i + high_byte] == 0 && raw.data[2 * i + 1 - high_byte] != 0;
+    return 2 * ascii > units;
+}
+
+static size_t valid_utf8_prefix(Bytes raw) {
+    size_t at = 0;
+    while (at < raw.size) {
+        if (at + 8 <= raw.size && !(load_le64(raw.data + at) & UINT64_C(0x8080808080808080))) {
+            at += 8;
+            continue;
+        }
+        Bytes rest = {raw.data + at, raw.size - at};
+        size_t length = rest.data[0] < 0x80 ? 1 : text_utf8_length(rest);
+        if (length == 0)
+            break;
+        at += length;
+    }
+    return at;
+}
+
+/* Only the bytes that are not UTF-8 are converted, since files get rows from several programs. */
+static void append_windows_1252(Buffer *out, Bytes raw) {
+    static const uint16_t FROM_0X80[32] = {
+        0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021, 0x02c6, 0x2030, 0x0160,
+        0x2039, 0x0152, 0x008d, 0x017d, 0x008f, 0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022,
+        0x2013, 0x2014, 0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
+    for (size_t at = 0; at < raw.size; at++) {
+        size_t valid = valid_utf8_prefix((Bytes){raw.data + at, raw.size - at});
+        buffer_append(out, raw.data + at, valid);
+        at += valid;
+        if (at < raw.size) {
+            uint8_t byte = raw.data[at];
+            text_append_character(out, byte < 0xa0 ? FROM_0X80[byte - 0x80] : byte);
+        }
+    }
+}
+
+bool text_make_utf8(Buffer *text) {
+    Bytes raw = buffer_bytes(text);
+    Buffer converted = {0};
+    if (is_utf16(raw, 1))
+        append_utf16(&converted, raw, load_le16);
+    else if (is_utf16(raw, 0))
+        append_utf16(&converted, raw, load_be16);
+    else if (valid_utf8_prefix(raw) < raw.size)
+        append_windows_1252(&converted, raw);
+    if (converted.data) {
+        buffer_free(text);
+        *text = converted;
+    }
+    if (bytes_start_with(buffer_bytes(text), "\ufeff", 3)) {
+        text->size -= 3;
+        memmove(text->data, text->data + 3, text->size);
+    }
+    while (text->size &&
+           (text->data[text->size - 1] == DOS_END_OF_FILE || text->data[text->size - 1] == '\0'))
+        text->size--;
+    buffer_extend(text, 0);
+    return !memchr(text->data, '\0', text->size);
+}
+
+/* Returns 0 or an errno value. */
+static int read_all(int descriptor, Buffer *raw) {
+    enum { STEP = 1 << 16 };
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0)
+        return errno;
+    for (size_t wanted = facts.st_size; wanted <= LIMIT_INFLATED_BYTES; wanted = raw->size) {
+        buffer_reserve(raw, wanted + (wanted > raw->size ? 2 * STEP : STEP));
+        ssize_t size = read(descriptor, raw->data + raw->size, raw->capacity - raw->size - 1);
+        if (size == 0)
+            return 0;
+        if (size < 0 && errno != EINTR)
+            return errno;
+        raw->size += MAX(size, 0);
+    }
+    return EFBIG;
+}
+
+bool text_read_file(const char *path, Buffer *text, Error *error) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return FAIL(error, ERROR_DATA, "%s: %s", path, strerror(errno));
+    Buffer raw = {0};
+    int failure = read_all(descriptor, &raw);
+    close(descriptor);
+    if (failure || !text_make_utf8(&raw)) {
+        buffer_free(&raw);
+        return FAIL(error, ERROR_DATA, "%s: %s", path,
+                    failure ? strerror(failure) : "not a text file; save it as UTF-8 text");
+    }
+    if (text->data) {
+        buffer_append(text, raw.data, raw.size);
+        buffer_free(&raw);
+    } else {
+        *text = raw;
+    }
+    return true;
+}
