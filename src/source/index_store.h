@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/settings.h"
+#include "io/file.h"
 
 typedef struct IndexStore IndexStore;
 
@@ -10,7 +11,18 @@ typedef struct IndexStore IndexStore;
  * which must not be overwritten. */
 IndexStore *index_store_open(const Settings *settings, Error *error);
 void index_store_close(IndexStore *store);
+/* NULL where there is no cache folder. */
 const char *index_store_path(const IndexStore *store);
+
+typedef enum {
+    STAMP_ALL_BYTES, /* the entry replaces the file, as a list's does */
+    STAMP_SOME_BYTES /* every record is checked against the entry when it is read */
+} StampDepth;
+
+/* The file's stamp. Under --index it comes from the content, and so is equal for a copy in another
+ * place; the content is read again only when `facts` change. */
+uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts *facts,
+                           StampDepth depth);
 
 /* The whole, undamaged entry for the file `path`, if it was stored with this `stamp`. A stamp
  * hashes all that the entry depends on: the file's stamp, the settings, the layout's version.
@@ -19,5 +31,5 @@ bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes
 /* Takes the bytes of `entry`, leaving it empty, and returns them as index_store_find would. */
 Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry);
 
-/* Writes the file atomically if anything was added. Failing is an error only under --index. */
+/* If anything was added, writes the entries in use atomically. Failing is an error only under --index. */
 bool index_store_save(IndexStore *store, Error *error);

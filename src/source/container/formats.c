@@ -1,0 +1,3 @@
+#include "source/format.h"
+
+const SourceFormat *const CONTAINER_FORMATS[] = {NULL};

@@ -1,0 +1,350 @@
+/* The file is a Header, a table of Slots sorted by id, the entries, and the magic again. It is only
+ * ever replaced whole, so ranks that start together need no lock: each maps a whole file, and the
+ * last to finish writes what the others wrote. */
+#include "source/index_store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "io/output_file.h"
+
+static const char MAGIC[8] = "STOKERix";
+
+enum {
+    VERSION = 1,
+    ALIGNMENT = 8,
+    CHECKSUM_CHUNK = 4 << 20,
+    CHECKSUM_THREADS = 8,
+    STAMP_BLOCK = 64 << 10,
+    STAMP_SAMPLED_BLOCKS = 256,
+};
+
+typedef struct {
+    char magic[sizeof MAGIC];
+    uint64_t version, slot_count, table_checksum;
+} Header;
+
+typedef struct {
+    uint64_t id, offset, size, checksum;
+} Slot;
+
+/* An entry that was found or added. */
+typedef struct {
+    uint64_t id;
+    Bytes bytes;
+    Buffer owned;
+} Entry;
+
+struct IndexStore {
+    char *path;
+    bool is_named; /* by --index */
+    Bytes mapped;
+    const Slot *slots;
+    size_t slot_count;
+
+    pthread_mutex_t lock; /* guards the rest */
+    Buffer entries;       /* Entry */
+    bool has_new_entries, has_new_stamps;
+};
+
+typedef struct {
+    Bytes bytes;
+    _Atomic uint64_t sum;
+} Checksum;
+
+static void add_chunk(void *context, size_t chunk) {
+    Checksum *checksum = context;
+    size_t start = chunk * CHECKSUM_CHUNK;
+    size_t size = MIN(checksum->bytes.size - start, CHECKSUM_CHUNK);
+    checksum->sum += hash_bytes(checksum->bytes.data + start, size, chunk);
+}
+
+/* In chunks on several threads, since this is nearly all that reopening a large source costs. */
+static uint64_t checksum_of(Bytes bytes) {
+    Checksum checksum = {.bytes = bytes};
+    size_t chunks = DIVIDE_UP(bytes.size, CHECKSUM_CHUNK);
+    int threads = chunks > 1 ? MIN(machine_usable_cpus(), CHECKSUM_THREADS) : 1;
+    parallel_for(chunks, threads, add_chunk, &checksum);
+    return checksum.sum;
+}
+
+/* Hashes a name that may be relative, and may not be a file's. */
+static uint64_t hash_place(const char *name, uint64_t seed) {
+    char *resolved = realpath(name, NULL);
+    if (!resolved && name[0] != '/') {
+        char *folder = realpath(".", NULL);
+        resolved = must_format("%s/%s", folder ? folder : "", name);
+        free(folder);
+    }
+    Bytes place = bytes_of_text(resolved ? resolved : name);
+    uint64_t hash = hash_bytes(place.data, place.size, seed);
+    free(resolved);
+    return hash;
+}
+
+static char *default_path(const Settings *settings) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < settings->sources.count; i++)
+        hash = hash_place(settings->sources.items[i], hash);
+    if (settings->root)
+        hash = hash_place(settings->root, hash);
+    if (settings->path)
+        hash = hash_bytes(settings->path, strlen(settings->path), hash);
+
+    const char *cache = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (cache && *cache)
+        return must_format("%s/stoker/%016llx.index", cache, (unsigned long long)hash);
+    if (home && *home)
+        return must_format("%s/.cache/stoker/%016llx.index", home, (unsigned long long)hash);
+    return NULL;
+}
+
+/* Leaves `mapped` empty for a missing or empty file. Fails with errno set. */
+static bool map_file(const char *path, Bytes *mapped) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return errno == ENOENT;
+    struct stat facts;
+    bool ok = fstat(descriptor, &facts) == 0;
+    if (ok && !S_ISREG(facts.st_mode)) {
+        errno = S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
+        ok = false;
+    }
+    if (ok && facts.st_size > 0) {
+        void *memory = mmap(NULL, facts.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
+        ok = memory != MAP_FAILED;
+        if (ok)
+            *mapped = (Bytes){memory, facts.st_size};
+    }
+    close(descriptor);
+    return ok;
+}
+
+/* Either magic will do, so that an index is known as one even when an end of it is damaged. */
+static bool looks_like_index(Bytes file) {
+    if (file.size < sizeof MAGIC)
+        return bytes_start_with(file, MAGIC, file.size);
+    return bytes_start_with(file, MAGIC, sizeof MAGIC) ||
+           memcmp(file.data + file.size - sizeof MAGIC, MAGIC, sizeof MAGIC) == 0;
+}
+
+static void read_table(IndexStore *store) {
+    if (store->mapped.size < sizeof(Header))
+        return;
+    const Header *header = (const Header *)store->mapped.data;
+    const Slot *slots = (const Slot *)(header + 1);
+    if (memcmp(header->magic, MAGIC, sizeof MAGIC) != 0 || header->version != VERSION ||
+        header->slot_count > (store->mapped.size - sizeof *header) / sizeof *slots ||
+        header->table_checksum != hash_bytes(slots, header->slot_count * sizeof *slots, 0))
+        return;
+    store->slots = slots;
+    store->slot_count = header->slot_count;
+}
+
+static bool load(IndexStore *store, Error *error) {
+    if (!map_file(store->path, &store->mapped) && store->is_named)
+        return FAIL(error, ERROR_USAGE, "--index %s: %s; name a file for the index", store->path,
+                    strerror(errno));
+    if (store->is_named && !looks_like_index(store->mapped))
+        return FAIL(error, ERROR_USAGE,
+                    "--index %s: this file is not a Stoker index; remove it or name another",
+                    store->path);
+    read_table(store);
+    return true;
+}
+
+IndexStore *index_store_open(const Settings *settings, Error *error) {
+    IndexStore *store = NEW(IndexStore);
+    pthread_mutex_init(&store->lock, NULL);
+    store->is_named = settings->index != NULL;
+    store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
+    if (store->path && !load(store, error)) {
+        index_store_close(store);
+        return NULL;
+    }
+    return store;
+}
+
+void index_store_close(IndexStore *store) {
+    if (!store)
+        return;
+    Entry *entries = (Entry *)store->entries.data;
+    for (size_t i = 0; i < store->entries.size / sizeof *entries; i++)
+        buffer_free(&entries[i].owned);
+    buffer_free(&store->entries);
+    if (store->mapped.size)
+        munmap((void *)store->mapped.data, store->mapped.size);
+    pthread_mutex_destroy(&store->lock);
+    free(store->path);
+    free(store);
+}
+
+const char *index_store_path(const IndexStore *store) {
+    return store->path;
+}
+
+/* A named index may travel with its data, so it knows a file by its last name alone. */
+static uint64_t entry_id(const IndexStore *store, const char *path, uint64_t stamp) {
+    if (!store->is_named)
+        return hash_place(path, stamp);
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    return hash_bytes(name, strlen(name), stamp);
+}
+
+/* For Slot and Entry, which both start with an id. */
+static int compare_ids(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+/* `mark`, if not NULL, is one of the store's flags, to be set. */
+static void keep(IndexStore *store, Entry entry, bool *mark) {
+    pthread_mutex_lock(&store->lock);
+    buffer_append(&store->entries, &entry, sizeof entry);
+    if (mark)
+        *mark = true;
+    pthread_mutex_unlock(&store->lock);
+}
+
+static bool find_by_id(IndexStore *store, uint64_t id, Bytes *entry) {
+    if (!store->slot_count)
+        return false;
+    const Slot *slot = bsearch(&id, store->slots, store->slot_count, sizeof *slot, compare_ids);
+    if (!slot || slot->offset % ALIGNMENT || slot->offset > store->mapped.size ||
+        slot->size > store->mapped.size - slot->offset)
+        return false;
+    Bytes bytes = {store->mapped.data + slot->offset, slot->size};
+    if (checksum_of(bytes) != slot->checksum)
+        return false;
+    keep(store, (Entry){.id = id, .bytes = bytes}, NULL);
+    *entry = bytes;
+    return true;
+}
+
+bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes *entry) {
+    return find_by_id(store, entry_id(store, path, stamp), entry);
+}
+
+Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry) {
+    Entry added = {entry_id(store, path, stamp), buffer_bytes(entry), *entry};
+    *entry = (Buffer){0};
+    keep(store, added, &store->has_new_entries);
+    return added.bytes;
+}
+
+static bool hash_content(const char *path, StampDepth depth, uint64_t *hash) {
+    Error ignored; /* whoever indexes the file will meet it too */
+    File *file = file_open(path, &ignored);
+    if (!file)
+        return false;
+    uint64_t size = file_size(file), blocks = DIVIDE_UP(size, STAMP_BLOCK);
+    uint64_t taken = depth == STAMP_ALL_BYTES ? blocks : MIN(blocks, STAMP_SAMPLED_BLOCKS);
+    uint8_t *block = must_realloc(NULL, STAMP_BLOCK, 1);
+    bool ok = true;
+    *hash = size;
+    for (uint64_t i = 0; ok && i < taken; i++) {
+        uint64_t offset = (taken == blocks ? i : i * (blocks - 1) / (taken - 1)) * STAMP_BLOCK;
+        size_t length = MIN(size - offset, STAMP_BLOCK);
+        ok = file_read(file, offset, block, length, &ignored);
+        *hash = hash_bytes(block, ok ? length : 0, *hash);
+    }
+    free(block);
+    file_close(file);
+    return ok;
+}
+
+uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts *facts,
+                           StampDepth depth) {
+    if (!store->is_named || facts->is_folder || !facts->is_seekable)
+        return facts->stamp;
+    uint64_t id = hash_place(path, hash_bytes(&depth, sizeof depth, facts->stamp));
+    uint64_t stamp = 0;
+    Bytes known;
+    if (find_by_id(store, id, &known) && known.size == sizeof stamp) {
+        memcpy(&stamp, known.data, sizeof stamp);
+        return stamp;
+    }
+    if (!hash_content(path, depth, &stamp))
+        return facts->stamp;
+    Buffer entry = {0};
+    buffer_append(&entry, &stamp, sizeof stamp);
+    keep(store, (Entry){id, buffer_bytes(&entry), entry}, &store->has_new_stamps);
+    return stamp;
+}
+
+static bool write_entries(OutputFile *file, const Entry *entries, size_t count, Error *error) {
+    static const uint8_t PADDING[ALIGNMENT] = {0};
+    Slot *slots = must_calloc(count, sizeof *slots);
+    uint64_t offset = sizeof(Header) + count * sizeof *slots;
+    for (size_t i = 0; i < count; i++) {
+        Bytes bytes = entries[i].bytes;
+        slots[i] = (Slot){entries[i].id, offset, bytes.size, checksum_of(bytes)};
+        offset += ROUND_UP(bytes.size, ALIGNMENT);
+    }
+    Header header = {.version = VERSION, .slot_count = count};
+    memcpy(header.magic, MAGIC, sizeof MAGIC);
+    header.table_checksum = hash_bytes(slots, count * sizeof *slots, 0);
+
+    bool ok = output_file_write(file, &header, sizeof header, error) &&
+              output_file_write(file, slots, count * sizeof *slots, error);
+    free(slots);
+    for (size_t i = 0; ok && i < count; i++) {
+        Bytes bytes = entries[i].bytes;
+        ok = output_file_write(file, bytes.data, bytes.size, error) &&
+             output_file_write(file, PADDING, -bytes.size % ALIGNMENT, error);
+    }
+    return ok && output_file_write(file, MAGIC, sizeof MAGIC, error);
+}
+
+static bool make_parent_folders(const char *path, Error *error) {
+    char *folder = must_strdup(path);
+    char *slash = strrchr(folder, '/');
+    bool ok = true;
+    if (slash && slash != folder) {
+        *slash = '\0';
+        ok = make_folders(folder, error);
+    }
+    free(folder);
+    return ok;
+}
+
+static bool write_store(IndexStore *store, Error *error) {
+    Entry *entries = (Entry *)store->entries.data;
+    size_t count = store->entries.size / sizeof *entries;
+    qsort(entries, count, sizeof *entries, compare_ids);
+    if (!make_parent_folders(store->path, error))
+        return false;
+    OutputFile *file = output_file_create(store->path, true, error);
+    if (!file)
+        return false;
+    if (!write_entries(file, entries, count, error)) {
+        output_file_discard(file);
+        return false;
+    }
+    return output_file_commit(file, error);
+}
+
+bool index_store_save(IndexStore *store, Error *error) {
+    pthread_mutex_lock(&store->lock);
+    bool ok = true;
+    if (store->path && (store->has_new_entries || store->has_new_stamps)) {
+        /* New stamps only save time, so a copied index may lie in a read-only place. */
+        bool is_needed = store->is_named && store->has_new_entries;
+        Error ignored;
+        ok = write_store(store, is_needed ? error : &ignored) || !is_needed;
+        store->has_new_entries = store->has_new_stamps = false;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return ok;
+}

@@ -1,0 +1,20 @@
+/* A source with a stream among its files is a stream as a whole, and has one Part. */
+#pragma once
+
+#include "source/format.h"
+
+/* Whether `name` is "-" or "pipe:COMMAND", which can't be probed and isn't a glob. */
+bool stream_is_named(const char *name);
+/* Whether a file can only be read in order: a compressed archive, or a named pipe, whose `head`
+ * must be left unread. It is false where --format names a format that is never a stream. */
+bool stream_is_needed(const Probe *probe, const Settings *settings);
+
+/* Fills in `part->info.format` too. Borrows `settings` and `indexes`. */
+bool stream_part_open(const char *const *names, size_t count, const Settings *settings,
+                      IndexStore *indexes, Part *part, Error *error);
+
+/* That part's `close`, `parse` and `name_row`. */
+extern const SourceFormat STREAM_FORMAT;
+
+/* The one part of a source that is a stream. */
+const Part *source_stream_part(const Source *source);
