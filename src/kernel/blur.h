@@ -1,0 +1,13 @@
+/* torchvision's Gaussian blur. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+
+typedef struct {
+    int width, height; /* of the kernel: odd */
+    double sigma_x, sigma_y;
+} Blur;
+
+/* `target` is another image with the size and channels of `source`. Edges are reflected. */
+bool blur_image(const Blur *blur, const Image *source, const Image *target, Error *error);

@@ -1,0 +1,38 @@
+/* Changes of colour, to the same bytes as Pillow's ImageEnhance and ImageOps, which torchvision
+ * calls. Images have 1 or 3 channels. Unless a function says otherwise, `target` has the size and
+ * channels of `source`, and may be the same image. */
+#pragma once
+
+#include "base/image.h"
+#include "base/machine.h"
+
+/* A new value for each value of each channel. */
+typedef struct {
+    uint8_t values[3][256];
+} ColorTable;
+
+void color_look_up(SimdLevel simd, const Image *source, const ColorTable *table,
+                   const Image *target);
+
+ColorTable color_table_invert(void);
+/* Keeps the highest `bits` bits, 0 to 8. */
+ColorTable color_table_posterize(int bits);
+/* Inverts the values from `threshold` up. */
+ColorTable color_table_solarize(double threshold);
+ColorTable color_table_autocontrast(const Image *image);
+ColorTable color_table_equalize(const Image *image);
+
+/* A factor of 1 changes nothing, and 0 gives black, the mean gray, each pixel's gray, and a
+ * smoothed image. */
+void color_brightness(SimdLevel simd, const Image *source, double factor, const Image *target);
+void color_contrast(SimdLevel simd, const Image *source, double factor, const Image *target);
+void color_saturation(SimdLevel simd, const Image *source, double factor, const Image *target);
+void color_sharpness(SimdLevel simd, const Image *source, double factor, const Image *target,
+                     Arena *scratch);
+
+/* Turns the hue by `turns`, from -0.5 to 0.5. */
+void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target);
+
+/* Puts each pixel's gray in every channel of `target`, which may have 1 or 3 whatever `source` has.
+ * The two may be the same image only if they have equal channels. */
+void color_gray(SimdLevel simd, const Image *source, const Image *target);

@@ -1,0 +1,68 @@
+#include "kernel/opencv.h"
+
+#undef MIN /* OpenCV defines its own */
+#undef MAX
+#include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
+
+namespace {
+
+constexpr int FONT = cv::FONT_HERSHEY_SIMPLEX;
+
+template <typename Work> bool guarded(Error *error, const Work &work) noexcept {
+    try {
+        work();
+        return true;
+    } catch (const cv::Exception &exception) {
+        return FAIL(error, ERROR_SYSTEM, "OpenCV failed in %s: %s", exception.func.c_str(),
+                    exception.err.c_str());
+    } catch (const std::exception &exception) {
+        return FAIL(error, ERROR_SYSTEM, "OpenCV failed: %s", exception.what());
+    } catch (...) {
+        return FAIL(error, ERROR_SYSTEM, "OpenCV failed");
+    }
+}
+
+cv::Mat borrow(const Image *image) {
+    return {image->height, image->width, CV_8UC(image->channels), image->pixels,
+            static_cast<size_t>(image->stride)};
+}
+
+double font_scale(const TextStyle *style) {
+    constexpr double CAPITAL_HEIGHT = 21;
+    return style->height / CAPITAL_HEIGHT;
+}
+
+} // namespace
+
+void opencv_set_threads(int count) {
+    /* TBB starts no more threads than there are CPUs, and prints a warning if asked to. */
+    Error error;
+    if (!guarded(&error, [&] { cv::setNumThreads(std::clamp(count, 0, cv::getNumberOfCPUs())); }))
+        notice("%s", error.message);
+}
+
+bool opencv_gaussian_blur(const Image *source, int kernel_width, int kernel_height, double sigma_x,
+                          double sigma_y, const Image *target, Error *error) {
+    return guarded(error, [&] {
+        const cv::Mat blurred = borrow(target); /* const, so that OpenCV can't replace it */
+        cv::GaussianBlur(borrow(source), blurred, {kernel_width, kernel_height}, sigma_x, sigma_y,
+                         cv::BORDER_REFLECT_101);
+    });
+}
+
+bool opencv_draw_text(const Image *image, const char *text, int x, int y, const TextStyle *style,
+                      Error *error) {
+    return guarded(error, [&] {
+        cv::Scalar color(style->color[0], style->color[1], style->color[2]);
+        cv::putText(borrow(image), text, {x, y}, FONT, font_scale(style), color, 1, cv::LINE_AA);
+    });
+}
+
+int opencv_text_width(const char *text, const TextStyle *style) {
+    int width = 0;
+    Error ignored;
+    guarded(&ignored,
+            [&] { width = cv::getTextSize(text, FONT, font_scale(style), 1, nullptr).width; });
+    return width;
+}

@@ -1,0 +1,62 @@
+#include "kernel/pad.h"
+
+#include "base/macros.h"
+
+/* Which of `size` pixels shows at a position outside them. Not for PAD_CONSTANT. */
+static int mirrored(PadMode mode, int position, int size) {
+    if (mode == PAD_EDGE || size == 1)
+        return CLAMP(position, 0, size - 1);
+    int repeats_edge = mode == PAD_SYMMETRIC;
+    int period = 2 * (size - 1 + repeats_edge);
+    int phase = (position % period + period) % period;
+    return phase < size ? phase : period - repeats_edge - phase;
+}
+
+static void fill_pixels(uint8_t *pixels, int count, int channels, const uint8_t *color) {
+    if (channels == 1 || (color[0] == color[1] && color[1] == color[2])) {
+        memset(pixels, color[0], (size_t)count * channels);
+        return;
+    }
+    for (int x = 0; x < count; x++)
+        memcpy(pixels + 3 * x, color, 3);
+}
+
+/* Fills the target's columns from `begin` to `end`, which lie beside the source's row. */
+static void pad_span(const Padding *padding, const Image *source, const uint8_t *row, int begin,
+                     int end, uint8_t *out) {
+    int channels = source->channels;
+    if (padding->mode == PAD_CONSTANT) {
+        fill_pixels(out + begin * channels, end - begin, channels, padding->fill);
+        return;
+    }
+    for (int x = begin; x < end; x++) {
+        int shown = mirrored(padding->mode, x - padding->left, source->width);
+        for (int c = 0; c < channels; c++)
+            out[x * channels + c] = row[shown * channels + c];
+    }
+}
+
+void pad_image(const Padding *padding, const Image *source, const Image *target) {
+    int channels = source->channels;
+    int begin = CLAMP(padding->left, 0, target->width);
+    int end = CLAMP(padding->left + source->width, 0, target->width);
+    for (int y = 0; y < target->height; y++) {
+        uint8_t *out = image_row(target, y);
+        int shown = y - padding->top;
+        if (shown < 0 || shown >= source->height) {
+            if (padding->mode == PAD_CONSTANT) {
+                fill_pixels(out, target->width, channels, padding->fill);
+                continue;
+            }
+            shown = mirrored(padding->mode, shown, source->height);
+        }
+        const uint8_t *row = image_row(source, shown);
+        if (begin > 0)
+            pad_span(padding, source, row, 0, begin, out);
+        if (begin < end)
+            memcpy(out + begin * channels, row + (begin - padding->left) * channels,
+                   (size_t)(end - begin) * channels);
+        if (end < target->width)
+            pad_span(padding, source, row, end, target->width, out);
+    }
+}

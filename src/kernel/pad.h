@@ -1,0 +1,21 @@
+/* Padding, as torchvision's Pad. */
+#pragma once
+
+#include "base/image.h"
+
+typedef enum {
+    PAD_CONSTANT,
+    PAD_EDGE,      /* a a | a b c */
+    PAD_REFLECT,   /* c b | a b c */
+    PAD_SYMMETRIC, /* b a | a b c */
+} PadMode;
+
+typedef struct {
+    int left, top; /* where the source's corner lies in the target; negative values crop */
+    PadMode mode;
+    uint8_t fill[3]; /* for PAD_CONSTANT */
+} Padding;
+
+/* Fills `target`, another image of any size with the channels of `source`, so one call can pad and
+ * crop. Padding wider than the source goes on mirroring, as NumPy's does. */
+void pad_image(const Padding *padding, const Image *source, const Image *target);

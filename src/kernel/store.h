@@ -1,0 +1,28 @@
+/* Writes 8-bit pixels into a batch row: flipped, cast, normalised and laid out. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/image.h"
+#include "base/machine.h"
+#include "base/tensor.h"
+
+/* How 8-bit pixels are written: fmaf(value, scale, bias) for float types, unchanged for DTYPE_U8.
+ * A scale of 1.0f / 255 with no bias gives exactly value / 255. The destination has no gaps and no
+ * slack: not a byte outside it is touched. */
+typedef struct {
+    void *destination;
+    DType dtype;
+    Layout layout; /* DTYPE_U8 with LAYOUT_NHWC makes an Image */
+    float scale[3], bias[3];
+    bool flip_x, flip_y;
+    bool is_final; /* nothing reads it soon, so it may bypass the cache */
+} Store;
+
+/* The Store that fills `image`, which has no gaps between rows. */
+static inline Store store_into(const Image *image) {
+    return (Store){.destination = image->pixels, .dtype = DTYPE_U8, .layout = LAYOUT_NHWC};
+}
+
+/* The bytes are the same at every SimdLevel. */
+void image_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch);

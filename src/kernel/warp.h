@@ -1,0 +1,17 @@
+/* Affine and perspective warps, as Pillow's Image.transform makes them. */
+#pragma once
+
+#include "kernel/resize.h"
+
+typedef struct {
+    /* Pillow's coefficients a to h. The target's point (x, y) shows the source's point
+     * (a x + b y + c, d x + e y + f) / (g x + h y + 1), with pixel centres at halves. */
+    double matrix[8];
+    Filter filter;   /* nearest, bilinear or bicubic */
+    uint8_t fill[3]; /* where that point is outside the source */
+} Warp;
+
+/* `target` is another image, of any size, with the channels of `source`. The bytes are the same at
+ * every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly. */
+void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
+                Arena *scratch);
