@@ -1,0 +1,7 @@
+/* What the engine's end of both links shares. */
+#pragma once
+
+#include "client/link.h"
+#include "engine/engine.h"
+
+bool serve_command(Engine *engine, const Command *command, int64_t *answer, Error *error);

@@ -1,0 +1,17 @@
+#include "cli/serve.h"
+
+bool serve_command(Engine *engine, const Command *command, int64_t *answer, Error *error) {
+    switch (command->verb) {
+    case COMMAND_SEEK:
+        return engine_seek(engine, command->state, error);
+    case COMMAND_SEEK_EPOCH:
+        return engine_seek_epoch(engine, command->epoch, error);
+    case COMMAND_SET_ORDER:
+        return engine_set_order(engine, command->epoch, command->indices, command->count,
+                                command->batch_ends, command->batch_count, error);
+    case COMMAND_COUNT_BATCHES:
+        *answer = engine_epoch_batches(engine, command->epoch);
+        return true;
+    }
+    return FAIL(error, ERROR_SYSTEM, "libstoker sent an unknown command");
+}
