@@ -1,0 +1,54 @@
+/* What an image format gives the decoder. A format is one file here and one line in codec.c. */
+#pragma once
+
+#include "codec/decoder.h"
+#include "codec/raster.h"
+
+/* One image file, from its header to its pixels. */
+typedef struct {
+    const DecoderSettings *settings;
+    Bytes encoded, seek_entry;
+    Arena *arena; /* reset for each file */
+    void *state;  /* the codec's: `state_size` bytes, zeroed once, and kept from file to file */
+
+    /* Set by `open`. The decoder checks the sides before it calls `read`. */
+    int64_t width, height;
+    int orientation;       /* preset to 1 */
+    bool is_always_turned; /* the orientation applies even without `apply_exif` */
+
+    /* For `read`: what is wanted, in pixels of the stored image with its sides divided by `shrink`
+     * and rounded up. */
+    Rect region;
+    int shrink;
+} CodecFile;
+
+typedef struct {
+    const char *name;
+    bool (*matches)(Bytes encoded);
+    bool (*open)(CodecFile *file, Error *error);
+    /* Yields at least the region, valid until the codec's next call. It is called again for a file
+     * only after a failure, or for a region that the last result doesn't cover. */
+    bool (*read)(CodecFile *file, Raster *raster, Error *error);
+    int largest_shrink; /* a power of two; 0 where `shrink` must be 1 */
+    size_t state_size;
+    void (*free_state)(void *state); /* what the state owns; may be NULL */
+} Codec;
+
+extern const Codec JPEG_CODEC, PNG_CODEC;
+
+enum { CODEC_COUNT = 2 };
+extern const Codec *const CODECS[CODEC_COUNT];
+
+/* The place in CODECS of the one that reads `encoded`, or -1. */
+int codec_find(Bytes encoded);
+/* Says what `encoded` is, which no codec reads, and returns false. */
+bool codec_fail_unknown(Bytes encoded, Error *error);
+
+/* Both return false. `format` is as people write it: "JPEG". */
+bool codec_fail_truncated(const char *format, Error *error);
+bool codec_fail_damaged(const char *format, const char *cause, Error *error);
+
+static inline Rect codec_whole_area(const CodecFile *file) {
+    return (Rect){0, 0, (int)DIVIDE_UP(file->width, file->shrink),
+                  (int)DIVIDE_UP(file->height, file->shrink)};
+}

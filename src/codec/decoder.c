@@ -1,0 +1,189 @@
+#include "codec/decoder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/bounds.h"
+#include "base/clock.h"
+#include "base/memory.h"
+#include "codec/codec.h"
+#include "codec/orientation.h"
+
+struct Decoder {
+    DecoderSettings settings;
+    void *states[CODEC_COUNT];
+    Arena file_arena, read_arena;
+    uint64_t busy_time;
+
+    const Codec *codec; /* NULL for pixels that came decoded */
+    CodecFile file;
+    ImageFacts facts;
+    int turn;      /* the orientation that is applied */
+    Raster raster; /* the last one read, at `file.shrink`; its area is empty without one */
+};
+
+Decoder *decoder_create(const DecoderSettings *settings) {
+    Decoder *decoder = NEW(Decoder);
+    decoder->settings = *settings;
+    if (settings->keep_indices)
+        decoder->settings.channels = 1;
+    for (int i = 0; i < CODEC_COUNT; i++)
+        if (CODECS[i]->state_size)
+            decoder->states[i] = must_calloc(1, CODECS[i]->state_size);
+    return decoder;
+}
+
+void decoder_destroy(Decoder *decoder) {
+    if (!decoder)
+        return;
+    for (int i = 0; i < CODEC_COUNT; i++) {
+        if (CODECS[i]->free_state)
+            CODECS[i]->free_state(decoder->states[i]);
+        free(decoder->states[i]);
+    }
+    arena_free(&decoder->file_arena);
+    arena_free(&decoder->read_arena);
+    free(decoder);
+}
+
+static void start_file(Decoder *decoder, const Codec *codec) {
+    arena_reset(&decoder->file_arena);
+    decoder->codec = codec;
+    decoder->raster = (Raster){0};
+    decoder->file = (CodecFile){.settings = &decoder->settings,
+                                .arena = &decoder->file_arena,
+                                .orientation = 1,
+                                .shrink = 1};
+}
+
+static void set_facts(Decoder *decoder, const char *codec_name) {
+    const CodecFile *file = &decoder->file;
+    decoder->turn = decoder->settings.apply_exif || file->is_always_turned ? file->orientation : 1;
+    bool swaps = orientation_swaps_sides(decoder->turn);
+    decoder->facts = (ImageFacts){.width = (int)(swaps ? file->height : file->width),
+                                  .height = (int)(swaps ? file->width : file->height),
+                                  .channels = decoder->settings.channels,
+                                  .orientation = file->is_always_turned ? 1 : file->orientation,
+                                  .codec = codec_name};
+}
+
+static bool check_sides(int64_t width, int64_t height, Error *error) {
+    if (width < 1 || height < 1)
+        return FAIL(error, ERROR_DATA,
+                    "the header gives %" PRId64 "x%" PRId64 " pixels; replace or remove the file",
+                    width, height);
+    if ((uint64_t)width > LIMIT_IMAGE_PIXELS / (uint64_t)height)
+        return FAIL(error, ERROR_DATA,
+                    "%" PRId64 "x%" PRId64 " pixels are over the limit of %" PRIu64
+                    "; shrink the image or cut it into tiles",
+                    width, height, LIMIT_IMAGE_PIXELS);
+    return true;
+}
+
+static bool open_file(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *error) {
+    int found = codec_find(encoded);
+    if (found < 0)
+        return codec_fail_unknown(encoded, error);
+    start_file(decoder, CODECS[found]);
+    CodecFile *file = &decoder->file;
+    file->encoded = encoded;
+    file->seek_entry = seek_entry;
+    file->state = decoder->states[found];
+    if (!decoder->codec->open(file, error) || !check_sides(file->width, file->height, error))
+        return false;
+    set_facts(decoder, decoder->codec->name);
+    return true;
+}
+
+bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *error) {
+    uint64_t start = clock_now();
+    bool ok = open_file(decoder, encoded, seek_entry, error);
+    decoder->busy_time += clock_now() - start;
+    return ok;
+}
+
+void decoder_open_pixels(Decoder *decoder, const Image *pixels) {
+    start_file(decoder, NULL);
+    decoder->file.width = pixels->width;
+    decoder->file.height = pixels->height;
+    decoder->raster = raster_of_image(pixels, codec_whole_area(&decoder->file));
+    set_facts(decoder, "pixels");
+}
+
+const ImageFacts *decoder_facts(const Decoder *decoder) {
+    return &decoder->facts;
+}
+
+static bool covers(Rect area, Rect region) {
+    return region.left >= area.left && region.left + region.width <= area.left + area.width &&
+           region.top >= area.top && region.top + region.height <= area.top + area.height;
+}
+
+/* A mask is read whole, since any of its pixels can make it bad. */
+static bool read_mask(Decoder *decoder, Raster *raster, Error *error) {
+    CodecFile *file = &decoder->file;
+    file->region = codec_whole_area(file);
+    Image indices;
+    if (!decoder->codec->read(file, raster, error) ||
+        !raster_to_indices(raster, file->arena, &indices, error))
+        return false;
+    *raster = raster_of_image(&indices, file->region);
+    return true;
+}
+
+/* Makes `decoder->raster` cover `region` of the stored image. */
+static bool fetch(Decoder *decoder, Rect region, int shrink, Error *error) {
+    CodecFile *file = &decoder->file;
+    if (shrink == file->shrink && covers(decoder->raster.area, region))
+        return true;
+    file->region = region;
+    file->shrink = shrink;
+    bool ok = decoder->settings.keep_indices ? read_mask(decoder, &decoder->raster, error)
+                                             : decoder->codec->read(file, &decoder->raster, error);
+    if (!ok)
+        decoder->raster = (Raster){0};
+    return ok;
+}
+
+/* The nearest whole pixels of the shrunk image: at least length / shrink of them, rounded down. */
+static void shrink_span(int *start, int *length, int shrink) {
+    int end = (*start + *length + shrink / 2) / shrink;
+    *start = (*start + shrink / 2) / shrink;
+    *length = end - *start;
+}
+
+static bool read_region(Decoder *decoder, Rect region, int shrink, Image *pixels, Error *error) {
+    uint64_t start = clock_now();
+    const CodecFile *file = &decoder->file;
+    region = orientation_stored_region(decoder->turn, region, (int)file->width, (int)file->height);
+    shrink_span(&region.left, &region.width, shrink);
+    shrink_span(&region.top, &region.height, shrink);
+    bool ok = fetch(decoder, region, shrink, error);
+    if (ok) {
+        Arena *arena = &decoder->read_arena;
+        arena_reset(arena);
+        Image stored = raster_convert(&decoder->raster, region, decoder->settings.channels, arena);
+        *pixels = orientation_apply(decoder->turn, &stored, arena);
+    }
+    decoder->busy_time += clock_now() - start;
+    return ok;
+}
+
+bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error) {
+    return read_region(decoder, region, 1, pixels, error);
+}
+
+bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
+                         Error *error) {
+    int shrink = 1;
+    if (decoder->settings.allow_shrink && !decoder->settings.keep_indices && decoder->codec) {
+        int room = MIN(region.width / width, region.height / height);
+        while (2 * shrink <= MIN(room, decoder->codec->largest_shrink))
+            shrink *= 2;
+    }
+    return read_region(decoder, region, shrink, pixels, error);
+}
+
+uint64_t decoder_busy_time(const Decoder *decoder) {
+    return decoder->busy_time;
+}

@@ -1,0 +1,74 @@
+/* JPEG: finds the orientation, and chooses between the fast path and libjpeg-turbo. */
+#include "codec/codec.h"
+#include "codec/libjpeg_reader.h"
+#include "codec/orientation.h"
+
+enum { MARKER_RST0 = 0xd0, MARKER_EOI = 0xd9, MARKER_SOS = 0xda, MARKER_APP1 = 0xe1 };
+
+typedef struct {
+    LibjpegReader *libjpeg;
+} JpegState;
+
+static bool jpeg_matches(Bytes encoded) {
+    return bytes_start_with(encoded, "\xff\xd8\xff", 3);
+}
+
+/* Steps to the next segment before the first scan, passing over stray bytes. */
+static bool next_segment(Bytes file, size_t *at, int *marker, Bytes *payload) {
+    for (; *at + 4 <= file.size; ++*at) {
+        const uint8_t *start = file.data + *at;
+        *marker = start[1];
+        bool is_bare = *marker < 0xc0 || (*marker >= MARKER_RST0 && *marker <= MARKER_EOI);
+        if (start[0] != 0xff || *marker == 0xff || is_bare)
+            continue;
+        size_t size = MAX(load_be16(start + 2), 2);
+        *payload = (Bytes){start + 4, size - 2};
+        *at += 2 + size;
+        return *marker != MARKER_SOS && *at <= file.size;
+    }
+    return false;
+}
+
+static int find_orientation(Bytes encoded) {
+    static const char exif_name[] = "Exif\0";
+    static const char xmp_name[] = "http://ns.adobe.com/xap/1.0/";
+    Bytes exif = {0};
+    Bytes xmp = {0};
+    Bytes payload;
+    int marker;
+    for (size_t at = 0; next_segment(encoded, &at, &marker, &payload);) {
+        if (marker != MARKER_APP1)
+            continue;
+        if (!exif.size && bytes_start_with(payload, exif_name, sizeof exif_name))
+            exif = payload;
+        else if (bytes_start_with(payload, xmp_name, sizeof xmp_name))
+            xmp = payload;
+    }
+    return orientation_of_metadata(exif, xmp);
+}
+
+static bool jpeg_open(CodecFile *file, Error *error) {
+    JpegState *state = file->state;
+    if (!state->libjpeg)
+        state->libjpeg = libjpeg_reader_create();
+    file->orientation = find_orientation(file->encoded);
+    return libjpeg_reader_open(state->libjpeg, file, error);
+}
+
+static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
+    JpegState *state = file->state;
+    return libjpeg_reader_read(state->libjpeg, file, raster, error);
+}
+
+static void jpeg_free_state(void *memory) {
+    JpegState *state = memory;
+    libjpeg_reader_destroy(state->libjpeg);
+}
+
+const Codec JPEG_CODEC = {.name = "jpeg",
+                          .matches = jpeg_matches,
+                          .open = jpeg_open,
+                          .read = jpeg_read,
+                          .largest_shrink = 8,
+                          .state_size = sizeof(JpegState),
+                          .free_state = jpeg_free_state};

@@ -1,0 +1,72 @@
+#include "codec/libjpeg_support.h"
+
+static void escape(j_common_ptr object) {
+    LibjpegErrors *errors = (LibjpegErrors *)object->err;
+    errors->manager.format_message(object, errors->message);
+    longjmp(errors->escape, 1);
+}
+
+static void ignore(j_common_ptr object, int number) {
+    (void)object;
+    (void)number;
+}
+
+struct jpeg_error_mgr *libjpeg_errors_init(LibjpegErrors *errors) {
+    jpeg_std_error(&errors->manager);
+    errors->manager.error_exit = escape;
+    errors->manager.emit_message = ignore;
+    return &errors->manager;
+}
+
+static void *allocate(j_common_ptr object, int pool, size_t size) {
+    (void)pool;
+    return arena_alloc(&((LibjpegMemory *)object->mem)->arena, size);
+}
+
+static JSAMPARRAY allocate_samples(j_common_ptr object, int pool, JDIMENSION width,
+                                   JDIMENSION height) {
+    size_t stride = ROUND_UP((size_t)width, 64); /* its vector code assumes as much */
+    JSAMPARRAY rows = allocate(object, pool, height * sizeof *rows);
+    JSAMPLE *samples = allocate(object, pool, height * stride);
+    for (size_t y = 0; y < height; y++)
+        rows[y] = samples + y * stride;
+    return rows;
+}
+
+/* A "virtual" array, which libjpeg could keep on disk, is here just its row pointers. */
+static jvirt_barray_ptr request_blocks(j_common_ptr object, int pool, boolean zeroed,
+                                       JDIMENSION width, JDIMENSION height, JDIMENSION window) {
+    (void)window;
+    size_t size = (size_t)width * height * sizeof(JBLOCK);
+    JBLOCKARRAY rows = allocate(object, pool, height * sizeof(JBLOCKROW));
+    JBLOCKROW blocks = allocate(object, pool, size);
+    if (zeroed)
+        memset(blocks, 0, size);
+    for (size_t y = 0; y < height; y++)
+        rows[y] = blocks + y * width;
+    return (jvirt_barray_ptr)rows;
+}
+
+static void realize_arrays(j_common_ptr object) {
+    (void)object;
+}
+
+static JBLOCKARRAY access_blocks(j_common_ptr object, jvirt_barray_ptr array, JDIMENSION first_row,
+                                 JDIMENSION row_count, boolean writable) {
+    (void)object;
+    (void)row_count;
+    (void)writable;
+    return (JBLOCKARRAY)array + first_row;
+}
+
+/* The methods left out serve only compression and colour quantisation. */
+struct jpeg_memory_mgr *libjpeg_memory_init(LibjpegMemory *memory) {
+    memory->manager = (struct jpeg_memory_mgr){.alloc_small = allocate,
+                                               .alloc_large = allocate,
+                                               .alloc_sarray = allocate_samples,
+                                               .request_virt_barray = request_blocks,
+                                               .realize_virt_arrays = realize_arrays,
+                                               .access_virt_barray = access_blocks,
+                                               .free_pool = ignore};
+    return &memory->manager;
+}

@@ -1,0 +1,144 @@
+/* PNG through libpng. Of an animated file it gives the default image. */
+#include <png.h>
+
+#include "codec/codec.h"
+#include "codec/orientation.h"
+
+enum { SIGNATURE_SIZE = 8, CHUNK_FRAME_SIZE = 12, HEADER_SIZE = 13 };
+
+typedef struct {
+    const uint8_t *type;
+    Bytes data;
+} Chunk;
+
+static bool png_matches(Bytes encoded) {
+    return bytes_start_with(encoded, "\x89PNG\r\n\x1a\n", SIGNATURE_SIZE);
+}
+
+static bool next_chunk(Bytes file, size_t *at, Chunk *chunk) {
+    if (*at + CHUNK_FRAME_SIZE > file.size)
+        return false;
+    const uint8_t *start = file.data + *at;
+    *chunk = (Chunk){start + 4, {start + 8, load_be32(start)}};
+    *at += CHUNK_FRAME_SIZE + chunk->data.size;
+    return *at <= file.size;
+}
+
+static bool chunk_is(Chunk chunk, const char *type) {
+    return memcmp(chunk.type, type, 4) == 0;
+}
+
+static int find_orientation(Bytes encoded) {
+    static const char xmp_name[] = "XML:com.adobe.xmp";
+    Bytes exif = {0};
+    Bytes xmp = {0};
+    Chunk chunk;
+    for (size_t at = SIGNATURE_SIZE;
+         next_chunk(encoded, &at, &chunk) && !chunk_is(chunk, "IEND");) {
+        if (chunk_is(chunk, "eXIf"))
+            exif = chunk.data;
+        else if (bytes_start_with(chunk.data, xmp_name, sizeof xmp_name))
+            xmp = chunk.data;
+    }
+    return orientation_of_metadata(exif, xmp);
+}
+
+static bool png_open(CodecFile *file, Error *error) {
+    size_t at = SIGNATURE_SIZE;
+    Chunk header;
+    if (!next_chunk(file->encoded, &at, &header))
+        return codec_fail_truncated("PNG", error);
+    if (!chunk_is(header, "IHDR") || header.data.size != HEADER_SIZE)
+        return codec_fail_damaged("PNG", "it has no header", error);
+    file->width = load_be32(header.data.data);
+    file->height = load_be32(header.data.data + 4);
+    file->orientation = find_orientation(file->encoded);
+    return true;
+}
+
+static void on_error(png_structp png, const char *message) {
+    codec_fail_damaged("PNG", message, png_get_error_ptr(png));
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message) {
+    (void)png;
+    (void)message;
+}
+
+static void *allocate(png_structp png, size_t size) {
+    return arena_alloc(png_get_mem_ptr(png), size);
+}
+
+static void keep(png_structp png, void *memory) {
+    (void)png;
+    (void)memory;
+}
+
+static void read_bytes(png_structp png, uint8_t *out, size_t size) {
+    Bytes *rest = png_get_io_ptr(png);
+    if (size > rest->size) {
+        codec_fail_truncated("PNG", png_get_error_ptr(png));
+        png_longjmp(png, 1);
+    }
+    memcpy(out, rest->data, size);
+    *rest = (Bytes){rest->data + size, rest->size - size};
+}
+
+/* Asks libpng for the nearest format of ours. Alpha is dropped, and gamma ignored. */
+static PixelFormat choose_format(png_structp png, png_infop info) {
+    int depth = png_get_bit_depth(png, info);
+    int type = png_get_color_type(png, info);
+    if (type == PNG_COLOR_TYPE_PALETTE || depth == 1) {
+        png_set_packing(png);
+        return type == PNG_COLOR_TYPE_PALETTE ? PIXEL_PALETTE : PIXEL_BILEVEL;
+    }
+    if (type == PNG_COLOR_TYPE_GRAY && depth == 16) {
+        if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+            png_set_swap(png);
+        return PIXEL_GRAY16;
+    }
+    png_set_strip_16(png);
+    if (type & PNG_COLOR_MASK_COLOR)
+        return type & PNG_COLOR_MASK_ALPHA ? PIXEL_RGBX : PIXEL_RGB;
+    png_set_expand_gray_1_2_4_to_8(png);
+    png_set_strip_alpha(png);
+    return PIXEL_GRAY;
+}
+
+static void decode(png_structp png, const CodecFile *file, Raster *raster) {
+    png_infop info = png_create_info_struct(png);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_check_for_invalid_index(png, 0);
+    png_read_info(png, info);
+    /* As in Pillow, the pixels are guarded by zlib's checksum alone. */
+    png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
+
+    *raster = raster_alloc(file->arena, choose_format(png, info), codec_whole_area(file));
+    png_colorp colors;
+    int color_count;
+    if (png_get_PLTE(png, info, &colors, &color_count))
+        memcpy(raster_add_palette(raster, file->arena), colors, color_count * sizeof *colors);
+    int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    for (int pass = 0; pass < passes; pass++)
+        for (int y = 0; y < raster->area.height; y++)
+            png_read_row(png, raster_row(raster, y), NULL);
+}
+
+/* All of libpng's memory is the arena's, so there is nothing to destroy. */
+static bool png_read(CodecFile *file, Raster *raster, Error *error) {
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                               file->arena, allocate, keep);
+    if (!png)
+        return FAIL(error, ERROR_SYSTEM, "libpng is another version than Stoker was built with");
+    Bytes rest = file->encoded;
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    png_set_read_fn(png, &rest, read_bytes);
+    decode(png, file, raster);
+    return true;
+}
+
+const Codec PNG_CODEC = {.name = "png", .matches = png_matches, .open = png_open, .read = png_read};

@@ -1,0 +1,50 @@
+/* Pixels as a codec yields them, and their conversion to RGB or gray by Pillow's arithmetic. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+
+typedef enum {
+    PIXEL_GRAY,
+    PIXEL_BILEVEL, /* a byte of 0 or 1 */
+    PIXEL_GRAY16,  /* in host byte order */
+    PIXEL_PALETTE,
+    PIXEL_RGB,
+    PIXEL_RGBX, /* the fourth byte is dropped */
+    PIXEL_CMYK,
+    PIXEL_CMYK_INVERTED, /* 0 is full ink, as JPEG stores it */
+    PIXEL_FORMAT_COUNT,
+} PixelFormat;
+
+typedef struct {
+    uint8_t colors[256][3];
+} Palette;
+
+/* Borrowed, with an Image's slack behind each row. */
+typedef struct {
+    PixelFormat format;
+    Rect area;       /* the part of the image that is held */
+    uint8_t *pixels; /* its top left corner */
+    ptrdiff_t stride;
+    const Palette *palette; /* for PIXEL_PALETTE */
+} Raster;
+
+int pixel_size(PixelFormat format);
+
+/* Unset pixels without gaps between rows. */
+Raster raster_alloc(Arena *arena, PixelFormat format, Rect area);
+/* A black palette, to be filled. */
+Palette *raster_add_palette(Raster *raster, Arena *arena);
+/* Borrows `image`, which holds `area`. */
+Raster raster_of_image(const Image *image, Rect area);
+
+/* `y` counts from the top of the area. */
+static inline uint8_t *raster_row(const Raster *raster, int y) {
+    return raster->pixels + y * raster->stride;
+}
+
+/* `region`, which lies in the area, in 1 or 3 channels: a view of the raster, or in the arena. */
+Image raster_convert(const Raster *raster, Rect region, int channels, Arena *arena);
+
+/* The whole area as a mask's class numbers. Fails where a pixel is no such number. */
+bool raster_to_indices(const Raster *raster, Arena *arena, Image *indices, Error *error);
