@@ -1,0 +1,1 @@
+stoker_layer(config stoker_base)

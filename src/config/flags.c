@@ -1,0 +1,60 @@
+#include "config/assignment.h"
+
+static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *error) {
+    const Option *nearest = option_nearest(arena_text(arena, name));
+    int length = (int)strcspn(word, "=");
+    if (nearest)
+        return FAIL(error, ERROR_USAGE, "unknown option %.*s; did you mean --%s?", length, word,
+                    nearest->name);
+    return FAIL(error, ERROR_USAGE, "unknown option %.*s; stoker --help lists them", length, word);
+}
+
+static const Option *find_negated_switch(Bytes name) {
+    if (!bytes_start_with(name, "no-", 3) && !bytes_start_with(name, "no_", 3))
+        return NULL;
+    const Option *option = option_find((Bytes){name.data + 3, name.size - 3});
+    return option && option->type == OPTION_SWITCH ? option : NULL;
+}
+
+/* Reads the flag at `*at`, and moves on to its value if that is the next word. */
+static bool read_flag(int count, char *const *words, int *at, Arena *arena, Assignment *flag,
+                      Error *error) {
+    const char *word = words[*at];
+    size_t dashes = strspn(word, "-");
+    Bytes name = {(const uint8_t *)word + dashes, strcspn(word + dashes, "=")};
+    const char *equals = strchr(word, '=');
+    const Option *negated = find_negated_switch(name);
+    flag->option = negated ? negated : option_find(name);
+    if (!flag->option || dashes != 2)
+        return fail_unknown(word, name, arena, error);
+    flag->origin = arena_format(arena, "--%s", flag->option->name);
+    if (negated && equals)
+        return FAIL(error, ERROR_USAGE, "--no-%s takes no value", negated->name);
+    if (equals)
+        flag->value = equals + 1;
+    else if (flag->option->type == OPTION_SWITCH)
+        flag->value = negated ? "off" : "on";
+    else if (*at + 1 < count && strncmp(words[*at + 1], "--", 2) != 0)
+        flag->value = words[++*at];
+    else
+        return FAIL(error, ERROR_USAGE, "%s needs a value: %s", flag->origin, flag->option->value);
+    return true;
+}
+
+bool read_flags(int count, char *const *words, Arena *arena, Buffer *assignments, Error *error) {
+    bool only_sources = false;
+    for (int at = 0; at < count; at++) {
+        const char *word = words[at];
+        Assignment flag = {option_find(bytes_of_text("source")), word, "the command line"};
+        if (!only_sources && strcmp(word, "--") == 0) {
+            only_sources = true;
+            continue;
+        }
+        if (!only_sources && word[0] == '-' && word[1] &&
+            !read_flag(count, words, &at, arena, &flag, error))
+            return false;
+        flag.value = arena_text(arena, bytes_of_text(flag.value));
+        buffer_append(assignments, &flag, sizeof flag);
+    }
+    return true;
+}

@@ -1,0 +1,155 @@
+#include "config/options.h"
+
+#include <ctype.h>
+
+#include "base/suggest.h"
+
+/* Names the fields, so that the rest of an entry may be left out. */
+#define OPTION(flag, kind, field, ...)                                                             \
+    {                                                                                              \
+        .name = (flag), .type = OPTION_##kind, .offset = offsetof(Settings, field),                \
+        .value = __VA_ARGS__                                                                       \
+    }
+#define RANGE(low, high) .least = (low), .most = (high)
+#define ANY 0x1p63
+
+/* clang-format off */
+const Option OPTIONS[] = {
+    OPTION("source", LIST, sources, "SOURCE", "none",
+           "A folder, list or container. The words that are not flags are sources.", .heading = "Data"),
+    OPTION("format", TEXT, format, "NAME", "auto", "The sources' format, told by content unless set."),
+    OPTION("root", TEXT, root, "FOLDER", "auto", "Where a list's paths start: its own folder unless set."),
+    OPTION("path", TEXT, path, "TEMPLATE", "auto",
+           "The column that holds each image or its path, or a path made of columns: '{id}.jpg'."),
+    OPTION("label", TEXT, label, "COLUMN,...", "auto", "The columns that hold the labels."),
+    OPTION("label-type", CHOICE, label_type, "auto|float", "auto",
+           "With float, whole-number labels are F32 too."),
+    OPTION("classes", TEXT, classes, "FILE", "none", "One class map for every split, a name a line."),
+    OPTION("mask", TEXT, mask, "TEMPLATE", "none", "Each sample's mask: 'masks/{key}.png'."),
+    OPTION("index", TEXT, index, "FILE", "auto",
+           "Where the index is kept: under $XDG_CACHE_HOME/stoker unless set."),
+
+    OPTION("batch-size", INTEGER, batch_size, "N", "64", "Rows in a batch, on each rank.",
+           RANGE(1, 1 << 20), .heading = "Order"),
+    OPTION("epochs", INTEGER, epochs, "N", "1",
+           "Counted from epoch 0, also after a resume. 0 is endless.", RANGE(0, INT32_MAX)),
+    OPTION("shuffle", SWITCH, shuffle, NULL, "off", "A full permutation, new each epoch."),
+    OPTION("seed", INTEGER, seed, "N", "0", "Decides the order and every random draw.", RANGE(0, ANY)),
+    OPTION("last-batch", CHOICE, last_batch, "keep|discard|rollover|pad", "keep",
+           "What becomes of the samples that don't fill an epoch's last batch."),
+    OPTION("sampler", TEXT, sampler, "KIND", "all",
+           "Which samples, in what order: interval:K, balanced, weighted:COLUMN, or @FILE of indices."),
+    OPTION("batch-sampler", TEXT, batch_sampler, "@FILE", "none",
+           "A batch of indices a line. Excludes batch size, shuffle, sampler and last batch."),
+    OPTION("epoch-size", INTEGER, epoch_size, "N", "auto",
+           "Samples in an epoch, over all ranks: the source's unless set.", RANGE(1, 1e15)),
+    OPTION("repeats", INTEGER, repeats, "N", "1",
+           "Each index so many times running. The epoch gets no longer.", RANGE(1, 1 << 20)),
+    OPTION("shuffle-buffer", SIZE, shuffle_buffer, "SIZE", "256M",
+           "The memory through which a stream is shuffled.", RANGE(0, ANY)),
+    OPTION("resume", TEXT, resume, "STATE", "none",
+           "Continue after the batch with this state. @FILE reads it from a file."),
+    OPTION("rank", INTEGER, rank, "N", "auto",
+           "This process's number, from 0. Detected under torchrun, MPI and srun.", RANGE(0, 1 << 20),
+           .is_machine = true),
+    OPTION("world-size", INTEGER, world_size, "N", "auto",
+           "The number of ranks. 1 turns detection off.", RANGE(1, 1 << 20), .is_machine = true),
+
+    OPTION("transform", TEXT, transform, "CODE", "none",
+           "The inside of a torchvision Compose([...]). See stoker-transforms(7).", .heading = "Batches"),
+    OPTION("plugin", LIST, plugins, "FILE", "none", "A shared object that adds operators."),
+    OPTION("dtype", CHOICE, dtype, "u8|f32|f16|bf16", "auto",
+           "The images' type: the transform's last unless set, and u8 without one."),
+    OPTION("layout", CHOICE, layout, "nchw|nhwc", "nchw", "The order of the images' axes."),
+    OPTION("color", CHOICE, color, "rgb|gray", "rgb", "What every image is converted to."),
+    OPTION("exif", CHOICE, exif, "ignore|apply", "auto",
+           "EXIF rotation. Unless set it is ignored, and the first rotated file gets a notice."),
+    OPTION("batchify", CHOICE, batchify, "stack|pad|list", "stack",
+           "Images of unequal size are refused, padded at the bottom and right, or listed."),
+    OPTION("emit", TEXT, emit_text, "FIELD,...", "none",
+           "More fields: key, crop, size, bytes, or a source's own. NEW=FIELD renames one."),
+    OPTION("on-error", CHOICE, on_error, "fail|skip|replace", "fail", "What a bad sample does."),
+    OPTION("max-errors", INTEGER, max_errors, "N", "100",
+           "Bad samples allowed for each rank and epoch. -1 allows any.", RANGE(-1, ANY)),
+
+    OPTION("workers", INTEGER, workers, "N", "auto",
+           "Unless set, the usable CPUs over local ranks and threads a worker. 0 works on the calling thread.",
+           RANGE(0, 1024), .is_machine = true, .heading = "Speed"),
+    OPTION("thread-pool", SWITCH, thread_pool, NULL, "off", "Threads in place of forked processes.",
+           .is_machine = true),
+    OPTION("mp-worker-nthreads", INTEGER, mp_worker_nthreads, "N", "1",
+           "Threads that work on samples in each forked worker. OpenMP gets one.", RANGE(1, 256),
+           .is_machine = true, .old_variable = "MXNET_MP_WORKER_NTHREADS"),
+    OPTION("mp-opencv-num-threads", INTEGER, mp_opencv_num_threads, "N", "0",
+           "OpenCV's threads in each forked worker. Under 1 means none.", RANGE(INT32_MIN, 256),
+           .is_machine = true, .old_variable = "MXNET_MP_OPENCV_NUM_THREADS"),
+    OPTION("prefetch", INTEGER, prefetch, "N", "auto", "Batches in flight. 0 makes each on demand.",
+           RANGE(0, 1024), .is_machine = true),
+    OPTION("timeout", REAL, timeout, "SECONDS", "120",
+           "How long one sample may take before the run fails.", RANGE(0.001, 1e9), .is_machine = true),
+    OPTION("pin-memory", SWITCH, pin_memory, NULL, "off", "Page-lock the batches. Warns without CUDA.",
+           .is_machine = true),
+    OPTION("device", TEXT, device, "DEVICE", "cpu",
+           "Where batches are finished: cpu, cuda (the local rank's), cuda:N or auto.", .is_machine = true),
+    OPTION("cache", CHOICE, cache, "none|decoded", "none",
+           "With decoded, pixels are kept between epochs, as many as fit."),
+    OPTION("cache-size", SIZE, cache_size, "SIZE", "auto",
+           "The cache's memory: unless set, half of what is free, over local ranks.", RANGE(0, ANY)),
+    OPTION("fast-decode", SWITCH, fast_decode, NULL, "off",
+           "Shrink large JPEG files while decoding. This changes pixels."),
+    OPTION("decoder", CHOICE, decoder, "auto|libjpeg", "auto",
+           "With libjpeg, the fast JPEG path is off. The pixels are the same."),
+    OPTION("io", CHOICE, io, "uring|pread", "auto",
+           "How files are read. Unless set, io_uring reads ahead whenever the storage is slow.",
+           .is_machine = true),
+    OPTION("simd", CHOICE, simd, "none|avx2|avx512", "auto", "The widest instructions to use.",
+           .is_machine = true),
+
+    OPTION("output", TEXT, output, "PATH", "-",
+           "For run, a folder of frames. For pack and preview, the file to write.", .heading = "Output"),
+    OPTION("overwrite", SWITCH, overwrite, NULL, "off", "Replace output that exists already."),
+    OPTION("quality", INTEGER, quality, "N", "95", "The JPEG quality when pack re-encodes.",
+           RANGE(1, 100)),
+    OPTION("maxcount", INTEGER, maxcount, "N", "0", "Samples in a shard that pack writes. 0 is any.",
+           RANGE(0, ANY)),
+    OPTION("maxsize", SIZE, maxsize, "SIZE", "0", "Bytes in a shard that pack writes. 0 is any.",
+           RANGE(0, ANY)),
+    OPTION("trace", TEXT, trace, "FILE", "none", "Write a timeline of the stages, for Perfetto or Chrome."),
+    OPTION("json", SWITCH, json, NULL, "off", "Print the report as JSON."),
+    OPTION("operators", SWITCH, operators, NULL, "off", "Make env list the transform operators."),
+    OPTION("quiet", SWITCH, quiet, NULL, "off", "Show no progress line.", .is_machine = true),
+
+    OPTION("preset", TEXT, preset, "NAME", "none", "A shipped file of settings. stoker env lists them.",
+           .heading = "Settings"),
+    OPTION("config", TEXT, config, "FILE", "none", "A file of STOKER_NAME=value lines."),
+    OPTION("name", TEXT, name, "NAME", "none",
+           "Read STOKER_NAME__OPTION, and from bare variables only the machine's options."),
+};
+/* clang-format on */
+
+const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
+
+const Option *option_find(Bytes name) {
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        bool same = strlen(option->name) == name.size;
+        for (size_t i = 0; same && i < name.size; i++)
+            same = option->name[i] == (name.data[i] == '_' ? '-' : tolower(name.data[i]));
+        if (same)
+            return option;
+    }
+    return NULL;
+}
+
+const Option *option_nearest(const char *name) {
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        suggestion_offer(&suggestion, OPTIONS[i].name);
+    return suggestion.nearest ? option_find(bytes_of_text(suggestion.nearest)) : NULL;
+}
+
+const char *option_variable(const Option *option, Arena *arena) {
+    char *variable = arena_format(arena, "STOKER_%s", option->name);
+    for (char *at = variable; *at; at++)
+        *at = *at == '-' ? '_' : (char)toupper(*at);
+    return variable;
+}

@@ -1,0 +1,37 @@
+/* The option table. Flags, variables, Python keywords, --help and the man page all come from it. */
+#pragma once
+
+#include "config/settings.h"
+
+typedef enum {
+    OPTION_TEXT,    /* const char * */
+    OPTION_LIST,    /* TextList: a flag adds to it, and a variable joins items with "::" */
+    OPTION_SWITCH,  /* bool */
+    OPTION_INTEGER, /* int64_t */
+    OPTION_SIZE,    /* int64_t: bytes, with an optional K, M, G or T */
+    OPTION_REAL,    /* double */
+    OPTION_CHOICE,  /* int: the place in `value`, or SETTING_AUTO */
+} OptionType;
+
+typedef struct {
+    const char *name; /* "batch-size" */
+    OptionType type;
+    size_t offset;        /* in Settings */
+    const char *value;    /* for help: "FILE", or the choices joined by '|' */
+    const char *fallback; /* the default, as a user would write it */
+    const char *help;
+    double least, most;
+    bool is_machine;          /* a named loader also takes it from the bare variable */
+    const char *old_variable; /* read when ours isn't set */
+    const char *heading;      /* starts a group in help */
+} Option;
+
+extern const Option OPTIONS[];
+extern const size_t OPTION_COUNT;
+
+/* Takes any letter case, and '_' for '-'. NULL if there is none. */
+const Option *option_find(Bytes name);
+/* The option nearest to a misspelt name, or NULL. */
+const Option *option_nearest(const char *name);
+/* "STOKER_BATCH_SIZE" */
+const char *option_variable(const Option *option, Arena *arena);

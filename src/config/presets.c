@@ -1,0 +1,53 @@
+#include "config/presets.h"
+
+#include <dirent.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/suggest.h"
+
+static const char *presets_folder(Arena *arena) {
+    char executable[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        return "share/stoker/presets";
+    return arena_format(arena, "%s/share/stoker/presets", dirname(dirname(executable)));
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+TextList preset_names(Arena *arena) {
+    struct dirent **entries = NULL;
+    int count = scandir(presets_folder(arena), &entries, is_visible, alphasort);
+    TextList names = {.count = MAX(count, 0)};
+    names.items = arena_calloc(arena, names.count, sizeof *names.items);
+    for (int i = 0; i < count; i++) {
+        names.items[i] = arena_text(arena, bytes_of_text(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
+const char *preset_path(const char *name, Arena *arena, Error *error) {
+    TextList names = preset_names(arena);
+    Suggestion suggestion = {.typed = name};
+    const char *all = "";
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcmp(name, names.items[i]) == 0)
+            return arena_format(arena, "%s/%s", presets_folder(arena), name);
+        suggestion_offer(&suggestion, names.items[i]);
+        all = arena_format(arena, "%s%s%s", all, i ? ", " : "", names.items[i]);
+    }
+    if (names.count == 0)
+        error_set(error, ERROR_USAGE, "no presets are installed in %s", presets_folder(arena));
+    else if (suggestion.nearest)
+        error_set(error, ERROR_USAGE, "no preset is named '%s'; did you mean %s?", name,
+                  suggestion.nearest);
+    else
+        error_set(error, ERROR_USAGE, "no preset is named '%s'; there are %s", name, all);
+    return NULL;
+}

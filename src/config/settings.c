@@ -1,0 +1,162 @@
+#include "config/settings.h"
+
+#include "config/assignment.h"
+#include "config/derive.h"
+#include "config/presets.h"
+#include "config/value.h"
+
+/* The strongest first. Each is a Buffer of Assignments, in which a later one beats an earlier. */
+typedef enum { FROM_FLAGS, FROM_ENVIRONMENT, FROM_CONFIG, FROM_PRESET, LAYER_COUNT } LayerKind;
+
+static const Assignment *last_in(const Buffer *layer, const Option *option) {
+    const Assignment *list = (const Assignment *)layer->data;
+    for (size_t i = layer->size / sizeof *list; i > 0; i--) {
+        if (list[i - 1].option == option)
+            return &list[i - 1];
+    }
+    return NULL;
+}
+
+/* An empty flag wins too, and stands for the default. */
+static const Assignment *winner(const Buffer layers[], const char *name, LayerKind *kind) {
+    for (*kind = 0; *kind < LAYER_COUNT; ++*kind) {
+        const Assignment *found = last_in(&layers[*kind], option_find(bytes_of_text(name)));
+        if (found)
+            return *found->value ? found : NULL;
+    }
+    return NULL;
+}
+
+static const Assignment *chosen(const Buffer layers[], const char *name) {
+    LayerKind kind;
+    const Assignment *found = winner(layers, name, &kind);
+    return found && strcmp(found->value, found->option->fallback) != 0 ? found : NULL;
+}
+
+static const char *add_environment(Buffer layers[], const SettingsInput *input, Arena *arena) {
+    Buffer variables = {0};
+    read_environment(input->environment, arena, &variables);
+    select_variables(&variables, (VariableScope){0}, arena, &layers[FROM_ENVIRONMENT]);
+    const Assignment *named = chosen(layers, "name");
+    VariableScope scope = {.name = named ? named->value : NULL, .warn_unknown = true};
+    Assignment kept = named ? *named : (Assignment){0};
+    layers[FROM_ENVIRONMENT].size = 0;
+    select_variables(&variables, scope, arena, &layers[FROM_ENVIRONMENT]);
+    if (named)
+        buffer_append(&layers[FROM_ENVIRONMENT], &kept, sizeof kept);
+    buffer_free(&variables);
+    return scope.name;
+}
+
+/* A file that has lines for this loader's name serves several loaders, and is read like the
+ * environment. Any other was written for this loader alone. */
+static bool add_file(Buffer *layer, const char *path, const char *name, Arena *arena,
+                     Error *error) {
+    static const char *const NEEDED_EARLIER[] = {"config", "name"};
+    Buffer variables = {0};
+    bool ok = read_config_file(path, arena, &variables, error);
+    VariableScope scope = {name, .bare_all = !variables_mention(&variables, name), true};
+    if (ok)
+        select_variables(&variables, scope, arena, layer);
+    buffer_free(&variables);
+    for (size_t i = 0; ok && i < COUNT_OF(NEEDED_EARLIER); i++) {
+        const Assignment *late = last_in(layer, option_find(bytes_of_text(NEEDED_EARLIER[i])));
+        if (late)
+            ok = FAIL(error, ERROR_USAGE, "%s can't be set in a file; pass --%s", late->origin,
+                      late->option->name);
+    }
+    return ok;
+}
+
+static bool gather(Buffer layers[], const SettingsInput *input, Arena *arena, Error *error) {
+    if (!read_flags(input->count, input->words, arena, &layers[FROM_FLAGS], error))
+        return false;
+    const char *name = add_environment(layers, input, arena);
+    const Assignment *config = chosen(layers, "config");
+    if (config && !add_file(&layers[FROM_CONFIG], config->value, name, arena, error))
+        return FAIL_IN(error, "%s", config->origin);
+    const Assignment *preset = chosen(layers, "preset");
+    if (!preset)
+        return true;
+    const char *path = preset_path(preset->value, arena, error);
+    return (path && add_file(&layers[FROM_PRESET], path, name, arena, error)) ||
+           FAIL_IN(error, "%s", preset->origin);
+}
+
+static bool store_winner(const Buffer layers[], const Option *option, Settings *settings,
+                         Error *error) {
+    LayerKind kind;
+    const Assignment *last = winner(layers, option->name, &kind);
+    if (!last)
+        return option_store(option, option->fallback, settings, error);
+    settings->origins[option - OPTIONS] =
+        kind == FROM_PRESET
+            ? arena_format(&settings->arena, "preset %s", chosen(layers, "preset")->value)
+            : last->origin;
+    bool adds_up = option->type == OPTION_LIST && kind == FROM_FLAGS;
+    for (const Assignment *at = adds_up ? (const Assignment *)layers[kind].data : last; at <= last;
+         at++) {
+        if (at->option == option && !option_store(option, at->value, settings, error))
+            return FAIL_IN(error, "%s", at->origin);
+    }
+    return true;
+}
+
+/* A preset's choices give way in silence, as they would to any flag. */
+static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error *error) {
+    static const char *const EXCLUDED[] = {"batch-size", "shuffle",    "sampler",
+                                           "last-batch", "epoch-size", "repeats"};
+    for (size_t i = 0; settings->batch_sampler && i < COUNT_OF(EXCLUDED); i++) {
+        LayerKind kind;
+        const Assignment *given = winner(layers, EXCLUDED[i], &kind);
+        if (!given || (given->option->type == OPTION_SWITCH && !settings->shuffle))
+            continue;
+        if (kind != FROM_PRESET)
+            return FAIL(error, ERROR_USAGE, "--batch-sampler fixes the batches, so it excludes %s",
+                        given->origin);
+        option_store(given->option, given->option->fallback, settings, error);
+    }
+    return true;
+}
+
+static void size_for_machine(Settings *settings, int cpu_sharers) {
+    int64_t threads_each = settings->thread_pool ? 1 : settings->mp_worker_nthreads;
+    if (settings->workers == SETTING_AUTO)
+        settings->workers = MAX(machine_usable_cpus() / cpu_sharers / threads_each, 1);
+    /* Work is claimed by rows, so a few batches keep all threads busy unless they are tiny. */
+    if (settings->prefetch == SETTING_AUTO && settings->workers == 0)
+        settings->prefetch = 0;
+    else if (settings->prefetch == SETTING_AUTO)
+        settings->prefetch =
+            MIN(3 + 4 * settings->workers * threads_each / settings->batch_size, 1024);
+    int widest = machine_simd_level();
+    settings->simd = settings->simd == SETTING_AUTO ? widest : MIN(settings->simd, widest);
+    if (!settings->device)
+        settings->device = "cpu";
+}
+
+bool settings_load(Settings *settings, const SettingsInput *input, Error *error) {
+    *settings = (Settings){0};
+    settings->origins = arena_calloc(&settings->arena, OPTION_COUNT, sizeof *settings->origins);
+    Buffer layers[LAYER_COUNT] = {0};
+    bool ok = gather(layers, input, &settings->arena, error);
+    for (size_t i = 0; ok && i < OPTION_COUNT; i++)
+        ok = store_winner(layers, &OPTIONS[i], settings, error);
+    int cpu_sharers = 1;
+    ok = ok && check_batch_sampler(layers, settings, error) && derive_emit(settings, error) &&
+         derive_ranks(settings, input, &cpu_sharers, error);
+    if (ok)
+        size_for_machine(settings, cpu_sharers);
+    for (int i = 0; i < LAYER_COUNT; i++)
+        buffer_free(&layers[i]);
+    return ok;
+}
+
+void settings_free(Settings *settings) {
+    arena_free(&settings->arena);
+}
+
+bool settings_given(const Settings *settings, const char *name) {
+    const Option *option = option_find(bytes_of_text(name));
+    return option && settings->origins && settings->origins[option - OPTIONS];
+}
