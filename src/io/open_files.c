@@ -1,0 +1,64 @@
+#include "io/open_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+
+void open_files_init(OpenFiles *files, int limit) {
+    *files = (OpenFiles){.limit = CLAMP(limit, 1, OPEN_FILES_MOST)};
+}
+
+void open_files_close(OpenFiles *files) {
+    for (int i = 0; i < files->count; i++) {
+        close(files->entries[i].fd);
+        free(files->entries[i].path);
+    }
+    files->count = 0;
+}
+
+static OpenFile *least_recent_idle(OpenFiles *files) {
+    OpenFile *oldest = NULL;
+    for (OpenFile *entry = files->entries; entry < files->entries + files->count; entry++) {
+        if (entry->users == 0 && (!oldest || entry->last_use < oldest->last_use))
+            oldest = entry;
+    }
+    return oldest;
+}
+
+static OpenFile *add(OpenFiles *files, const char *path, uint64_t path_hash) {
+    bool is_full = files->count == files->limit;
+    OpenFile *entry = is_full ? least_recent_idle(files) : &files->entries[files->count];
+    errno = EMFILE;
+    int fd = entry ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return NULL;
+    if (is_full)
+        close(entry->fd);
+    else
+        files->count++;
+    size_t size = strlen(path) + 1;
+    char *copy = memcpy(must_realloc(entry->path, size, 1), path, size);
+    *entry = (OpenFile){.path = copy, .path_hash = path_hash, .fd = fd};
+    return entry;
+}
+
+OpenFile *open_files_take(OpenFiles *files, const char *path) {
+    uint64_t path_hash = hash_bytes(path, strlen(path), 0);
+    OpenFile *found = NULL;
+    for (int i = 0; i < files->count && !found; i++) {
+        OpenFile *entry = &files->entries[i];
+        if (entry->path_hash == path_hash && strcmp(entry->path, path) == 0)
+            found = entry;
+    }
+    if (!found && !(found = add(files, path, path_hash)))
+        return NULL;
+    found->last_use = ++files->uses;
+    found->users++;
+    return found;
+}

@@ -1,0 +1,102 @@
+#include "io/read.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/bounds.h"
+#include "io/descriptor.h"
+
+void read_free(Read *read) {
+    buffer_free(&read->buffer);
+}
+
+static void end(Read *read) {
+    if (read->shared)
+        read->shared->users--;
+    else if (read->fd >= 0)
+        close(read->fd);
+    read->shared = NULL;
+    read->step = READ_DONE;
+}
+
+static void end_with_errno(Read *read, int code) {
+    if (code == EFBIG)
+        error_set(&read->error, ERROR_DATA, "larger than the limit of %" PRIu64 " bytes a sample",
+                  LIMIT_SAMPLE_BYTES);
+    else
+        error_set(&read->error, read_error_kind(code), "%s%s", strerror(code),
+                  code == EMFILE ? "; raise ulimit -n, or lower --workers" : "");
+    end(read);
+}
+
+void read_open_now(Read *read, OpenFiles *files) {
+    if (read->extent.size != EXTENT_WHOLE_FILE)
+        read->shared = open_files_take(files, read->extent.path);
+    int fd = read->shared ? read->shared->fd : open(read->extent.path, O_RDONLY | O_CLOEXEC);
+    read_opened(read, fd < 0 ? -errno : fd);
+}
+
+/* A named pipe has no size and no offsets. */
+static void drain_pipe(Read *read) {
+    if (!read_to_end(read->fd, LIMIT_SAMPLE_BYTES, &read->buffer)) {
+        end_with_errno(read, errno);
+        return;
+    }
+    buffer_reserve(&read->buffer, read->buffer.size + ARENA_SLACK);
+    end(read);
+}
+
+void read_opened(Read *read, int result) {
+    read->fd = result;
+    read->wanted = read->extent.size;
+    if (result < 0) {
+        end_with_errno(read, -result);
+        return;
+    }
+    if (read->extent.size == EXTENT_WHOLE_FILE) {
+        struct stat status;
+        if (fstat(read->fd, &status) != 0) {
+            end_with_errno(read, errno);
+            return;
+        }
+        if (S_ISFIFO(status.st_mode)) {
+            drain_pipe(read);
+            return;
+        }
+        read->wanted = status.st_size;
+    }
+    if (read->wanted > LIMIT_SAMPLE_BYTES) {
+        end_with_errno(read, EFBIG);
+        return;
+    }
+    buffer_reserve(&read->buffer, read->wanted + ARENA_SLACK);
+    memset(read->buffer.data + read->wanted, 0, ARENA_SLACK);
+    read->step = READ_TRANSFERRING;
+    if (read->wanted == 0)
+        end(read);
+}
+
+void read_transfer_now(Read *read) {
+    size_t done = read->buffer.size;
+    ssize_t count = read_fully_at(read->fd, read->buffer.data + done, read->wanted - done,
+                                  read->extent.offset + done);
+    read_transferred(read, count < 0 ? -errno : count);
+}
+
+void read_transferred(Read *read, int64_t result) {
+    if (result < 0) {
+        end_with_errno(read, (int)-result);
+        return;
+    }
+    read->buffer.size += result;
+    if (result == 0)
+        error_set(&read->error, ERROR_DATA,
+                  "the file ends %" PRIu64 " bytes early; it was cut short or has changed",
+                  read->wanted - read->buffer.size);
+    if (result == 0 || read->buffer.size == read->wanted)
+        end(read);
+}

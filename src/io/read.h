@@ -1,0 +1,27 @@
+/* One extent on its way into memory: the steps that every way of reading shares. */
+#pragma once
+
+#include "base/error.h"
+#include "io/extent.h"
+#include "io/open_files.h"
+
+typedef enum { READ_DONE, READ_WAITING, READ_OPENING, READ_TRANSFERRING } ReadStep;
+
+/* Idle when zeroed. Reusing one keeps its buffer; read_free releases that. */
+typedef struct {
+    Extent extent;
+    ReadStep step;
+    int fd;
+    OpenFile *shared; /* the owner of `fd`, unless the read is */
+    Buffer buffer;    /* its size counts the bytes so far */
+    uint64_t wanted;
+    Error error;
+} Read;
+
+void read_free(Read *read);
+
+/* Each of these moves `step` on, to READ_DONE after a failure too. Negative results are -errno. */
+void read_open_now(Read *read, OpenFiles *files);
+void read_opened(Read *read, int result);
+void read_transfer_now(Read *read);
+void read_transferred(Read *read, int64_t result);
