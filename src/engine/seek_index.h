@@ -12,3 +12,16 @@ void seek_index_close(SeekIndex *index);
 
 /* Empty where the sample has none, or `index` is NULL. */
 Bytes seek_index_entry(const SeekIndex *index, uint64_t sample);
+
+typedef struct SeekIndexWriter SeekIndexWriter;
+
+/* Starts a file that replaces the source's seek index at the commit. */
+SeekIndexWriter *seek_index_create(const Source *source, Error *error);
+/* Call it once for each sample, in order. `entry` may be empty. */
+bool seek_index_add(SeekIndexWriter *writer, Bytes entry, Error *error);
+/* Both free `writer`. Where no sample had an entry, the commit leaves no file, and `size` is 0. */
+bool seek_index_commit(SeekIndexWriter *writer, uint64_t *size, Error *error);
+void seek_index_discard(SeekIndexWriter *writer);
+
+/* Where the source's seek index is kept, to be freed; NULL if there is no place for one. */
+char *seek_index_path(const Source *source);
