@@ -1,0 +1,164 @@
+/* The meaning of a job, element by element. The CUDA kernel and the CPU core are both made of these
+ * functions. Built without contraction of a * b + c, they round alike on host and device. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "core/job.h"
+
+#ifdef __CUDACC__
+#define CORE_INLINE static __host__ __device__ __forceinline__
+#else
+#define CORE_INLINE static inline
+#endif
+
+typedef struct {
+    int32_t channel, y, x;
+} CorePlace;
+
+CORE_INLINE const CoreRow *core_row(const CoreJob *job, int row) {
+    return (const CoreRow *)(job + 1) + row;
+}
+
+CORE_INLINE int core_partner(const CoreJob *job, int row) {
+    return (row == 0 ? job->rows : row) - 1;
+}
+
+CORE_INLINE bool core_box_holds(CoreBox box, CorePlace place) {
+    return place.x >= box.left && place.x < box.right && place.y >= box.top && place.y < box.bottom;
+}
+
+CORE_INLINE uint32_t core_float_bits(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+CORE_INLINE float core_bits_float(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+CORE_INLINE float core_normalise(uint8_t pixel, CoreScale by) {
+    return fmaf((float)pixel, by.scale, fmaf((float)pixel, by.remainder, by.bias));
+}
+
+CORE_INLINE float core_blend(float own, float own_weight, float partner, float partner_weight) {
+    return partner * partner_weight + own * own_weight;
+}
+
+/* Within 0.001, for a positive value. */
+CORE_INLINE float core_log2(float value) {
+    uint32_t bits = core_float_bits(value);
+    float m = core_bits_float((bits & 0x7fffff) | 0x3f800000) - 1;
+    float fraction = m * (1.4416822f + m * (-0.6991395f + m * (0.3632842f + m * -0.1065525f)));
+    return (float)((int32_t)(bits >> 23) - 127) + fraction;
+}
+
+/* A normal draw: a hash of the counter through a fit of the inverse distribution function, good to
+ * 0.004 out to 5.3 deviations. Unlike libm's functions it vectorises, and is the same anywhere. */
+CORE_INLINE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter) {
+    uint32_t bits = (counter + key0) * 0x9e3779b1u;
+    bits = (bits ^ bits >> 16 ^ key1) * 0x85ebca6bu;
+    bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
+    float u = (float)((int32_t)bits >> 8 | 1) * 0x1p-23f; /* symmetric in (-1, 1) */
+    float w = -core_log2((1 - u) * (1 + u));
+    float tail = -1.918513e-3f + w * (1.292705e-4f + w * (-4.164458e-6f + w * 5.298869e-8f));
+    return u * (1.253632f + w * (0.2258502f + w * (9.659033e-3f + w * tail)));
+}
+
+CORE_INLINE bool core_has_noise(const CoreJob *job) {
+    return job->noise[0] != 0 || job->noise[1] != 0 || job->noise[2] != 0;
+}
+
+/* Noise is numbered within the erased box, so neither layout nor padding changes it. */
+CORE_INLINE uint32_t core_noise_counter(CoreBox erased, CorePlace place) {
+    uint32_t line = (uint32_t)(place.channel * (erased.bottom - erased.top) + place.y - erased.top);
+    return line * (uint32_t)(erased.right - erased.left) + (uint32_t)(place.x - erased.left);
+}
+
+/* One row's element before mixing. */
+CORE_INLINE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace place,
+                               uint8_t pixel) {
+    int channel = place.channel;
+    if (place.y >= row->height || place.x >= row->width)
+        return 0;
+    if (!core_box_holds(row->erased, place))
+        return core_normalise(pixel, job->scales[channel]);
+    if (!core_has_noise(job))
+        return job->fill[channel];
+    uint32_t counter = core_noise_counter(row->erased, place);
+    return job->fill[channel] +
+           job->noise[channel] * core_noise(row->noise_key[0], row->noise_key[1], counter);
+}
+
+/* The finished element, from the pixels that the row and its partner have at that place. */
+CORE_INLINE float core_element(const CoreJob *job, const CoreRow *own, const CoreRow *partner,
+                               CorePlace place, uint8_t own_pixel, uint8_t partner_pixel) {
+    if (job->mix == MIX_CUT && core_box_holds(job->cut, place))
+        return core_unmixed(job, partner, place, partner_pixel);
+    float value = core_unmixed(job, own, place, own_pixel);
+    if (job->mix != MIX_UP)
+        return value;
+    return core_blend(value, job->own_weight, core_unmixed(job, partner, place, partner_pixel),
+                      job->partner_weight);
+}
+
+/* Where element `index` of a row lies. */
+CORE_INLINE CorePlace core_place(const CoreJob *job, uint32_t index) {
+    uint32_t width = (uint32_t)job->width;
+    bool planar = job->layout == LAYOUT_NCHW;
+    uint32_t step = planar ? width * (uint32_t)job->height : (uint32_t)job->channels;
+    uint32_t pixel = planar ? index % step : index / step;
+    CorePlace place = {(int32_t)(planar ? index / step : index % step), (int32_t)(pixel / width),
+                       (int32_t)(pixel % width)};
+    return place;
+}
+
+/* The place of the next element, without dividing. */
+CORE_INLINE CorePlace core_next_place(const CoreJob *job, CorePlace place) {
+    if (job->layout == LAYOUT_NHWC) {
+        if (++place.channel < job->channels)
+            return place;
+        place.channel = 0;
+    }
+    if (++place.x < job->width)
+        return place;
+    place.x = 0;
+    if (++place.y < job->height)
+        return place;
+    place.y = 0;
+    place.channel++;
+    return place;
+}
+
+/* The casts round to the nearest, and floats to even at a tie. No value is NaN. */
+CORE_INLINE uint8_t core_to_u8(float value) {
+    return (uint8_t)(int32_t)((value < 0 ? 0 : value > 255 ? 255 : value) + 0.5f);
+}
+
+CORE_INLINE uint16_t core_to_bf16(float value) {
+    uint32_t bits = core_float_bits(value);
+    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+CORE_INLINE uint16_t core_to_f16(float value) {
+    uint32_t sign = core_float_bits(value) >> 16 & 0x8000;
+    uint32_t size = core_float_bits(value) & 0x7fffffff;
+    if (size >= 0x47800000) /* 65536: infinite */
+        return (uint16_t)(sign | 0x7c00);
+    if (size < 0x38800000) /* subnormal: next to 0.5, a float's last place is a half's */
+        return (uint16_t)(sign | (core_float_bits(core_bits_float(size) + 0.5f) & 0x7ff));
+    return (uint16_t)(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);
+}
+
+/* The element's bits, at the low end. */
+CORE_INLINE uint32_t core_cast(DType dtype, float value) {
+    return dtype == DTYPE_F32    ? core_float_bits(value)
+           : dtype == DTYPE_F16  ? core_to_f16(value)
+           : dtype == DTYPE_BF16 ? core_to_bf16(value)
+                                 : core_to_u8(value);
+}

@@ -1,0 +1,105 @@
+/* Draws jobs by the rules of torchvision's RandomErasing, MixUp and CutMix. */
+#include <math.h>
+
+#include "core/core.h"
+#include "core/element.h"
+
+enum { ERASING_TRIES = 10 };
+
+static CoreBox draw_erased_box(const Erasing *erasing, int height, int width, Random *random) {
+    if (random_unit(random) >= erasing->probability)
+        return (CoreBox){0};
+    for (int i = 0; i < ERASING_TRIES; i++) {
+        double area =
+            (double)height * width * random_uniform(random, erasing->scale[0], erasing->scale[1]);
+        double ratio = exp(random_uniform(random, log(erasing->ratio[0]), log(erasing->ratio[1])));
+        double box_height = rint(sqrt(area * ratio));
+        double box_width = rint(sqrt(area / ratio));
+        if (box_height < height && box_width < width) {
+            int top = (int)random_below(random, height - (int)box_height + 1);
+            int left = (int)random_below(random, width - (int)box_width + 1);
+            return (CoreBox){left, top, left + (int)box_width, top + (int)box_height};
+        }
+    }
+    return (CoreBox){0};
+}
+
+static CoreRow draw_row(const CoreRequest *request, int index) {
+    Random random = request->row_randoms[index];
+    uint64_t key = random_bits(&random);
+    CoreRow row = {.height = request->sizes ? request->sizes[index][0] : request->height,
+                   .width = request->sizes ? request->sizes[index][1] : request->width,
+                   .noise_key = {(uint32_t)key, (uint32_t)(key >> 32)}};
+    row.erased = draw_erased_box(&request->finish->erasing, row.height, row.width, &random);
+    return row;
+}
+
+/* Returns the share of the image that lies outside the box. */
+static double draw_cut(CoreJob *job, double lambda, Random *random) {
+    int x = (int)random_below(random, job->width);
+    int y = (int)random_below(random, job->height);
+    double half_side = 0.5 * sqrt(1 - lambda);
+    int half_width = (int)(half_side * job->width);
+    int half_height = (int)(half_side * job->height);
+    job->cut = (CoreBox){MAX(x - half_width, 0), MAX(y - half_height, 0),
+                         MIN(x + half_width, job->width), MIN(y + half_height, job->height)};
+    double area = (double)(job->cut.right - job->cut.left) * (job->cut.bottom - job->cut.top);
+    return area == 0 ? 1 : 1 - area / ((double)job->width * job->height);
+}
+
+static void draw_mixing(CoreJob *job, const Mixing *mixing, Random random) {
+    int choice = 0;
+    double rest = random_unit(&random);
+    while (choice < mixing->choice_count - 1 && rest >= mixing->choices[choice].probability)
+        rest -= mixing->choices[choice++].probability;
+    job->mix = mixing->choices[choice].kind;
+    if (job->mix == MIX_NONE)
+        return;
+    double lambda = random_beta(&random, mixing->choices[choice].alpha);
+    if (job->mix == MIX_CUT)
+        lambda = draw_cut(job, lambda, &random);
+    job->own_weight = (float)lambda;
+    job->partner_weight = (float)(1 - lambda);
+}
+
+static void set_scales(CoreJob *job, const ViewFinish *finish) {
+    bool only_divides = true;
+    for (int i = 0; i < job->channels; i++)
+        only_divides &= finish->scale[i] == 1.0f / 255 && finish->bias[i] == 0;
+    float remainder = only_divides ? (float)(1.0 / 255 - 1.0f / 255) : 0;
+    for (int i = 0; i < job->channels; i++)
+        job->scales[i] = (CoreScale){finish->scale[i], remainder, finish->bias[i]};
+}
+
+void core_job_draw(CoreJob *job, const CoreRequest *request) {
+    const ViewFinish *finish = request->finish;
+    *job = (CoreJob){.rows = request->rows,
+                     .channels = request->channels,
+                     .height = request->height,
+                     .width = request->width,
+                     .dtype = finish->dtype,
+                     .layout = request->layout,
+                     .own_weight = 1};
+    set_scales(job, finish);
+    memcpy(job->fill, finish->erasing.value, sizeof job->fill);
+    memcpy(job->noise, finish->erasing.noise, sizeof job->noise);
+    if (request->mixing && request->mixing->choice_count > 0)
+        draw_mixing(job, request->mixing, request->batch_random);
+    CoreRow *rows = (CoreRow *)(job + 1);
+    for (int i = 0; i < job->rows; i++)
+        rows[i] = draw_row(request, i);
+}
+
+void core_mix_label(const CoreJob *job, int row, const int64_t *classes, const float *labels,
+                    int width, float *mixed) {
+    int partner = core_partner(job, row);
+    if (classes) {
+        memset(mixed, 0, width * sizeof *mixed);
+        mixed[classes[partner]] = job->partner_weight;
+        mixed[classes[row]] += job->own_weight;
+        return;
+    }
+    for (int i = 0; i < width; i++)
+        mixed[i] = core_blend(labels[(size_t)row * width + i], job->own_weight,
+                              labels[(size_t)partner * width + i], job->partner_weight);
+}
