@@ -1,5 +1,5 @@
-/* What a source format implements. Each file or folder of a source is a Part; source.c joins the
- * parts, their classes and their label kinds into one data set. */
+/* What a source format implements. Each file or folder of a source is a Part; the parts, their
+ * classes and their label kinds are joined into one data set. */
 #pragma once
 
 #include "io/file.h"
@@ -17,6 +17,7 @@ typedef struct {
     const Probe *probe;
     const Settings *settings; /* outlives the part */
     IndexStore *indexes;      /* likewise */
+    TextList files;           /* the probed path; for loose images, the whole run of them */
 } PartRequest;
 
 typedef struct {
@@ -38,10 +39,13 @@ typedef struct {
     bool (*parse)(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
                   Error *error);
     const char *(*name_row)(const Part *part, uint64_t row, Arena *arena);
-    /* Optional, where the index holds them; otherwise every record is read and parsed. */
+    /* Optional, where the index holds them; otherwise the record is read and parsed. */
+    Bytes (*key_of)(const Part *part, uint64_t row, Arena *arena);
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
 } SourceFormat;
+
+extern const SourceFormat FOLDER_FORMAT, IMAGES_FORMAT;
 
 /* The formats in source/container/, in the order to probe them, ending with NULL. */
 extern const SourceFormat *const CONTAINER_FORMATS[];

@@ -1,0 +1,8 @@
+/* From sources as they were typed to the paths that they stand for. */
+#pragma once
+
+#include "config/settings.h"
+
+/* Expands braces (`{a,b}`, `{000..146}`, `{0..8..2}`), `~/`, and local globs (`**` too), whose
+ * matches are sorted. A path that exists is taken as it is. `paths` lives in `arena`. */
+bool expand_sources(TextList sources, Arena *arena, TextList *paths, Error *error);

@@ -1,0 +1,196 @@
+#include "source/parts.h"
+
+#include <zlib.h>
+
+#include "base/suggest.h"
+#include "source/expand.h"
+#include "source/parallel_try.h"
+#include "source/paths.h"
+
+enum { HEAD_SIZE = 64 << 10 };
+
+/* Probed after the containers, whose signatures are surer. */
+static const SourceFormat *const PLAIN_FORMATS[] = {&FOLDER_FORMAT, &IMAGES_FORMAT, NULL};
+
+/* All formats in the order to probe them; NULL after the last. */
+static const SourceFormat *format_at(size_t number) {
+    size_t containers = 0;
+    while (CONTAINER_FORMATS[containers])
+        containers++;
+    return number < containers ? CONTAINER_FORMATS[number] : PLAIN_FORMATS[number - containers];
+}
+
+static const char *format_names(Arena *arena) {
+    const char *names = format_at(0)->name;
+    for (size_t i = 1; format_at(i); i++)
+        names = arena_format(arena, "%s, %s", names, format_at(i)->name);
+    return names;
+}
+
+static const SourceFormat *format_named(const char *name, Arena *arena, Error *error) {
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; format_at(i); i++) {
+        if (strcmp(format_at(i)->name, name) == 0)
+            return format_at(i);
+        suggestion_offer(&suggestion, format_at(i)->name);
+    }
+    if (suggestion.nearest)
+        error_set(error, ERROR_USAGE, "--format: '%s' is unknown; did you mean %s?", name,
+                  suggestion.nearest);
+    else
+        error_set(error, ERROR_USAGE, "--format: '%s' is unknown; use one of %s", name,
+                  format_names(arena));
+    return NULL;
+}
+
+/* As much as can be inflated from the start of a gzip file. */
+static Bytes inflate_head(Bytes gzipped, Arena *arena) {
+    uint8_t *head = arena_alloc(arena, HEAD_SIZE);
+    z_stream stream = {.next_in = (Bytef *)gzipped.data,
+                       .avail_in = gzipped.size,
+                       .next_out = head,
+                       .avail_out = HEAD_SIZE};
+    if (inflateInit2(&stream, 16 + MAX_WBITS) == Z_OK) {
+        inflate(&stream, Z_SYNC_FLUSH);
+        inflateEnd(&stream);
+    }
+    return (Bytes){head, HEAD_SIZE - stream.avail_out};
+}
+
+static bool read_head(Probe *probe, Arena *arena, Error *error) {
+    File *file = file_open(probe->path, error);
+    if (!file)
+        return false;
+    size_t size = MIN(file_size(file), HEAD_SIZE);
+    uint8_t *head = arena_alloc(arena, size);
+    bool ok = file_read(file, 0, head, size, error);
+    file_close(file);
+    probe->head = (Bytes){head, size};
+    probe->is_gzipped = ok && bytes_start_with(probe->head, "\x1f\x8b\x08", 3);
+    if (probe->is_gzipped)
+        probe->head = inflate_head(probe->head, arena);
+    return ok;
+}
+
+static bool probe_path(Probe *probe, Arena *arena, Error *error) {
+    if (!file_facts(probe->path, &probe->facts, error))
+        return false;
+    return probe->facts.is_folder || !probe->facts.is_seekable || read_head(probe, arena, error);
+}
+
+static const SourceFormat *format_of(const Probe *probe, Arena *arena, Error *error) {
+    for (size_t i = 0; format_at(i); i++) {
+        if (format_at(i)->probe(probe))
+            return format_at(i);
+    }
+    if (probe->facts.is_seekable && probe->facts.size == 0)
+        error_set(error, ERROR_DATA, "%s: the file is empty", probe->path);
+    else
+        error_set(error, ERROR_DATA,
+                  "%s: not a data set in a known format; --format forces one of %s", probe->path,
+                  format_names(arena));
+    return NULL;
+}
+
+typedef struct {
+    const Settings *settings;
+    IndexStore *indexes;
+    const SourceFormat *forced;
+    PartList *parts;
+} Opening;
+
+static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena, Error *error) {
+    Probe probe = {.path = part_path(part), .head = bytes_of_text("")};
+    if (!probe_path(&probe, arena, error))
+        return false;
+    const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
+    if (!format && !(format = format_of(&probe, arena, error)))
+        return false;
+    PartRequest request = {&probe, opening->settings, opening->indexes, part->files};
+    if (!format->open(&request, &part->part, error))
+        return false;
+    part->format = format;
+    part->is_folder = probe.facts.is_folder;
+    if (!part->part.info.format)
+        part->part.info.format = format->name;
+    return true;
+}
+
+static bool open_part(void *context, size_t number, Error *error) {
+    const Opening *opening = context;
+    Arena arena = {0};
+    bool ok = probe_and_open(opening, &opening->parts->items[number], &arena, error);
+    arena_free(&arena);
+    return ok;
+}
+
+/* Neighbours that are named as images make one part, so that none of them needs probing. */
+static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *arena) {
+    Buffer parts = {0};
+    OpenPart *images = NULL;
+    for (size_t i = 0; i < paths.count; i++) {
+        bool is_image = forced
+                            ? forced == &IMAGES_FORMAT
+                            : path_image_name(bytes_of_text(paths.items[i])) != NOT_AN_IMAGE_NAME;
+        if (is_image && images) {
+            images->files.count++;
+            continue;
+        }
+        OpenPart *part = buffer_extend(&parts, sizeof *part);
+        *part = (OpenPart){.files = {&paths.items[i], 1}};
+        images = is_image ? part : NULL;
+    }
+    PartList list = {(OpenPart *)arena_text(arena, buffer_bytes(&parts)),
+                     parts.size / sizeof(OpenPart)};
+    buffer_free(&parts);
+    return list;
+}
+
+bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
+                Error *error) {
+    Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
+    if (settings->format && !(opening.forced = format_named(settings->format, arena, error)))
+        return false;
+    TextList paths;
+    if (!expand_sources(settings->sources, arena, &paths, error))
+        return false;
+    *parts = group_paths(paths, opening.forced, arena);
+    return parallel_try(parts->count, open_part, &opening, error);
+}
+
+void parts_close(PartList *parts) {
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].format)
+            parts->items[i].format->close(&parts->items[i].part);
+    }
+}
+
+static bool fetch(Extent extent, File **file, Arena *arena, Bytes *record, Error *error) {
+    if (!extent.path) {
+        *record = (Bytes){extent.memory, extent.size};
+        return true;
+    }
+    if (*file && strcmp(file_path(*file), extent.path) != 0) {
+        file_close(*file);
+        *file = NULL;
+    }
+    if (!*file && !(*file = file_open(extent.path, error)))
+        return false;
+    uint64_t size = extent.size == EXTENT_WHOLE_FILE ? file_size(*file) : extent.size;
+    if (size > LIMIT_SAMPLE_BYTES)
+        return FAIL(error, ERROR_DATA, "too large for one sample");
+    uint8_t *data = arena_alloc(arena, size);
+    *record = (Bytes){data, size};
+    return file_read(*file, extent.offset, data, size, error);
+}
+
+bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena, Sample *sample,
+                      Error *error) {
+    const SourceFormat *format = part->format;
+    Bytes record;
+    *sample = (Sample){0};
+    if (fetch(format->locate(&part->part, row, arena), file, arena, &record, error) &&
+        format->parse(&part->part, row, record, arena, sample, error))
+        return true;
+    return FAIL_IN(error, "%s", format->name_row(&part->part, row, arena));
+}

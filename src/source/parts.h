@@ -1,0 +1,33 @@
+/* The files and folders of a source, each opened by its format. */
+#pragma once
+
+#include "source/format.h"
+
+typedef struct {
+    TextList files; /* one path, or a run of loose images */
+    bool is_folder;
+    const SourceFormat *format; /* NULL until it is open */
+    Part part;
+    uint64_t first_row;     /* in the whole source */
+    const int64_t *classes; /* the source's number for each of the part's; NULL where the same */
+} OpenPart;
+
+typedef struct {
+    OpenPart *items;
+    size_t count;
+} PartList;
+
+/* Expands `settings->sources`, and opens what they name in parallel. `parts` lives in `arena`, and
+ * must be closed after a failure too. */
+bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
+                Error *error);
+void parts_close(PartList *parts);
+
+static inline const char *part_path(const OpenPart *part) {
+    return part->files.items[0];
+}
+
+/* Fetches and parses one row without a worker's read-ahead, for set-up work. `file` keeps the
+ * container open between calls: start with NULL, and close it after the last. */
+bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena, Sample *sample,
+                      Error *error);

@@ -1,0 +1,81 @@
+#include "source/paths.h"
+
+#include <ctype.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+bool path_is_url(Bytes path) {
+    size_t scheme = 0;
+    while (scheme < path.size && isalnum(path.data[scheme]))
+        scheme++;
+    return scheme > 1 &&
+           bytes_start_with((Bytes){path.data + scheme, path.size - scheme}, "://", 3);
+}
+
+Bytes path_folder(Bytes path) {
+    while (path.size && path.data[path.size - 1] != '/')
+        path.size--;
+    return path;
+}
+
+Bytes path_name(Bytes path) {
+    size_t folder = path_folder(path).size;
+    return folder ? (Bytes){path.data + folder, path.size - folder} : path;
+}
+
+Bytes path_stem(Bytes path) {
+    for (size_t end = path.size; end > 1 && path.data[end - 1] != '/'; end--) {
+        if (path.data[end - 1] == '.')
+            return (Bytes){path.data, end - 1};
+    }
+    return path;
+}
+
+char *path_join(Arena *arena, Bytes folder, Bytes path) {
+    if (folder.size == 0 || bytes_start_with(path, "/", 1) || path_is_url(path))
+        return arena_text(arena, path);
+    char *joined = arena_alloc(arena, folder.size + path.size + 2);
+    char *end = mempcpy(joined, folder.data, folder.size);
+    if (end[-1] != '/')
+        *end++ = '/';
+    if (path.size)
+        end = mempcpy(end, path.data, path.size);
+    *end = '\0';
+    return joined;
+}
+
+Bytes path_parent(Arena *arena, Bytes folder) {
+    Bytes bare = folder;
+    while (bare.size && bare.data[bare.size - 1] == '/')
+        bare.size--;
+    if (bare.size && bare.data[bare.size - 1] != '.')
+        return path_folder(bare);
+    return bytes_of_text(path_join(arena, folder, bytes_of_text("../")));
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool path_is_hidden(Bytes name) {
+    return bytes_start_with(name, ".", 1) || bytes_equal(name, bytes_of_text("__MACOSX"));
+}
+
+ImageName path_image_name(Bytes path) {
+    static const struct {
+        const char *extension;
+        ImageName kind;
+    } EXTENSIONS[] = {
+        {".jpg", USUAL_IMAGE_NAME},  {".jpeg", USUAL_IMAGE_NAME}, {".png", USUAL_IMAGE_NAME},
+        {".webp", USUAL_IMAGE_NAME}, {".bmp", USUAL_IMAGE_NAME},  {".tif", USUAL_IMAGE_NAME},
+        {".tiff", USUAL_IMAGE_NAME}, {".ppm", USUAL_IMAGE_NAME},  {".pgm", USUAL_IMAGE_NAME},
+        {".gif", RARE_IMAGE_NAME},   {".pbm", RARE_IMAGE_NAME},   {".pnm", RARE_IMAGE_NAME},
+        {".jfif", RARE_IMAGE_NAME},  {".jpe", RARE_IMAGE_NAME},   {".mpo", RARE_IMAGE_NAME},
+    };
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
+        if (text_ends_with(path, EXTENSIONS[i].extension))
+            return EXTENSIONS[i].kind;
+    }
+    return NOT_AN_IMAGE_NAME;
+}

@@ -1,0 +1,33 @@
+/* Taking paths apart and putting them together. A path may be a URL. */
+#pragma once
+
+#include "base/arena.h"
+
+bool path_is_url(Bytes path);
+
+/* All up to and with the last slash; empty without one. */
+Bytes path_folder(Bytes path);
+/* All after it. */
+Bytes path_name(Bytes path);
+/* All before the last dot of the name. */
+Bytes path_stem(Bytes path);
+
+/* `path` within `folder`, which may be empty; an absolute `path` or a URL stays as it is. */
+char *path_join(Arena *arena, Bytes folder, Bytes path);
+/* The folder that holds the folder `folder`, fit for path_join. */
+Bytes path_parent(Arena *arena, Bytes folder);
+
+/* Local paths only. */
+bool path_exists(const char *path);
+
+/* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
+bool path_is_hidden(Bytes name);
+
+typedef enum {
+    NOT_AN_IMAGE_NAME,
+    RARE_IMAGE_NAME,  /* readable, though torchvision's ImageFolder passes it over */
+    USUAL_IMAGE_NAME, /* ImageFolder takes it */
+} ImageName;
+
+/* By the extension, in any letter case. */
+ImageName path_image_name(Bytes path);

@@ -1,0 +1,191 @@
+#include "source/source.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "source/labels.h"
+#include "source/parallel_try.h"
+#include "source/parts.h"
+
+struct Source {
+    const Settings *settings;
+    IndexStore *indexes;
+    PartList parts;
+    SourceInfo info;
+    Arena arena;
+};
+
+static bool same_arrays(const SourceInfo *a, const SourceInfo *b) {
+    if (a->payload != PAYLOAD_ARRAY || b->payload != PAYLOAD_ARRAY)
+        return a->payload != PAYLOAD_ARRAY && b->payload != PAYLOAD_ARRAY;
+    return a->array.dtype == b->array.dtype && a->array.rank == b->array.rank &&
+           memcmp(a->array.shape, b->array.shape, a->array.rank * sizeof(int64_t)) == 0;
+}
+
+static bool has_column(const SourceInfo *info, const char *column) {
+    for (size_t i = 0; i < info->column_count; i++) {
+        if (strcmp(info->columns[i], column) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The columns that every part has. */
+static void join_columns(Source *source) {
+    const SourceInfo *first = &source->parts.items[0].part.info;
+    const char **columns = arena_calloc(&source->arena, first->column_count, sizeof *columns);
+    source->info.columns = columns;
+    for (size_t i = 0; i < first->column_count; i++) {
+        bool everywhere = true;
+        for (size_t j = 1; everywhere && j < source->parts.count; j++)
+            everywhere = has_column(&source->parts.items[j].part.info, first->columns[i]);
+        if (everywhere)
+            columns[source->info.column_count++] = first->columns[i];
+    }
+}
+
+static bool join_parts(Source *source, Error *error) {
+    SourceInfo *info = &source->info;
+    const OpenPart *first = &source->parts.items[0];
+    info->format = first->part.info.format;
+    info->payload = first->part.info.payload;
+    info->array = first->part.info.array;
+    for (size_t i = 0; i < source->parts.count; i++) {
+        OpenPart *part = &source->parts.items[i];
+        const SourceInfo *own = &part->part.info;
+        if (!same_arrays(&first->part.info, own))
+            return FAIL(error, ERROR_DATA,
+                        "%s: its rows differ in type or shape from those of %s; give them apart",
+                        part_path(part), part_path(first));
+        if (strcmp(own->format, first->part.info.format) != 0)
+            info->format = "mixed";
+        if (own->payload == PAYLOAD_ENCODED)
+            info->payload = PAYLOAD_ENCODED;
+        info->has_boxes |= own->has_boxes;
+        info->is_stream |= own->is_stream;
+        part->first_row = info->count;
+        info->count += own->count;
+        uint64_t facts[] = {own->fingerprint, own->count};
+        info->fingerprint = hash_bytes(facts, sizeof facts, info->fingerprint);
+    }
+    if (info->is_stream)
+        info->count = 0;
+    else if (info->count == 0)
+        return FAIL(error, ERROR_DATA, "%s: holds no samples", part_path(first));
+    join_columns(source);
+    return true;
+}
+
+static bool open_source(Source *source, Error *error) {
+    const Settings *settings = source->settings;
+    if (settings->sources.count == 0)
+        return FAIL(error, ERROR_USAGE,
+                    "no source; name a folder, list or container, or set STOKER_SOURCE");
+    source->indexes = index_store_open(settings, error);
+    return source->indexes &&
+           parts_open(settings, source->indexes, &source->arena, &source->parts, error) &&
+           index_store_save(source->indexes, error) && join_parts(source, error) &&
+           labels_join(source->parts, settings, &source->arena, &source->info, error);
+}
+
+Source *source_open(const Settings *settings, Error *error) {
+    Source *source = NEW(Source);
+    source->settings = settings;
+    if (open_source(source, error))
+        return source;
+    source_close(source);
+    return NULL;
+}
+
+void source_close(Source *source) {
+    if (!source)
+        return;
+    parts_close(&source->parts);
+    if (source->indexes)
+        index_store_close(source->indexes);
+    arena_free(&source->arena);
+    free(source);
+}
+
+const SourceInfo *source_info(const Source *source) {
+    return &source->info;
+}
+
+const char *source_index_path(const Source *source) {
+    return index_store_path(source->indexes);
+}
+
+/* The last part that starts at or before `index`, which passes over empty ones. */
+static const OpenPart *part_of(const Source *source, uint64_t index) {
+    const OpenPart *part = source->parts.items;
+    for (size_t count = source->parts.count; count > 1; count -= count / 2) {
+        if (part[count / 2].first_row <= index)
+            part += count / 2;
+    }
+    return part;
+}
+
+void source_locate(const Source *source, uint64_t index, Arena *arena, Location *location) {
+    const OpenPart *part = part_of(source, index);
+    uint64_t row = index - part->first_row;
+    *location = (Location){.record = part->format->locate(&part->part, row, arena)};
+}
+
+bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,
+                  Error *error) {
+    const OpenPart *part = part_of(source, index);
+    *sample = (Sample){0};
+    return part->format->parse(&part->part, index - part->first_row, record, arena, sample,
+                               error) &&
+           labels_apply(part, source->settings, &source->info, arena, sample, error);
+}
+
+const char *source_name(const Source *source, uint64_t index, Arena *arena) {
+    const OpenPart *part = part_of(source, index);
+    return part->format->name_row(&part->part, index - part->first_row, arena);
+}
+
+typedef struct {
+    const Source *source;
+    int64_t *classes;
+} ClassReading;
+
+static bool read_classes_of_part(void *context, size_t number, Error *error) {
+    const ClassReading *reading = context;
+    const OpenPart *part = &reading->source->parts.items[number];
+    File *file = NULL;
+    Arena arena = {0};
+    Sample sample;
+    bool ok = true;
+    for (uint64_t row = 0; ok && row < part->part.info.count; row++) {
+        arena_reset(&arena);
+        if (part->format->class_of)
+            sample.label = part->format->class_of(&part->part, row);
+        else
+            ok = part_read_sample(part, row, &file, &arena, &sample, error);
+        reading->classes[part->first_row + row] = labels_renumber(part, sample.label);
+    }
+    if (file)
+        file_close(file);
+    arena_free(&arena);
+    return ok;
+}
+
+bool source_read_classes(const Source *source, int64_t *classes, Error *error) {
+    return parallel_try(source->parts.count, read_classes_of_part, &(ClassReading){source, classes},
+                        error);
+}
+
+bool source_read_numbers(const Source *source, const char *column, double *numbers, Error *error) {
+    for (size_t i = 0; i < source->parts.count; i++) {
+        const OpenPart *part = &source->parts.items[i];
+        if (!part->format->read_numbers)
+            return FAIL(error, ERROR_USAGE,
+                        "%s: has no column of numbers '%s'; give a list that has one",
+                        part_path(part), column);
+        if (!part->format->read_numbers(&part->part, column, numbers + part->first_row, error))
+            return false;
+    }
+    return true;
+}
