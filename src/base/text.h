@@ -14,7 +14,8 @@ bool text_make_utf8(Buffer *text);
 
 /* The length of the well-formed multi-byte character that `text` starts with, or 0. */
 size_t text_utf8_length(Bytes text);
-void text_append_character(Buffer *text, uint32_t code);
+/* Writes up to 4 bytes of UTF-8, and returns how many. A lone surrogate becomes U+FFFD. */
+size_t text_encode_character(uint32_t code, uint8_t *out);
 
 /* Set `rest` to the text and zero `number`. */
 typedef struct {

@@ -25,13 +25,20 @@ size_t text_utf8_length(Bytes text) {
     return code < SMALLEST[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
 }
 
-void text_append_character(Buffer *text, uint32_t code) {
+size_t text_encode_character(uint32_t code, uint8_t *out) {
     static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
+    if (code >> 11 == 0x1b)
+        code = REPLACEMENT_CHARACTER;
     size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    uint8_t *out = buffer_extend(text, length);
     for (size_t i = length - 1; i > 0; i--, code >>= 6)
         out[i] = 0x80 | (code & 0x3f);
     out[0] = LEAD[length] | code;
+    return length;
+}
+
+static void append_character(Buffer *out, uint32_t code) {
+    uint8_t encoded[4];
+    buffer_append(out, encoded, text_encode_character(code, encoded));
 }
 
 static void append_utf16(Buffer *out, Bytes raw, uint16_t (*load)(const uint8_t *)) {
@@ -42,7 +49,7 @@ static void append_utf16(Buffer *out, Bytes raw, uint16_t (*load)(const uint8_t 
             code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
             at += 2;
         }
-        text_append_character(out, code >> 11 == 0x1b ? REPLACEMENT_CHARACTER : code);
+        append_character(out, code);
     }
 }
 
@@ -85,7 +92,7 @@ static void append_windows_1252(Buffer *out, Bytes raw) {
         at += valid;
         if (at < raw.size) {
             uint8_t byte = raw.data[at];
-            text_append_character(out, byte < 0xa0 ? FROM_0X80[byte - 0x80] : byte);
+            append_character(out, byte < 0xa0 ? FROM_0X80[byte - 0x80] : byte);
         }
     }
 }
