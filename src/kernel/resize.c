@@ -1,0 +1,123 @@
+/* Source rows are filtered horizontally, one by one, into a small ring; each row of the result is
+ * then a weighted sum of ring rows, and goes straight out. So all but the source and the
+ * destination stays in the first-level cache.
+ *
+ * Between the passes values are clamped, as Pillow's are, but not rounded. Pillow's rounding moves
+ * a result by less than 1 under every filter, so the two never differ by more than 1; rounding
+ * here too, with weights of another precision, would allow 2. */
+#include "kernel/resize.h"
+
+#include "kernel/writer.h"
+
+static Axis horizontal_axis(const Resize *resize) {
+    return (Axis){resize->source_width, resize->width, resize->window.left, resize->window.width,
+                  resize->filter};
+}
+
+static Axis vertical_axis(const Resize *resize) {
+    return (Axis){resize->source_height, resize->height, resize->window.top, resize->window.height,
+                  resize->filter};
+}
+
+Rect resize_source_region(const Resize *resize) {
+    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
+    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
+    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
+}
+
+static Image pick_nearest(const Resize *resize, const Image *region, Arena *scratch) {
+    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
+    const int32_t *columns = axis_nearest(&horizontal, scratch);
+    const int32_t *rows = axis_nearest(&vertical, scratch);
+    Image picked = image_alloc(scratch, horizontal.count, vertical.count, region->channels);
+    for (int y = 0; y < picked.height; y++) {
+        const uint8_t *row = image_row(region, rows[y]);
+        uint8_t *out = image_row(&picked, y);
+        if (picked.channels == 1) {
+            for (int x = 0; x < picked.width; x++)
+                out[x] = row[columns[x]];
+        } else {
+            for (int x = 0; x < picked.width; x++) /* the fourth byte is overwritten, or slack */
+                memcpy(out + 3 * x, row + 3 * columns[x], 4);
+        }
+    }
+    return picked;
+}
+
+/* The latest source rows after the horizontal pass. */
+typedef struct {
+    const Kernels *kernels;
+    const Image *source;
+    ColumnTaps taps;
+    uint8_t *planes; /* of the row at hand */
+    float **rows;    /* a ring, laid out twice so that any run of it is an array */
+    int capacity, next_slot, next_row;
+} RowRing;
+
+static RowRing ring_start(const Kernels *kernels, const Image *source, const ColumnTaps *taps,
+                          int capacity, Arena *scratch) {
+    RowRing ring = {kernels, source, *taps, .capacity = capacity};
+    kernels->plan_columns(&ring.taps, scratch);
+    ring.planes = arena_alloc(scratch, 3 * plane_pitch(source->width));
+    ring.rows = arena_alloc(scratch, 2 * sizeof *ring.rows * capacity);
+    size_t row_size = (size_t)taps->count * source->channels;
+    float *sums = arena_alloc(scratch, capacity * row_size * sizeof *sums);
+    for (int i = 0; i < capacity; i++)
+        ring.rows[i] = ring.rows[capacity + i] = sums + i * row_size;
+    return ring;
+}
+
+static void filter_next_row(RowRing *ring) {
+    const Image *source = ring->source;
+    const uint8_t *planes = image_row(source, ring->next_row++);
+    size_t pitch = plane_pitch(source->width);
+    if (source->channels == 3) {
+        ring->kernels->split(planes, source->width, ring->planes, pitch);
+        planes = ring->planes;
+    }
+    ring->kernels->filter_columns(&ring->taps, planes, pitch, source->channels,
+                                  ring->rows[ring->next_slot]);
+    ring->next_slot = ring->next_slot + 1 == ring->capacity ? 0 : ring->next_slot + 1;
+}
+
+/* Neither end of the run may lie before that of the last call. */
+static const float **ring_rows(RowRing *ring, int first, int length) {
+    while (ring->next_row < first + length)
+        filter_next_row(ring);
+    return (const float **)ring->rows + ring->next_slot + ring->capacity - length;
+}
+
+static void filter_and_store(const Kernels *kernels, const Resize *resize, const Image *region,
+                             const Store *store, Arena *scratch) {
+    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
+    int height = vertical.count, channels = region->channels;
+    ColumnTaps columns = column_taps(&horizontal, store->flip_x, scratch);
+    RowTaps taps = row_taps(&vertical, columns.shift, scratch);
+    RowRing ring = ring_start(kernels, region, &columns, taps.longest, scratch);
+    Writer writer = writer_start(kernels, store, horizontal.count, height, channels, 1, scratch);
+    size_t pitch = columns.count;
+    uint8_t *planes = arena_alloc(scratch, channels * pitch);
+    RowSum sum = {.weights = arena_alloc(scratch, taps.longest * sizeof *sum.weights)};
+    for (int y = 0; y < height; y++) {
+        sum.length = taps.length[y];
+        sum.rows = ring_rows(&ring, taps.first[y], sum.length);
+        for (int tap = 0; tap < sum.length; tap++)
+            sum.weights[tap] = taps.weights[(size_t)tap * height + y];
+        kernels->sum_rows(&sum, channels * pitch, planes);
+        writer_put_planes(&writer, store->flip_y ? height - 1 - y : y, planes, pitch);
+    }
+    writer_finish(&writer);
+}
+
+void resize_store(SimdLevel simd, const Resize *resize, const Image *region, const Store *store,
+                  Arena *scratch) {
+    if (resize->width == resize->source_width && resize->height == resize->source_height) {
+        image_store(simd, region, store, scratch);
+    } else if (resize->filter == FILTER_NEAREST) {
+        Image picked = pick_nearest(resize, region, scratch);
+        image_store(simd, &picked, store, scratch);
+    } else {
+        Kernels kernels = kernels_for(simd);
+        filter_and_store(&kernels, resize, region, store, scratch);
+    }
+}

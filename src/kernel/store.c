@@ -1,0 +1,28 @@
+#include "kernel/store.h"
+
+#include "kernel/writer.h"
+
+/* Rows are handled in strips of about this many pixels: few calls for a small image, and little
+ * enough for the first-level cache. */
+enum { STRIP_PIXELS = 2048 };
+
+void image_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch) {
+    Kernels kernels = kernels_for(simd);
+    int width = image->width, height = image->height, channels = image->channels;
+    int strip_rows = CLAMP(STRIP_PIXELS / width, 1, height);
+    Writer writer = writer_start(&kernels, store, width, height, channels, strip_rows, scratch);
+    Image strip = image_alloc(scratch, width, strip_rows, channels);
+    bool is_ready = !store->flip_x && !store->flip_y && image->stride == strip.stride;
+    for (int top = 0; top < height; top += strip_rows) {
+        int rows = MIN(strip_rows, height - top);
+        for (int y = 0; y < rows && !is_ready; y++) {
+            const uint8_t *row = image_row(image, store->flip_y ? height - 1 - top - y : top + y);
+            if (store->flip_x)
+                kernels.mirror(row, width, channels, image_row(&strip, y));
+            else
+                memcpy(image_row(&strip, y), row, strip.stride);
+        }
+        writer_put_pixels(&writer, top, rows, is_ready ? image_row(image, top) : strip.pixels);
+    }
+    writer_finish(&writer);
+}

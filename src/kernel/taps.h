@@ -1,0 +1,50 @@
+/* Which source pixels make each resized pixel along one axis, and with what weights: Pillow's. */
+#pragma once
+
+#include "kernel/resize.h"
+
+/* `source_size` pixels become `size`, of which `count` from `start` are wanted. */
+typedef struct {
+    int source_size, size;
+    int start, count;
+    Filter filter;
+} Axis;
+
+typedef struct {
+    int begin, end;
+} Span;
+
+/* The source pixels that the wanted ones depend on. Positions below count from its beginning. */
+Span axis_source_span(const Axis *axis);
+
+/* For FILTER_NEAREST: the position that each wanted pixel shows. */
+int32_t *axis_nearest(const Axis *axis, Arena *arena);
+
+/* The horizontal pass works on groups of this many pixels. */
+enum { COLUMN_GROUP = 16 };
+
+/* For the horizontal pass: whole weights, and equally many taps for every pixel. A pixel's taps
+ * pass the end of the span by one at most. */
+typedef struct {
+    int count;      /* a multiple of COLUMN_GROUP: the last pixel is repeated */
+    int pair_count; /* of taps */
+    int32_t *first;
+    int16_t *weights; /* [pair_count][count][2] */
+    int shift;        /* a weight of 1 is 1 << shift */
+    bool overshoots;  /* some weights are negative, so sums need clamping */
+    /* Left to Kernels.plan_columns. */
+    int32_t *windows;
+    uint32_t *picks;
+} ColumnTaps;
+
+ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena);
+
+/* For the vertical pass. */
+typedef struct {
+    int count, longest;
+    int32_t *first, *length;
+    float *weights; /* [longest][count] */
+} RowTaps;
+
+/* The weights are divided by 1 << shift, which undoes the horizontal pass's. */
+RowTaps row_taps(const Axis *axis, int shift, Arena *arena);

@@ -1,0 +1,25 @@
+/* Puts rows of 8-bit pixels where a Store wants them, and in its form. Flips are the caller's. */
+#pragma once
+
+#include "kernel/kernels.h"
+
+typedef struct {
+    const Kernels *kernels;
+    uint8_t *destination;
+    size_t width, height, element_size;
+    int channels;
+    bool is_planar;
+    Conversion conversions[3]; /* one for each plane; interleaved pixels use the first */
+    uint8_t *spare;            /* for changing between planes and interleaved pixels */
+} Writer;
+
+/* No call will bring more than `most_rows` rows. */
+Writer writer_start(const Kernels *kernels, const Store *store, int width, int height, int channels,
+                    int most_rows, Arena *scratch);
+
+/* Row `y`, as planes that lie `pitch` apart. */
+void writer_put_planes(const Writer *writer, int y, const uint8_t *planes, size_t pitch);
+/* `rows` rows from `y` on, as interleaved pixels without gaps. */
+void writer_put_pixels(const Writer *writer, int y, int rows, const uint8_t *pixels);
+
+void writer_finish(const Writer *writer);
