@@ -1,3 +1,8 @@
 stoker_require(jpeg PACKAGE libjpeg-dev HEADER jpeglib.h LIBRARIES jpeg)
 stoker_require(png PACKAGE libpng-dev HEADER png.h LIBRARIES png)
-stoker_layer(codec stoker_base system::jpeg system::png)
+stoker_require(deflate PACKAGE libdeflate-dev HEADER libdeflate.h LIBRARIES deflate)
+stoker_require(webp PACKAGE libwebp-dev HEADER webp/demux.h LIBRARIES webpdemux webp)
+stoker_require(gif PACKAGE libgif-dev HEADER gif_lib.h LIBRARIES gif)
+stoker_require(tiff PACKAGE libtiff-dev HEADER tiffio.h) # loaded on first need
+stoker_layer(codec stoker_base system::jpeg system::png system::deflate system::webp system::gif
+             system::tiff ${CMAKE_DL_LIBS})

@@ -34,9 +34,9 @@ typedef struct {
     void (*free_state)(void *state); /* what the state owns; may be NULL */
 } Codec;
 
-extern const Codec JPEG_CODEC, PNG_CODEC;
+extern const Codec JPEG_CODEC, PNG_CODEC, WEBP_CODEC, GIF_CODEC, BMP_CODEC, TIFF_CODEC, PNM_CODEC;
 
-enum { CODEC_COUNT = 2 };
+enum { CODEC_COUNT = 7 };
 extern const Codec *const CODECS[CODEC_COUNT];
 
 /* The place in CODECS of the one that reads `encoded`, or -1. */

@@ -2,57 +2,32 @@
 #include <png.h>
 
 #include "codec/codec.h"
-#include "codec/orientation.h"
+#include "codec/png_chunks.h"
+#include "codec/png_rows.h"
 
-enum { SIGNATURE_SIZE = 8, CHUNK_FRAME_SIZE = 12, HEADER_SIZE = 13 };
+enum { HEADER_SIZE = 13 };
 
 typedef struct {
-    const uint8_t *type;
-    Bytes data;
-} Chunk;
+    struct libdeflate_decompressor *inflater;
+} PngState;
 
 static bool png_matches(Bytes encoded) {
-    return bytes_start_with(encoded, "\x89PNG\r\n\x1a\n", SIGNATURE_SIZE);
-}
-
-static bool next_chunk(Bytes file, size_t *at, Chunk *chunk) {
-    if (*at + CHUNK_FRAME_SIZE > file.size)
-        return false;
-    const uint8_t *start = file.data + *at;
-    *chunk = (Chunk){start + 4, {start + 8, load_be32(start)}};
-    *at += CHUNK_FRAME_SIZE + chunk->data.size;
-    return *at <= file.size;
-}
-
-static bool chunk_is(Chunk chunk, const char *type) {
-    return memcmp(chunk.type, type, 4) == 0;
-}
-
-static int find_orientation(Bytes encoded) {
-    static const char xmp_name[] = "XML:com.adobe.xmp";
-    Bytes exif = {0};
-    Bytes xmp = {0};
-    Chunk chunk;
-    for (size_t at = SIGNATURE_SIZE;
-         next_chunk(encoded, &at, &chunk) && !chunk_is(chunk, "IEND");) {
-        if (chunk_is(chunk, "eXIf"))
-            exif = chunk.data;
-        else if (bytes_start_with(chunk.data, xmp_name, sizeof xmp_name))
-            xmp = chunk.data;
-    }
-    return orientation_of_metadata(exif, xmp);
+    return bytes_start_with(encoded, "\x89PNG\r\n\x1a\n", PNG_FIRST_CHUNK);
 }
 
 static bool png_open(CodecFile *file, Error *error) {
-    size_t at = SIGNATURE_SIZE;
-    Chunk header;
-    if (!next_chunk(file->encoded, &at, &header))
+    PngState *state = file->state;
+    if (!state->inflater && !(state->inflater = libdeflate_alloc_decompressor()))
+        return FAIL(error, ERROR_SYSTEM, "out of memory");
+    size_t at = PNG_FIRST_CHUNK;
+    PngChunk header;
+    if (!png_next_chunk(file->encoded, &at, &header))
         return codec_fail_truncated("PNG", error);
-    if (!chunk_is(header, "IHDR") || header.data.size != HEADER_SIZE)
+    if (!png_chunk_is(header, "IHDR") || header.data.size != HEADER_SIZE)
         return codec_fail_damaged("PNG", "it has no header", error);
     file->width = load_be32(header.data.data);
     file->height = load_be32(header.data.data + 4);
-    file->orientation = find_orientation(file->encoded);
+    file->orientation = png_find_orientation(file->encoded, state->inflater, file->arena);
     return true;
 }
 
@@ -106,25 +81,35 @@ static PixelFormat choose_format(png_structp png, png_infop info) {
     return PIXEL_GRAY;
 }
 
-static void decode(png_structp png, const CodecFile *file, Raster *raster) {
-    png_infop info = png_create_info_struct(png);
-    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_check_for_invalid_index(png, 0);
-    png_read_info(png, info);
+static void read_rows(png_structp png, png_infop info, const Raster *raster) {
     /* As in Pillow, the pixels are guarded by zlib's checksum alone. */
     png_set_crc_action(png, PNG_CRC_QUIET_USE, PNG_CRC_QUIET_USE);
-
-    *raster = raster_alloc(file->arena, choose_format(png, info), codec_whole_area(file));
-    png_colorp colors;
-    int color_count;
-    if (png_get_PLTE(png, info, &colors, &color_count))
-        memcpy(raster_add_palette(raster, file->arena), colors, color_count * sizeof *colors);
     int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < raster->area.height; y++)
             png_read_row(png, raster_row(raster, y), NULL);
+}
+
+static void decode(png_structp png, const CodecFile *file, Raster *raster) {
+    const PngState *state = file->state;
+    png_infop info = png_create_info_struct(png);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_check_for_invalid_index(png, 0);
+    png_read_info(png, info);
+
+    *raster = (Raster){.format = choose_format(png, info), .area = codec_whole_area(file)};
+    bool is_plain = png_get_bit_depth(png, info) == 8 && !png_get_interlace_type(png, info) &&
+                    png_get_channels(png, info) == pixel_size(raster->format);
+    if (!is_plain || !png_read_plain_rows(file->encoded, state->inflater, file->arena, raster)) {
+        *raster = raster_alloc(file->arena, raster->format, raster->area);
+        read_rows(png, info, raster);
+    }
+    png_colorp colors;
+    int color_count;
+    if (png_get_PLTE(png, info, &colors, &color_count))
+        memcpy(raster_add_palette(raster, file->arena), colors, color_count * sizeof *colors);
 }
 
 /* All of libpng's memory is the arena's, so there is nothing to destroy. */
@@ -141,4 +126,14 @@ static bool png_read(CodecFile *file, Raster *raster, Error *error) {
     return true;
 }
 
-const Codec PNG_CODEC = {.name = "png", .matches = png_matches, .open = png_open, .read = png_read};
+static void png_free_state(void *memory) {
+    PngState *state = memory;
+    libdeflate_free_decompressor(state->inflater);
+}
+
+const Codec PNG_CODEC = {.name = "png",
+                         .matches = png_matches,
+                         .open = png_open,
+                         .read = png_read,
+                         .state_size = sizeof(PngState),
+                         .free_state = png_free_state};

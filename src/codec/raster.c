@@ -89,6 +89,10 @@ Raster raster_alloc(Arena *arena, PixelFormat format, Rect area) {
     return (Raster){format, area, bytes.pixels, bytes.stride, NULL};
 }
 
+void raster_fill(const Raster *raster, uint8_t value) {
+    memset(raster->pixels, value, raster->stride * raster->area.height);
+}
+
 Palette *raster_add_palette(Raster *raster, Arena *arena) {
     Palette *palette = arena_calloc(arena, 1, sizeof *palette);
     raster->palette = palette;

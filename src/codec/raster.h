@@ -4,6 +4,11 @@
 #include "base/error.h"
 #include "base/image.h"
 
+static inline Bytes bytes_behind(Bytes bytes, size_t count) {
+    count = MIN(count, bytes.size);
+    return (Bytes){bytes.data + count, bytes.size - count};
+}
+
 typedef enum {
     PIXEL_GRAY,
     PIXEL_BILEVEL, /* a byte of 0 or 1 */
@@ -33,6 +38,8 @@ int pixel_size(PixelFormat format);
 
 /* Unset pixels without gaps between rows. */
 Raster raster_alloc(Arena *arena, PixelFormat format, Rect area);
+/* Sets every byte of such a raster. */
+void raster_fill(const Raster *raster, uint8_t value);
 /* A black palette, to be filled. */
 Palette *raster_add_palette(Raster *raster, Arena *arena);
 /* Borrows `image`, which holds `area`. */

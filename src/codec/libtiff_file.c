@@ -1,0 +1,83 @@
+#include "codec/libtiff_file.h"
+
+#include <dlfcn.h>
+
+#include "codec/codec.h"
+
+#if TIFFLIB_VERSION >= 20221213
+#define LIBRARY_NAME "libtiff.so.6"
+#else
+#define LIBRARY_NAME "libtiff.so.5"
+#endif
+
+static void keep_fault(thandle_t client, const char *module, const char *format,
+                       va_list arguments) {
+    (void)module;
+    LibtiffFile *tiff = client;
+    if (tiff)
+        vsnprintf(tiff->fault, sizeof tiff->fault, format, arguments);
+}
+
+/* The library is never unloaded, so its handle needs no closing. */
+static bool load_library(LibtiffFile *tiff, Error *error) {
+    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
+    bool ok = library != NULL;
+#define LOAD(name) ok = ok && (tiff->name = (__typeof__(name) *)dlsym(library, #name));
+    LIBTIFF_FUNCTIONS(LOAD)
+#undef LOAD
+    if (!ok)
+        return FAIL(error, ERROR_SYSTEM, "reading TIFF needs libtiff: %s; install it", dlerror());
+    /* Before version 4.5, handlers can only be set for the whole process. */
+    tiff->TIFFSetWarningHandler(NULL);
+    tiff->TIFFSetErrorHandler(NULL);
+    tiff->TIFFSetErrorHandlerExt(keep_fault);
+    tiff->library = library;
+    return true;
+}
+
+static tmsize_t read_bytes(thandle_t client, void *out, tmsize_t count) {
+    LibtiffFile *tiff = client;
+    Bytes rest = bytes_behind(tiff->encoded, tiff->position);
+    size_t size = MIN(rest.size, (size_t)count);
+    memcpy(out, rest.data, size);
+    tiff->position += size;
+    return (tmsize_t)size;
+}
+
+static toff_t size_of(thandle_t client) {
+    return ((LibtiffFile *)client)->encoded.size;
+}
+
+static toff_t seek(thandle_t client, toff_t offset, int whence) {
+    LibtiffFile *tiff = client;
+    toff_t origin = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tiff->position : size_of(client);
+    return tiff->position = origin + offset;
+}
+
+static int do_nothing(thandle_t client) {
+    (void)client;
+    return 0;
+}
+
+bool libtiff_open(LibtiffFile *tiff, Bytes encoded, Error *error) {
+    libtiff_close(tiff);
+    if (!tiff->library && !load_library(tiff, error))
+        return false;
+    tiff->encoded = encoded;
+    tiff->position = 0;
+    tiff->fault[0] = '\0';
+    /* It wants a function to write with, which it never calls in this mode. */
+    tiff->handle = tiff->TIFFClientOpen("file", "r", tiff, read_bytes, read_bytes, seek, do_nothing,
+                                        size_of, NULL, NULL);
+    return tiff->handle || libtiff_fail(tiff, error);
+}
+
+void libtiff_close(LibtiffFile *tiff) {
+    if (tiff->handle)
+        tiff->TIFFClose(tiff->handle);
+    tiff->handle = NULL;
+}
+
+bool libtiff_fail(const LibtiffFile *tiff, Error *error) {
+    return codec_fail_damaged("TIFF", *tiff->fault ? tiff->fault : "it is damaged", error);
+}

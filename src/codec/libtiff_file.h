@@ -1,0 +1,33 @@
+/* A TIFF file in memory, open in libtiff. The library brings in a dozen others, so it is loaded at
+ * the first such file. */
+#pragma once
+
+#include <tiffio.h>
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#define LIBTIFF_FUNCTIONS(X)                                                                       \
+    X(TIFFClientOpen)                                                                              \
+    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled)           \
+        X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFTileRowSize)         \
+            X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)                 \
+                X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
+
+/* Closed when zeroed. It must not move while it is open. */
+typedef struct {
+    TIFF *handle;
+    Bytes encoded;
+    uint64_t position;
+    char fault[200]; /* libtiff's last complaint */
+    void *library;
+#define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
+    LIBTIFF_FUNCTIONS(DECLARE)
+#undef DECLARE
+} LibtiffFile;
+
+/* Closes the file before. */
+bool libtiff_open(LibtiffFile *tiff, Bytes encoded, Error *error);
+void libtiff_close(LibtiffFile *tiff);
+/* For a call of libtiff's that failed. Returns false. */
+bool libtiff_fail(const LibtiffFile *tiff, Error *error);
