@@ -20,6 +20,7 @@ typedef struct {
      * and rounded up. */
     Rect region;
     int shrink;
+    const char *warning; /* `read` may set it, for decoder_warning */
 } CodecFile;
 
 typedef struct {

@@ -184,6 +184,10 @@ bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, I
     return read_region(decoder, region, shrink, pixels, error);
 }
 
+const char *decoder_warning(const Decoder *decoder) {
+    return decoder->file.warning;
+}
+
 uint64_t decoder_busy_time(const Decoder *decoder) {
     return decoder->busy_time;
 }

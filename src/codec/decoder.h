@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     int width, height; /* after any EXIF rotation that is applied */
     int channels;      /* as the settings ask */
-    int orientation;   /* EXIF's, 1 to 8 */
+    int orientation;   /* EXIF's, 1 to 8; 1 for TIFF, which is always turned upright */
     const char *codec; /* "jpeg", "png", ... */
 } ImageFacts;
 
@@ -45,6 +45,10 @@ bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error);
  * pixels may come smaller than the region, though never smaller than that. */
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
                          Error *error);
+
+/* Damage that the reads of this image met and, like Pillow, decoded past; NULL for none. Unlike
+ * errors, it depends on the regions read. */
+const char *decoder_warning(const Decoder *decoder);
 
 /* Adds up the nanoseconds spent in the calls above. */
 uint64_t decoder_busy_time(const Decoder *decoder);

@@ -18,8 +18,10 @@ static bool gif_matches(Bytes encoded) {
 static int read_bytes(GifFileType *gif, GifByteType *out, int count) {
     Reader *reader = gif->UserData;
     if ((size_t)count > reader->rest.size) {
+        /* Only the empty block that ends a frame may be missing: it makes earlier ones fail. */
         reader->ran_out = true;
-        return 0;
+        *out = 0;
+        return count == 1;
     }
     memcpy(out, reader->rest.data, count);
     reader->rest = bytes_behind(reader->rest, count);

@@ -91,6 +91,7 @@ static bool read_header(LibjpegReader *reader, Bytes encoded, Error *error) {
     memset(jpeg->quant_tbl_ptrs, 0, sizeof jpeg->quant_tbl_ptrs);
     memset(jpeg->dc_huff_tbl_ptrs, 0, sizeof jpeg->dc_huff_tbl_ptrs);
     memset(jpeg->ac_huff_tbl_ptrs, 0, sizeof jpeg->ac_huff_tbl_ptrs);
+    reader->errors.met_damage = false;
     reader->source.next_input_byte = encoded.data;
     reader->source.bytes_in_buffer = encoded.size;
     if (jpeg_read_header(jpeg, TRUE) == JPEG_SUSPENDED)
@@ -181,6 +182,8 @@ static bool decode(LibjpegReader *reader, const CodecFile *file, Raster *raster,
         return codec_fail_truncated("JPEG", error);
     if (!is_sound)
         jpeg_finish_decompress(jpeg); /* fails at a bad marker, but not at the file's end */
+    if (reader->errors.met_damage)
+        file->warning = "damaged JPEG data: part of the image comes out gray or garbled";
     return true;
 }
 

@@ -1,20 +1,24 @@
 #include "codec/libjpeg_support.h"
 
+#include <jerror.h>
+
 static void escape(j_common_ptr object) {
     LibjpegErrors *errors = (LibjpegErrors *)object->err;
     errors->manager.format_message(object, errors->message);
     longjmp(errors->escape, 1);
 }
 
-static void ignore(j_common_ptr object, int number) {
-    (void)object;
-    (void)number;
+static void note_damage(j_common_ptr object, int level) {
+    (void)level;
+    int code = object->err->msg_code;
+    if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
+        ((LibjpegErrors *)object->err)->met_damage = true;
 }
 
 struct jpeg_error_mgr *libjpeg_errors_init(LibjpegErrors *errors) {
     jpeg_std_error(&errors->manager);
     errors->manager.error_exit = escape;
-    errors->manager.emit_message = ignore;
+    errors->manager.emit_message = note_damage;
     return &errors->manager;
 }
 
@@ -59,6 +63,11 @@ static JBLOCKARRAY access_blocks(j_common_ptr object, jvirt_barray_ptr array, JD
     return (JBLOCKARRAY)array + first_row;
 }
 
+static void keep_pool(j_common_ptr object, int pool) {
+    (void)object;
+    (void)pool;
+}
+
 /* The methods left out serve only compression and colour quantisation. */
 struct jpeg_memory_mgr *libjpeg_memory_init(LibjpegMemory *memory) {
     memory->manager = (struct jpeg_memory_mgr){.alloc_small = allocate,
@@ -67,6 +76,6 @@ struct jpeg_memory_mgr *libjpeg_memory_init(LibjpegMemory *memory) {
                                                .request_virt_barray = request_blocks,
                                                .realize_virt_arrays = realize_arrays,
                                                .access_virt_barray = access_blocks,
-                                               .free_pool = ignore};
+                                               .free_pool = keep_pool};
     return &memory->manager;
 }

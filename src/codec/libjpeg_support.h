@@ -13,6 +13,7 @@ typedef struct {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
     char message[JMSG_LENGTH_MAX];
+    bool met_damage; /* set by a warning that means wrong pixels */
 } LibjpegErrors;
 
 /* The value for a libjpeg object's `err`. */

@@ -41,6 +41,7 @@ static tmsize_t read_bytes(thandle_t client, void *out, tmsize_t count) {
     size_t size = MIN(rest.size, (size_t)count);
     memcpy(out, rest.data, size);
     tiff->position += size;
+    tiff->ran_out |= size < (size_t)count;
     return (tmsize_t)size;
 }
 
@@ -65,6 +66,7 @@ bool libtiff_open(LibtiffFile *tiff, Bytes encoded, Error *error) {
         return false;
     tiff->encoded = encoded;
     tiff->position = 0;
+    tiff->ran_out = false;
     tiff->fault[0] = '\0';
     /* It wants a function to write with, which it never calls in this mode. */
     tiff->handle = tiff->TIFFClientOpen("file", "r", tiff, read_bytes, read_bytes, seek, do_nothing,
@@ -79,5 +81,7 @@ void libtiff_close(LibtiffFile *tiff) {
 }
 
 bool libtiff_fail(const LibtiffFile *tiff, Error *error) {
+    if (tiff->ran_out)
+        return codec_fail_truncated("TIFF", error);
     return codec_fail_damaged("TIFF", *tiff->fault ? tiff->fault : "it is damaged", error);
 }

@@ -19,6 +19,7 @@ typedef struct {
     TIFF *handle;
     Bytes encoded;
     uint64_t position;
+    bool ran_out; /* libtiff read past the end, which it doesn't always mind */
     char fault[200]; /* libtiff's last complaint */
     void *library;
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

@@ -55,6 +55,9 @@ static bool tiff_open(CodecFile *file, Error *error) {
     LibtiffFile *tiff = file->state;
     if (!libtiff_open(tiff, file->encoded, error))
         return false;
+    /* libtiff passes off a file whose palette was cut off as gray. */
+    if (tiff->ran_out && short_tag(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK)
+        return libtiff_fail(tiff, error);
     file->width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
     file->height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
     file->orientation = find_orientation(tiff);
