@@ -20,6 +20,35 @@ typedef struct {
     int length;
 } RowSum;
 
+/* A warp works on runs of this many pixels of a target row. */
+enum { WARP_RUN = 32 };
+
+/* Where a run's pixels lie in the source: `dx` and `dy` past a whole position. */
+typedef struct {
+    int32_t column[WARP_RUN], row[WARP_RUN];
+    float dx[WARP_RUN], dy[WARP_RUN];
+} WarpPoints;
+
+typedef struct {
+    const double *matrix; /* as in Warp */
+    int width, height;    /* of the source */
+    double origin;        /* taken from both coordinates of a point inside the source */
+    int outside_row;      /* any other point is put at the start of this row */
+} WarpMap;
+
+enum { WARP_SHIFT = 14 };
+
+/* A warp truncates its sums, as Pillow does. They start from this, so that a whole number which
+ * rounding errors left a little low stays whole. */
+static const float WARP_MARGIN = 0x1p-10F;
+
+/* Weights for the square of `size` x `size` pixels around each point. */
+typedef struct {
+    int size;                       /* 2, or 4 to begin a pixel further up and left */
+    int16_t across[2][WARP_RUN][2]; /* by pair of columns; a weight of 1 is 1 << WARP_SHIFT */
+    float down[4][WARP_RUN];        /* by row; divided by 1 << WARP_SHIFT */
+} WarpWeights;
+
 typedef struct {
     /* RGB pixels to three planes that lie a plane_pitch apart, filled to that length; and back. */
     void (*split)(const uint8_t *pixels, size_t count, uint8_t *planes, size_t pitch);
@@ -37,6 +66,23 @@ typedef struct {
                            int channels, float *sums);
     /* The vertical pass, clamped to bytes. `count` is a multiple of COLUMN_GROUP. */
     void (*sum_rows)(const RowSum *sum, size_t count, uint8_t *values);
+
+    /* base + factor * (value - base), clamped and truncated. `out` may be `values`. */
+    void (*blend)(const uint8_t *base, const uint8_t *values, size_t count, float factor,
+                  uint8_t *out);
+    void (*gray)(const uint8_t *planes, size_t pitch, size_t count, uint8_t *grays);
+    /* Adds `shift` to the 8-bit hues. */
+    void (*turn_hue)(uint8_t *planes, size_t pitch, size_t count, uint8_t shift);
+    /* Pillow's SMOOTH filter, for values whose eight neighbours exist. */
+    void (*smooth)(const uint8_t *values, ptrdiff_t stride, int channels, size_t count,
+                   uint8_t *out);
+
+    /* For the run that starts at (x, y) in the target. */
+    void (*locate)(const WarpMap *map, int x, int y, WarpPoints *points);
+    void (*weigh_points)(const WarpPoints *points, Filter filter, WarpWeights *weights);
+    /* Fills a run of each plane. Every square must be readable, even outside the source. */
+    void (*sample)(const Image *source, const WarpPoints *points, const WarpWeights *weights,
+                   uint8_t *planes, size_t pitch);
 } Kernels;
 
 /* A pitch for planes of `count` values that suits whole vectors. */
@@ -51,3 +97,7 @@ void add_row_kernels(Kernels *kernels);
 void add_row_kernels_avx2(Kernels *kernels);
 void add_resize_kernels(Kernels *kernels);
 void add_resize_kernels_avx2(Kernels *kernels);
+void add_color_kernels(Kernels *kernels);
+void add_color_kernels_avx2(Kernels *kernels);
+void add_warp_kernels(Kernels *kernels);
+void add_warp_kernels_avx2(Kernels *kernels);

@@ -31,3 +31,41 @@ static inline void store_16(void *to, __m128i bytes) {
 static inline void store_32(void *to, __m256i bytes) {
     _mm256_storeu_si256((__m256i *)to, bytes);
 }
+
+/* Transposes, in each lane, the 4 x 4 matrix of 32-bit words. */
+static inline void transpose_lanes(__m256i rows[4]) {
+    __m256i low_01 = _mm256_unpacklo_epi32(rows[0], rows[1]);
+    __m256i low_23 = _mm256_unpacklo_epi32(rows[2], rows[3]);
+    __m256i high_01 = _mm256_unpackhi_epi32(rows[0], rows[1]);
+    __m256i high_23 = _mm256_unpackhi_epi32(rows[2], rows[3]);
+    rows[0] = _mm256_unpacklo_epi64(low_01, low_23);
+    rows[1] = _mm256_unpackhi_epi64(low_01, low_23);
+    rows[2] = _mm256_unpacklo_epi64(high_01, high_23);
+    rows[3] = _mm256_unpackhi_epi64(high_01, high_23);
+}
+
+/* Adds to each of eight sums the products of four taps, or of two. `picks` spreads the first two
+ * into 16-bit words. Weights come in pairs, and the second pairs lie `count` pairs on. */
+SPECIALISED __m256i add_taps(__m256i sum, __m256i bytes, __m256i picks, const int16_t *weights,
+                             size_t count, bool has_four) {
+    __m256i pair = _mm256_shuffle_epi8(bytes, picks);
+    sum = _mm256_add_epi32(sum, _mm256_madd_epi16(pair, load_32(weights)));
+    if (!has_four)
+        return sum;
+    pair = _mm256_shuffle_epi8(bytes, _mm256_add_epi16(picks, _mm256_set1_epi16(2)));
+    return _mm256_add_epi32(sum, _mm256_madd_epi16(pair, load_32(weights + 2 * count)));
+}
+
+/* The `picks` for when each sum's four taps are its own 32-bit word. */
+static inline __m256i quad_picks(void) {
+    static const uint32_t PICKS[4] = {0x80018000, 0x80058004, 0x80098008, 0x800d800c};
+    return both_lanes(PICKS);
+}
+
+/* Sixteen floats, truncated and clamped. */
+static inline __m128i to_bytes(__m256 low, __m256 high) {
+    __m256i words = _mm256_packs_epi32(_mm256_cvttps_epi32(low), _mm256_cvttps_epi32(high));
+    __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words, words),
+                                                _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
+    return _mm256_castsi256_si128(bytes);
+}

@@ -17,17 +17,6 @@ static void plan_columns(ColumnTaps *taps, Arena *arena) {
     taps->picks = picks;
 }
 
-/* Adds the products of four taps, or of two. */
-SPECIALISED __m256i add_taps(__m256i sum, __m256i bytes, __m256i picks, const int16_t *weights,
-                             size_t count, bool has_four) {
-    __m256i pair = _mm256_shuffle_epi8(bytes, picks);
-    sum = _mm256_add_epi32(sum, _mm256_madd_epi16(pair, load_32(weights)));
-    if (!has_four)
-        return sum;
-    pair = _mm256_shuffle_epi8(bytes, _mm256_add_epi16(picks, _mm256_set1_epi16(2)));
-    return _mm256_add_epi32(sum, _mm256_madd_epi16(pair, load_32(weights + 2 * count)));
-}
-
 SPECIALISED void store_sums(bool overshoots, int shift, __m256i sum, float *out) {
     if (overshoots) {
         sum = _mm256_max_epi32(sum, _mm256_setzero_si256());
@@ -55,32 +44,20 @@ SPECIALISED void filter_near(int channels, int pair_count, bool overshoots, Colu
     }
 }
 
-/* Sixteen taps of each of eight pixels, turned so that quads[q] holds the q-th four of each. */
-static inline void load_quads(const uint8_t *values, const int32_t first[8], __m256i quads[4]) {
-    __m256i a = load_lanes(values + first[0], values + first[4]);
-    __m256i b = load_lanes(values + first[1], values + first[5]);
-    __m256i c = load_lanes(values + first[2], values + first[6]);
-    __m256i d = load_lanes(values + first[3], values + first[7]);
-    __m256i ab = _mm256_unpacklo_epi32(a, b), cd = _mm256_unpacklo_epi32(c, d);
-    quads[0] = _mm256_unpacklo_epi64(ab, cd);
-    quads[1] = _mm256_unpackhi_epi64(ab, cd);
-    ab = _mm256_unpackhi_epi32(a, b), cd = _mm256_unpackhi_epi32(c, d);
-    quads[2] = _mm256_unpacklo_epi64(ab, cd);
-    quads[3] = _mm256_unpackhi_epi64(ab, cd);
-}
-
 /* For pixels whose taps lie too far apart to share a window. */
 static void filter_far(ColumnTaps taps, const uint8_t *plane, float *sums) {
-    static const uint32_t PICKS[4] = {0x80018000, 0x80058004, 0x80098008, 0x800d800c};
     size_t count = taps.count;
     for (size_t i = 0; i < count; i += 8) {
         __m256i total = _mm256_setzero_si256(), quads[4];
         for (int pair = 0; pair < taps.pair_count;) {
-            load_quads(plane + 2 * pair, taps.first + i, quads);
+            const uint8_t *values = plane + 2 * pair;
+            for (int k = 0; k < 4; k++)
+                quads[k] = load_lanes(values + taps.first[i + k], values + taps.first[i + k + 4]);
+            transpose_lanes(quads);
 #pragma GCC unroll 4
             for (int q = 0; q < 4; q++, pair += 2) {
                 if (pair < taps.pair_count)
-                    total = add_taps(total, quads[q], both_lanes(PICKS),
+                    total = add_taps(total, quads[q], quad_picks(),
                                      taps.weights + 2 * (pair * count + i), count,
                                      pair + 1 < taps.pair_count);
             }
@@ -118,10 +95,7 @@ SPECIALISED void sum_rows_of(int length, const float *const *restrict rows,
             low = _mm256_fmadd_ps(_mm256_load_ps(rows[tap] + i), weight, low);
             high = _mm256_fmadd_ps(_mm256_load_ps(rows[tap] + i + 8), weight, high);
         }
-        __m256i words = _mm256_packs_epi32(_mm256_cvttps_epi32(low), _mm256_cvttps_epi32(high));
-        __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words, words),
-                                                    _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
-        store_16(values + i, _mm256_castsi256_si128(bytes));
+        store_16(values + i, to_bytes(low, high));
     }
 }
 

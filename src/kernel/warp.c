@@ -1,0 +1,138 @@
+#include "kernel/warp.h"
+
+#include <math.h>
+
+#include "kernel/kernels.h"
+#include "kernel/pad.h"
+
+/* Pillow finds an affine warp's nearest pixels in three ways, each with its own rounding. A wrong
+ * neighbour can differ by any amount, so all three are followed here. */
+
+static inline void put_nearest(const Warp *warp, Image source, int column, int row, uint8_t *out) {
+    bool is_inside = (unsigned)column < (unsigned)source.width && //
+                     (unsigned)row < (unsigned)source.height;
+    const uint8_t *pixel =
+        is_inside ? image_row(&source, row) + column * source.channels : warp->fill;
+    if (source.channels == 3)
+        memcpy(out, pixel, 3);
+    else
+        *out = *pixel;
+}
+
+static int position_or_outside(double coordinate, int size) {
+    return coordinate >= 0 && coordinate < size ? (int)coordinate : -1;
+}
+
+/* Without rotation or shear: by repeated addition. */
+static void nearest_by_axis(const Warp *warp, Image source, Image target, Arena *scratch) {
+    const double *m = warp->matrix;
+    double across = m[2] + m[0] / 2, down = m[5] + m[4] / 2;
+    int *columns = arena_alloc(scratch, target.width * sizeof *columns);
+    for (int x = 0; x < target.width; x++) {
+        columns[x] = position_or_outside(across, source.width);
+        across += m[0];
+    }
+    for (int y = 0; y < target.height; y++) {
+        int row = position_or_outside(down, source.height);
+        uint8_t *out = image_row(&target, y);
+        for (int x = 0; x < target.width; x++, out += source.channels)
+            put_nearest(warp, source, columns[x], row, out);
+        down += m[4];
+    }
+}
+
+static bool fits_fixed_point(const double *m, const Image *target) {
+    for (int corner = 0; corner < 4; corner++) {
+        double x = corner & 1 ? target->width : 0, y = corner & 2 ? target->height : 0;
+        if (!(fabs(m[0] * x + m[1] * y + m[2]) < 32768 && fabs(m[3] * x + m[4] * y + m[5]) < 32768))
+            return false;
+    }
+    return true;
+}
+
+static int64_t to_fixed_point(double value) {
+    return (int64_t)floor(value * 65536 + 0.5);
+}
+
+/* With 16 bits of fraction. */
+static void nearest_in_fixed_point(const Warp *warp, Image source, Image target) {
+    const double *m = warp->matrix;
+    int64_t across_step = to_fixed_point(m[0]), down_step = to_fixed_point(m[3]);
+    for (int y = 0; y < target.height; y++) {
+        int64_t across = to_fixed_point(m[2] + m[0] / 2 + m[1] / 2) + y * to_fixed_point(m[1]);
+        int64_t down = to_fixed_point(m[5] + m[3] / 2 + m[4] / 2) + y * to_fixed_point(m[4]);
+        uint8_t *out = image_row(&target, y);
+        for (int x = 0; x < target.width; x++, out += source.channels) {
+            put_nearest(warp, source, (int)(across >> 16), (int)(down >> 16), out);
+            across += across_step;
+            down += down_step;
+        }
+    }
+}
+
+static void nearest_in_general(const Kernels *kernels, const Warp *warp, Image source,
+                               Image target) {
+    WarpMap map = {warp->matrix, source.width, source.height, .outside_row = -1};
+    WarpPoints points;
+    for (int y = 0; y < target.height; y++) {
+        uint8_t *out = image_row(&target, y);
+        for (int x = 0; x < target.width; x += WARP_RUN) {
+            kernels->locate(&map, x, y, &points);
+            for (int i = 0; i < MIN(WARP_RUN, target.width - x); i++, out += source.channels)
+                put_nearest(warp, source, points.column[i], points.row[i], out);
+        }
+    }
+}
+
+enum { BORDER = 2 };
+
+/* A copy of the source around which its edges repeat, so that no square needs clipping. Below
+ * that lies a square of the fill, for the points outside. */
+static Image with_border(const Warp *warp, const Image *source, int *fill_row, Arena *scratch) {
+    int width = source->width + 2 * BORDER, height = source->height + 2 * BORDER;
+    Image whole = image_alloc(scratch, width, height + 4, source->channels);
+    Image bordered = image_region(&whole, (Rect){0, 0, width, height});
+    pad_image(&(Padding){.left = BORDER, .top = BORDER, .mode = PAD_EDGE}, source, &bordered);
+    for (int y = height; y < whole.height; y++) {
+        for (int i = 0; i < (BORDER + 3) * whole.channels; i++)
+            image_row(&whole, y)[i] = warp->fill[i % whole.channels];
+    }
+    *fill_row = source->height + BORDER + 1;
+    return image_region(&whole, (Rect){BORDER, BORDER, source->width, source->height});
+}
+
+static void interpolate(const Kernels *kernels, const Warp *warp, const Image *source,
+                        const Image *target, Arena *scratch) {
+    WarpMap map = {warp->matrix, source->width, source->height, .origin = 0.5};
+    Image bordered = with_border(warp, source, &map.outside_row, scratch);
+    size_t pitch = plane_pitch(target->width);
+    uint8_t *planes = arena_alloc(scratch, source->channels * pitch);
+    WarpPoints points;
+    WarpWeights weights;
+    for (int y = 0; y < target->height; y++) {
+        for (int x = 0; x < target->width; x += WARP_RUN) {
+            kernels->locate(&map, x, y, &points);
+            kernels->weigh_points(&points, warp->filter, &weights);
+            kernels->sample(&bordered, &points, &weights, planes + x, pitch);
+        }
+        if (source->channels == 3)
+            kernels->join(planes, pitch, target->width, image_row(target, y));
+        else
+            memcpy(image_row(target, y), planes, target->width);
+    }
+}
+
+void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
+                Arena *scratch) {
+    Kernels kernels = kernels_for(simd);
+    const double *m = warp->matrix;
+    bool is_affine = m[6] == 0 && m[7] == 0;
+    if (warp->filter != FILTER_NEAREST)
+        interpolate(&kernels, warp, source, target, scratch);
+    else if (is_affine && m[1] == 0 && m[3] == 0)
+        nearest_by_axis(warp, *source, *target, scratch);
+    else if (is_affine && fits_fixed_point(m, target))
+        nearest_in_fixed_point(warp, *source, *target);
+    else
+        nearest_in_general(&kernels, warp, *source, *target);
+}
