@@ -160,7 +160,7 @@ static bool read_rows(j_decompress_ptr jpeg, const Raster *raster) {
     return true;
 }
 
-static bool decode(LibjpegReader *reader, const CodecFile *file, Raster *raster, Error *error) {
+static bool decode(LibjpegReader *reader, CodecFile *file, Raster *raster, Error *error) {
     static const PixelFormat formats[] = {
         [1] = PIXEL_GRAY, [3] = PIXEL_RGB, [4] = PIXEL_CMYK_INVERTED};
     j_decompress_ptr jpeg = &reader->jpeg;
