@@ -15,7 +15,6 @@ void fastjpeg_destroy(FastJpeg *decoder);
 typedef struct {
     int width, height;
     int channels; /* 1 for a gray file, else 3 */
-    Bytes exif;   /* the first Exif segment's payload, or empty */
 } FastJpegHeader;
 
 /* False declines the file. Arguments are as for decoder_open. */

@@ -1,0 +1,214 @@
+/* docs/fast-jpeg.md describes the stages that this file puts together. */
+#include "codec/fastjpeg/fastjpeg.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "codec/fastjpeg/blocks.h"
+#include "codec/fastjpeg/locator.h"
+#include "codec/fastjpeg/seek_entry.h"
+
+enum { SMALL_SCAN = 12 << 10 }; /* bytes that don't repay wide tables */
+
+typedef enum { TABLES_NONE, TABLES_NARROW, TABLES_WIDE } TableState;
+
+/* The stages that need an instruction set. There is no plain C version: libjpeg-turbo is that. */
+typedef struct {
+    __typeof__(stream_load) *stream_load;
+    __typeof__(coding_build) *coding_build;
+    __typeof__(locator_prepare) *locator_prepare;
+    __typeof__(locator_run) *locator_run;
+    __typeof__(blocks_prepare) *blocks_prepare;
+    __typeof__(blocks_decode) *blocks_decode;
+    InverseDct *inverse_dct;
+    __typeof__(planes_to_rgb) *planes_to_rgb;
+} Stages;
+
+static Stages stages_for(SimdLevel simd) {
+    Stages stages = {0};
+#if defined(__x86_64__)
+    if (simd >= SIMD_AVX2)
+        stages = (Stages){stream_load,    coding_build,  locator_prepare,  locator_run,
+                          blocks_prepare, blocks_decode, inverse_dct_avx2, planes_to_rgb};
+    if (simd >= SIMD_AVX512)
+        stages.inverse_dct = inverse_dct_avx512;
+#else
+    (void)simd;
+#endif
+    return stages;
+}
+
+struct FastJpeg {
+    Stages stages;
+    Arena lasting; /* holds the next two, aligned */
+    BlockDecoder *blocks;
+    Locator *locator;
+    Coding codings[MAX_COMPONENTS];
+    TableState block_tables, locator_tables, wanted_tables;
+
+    Bytes file, seek_entry;
+    Frame frame;
+    Stream stream;
+    PointGrid stored; /* from the entry, once that has been checked */
+    Buffer points;
+    int located_first, located_end; /* the MCUs that `points` has */
+    Arena pixels;
+};
+
+FastJpeg *fastjpeg_create(SimdLevel simd) {
+    Stages stages = stages_for(simd);
+    if (!stages.stream_load)
+        return NULL;
+    FastJpeg *decoder = NEW(FastJpeg);
+    decoder->blocks = arena_calloc(&decoder->lasting, 1, sizeof(BlockDecoder));
+    decoder->locator = arena_alloc(&decoder->lasting, sizeof(Locator));
+    decoder->stages = stages;
+    return decoder;
+}
+
+void fastjpeg_destroy(FastJpeg *decoder) {
+    if (!decoder)
+        return;
+    arena_free(&decoder->lasting);
+    buffer_free(&decoder->stream.bytes);
+    buffer_free(&decoder->stream.starts);
+    buffer_free(&decoder->points);
+    arena_free(&decoder->pixels);
+    free(decoder);
+}
+
+/* Files of one data set often share their codes, and then the tables are kept. */
+static bool adopt_frame(FastJpeg *decoder, const Frame *frame) {
+    bool same = frame->mcu_blocks == decoder->frame.mcu_blocks &&
+                memcmp(frame->block_coding, decoder->frame.block_coding, MAX_MCU_BLOCKS) == 0;
+    bool ok = true;
+    for (int i = 0; ok && i < frame->coding_count; i++) {
+        if (!coding_was_built_from(&decoder->codings[i], frame->codings[i])) {
+            same = false;
+            ok = decoder->stages.coding_build(&decoder->codings[i], frame->codings[i]);
+        }
+    }
+    if (!same)
+        decoder->block_tables = decoder->locator_tables = TABLES_NONE;
+    decoder->wanted_tables = same || frame->scan.size > SMALL_SCAN ? TABLES_WIDE : TABLES_NARROW;
+    decoder->frame = *frame;
+    return ok;
+}
+
+bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegHeader *header) {
+    Frame frame;
+    if (!frame_parse(&frame, encoded) || !decoder->stages.stream_load(&decoder->stream, &frame) ||
+        !adopt_frame(decoder, &frame))
+        return false;
+    decoder->file = encoded;
+    decoder->located_first = decoder->located_end = 0;
+    if (!seek_entry_read(seek_entry, &frame, encoded, &decoder->stored))
+        decoder->stored.points = NULL;
+    *header = (FastJpegHeader){frame.width, frame.height, frame.component_count};
+    return true;
+}
+
+/* Finds the points of the MCUs from `first` to `end`, going on from an earlier search if it can. */
+static bool locate(FastJpeg *decoder, int first, int end) {
+    const Frame *frame = &decoder->frame;
+    if (decoder->locator_tables < decoder->wanted_tables) {
+        decoder->locator_tables = decoder->wanted_tables;
+        decoder->stages.locator_prepare(decoder->locator, frame, decoder->codings,
+                                        decoder->wanted_tables == TABLES_NARROW);
+    }
+    first -= first % frame->restart_interval;
+    if (first < decoder->located_first || first > decoder->located_end)
+        decoder->located_first = decoder->located_end = first;
+    if (end <= decoder->located_end)
+        return true;
+    buffer_reserve(&decoder->points,
+                   ((size_t)frame->mcu_columns * frame->mcu_rows + 1) * sizeof(Point));
+    if (!decoder->stages.locator_run(decoder->locator, &decoder->stream,
+                                     (Point *)decoder->points.data, decoder->located_end, end))
+        return false;
+    decoder->located_end = end;
+    return true;
+}
+
+/* The cells of a grid that `region` touches. */
+static Rect cells_of(Rect region, int width, int height) {
+    int left = region.left / width, top = region.top / height;
+    return (Rect){left, top, DIVIDE_UP(region.left + region.width, width) - left,
+                  DIVIDE_UP(region.top + region.height, height) - top};
+}
+
+/* The MCUs that `region` needs: subsampled chroma is blended with its neighbours. */
+static Rect mcus_for(const Frame *frame, Rect region) {
+    const Component *luma = &frame->components[0];
+    int left = MAX(region.left - (luma->across - 1), 0);
+    int top = MAX(region.top - (luma->down - 1), 0);
+    int right = MIN(region.left + region.width + luma->across - 1, frame->width);
+    int bottom = MIN(region.top + region.height + luma->down - 1, frame->height);
+    return cells_of((Rect){left, top, right - left, bottom - top}, luma->across * BLOCK_SIDE,
+                    luma->down * BLOCK_SIDE);
+}
+
+static void start_plane(Plane *plane, const Component *component, Rect blocks, Arena *arena) {
+    /* An odd number of cache lines, so that a block's rows don't compete for one cache set. */
+    plane->stride = ROUND_UP(blocks.width * BLOCK_SIDE + 2, 64) | 64;
+    size_t size = plane->stride * blocks.height * BLOCK_SIDE + 2 * PLANE_MARGIN;
+    plane->samples = (uint8_t *)arena_alloc(arena, size) + PLANE_MARGIN;
+    plane->blocks = blocks;
+    const uint8_t *restrict quantiser = component->quantiser;
+    for (int i = 0; i < BLOCK_SIZE; i++)
+        plane->quantiser[i] = quantiser[i];
+}
+
+static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
+    const Frame *frame = &decoder->frame;
+    Rect mcus = mcus_for(frame, region);
+    PointGrid grid = decoder->stored;
+    if (!grid.points) {
+        int last_row = mcus.top + mcus.height - 1;
+        if (!locate(decoder, mcus.top * frame->mcu_columns + mcus.left,
+                    last_row * frame->mcu_columns + mcus.left + mcus.width))
+            return false;
+        grid = (PointGrid){decoder->points.data, 1};
+    }
+    if (decoder->block_tables < decoder->wanted_tables) {
+        decoder->block_tables = decoder->wanted_tables;
+        decoder->stages.blocks_prepare(decoder->blocks, frame, decoder->codings,
+                                       decoder->wanted_tables == TABLES_NARROW);
+    }
+    /* Runs of blocks start at an MCU's edge. */
+    Rect luma = cells_of(region, BLOCK_SIDE, BLOCK_SIDE);
+    int odd = luma.left % frame->components[0].across;
+    luma.left -= odd, luma.width += odd;
+    for (int i = 0; i < frame->component_count; i++)
+        start_plane(&planes[i], &frame->components[i], i == 0 ? luma : mcus, &decoder->pixels);
+    BlockRequest request = {&decoder->stream, grid, mcus, planes, decoder->stages.inverse_dct};
+    return decoder->stages.blocks_decode(decoder->blocks, &request);
+}
+
+bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels) {
+    arena_reset(&decoder->pixels);
+    Plane planes[MAX_COMPONENTS];
+    if (!decode_planes(decoder, region, planes))
+        return false;
+    if (decoder->frame.component_count == 1) {
+        *pixels = (Image){plane_at(&planes[0], region.left, region.top), region.width,
+                          region.height, 1, planes[0].stride};
+        return true;
+    }
+    ptrdiff_t stride = ROUND_UP(region.width, 32) * 3;
+    *pixels = (Image){arena_alloc(&decoder->pixels, stride * region.height), region.width,
+                      region.height, 3, stride};
+    uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
+    decoder->stages.planes_to_rgb(planes, &decoder->frame, region, pixels, scratch);
+    return true;
+}
+
+void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry) {
+    FastJpegHeader header;
+    if (!fastjpeg_open(decoder, encoded, (Bytes){0}, &header))
+        return;
+    const Frame *frame = &decoder->frame;
+    int step = seek_entry_step(frame, encoded);
+    if (step > 0 && locate(decoder, 0, frame->mcu_columns * frame->mcu_rows))
+        seek_entry_append(entry, frame, encoded, (const Point *)decoder->points.data, step);
+}

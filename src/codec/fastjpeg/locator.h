@@ -1,0 +1,36 @@
+/* Finds the point at which each MCU starts, by skipping through the stream without storing values.
+ * This is also where irregular data is noticed. */
+#pragma once
+
+#include "codec/fastjpeg/steps.h"
+#include "codec/fastjpeg/stream.h"
+
+#ifndef LOCATOR_LANES
+#define LOCATOR_LANES 5
+#endif
+enum {
+    /* States: each coefficient of each block of an MCU, and each way in which a block can end. */
+    BLOCK_STATES = BLOCK_SIZE + ADVANCE_END_OF_BLOCK,
+    MCU_STATES = MAX_MCU_BLOCKS * BLOCK_STATES,
+    ROUND_STEPS = 3,
+    MAX_ROUNDS = 4096, /* of a batch */
+    LANE_MARKS = MAX_ROUNDS * ROUND_STEPS + 2,
+};
+
+typedef struct {
+    SkipSteps table;
+    uint16_t selectors[MCU_STATES];
+    uint64_t transitions[MCU_STATES];
+    uint64_t cursors[LOCATOR_LANES];
+    uint32_t marks[LOCATOR_LANES * LANE_MARKS]; /* where each lane saw blocks start */
+    uint32_t path[LOCATOR_LANES * LANE_MARKS];  /* the true ones among them */
+    const Frame *frame;
+    const Coding *codings;
+} Locator;
+
+/* Call it whenever the codings, or which blocks use them, have changed. Borrows both. */
+void locator_prepare(Locator *locator, const Frame *frame, const Coding *codings, bool narrow);
+
+/* Fills `points`, which is indexed by MCU and has room for one more, from `first` to `end`.
+ * points[first] must be known unless a restart interval starts there. False for irregular data. */
+bool locator_run(Locator *locator, const Stream *stream, Point *points, int first, int end);

@@ -1,0 +1,287 @@
+/* Each Huffman step waits for the one before, so several lanes walk the stream side by side. Only
+ * the first starts at a known place. The others guess; a wrong guess falls into step with the true
+ * path after some blocks, and a lane is believed only from a block that the lane before it reached
+ * in the same state. */
+#include "codec/fastjpeg/locator.h"
+
+#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LOCATOR_LANES; lane++)
+
+/* A cursor holds, from its low bits up: a position from the batch's base, a state, and the number
+ * of its next mark. A mark is the low half of a cursor between two blocks. */
+enum {
+    STATE_SHIFT = SKIP_ADVANCE_SHIFT,
+    POSITION_MASK = (1 << STATE_SHIFT) - 1,
+    STATE_OVERRUN = BLOCK_SIZE + 1, /* and all states from there to ADVANCE_END_OF_BLOCK */
+    MIN_STRETCH = 256,              /* bits between the starts of lanes */
+    MAX_STRETCH = 32768,
+    BITS_A_ROUND = 40, /* on the high side */
+    FEW_ROUNDS = 12,
+};
+
+/* One run of all lanes. */
+typedef struct {
+    Locator *locator;
+    const uint8_t *bytes;
+    uint32_t base; /* the position of `bytes` in the stream */
+    int rounds_left;
+} Batch;
+
+/* The MCUs that are still to be found in one restart interval. */
+typedef struct {
+    Point *points;
+    int next, end; /* points[next] is known */
+    int interval_end;
+    uint32_t end_position; /* of the interval */
+} Goal;
+
+void locator_prepare(Locator *locator, const Frame *frame, const Coding *codings, bool narrow) {
+    locator->frame = frame;
+    locator->codings = codings;
+    skip_steps_build(&locator->table, codings, frame->coding_count, narrow);
+    for (int block = 0; block < frame->mcu_blocks; block++) {
+        int first = block * BLOCK_STATES, next = (block + 1) % frame->mcu_blocks;
+        const uint16_t *own = locator->table.selectors[frame->block_coding[block]];
+        for (int state = 0; state < BLOCK_SIZE; state++) {
+            locator->selectors[first + state] = own[part_at(state, SKIP_LEAD)];
+            locator->transitions[first + state] = 0;
+        }
+        /* The step after a block's end is the next block's first, and keeps the mark. */
+        uint16_t following = locator->table.selectors[frame->block_coding[next]][PART_FIRST];
+        for (int state = first + BLOCK_SIZE; state < first + BLOCK_STATES; state++) {
+            locator->selectors[state] = following;
+            locator->transitions[state] =
+                (UINT64_C(1) << 32) + ((uint64_t)(next * BLOCK_STATES - state) << STATE_SHIFT);
+        }
+    }
+}
+
+static uint32_t position_of(uint64_t cursor) {
+    return cursor & POSITION_MASK;
+}
+
+static uint32_t state_of(uint64_t cursor) {
+    return (uint32_t)cursor >> STATE_SHIFT;
+}
+
+static bool follows_overrun(uint32_t mark) {
+    return state_of(mark) % BLOCK_STATES - STATE_OVERRUN <= ADVANCE_END_OF_BLOCK - STATE_OVERRUN;
+}
+
+/* Takes the one symbol that a table had no step for. A bad code ends the block as an overrun. */
+static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, uint64_t cursor) {
+    uint64_t block = state_of(cursor) / BLOCK_STATES, coefficient = state_of(cursor) % BLOCK_STATES;
+    const Coding *coding = &locator->codings[locator->frame->block_coding[block]];
+    Symbol symbol =
+        code_read(coefficient ? &coding->ac : &coding->dc, peek_bits(bytes, position_of(cursor)));
+    if (symbol.length == LENGTH_UNKNOWN)
+        return cursor + 1 + ((STATE_OVERRUN - coefficient) << STATE_SHIFT);
+    return cursor + symbol.length + symbol.size + ((uint64_t)symbol.advance << STATE_SHIFT);
+}
+
+/* Stops early, behind a round in which a lane stalled. Returns the rounds left. */
+__attribute__((noinline)) static int run_rounds(Locator *locator, const uint8_t *bytes, int rounds,
+                                                int *stalled) {
+    uint64_t cursors[LOCATOR_LANES], bits[LOCATOR_LANES];
+    EACH_LANE(lane) cursors[lane] = locator->cursors[lane];
+    do {
+        rounds--;
+        EACH_LANE(lane) bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
+#pragma GCC unroll 4
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            EACH_LANE(lane) {
+                size_t state = state_of(cursors[lane]);
+                uint64_t step =
+                    locator->table.steps[step_index(locator->selectors[state], bits[lane])];
+                locator->marks[cursors[lane] >> 32] = (uint32_t)cursors[lane];
+                cursors[lane] += locator->transitions[state];
+                __asm__("" : "+r"(cursors[lane]));
+                cursors[lane] += step;
+                bits[lane] <<= step & 63;
+                if (i == ROUND_STEPS - 1 && __builtin_expect(step == 0, 0)) {
+                    *stalled = lane;
+                    goto stop;
+                }
+            }
+        }
+    } while (rounds > 0);
+stop:
+    EACH_LANE(lane) locator->cursors[lane] = cursors[lane];
+    return rounds;
+}
+
+/* False once the batch has had all its rounds. */
+static bool advance(Batch *batch, int rounds) {
+    Locator *locator = batch->locator;
+    rounds = MIN(rounds, batch->rounds_left);
+    batch->rounds_left -= rounds;
+    if (rounds == 0)
+        return false;
+    while (rounds > 0) {
+        int lane = -1;
+        rounds = run_rounds(locator, batch->bytes, rounds, &lane);
+        if (lane >= 0)
+            locator->cursors[lane] =
+                take_long_symbol(locator, batch->bytes, locator->cursors[lane]);
+    }
+    return true;
+}
+
+static Batch start_batch(Locator *locator, const Stream *stream, const uint32_t *positions) {
+    uint32_t base = positions[0] & ~7U;
+    uint64_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
+    for (int lane = 0; lane < LOCATOR_LANES; lane++)
+        locator->cursors[lane] = (uint64_t)lane * LANE_MARKS << 32 | between_mcus << STATE_SHIFT |
+                                 (positions[lane] - base);
+    return (Batch){locator, stream->bytes.data + base / 8, base, MAX_ROUNDS};
+}
+
+static int marks_end(const Batch *batch, int lane) {
+    return (int)(batch->locator->cursors[lane] >> 32);
+}
+
+/* Runs all lanes until `lane` is at `position` or past it. */
+static void reach(Batch *batch, int lane, uint32_t position) {
+    for (;;) {
+        int distance = (int)(position - batch->base - position_of(batch->locator->cursors[lane]));
+        if (distance <= 0 || !advance(batch, distance / BITS_A_ROUND + FEW_ROUNDS))
+            return;
+    }
+}
+
+/* Makes points of the whole MCUs between `count` marks on the true path. */
+static bool add_points(const Batch *batch, const uint32_t *marks, int count, Goal *goal) {
+    const Frame *frame = batch->locator->frame;
+    const Code *codes[MAX_COMPONENTS];
+    int predictors[MAX_COMPONENTS];
+    for (int i = 0; i < MAX_COMPONENTS; i++) {
+        codes[i] =
+            &batch->locator->codings[frame->block_coding[frame->components[i].first_block]].dc;
+        predictors[i] = point_predictor(goal->points[goal->next], i);
+    }
+    int mcus = MIN((count - 1) / frame->mcu_blocks, goal->end - goal->next);
+    bool overrun = false;
+    for (int i = 1; i <= mcus * frame->mcu_blocks; i++)
+        overrun |= follows_overrun(marks[i]);
+    if (overrun)
+        return false;
+
+    int luma_blocks = frame->components[0].across * frame->components[0].down;
+    unsigned spread = 0;
+    for (Point *point = goal->points + goal->next + 1, *end = point + mcus; point < end; point++) {
+        Point made = 0;
+#pragma GCC unroll 3
+        for (int i = 0; i < MAX_COMPONENTS; i++) {
+            if (i == frame->component_count)
+                break;
+            for (int block = 0; block < (i == 0 ? luma_blocks : 1); block++) {
+                uint64_t bits = peek_bits(batch->bytes, position_of(*marks++));
+                predictors[i] += symbol_value(code_read(codes[i], bits), bits);
+            }
+            spread |= predictors[i] + (1 << (POINT_DC_BITS - 1));
+            made = point_with_predictor(made, i, predictors[i]);
+        }
+        uint32_t position = batch->base + position_of(*marks);
+        if (position > goal->end_position)
+            return false;
+        *point = made | position;
+    }
+    goal->next += mcus;
+    if (goal->next == goal->interval_end)
+        goal->points[goal->next] = goal->end_position; /* the next interval's start */
+    return spread < 1 << POINT_DC_BITS;
+}
+
+/* Runs until `lane`, which is on the true path from its mark `*own`, makes a mark that the next
+ * lane made too. Leaves the two marks' numbers in `own` and `other`. */
+static bool find_meeting(Batch *batch, int lane, int *own, int *other, int enough) {
+    const uint32_t *marks = batch->locator->marks;
+    *other = (lane + 1) * LANE_MARKS;
+    uint32_t start = position_of(marks[*other]);
+    for (int span = marks_end(batch, lane) - *own; span > 1; span -= span / 2)
+        *own += position_of(marks[*own + span / 2]) < start ? span / 2 : 0;
+    do {
+        while (*own < marks_end(batch, lane) && *other < marks_end(batch, lane + 1)) {
+            if (marks[*own] == marks[*other])
+                return true;
+            bool behind = position_of(marks[*own]) <= position_of(marks[*other]);
+            *own += behind;
+            *other += !behind;
+        }
+    } while (marks_end(batch, lane) < enough && advance(batch, FEW_ROUNDS));
+    return false;
+}
+
+/* Finds at least one MCU, with the lanes spread over as much as the goal is likely to take. */
+static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goal) {
+    uint32_t starts[LOCATOR_LANES], first = point_position(goal->points[goal->next]);
+    uint64_t likely = (uint64_t)(goal->end_position - first) * (goal->end - goal->next) /
+                      (goal->interval_end - goal->next);
+    uint32_t stretch = CLAMP(likely / LOCATOR_LANES, MIN_STRETCH, MAX_STRETCH);
+    for (int lane = 0; lane < LOCATOR_LANES; lane++)
+        starts[lane] = first + lane * stretch;
+    Batch batch = start_batch(locator, stream, starts);
+    reach(&batch, 0, first + stretch);
+
+    int wanted = (goal->end - goal->next) * locator->frame->mcu_blocks + 1;
+    int gathered = 0, from = 0, next_from = 0;
+    for (int lane = 0;; lane++, from = next_from) {
+        reach(&batch, lane, starts[lane] + stretch);
+        int to = from;
+        bool met = lane + 1 < LOCATOR_LANES &&
+                   find_meeting(&batch, lane, &to, &next_from, from + wanted - gathered);
+        to = met ? to : marks_end(&batch, lane);
+        memcpy(locator->path + gathered, locator->marks + from, (to - from) * sizeof(uint32_t));
+        gathered += to - from;
+        if (!met || gathered >= wanted)
+            break;
+    }
+    return add_points(&batch, locator->path, gathered, goal);
+}
+
+/* Short restart intervals need no guesses: each takes a lane. A goal may be left unfinished. */
+static bool locate_side_by_side(Locator *locator, const Stream *stream, Goal *goals, int count) {
+    uint32_t starts[LOCATOR_LANES];
+    for (int lane = 0; lane < LOCATOR_LANES; lane++) {
+        const Goal *goal = &goals[MIN(lane, count - 1)];
+        starts[lane] = point_position(goal->points[goal->next]);
+    }
+    Batch batch = start_batch(locator, stream, starts);
+    for (int lane = 0; lane < count; lane++) {
+        reach(&batch, lane, goals[lane].end_position + 1);
+        int from = lane * LANE_MARKS;
+        if (!add_points(&batch, locator->marks + from, marks_end(&batch, lane) - from,
+                        &goals[lane]))
+            return false;
+    }
+    return true;
+}
+
+static Goal goal_from(const Frame *frame, const Stream *stream, Point *points, int first, int end) {
+    int interval = first / frame->restart_interval;
+    int interval_end =
+        MIN((interval + 1) * frame->restart_interval, frame->mcu_columns * frame->mcu_rows);
+    if (first % frame->restart_interval == 0)
+        points[first] = stream_interval_start(stream, interval);
+    return (Goal){points, first, MIN(end, interval_end), interval_end,
+                  stream_interval_start(stream, interval + 1)};
+}
+
+bool locator_run(Locator *locator, const Stream *stream, Point *points, int first, int end) {
+    while (first < end) {
+        Goal goals[LOCATOR_LANES];
+        int count = 0;
+        do {
+            goals[count] = goal_from(locator->frame, stream, points, first, end);
+            first = goals[count++].end;
+        } while (count < LOCATOR_LANES && first < end);
+        uint32_t span = goals[count - 1].end_position - point_position(points[goals[0].next]);
+        if (count > 2 && span <= LOCATOR_LANES * MAX_STRETCH &&
+            !locate_side_by_side(locator, stream, goals, count))
+            return false;
+        for (Goal *goal = goals; goal < goals + count; goal++)
+            while (goal->next < goal->end)
+                if (!locate_by_guessing(locator, stream, goal))
+                    return false;
+    }
+    return true;
+}

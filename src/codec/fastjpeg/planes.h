@@ -1,0 +1,38 @@
+/* Samples of one component, from coefficients to pixels. */
+#pragma once
+
+#include "codec/fastjpeg/frame.h"
+
+/* Holds a rectangle of a component's blocks, with a margin at each side of each row. */
+typedef struct {
+    uint8_t *samples;
+    ptrdiff_t stride;
+    Rect blocks;
+    int16_t quantiser[BLOCK_SIZE]; /* in zigzag order */
+} Plane;
+
+enum { PLANE_MARGIN = 64 };
+
+/* `x` and `y` count the component's samples from the image's corner. */
+static inline uint8_t *plane_at(const Plane *plane, int x, int y) {
+    return plane->samples + (y - plane->blocks.top * BLOCK_SIDE) * plane->stride +
+           (x - plane->blocks.left * BLOCK_SIDE);
+}
+
+/* Blocks that lie side by side in a plane. */
+typedef struct {
+    const int16_t *coefficients; /* of the first MCU's leftmost block, in zigzag order */
+    int across;                  /* blocks in each MCU: 1 or 2 */
+    int mcu_size;                /* coefficients from one MCU to the next */
+    int count;                   /* of blocks */
+    uint8_t *out;
+} BlockRun;
+
+/* libjpeg-turbo's accurate integer IDCT. False where its result depends on its code path. */
+typedef bool InverseDct(const Plane *plane, const BlockRun *run);
+InverseDct inverse_dct_avx2, inverse_dct_avx512;
+
+/* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. It may write
+ * 2 * PLANE_MARGIN pixels past each row's end. `scratch` has room for two such rows of samples. */
+void planes_to_rgb(const Plane *planes, const Frame *frame, Rect region, const Image *out,
+                   uint8_t *scratch);

@@ -1,0 +1,57 @@
+/* An entry is the hash, a byte for the version, a byte for the step, and the points. */
+#include "codec/fastjpeg/seek_entry.h"
+
+#include "base/hash.h"
+#include "codec/fastjpeg/blocks.h"
+
+enum {
+    VERSION = 1,
+    HASH_SIZE = 8,
+    HEAD_SIZE = HASH_SIZE + 2,
+    SHARE = 25,       /* of the file's size, an entry takes one part in this many, */
+    INDEX_COSTS = 64, /* less this, for what the index spends around entries */
+    MIN_STEP = 2,
+};
+
+static size_t size_for(const Frame *frame, int step) {
+    return HEAD_SIZE +
+           (size_t)frame->mcu_rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(Point);
+}
+
+static int max_step(const Frame *frame) {
+    return MAX_JOB_BLOCKS / frame->mcu_blocks;
+}
+
+static uint64_t hash_of(Bytes entry, Bytes file) {
+    return hash_bytes(entry.data + HASH_SIZE, entry.size - HASH_SIZE,
+                      hash_bytes(file.data, file.size, 0));
+}
+
+int seek_entry_step(const Frame *frame, Bytes file) {
+    for (int step = MIN_STEP; step <= max_step(frame); step++)
+        if (size_for(frame, step) + INDEX_COSTS <= file.size / SHARE)
+            return step;
+    return 0;
+}
+
+void seek_entry_append(Buffer *entry, const Frame *frame, Bytes file, const Point *points,
+                       int step) {
+    size_t size = size_for(frame, step);
+    uint8_t *head = buffer_extend(entry, size), *out = head + HEAD_SIZE;
+    head[HASH_SIZE] = VERSION;
+    head[HASH_SIZE + 1] = step;
+    for (int row = 0; row < frame->mcu_rows; row++, points += frame->mcu_columns)
+        for (int column = 0; column < frame->mcu_columns; column += step, out += sizeof(Point))
+            memcpy(out, &points[column], sizeof(Point));
+    uint64_t hash = hash_of((Bytes){head, size}, file);
+    memcpy(head, &hash, HASH_SIZE);
+}
+
+bool seek_entry_read(Bytes entry, const Frame *frame, Bytes file, PointGrid *grid) {
+    if (entry.size < HEAD_SIZE || entry.data[HASH_SIZE] != VERSION)
+        return false;
+    int step = entry.data[HASH_SIZE + 1];
+    *grid = (PointGrid){entry.data + HEAD_SIZE, step};
+    return step >= MIN_STEP && step <= max_step(frame) && entry.size == size_for(frame, step) &&
+           load_le64(entry.data) == hash_of(entry, file);
+}

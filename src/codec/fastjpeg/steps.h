@@ -1,0 +1,64 @@
+/* Tables that take a step of several Huffman symbols in one lookup.
+ *
+ * All tables of a kind share one array, and each is named by a selector: its place in the array,
+ * chosen so that its low six bits are also the shift that turns the next bits into an index. So a
+ * decoder goes from its place in the block to a table of any width without a branch. */
+#pragma once
+
+#include "codec/fastjpeg/code.h"
+
+/* Each coding has a table for each part of a block. */
+typedef enum {
+    PART_FIRST, /* starts with the DC symbol */
+    PART_MIDDLE,
+    PART_TAIL, /* takes one symbol, since the block may end behind it with no mark */
+    PART_COUNT,
+} BlockPart;
+
+enum {
+    MAX_TABLE_BITS = 12,
+    STEP_CAPACITY = MAX_COMPONENTS * (PART_COUNT * 64 + (1 << MAX_TABLE_BITS) * 2),
+    /* How many coefficients a step may pass before its last symbol. */
+    SKIP_LEAD = 10,
+    VALUE_LEAD = 4,
+    /* A skipping step is the bits it takes, plus the coefficients it passes shifted by this. */
+    SKIP_ADVANCE_SHIFT = 22,
+    MAX_VALUE_STEP_BITS = 18,
+};
+
+typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
+
+/* Steps that find where blocks end. A step of 0 means that the next code is too long. */
+typedef struct {
+    uint32_t steps[STEP_CAPACITY];
+    Selectors selectors;
+} SkipSteps;
+
+/* Steps that give coefficients: the first few from the table, and the last from the stream. */
+typedef struct {
+    int8_t lead[VALUE_LEAD];
+    int16_t bias;    /* added to all the step's bits, it gives the last value */
+    uint8_t bits;    /* 0 where the next symbol is too long */
+    uint8_t advance; /* added to the position, once `fill` is set in it */
+} ValueStep;
+
+typedef struct {
+    ValueStep steps[STEP_CAPACITY];
+    uint8_t fill[STEP_CAPACITY]; /* 63 where the step ends with the end-of-block mark, else 0 */
+    Selectors selectors;
+} ValueSteps;
+
+/* Narrow tables are quicker to build and slower to use. The array's first step is left alone. */
+void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow);
+void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow);
+
+static inline size_t step_index(size_t selector, uint64_t bits) {
+    return selector + (bits >> (selector & 63));
+}
+
+/* The part of a block that `coefficient` is in, for steps with this lead. */
+static inline BlockPart part_at(int coefficient, int lead) {
+    if (coefficient == 0)
+        return PART_FIRST;
+    return coefficient + lead < BLOCK_SIZE ? PART_MIDDLE : PART_TAIL;
+}

@@ -1,0 +1,60 @@
+/* A scan's coded bits, without byte stuffing or markers, and the points at which to enter them. */
+#pragma once
+
+#include "codec/fastjpeg/frame.h"
+
+enum {
+    POINT_POSITION_BITS = 28,
+    POINT_DC_BITS = 12,
+    STREAM_MAX_BYTES = 1 << (POINT_POSITION_BITS - 3),
+    /* The decoding loops check no bounds, but can't run further than this past the end. */
+    STREAM_PADDING = 64 << 10,
+};
+
+/* Empty when zeroed. */
+typedef struct {
+    Buffer bytes;
+    Buffer starts; /* uint32_t: the bit at which each restart interval starts, and the last ends */
+} Stream;
+
+/* False unless the scan has its restart markers in order, then an end marker, and no other. */
+bool stream_load(Stream *stream, const Frame *frame);
+
+static inline uint32_t stream_interval_start(const Stream *stream, int interval) {
+    return ((const uint32_t *)stream->starts.data)[interval];
+}
+
+static inline uint64_t load_be64(const uint8_t *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return __builtin_bswap64(word);
+}
+
+/* At least 57 bits from `position` on, the first one highest. */
+static inline uint64_t peek_bits(const uint8_t *bytes, uint32_t position) {
+    return load_be64(bytes + (position >> 3)) << (position & 7);
+}
+
+/* All that is needed to start decoding at an MCU: its position in the stream, in the low bits, and
+ * each component's DC predictor above that. */
+typedef uint64_t Point;
+
+static inline uint32_t point_position(Point point) {
+    return point & ((1U << POINT_POSITION_BITS) - 1);
+}
+
+static inline int point_predictor(Point point, int component) {
+    int above = 64 - POINT_POSITION_BITS - POINT_DC_BITS * (component + 1);
+    return (int)((int64_t)(point << above) >> (64 - POINT_DC_BITS));
+}
+
+static inline Point point_with_predictor(Point point, int component, int predictor) {
+    return point | (Point)(predictor & ((1 << POINT_DC_BITS) - 1))
+                       << (POINT_POSITION_BITS + POINT_DC_BITS * component);
+}
+
+/* The points at every `step`th MCU of each row, from its first. They need not be aligned. */
+typedef struct {
+    const uint8_t *points;
+    int step;
+} PointGrid;
