@@ -1,0 +1,189 @@
+#include "transform/canvas.h"
+
+#include <math.h>
+
+#include "base/bounds.h"
+
+static Canvas whole_canvas(int width, int height, int channels, SimdLevel simd, Arena *arena) {
+    return (Canvas){.width = width,
+                    .height = height,
+                    .channels = channels,
+                    .arena = arena,
+                    .simd = simd,
+                    .region = {0, 0, width, height}};
+}
+
+Canvas canvas_of_decoder(Decoder *decoder, SimdLevel simd, Arena *arena) {
+    const ImageFacts *facts = decoder_facts(decoder);
+    Canvas canvas = whole_canvas(facts->width, facts->height, facts->channels, simd, arena);
+    canvas.decoder = decoder;
+    return canvas;
+}
+
+Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena) {
+    Canvas canvas = whole_canvas(image->width, image->height, image->channels, simd, arena);
+    canvas.source = *image;
+    return canvas;
+}
+
+static void show(Canvas *canvas, const Image *image, bool is_owned) {
+    *canvas = canvas_of_image(image, canvas->simd, canvas->arena);
+    canvas->owns_source = is_owned;
+}
+
+bool canvas_check_size(int width, int height, Error *error) {
+    return (uint64_t)width * height <= LIMIT_IMAGE_PIXELS ||
+           FAIL(error, ERROR_DATA,
+                "the transform would make it %dx%d pixels, which is too many; crop it, or give "
+                "Resize a max_size",
+                width, height);
+}
+
+bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *target,
+                  Error *error) {
+    if (!canvas_check_size(width, height, error))
+        return false;
+    *target = image_alloc(canvas->arena, width, height, channels);
+    show(canvas, target, true);
+    return true;
+}
+
+/* `inner` is counted from the corner of `outer`. */
+static Rect within(Rect outer, Rect inner) {
+    return (Rect){outer.left + inner.left, outer.top + inner.top, inner.width, inner.height};
+}
+
+static bool read_source(const Canvas *canvas, Rect region, Image *pixels, Error *error) {
+    if (canvas->decoder)
+        return decoder_read(canvas->decoder, region, pixels, error);
+    *pixels = image_region(&canvas->source, region);
+    return true;
+}
+
+/* The resize that makes the same window out of `needed` alone, to within half an output pixel. */
+static Resize resize_of_part(const Resize *resize, Rect needed) {
+    double scale_x = (double)resize->width / resize->source_width;
+    double scale_y = (double)resize->height / resize->source_height;
+    Resize part = *resize;
+    Rect *window = &part.window;
+    part.width = MAX((int)lrint(needed.width * scale_x), window->width);
+    part.height = MAX((int)lrint(needed.height * scale_y), window->height);
+    window->left -= (int)lrint(needed.left * scale_x);
+    window->top -= (int)lrint(needed.top * scale_y);
+    window->left = CLAMP(window->left, 0, part.width - window->width);
+    window->top = CLAMP(window->top, 0, part.height - window->height);
+    return part;
+}
+
+static bool store_resized(const Canvas *canvas, const Store *store, Error *error) {
+    Resize resize = canvas->resize;
+    Rect needed = resize_source_region(&resize);
+    Rect region = within(canvas->region, needed);
+    Image pixels;
+    if (canvas->decoder) {
+        Resize part = resize_of_part(&resize, needed);
+        if (!decoder_read_shrunk(canvas->decoder, region, part.width, part.height, &pixels, error))
+            return false;
+        if (pixels.width != region.width || pixels.height != region.height) {
+            resize = part;
+            resize.source_width = pixels.width;
+            resize.source_height = pixels.height;
+            pixels = image_region(&pixels, resize_source_region(&resize));
+        }
+    } else {
+        pixels = image_region(&canvas->source, region);
+    }
+    resize_store(canvas->simd, &resize, &pixels, store, canvas->arena);
+    return true;
+}
+
+bool canvas_store(const Canvas *canvas, Store *store, Error *error) {
+    store->flip_x = canvas->flip_x;
+    store->flip_y = canvas->flip_y;
+    if (canvas->is_resized)
+        return store_resized(canvas, store, error);
+    Image pixels;
+    if (!read_source(canvas, canvas->region, &pixels, error))
+        return false;
+    image_store(canvas->simd, &pixels, store, canvas->arena);
+    return true;
+}
+
+bool canvas_read(Canvas *canvas, Image *pixels, Error *error) {
+    if (!canvas->is_resized && !canvas->flip_x && !canvas->flip_y) {
+        if (!read_source(canvas, canvas->region, pixels, error))
+            return false;
+        show(canvas, pixels, canvas->owns_source);
+        return true;
+    }
+    Canvas pending = *canvas;
+    if (!canvas_renew(canvas, canvas->width, canvas->height, canvas->channels, pixels, error))
+        return false;
+    Store store = store_into(pixels);
+    return canvas_store(&pending, &store, error);
+}
+
+bool canvas_edit(Canvas *canvas, Image *source, Image *target, Error *error) {
+    if (!canvas_read(canvas, source, error))
+        return false;
+    *target = *source;
+    return canvas->owns_source ||
+           canvas_renew(canvas, source->width, source->height, source->channels, target, error);
+}
+
+static void crop(Canvas *canvas, Rect kept) {
+    if (canvas->flip_x)
+        kept.left = canvas->width - kept.left - kept.width;
+    if (canvas->flip_y)
+        kept.top = canvas->height - kept.top - kept.height;
+    Rect *shown = canvas->is_resized ? &canvas->resize.window : &canvas->region;
+    *shown = within(*shown, kept);
+    canvas->width = kept.width;
+    canvas->height = kept.height;
+}
+
+/* The part of `frame` that is on the canvas, or else the nearest pixel. */
+static Rect clip(const Canvas *canvas, Rect frame) {
+    int left = CLAMP(frame.left, 0, canvas->width - 1);
+    int top = CLAMP(frame.top, 0, canvas->height - 1);
+    int right = CLAMP(frame.left + frame.width, left + 1, canvas->width);
+    int bottom = CLAMP(frame.top + frame.height, top + 1, canvas->height);
+    return (Rect){left, top, right - left, bottom - top};
+}
+
+bool canvas_frame(Canvas *canvas, Rect frame, PadMode mode, const uint8_t fill[3], Error *error) {
+    Rect kept = clip(canvas, frame);
+    if (memcmp(&kept, &frame, sizeof frame) == 0) {
+        crop(canvas, frame);
+        return true;
+    }
+    Padding padding = {-frame.left, -frame.top, mode, {fill[0], fill[1], fill[2]}};
+    if (mode == PAD_CONSTANT || mode == PAD_EDGE) { /* a mirror shows pixels outside the frame */
+        crop(canvas, kept);
+        padding.left += kept.left;
+        padding.top += kept.top;
+    }
+    Image source, target;
+    if (!canvas_read(canvas, &source, error) ||
+        !canvas_renew(canvas, frame.width, frame.height, source.channels, &target, error))
+        return false;
+    pad_image(&padding, &source, &target);
+    return true;
+}
+
+bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *error) {
+    if (width == canvas->width && height == canvas->height)
+        return true;
+    /* These filters break ties to one side, so a flip can't move behind them. */
+    bool is_lopsided = filter == FILTER_NEAREST || filter == FILTER_BOX;
+    bool must_settle = canvas->is_resized || (is_lopsided && (canvas->flip_x || canvas->flip_y));
+    Image settled;
+    if (must_settle && !canvas_read(canvas, &settled, error))
+        return false;
+    canvas->is_resized = true;
+    canvas->resize =
+        (Resize){canvas->width, canvas->height, width, height, {0, 0, width, height}, filter};
+    canvas->width = width;
+    canvas->height = height;
+    return true;
+}

@@ -1,0 +1,43 @@
+/* An image together with the geometry that is still to be done to it: a crop, a resize, a second
+ * crop and flips, in that order. Putting them off means that only the pixels which the result shows
+ * are decoded and computed, and that the last of the work joins the final store. */
+#pragma once
+
+#include "codec/decoder.h"
+#include "kernel/pad.h"
+#include "kernel/resize.h"
+
+typedef struct {
+    int width, height, channels; /* of the result */
+    Arena *arena;
+    SimdLevel simd;
+
+    Decoder *decoder; /* where the pixels come from; NULL once they are in `source` */
+    Image source;
+    bool owns_source; /* it may be changed in place */
+    Rect region;      /* of the source */
+    bool is_resized;
+    Resize resize; /* of the region */
+    bool flip_x, flip_y;
+} Canvas;
+
+Canvas canvas_of_decoder(Decoder *decoder, SimdLevel simd, Arena *arena);
+/* `image` is only read. */
+Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena);
+
+/* Keeps `frame`. Whatever of it lies outside the canvas is padded, by `mode` and `fill`. */
+bool canvas_frame(Canvas *canvas, Rect frame, PadMode mode, const uint8_t fill[3], Error *error);
+bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *error);
+
+/* Does the pending work. The pixels are read-only. */
+bool canvas_read(Canvas *canvas, Image *pixels, Error *error);
+/* The same, and makes the canvas show `target`, which the caller fills from `source`. They are the
+ * same image where that is allowed. */
+bool canvas_edit(Canvas *canvas, Image *source, Image *target, Error *error);
+/* Makes the canvas show a new image, which the caller fills. Pixels read before stay valid. */
+bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *target, Error *error);
+
+/* Fails if so many pixels are past the limit. */
+bool canvas_check_size(int width, int height, Error *error);
+/* Does the pending work straight into `store`, whose flips it sets. */
+bool canvas_store(const Canvas *canvas, Store *store, Error *error);

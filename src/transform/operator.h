@@ -1,0 +1,55 @@
+/* An operator is a schema, a function that runs once when the plan is made, and one that runs on
+ * each sample. */
+#pragma once
+
+#include "base/random.h"
+#include "transform/finish.h"
+#include "transform/schema.h"
+#include "transform/subject.h"
+
+typedef struct Operator Operator;
+typedef struct Planner Planner;
+typedef struct Chain Chain;
+
+/* One use of an operator. It is the first member of the struct that the arguments are read into. */
+typedef struct Step {
+    const Operator *op;
+    const Value *call;
+    double chance;   /* that it applies to a sample */
+    uint32_t number; /* names its random stream */
+    const struct Step *next;
+} Step;
+
+/* torchvision's `p`. */
+#define CHANCE(fallback)                                                                           \
+    { "p", offsetof(Step, chance), &TYPE_NUMBER, fallback, .max = 1 }
+
+typedef enum {
+    NEEDS_COLORS = 1, /* its result on normalised values isn't that on pixels */
+    LEAVES_BOXES = 2, /* it moves pixels, but not boxes and masks */
+} OperatorTraits;
+
+struct Operator {
+    const char *name;
+    const char *help; /* one line */
+    const Parameter *parameters;
+    size_t step_size; /* 0 for a bare Step */
+    /* Checks the arguments together, and brings the chain's shape up to date. May be NULL. */
+    bool (*prepare)(Step *step, Planner *planner, Chain *chain, Error *error);
+    /* NULL if there is nothing to do for each sample. */
+    bool (*apply)(const Step *step, Subject *subject, Random *random, Error *error);
+    unsigned traits;
+    int revision; /* the version, less 1. It rises when the same seed gives other bytes */
+};
+
+/* Runs `first` and the steps behind it, each on its own branch of `random`. */
+static inline bool steps_run(const Step *first, Subject *subject, Random random, Error *error) {
+    for (const Step *step = first; step; step = step->next) {
+        Random own = random_branch(random, step->number);
+        if (step->chance < 1 && random_unit(&own) >= step->chance)
+            continue;
+        if (!step->op->apply(step, subject, &own, error))
+            return false;
+    }
+    return true;
+}

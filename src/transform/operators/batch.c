@@ -1,0 +1,144 @@
+/* RandomErasing, MixUp and CutMix, which the plan describes and the compute core carries out. */
+#include "transform/operators/builtin.h"
+
+typedef enum { ERASE_CONSTANT, ERASE_NOISE } EraseMode;
+
+/* torchvision's arguments, then those of timm's class of the same name. */
+typedef struct {
+    Step step;
+    Range scale, ratio;
+    Numbers value; /* none for noise */
+    bool inplace;
+    double probability, min_area, max_area, min_aspect, max_aspect;
+    EraseMode mode;
+    int min_count, max_count, num_splits;
+    const char *device;
+} Erase;
+
+enum { TORCHVISION_PARAMETERS = 5 };
+
+static bool read_value(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
+    if (value->kind == VALUE_TEXT)
+        return strcmp(value->text, "random") == 0;
+    return read_numbers(parameter, value, arena, field);
+}
+
+static const ParameterType TYPE_ERASE_VALUE = {"a number, one for each channel, or 'random'",
+                                               read_value, .counts = 1 << 1 | 1 << 3};
+
+static const ParameterType TYPE_ERASE_MODE = {
+    "one of", read_choice,
+    .choices = (const Choice[]){{"const", ERASE_CONSTANT, -1}, {"pixel", ERASE_NOISE, -1}, {0}}};
+
+/* Any of timm's keywords brings timm's defaults. */
+static bool adopt_timm_arguments(Erase *self, Error *error) {
+    const Step *step = &self->step;
+    const Parameter *timm = &step->op->parameters[TORCHVISION_PARAMETERS];
+    while (timm->name && !value_find(step->call, timm->name))
+        timm++;
+    if (!timm->name)
+        return true;
+    bool is_mixed = step->call->count > 1 && !step->call->items[1].key;
+    for (int i = 1; i < TORCHVISION_PARAMETERS; i++)
+        is_mixed |= value_find(step->call, step->op->parameters[i].name) != NULL;
+    if (is_mixed)
+        return REFUSE(step, error, "%s is timm's; give it only with timm's other keywords",
+                      timm->name);
+    if (self->min_count != 1 || self->max_count > 1 || self->num_splits > 1)
+        return REFUSE(step, error, "erases one box a sample; leave out the counts and num_splits");
+    if (value_find(step->call, "probability"))
+        self->step.chance = self->probability;
+    double other_aspect = self->max_aspect ?: 1 / self->min_aspect;
+    self->scale = (Range){self->min_area, self->max_area};
+    self->ratio = (Range){MIN(self->min_aspect, other_aspect), MAX(self->min_aspect, other_aspect)};
+    if (self->mode == ERASE_NOISE)
+        self->value.count = 0;
+    return true;
+}
+
+static bool prepare_erasing(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner;
+    Erase *self = (Erase *)step;
+    Shape *shape = &chain->shape;
+    if (!adopt_timm_arguments(self, error) ||
+        !shape_check_channels(shape, step, "value", self->value, error))
+        return false;
+    if (step->chance == 0)
+        return true;
+    if (shape->erasing.probability > 0 || shape->mixing.choice_count > 0)
+        return REFUSE(step, error, "can come only once, and before MixUp and CutMix");
+    Erasing *erasing = &shape->erasing;
+    *erasing = (Erasing){.probability = step->chance,
+                         .scale = {self->scale.low, self->scale.high},
+                         .ratio = {self->ratio.low, self->ratio.high}};
+    bool is_noise = self->value.count == 0;
+    for (int channel = 0; channel < 3; channel++) {
+        double value = is_noise ? 0 : self->value.at[channel % self->value.count];
+        if (shape->dtype == DTYPE_U8 && (is_noise || value < 0 || value > 255))
+            return REFUSE(step, error, "this value needs floats; put ToTensor() before it");
+        erasing->value[channel] = (float)(shape->dtype == DTYPE_U8 ? trunc(value) : value);
+        erasing->noise[channel] = is_noise;
+    }
+    return true;
+}
+
+typedef struct {
+    Step step;
+    double alpha;
+    int num_classes, labels_getter;
+} Mix;
+
+static bool add_mixing(const Step *step, const Planner *planner, Mixing *mixing, MixKind kind,
+                       Error *error) {
+    const Mix *self = (const Mix *)step;
+    if (planner->request->has_boxes || planner->request->has_masks)
+        return REFUSE(step, error, "can't mix boxes or masks; leave it out");
+    if (mixing->choice_count > 0)
+        return REFUSE(step, error, "a batch is mixed only once; put both in a RandomChoice");
+    *mixing = (Mixing){
+        .choice_count = 1, .choices = {{kind, self->alpha, 1}}, .class_count = self->num_classes};
+    return true;
+}
+
+static bool prepare_mix_up(Step *step, Planner *planner, Chain *chain, Error *error) {
+    return add_mixing(step, planner, &chain->shape.mixing, MIX_UP, error);
+}
+
+static bool prepare_cut_mix(Step *step, Planner *planner, Chain *chain, Error *error) {
+    return add_mixing(step, planner, &chain->shape.mixing, MIX_CUT, error);
+}
+
+static const Parameter MIX_PARAMETERS[] = {
+    {FIELD(Mix, alpha), &TYPE_NUMBER, "1.0", POSITIVE},
+    {FIELD(Mix, num_classes), &TYPE_INTEGER, "None", .min = 1, .max = 1 << 24},
+    {FIELD(Mix, labels_getter), &TYPE_LABELS_GETTER, "'default'", .allows_none = true},
+    {0},
+};
+
+const Operator BATCH_OPERATORS[] = {
+    {"RandomErasing", "Fills a random box. The keywords from probability on are timm's spelling.",
+     (const Parameter[]){
+         CHANCE("0.5"),
+         {FIELD(Erase, scale), &TYPE_RANGE, "(0.02, 0.33)", FRACTION},
+         {FIELD(Erase, ratio), &TYPE_RANGE, "(0.3, 3.3)", POSITIVE},
+         {FIELD(Erase, value), &TYPE_ERASE_VALUE, "0"},
+         {FIELD(Erase, inplace), &TYPE_BOOL, "False"},
+         {FIELD(Erase, probability), &TYPE_NUMBER, "0.5", FRACTION},
+         {FIELD(Erase, min_area), &TYPE_NUMBER, "0.02", FRACTION},
+         {FIELD(Erase, max_area), &TYPE_NUMBER, "1/3", FRACTION},
+         {FIELD(Erase, min_aspect), &TYPE_NUMBER, "0.3", POSITIVE},
+         {FIELD(Erase, max_aspect), &TYPE_NUMBER, "None", POSITIVE},
+         {FIELD(Erase, mode), &TYPE_ERASE_MODE, "'const'"},
+         {FIELD(Erase, min_count), &TYPE_INTEGER, "1"},
+         {FIELD(Erase, max_count), &TYPE_INTEGER, "None"},
+         {FIELD(Erase, num_splits), &TYPE_INTEGER, "0"},
+         {FIELD(Erase, device), &TYPE_TEXT, "None"},
+         {0},
+     },
+     sizeof(Erase), .prepare = prepare_erasing},
+    {"MixUp", "Blends each sample and its label with the one before it in the batch.",
+     MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_mix_up},
+    {"CutMix", "Pastes a box from the sample before in the batch, and blends the labels.",
+     MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_cut_mix},
+    {0},
+};

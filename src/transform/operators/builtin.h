@@ -1,0 +1,38 @@
+/* The built-in operators, a table a file. Each ends with a NULL name. */
+#pragma once
+
+#include "transform/planner.h"
+
+extern const Operator BATCH_OPERATORS[];
+extern const Operator CONTAINER_OPERATORS[];
+extern const Operator CROP_OPERATORS[];
+extern const Operator RESIZE_OPERATORS[];
+extern const Operator TENSOR_OPERATORS[];
+
+/* The longest side that an argument may ask for. */
+enum { LONGEST_SIDE = 1 << 16 };
+
+/* Limits for a Parameter. */
+#define SIDE .min = 1, .max = LONGEST_SIDE
+#define POSITIVE .min = 1e-6, .max = INFINITY
+#define NOT_NEGATIVE .min = 0, .max = INFINITY
+#define FRACTION .min = 0, .max = 1
+
+static inline double draw_from(Random *random, Range range) {
+    return random_uniform(random, range.low, range.high);
+}
+
+/* From 0 to `highest`, both included. */
+static inline int draw_up_to(Random *random, int highest) {
+    return (int)random_below(random, (uint64_t)highest + 1);
+}
+
+/* Fills `order` with a permutation of 0 to count - 1. */
+static inline void draw_order(Random *random, int *order, int count) {
+    for (int i = 0; i < count; i++) {
+        int other = draw_up_to(random, i);
+        order[i] = i;
+        order[i] = order[other];
+        order[other] = i;
+    }
+}

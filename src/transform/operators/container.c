@@ -1,0 +1,199 @@
+/* Operators that hold others. */
+#include "transform/operators/builtin.h"
+
+typedef struct {
+    Step step;
+    const Value *transforms;
+    Numbers p;
+    int count;
+    Chain *branches;
+    double *shares; /* of samples, for each branch */
+} Container;
+
+#define CONTAINER_TRANSFORMS                                                                       \
+    { FIELD(Container, transforms), &TYPE_TRANSFORMS }
+
+static bool prepare_compose(Step *step, Planner *planner, Chain *chain, Error *error) {
+    return planner_add(planner, ((const Container *)step)->transforms, chain, error);
+}
+
+/* Plans each of `transforms` from where `chain` stands. */
+static bool add_branches(Container *self, const Value *transforms, int count, Planner *planner,
+                         const Chain *chain, Error *error) {
+    self->count = count;
+    self->branches = arena_calloc(planner->arena, count, sizeof(Chain));
+    for (int i = 0; i < count; i++) {
+        self->branches[i] = (Chain){.shape = chain->shape, .is_nested = true};
+        if (!planner_add(planner, &transforms[i], &self->branches[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool prepare_views(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    if (chain->is_nested)
+        return REFUSE(step, error, "can come only once, and not inside a random operator");
+    if (planner->request->has_boxes || planner->request->has_masks)
+        return REFUSE(step, error, "can't give each view its own boxes or masks; use one view");
+    if (self->transforms->count > LIMIT_VIEWS)
+        return REFUSE(step, error, "takes at most %d views", LIMIT_VIEWS);
+    if (!add_branches(self, self->transforms->items, self->transforms->count, planner, chain,
+                      error))
+        return false;
+    chain->views = self->branches;
+    chain->view_count = self->count;
+    return true;
+}
+
+/* Makes `merged` describe `branch` too. The end of the plan is the same for all samples, so only
+ * their sizes may differ. */
+static bool merge_shape(const Step *step, const Shape *before, const Shape *branch, Shape *merged,
+                        Error *error) {
+    if (branch->erasing.probability != before->erasing.probability)
+        return REFUSE(step, error, "can't hold RandomErasing; put that behind it, with its own p");
+    if (branch->channels != merged->channels)
+        return REFUSE(step, error, "would leave only some images gray; use num_output_channels=3");
+    bool is_alike = branch->dtype == merged->dtype;
+    for (int channel = 0; channel < 3; channel++)
+        is_alike &= branch->scale[channel] == merged->scale[channel] &&
+                    branch->bias[channel] == merged->bias[channel];
+    if (!is_alike)
+        return REFUSE(step, error, "would cast or normalise only some images; do that behind it");
+    if (branch->size.width != merged->size.width || branch->size.height != merged->size.height)
+        merged->size = (Size){0};
+    return true;
+}
+
+static bool merge_mixing(const Step *step, Mixing branch, double share, Mixing *merged,
+                         Error *error) {
+    if (branch.choice_count == 0)
+        branch = (Mixing){.choice_count = 1, .choices = {{MIX_NONE, 0, 1}}};
+    if (merged->choice_count + branch.choice_count > MIX_MAX_CHOICES)
+        return REFUSE(step, error, "takes at most %d ways to mix", MIX_MAX_CHOICES);
+    if (branch.class_count && merged->class_count && branch.class_count != merged->class_count)
+        return REFUSE(step, error, "its num_classes differ; make them equal");
+    merged->class_count = MAX(merged->class_count, branch.class_count);
+    for (int i = 0; i < branch.choice_count; i++) {
+        branch.choices[i].probability *= share;
+        merged->choices[merged->choice_count++] = branch.choices[i];
+    }
+    return true;
+}
+
+static bool merge_choices(Container *self, Chain *chain, Error *error) {
+    Step *step = &self->step;
+    const Shape before = chain->shape;
+    Mixing mixing = {0};
+    bool mixes = false, has_steps = false, is_first = true;
+    for (int i = 0; i < self->count; i++) {
+        const Chain *branch = &self->branches[i];
+        if (self->shares[i] == 0)
+            continue;
+        if (is_first)
+            chain->shape = branch->shape;
+        is_first = false;
+        if (!merge_shape(step, &before, &branch->shape, &chain->shape, error))
+            return false;
+        mixes |= branch->shape.mixing.choice_count != before.mixing.choice_count;
+        has_steps |= branch->first != NULL;
+    }
+    if (mixes && has_steps)
+        return REFUSE(step, error, "can't choose between mixing batches and changing samples");
+    for (int i = 0; mixes && i < self->count; i++)
+        if (self->shares[i] > 0 &&
+            !merge_mixing(step, self->branches[i].shape.mixing, self->shares[i], &mixing, error))
+            return false;
+    if (mixes)
+        chain->shape.mixing = mixing;
+    step->chance = has_steps;
+    return true;
+}
+
+static bool prepare_choice(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    int count = self->transforms->count;
+    double total = self->p.count ? 0 : count;
+    for (int i = 0; i < self->p.count; i++)
+        total += self->p.at[i];
+    if (total == 0 || (self->p.count && self->p.count != count))
+        return REFUSE(step, error, "p needs a weight for each of the %d transforms, not all 0",
+                      count);
+    self->shares = arena_calloc(planner->arena, count, sizeof(double));
+    for (int i = 0; i < count; i++)
+        self->shares[i] = (self->p.count ? self->p.at[i] : 1) / total;
+    return add_branches(self, self->transforms->items, count, planner, chain, error) &&
+           merge_choices(self, chain, error);
+}
+
+/* A choice between the list and nothing. */
+static bool prepare_random_apply(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    Value choices[] = {*self->transforms, *self->transforms};
+    choices[1].count = 0;
+    self->shares = arena_calloc(planner->arena, 2, sizeof(double));
+    self->shares[0] = step->chance;
+    self->shares[1] = 1 - step->chance;
+    return add_branches(self, choices, 2, planner, chain, error) &&
+           merge_choices(self, chain, error);
+}
+
+static bool apply_choice(const Step *step, Subject *subject, Random *random, Error *error) {
+    const Container *self = (const Container *)step;
+    double left = random_unit(random);
+    int chosen = 0;
+    for (int i = 0; i < self->count && left >= 0; i++) {
+        chosen = self->shares[i] > 0 ? i : chosen;
+        left -= self->shares[i];
+    }
+    return steps_run(self->branches[chosen].first, subject, *random, error);
+}
+
+static bool prepare_order(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    const Shape before = chain->shape;
+    if (!add_branches(self, self->transforms->items, self->transforms->count, planner, chain,
+                      error))
+        return false;
+    for (int i = 0; i < self->count; i++) {
+        const Shape *branch = &self->branches[i].shape;
+        if (branch->mixing.choice_count != before.mixing.choice_count)
+            return REFUSE(step, error, "can't hold MixUp or CutMix, which come last");
+        if (!merge_shape(step, &before, branch, &chain->shape, error))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_order(const Step *step, Subject *subject, Random *random, Error *error) {
+    const Container *self = (const Container *)step;
+    int *order = arena_alloc(subject->image.arena, self->count * sizeof *order);
+    draw_order(random, order, self->count);
+    for (int i = 0; i < self->count; i++)
+        if (!steps_run(self->branches[order[i]].first, subject, *random, error))
+            return false;
+    return true;
+}
+
+static const Parameter ONLY_TRANSFORMS[] = {CONTAINER_TRANSFORMS, {0}};
+
+const Operator CONTAINER_OPERATORS[] = {
+    {"Compose", "Applies the transforms in order.", ONLY_TRANSFORMS, sizeof(Container),
+     .prepare = prepare_compose},
+    {"Identity", .help = "Changes nothing."},
+    {"Views", "Makes an image with each of the transforms, from one decode.", ONLY_TRANSFORMS,
+     sizeof(Container), .prepare = prepare_views},
+    {"RandomApply", "Applies all of the transforms, or none.",
+     (const Parameter[]){CONTAINER_TRANSFORMS, CHANCE("0.5"), {0}}, sizeof(Container),
+     prepare_random_apply, .apply = apply_choice},
+    {"RandomChoice", "Applies one of the transforms, with the weights p.",
+     (const Parameter[]){
+         CONTAINER_TRANSFORMS,
+         {FIELD(Container, p), &TYPE_NUMBERS, "None", NOT_NEGATIVE},
+         {0},
+     },
+     sizeof(Container), prepare_choice, .apply = apply_choice},
+    {"RandomOrder", "Applies the transforms in a random order.", ONLY_TRANSFORMS, sizeof(Container),
+     prepare_order, .apply = apply_order},
+    {0},
+};

@@ -1,0 +1,213 @@
+/* Operators that crop, pad and flip: whole pixels move, and none is computed. */
+#include <limits.h>
+
+#include "transform/operators/builtin.h"
+
+static const ParameterType TYPE_PADDING = {
+    "a whole number, (sides, top and bottom) or (left, top, right, bottom)", read_numbers,
+    .counts = 1 << 1 | 1 << 2 | 1 << 4, .is_whole = true};
+
+static const ParameterType TYPE_PADDING_MODE = {
+    "one of", read_choice,
+    .choices = (const Choice[]){{"constant", PAD_CONSTANT, -1},
+                                {"edge", PAD_EDGE, -1},
+                                {"reflect", PAD_REFLECT, -1},
+                                {"symmetric", PAD_SYMMETRIC, -1},
+                                {0}}};
+
+typedef struct {
+    int left, top, right, bottom;
+} Margins;
+
+/* The arguments of all that crop or pad; each takes some. */
+typedef struct {
+    Step step;
+    Size size;
+    Numbers padding;
+    bool pad_if_needed;
+    Fill fill;
+    PadMode padding_mode;
+    Range side_range;
+    Margins margins;
+    Border border;
+} Framing;
+
+#define FRAMING_FILL                                                                               \
+    { FIELD(Framing, fill), &TYPE_FILL, "0" }
+#define FRAMING_MODE                                                                               \
+    { FIELD(Framing, padding_mode), &TYPE_PADDING_MODE, "'constant'" }
+
+static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Framing *self = (Framing *)step;
+    const double *sides = self->padding.at;
+    int count = self->padding.count;
+    if (count > 0)
+        self->margins = (Margins){(int)sides[0], (int)sides[1 % count], (int)sides[2 % count],
+                                  (int)sides[3 % count]};
+    self->border.mode = self->padding_mode;
+    if (self->padding_mode == PAD_CONSTANT)
+        return planner_fill_border(planner, chain, step, &self->fill, &self->border, error);
+    return !planner->request->has_boxes ||
+           REFUSE(step, error, "can't repeat boxes in the padding; use padding_mode='constant'");
+}
+
+static Rect padded(int width, int height, Margins margins) {
+    return (Rect){-margins.left, -margins.top, width + margins.left + margins.right,
+                  height + margins.top + margins.bottom};
+}
+
+static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner, (void)error;
+    Framing *self = (Framing *)step;
+    const Shape *shape = &chain->shape;
+    for (int channel = 0; channel < 3; channel++) { /* the pixel whose value is nearest to 0 */
+        double zero = rint(-shape->bias[channel] / shape->scale[channel]);
+        self->border.image[channel] = (uint8_t)fmin(fmax(zero, 0), 255);
+    }
+    chain->shape.size = self->size;
+    return true;
+}
+
+/* A crop rounds half to even; padding puts the odd pixel last. */
+static int centered(int length, int kept) {
+    return kept <= length ? (int)rint((length - kept) / 2.0) : (length - kept) / 2;
+}
+
+static bool apply_center_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)random;
+    const Framing *self = (const Framing *)step;
+    Rect frame = {centered(subject->image.width, self->size.width),
+                  centered(subject->image.height, self->size.height), self->size.width,
+                  self->size.height};
+    return subject_crop(subject, frame, &self->border, error);
+}
+
+/* Where a random crop may lie, or false if there is no room for it. */
+static bool find_room(const Framing *self, int width, int height, Rect *room) {
+    *room = padded(width, height, self->margins);
+    int across = MAX(self->size.width - room->width, 0);
+    int down = MAX(self->size.height - room->height, 0);
+    *room = (Rect){room->left - across, room->top - down, room->width + 2 * across,
+                   room->height + 2 * down};
+    return self->pad_if_needed || (across == 0 && down == 0);
+}
+
+#define NO_ROOM "%dx%d pixels don't fit in an image of %dx%d; resize it, or pass pad_if_needed=True"
+
+static bool prepare_random_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
+    const Framing *self = (const Framing *)step;
+    bool may_pad = self->padding.count > 0 || self->pad_if_needed;
+    if (may_pad && !prepare_border(step, planner, chain, error))
+        return false;
+    Size known = chain->shape.size;
+    Rect room;
+    if (known.width > 0 && !find_room(self, known.width, known.height, &room))
+        return REFUSE(step, error, NO_ROOM, self->size.width, self->size.height, known.width,
+                      known.height);
+    chain->shape.size = self->size;
+    return true;
+}
+
+static bool apply_random_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+    const Framing *self = (const Framing *)step;
+    int width = subject->image.width, height = subject->image.height;
+    Rect room, frame = {.width = self->size.width, .height = self->size.height};
+    if (!find_room(self, width, height, &room))
+        return FAIL(error, ERROR_DATA, "RandomCrop: " NO_ROOM, frame.width, frame.height, width,
+                    height);
+    frame.top = room.top + draw_up_to(random, room.height - frame.height);
+    frame.left = room.left + draw_up_to(random, room.width - frame.width);
+    return subject_crop(subject, frame, &self->border, error);
+}
+
+static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error) {
+    if (!prepare_border(step, planner, chain, error))
+        return false;
+    Size *size = &chain->shape.size;
+    if (size->width == 0)
+        return true;
+    Rect frame = padded(size->width, size->height, ((const Framing *)step)->margins);
+    *size = (Size){frame.width, frame.height};
+    return MIN(frame.width, frame.height) > 0 ||
+           REFUSE(step, error, "the negative padding leaves nothing of the image");
+}
+
+/* Negative margins are cut off first, so that no mirror shows them. */
+static bool apply_pad(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)random;
+    const Framing *self = (const Framing *)step;
+    Margins all = self->margins;
+    Margins cut = {MIN(all.left, 0), MIN(all.top, 0), MIN(all.right, 0), MIN(all.bottom, 0)};
+    Margins added = {MAX(all.left, 0), MAX(all.top, 0), MAX(all.right, 0), MAX(all.bottom, 0)};
+    Rect kept = padded(subject->image.width, subject->image.height, cut);
+    if (kept.width < 1 || kept.height < 1)
+        return FAIL(error, ERROR_DATA, "Pad leaves nothing of its %dx%d pixels; cut off fewer",
+                    subject->image.width, subject->image.height);
+    return subject_pad(subject, kept, &self->border, error) &&
+           subject_pad(subject, padded(kept.width, kept.height, added), &self->border, error);
+}
+
+static bool prepare_zoom_out(Step *step, Planner *planner, Chain *chain, Error *error) {
+    chain->shape.size = (Size){0};
+    return prepare_border(step, planner, chain, error);
+}
+
+static bool apply_zoom_out(const Step *step, Subject *subject, Random *random, Error *error) {
+    const Framing *self = (const Framing *)step;
+    int width = subject->image.width, height = subject->image.height;
+    double zoom = draw_from(random, self->side_range);
+    Rect frame = {.width = (int)fmin(width * zoom, INT_MAX / 2),
+                  .height = (int)fmin(height * zoom, INT_MAX / 2)};
+    frame.left = -(int)((frame.width - width) * random_unit(random));
+    frame.top = -(int)((frame.height - height) * random_unit(random));
+    return subject_pad(subject, frame, &self->border, error);
+}
+
+static bool apply_flip_x(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)step, (void)random, (void)error;
+    subject_flip_x(subject);
+    return true;
+}
+
+static bool apply_flip_y(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)step, (void)random, (void)error;
+    subject_flip_y(subject);
+    return true;
+}
+
+const Operator CROP_OPERATORS[] = {
+    {"CenterCrop", "Crops the middle, padding a smaller image with zeros.",
+     (const Parameter[]){{FIELD(Framing, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(Framing),
+     prepare_center_crop, .apply = apply_center_crop},
+    {"RandomCrop", "Crops at a random place, after any padding.",
+     (const Parameter[]){
+         {FIELD(Framing, size), &TYPE_SIZE, SIDE},
+         {FIELD(Framing, padding), &TYPE_PADDING, "None", .min = 0, .max = LONGEST_SIDE},
+         {FIELD(Framing, pad_if_needed), &TYPE_BOOL, "False"},
+         FRAMING_FILL,
+         FRAMING_MODE,
+         {0},
+     },
+     sizeof(Framing), prepare_random_crop, .apply = apply_random_crop},
+    {"Pad", "Adds margins; negative ones crop.",
+     (const Parameter[]){
+         {FIELD(Framing, padding), &TYPE_PADDING, .min = -LONGEST_SIDE, .max = LONGEST_SIDE},
+         FRAMING_FILL,
+         FRAMING_MODE,
+         {0},
+     },
+     sizeof(Framing), prepare_pad, .apply = apply_pad},
+    {"RandomZoomOut", "Places the image at random on a larger canvas.",
+     (const Parameter[]){
+         FRAMING_FILL,
+         {FIELD(Framing, side_range), &TYPE_RANGE, "(1.0, 4.0)", .min = 1, .max = INFINITY},
+         CHANCE("0.5"),
+         {0},
+     },
+     sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
+    {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){CHANCE("0.5"), {0}},
+     .apply = apply_flip_x},
+    {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){CHANCE("0.5"), {0}},
+     .apply = apply_flip_y},
+    {0},
+};

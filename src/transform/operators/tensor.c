@@ -1,0 +1,153 @@
+/* Casts and Normalize. They change what the pixels stand for, and cost nothing for each sample. */
+#include "transform/operators/builtin.h"
+
+typedef struct {
+    Step step;
+    int dtype; /* DType, or SETTING_AUTO to keep it */
+    bool scale;
+} Cast;
+
+static bool read_dtype(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
+    if (value->kind != VALUE_DICT)
+        return read_choice(parameter, value, arena, field);
+    const Value *own = value_for_image(value);
+    *(int *)field = SETTING_AUTO;
+    return !own || own->kind == VALUE_NONE || read_choice(parameter, own, arena, field);
+}
+
+static const ParameterType TYPE_DTYPE = {"one of these, or a dict of them by type:", read_dtype,
+                                         .choices = (const Choice[]){{"uint8", DTYPE_U8, -1},
+                                                                     {"float32", DTYPE_F32, -1},
+                                                                     {"float", DTYPE_F32, -1},
+                                                                     {"float16", DTYPE_F16, -1},
+                                                                     {"half", DTYPE_F16, -1},
+                                                                     {"bfloat16", DTYPE_BF16, -1},
+                                                                     {0}}};
+
+/* Makes each value of the channel value * factor + term, in erased boxes too. */
+static void rescale(Shape *shape, int channel, double factor, double term) {
+    shape->scale[channel] *= factor;
+    shape->bias[channel] = shape->bias[channel] * factor + term;
+    Erasing *erasing = &shape->erasing;
+    erasing->value[channel] = (float)(erasing->value[channel] * factor + term);
+    erasing->noise[channel] = (float)(erasing->noise[channel] * fabs(factor));
+}
+
+static bool holds_bytes_as_floats(const Shape *shape) {
+    for (int channel = 0; channel < 3; channel++)
+        if (shape->scale[channel] != 1 || shape->bias[channel] != 0)
+            return false;
+    return true;
+}
+
+static bool cast(const Step *step, Shape *shape, DType dtype, bool scales, Error *error) {
+    if (shape->dtype == DTYPE_U8 && dtype != DTYPE_U8 && scales)
+        for (int channel = 0; channel < 3; channel++)
+            rescale(shape, channel, 1.0 / 255, 0);
+    if (shape->dtype != DTYPE_U8 && dtype == DTYPE_U8) {
+        bool is_undone = scales ? shape_holds_colors(shape) : holds_bytes_as_floats(shape);
+        if (!is_undone || shape->erasing.probability > 0 || shape->mixing.choice_count > 0)
+            return REFUSE(step, error, "these values no longer fit in bytes; keep them as floats");
+        for (int channel = 0; channel < 3; channel++)
+            shape->scale[channel] = 1;
+    }
+    shape->dtype = dtype;
+    shape->is_tensor = true;
+    return true;
+}
+
+static bool prepare_to_dtype(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner;
+    const Cast *self = (const Cast *)step;
+    return self->dtype == SETTING_AUTO ||
+           cast(step, &chain->shape, (DType)self->dtype, self->scale, error);
+}
+
+static bool prepare_convert(Step *step, Planner *planner, Chain *chain, Error *error) {
+    ((Cast *)step)->scale = true;
+    return prepare_to_dtype(step, planner, chain, error);
+}
+
+/* As in v2, it lets a tensor pass. */
+static bool prepare_to_tensor(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner;
+    return chain->shape.is_tensor || cast(step, &chain->shape, DTYPE_F32, true, error);
+}
+
+static bool prepare_to_image(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)step, (void)planner, (void)error;
+    chain->shape.is_tensor = true;
+    return true;
+}
+
+typedef struct {
+    Step step;
+    const char *mode;
+} ToPillow;
+
+static bool prepare_to_pillow(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner;
+    const char *mode = ((const ToPillow *)step)->mode;
+    const char *own = chain->shape.channels == 1 ? "L" : "RGB";
+    if (mode && strcmp(mode, own) != 0)
+        return REFUSE(step, error, "mode can only be '%s' here", own);
+    if (!cast(step, &chain->shape, DTYPE_U8, true, error))
+        return false;
+    chain->shape.is_tensor = false;
+    return true;
+}
+
+typedef struct {
+    Step step;
+    Numbers mean, std;
+    bool inplace;
+} Normalize;
+
+static bool prepare_normalize(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner;
+    const Normalize *self = (const Normalize *)step;
+    Shape *shape = &chain->shape;
+    if (shape->dtype == DTYPE_U8)
+        return REFUSE(
+            step, error,
+            "needs floats; put ToTensor() or ToDtype(torch.float32, scale=True) before it");
+    if (!shape_check_channels(shape, step, "mean", self->mean, error) ||
+        !shape_check_channels(shape, step, "std", self->std, error))
+        return false;
+    for (int channel = 0; channel < 3; channel++) {
+        double std = self->std.at[channel % self->std.count];
+        rescale(shape, channel, 1 / std, -self->mean.at[channel % self->mean.count] / std);
+        if (!isfinite((float)shape->scale[channel]) || !isfinite((float)shape->bias[channel]))
+            return REFUSE(step, error, "a std of %g would divide by zero", std);
+    }
+    return true;
+}
+
+const Operator TENSOR_OPERATORS[] = {
+    {"ToTensor", "Makes float32 values from 0 to 1.", .prepare = prepare_to_tensor},
+    {"ToImage", "Makes a tensor of bytes.", .prepare = prepare_to_image},
+    {"PILToTensor", "Makes a tensor of bytes.", .prepare = prepare_to_image},
+    {"ToPureTensor", .help = "Changes nothing."},
+    {"ToPILImage", "Goes back to bytes.",
+     (const Parameter[]){{FIELD(ToPillow, mode), &TYPE_TEXT, "None"}, {0}}, sizeof(ToPillow),
+     .prepare = prepare_to_pillow},
+    {"ToDtype", "Casts the image; with scale, bytes become values from 0 to 1.",
+     (const Parameter[]){
+         {FIELD(Cast, dtype), &TYPE_DTYPE},
+         {FIELD(Cast, scale), &TYPE_BOOL, "False"},
+         {0},
+     },
+     sizeof(Cast), .prepare = prepare_to_dtype},
+    {"ConvertImageDtype", "Casts the image, and scales it.",
+     (const Parameter[]){{FIELD(Cast, dtype), &TYPE_DTYPE, "torch.float32"}, {0}}, sizeof(Cast),
+     .prepare = prepare_convert},
+    {"Normalize", "Subtracts mean from each channel, and divides by std.",
+     (const Parameter[]){
+         {FIELD(Normalize, mean), &TYPE_PER_CHANNEL},
+         {FIELD(Normalize, std), &TYPE_PER_CHANNEL},
+         {FIELD(Normalize, inplace), &TYPE_BOOL, "False"},
+         {0},
+     },
+     sizeof(Normalize), .prepare = prepare_normalize},
+    {0},
+};

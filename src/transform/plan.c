@@ -1,0 +1,164 @@
+#include "transform/plan.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "transform/planner.h"
+
+typedef struct {
+    const Step *steps;
+    Store store; /* but for the destination and flips */
+} View;
+
+struct Plan {
+    PlanInfo info;
+    SimdLevel simd;
+    const Step *shared_steps; /* those before Views(...) */
+    View views[LIMIT_VIEWS];
+    Catalog catalog;
+    Arena arena;
+};
+
+static bool choose_dtype(const PlanRequest *request, const Shape *shape, DType *dtype,
+                         Error *error) {
+    *dtype = request->dtype == SETTING_AUTO ? shape->dtype : (DType)request->dtype;
+    if (*dtype != DTYPE_U8)
+        return true;
+    if (shape->dtype != DTYPE_U8)
+        return FAIL(
+            error, ERROR_USAGE,
+            "--dtype u8: the transform makes floats; end it before ToTensor() to get bytes");
+    for (int i = 0; i < shape->mixing.choice_count; i++)
+        if (shape->mixing.choices[i].kind == MIX_UP)
+            return FAIL(error, ERROR_USAGE,
+                        "--transform: MixUp needs floats; put ToTensor() before it");
+    return true;
+}
+
+static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain, Error *error) {
+    const Shape *shape = &chain->shape;
+    View *view = &plan->views[plan->info.view_count];
+    ViewInfo *info = &plan->info.views[plan->info.view_count++];
+    *info = (ViewInfo){
+        .width = shape->size.width,
+        .height = shape->size.height,
+        .channels = shape->channels,
+        .finish.erasing = shape->erasing,
+        .finish_is_left = request->leave_finish || shape->erasing.probability > 0 ||
+                          shape->mixing.choice_count > 0,
+    };
+    if (!choose_dtype(request, shape, &info->finish.dtype, error))
+        return false;
+    if (!canvas_check_size(info->width, info->height, error))
+        return FAIL(error, ERROR_USAGE, "--transform: %dx%d pixels are too many for one image",
+                    info->width, info->height);
+    view->steps = chain->first;
+    view->store = (Store){.dtype = info->finish_is_left ? DTYPE_U8 : info->finish.dtype,
+                          .layout = request->layout,
+                          .is_final = true};
+    for (int channel = 0; channel < 3; channel++) {
+        view->store.scale[channel] = info->finish.scale[channel] = (float)shape->scale[channel];
+        view->store.bias[channel] = info->finish.bias[channel] = (float)shape->bias[channel];
+    }
+    return true;
+}
+
+static bool build(Plan *plan, const PlanRequest *request, Error *error) {
+    Planner planner = {.request = request, .catalog = &plan->catalog, .arena = &plan->arena};
+    Chain root = {.shape = {.channels = request->channels, .dtype = DTYPE_U8, .scale = {1, 1, 1}}};
+    Value *tree = arena_alloc(&plan->arena, sizeof *tree);
+    if (!value_parse(request->transform ?: "", &plan->arena, tree, error) ||
+        !planner_add(&planner, tree, &root, error))
+        return false;
+    plan->info.mixing = root.shape.mixing;
+    plan->info.has_views = root.view_count > 0;
+    if (!plan->info.has_views)
+        return add_view(plan, request, &root, error);
+    plan->shared_steps = root.first;
+    for (int i = 0; i < root.view_count; i++) {
+        if (root.views[i].shape.mixing.choice_count > 0)
+            return FAIL(error, ERROR_USAGE,
+                        "--transform: MixUp and CutMix need one view; leave them or Views out");
+        if (!add_view(plan, request, &root.views[i], error))
+            return false;
+    }
+    return true;
+}
+
+Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error) {
+    Plan *plan = NEW(Plan);
+    plan->simd = request->simd;
+    plan->catalog = registry_catalog(registry);
+    if (build(plan, request, error))
+        return plan;
+    plan_destroy(plan);
+    return NULL;
+}
+
+void plan_destroy(Plan *plan) {
+    if (!plan)
+        return;
+    catalog_release(&plan->catalog);
+    arena_free(&plan->arena);
+    free(plan);
+}
+
+const PlanInfo *plan_info(const Plan *plan) {
+    return &plan->info;
+}
+
+static bool run_view(const Plan *plan, int view, const PlanInput *input, Subject *subject,
+                     PlanOutput *output, Error *error) {
+    const Canvas *image = &subject->image;
+    if (!steps_run(plan->views[view].steps, subject, input->random, error) ||
+        !canvas_check_size(image->width, image->height, error))
+        return false;
+    Rect crop = subject->first_crop;
+    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, subject->x.step < 0};
+    memcpy(output->crops[view], row, sizeof row);
+
+    Store store = plan->views[view].store;
+    store.destination = input->place_view(input->context, view, image->width, image->height, error);
+    return store.destination && canvas_store(image, &store, error);
+}
+
+static bool run_views(const Plan *plan, const PlanInput *input, Subject *subject,
+                      PlanOutput *output, Error *error) {
+    if (!steps_run(plan->shared_steps, subject, input->random, error))
+        return false;
+    Image shared;
+    if (plan->info.view_count > 1 && !canvas_read(&subject->image, &shared, error))
+        return false;
+    subject->image.owns_source = false;
+    for (int view = 0; view < plan->info.view_count; view++) {
+        Subject own = *subject;
+        if (!run_view(plan, view, input, &own, output, error))
+            return false;
+    }
+    return true;
+}
+
+bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
+              Error *error) {
+    Subject subject = {.image = canvas_of_decoder(input->decoder, plan->simd, arena),
+                       .box_count = input->box_count,
+                       .x.step = 1,
+                       .y.step = 1};
+    subject.first_crop = subject.image.region;
+    if (input->box_count > 0) {
+        size_t size = input->box_count * sizeof(Box);
+        subject.boxes = memcpy(arena_alloc(arena, size), input->boxes, size);
+    }
+    Canvas mask;
+    if (input->mask) {
+        mask = canvas_of_image(input->mask, plan->simd, arena);
+        subject.mask = &mask;
+    }
+    if (!(plan->info.has_views ? run_views(plan, input, &subject, output, error)
+                               : run_view(plan, 0, input, &subject, output, error)))
+        return false;
+    output->boxes = subject.boxes;
+    output->box_count = subject.box_count;
+    output->mask = (Image){0};
+    return !input->mask || canvas_read(&mask, &output->mask, error);
+}

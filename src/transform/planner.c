@@ -1,0 +1,140 @@
+#include "transform/planner.h"
+
+#include "base/suggest.h"
+
+/* Repeated lists share their items, so a short text can stand for very many. */
+enum { MOST_VISITS = 10000 };
+
+/* Names from Gluon and torchvision that have another spelling here. */
+static const struct {
+    const char *name, *instead;
+} OTHER_SPELLINGS[] = {
+    {"RandomFlipLeftRight", "RandomHorizontalFlip()"},
+    {"RandomFlipTopBottom", "RandomVerticalFlip()"},
+    {"RandomBrightness", "ColorJitter(brightness=...)"},
+    {"RandomContrast", "ColorJitter(contrast=...)"},
+    {"RandomSaturation", "ColorJitter(saturation=...)"},
+    {"RandomHue", "ColorJitter(hue=...)"},
+    {"RandomColorJitter", "ColorJitter(...)"},
+    {"RandomGray", "RandomGrayscale(p=0.5)"},
+    {"Rotate", "RandomRotation((degrees, degrees))"},
+    {"Cast", "ToDtype(torch.float32)"},
+    {"HybridCompose", "Compose([...])"},
+    {"HybridRandomApply", "RandomApply([...])"},
+    {"Scale", "Resize(...)"},
+    {"RandomSizedCrop", "RandomResizedCrop(...)"},
+    {"RandomResizedCropAndInterpolation", "RandomResizedCrop(...)"},
+    {"Lambda", "a plug-in (--plugin)"},
+};
+
+static bool fail_unknown(const Planner *planner, const Value *call, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(OTHER_SPELLINGS); i++)
+        if (strcmp(call->text, OTHER_SPELLINGS[i].name) == 0)
+            return FAIL_AT(call, error, "there is no operator %s; use %s", call->text,
+                           OTHER_SPELLINGS[i].instead);
+    Suggestion suggestion = {.typed = call->text};
+    for (size_t i = 0; i < planner->catalog->count; i++)
+        suggestion_offer(&suggestion, catalog_at(planner->catalog, i)->name);
+    if (suggestion.nearest)
+        return FAIL_AT(call, error, "there is no operator %s; did you mean %s?", call->text,
+                       suggestion.nearest);
+    return FAIL_AT(call, error, "there is no operator %s; `stoker env --operators` lists them",
+                   call->text);
+}
+
+bool shape_holds_colors(const Shape *shape) {
+    for (int channel = 0; channel < 3 && shape->dtype != DTYPE_U8; channel++)
+        if (shape->scale[channel] != 1.0 / 255 || shape->bias[channel] != 0)
+            return false;
+    return true;
+}
+
+bool shape_check_channels(const Shape *shape, const Step *step, const char *name, Numbers numbers,
+                          Error *error) {
+    return numbers.count <= 1 || numbers.count == shape->channels ||
+           REFUSE(step, error, "%s has %d values, but the image is gray; give one", name,
+                  numbers.count);
+}
+
+bool planner_fill_border(const Planner *planner, const Chain *chain, const Step *step,
+                         const Fill *fill, Border *border, Error *error) {
+    const Shape *shape = &chain->shape;
+    if (!shape_check_channels(shape, step, "fill", fill->image, error))
+        return false;
+    for (int channel = 0; channel < shape->channels; channel++) {
+        double value = fill->image.count ? fill->image.at[channel % fill->image.count] : 0;
+        double pixel = (value - shape->bias[channel]) / shape->scale[channel];
+        pixel = shape->dtype == DTYPE_U8 ? trunc(pixel) : rint(pixel);
+        if (!(pixel >= 0 && pixel <= 255))
+            return REFUSE(step, error, "fill %g is outside the image's values, %g to %g", value,
+                          shape->bias[channel], shape->bias[channel] + 255 * shape->scale[channel]);
+        border->image[channel] = (uint8_t)pixel;
+    }
+    if (!planner->request->has_masks || fill->mask.count == 0)
+        return true;
+    if (fill->mask.count > 1 || fill->mask.at[0] < 0 || fill->mask.at[0] > 255)
+        return REFUSE(step, error,
+                      "a mask takes one fill, from 0 to 255; write fill={Image: ..., Mask: 255}");
+    border->mask[0] = (uint8_t)fill->mask.at[0];
+    return true;
+}
+
+static bool check_traits(const Planner *planner, const Step *step, const Shape *shape,
+                         Error *error) {
+    const PlanRequest *request = planner->request;
+    if (step->op->traits & NEEDS_COLORS && !shape_holds_colors(shape))
+        return REFUSE(step, error,
+                      "needs bytes or values from 0 to 1; put it before Normalize, and before a "
+                      "cast that doesn't scale");
+    if (step->op->traits & LEAVES_BOXES && (request->has_boxes || request->has_masks))
+        return REFUSE(step, error, "can't move this source's %s with the image; leave it out",
+                      request->has_boxes ? "boxes" : "masks");
+    return true;
+}
+
+static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *error) {
+    const Operator *op = catalog_find(planner->catalog, call->text);
+    if (!op)
+        return fail_unknown(planner, call, error);
+    if (call->kind != VALUE_CALL)
+        return FAIL_AT(call, error, "%s needs its brackets: %s(...)", op->name, op->name);
+    Step *step = arena_calloc(planner->arena, 1, MAX(op->step_size, sizeof *step));
+    *step = (Step){.op = op, .call = call, .chance = 1};
+    if (!schema_bind(op->parameters, op->name, call, planner->arena, step, error) ||
+        !check_traits(planner, step, &chain->shape, error) ||
+        (op->prepare && !op->prepare(step, planner, chain, error)))
+        return false;
+    if (!op->apply || step->chance == 0)
+        return true;
+
+    if (chain->shape.mixing.choice_count > 0)
+        return REFUSE(step, error, "must come before MixUp and CutMix, which work on batches");
+    if (chain->shape.erasing.probability > 0)
+        return REFUSE(step, error, "must come before RandomErasing, which is done last");
+    /* Casts take no number, so every spelling of a recipe makes the same draws. */
+    step->number = planner->step_count++;
+    if (chain->last)
+        chain->last->next = step;
+    else
+        chain->first = step;
+    chain->last = step;
+    return true;
+}
+
+bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error) {
+    if (++planner->visits > MOST_VISITS)
+        return FAIL_AT(transform, error, "there are more than %d operators in all", MOST_VISITS);
+    bool is_added = true;
+    if (chain->view_count > 0) {
+        for (int i = 0; is_added && i < chain->view_count; i++)
+            is_added = planner_add(planner, transform, &chain->views[i], error);
+    } else if (transform->kind == VALUE_LIST) {
+        for (int i = 0; is_added && i < transform->count; i++)
+            is_added = planner_add(planner, &transform->items[i], chain, error);
+    } else if (transform->kind == VALUE_CALL || transform->kind == VALUE_NAME) {
+        is_added = add_call(planner, transform, chain, error);
+    } else {
+        is_added = FAIL_AT(transform, error, "expected an operator, such as Resize(256)");
+    }
+    return is_added;
+}

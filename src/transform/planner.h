@@ -1,0 +1,56 @@
+/* Turns the tree of a transform list into chains of steps, and follows what is known about the
+ * image along each. */
+#pragma once
+
+#include "transform/operator.h"
+#include "transform/plan.h"
+#include "transform/registry.h"
+
+/* Steps always work on 8-bit pixels. Casts and Normalize only change this record of what the
+ * pixels stand for, which the final store or the compute core carries out. */
+typedef struct {
+    Size size; /* 0 by 0 where it depends on the sample */
+    int channels;
+    bool is_tensor; /* in torchvision it would no longer be a Pillow image */
+    DType dtype;
+    double scale[3], bias[3];
+    Erasing erasing;
+    Mixing mixing;
+} Shape;
+
+struct Chain {
+    Shape shape;
+    Step *first, *last;
+    bool is_nested; /* in a view or a random branch */
+    Chain *views;   /* once there are any, they take all later steps */
+    int view_count;
+};
+
+struct Planner {
+    const PlanRequest *request;
+    const Catalog *catalog;
+    Arena *arena; /* the plan's */
+    uint32_t step_count, visits;
+};
+
+/* Adds a call, or a list of them, to the end of `chain`. */
+bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error);
+
+/* Whether the values are bytes, or those over 255. */
+bool shape_holds_colors(const Shape *shape);
+/* What one step of a pixel's value is worth, where the shape holds colours. */
+static inline double shape_color_unit(const Shape *shape) {
+    return shape->scale[0];
+}
+
+/* Fails unless there is one number, or one for each channel. */
+bool shape_check_channels(const Shape *shape, const Step *step, const char *name, Numbers numbers,
+                          Error *error);
+
+/* Turns `fill`, which is in the units of the chain's values, into the pixels of `border`. */
+bool planner_fill_border(const Planner *planner, const Chain *chain, const Step *step,
+                         const Fill *fill, Border *border, Error *error);
+
+/* `return REFUSE(step, error, "...")` names the place and the operator. */
+#define REFUSE(step, error, format, ...)                                                           \
+    FAIL_AT((step)->call, error, "%s: " format, (step)->op->name, ##__VA_ARGS__)

@@ -1,0 +1,25 @@
+/* The table of operators. Only this file's functions reach it, under its lock, so any thread may
+ * call them at any time. */
+#pragma once
+
+#include "transform/operator.h"
+#include "transform/plan.h"
+
+/* Adds `op`, unless its name is taken. `release`, if not NULL, is called with `owner` once neither
+ * the registry nor any catalog holds the operator: after a failure, at once. */
+bool registry_register(Registry *registry, const Operator *op, void (*release)(void *owner),
+                       void *owner, Error *error);
+/* False if there is none of that name. Plans that were made with it go on working. */
+bool registry_deregister(Registry *registry, const char *name);
+
+/* The operators of one moment, sorted by name, and kept alive until it is released. */
+typedef struct {
+    struct Entry **entries;
+    size_t count;
+} Catalog;
+
+Catalog registry_catalog(Registry *registry);
+void catalog_release(Catalog *catalog);
+const Operator *catalog_at(const Catalog *catalog, size_t position);
+/* NULL if there is none of that name. */
+const Operator *catalog_find(const Catalog *catalog, const char *name);

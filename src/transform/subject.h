@@ -1,0 +1,46 @@
+/* What operators work on: one sample's image, with the mask and boxes that move along with it. */
+#pragma once
+
+#include "kernel/warp.h"
+#include "transform/canvas.h"
+
+/* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
+typedef struct {
+    double origin, step;
+} Axis;
+
+typedef struct {
+    Canvas image;
+    Canvas *mask; /* or NULL */
+    Box *boxes;
+    size_t box_count;
+    Axis x, y; /* warps aren't counted */
+    bool is_cropped;
+    Rect first_crop; /* in the decoded image; all of it until there is one */
+} Subject;
+
+/* What shows where geometry reaches past the image. Zeroed, it is black. */
+typedef struct {
+    PadMode mode;
+    uint8_t image[3], mask[3];
+} Border;
+
+/* `frame` may reach outside. Only a crop can be the first crop; a pad is otherwise the same. */
+bool subject_crop(Subject *subject, Rect frame, const Border *border, Error *error);
+bool subject_pad(Subject *subject, Rect frame, const Border *border, Error *error);
+
+/* The sides are cut to whole numbers, and are at least 1. */
+bool subject_resize(Subject *subject, double width, double height, Filter filter, Error *error);
+
+void subject_flip_x(Subject *subject);
+void subject_flip_y(Subject *subject);
+
+typedef struct {
+    double matrix[8];  /* as Warp's */
+    int width, height; /* both 0 to keep the size; otherwise they hold the whole warped image */
+} Projection;
+
+bool subject_warp(Subject *subject, const Projection *projection, Filter filter,
+                  const Border *border, Error *error);
+
+void subject_clamp_boxes(Subject *subject);

@@ -1,0 +1,154 @@
+#include "transform/syntax/fold.h"
+
+#include <math.h>
+
+static Value number_at(const Value *place, double number) {
+    return (Value){
+        .kind = VALUE_NUMBER, .line = place->line, .column = place->column, .number = number};
+}
+
+static Value *become_list(Value *value, int count, Arena *arena) {
+    Value *items = arena_calloc(arena, count, sizeof *items);
+    *value = (Value){.kind = VALUE_LIST,
+                     .line = value->line,
+                     .column = value->column,
+                     .items = items,
+                     .count = count};
+    return items;
+}
+
+static bool check_length(const Value *list, double count, Error *error) {
+    return count <= VALUE_MAX_ITEMS ||
+           FAIL_AT(list, error, "a list may hold at most %d items", VALUE_MAX_ITEMS);
+}
+
+static bool join_lists(Value *result, Value first, Value second, Arena *arena, Error *error) {
+    int count = first.count + second.count;
+    if (!check_length(result, count, error))
+        return false;
+    Value *items = become_list(result, count, arena);
+    for (int i = 0; i < count; i++)
+        items[i] = i < first.count ? first.items[i] : second.items[i - first.count];
+    return true;
+}
+
+static bool repeat_list(Value *result, Value list, double times, Arena *arena, Error *error) {
+    if (times != floor(times))
+        return FAIL_AT(result, error, "a list can only be repeated a whole number of times");
+    double count = list.count * MAX(times, 0);
+    if (!check_length(result, count, error))
+        return false;
+    Value *items = become_list(result, (int)count, arena);
+    for (int i = 0; i < result->count; i++)
+        items[i] = list.items[i % list.count];
+    return true;
+}
+
+bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Arena *arena,
+                     Error *error) {
+    if (operation == FOLD_ADD && left->kind == VALUE_LIST && right->kind == VALUE_LIST)
+        return join_lists(left, *left, *right, arena, error);
+    if (operation == FOLD_MULTIPLY && left->kind == VALUE_LIST && right->kind == VALUE_NUMBER)
+        return repeat_list(left, *left, right->number, arena, error);
+    if (operation == FOLD_MULTIPLY && left->kind == VALUE_NUMBER && right->kind == VALUE_LIST)
+        return repeat_list(left, *right, left->number, arena, error);
+
+    const Value *odd = left->kind == VALUE_NUMBER ? right : left;
+    if (odd->kind == VALUE_NAME)
+        return FAIL_AT(odd, error, "variables such as %s are unknown here; write the value",
+                       odd->text);
+    if (odd->kind != VALUE_NUMBER)
+        return FAIL_AT(odd, error, "arithmetic needs numbers, or lists to join (+) or repeat (*)");
+    double a = left->number, b = right->number;
+    const double results[] = {
+        [FOLD_ADD] = a + b,
+        [FOLD_SUBTRACT] = a - b,
+        [FOLD_MULTIPLY] = a * b,
+        [FOLD_DIVIDE] = a / b,
+        [FOLD_FLOOR_DIVIDE] = floor(a / b),
+        [FOLD_POWER] = pow(a, b),
+    };
+    left->number = results[operation];
+    return isfinite(left->number) ||
+           FAIL_AT(left, error, "this divides by zero, or has no finite result");
+}
+
+static bool fold_range(Value *call, Arena *arena, Error *error) {
+    double bounds[3] = {0, 0, 1};
+    bool is_valid = call->count >= 1 && call->count <= 3;
+    for (int i = 0; is_valid && i < call->count; i++) {
+        is_valid = call->items[i].kind == VALUE_NUMBER;
+        bounds[call->count == 1 ? 1 : i] = call->items[i].number;
+    }
+    if (!is_valid || bounds[2] == 0)
+        return FAIL_AT(call, error, "range takes a start, a stop and a step that isn't 0");
+    double count = MAX(ceil((bounds[1] - bounds[0]) / bounds[2]), 0);
+    if (!check_length(call, count, error))
+        return false;
+    Value *items = become_list(call, (int)count, arena);
+    for (int i = 0; i < call->count; i++)
+        items[i] = number_at(call, bounds[0] + i * bounds[2]);
+    return true;
+}
+
+static double unchanged(double number) {
+    return number;
+}
+
+/* Calls of one argument. Those without a function only wrap a list. */
+static const struct {
+    const char *name;
+    double (*function)(double);
+} CONVERSIONS[] = {
+    {"int", trunc}, {"round", rint}, {"floor", floor}, {"ceil", ceil},  {"float", unchanged},
+    {"list", NULL}, {"tuple", NULL}, {"tensor", NULL}, {"array", NULL}, {"ModuleList", NULL},
+};
+
+bool fold_call(Value *call, Arena *arena, Error *error) {
+    if (strcmp(call->text, "range") == 0)
+        return fold_range(call, arena, error);
+    if (strcmp(call->text, "Sequential") == 0)
+        call->kind = VALUE_LIST;
+    if (strcmp(call->text, "dict") == 0 && (call->count == 0 || call->items[0].key))
+        call->kind = VALUE_DICT;
+    for (size_t i = 0; i < COUNT_OF(CONVERSIONS) && call->count == 1; i++) {
+        const Value *argument = &call->items[0];
+        ValueKind wanted = CONVERSIONS[i].function ? VALUE_NUMBER : VALUE_LIST;
+        if (argument->kind != wanted || strcmp(call->text, CONVERSIONS[i].name) != 0)
+            continue;
+        *call = wanted == VALUE_LIST ? *argument
+                                     : number_at(call, CONVERSIONS[i].function(argument->number));
+        call->key = NULL;
+        break;
+    }
+    return true;
+}
+
+static const struct {
+    const char *name;
+    ValueKind kind;
+    double numbers[3];
+} CONSTANTS[] = {
+    {"None", VALUE_NONE, {0}},
+    {"False", VALUE_BOOL, {0}},
+    {"True", VALUE_BOOL, {1}},
+    {"IMAGENET_DEFAULT_MEAN", VALUE_LIST, {0.485, 0.456, 0.406}},
+    {"IMAGENET_DEFAULT_STD", VALUE_LIST, {0.229, 0.224, 0.225}},
+    {"OPENAI_CLIP_MEAN", VALUE_LIST, {0.48145466, 0.4578275, 0.40821073}},
+    {"OPENAI_CLIP_STD", VALUE_LIST, {0.26862954, 0.26130258, 0.27577711}},
+};
+
+void fold_name(Value *name, Arena *arena) {
+    for (size_t i = 0; i < COUNT_OF(CONSTANTS); i++) {
+        if (strcmp(name->text, CONSTANTS[i].name) != 0)
+            continue;
+        name->kind = CONSTANTS[i].kind;
+        name->number = CONSTANTS[i].numbers[0];
+        if (name->kind == VALUE_LIST) {
+            Value *items = become_list(name, 3, arena);
+            for (int channel = 0; channel < 3; channel++)
+                items[channel] = number_at(name, CONSTANTS[i].numbers[channel]);
+        }
+        return;
+    }
+}
