@@ -1,5 +1,6 @@
 /* JPEG: finds the orientation, and chooses between the fast path and libjpeg-turbo. */
 #include "codec/codec.h"
+#include "codec/fastjpeg/fastjpeg.h"
 #include "codec/libjpeg_reader.h"
 #include "codec/orientation.h"
 
@@ -7,6 +8,8 @@ enum { MARKER_RST0 = 0xd0, MARKER_EOI = 0xd9, MARKER_SOS = 0xda, MARKER_APP1 = 0
 
 typedef struct {
     LibjpegReader *libjpeg;
+    FastJpeg *fast; /* NULL where there is no such path */
+    bool is_fast;   /* it has not declined this file */
 } JpegState;
 
 static bool jpeg_matches(Bytes encoded) {
@@ -47,22 +50,46 @@ static int find_orientation(Bytes encoded) {
     return orientation_of_metadata(exif, xmp);
 }
 
+static void create_paths(JpegState *state, const DecoderSettings *settings) {
+    state->libjpeg = libjpeg_reader_create();
+    if (!settings->libjpeg_only)
+        state->fast = fastjpeg_create(settings->simd);
+}
+
 static bool jpeg_open(CodecFile *file, Error *error) {
     JpegState *state = file->state;
     if (!state->libjpeg)
-        state->libjpeg = libjpeg_reader_create();
+        create_paths(state, file->settings);
     file->orientation = find_orientation(file->encoded);
-    return libjpeg_reader_open(state->libjpeg, file, error);
+    FastJpegHeader header;
+    state->is_fast =
+        state->fast && fastjpeg_open(state->fast, file->encoded, file->seek_entry, &header);
+    if (!state->is_fast)
+        return libjpeg_reader_open(state->libjpeg, file, error);
+    libjpeg_reader_forget(state->libjpeg);
+    file->width = header.width;
+    file->height = header.height;
+    return true;
 }
 
 static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
     JpegState *state = file->state;
+    if (state->is_fast && file->shrink == 1) {
+        Image pixels;
+        state->is_fast = fastjpeg_read(state->fast, file->region, &pixels);
+        if (state->is_fast) {
+            *raster = raster_of_image(&pixels, file->region);
+            return true;
+        }
+    }
     return libjpeg_reader_read(state->libjpeg, file, raster, error);
 }
 
 static void jpeg_free_state(void *memory) {
     JpegState *state = memory;
     libjpeg_reader_destroy(state->libjpeg);
+    if (state->fast)
+        fastjpeg_destroy(state->fast);
 }
 
 const Codec JPEG_CODEC = {.name = "jpeg",

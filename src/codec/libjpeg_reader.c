@@ -171,7 +171,8 @@ static bool decode(LibjpegReader *reader, CodecFile *file, Raster *raster, Error
     if (!jpeg_start_decompress(jpeg))
         return codec_fail_truncated("JPEG", error);
     Rect area = codec_whole_area(file);
-    if (is_sound && !smooths_blocks(jpeg)) {
+    bool crops = is_sound && !smooths_blocks(jpeg);
+    if (crops) {
         area = file->region;
         area.left = crop_columns(jpeg, area);
         area.width = (int)jpeg->output_width;
@@ -180,6 +181,8 @@ static bool decode(LibjpegReader *reader, CodecFile *file, Raster *raster, Error
     *raster = raster_alloc(&reader->memory.arena, formats[jpeg->output_components], area);
     if (!read_rows(jpeg, raster))
         return codec_fail_truncated("JPEG", error);
+    if (crops) /* the margins are not exact */
+        *raster = raster_region(raster, file->region);
     if (!is_sound)
         jpeg_finish_decompress(jpeg); /* fails at a bad marker, but not at the file's end */
     if (reader->errors.met_damage)

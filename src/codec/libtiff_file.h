@@ -9,17 +9,18 @@
 
 #define LIBTIFF_FUNCTIONS(X)                                                                       \
     X(TIFFClientOpen)                                                                              \
-    X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled)           \
-        X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFTileRowSize)         \
-            X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)                 \
-                X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
+    X(TIFFClose)                                                                                   \
+    X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize)    \
+        X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFTileRowSize) X(TIFFComputeTile)          \
+            X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented) X(TIFFSetErrorHandler)             \
+                X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
 
 /* Closed when zeroed. It must not move while it is open. */
 typedef struct {
     TIFF *handle;
     Bytes encoded;
     uint64_t position;
-    bool ran_out; /* libtiff read past the end, which it doesn't always mind */
+    bool ran_out;    /* libtiff read past the end, which it doesn't always mind */
     char fault[200]; /* libtiff's last complaint */
     void *library;
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

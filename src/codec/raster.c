@@ -104,13 +104,18 @@ Raster raster_of_image(const Image *image, Rect area) {
     return (Raster){format, area, image->pixels, image->stride, NULL};
 }
 
+Raster raster_region(const Raster *raster, Rect region) {
+    Raster view = *raster;
+    view.area = region;
+    view.pixels = raster_row(raster, region.top - raster->area.top) +
+                  (ptrdiff_t)(region.left - raster->area.left) * pixel_size(raster->format);
+    return view;
+}
+
 /* The region's bytes, with a "channel" for each byte of a pixel. */
 static Image view_bytes(const Raster *raster, Rect region) {
-    Image all = {raster->pixels, raster->area.width, raster->area.height,
-                 pixel_size(raster->format), raster->stride};
-    region.left -= raster->area.left;
-    region.top -= raster->area.top;
-    return image_region(&all, region);
+    return (Image){raster_region(raster, region).pixels, region.width, region.height,
+                   pixel_size(raster->format), raster->stride};
 }
 
 static Image convert_rows(Image in, RowConverter *convert, const Palette *palette, int channels,

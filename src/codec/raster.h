@@ -50,7 +50,10 @@ static inline uint8_t *raster_row(const Raster *raster, int y) {
     return raster->pixels + y * raster->stride;
 }
 
-/* `region`, which lies in the area, in 1 or 3 channels: a view of the raster, or in the arena. */
+/* A view of `region`, which lies in the area. */
+Raster raster_region(const Raster *raster, Rect region);
+
+/* That region in 1 or 3 channels: a view of the raster, or in the arena. */
 Image raster_convert(const Raster *raster, Rect region, int channels, Arena *arena);
 
 /* The whole area as a mask's class numbers. Fails where a pixel is no such number. */
