@@ -21,12 +21,12 @@ typedef struct Step {
 } Step;
 
 /* torchvision's `p`. */
-#define CHANCE(fallback)                                                                           \
-    { "p", offsetof(Step, chance), &TYPE_NUMBER, fallback, .max = 1 }
+#define CHANCE(fallback) "p", offsetof(Step, chance), &TYPE_NUMBER, fallback, .max = 1
 
 typedef enum {
     NEEDS_COLORS = 1, /* its result on normalised values isn't that on pixels */
     LEAVES_BOXES = 2, /* it moves pixels, but not boxes and masks */
+    ONLY_BOXES = 4,   /* it changes no pixel */
 } OperatorTraits;
 
 struct Operator {

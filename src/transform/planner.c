@@ -109,7 +109,7 @@ static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *e
 
     if (chain->shape.mixing.choice_count > 0)
         return REFUSE(step, error, "must come before MixUp and CutMix, which work on batches");
-    if (chain->shape.erasing.probability > 0)
+    if (chain->shape.erasing.probability > 0 && !(op->traits & ONLY_BOXES))
         return REFUSE(step, error, "must come before RandomErasing, which is done last");
     /* Casts take no number, so every spelling of a recipe makes the same draws. */
     step->number = planner->step_count++;

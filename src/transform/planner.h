@@ -38,10 +38,6 @@ bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *
 
 /* Whether the values are bytes, or those over 255. */
 bool shape_holds_colors(const Shape *shape);
-/* What one step of a pixel's value is worth, where the shape holds colours. */
-static inline double shape_color_unit(const Shape *shape) {
-    return shape->scale[0];
-}
 
 /* Fails unless there is one number, or one for each channel. */
 bool shape_check_channels(const Shape *shape, const Step *step, const char *name, Numbers numbers,

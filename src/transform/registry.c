@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "transform/operators/builtin.h"
+#include "transform/plugin.h"
 
 typedef struct Entry {
     const Operator *op;
@@ -20,7 +21,8 @@ struct Registry {
 };
 
 static const Operator *const BUILT_IN[] = {
-    BATCH_OPERATORS, CONTAINER_OPERATORS, CROP_OPERATORS, RESIZE_OPERATORS, TENSOR_OPERATORS,
+    BATCH_OPERATORS,  BOX_OPERATORS,    COLOR_OPERATORS,  CONTAINER_OPERATORS, CROP_OPERATORS,
+    POLICY_OPERATORS, RESIZE_OPERATORS, TENSOR_OPERATORS, TIMM_OPERATORS,      WARP_OPERATORS,
 };
 
 static void release_entry(Entry *entry) {
@@ -116,7 +118,8 @@ Registry *registry_create(const Settings *settings, Error *error) {
     for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
         for (const Operator *op = BUILT_IN[i]; is_filled && op->name; op++)
             is_filled = registry_register(registry, op, NULL, NULL, error);
-    (void)settings;
+    for (size_t i = 0; is_filled && i < settings->plugins.count; i++)
+        is_filled = plugin_load(registry, settings->plugins.items[i], error);
     if (is_filled)
         return registry;
     registry_destroy(registry);

@@ -19,6 +19,11 @@ typedef struct {
     const double *at;
 } Numbers;
 
+/* The first and the last, of one or more. */
+static inline Range numbers_ends(Numbers numbers) {
+    return (Range){numbers.at[0], numbers.at[numbers.count - 1]};
+}
+
 /* torchvision's `fill`: one value for all, or a dict of them by type. */
 typedef struct {
     Numbers image, mask;
@@ -55,23 +60,25 @@ struct Parameter {
 #define FIELD(Struct, member) .name = #member, .offset = offsetof(Struct, member)
 
 /* Beside each is the C type of its field. */
-extern const ParameterType TYPE_BOOL;          /* bool */
-extern const ParameterType TYPE_INTEGER;       /* int */
-extern const ParameterType TYPE_NUMBER;        /* double */
-extern const ParameterType TYPE_RANGE;         /* Range: (low, high) */
-extern const ParameterType TYPE_SIZE;          /* Size: one side, or (height, width) */
-extern const ParameterType TYPE_NUMBERS;       /* Numbers */
-extern const ParameterType TYPE_INTEGERS;      /* Numbers */
-extern const ParameterType TYPE_ONE_OR_TWO;    /* Numbers */
-extern const ParameterType TYPE_SIDES;         /* Numbers: one or two, whole */
-extern const ParameterType TYPE_PAIR;          /* Numbers */
-extern const ParameterType TYPE_PER_CHANNEL;   /* Numbers: one or three */
-extern const ParameterType TYPE_FILL;          /* Fill */
-extern const ParameterType TYPE_TEXT;          /* const char * */
-extern const ParameterType TYPE_DICT;          /* const Value * */
-extern const ParameterType TYPE_TRANSFORMS;    /* const Value *: a list that isn't empty */
-extern const ParameterType TYPE_INTERPOLATION; /* Filter */
-extern const ParameterType TYPE_LABELS_GETTER; /* int, which says nothing */
+extern const ParameterType TYPE_BOOL;               /* bool */
+extern const ParameterType TYPE_INTEGER;            /* int */
+extern const ParameterType TYPE_NUMBER;             /* double */
+extern const ParameterType TYPE_WHOLE_NUMBER;       /* double */
+extern const ParameterType TYPE_RANGE;              /* Range: (low, high) */
+extern const ParameterType TYPE_SIZE;               /* Size: one side, or (height, width) */
+extern const ParameterType TYPE_NUMBERS;            /* Numbers */
+extern const ParameterType TYPE_INTEGERS;           /* Numbers */
+extern const ParameterType TYPE_ONE_OR_TWO;         /* Numbers */
+extern const ParameterType TYPE_SIDES;              /* Numbers: one or two, whole */
+extern const ParameterType TYPE_PAIR;               /* Numbers */
+extern const ParameterType TYPE_PER_CHANNEL;        /* Numbers: one or three */
+extern const ParameterType TYPE_FILL;               /* Fill */
+extern const ParameterType TYPE_TEXT;               /* const char * */
+extern const ParameterType TYPE_DICT;               /* const Value * */
+extern const ParameterType TYPE_TRANSFORMS;         /* const Value *: a list that isn't empty */
+extern const ParameterType TYPE_INTERPOLATION;      /* Filter */
+extern const ParameterType TYPE_WARP_INTERPOLATION; /* Filter */
+extern const ParameterType TYPE_LABELS_GETTER;      /* int, which says nothing */
 
 /* Readers for types that are declared elsewhere. The first stores an int or an enum. */
 bool read_choice(const Parameter *parameter, const Value *value, Arena *arena, void *field);

@@ -24,12 +24,15 @@ static bool read_bool(const Parameter *parameter, const Value *value, Arena *are
 
 static bool read_number(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
     (void)arena;
+    *(double *)field = value->number;
+    return number_fits(parameter, value);
+}
+
+static bool read_int(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
+    (void)arena;
     if (!number_fits(parameter, value))
         return false;
-    if (parameter->type->is_whole)
-        *(int *)field = (int)value->number;
-    else
-        *(double *)field = value->number;
+    *(int *)field = (int)value->number;
     return true;
 }
 
@@ -53,7 +56,7 @@ static bool read_range(const Parameter *parameter, const Value *value, Arena *ar
     Numbers ends;
     if (!read_numbers(parameter, value, arena, &ends))
         return false;
-    *(Range *)field = (Range){ends.at[0], ends.at[ends.count - 1]};
+    *(Range *)field = numbers_ends(ends);
     return ends.at[0] <= ends.at[ends.count - 1];
 }
 
@@ -128,10 +131,19 @@ static const Choice INTERPOLATIONS[] = {
     {"hamming", FILTER_HAMMING, 5},   {0},
 };
 
+static const Choice WARP_INTERPOLATIONS[] = {
+    {"nearest", FILTER_NEAREST, 0},
+    {"nearest_exact", FILTER_NEAREST, -1},
+    {"bilinear", FILTER_BILINEAR, 2},
+    {"bicubic", FILTER_BICUBIC, 3},
+    {0},
+};
+
 enum { ONE = 1 << 1, TWO = 1 << 2, THREE = 1 << 3 };
 
 const ParameterType TYPE_BOOL = {"True or False", .read = read_bool};
-const ParameterType TYPE_INTEGER = {"a whole number", read_number, .is_whole = true};
+const ParameterType TYPE_INTEGER = {"a whole number", read_int, .is_whole = true};
+const ParameterType TYPE_WHOLE_NUMBER = {"a whole number", read_number, .is_whole = true};
 const ParameterType TYPE_NUMBER = {"a number", .read = read_number};
 const ParameterType TYPE_RANGE = {"a pair (low, high)", read_range, .counts = TWO};
 const ParameterType TYPE_SIZE = {"a whole number or a pair (height, width)", read_size,
@@ -152,5 +164,7 @@ const ParameterType TYPE_TEXT = {"a string", .read = read_text};
 const ParameterType TYPE_DICT = {"a dict", .read = read_dict};
 const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", .read = read_list};
 const ParameterType TYPE_INTERPOLATION = {"one of", read_choice, .choices = INTERPOLATIONS};
+const ParameterType TYPE_WARP_INTERPOLATION = {"one of", read_choice,
+                                               .choices = WARP_INTERPOLATIONS};
 const ParameterType TYPE_LABELS_GETTER = {"None or", read_choice,
                                           .choices = (const Choice[]){{"default", 0, -1}, {0}}};

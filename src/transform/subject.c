@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
+#include "kernel/warp.h"
 
 void subject_clamp_boxes(Subject *subject) {
     float width = (float)subject->image.width, height = (float)subject->image.height;
@@ -97,4 +98,53 @@ void subject_flip_y(Subject *subject) {
         Box *box = &subject->boxes[i];
         *box = (Box){box->x1, height - box->y2, box->x2, height - box->y1, box->label};
     }
+}
+
+/* The box around the four corners of `box`, each taken backwards through the matrix. */
+static Box warp_box(const double m[8], Box box) {
+    Box around = {INFINITY, INFINITY, -INFINITY, -INFINITY, box.label};
+    for (int corner = 0; corner < 4; corner++) {
+        double u = corner & 1 ? box.x2 : box.x1, v = corner & 2 ? box.y2 : box.y1;
+        double a = m[0] - m[6] * u, b = m[1] - m[7] * u, c = u - m[2];
+        double d = m[3] - m[6] * v, e = m[4] - m[7] * v, f = v - m[5];
+        float x = (float)((c * e - b * f) / (a * e - b * d));
+        float y = (float)((a * f - c * d) / (a * e - b * d));
+        around = (Box){fminf(around.x1, x), fminf(around.y1, y), fmaxf(around.x2, x),
+                       fmaxf(around.y2, y), box.label};
+    }
+    return around;
+}
+
+static bool warp_canvas(Canvas *canvas, const Projection *projection, Filter filter,
+                        const uint8_t fill[3], Error *error) {
+    Warp warp = {.filter = filter, .fill = {fill[0], fill[1], fill[2]}};
+    memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
+    Image source, target;
+    if (!canvas_read(canvas, &source, error) ||
+        !canvas_renew(canvas, projection->width ?: source.width,
+                      projection->height ?: source.height, source.channels, &target, error))
+        return false;
+    warp_image(canvas->simd, &warp, &source, &target, canvas->arena);
+    return true;
+}
+
+bool subject_warp(Subject *subject, const Projection *projection, Filter filter,
+                  const Border *border, Error *error) {
+    /* On a grown canvas torchvision counts boxes from the warped image's own corner. */
+    Box origin = {0};
+    if (projection->width) {
+        Box whole = {.x2 = (float)subject->image.width, .y2 = (float)subject->image.height};
+        origin = warp_box(projection->matrix, whole);
+    }
+    if (!warp_canvas(&subject->image, projection, filter, border->image, error) ||
+        (subject->mask &&
+         !warp_canvas(subject->mask, projection, FILTER_NEAREST, border->mask, error)))
+        return false;
+    for (size_t i = 0; i < subject->box_count; i++) {
+        Box box = warp_box(projection->matrix, subject->boxes[i]);
+        subject->boxes[i] = (Box){box.x1 - origin.x1, box.y1 - origin.y1, box.x2 - origin.x1,
+                                  box.y2 - origin.y1, box.label};
+    }
+    subject_clamp_boxes(subject);
+    return true;
 }

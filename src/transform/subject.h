@@ -1,8 +1,8 @@
 /* What operators work on: one sample's image, with the mask and boxes that move along with it. */
 #pragma once
 
-#include "kernel/warp.h"
 #include "transform/canvas.h"
+#include "transform/projection.h"
 
 /* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
 typedef struct {
@@ -34,11 +34,6 @@ bool subject_resize(Subject *subject, double width, double height, Filter filter
 
 void subject_flip_x(Subject *subject);
 void subject_flip_y(Subject *subject);
-
-typedef struct {
-    double matrix[8];  /* as Warp's */
-    int width, height; /* both 0 to keep the size; otherwise they hold the whole warped image */
-} Projection;
 
 bool subject_warp(Subject *subject, const Projection *projection, Filter filter,
                   const Border *border, Error *error);

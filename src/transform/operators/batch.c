@@ -118,7 +118,7 @@ static const Parameter MIX_PARAMETERS[] = {
 const Operator BATCH_OPERATORS[] = {
     {"RandomErasing", "Fills a random box. The keywords from probability on are timm's spelling.",
      (const Parameter[]){
-         CHANCE("0.5"),
+         {CHANCE("0.5")},
          {FIELD(Erase, scale), &TYPE_RANGE, "(0.02, 0.33)", FRACTION},
          {FIELD(Erase, ratio), &TYPE_RANGE, "(0.3, 3.3)", POSITIVE},
          {FIELD(Erase, value), &TYPE_ERASE_VALUE, "0"},

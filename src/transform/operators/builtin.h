@@ -4,10 +4,15 @@
 #include "transform/planner.h"
 
 extern const Operator BATCH_OPERATORS[];
+extern const Operator BOX_OPERATORS[];
+extern const Operator COLOR_OPERATORS[];
 extern const Operator CONTAINER_OPERATORS[];
 extern const Operator CROP_OPERATORS[];
+extern const Operator POLICY_OPERATORS[];
 extern const Operator RESIZE_OPERATORS[];
 extern const Operator TENSOR_OPERATORS[];
+extern const Operator TIMM_OPERATORS[];
+extern const Operator WARP_OPERATORS[];
 
 /* The longest side that an argument may ask for. */
 enum { LONGEST_SIDE = 1 << 16 };
@@ -20,6 +25,15 @@ enum { LONGEST_SIDE = 1 << 16 };
 
 static inline double draw_from(Random *random, Range range) {
     return random_uniform(random, range.low, range.high);
+}
+
+static inline bool draw_chance(Random *random, double chance) {
+    return random_unit(random) < chance;
+}
+
+/* -1 or 1. */
+static inline double draw_sign(Random *random) {
+    return draw_chance(random, 0.5) ? -1 : 1;
 }
 
 /* From 0 to `highest`, both included. */

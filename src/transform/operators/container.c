@@ -10,8 +10,7 @@ typedef struct {
     double *shares; /* of samples, for each branch */
 } Container;
 
-#define CONTAINER_TRANSFORMS                                                                       \
-    { FIELD(Container, transforms), &TYPE_TRANSFORMS }
+#define CONTAINER_TRANSFORMS FIELD(Container, transforms), &TYPE_TRANSFORMS
 
 static bool prepare_compose(Step *step, Planner *planner, Chain *chain, Error *error) {
     return planner_add(planner, ((const Container *)step)->transforms, chain, error);
@@ -175,7 +174,7 @@ static bool apply_order(const Step *step, Subject *subject, Random *random, Erro
     return true;
 }
 
-static const Parameter ONLY_TRANSFORMS[] = {CONTAINER_TRANSFORMS, {0}};
+static const Parameter ONLY_TRANSFORMS[] = {{CONTAINER_TRANSFORMS}, {0}};
 
 const Operator CONTAINER_OPERATORS[] = {
     {"Compose", "Applies the transforms in order.", ONLY_TRANSFORMS, sizeof(Container),
@@ -184,11 +183,11 @@ const Operator CONTAINER_OPERATORS[] = {
     {"Views", "Makes an image with each of the transforms, from one decode.", ONLY_TRANSFORMS,
      sizeof(Container), .prepare = prepare_views},
     {"RandomApply", "Applies all of the transforms, or none.",
-     (const Parameter[]){CONTAINER_TRANSFORMS, CHANCE("0.5"), {0}}, sizeof(Container),
+     (const Parameter[]){{CONTAINER_TRANSFORMS}, {CHANCE("0.5")}, {0}}, sizeof(Container),
      prepare_random_apply, .apply = apply_choice},
     {"RandomChoice", "Applies one of the transforms, with the weights p.",
      (const Parameter[]){
-         CONTAINER_TRANSFORMS,
+         {CONTAINER_TRANSFORMS},
          {FIELD(Container, p), &TYPE_NUMBERS, "None", NOT_NEGATIVE},
          {0},
      },

@@ -32,10 +32,8 @@ typedef struct {
     Border border;
 } Framing;
 
-#define FRAMING_FILL                                                                               \
-    { FIELD(Framing, fill), &TYPE_FILL, "0" }
-#define FRAMING_MODE                                                                               \
-    { FIELD(Framing, padding_mode), &TYPE_PADDING_MODE, "'constant'" }
+#define FRAMING_FILL FIELD(Framing, fill), &TYPE_FILL, "0"
+#define FRAMING_MODE FIELD(Framing, padding_mode), &TYPE_PADDING_MODE, "'constant'"
 
 static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *error) {
     Framing *self = (Framing *)step;
@@ -184,30 +182,30 @@ const Operator CROP_OPERATORS[] = {
          {FIELD(Framing, size), &TYPE_SIZE, SIDE},
          {FIELD(Framing, padding), &TYPE_PADDING, "None", .min = 0, .max = LONGEST_SIDE},
          {FIELD(Framing, pad_if_needed), &TYPE_BOOL, "False"},
-         FRAMING_FILL,
-         FRAMING_MODE,
+         {FRAMING_FILL},
+         {FRAMING_MODE},
          {0},
      },
      sizeof(Framing), prepare_random_crop, .apply = apply_random_crop},
     {"Pad", "Adds margins; negative ones crop.",
      (const Parameter[]){
          {FIELD(Framing, padding), &TYPE_PADDING, .min = -LONGEST_SIDE, .max = LONGEST_SIDE},
-         FRAMING_FILL,
-         FRAMING_MODE,
+         {FRAMING_FILL},
+         {FRAMING_MODE},
          {0},
      },
      sizeof(Framing), prepare_pad, .apply = apply_pad},
     {"RandomZoomOut", "Places the image at random on a larger canvas.",
      (const Parameter[]){
-         FRAMING_FILL,
+         {FRAMING_FILL},
          {FIELD(Framing, side_range), &TYPE_RANGE, "(1.0, 4.0)", .min = 1, .max = INFINITY},
-         CHANCE("0.5"),
+         {CHANCE("0.5")},
          {0},
      },
      sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
-    {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){CHANCE("0.5"), {0}},
+    {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){{CHANCE("0.5")}, {0}},
      .apply = apply_flip_x},
-    {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){CHANCE("0.5"), {0}},
+    {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){{CHANCE("0.5")}, {0}},
      .apply = apply_flip_y},
     {0},
 };

@@ -8,10 +8,8 @@ typedef struct {
     bool antialias;
 } Resampling;
 
-#define RESAMPLING_FILTER                                                                          \
-    { FIELD(Resampling, interpolation), &TYPE_INTERPOLATION, "'bilinear'" }
-#define RESAMPLING_ANTIALIAS                                                                       \
-    { FIELD(Resampling, antialias), &TYPE_BOOL, "True", .allows_none = true }
+#define RESAMPLING_FILTER FIELD(Resampling, interpolation), &TYPE_INTERPOLATION, "'bilinear'"
+#define RESAMPLING_ANTIALIAS FIELD(Resampling, antialias), &TYPE_BOOL, "True", .allows_none = true
 
 /* On Pillow images torchvision antialiases whatever it is told. */
 static bool prepare_resampling(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -221,9 +219,9 @@ const Operator RESIZE_OPERATORS[] = {
     {"Resize", "Scales to (height, width), or scales the shorter side to one size.",
      (const Parameter[]){
          {FIELD(ResizeStep, size), &TYPE_SIDES, SIDE, .allows_none = true},
-         RESAMPLING_FILTER,
+         {RESAMPLING_FILTER},
          {FIELD(ResizeStep, max_size), &TYPE_INTEGER, "None", SIDE},
-         RESAMPLING_ANTIALIAS,
+         {RESAMPLING_ANTIALIAS},
          {0},
      },
      sizeof(ResizeStep), prepare_resize, .apply = apply_resize},
@@ -232,8 +230,8 @@ const Operator RESIZE_OPERATORS[] = {
          {FIELD(ResizedCrop, size), &TYPE_SIZE, SIDE},
          {FIELD(ResizedCrop, scale), &TYPE_RANGE, "(0.08, 1.0)", NOT_NEGATIVE},
          {FIELD(ResizedCrop, ratio), &TYPE_RANGE, "(3/4, 4/3)", POSITIVE},
-         RESAMPLING_FILTER,
-         RESAMPLING_ANTIALIAS,
+         {RESAMPLING_FILTER},
+         {RESAMPLING_ANTIALIAS},
          {0},
      },
      sizeof(ResizedCrop), prepare_resized_crop, .apply = apply_resized_crop},
@@ -241,8 +239,8 @@ const Operator RESIZE_OPERATORS[] = {
      (const Parameter[]){
          {FIELD(RandomResize, min_size), &TYPE_INTEGER, SIDE},
          {FIELD(RandomResize, max_size), &TYPE_INTEGER, SIDE},
-         RESAMPLING_FILTER,
-         RESAMPLING_ANTIALIAS,
+         {RESAMPLING_FILTER},
+         {RESAMPLING_ANTIALIAS},
          {0},
      },
      sizeof(RandomResize), prepare_random_resize, .apply = apply_random_resize},
@@ -251,8 +249,8 @@ const Operator RESIZE_OPERATORS[] = {
      (const Parameter[]){
          {FIELD(ShortestSize, min_size), &TYPE_INTEGERS, SIDE},
          {FIELD(ShortestSize, max_size), &TYPE_INTEGER, "None", SIDE},
-         RESAMPLING_FILTER,
-         RESAMPLING_ANTIALIAS,
+         {RESAMPLING_FILTER},
+         {RESAMPLING_ANTIALIAS},
          {0},
      },
      sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size},
@@ -260,8 +258,8 @@ const Operator RESIZE_OPERATORS[] = {
      (const Parameter[]){
          {FIELD(ScaleJitter, target_size), &TYPE_PAIR, SIDE},
          {FIELD(ScaleJitter, scale_range), &TYPE_RANGE, "(0.1, 2.0)", POSITIVE},
-         RESAMPLING_FILTER,
-         RESAMPLING_ANTIALIAS,
+         {RESAMPLING_FILTER},
+         {RESAMPLING_ANTIALIAS},
          {0},
      },
      sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter},

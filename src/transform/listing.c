@@ -1,0 +1,101 @@
+#include "transform/listing.h"
+
+#include "base/json_text.h"
+#include "transform/registry.h"
+
+/* As a call would be written: Resize(size, interpolation='bilinear'). */
+static void write_arguments(const Operator *op, Buffer *out) {
+    buffer_format(out, "(");
+    for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++)
+        buffer_format(out, "%s%s%s%s", parameter == op->parameters ? "" : ", ", parameter->name,
+                      parameter->fallback ? "=" : "", parameter->fallback ?: "");
+    buffer_format(out, ")");
+}
+
+static void write_text(const Operator *op, Buffer *out) {
+    buffer_format(out, "%s", op->name);
+    write_arguments(op, out);
+    buffer_format(out, "\n    %s\n", op->help);
+    for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++) {
+        buffer_format(out, "    %s: ", parameter->name);
+        parameter_describe(parameter, out);
+        buffer_format(out, "\n");
+    }
+}
+
+/* `text` may be NULL. */
+static void write_member(const char *before, const char *key, const char *text, Buffer *out) {
+    buffer_format(out, "%s\"%s\": %s", before, key, text ? "" : "null");
+    if (text)
+        json_append_string(out, bytes_of_text(text));
+}
+
+static void write_json(const Operator *op, Buffer *out) {
+    write_member("{", "name", op->name, out);
+    buffer_format(out, ", \"version\": %d", op->revision + 1);
+    write_member(", ", "help", op->help, out);
+    buffer_format(out, ", \"arguments\": [");
+    for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++) {
+        Buffer type = {0};
+        parameter_describe(parameter, &type);
+        write_member(parameter == op->parameters ? "{" : ", {", "name", parameter->name, out);
+        write_member(", ", "type", (const char *)type.data, out);
+        write_member(", ", "default", parameter->fallback, out);
+        buffer_format(out, "}");
+        buffer_free(&type);
+    }
+    buffer_format(out, "]}");
+}
+
+/* Empties `text` into short lines, a sentence starting its own, as mandoc likes them. */
+static void move_to_roff(Buffer *text, Buffer *out) {
+    enum { WIDTH = 56 };
+    size_t line_start = out->size;
+    for (const char *at = (const char *)text->data; *at; at++) {
+        bool is_full = out->size - line_start + strcspn(at + 1, " ") >= WIDTH;
+        if (*at == ' ' && (is_full || out->data[out->size - 1] == '.')) {
+            buffer_format(out, "\n");
+            line_start = out->size;
+        } else if (*at == '\'' || *at == '-' || *at == '\\') {
+            buffer_format(out, "%s", *at == '\'' ? "\\(aq" : *at == '-' ? "\\-" : "\\e");
+        } else {
+            buffer_append(out, at, 1);
+        }
+    }
+    buffer_format(out, "\n");
+    text->size = 0;
+}
+
+static void write_roff(const Operator *op, Buffer *out) {
+    Buffer text = {0};
+    buffer_format(out, ".SS %s\n", op->name);
+    buffer_format(&text, "%s", op->help);
+    move_to_roff(&text, out);
+    for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++) {
+        buffer_format(out, "%s\n\\fB%s\\fR", parameter == op->parameters ? ".PP" : ".br",
+                      parameter->name);
+        buffer_format(&text, "%s%s: ", parameter->fallback ? "=" : "", parameter->fallback ?: "");
+        parameter_describe(parameter, &text);
+        move_to_roff(&text, out);
+    }
+    buffer_free(&text);
+}
+
+static const struct {
+    void (*write)(const Operator *op, Buffer *out);
+    const char *opening, *separator, *closing;
+} STYLES[] = {
+    [LISTING_TEXT] = {write_text, "", "\n", ""},
+    [LISTING_JSON] = {write_json, "[\n", ",\n", "\n]"},
+    [LISTING_ROFF] = {write_roff, "", "", ""},
+};
+
+void operators_describe(Registry *registry, ListingStyle style, Buffer *out) {
+    Catalog catalog = registry_catalog(registry);
+    for (size_t i = 0; i < catalog.count; i++) {
+        buffer_format(out, "%s", i == 0 ? STYLES[style].opening : STYLES[style].separator);
+        STYLES[style].write(catalog_at(&catalog, i), out);
+    }
+    buffer_format(out, "%s", STYLES[style].closing);
+    catalog_release(&catalog);
+}

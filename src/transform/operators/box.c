@@ -1,0 +1,145 @@
+/* Operators that look at a sample's boxes. */
+#include "transform/operators/builtin.h"
+
+typedef struct {
+    Step step;
+    double min_size, min_area;
+    int labels_getter;
+} Sanitize;
+
+static bool apply_sanitize(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)random, (void)error;
+    const Sanitize *self = (const Sanitize *)step;
+    size_t kept = 0;
+    for (size_t i = 0; i < subject->box_count; i++) {
+        Box box = subject->boxes[i];
+        float width = box.x2 - box.x1, height = box.y2 - box.y1;
+        bool is_inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= (float)subject->image.width &&
+                         box.y2 <= (float)subject->image.height;
+        if (is_inside && MIN(width, height) >= self->min_size && width * height >= self->min_area)
+            subject->boxes[kept++] = box;
+    }
+    subject->box_count = kept;
+    return true;
+}
+
+static bool apply_clamp(const Step *step, Subject *subject, Random *random, Error *error) {
+    (void)step, (void)random, (void)error;
+    subject_clamp_boxes(subject);
+    return true;
+}
+
+/* The arguments of operators that take a word, of which only one meaning exists here. */
+typedef struct {
+    Step step;
+    int format, clamping_mode;
+} Wording;
+
+static const ParameterType TYPE_BOX_FORMAT = {"only", read_choice,
+                                              .choices = (const Choice[]){{"xyxy", 0, -1}, {0}}};
+
+/* They differ only for rotated boxes. */
+static const ParameterType TYPE_CLAMPING_MODE = {
+    "one of", read_choice,
+    .choices = (const Choice[]){{"auto", 0, -1}, {"soft", 0, -1}, {"hard", 0, -1}, {0}}};
+
+typedef struct {
+    Step step;
+    double min_scale, max_scale, min_aspect_ratio, max_aspect_ratio;
+    Numbers sampler_options;
+    int trials;
+} OverlapCrop;
+
+static bool prepare_overlap_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
+    static const double USUAL_OPTIONS[] = {0, 0.1, 0.3, 0.5, 0.7, 0.9, 1};
+    OverlapCrop *self = (OverlapCrop *)step;
+    if (self->sampler_options.count == 0)
+        self->sampler_options = (Numbers){COUNT_OF(USUAL_OPTIONS), USUAL_OPTIONS};
+    chain->shape.size = (Size){0};
+    return planner->request->has_boxes ||
+           REFUSE(step, error, "needs a source with boxes; use RandomResizedCrop");
+}
+
+static bool holds_center(Rect crop, Box box) {
+    double x = (box.x1 + box.x2) / 2.0 - crop.left, y = (box.y1 + box.y2) / 2.0 - crop.top;
+    return x > 0 && x < crop.width && y > 0 && y < crop.height;
+}
+
+/* Intersection over union, for a box whose centre is in the crop. */
+static double overlap(Rect crop, Box box) {
+    double shared = (fmin(box.x2, crop.left + crop.width) - fmax(box.x1, crop.left)) *
+                    (fmin(box.y2, crop.top + crop.height) - fmax(box.y1, crop.top));
+    double both = (double)crop.width * crop.height + (box.x2 - box.x1) * (box.y2 - box.y1);
+    return shared / (both - shared);
+}
+
+static bool try_crop(const OverlapCrop *self, const Subject *subject, double least_overlap,
+                     Random *random, Rect *crop) {
+    int width = subject->image.width, height = subject->image.height;
+    crop->width = (int)(width * random_uniform(random, self->min_scale, self->max_scale));
+    crop->height = (int)(height * random_uniform(random, self->min_scale, self->max_scale));
+    crop->left = (int)((width - crop->width) * random_unit(random));
+    crop->top = (int)((height - crop->height) * random_unit(random));
+    if (crop->width < self->min_aspect_ratio * crop->height ||
+        crop->width > self->max_aspect_ratio * crop->height)
+        return false;
+    for (size_t i = 0; i < subject->box_count; i++)
+        if (holds_center(*crop, subject->boxes[i]) &&
+            overlap(*crop, subject->boxes[i]) >= least_overlap)
+            return true;
+    return false;
+}
+
+static bool find_crop(const OverlapCrop *self, const Subject *subject, Random *random, Rect *crop) {
+    /* torchvision goes on for ever, which hangs on a sample that no crop suits. */
+    enum { MOST_ROUNDS = 100 };
+    const Numbers *options = &self->sampler_options;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        double least_overlap = options->at[draw_up_to(random, options->count - 1)];
+        if (least_overlap >= 1)
+            return false;
+        for (int trial = 0; trial < self->trials; trial++)
+            if (try_crop(self, subject, least_overlap, random, crop))
+                return true;
+    }
+    return false;
+}
+
+static bool apply_overlap_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+    Rect crop;
+    if (!find_crop((const OverlapCrop *)step, subject, random, &crop))
+        return true;
+    for (size_t i = 0; i < subject->box_count; i++)
+        if (!holds_center(crop, subject->boxes[i]))
+            subject->boxes[i] = (Box){.label = subject->boxes[i].label};
+    return subject_crop(subject, crop, &(Border){0}, error);
+}
+
+const Operator BOX_OPERATORS[] = {
+    {"SanitizeBoundingBoxes", "Drops boxes that are too small or past the edge, with their labels.",
+     (const Parameter[]){
+         {FIELD(Sanitize, min_size), &TYPE_NUMBER, "1.0", .min = 1, .max = INFINITY},
+         {FIELD(Sanitize, min_area), &TYPE_NUMBER, "1.0", .min = 1, .max = INFINITY},
+         {FIELD(Sanitize, labels_getter), &TYPE_LABELS_GETTER, "'default'", .allows_none = true},
+         {0},
+     },
+     sizeof(Sanitize), .apply = apply_sanitize, .traits = ONLY_BOXES},
+    {"ClampBoundingBoxes", "Cuts boxes off at the image's edges.",
+     (const Parameter[]){{FIELD(Wording, clamping_mode), &TYPE_CLAMPING_MODE, "'auto'"}, {0}},
+     sizeof(Wording), .apply = apply_clamp, .traits = ONLY_BOXES},
+    {"ConvertBoundingBoxFormat", "Changes nothing, since boxes are always x1, y1, x2, y2.",
+     (const Parameter[]){{FIELD(Wording, format), &TYPE_BOX_FORMAT}, {0}},
+     .step_size = sizeof(Wording)},
+    {"RandomIoUCrop", "SSD's crop, which overlaps a box well. Boxes outside it become empty.",
+     (const Parameter[]){
+         {FIELD(OverlapCrop, min_scale), &TYPE_NUMBER, "0.3", FRACTION},
+         {FIELD(OverlapCrop, max_scale), &TYPE_NUMBER, "1.0", FRACTION},
+         {FIELD(OverlapCrop, min_aspect_ratio), &TYPE_NUMBER, "0.5", NOT_NEGATIVE},
+         {FIELD(OverlapCrop, max_aspect_ratio), &TYPE_NUMBER, "2.0", NOT_NEGATIVE},
+         {FIELD(OverlapCrop, sampler_options), &TYPE_NUMBERS, "None"},
+         {FIELD(OverlapCrop, trials), &TYPE_INTEGER, "40", .max = 1000},
+         {0},
+     },
+     sizeof(OverlapCrop), prepare_overlap_crop, .apply = apply_overlap_crop},
+    {0},
+};
