@@ -77,9 +77,9 @@ void device_release(Device *device, DeviceBatch *batch, const DeviceStream *stre
 
 /* DEVICE_PINS. Whether the tensor lies in page-locked memory. */
 bool device_has_pinned(const Device *device, const BatchTensor *tensor);
-/* The consumer is done with `slot`, but for the work now queued on `stream`; device_reclaim returns
- * the slot after that. Does nothing once stopped. A failure shows in the next call. */
-void device_release_slot(Device *device, uint32_t slot, DeviceStream stream);
+/* The consumer is done with `slot`, but for the work now queued on `streams`; device_reclaim
+ * returns the slot after that. Does nothing once stopped. A failure shows in the next call. */
+void device_release_slot(Device *device, uint32_t slot, const DeviceStream *streams, size_t count);
 
 enum { DEVICE_NO_SLOT = -1 };
 

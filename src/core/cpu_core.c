@@ -35,22 +35,21 @@ static bool finish_tile(CpuCore *core, const Tile *tile, int row, void *out, Err
     const CoreJob *job = tile->job;
     CoreBox whole = {0, 0, job->width, job->height};
     size_t count = tile->end - tile->begin;
-    if (job->mix != MIX_UP) {
-        float *values = job->dtype == DTYPE_F32 ? out : core->scratch[0];
-        tile_paint(tile, row, whole, 1, values);
-        if (job->mix == MIX_CUT)
-            tile_paint(tile, core_partner(job, row), job->cut, 1, values);
-        if (job->dtype != DTYPE_F32)
-            core->spans.store[job->dtype](out, values, NULL, count);
-        return true;
-    }
+    /* Painting straight into the batch overlaps the arithmetic with the wait for memory. */
+    float *values = job->dtype == DTYPE_F32 ? out : core->scratch[0];
+    float *more = job->mix == MIX_UP ? core->scratch[1] : NULL;
     /* The weights are painted in, since oneDNN would compile a primitive for each pair of them. */
-    tile_paint(tile, row, whole, job->own_weight, core->scratch[0]);
-    tile_paint(tile, core_partner(job, row), whole, job->partner_weight, core->scratch[1]);
-    if (job->dtype == DTYPE_F32 && core->onednn)
-        return onednn_run(core->onednn, (OnednnStep){ONEDNN_ADD, 1, (int64_t)count},
-                          core->scratch[0], core->scratch[1], out, error);
-    core->spans.store[job->dtype](out, core->scratch[0], core->scratch[1], count);
+    tile_paint(tile, row, whole, more ? job->own_weight : 1, values);
+    if (more)
+        tile_paint(tile, core_partner(job, row), whole, job->partner_weight, more);
+    else if (job->mix == MIX_CUT)
+        tile_paint(tile, core_partner(job, row), job->cut, 1, values);
+
+    if (more && values == out && core->onednn)
+        return onednn_run(core->onednn, (OnednnStep){ONEDNN_ADD, 1, (int64_t)count}, values, more,
+                          values, error);
+    if (more || values != out)
+        core->spans.store[job->dtype](out, values, more, count);
     return true;
 }
 

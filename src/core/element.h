@@ -54,8 +54,8 @@ CORE_INLINE float core_blend(float own, float own_weight, float partner, float p
 CORE_INLINE float core_log2(float value) {
     uint32_t bits = core_float_bits(value);
     float m = core_bits_float((bits & 0x7fffff) | 0x3f800000) - 1;
-    float fraction = m * (1.4416822f + m * (-0.6991395f + m * (0.3632842f + m * -0.1065525f)));
-    return (float)((int32_t)(bits >> 23) - 127) + fraction;
+    float slope = fmaf(m, fmaf(m, fmaf(m, -0.1065525f, 0.3632842f), -0.6991395f), 1.4416822f);
+    return fmaf(m, slope, (float)((int32_t)(bits >> 23) - 127));
 }
 
 /* A normal draw: a hash of the counter through a fit of the inverse distribution function, good to
@@ -65,9 +65,11 @@ CORE_INLINE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter) {
     bits = (bits ^ bits >> 16 ^ key1) * 0x85ebca6bu;
     bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
     float u = (float)((int32_t)bits >> 8 | 1) * 0x1p-23f; /* symmetric in (-1, 1) */
-    float w = -core_log2((1 - u) * (1 + u));
-    float tail = -1.918513e-3f + w * (1.292705e-4f + w * (-4.164458e-6f + w * 5.298869e-8f));
-    return u * (1.253632f + w * (0.2258502f + w * (9.659033e-3f + w * tail)));
+    float w = -core_log2(fmaf(-u, u, 1));
+    float low = fmaf(w, fmaf(w, 9.659033e-3f, 0.2258502f), 1.253632f);
+    float high =
+        fmaf(w, fmaf(w, fmaf(w, 5.298869e-8f, -4.164458e-6f), 1.292705e-4f), -1.918513e-3f);
+    return u * fmaf(w * w * w, high, low);
 }
 
 CORE_INLINE bool core_has_noise(const CoreJob *job) {
@@ -146,6 +148,11 @@ CORE_INLINE uint16_t core_to_bf16(float value) {
 }
 
 CORE_INLINE uint16_t core_to_f16(float value) {
+#ifdef __CUDA_ARCH__
+    uint16_t half;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
+    return half;
+#else
     uint32_t sign = core_float_bits(value) >> 16 & 0x8000;
     uint32_t size = core_float_bits(value) & 0x7fffffff;
     if (size >= 0x47800000) /* 65536: infinite */
@@ -153,6 +160,7 @@ CORE_INLINE uint16_t core_to_f16(float value) {
     if (size < 0x38800000) /* subnormal: next to 0.5, a float's last place is a half's */
         return (uint16_t)(sign | (core_float_bits(core_bits_float(size) + 0.5f) & 0x7ff));
     return (uint16_t)(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);
+#endif
 }
 
 /* The element's bits, at the low end. */

@@ -4,6 +4,11 @@
 #include "base/macros.h"
 #include "core/spans.h"
 
+/* The batch is rarely in the cache, and the hardware stops fetching ahead at each page's end. */
+static inline void fetch_ahead(const void *address) {
+    __builtin_prefetch((const void *)((uintptr_t)address + 2048));
+}
+
 typedef struct {
     __m256 scale, remainder, bias;
 } Phase;
@@ -28,9 +33,13 @@ static void normalise(float *out, const uint8_t *pixels, size_t count, const Aff
     Phase phases[3] = {phase_at(affine, 0), phase_at(affine, 8), phase_at(affine, 16)};
     __m256 weight = _mm256_set1_ps(affine->weight);
     size_t at = 0;
-    for (; at + 24 <= count; at += 24)
+    for (; at + 24 <= count; at += 24) {
+        fetch_ahead(pixels + at);
+        fetch_ahead(out + at);
+        fetch_ahead(out + at + 16);
         for (size_t i = 0; i < 3; i++)
             normalise_8(out + at + 8 * i, pixels + at + 8 * i, phases[i], weight);
+    }
     for (; at < count; at += 8) {
         size_t from = MIN(at, count - 8);
         normalise_8(out + from, pixels + from, phase_at(affine, from), weight);
@@ -38,7 +47,15 @@ static void normalise(float *out, const uint8_t *pixels, size_t count, const Aff
 }
 
 static void draw_noise(float *out, size_t count, Noise noise) {
-    span_draw_noise(out, count, noise);
+    enum { BLOCK = 16 };
+    if (count < BLOCK) {
+        span_draw_noise(out, count, noise);
+        return;
+    }
+    size_t whole = count / BLOCK * BLOCK;
+    span_draw_noise(out, whole, noise);
+    noise.counter += (uint32_t)(count - BLOCK);
+    span_draw_noise(out + count - BLOCK, BLOCK, noise);
 }
 
 static inline __m128i pack_words(__m256i words) {

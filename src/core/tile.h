@@ -5,7 +5,7 @@
 #include "core/spans.h"
 
 /* Whole pixels and cache lines. Shorter tiles pay more for each call of oneDNN. */
-enum { TILE_ELEMENTS = 3 * 4096 };
+enum { TILE_ELEMENTS = 3 * 8192 };
 
 typedef struct {
     const Spans *spans;
