@@ -6,6 +6,8 @@
 #include "base/macros.h"
 #include "kernel/taps.h"
 
+enum { CACHE_LINE = 64 };
+
 /* How a run of values becomes floats: value i is fmaf(value * gain, scale[i % 3], bias[i % 3]). */
 typedef struct {
     DType dtype;
@@ -66,6 +68,10 @@ typedef struct {
                            int channels, float *sums);
     /* The vertical pass, clamped to bytes. `count` is a multiple of COLUMN_GROUP. */
     void (*sum_rows)(const RowSum *sum, size_t count, uint8_t *values);
+    /* sum_rows from value `from` on, and convert, in one loop whose arithmetic hides behind the
+     * stores. For one plane of a conversion that streams. NULL where nothing streams. */
+    void (*stream_rows)(const RowSum *sum, size_t from, size_t count, const Conversion *conversion,
+                        void *out);
 
     /* base + factor * (value - base), clamped and truncated. `out` may be `values`. */
     void (*blend)(const uint8_t *base, const uint8_t *values, size_t count, float factor,

@@ -67,8 +67,20 @@ static RowRing ring_start(const Kernels *kernels, const Image *source, const Col
     return ring;
 }
 
+/* The rows of a crop are too short for the hardware's prefetcher to get ahead. */
+enum { ROWS_AHEAD = 3 };
+
+static void prefetch_row(const Image *image, int y) {
+    if (y >= image->height)
+        return;
+    const uint8_t *row = image_row(image, y);
+    for (int i = 0; i < image->width * image->channels + CACHE_LINE - 1; i += CACHE_LINE)
+        __builtin_prefetch(row + i);
+}
+
 static void filter_next_row(RowRing *ring) {
     const Image *source = ring->source;
+    prefetch_row(source, ring->next_row + ROWS_AHEAD);
     const uint8_t *planes = image_row(source, ring->next_row++);
     size_t pitch = plane_pitch(source->width);
     if (source->channels == 3) {
@@ -91,20 +103,19 @@ static void filter_and_store(const Kernels *kernels, const Resize *resize, const
                              const Store *store, Arena *scratch) {
     Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
     int height = vertical.count, channels = region->channels;
+    for (int y = 0; y < ROWS_AHEAD; y++)
+        prefetch_row(region, y);
     ColumnTaps columns = column_taps(&horizontal, store->flip_x, scratch);
     RowTaps taps = row_taps(&vertical, columns.shift, scratch);
     RowRing ring = ring_start(kernels, region, &columns, taps.longest, scratch);
     Writer writer = writer_start(kernels, store, horizontal.count, height, channels, 1, scratch);
-    size_t pitch = columns.count;
-    uint8_t *planes = arena_alloc(scratch, channels * pitch);
     RowSum sum = {.weights = arena_alloc(scratch, taps.longest * sizeof *sum.weights)};
     for (int y = 0; y < height; y++) {
         sum.length = taps.length[y];
         sum.rows = ring_rows(&ring, taps.first[y], sum.length);
         for (int tap = 0; tap < sum.length; tap++)
             sum.weights[tap] = taps.weights[(size_t)tap * height + y];
-        kernels->sum_rows(&sum, channels * pitch, planes);
-        writer_put_planes(&writer, store->flip_y ? height - 1 - y : y, planes, pitch);
+        writer_put_sum(&writer, store->flip_y ? height - 1 - y : y, &sum, columns.count);
     }
     writer_finish(&writer);
 }

@@ -1,6 +1,7 @@
 #include "kernel/taps.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/macros.h"
 
@@ -200,6 +201,24 @@ ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena) {
                         .weights = weights,
                         .shift = shift,
                         .overshoots = FILTERS[axis->filter].overshoots};
+}
+
+bool share_windows(ColumnTaps *taps, int pixel_count, int size, Arena *arena) {
+    int count = taps->count;
+    const int32_t *first = taps->first;
+    for (int i = 0; i < count; i += pixel_count) {
+        if (abs(first[i + pixel_count - 1] - first[i]) + 4 > size)
+            return false;
+    }
+    taps->pixels_per_window = pixel_count;
+    taps->windows = arena_alloc(arena, count / pixel_count * sizeof *taps->windows);
+    taps->picks = arena_alloc(arena, count * sizeof *taps->picks);
+    for (int i = 0, k = 0; i < count; k++) {
+        int32_t window = taps->windows[k] = MIN(first[i], first[i + pixel_count - 1]);
+        for (int end = i + pixel_count; i < end; i++) /* 0x80 shuffles in a zero */
+            taps->picks[i] = (uint32_t)(first[i] - window) * 0x10001 + 0x80018000;
+    }
+    return true;
 }
 
 RowTaps row_taps(const Axis *axis, int shift, Arena *arena) {

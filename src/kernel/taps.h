@@ -32,12 +32,18 @@ typedef struct {
     int16_t *weights; /* [pair_count][count][2] */
     int shift;        /* a weight of 1 is 1 << shift */
     bool overshoots;  /* some weights are negative, so sums need clamping */
-    /* Left to Kernels.plan_columns. */
+    /* Set by share_windows, or 0. */
+    int pixels_per_window;
     int32_t *windows;
     uint32_t *picks;
 } ColumnTaps;
 
 ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena);
+
+/* Prepares for a loop that loads `size` bytes at windows[k] for the k-th `pixel_count` pixels, and
+ * shuffles them by `picks` to get each pixel's first two taps as 16-bit words. False if a window
+ * wouldn't hold four taps of every pixel. */
+bool share_windows(ColumnTaps *taps, int pixel_count, int size, Arena *arena);
 
 /* For the vertical pass. */
 typedef struct {

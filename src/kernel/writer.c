@@ -2,11 +2,8 @@
 
 #include "base/macros.h"
 
-enum {
-    CACHE_LINE = 64,
-    /* Batches of smaller images tend to fit in the cache, where their reader finds them. */
-    LEAST_STREAMED_BYTES = 64 << 10,
-};
+/* Batches of smaller images tend to fit in the cache, where their reader finds them. */
+enum { LEAST_STREAMED_BYTES = 64 << 10 };
 
 /* Streaming pays only for whole cache lines. */
 static bool should_stream(const Writer *writer, const Store *store) {
@@ -47,47 +44,59 @@ Writer writer_start(const Kernels *kernels, const Store *store, int width, int h
                      .element_size = dtype_size(store->dtype),
                      .channels = channels,
                      .is_planar = store->layout == LAYOUT_NCHW || channels == 1,
-                     .spare = arena_alloc(scratch, 3 * plane_pitch((size_t)width * most_rows))};
+                     .planes = arena_alloc(scratch, 3 * plane_pitch((size_t)width * most_rows)),
+ .pixels = arena_alloc(scratch, 3 * (size_t)width)};
     for (int c = 0; c < channels; c++)
         writer.conversions[c] = conversion_for(&writer, store, c);
     return writer;
 }
 
-static void put_values(const Writer *writer, int plane, size_t at, const uint8_t *values,
+static uint8_t *row_at(const Writer *writer, int plane, int y) {
+    size_t row = writer->is_planar ? plane * writer->height + y : (size_t)y * writer->channels;
+    return writer->destination + row * writer->width * writer->element_size;
+}
+
+static void put_values(const Writer *writer, int plane, int y, const uint8_t *values,
                        size_t count) {
     const Conversion *conversion = &writer->conversions[plane];
-    uint8_t *out = writer->destination + at * writer->element_size;
     if (conversion->dtype == DTYPE_U8)
-        memcpy(out, values, count);
+        memcpy(row_at(writer, plane, y), values, count);
     else
-        writer->kernels->convert(conversion, values, count, out);
+        writer->kernels->convert(conversion, values, count, row_at(writer, plane, y));
 }
 
-static void put_each_plane(const Writer *writer, int y, const uint8_t *planes, size_t pitch,
-                           size_t count) {
+static void put_planes(const Writer *writer, int y, size_t pitch, size_t count) {
     for (int c = 0; c < writer->channels; c++)
-        put_values(writer, c, (c * writer->height + y) * writer->width, planes + c * pitch, count);
+        put_values(writer, c, y, writer->planes + c * pitch, count);
 }
 
-void writer_put_planes(const Writer *writer, int y, const uint8_t *planes, size_t pitch) {
+void writer_put_sum(const Writer *writer, int y, const RowSum *sum, size_t pitch) {
+    const Kernels *kernels = writer->kernels;
+    const Conversion *conversions = writer->conversions;
     size_t width = writer->width;
+    if (writer->is_planar && conversions->streams && kernels->stream_rows) {
+        for (int c = 0; c < writer->channels; c++)
+            kernels->stream_rows(sum, c * pitch, width, &conversions[c], row_at(writer, c, y));
+        return;
+    }
+    kernels->sum_rows(sum, writer->channels * pitch, writer->planes);
     if (writer->is_planar) {
-        put_each_plane(writer, y, planes, pitch, width);
-    } else if (writer->conversions[0].dtype == DTYPE_U8) {
-        writer->kernels->join(planes, pitch, width, writer->destination + 3 * width * y);
+        put_planes(writer, y, pitch, width);
+    } else if (conversions->dtype == DTYPE_U8) {
+        kernels->join(writer->planes, pitch, width, row_at(writer, 0, y));
     } else {
-        writer->kernels->join(planes, pitch, width, writer->spare);
-        writer_put_pixels(writer, y, 1, writer->spare);
+        kernels->join(writer->planes, pitch, width, writer->pixels);
+        put_values(writer, 0, y, writer->pixels, 3 * width);
     }
 }
 
 void writer_put_pixels(const Writer *writer, int y, int rows, const uint8_t *pixels) {
-    size_t count = writer->width * rows, channels = writer->channels;
-    if (writer->is_planar && channels == 3) {
-        writer->kernels->split(pixels, count, writer->spare, plane_pitch(count));
-        put_each_plane(writer, y, writer->spare, plane_pitch(count), count);
+    size_t count = writer->width * rows;
+    if (writer->is_planar && writer->channels == 3) {
+        writer->kernels->split(pixels, count, writer->planes, plane_pitch(count));
+        put_planes(writer, y, plane_pitch(count), count);
     } else {
-        put_values(writer, 0, channels * writer->width * y, pixels, channels * count);
+        put_values(writer, 0, y, pixels, writer->channels * count);
     }
 }
 

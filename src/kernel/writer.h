@@ -10,15 +10,15 @@ typedef struct {
     int channels;
     bool is_planar;
     Conversion conversions[3]; /* one for each plane; interleaved pixels use the first */
-    uint8_t *spare;            /* for changing between planes and interleaved pixels */
+    uint8_t *planes, *pixels; /* room for rows on their way, in each form */
 } Writer;
 
 /* No call will bring more than `most_rows` rows. */
 Writer writer_start(const Kernels *kernels, const Store *store, int width, int height, int channels,
                     int most_rows, Arena *scratch);
 
-/* Row `y`, as planes that lie `pitch` apart. */
-void writer_put_planes(const Writer *writer, int y, const uint8_t *planes, size_t pitch);
+/* Row `y`, as a sum of rows whose planes lie `pitch` apart, a multiple of COLUMN_GROUP. */
+void writer_put_sum(const Writer *writer, int y, const RowSum *sum, size_t pitch);
 /* `rows` rows from `y` on, as interleaved pixels without gaps. */
 void writer_put_pixels(const Writer *writer, int y, int rows, const uint8_t *pixels);
 

@@ -69,3 +69,27 @@ static inline __m128i to_bytes(__m256 low, __m256 high) {
                                                 _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
     return _mm256_castsi256_si128(bytes);
 }
+
+static inline __m128i to_bf16(__m256 values) {
+    __m256i bits = _mm256_castps_si256(values);
+    __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
+    bits = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
+    bits = _mm256_srli_epi32(bits, 16);
+    return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
+}
+
+SPECIALISED void store_floats(DType dtype, bool streams, __m256 values, void *out) {
+    if (dtype == DTYPE_F32) {
+        if (streams)
+            _mm256_stream_ps(out, values);
+        else
+            _mm256_storeu_ps(out, values);
+        return;
+    }
+    __m128i halves =
+        dtype == DTYPE_F16 ? _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT) : to_bf16(values);
+    if (streams)
+        _mm_stream_si128(out, halves);
+    else
+        store_16(out, halves);
+}

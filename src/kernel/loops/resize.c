@@ -43,4 +43,5 @@ void add_resize_kernels(Kernels *kernels) {
     kernels->plan_columns = plan_columns;
     kernels->filter_columns = filter_columns;
     kernels->sum_rows = sum_rows;
+    kernels->stream_rows = NULL;
 }

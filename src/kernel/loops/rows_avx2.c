@@ -69,30 +69,6 @@ static void mirror(const uint8_t *pixels, size_t count, int channels, uint8_t *m
     store_16(mirrored, _mm_shuffle_epi8(load_16(pixels), order));
 }
 
-static inline __m128i to_bf16(__m256 values) {
-    __m256i bits = _mm256_castps_si256(values);
-    __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
-    bits = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
-    bits = _mm256_srli_epi32(bits, 16);
-    return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
-}
-
-SPECIALISED void store_floats(DType dtype, bool streams, __m256 values, void *out) {
-    if (dtype == DTYPE_F32) {
-        if (streams)
-            _mm256_stream_ps(out, values);
-        else
-            _mm256_storeu_ps(out, values);
-        return;
-    }
-    __m128i halves =
-        dtype == DTYPE_F16 ? _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT) : to_bf16(values);
-    if (streams)
-        _mm_stream_si128(out, halves);
-    else
-        store_16(out, halves);
-}
-
 /* The three numbers over and over, starting from the one numbered `phase`. */
 static inline __m256 repeated(const float numbers[3], int phase) {
     static const int32_t ORDER[10] = {0, 1, 2, 0, 1, 2, 0, 1, 2, 0};
