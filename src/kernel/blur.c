@@ -4,7 +4,7 @@
 
 #include "kernel/opencv.h"
 
-/* Taps beyond 3.5 sigma hold under 1/2000 of the weight, and OpenCV rounds weights to 1/256. */
+/* Taps beyond 3.5 sigma hold under 1/2000 of the weight: an eighth of a level at most. */
 static int useful_size(int size, double sigma) {
     return (int)fmin(size, 2 * floor(3.5 * sigma + 0.5) + 1);
 }

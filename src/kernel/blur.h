@@ -9,5 +9,6 @@ typedef struct {
     double sigma_x, sigma_y;
 } Blur;
 
-/* `target` is another image with the size and channels of `source`. Edges are reflected. */
+/* `target` is another image with the size and channels of `source`. Edges are reflected. Nearly all
+ * values are within 1 of torchvision's; fine stripes of black and white may be 3 off. */
 bool blur_image(const Blur *blur, const Image *source, const Image *target, Error *error);

@@ -44,10 +44,21 @@ void opencv_set_threads(int count) {
 
 bool opencv_gaussian_blur(const Image *source, int kernel_width, int kernel_height, double sigma_x,
                           double sigma_y, const Image *target, Error *error) {
+    /* On bytes OpenCV rounds the weights to 256ths, which is too coarse for a longer kernel. */
+    constexpr int LONGEST_ON_BYTES = 15;
     return guarded(error, [&] {
-        const cv::Mat blurred = borrow(target); /* const, so that OpenCV can't replace it */
-        cv::GaussianBlur(borrow(source), blurred, {kernel_width, kernel_height}, sigma_x, sigma_y,
-                         cv::BORDER_REFLECT_101);
+        auto blur = [&](const cv::Mat &from, const cv::Mat &to) {
+            cv::GaussianBlur(from, to, {kernel_width, kernel_height}, sigma_x, sigma_y,
+                             cv::BORDER_REFLECT_101);
+        };
+        if (std::max(kernel_width, kernel_height) <= LONGEST_ON_BYTES) {
+            blur(borrow(source), borrow(target));
+            return;
+        }
+        cv::Mat floats;
+        borrow(source).convertTo(floats, CV_32F);
+        blur(floats, floats);
+        floats.convertTo(borrow(target), CV_8U);
     });
 }
 

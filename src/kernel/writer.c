@@ -45,7 +45,7 @@ Writer writer_start(const Kernels *kernels, const Store *store, int width, int h
                      .channels = channels,
                      .is_planar = store->layout == LAYOUT_NCHW || channels == 1,
                      .planes = arena_alloc(scratch, 3 * plane_pitch((size_t)width * most_rows)),
- .pixels = arena_alloc(scratch, 3 * (size_t)width)};
+                     .pixels = arena_alloc(scratch, 3 * (size_t)width)};
     for (int c = 0; c < channels; c++)
         writer.conversions[c] = conversion_for(&writer, store, c);
     return writer;

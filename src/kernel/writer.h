@@ -10,7 +10,7 @@ typedef struct {
     int channels;
     bool is_planar;
     Conversion conversions[3]; /* one for each plane; interleaved pixels use the first */
-    uint8_t *planes, *pixels; /* room for rows on their way, in each form */
+    uint8_t *planes, *pixels;  /* room for rows on their way, in each form */
 } Writer;
 
 /* No call will bring more than `most_rows` rows. */

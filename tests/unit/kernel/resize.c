@@ -68,13 +68,14 @@ static void check_window(Random *random, const Image *source, const Resize *resi
     Store store = random_store(random);
     size_t size = stored_size(&store, window.width, window.height, window.channels);
     size_t offset = random_below(random, 4) ? 0 : dtype_size(store.dtype);
-    for EACH_LEVEL(simd) {
-        store.destination = guarded_bytes(size, offset, arena);
-        resize_from(simd, resize, source, &store, arena);
-        cr_assert(holds(&store, &window), "level %d, filter %d, %dx%dx%d to %dx%d", simd,
-                  resize->filter, source->width, source->height, source->channels, resize->width,
-                  resize->height);
-    }
+    for
+        EACH_LEVEL(simd) {
+            store.destination = guarded_bytes(size, offset, arena);
+            resize_from(simd, resize, source, &store, arena);
+            cr_assert(holds(&store, &window), "level %d, filter %d, %dx%dx%d to %dx%d", simd,
+                      resize->filter, source->width, source->height, source->channels,
+                      resize->width, resize->height);
+        }
 }
 
 Test(resize, any_window_in_any_form_is_the_same_at_every_level) {
@@ -127,18 +128,17 @@ Test(resize, flat_images_stay_flat_at_extreme_ratios) {
 Test(resize, each_filter_gives_pillows_values) {
     static const uint8_t ROW[] = {0, 255, 255, 10, 90, 200, 33};
     static const uint8_t EXPECTED[][5] = {
-[FILTER_NEAREST] = {0, 255, 10, 90, 33},
-[FILTER_BILINEAR] = {85, 255, 69, 139, 89},
-[FILTER_BICUBIC] = {74, 255, 51, 140, 88},
-[FILTER_LANCZOS] = {71, 255, 39, 142, 92},
-[FILTER_BOX] = {0, 255, 10, 145, 33},
-[FILTER_HAMMING] = {52, 255, 34, 133, 67},
+        [FILTER_NEAREST] = {0, 255, 10, 90, 33},   [FILTER_BILINEAR] = {85, 255, 69, 139, 89},
+        [FILTER_BICUBIC] = {74, 255, 51, 140, 88}, [FILTER_LANCZOS] = {71, 255, 39, 142, 92},
+        [FILTER_BOX] = {0, 255, 10, 145, 33},      [FILTER_HAMMING] = {52, 255, 34, 133, 67},
     };
     Arena arena = {0};
     Image row = gray_image(7, 1, ROW, &arena), column = gray_image(1, 7, ROW, &arena);
     for (Filter filter = 0; filter <= FILTER_HAMMING; filter++) {
-        cr_expect_arr_eq(resized(SIMD_NONE, &row, 5, 1, filter, &arena).pixels, EXPECTED[filter], 5);
-        cr_expect_arr_eq(resized(SIMD_NONE, &column, 1, 5, filter, &arena).pixels, EXPECTED[filter], 5);
+        cr_expect_arr_eq(resized(SIMD_NONE, &row, 5, 1, filter, &arena).pixels, EXPECTED[filter],
+                         5);
+        cr_expect_arr_eq(resized(SIMD_NONE, &column, 1, 5, filter, &arena).pixels, EXPECTED[filter],
+                         5);
     }
     arena_free(&arena);
 }
@@ -147,15 +147,17 @@ Test(store, any_image_in_any_form_is_right_at_every_level) {
     Random random = {3, 0};
     Arena arena = {0};
     for (int i = 0; i < 1000; i++, arena_reset(&arena)) {
-        Image image = i % 25 ? any_image(&random, 130, &arena)
-                             : random_image(&random, i % 2 ? 2080 : 96, 20 + 100 * (1 - i % 2), 3, &arena);
+        Image image =
+            i % 25 ? any_image(&random, 130, &arena)
+                   : random_image(&random, i % 2 ? 2080 : 96, 20 + 100 * (1 - i % 2), 3, &arena);
         Store store = random_store(&random);
         size_t size = stored_size(&store, image.width, image.height, image.channels);
-        for EACH_LEVEL(simd) {
-            store.destination = guarded_bytes(size, 0, &arena);
-            image_store(simd, &image, &store, &arena);
-            cr_assert(holds(&store, &image), "level %d, case %d", simd, i);
-        }
+        for
+            EACH_LEVEL(simd) {
+                store.destination = guarded_bytes(size, 0, &arena);
+                image_store(simd, &image, &store, &arena);
+                cr_assert(holds(&store, &image), "level %d, case %d", simd, i);
+            }
     }
     arena_free(&arena);
 }
@@ -165,13 +167,14 @@ Test(store, scaling_alone_divides_exactly) {
     Image ramp = image_alloc(&arena, 256, 1, 1);
     for (int i = 0; i < 256; i++)
         ramp.pixels[i] = i;
-    for EACH_LEVEL(simd) {
-        float values[256];
-        Store store = {.destination = values, .dtype = DTYPE_F32, .scale = {1.0F / 255}};
-        image_store(simd, &ramp, &store, &arena);
-        for (int i = 0; i < 256; i++)
-            cr_assert_eq(values[i], (float)i / 255);
-    }
+    for
+        EACH_LEVEL(simd) {
+            float values[256];
+            Store store = {.destination = values, .dtype = DTYPE_F32, .scale = {1.0F / 255}};
+            image_store(simd, &ramp, &store, &arena);
+            for (int i = 0; i < 256; i++)
+                cr_assert_eq(values[i], (float)i / 255);
+        }
     arena_free(&arena);
 }
 
@@ -180,10 +183,10 @@ Test(store, half_floats_round_to_even_and_overflow_to_infinity) {
         float value;
         uint16_t f16, bf16;
     } CASES[] = {
-        {1, 0x3c00, 0x3f80},           {-0.0F, 0x8000, 0x8000},      {0x1.002p0F, 0x3c00, 0x3f80},
-        {0x1.006p0F, 0x3c02, 0x3f80},  {0x1.01p0F, 0x3c04, 0x3f80},  {0x1.03p0F, 0x3c0c, 0x3f82},
-        {65519, 0x7bff, 0x4780},       {-65520, 0xfc00, 0xc780},     {1e30F, 0x7c00, 0x714a},
-        {0x1p-25F, 0x0000, 0x3300},    {0x1.8p-24F, 0x0002, 0x33c0}, {0x1.ffep-15F, 0x0400, 0x3880},
+        {1, 0x3c00, 0x3f80},          {-0.0F, 0x8000, 0x8000},      {0x1.002p0F, 0x3c00, 0x3f80},
+        {0x1.006p0F, 0x3c02, 0x3f80}, {0x1.01p0F, 0x3c04, 0x3f80},  {0x1.03p0F, 0x3c0c, 0x3f82},
+        {65519, 0x7bff, 0x4780},      {-65520, 0xfc00, 0xc780},     {1e30F, 0x7c00, 0x714a},
+        {0x1p-25F, 0x0000, 0x3300},   {0x1.8p-24F, 0x0002, 0x33c0}, {0x1.ffep-15F, 0x0400, 0x3880},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         cr_expect_eq(f16_from_float(CASES[i].value), CASES[i].f16, "case %zu", i);

@@ -17,12 +17,15 @@ static Warp random_warp(Random *random, Filter filter) {
 
 static void check_levels(const Warp *warp, const Image *source, const Image *expected,
                          Arena *arena) {
-    for EACH_LEVEL(simd) {
-        Image target = guarded_image(expected->width, expected->height, source->channels, arena);
-        warp_image(simd, warp, source, &target, arena);
-        cr_assert_eq(image_distance(&target, expected), 0, "level %d, filter %d", simd, warp->filter);
-        cr_assert(image_guards_hold(&target));
-    }
+    for
+        EACH_LEVEL(simd) {
+            Image target =
+                guarded_image(expected->width, expected->height, source->channels, arena);
+            warp_image(simd, warp, source, &target, arena);
+            cr_assert_eq(image_distance(&target, expected), 0, "level %d, filter %d", simd,
+                         warp->filter);
+            cr_assert(image_guards_hold(&target));
+        }
 }
 
 Test(warp, is_the_same_at_every_level) {
@@ -55,7 +58,7 @@ Test(warp, a_shift_by_whole_pixels_is_padding) {
 
 Test(warp, points_that_are_far_off_or_undefined_get_the_fill) {
     static const double MATRICES[][8] = {
-        {1, 0, 1e300, 0, 1, 0}, {1, 1, -1e12, 1, 1, 0},   {NAN, 1, 0, 1, 1, 0},
+        {1, 0, 1e300, 0, 1, 0}, {1, 1, -1e12, 1, 1, 0},     {NAN, 1, 0, 1, 1, 0},
         {1, 0, 0, 0, INFINITY}, {0, 0, -1, 0, 0, 1, -2, 0},
     };
     Random random = {7, 0};
