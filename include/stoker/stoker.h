@@ -83,9 +83,9 @@ STOKER_API const stoker_tensor *stoker_batch_find(const stoker_batch *batch, con
 STOKER_API void stoker_batch_retain(stoker_batch *batch);
 STOKER_API void stoker_batch_release(stoker_batch *batch);
 
-/* For device and pinned batches; call it before queuing work on them. Makes the cudaStream_t
- * `stream` wait for the batch. Its memory is then reused only after the work that is queued there
- * at the last release. */
+/* Call it before using a device or pinned batch on a cudaStream_t other than the default one. It
+ * makes `stream` wait for the batch, whose memory is then reused only after the work that is queued
+ * there at the last release. For other batches it does nothing. */
 STOKER_API stoker_status stoker_batch_use_on(stoker_batch *batch, void *stream,
                                              stoker_error *error);
 

@@ -78,11 +78,20 @@ static bool import_error(const stoker_error *exported, Error *error) {
 }
 
 stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Error *error) {
-    *engine = engine_open(settings, &(EngineUse){0}, error);
+    DeviceRequest request = {.device = settings->device,
+                             .pin_memory = settings->pin_memory,
+                             .local_rank = settings->local_rank,
+                             .before_fork = true};
+    DeviceChoice device;
+    if (!device_choose(&request, &device, error))
+        return NULL;
+    EngineUse use = {.device_finishes = device.use == DEVICE_FINISHES};
+    *engine = engine_open(settings, &use, error);
     if (!*engine)
         return NULL;
     LocalLink *local = NEW(LocalLink);
-    *local = (LocalLink){.link.methods = &LOCAL_METHODS, .engine = *engine};
+    *local = (LocalLink){.link = {.methods = &LOCAL_METHODS, .device = device, .copies_back = true},
+                         .engine = *engine};
     stoker_loader *loader = loader_create(&local->link, error);
     stoker_error exported;
     if (loader && stoker_wait_open(loader, -1, &exported) != STOKER_OK) {

@@ -1,13 +1,15 @@
 stoker_require(dlpack PACKAGE libdlpack-dev HEADER dlpack/dlpack.h)
 stoker_layer(client stoker_base system::dlpack ${CMAKE_DL_LIBS})
 
-# The same code as a shared library, which exports what stoker.h declares and needs only libc.
-add_library(libstoker SHARED $<TARGET_OBJECTS:stoker_client>)
-target_link_libraries(libstoker PRIVATE stoker_base ${CMAKE_DL_LIBS})
-target_link_options(libstoker PRIVATE LINKER:--exclude-libs,ALL)
+# The same code as a shared library. It takes only the parts of base that never end the process,
+# and no sanitizer, since it is loaded by programs that have none.
+get_target_property(sources stoker_client SOURCES)
+add_library(libstoker SHARED ${sources} ../base/error.c ../base/tensor.c)
+target_compile_options(libstoker PRIVATE -fno-sanitize=all)
+target_link_options(libstoker PRIVATE -fno-sanitize=all LINKER:--no-undefined)
+target_link_libraries(libstoker PRIVATE system::dlpack Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(libstoker INTERFACE $<INSTALL_INTERFACE:include>)
-set_target_properties(libstoker PROPERTIES OUTPUT_NAME stoker EXPORT_NAME stoker SOVERSION 0
-                                           LINKER_LANGUAGE C)
+set_target_properties(libstoker PROPERTIES OUTPUT_NAME stoker EXPORT_NAME stoker SOVERSION 0)
 
 # Always bin/ and lib/, as in the build tree: that is how the halves find each other.
 install(TARGETS libstoker EXPORT stoker LIBRARY DESTINATION lib)

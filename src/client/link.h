@@ -5,6 +5,7 @@
 #include <stoker/stoker.h>
 
 #include "base/error.h"
+#include "client/device.h"
 #include "ring/batch.h"
 
 /* Where a finished batch lies. */
@@ -52,7 +53,9 @@ struct Link {
     const LinkMethods *methods;
     uint8_t *ring;
     RingShape shape;
-    const char *description;
+    char *description;
+    DeviceChoice device;
+    bool copies_back; /* the device's results are wanted in host memory */
 };
 
 /* Takes the link, after a failure too. Call stoker_wait_open next. */

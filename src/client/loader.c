@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/staging.h"
+
 static_assert(STOKER_USAGE_ERROR == -ERROR_USAGE && STOKER_DATA_ERROR == -ERROR_DATA &&
                   STOKER_SYSTEM_ERROR == -ERROR_SYSTEM,
               "status_of negates the kind");
@@ -36,11 +38,24 @@ stoker_loader *loader_create(Link *link, Error *error) {
 size_t loader_release(stoker_loader *loader) {
     size_t left = atomic_fetch_sub(&loader->references, 1) - 1;
     if (left == 0) {
+        if (loader->staging)
+            staging_close(loader->staging);
         loader->link->methods->destroy(loader->link);
         free(loader->released);
         free(loader);
     }
     return left;
+}
+
+static bool prepare_slots(stoker_loader *loader, Error *error) {
+    Link *link = loader->link;
+    if (link->device.use != DEVICE_UNUSED && !loader->staging) {
+        loader->staging = staging_open(loader, error);
+        if (!loader->staging)
+            return false;
+    }
+    loader->released = calloc(link->shape.slot_count, sizeof *loader->released);
+    return loader->released || FAIL(error, ERROR_SYSTEM, "out of memory");
 }
 
 stoker_status stoker_wait_open(stoker_loader *loader, int timeout_ms, stoker_error *exported) {
@@ -49,13 +64,9 @@ stoker_status stoker_wait_open(stoker_loader *loader, int timeout_ms, stoker_err
     Error error;
     Link *link = loader->link;
     stoker_status status = link->methods->open(link, timeout_ms, &error);
-    if (status != STOKER_OK)
-        return status < 0 ? export_error(&error, exported) : status;
-    loader->released = calloc(link->shape.slot_count, sizeof *loader->released);
-    if (loader->released)
-        return STOKER_OK;
-    error_set(&error, ERROR_SYSTEM, "out of memory");
-    return export_error(&error, exported);
+    if (status == STOKER_OK && !prepare_slots(loader, &error))
+        status = status_of(&error);
+    return status < 0 ? export_error(&error, exported) : status;
 }
 
 size_t stoker_close(stoker_loader *loader) {
@@ -63,6 +74,8 @@ size_t stoker_close(stoker_loader *loader) {
         return 0;
     while (loader->scope_depth > 0)
         stoker_scope_end(loader);
+    if (loader->staging)
+        staging_stop(loader->staging);
     loader->link->methods->stop(loader->link);
     return loader_release(loader);
 }
@@ -80,31 +93,40 @@ static bool check_open(const stoker_loader *loader, Error *error) {
            FAIL(error, ERROR_USAGE, "the loader isn't open yet: call stoker_wait_open first");
 }
 
+void loader_return_slot(stoker_loader *loader, uint32_t slot) {
+    loader->slots_held--;
+    loader->link->methods->release(loader->link, slot);
+}
+
 static void return_released_slots(stoker_loader *loader) {
-    Link *link = loader->link;
-    for (uint32_t slot = 0; slot < link->shape.slot_count; slot++) {
+    for (uint32_t slot = 0; slot < loader->link->shape.slot_count; slot++) {
         if (!atomic_load(&loader->released[slot]))
             continue;
         atomic_store(&loader->released[slot], false);
-        loader->slots_held--;
-        link->methods->release(link, slot);
+        loader_return_slot(loader, slot);
     }
 }
 
+stoker_status loader_receive(stoker_loader *loader, int timeout_ms, Arrival *arrival,
+                             Error *error) {
+    stoker_status status = loader->link->methods->receive(loader->link, timeout_ms, arrival, error);
+    loader->slots_held += status == STOKER_OK;
+    return status;
+}
+
 static stoker_status take_batch(stoker_loader *loader, int timeout_ms, Loan **loan, Error *error) {
-    Link *link = loader->link;
     return_released_slots(loader);
     if (!loader->requested)
-        link->methods->request(link);
+        loader->link->methods->request(loader->link);
     loader->requested = true;
+    if (loader->staging)
+        return staging_next(loader->staging, timeout_ms, loan, error);
 
     Arrival arrival;
-    stoker_status status = link->methods->receive(link, timeout_ms, &arrival, error);
+    stoker_status status = loader_receive(loader, timeout_ms, &arrival, error);
     if (status != STOKER_OK)
         return status;
-    loader->requested = false;
-    loader->slots_held++;
-    *loan = loan_create(loader, arrival, loader->slots_held > link->shape.lendable, error);
+    *loan = loan_from_ring(loader, arrival, error);
     return *loan ? STOKER_OK : status_of(error);
 }
 
@@ -114,10 +136,11 @@ stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stoker_batch **
     Error error;
     if (!check_open(loader, &error))
         return export_error(&error, exported);
-    Loan *loan;
+    Loan *loan = NULL;
     stoker_status status = take_batch(loader, timeout_ms, &loan, &error);
-    if (status != STOKER_OK)
+    if (!loan)
         return status < 0 ? export_error(&error, exported) : status;
+    loader->requested = false;
     memcpy(loader->state, loan->header->state, sizeof loader->state);
     scope_adopt(loader, loan);
     *batch = &loan->view;
@@ -132,8 +155,11 @@ static stoker_status run_command(stoker_loader *loader, const Command *command, 
     return_released_slots(loader);
     if (!loader->link->methods->command(loader->link, command, answer, &error))
         return export_error(&error, exported);
-    if (verb_drops_batches(command->verb))
+    if (verb_drops_batches(command->verb)) {
         loader->requested = false;
+        if (loader->staging)
+            staging_drop(loader->staging);
+    }
     return STOKER_OK;
 }
 

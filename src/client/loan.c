@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/loader.h"
+#include "client/staging.h"
 
 enum { TENSOR_ALIGNMENT = 64 };
 
@@ -27,45 +27,10 @@ static void describe_tensor(stoker_tensor *tensor, const BatchTensor *stored, ui
     memcpy(tensor->shape, stored->shape, stored->rank * sizeof *tensor->shape);
 }
 
-static bool move_out_of_ring(Loan *loan) {
-    uint32_t count = loan->header->tensor_count;
-    size_t header_size = offsetof(Batch, tensors) + count * sizeof(BatchTensor);
-    size_t size = ROUND_UP(header_size, TENSOR_ALIGNMENT);
-    for (uint32_t i = 0; i < count; i++)
-        size += ROUND_UP(loan->tensors[i].size, TENSOR_ALIGNMENT);
-    uint8_t *at = aligned_alloc(TENSOR_ALIGNMENT, size);
-    if (!at)
-        return false;
-
-    loan->copy = at;
-    loan->header = memcpy(at, loan->header, header_size);
-    at += ROUND_UP(header_size, TENSOR_ALIGNMENT);
-    for (stoker_tensor *tensor = loan->tensors; tensor < loan->tensors + count; tensor++) {
-        tensor->data = memcpy(at, tensor->data, tensor->size);
-        at += ROUND_UP(tensor->size, TENSOR_ALIGNMENT);
-    }
-    return true;
-}
-
-Loan *loan_create(stoker_loader *loader, Arrival arrival, bool copy_out, Error *error) {
-    uint8_t *ring = loader->link->ring;
-    const Batch *header = (const Batch *)(ring + arrival.offset);
+static Loan *loan_create(stoker_loader *loader, const Batch *header) {
     Loan *loan = calloc(1, sizeof *loan + header->tensor_count * sizeof(stoker_tensor));
-    if (loan) {
-        loan->header = header;
-        for (uint32_t i = 0; i < header->tensor_count; i++)
-            describe_tensor(&loan->tensors[i], &header->tensors[i], ring);
-    }
-    if (!loan || (copy_out && !move_out_of_ring(loan))) {
-        free(loan);
-        atomic_store(&loader->released[arrival.slot], true);
-        error_set(error, ERROR_SYSTEM, "out of memory for a batch: release some of those held");
+    if (!loan)
         return NULL;
-    }
-    if (copy_out)
-        atomic_store(&loader->released[arrival.slot], true);
-
-    header = loan->header;
     loan->view = (stoker_batch){.epoch = header->epoch,
                                 .number = header->number,
                                 .state = header->state,
@@ -74,10 +39,77 @@ Loan *loan_create(stoker_loader *loader, Arrival arrival, bool copy_out, Error *
                                 .rows = header->rows,
                                 .ends_epoch = header->ends_epoch};
     loan->loader = loader;
-    loan->slot = arrival.slot;
+    loan->header = header;
     atomic_init(&loan->references, 1);
-    atomic_fetch_add(&loader->references, 1);
+    for (uint32_t i = 0; i < header->tensor_count; i++)
+        describe_tensor(&loan->tensors[i], &header->tensors[i], loader->link->ring);
     return loan;
+}
+
+static size_t size_on_host(const stoker_tensor *tensor) {
+    return tensor->device == STOKER_HOST ? ROUND_UP(tensor->size, TENSOR_ALIGNMENT) : 0;
+}
+
+/* Gives the header and the host tensors memory of their own. One without data only gets room. */
+static bool move_out_of_ring(Loan *loan) {
+    uint32_t count = loan->view.tensor_count;
+    size_t header_size = offsetof(Batch, tensors) + count * sizeof(BatchTensor);
+    size_t start = ROUND_UP(header_size, TENSOR_ALIGNMENT);
+    size_t size = start;
+    for (uint32_t i = 0; i < count; i++)
+        size += size_on_host(&loan->tensors[i]);
+    loan->copy = aligned_alloc(TENSOR_ALIGNMENT, size);
+    if (!loan->copy)
+        return false;
+
+    loan->header = memcpy(loan->copy, loan->header, header_size);
+    loan->view.state = loan->header->state;
+    uint8_t *at = (uint8_t *)loan->copy + start;
+    for (stoker_tensor *tensor = loan->tensors; tensor < loan->tensors + count; tensor++) {
+        if (tensor->device != STOKER_HOST)
+            continue;
+        tensor->data = tensor->data ? memcpy(at, tensor->data, tensor->size) : at;
+        at += size_on_host(tensor);
+    }
+    return true;
+}
+
+static Loan *finish_loan(Loan *loan, bool copy_out, Error *error) {
+    if (!loan || (copy_out && !move_out_of_ring(loan))) {
+        free(loan);
+        error_set(error, ERROR_SYSTEM, "out of memory for a batch: release some of those held");
+        return NULL;
+    }
+    atomic_fetch_add(&loan->loader->references, 1);
+    return loan;
+}
+
+Loan *loan_from_ring(stoker_loader *loader, Arrival arrival, Error *error) {
+    Link *link = loader->link;
+    bool copy_out = atomic_load(&loader->slots_lent) >= link->shape.lendable;
+    Loan *loan = loan_create(loader, (const Batch *)(link->ring + arrival.offset));
+    loan = finish_loan(loan, copy_out, error);
+    if (!loan || copy_out) {
+        loader_return_slot(loader, arrival.slot);
+        return loan;
+    }
+    loan->slot = arrival.slot;
+    atomic_fetch_add(&loader->slots_lent, 1);
+    return loan;
+}
+
+Loan *loan_from_device(stoker_loader *loader, DeviceBatch *staged, Error *error) {
+    Link *link = loader->link;
+    Loan *loan = loan_create(loader, &staged->header);
+    for (uint32_t i = 0; loan && i < loan->view.tensor_count; i++) {
+        if (!staged->data[i])
+            continue;
+        loan->tensors[i].data = link->copies_back ? NULL : staged->data[i];
+        loan->tensors[i].device = link->copies_back ? STOKER_HOST : link->device.ordinal;
+    }
+    if (loan)
+        loan->staged = staged;
+    return finish_loan(loan, true, error);
 }
 
 const stoker_tensor *stoker_batch_find(const stoker_batch *batch, const char *name) {
@@ -95,9 +127,23 @@ void stoker_batch_release(stoker_batch *batch) {
     Loan *loan = (Loan *)batch;
     if (!loan || atomic_fetch_sub(&loan->references, 1) > 1)
         return;
+    stoker_loader *loader = loan->loader;
+    if (loader->staging)
+        staging_release(loader->staging, loan);
+    else if (!loan->copy)
+        atomic_store(&loader->released[loan->slot], true);
     if (!loan->copy)
-        atomic_store(&loan->loader->released[loan->slot], true);
-    loader_release(loan->loader);
+        atomic_fetch_sub(&loader->slots_lent, 1);
     free(loan->copy);
     free(loan);
+    loader_release(loader);
+}
+
+stoker_status stoker_batch_use_on(stoker_batch *batch, void *stream, stoker_error *exported) {
+    Loan *loan = (Loan *)batch;
+    Staging *staging = loan->loader->staging;
+    Error error;
+    if (staging && !staging_use_on(staging, loan, (DeviceStream)stream, &error))
+        return export_error(&error, exported);
+    return STOKER_OK;
 }

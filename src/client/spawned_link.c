@@ -1,0 +1,273 @@
+/* The link to an engine in a process of its own, and stoker_open, which makes one. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "client/loader.h"
+#include "client/process.h"
+
+enum { OUTBOX_SIZE = 16, CLOSE_GRACE_MS = 2000 };
+
+typedef struct {
+    Link link;
+    EngineProcess process;
+    bool order_is_given, greeted;
+    Message outbox[OUTBOX_SIZE];
+    size_t outbox_count;
+    /* Batches that came while a command's answer was awaited; one more may have been requested. */
+    Arrival inbox[WIRE_MAX_AHEAD + 1];
+    size_t inbox_count;
+    stoker_status outcome; /* what follows those; STOKER_OK while batches do */
+    Error failure;
+} SpawnedLink;
+
+/* A failure to send shows when the answer is awaited. */
+static void flush(SpawnedLink *spawned) {
+    if (spawned->outbox_count > 0)
+        wire_send_all(spawned->process.socket, spawned->outbox, spawned->outbox_count);
+    spawned->outbox_count = 0;
+}
+
+static void post(SpawnedLink *spawned, Message message) {
+    Error unused;
+    if (spawned->outbox_count == OUTBOX_SIZE) {
+        if (!process_check_owner(&spawned->process, &unused))
+            return;
+        flush(spawned);
+    }
+    spawned->outbox[spawned->outbox_count++] = message;
+}
+
+static bool take_error(const Received *received, Error *error) {
+    return FAIL(error, (ErrorKind)received->message.item, "%s", wire_text(received));
+}
+
+static bool check_version(SpawnedLink *spawned, const Received *received, Error *error) {
+    spawned->greeted =
+        received->message.kind == MESSAGE_HELLO && strcmp(wire_text(received), WIRE_VERSION) == 0;
+    return spawned->greeted ||
+           FAIL(error, ERROR_SYSTEM,
+                "%s is version %s, but libstoker is " WIRE_VERSION ": install both from one build",
+                spawned->process.path, wire_text(received));
+}
+
+static bool answer_device(SpawnedLink *spawned, const Received *received, Error *error) {
+    DeviceRequest request = {.device = received->payload,
+                             .pin_memory = received->message.item,
+                             .local_rank = (int)received->message.value};
+    if (!device_choose(&request, &spawned->link.device, error))
+        return false;
+    post(spawned, (Message){.kind = MESSAGE_OPEN,
+                            .item = spawned->link.device.use == DEVICE_FINISHES,
+                            .value = spawned->order_is_given});
+    flush(spawned);
+    return true;
+}
+
+static bool map_ring(Link *link, const Received *received, Error *error) {
+    if (received->fd < 0)
+        return FAIL(error, ERROR_SYSTEM,
+                    "no file descriptor is left for the ring: raise ulimit -n");
+    memcpy(&link->shape, received->payload, sizeof link->shape);
+    link->description = strdup(received->payload + sizeof link->shape);
+    if (!link->description)
+        return FAIL(error, ERROR_SYSTEM, "out of memory");
+    void *ring = mmap(NULL, link->shape.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+                      received->fd, 0);
+    if (ring == MAP_FAILED)
+        return FAIL(error, ERROR_SYSTEM, "can't map the ring: %m; raise ulimit -v");
+    /* A core dump would fault in all of its sparse part. */
+    madvise(ring, link->shape.size, MADV_DONTDUMP);
+    link->ring = ring;
+    return true;
+}
+
+/* Takes any message but a command's answer. */
+static bool accept_message(SpawnedLink *spawned, const Received *received, Error *error) {
+    const Message *message = &received->message;
+    if (!spawned->greeted)
+        return check_version(spawned, received, error);
+    switch (message->kind) {
+    case MESSAGE_DEVICE:
+        return answer_device(spawned, received, error);
+    case MESSAGE_READY:
+        return map_ring(&spawned->link, received, error);
+    case MESSAGE_BATCH:
+        if (spawned->inbox_count == COUNT_OF(spawned->inbox))
+            break;
+        spawned->inbox[spawned->inbox_count++] = (Arrival){message->item, message->value};
+        return true;
+    case MESSAGE_END:
+        spawned->outcome = STOKER_END;
+        return true;
+    case MESSAGE_FAILED:
+        return take_error(received, error);
+    }
+    return FAIL(error, ERROR_SYSTEM, "%s sent an unexpected message", spawned->process.path);
+}
+
+static void take_message(SpawnedLink *spawned, Received *received) {
+    if (!accept_message(spawned, received, &spawned->failure))
+        spawned->outcome = status_of(&spawned->failure);
+    wire_discard(received);
+}
+
+/* Returns false if the time ran out or a signal came. */
+static bool listen_once(SpawnedLink *spawned, int timeout_ms) {
+    Received received;
+    WireStatus status =
+        process_receive(&spawned->process, timeout_ms, &received, &spawned->failure);
+    if (status == WIRE_MESSAGE)
+        take_message(spawned, &received);
+    else if (status != WIRE_EMPTY)
+        spawned->outcome = STOKER_SYSTEM_ERROR;
+    return status != WIRE_EMPTY;
+}
+
+static stoker_status report_outcome(const SpawnedLink *spawned, Error *error) {
+    if (spawned->outcome < 0)
+        *error = spawned->failure;
+    return spawned->outcome;
+}
+
+static stoker_status spawned_open(Link *link, int timeout_ms, Error *error) {
+    SpawnedLink *spawned = (SpawnedLink *)link;
+    if (!process_check_owner(&spawned->process, error))
+        return status_of(error);
+    while (!link->ring && spawned->outcome == STOKER_OK)
+        if (!listen_once(spawned, timeout_ms))
+            return STOKER_AGAIN;
+    return link->ring ? STOKER_OK : report_outcome(spawned, error);
+}
+
+static void spawned_release(Link *link, uint32_t slot) {
+    post((SpawnedLink *)link, (Message){.kind = MESSAGE_RELEASE, .item = slot});
+}
+
+static void spawned_request(Link *link) {
+    post((SpawnedLink *)link, (Message){.kind = MESSAGE_REQUEST});
+}
+
+static stoker_status spawned_receive(Link *link, int timeout_ms, Arrival *arrival, Error *error) {
+    SpawnedLink *spawned = (SpawnedLink *)link;
+    if (!process_check_owner(&spawned->process, error))
+        return status_of(error);
+    flush(spawned);
+    while (spawned->inbox_count == 0) {
+        if (spawned->outcome != STOKER_OK)
+            return report_outcome(spawned, error);
+        if (!listen_once(spawned, timeout_ms))
+            return STOKER_AGAIN;
+    }
+    *arrival = spawned->inbox[0];
+    memmove(spawned->inbox, spawned->inbox + 1, --spawned->inbox_count * sizeof *arrival);
+    return STOKER_OK;
+}
+
+static void send_command(int socket, const Command *command) {
+    Message message = {.kind = MESSAGE_COMMAND, .item = command->verb, .value = command->epoch};
+    if (command->verb != COMMAND_SET_ORDER) {
+        wire_send_text(socket, message, command->state ? command->state : "");
+        return;
+    }
+    OrderHead head = {command->count, command->batch_count, command->batch_ends != NULL};
+    struct iovec parts[] = {
+        {&head, sizeof head},
+        {(int64_t *)command->indices, command->count * sizeof(int64_t)},
+        {(int64_t *)command->batch_ends, command->batch_count * sizeof(int64_t)},
+    };
+    wire_send(socket, message, parts, COUNT_OF(parts), -1);
+}
+
+static bool await_answer(SpawnedLink *spawned, int64_t *answer, Error *error) {
+    for (;;) {
+        Received received;
+        WireStatus status = process_receive(&spawned->process, -1, &received, error);
+        if (status == WIRE_EMPTY)
+            continue;
+        if (status != WIRE_MESSAGE)
+            return false;
+        MessageKind kind = received.message.kind;
+        if (kind == MESSAGE_DONE || kind == MESSAGE_REFUSED) {
+            *answer = (int64_t)received.message.value;
+            bool done = kind == MESSAGE_DONE || take_error(&received, error);
+            wire_discard(&received);
+            return done;
+        }
+        take_message(spawned, &received);
+    }
+}
+
+static bool spawned_command(Link *link, const Command *command, int64_t *answer, Error *error) {
+    SpawnedLink *spawned = (SpawnedLink *)link;
+    if (!process_check_owner(&spawned->process, error))
+        return false;
+    flush(spawned);
+    send_command(spawned->process.socket, command);
+    if (!await_answer(spawned, answer, error))
+        return false;
+    if (verb_drops_batches(command->verb)) {
+        while (spawned->inbox_count > 0)
+            spawned_release(link, spawned->inbox[--spawned->inbox_count].slot);
+        flush(spawned);
+        spawned->outcome = STOKER_OK;
+    }
+    return true;
+}
+
+/* An engine that is still reading its sources isn't listening, and has nothing to report. */
+static void spawned_stop(Link *link) {
+    process_stop(&((SpawnedLink *)link)->process, link->ring ? CLOSE_GRACE_MS : 0);
+}
+
+static void spawned_destroy(Link *link) {
+    if (link->ring)
+        munmap(link->ring, link->shape.size);
+    free(link->description);
+    free(link);
+}
+
+static const LinkMethods SPAWNED_METHODS = {
+    .open = spawned_open,
+    .release = spawned_release,
+    .request = spawned_request,
+    .receive = spawned_receive,
+    .command = spawned_command,
+    .stop = spawned_stop,
+    .destroy = spawned_destroy,
+};
+
+static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Error *error) {
+    if (flags & ~(unsigned)(STOKER_OPEN_NO_WAIT | STOKER_OPEN_GIVEN_ORDER)) {
+        error_set(error, ERROR_USAGE, "stoker_open: flags %#x need a later libstoker", flags);
+        return NULL;
+    }
+    SpawnedLink *spawned = calloc(1, sizeof *spawned);
+    if (!spawned) {
+        error_set(error, ERROR_SYSTEM, "out of memory");
+        return NULL;
+    }
+    if (!process_start(&spawned->process, words, error)) {
+        free(spawned);
+        return NULL;
+    }
+    spawned->link.methods = &SPAWNED_METHODS;
+    spawned->order_is_given = flags & STOKER_OPEN_GIVEN_ORDER;
+    return loader_create(&spawned->link, error);
+}
+
+stoker_loader *stoker_open(const char *const *words, unsigned flags, stoker_error *exported) {
+    Error error;
+    stoker_loader *loader = spawn_loader(words, flags, &error);
+    if (!loader) {
+        export_error(&error, exported);
+        return NULL;
+    }
+    stoker_status status = flags & STOKER_OPEN_NO_WAIT ? STOKER_OK : STOKER_AGAIN;
+    while (status == STOKER_AGAIN)
+        status = stoker_wait_open(loader, -1, exported);
+    if (status == STOKER_OK)
+        return loader;
+    stoker_close(loader);
+    return NULL;
+}
