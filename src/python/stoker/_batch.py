@@ -1,0 +1,161 @@
+"""One batch, and the fields that its tensors make."""
+
+from collections.abc import Iterator
+from itertools import count, pairwise, takewhile
+from typing import Any
+
+import numpy as np
+
+from ._errors import UsageError
+from ._frameworks import Framework
+
+_PAIR = ("image", "label")
+
+
+class Batch:
+    """Fields by name, as in `batch["image"]`. It unpacks as `(image, label)`.
+
+    A ragged field is a list with an item for each row, and with several views `image` is the list
+    of them. The label is None where the source has none. An array keeps its memory for as long as
+    it lives, whatever becomes of the batch and the loader.
+    """
+
+    __slots__ = (
+        "__weakref__",
+        "_fields",
+        "_framework",
+        "_tensors",
+        "epoch",
+        "number",
+        "state",
+    )
+
+    def __init__(
+        self, tensors: dict[str, Any], framework: Framework, epoch: int, number: int, state: str
+    ) -> None:
+        self._tensors: dict[str, Any] | None = tensors
+        self._fields: dict[str, Any] = {}
+        self._framework = framework
+        self.epoch = epoch
+        self.number = number
+        self.state = state
+
+    def __getitem__(self, key: str | int | slice) -> Any:
+        if not isinstance(key, str):
+            return tuple(self)[key]
+        field = self.get(key)
+        if field is None:
+            raise KeyError(f"the batch has no {key!r}, only {', '.join(self.keys())}; see emit=")
+        return field
+
+    def get(self, name: str, default: Any = None) -> Any:
+        field = self._fields.get(name)
+        if field is None:
+            field = self._make_field(name)
+            if field is None:
+                return default
+            self._fields[name] = field
+        return field
+
+    def __contains__(self, name: object) -> bool:
+        tensors = self._live()
+        return any(f"{name}{suffix}" in tensors for suffix in ("", ".values", ".0"))
+
+    def keys(self) -> list[str]:
+        """The fields. A ragged one's tensors, `X.values` and `X.offsets`, may be asked for too."""
+        return [name.removesuffix(".values") for name in self._live() if not _cuts_rows(name)]
+
+    def items(self) -> list[tuple[str, Any]]:
+        names = self.keys()
+        return [(name, self[name]) for name in names]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.get("image"), self.get("label")))
+
+    def __len__(self) -> int:
+        return len(_PAIR)
+
+    def to(self, device: Any, non_blocking: bool = False) -> "Batch":
+        """The same batch on `device`. Text and the offsets of ragged fields stay on the host."""
+        framework = self._framework
+        target = framework.find_device(device)
+        moved = {
+            name: tensor.copy()
+            if _cuts_rows(name) or self._is_text(name)
+            else framework.move(self[name], target, non_blocking)
+            for name, tensor in self._live().items()
+        }
+        return Batch(moved, framework, self.epoch, self.number, self.state)
+
+    def release(self) -> None:
+        """Lets go of the memory now, from any thread. Using the batch afterwards raises."""
+        self._tensors = None
+        self._fields = {}
+
+    def __enter__(self) -> "Batch":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Batch, (self._live(), self._framework, self.epoch, self.number, self.state)
+
+    def __repr__(self) -> str:
+        contents = "released" if self._tensors is None else ", ".join(self.keys())
+        return f"<stoker.Batch {self.number} of epoch {self.epoch}: {contents}>"
+
+    def _live(self) -> dict[str, Any]:
+        tensors = self._tensors
+        if tensors is None:
+            raise UsageError(
+                f"batch {self.number} of epoch {self.epoch} was released: take its arrays before"
+                " that, or pass it out of its scope with scope.keep(batch)"
+            )
+        return tensors
+
+    def _make_field(self, name: str) -> Any:
+        tensors = self._live()
+        if name in tensors:
+            return self._framework.wrap(tensors[name])
+        if f"{name}.values" in tensors:
+            return self._split_rows(name)
+        views = takewhile(self.__contains__, (f"{name}.{view}" for view in count()))
+        return [self[view] for view in views] or None
+
+    def _is_text(self, name: str) -> bool:
+        tensors = self._live()
+        values = tensors[name]
+        return (
+            name.endswith(".values")
+            and isinstance(values, np.ndarray)
+            and (values.dtype, values.ndim) == (np.uint8, 1)
+            and name.removesuffix("values") + "shapes" not in tensors
+        )
+
+    def _split_rows(self, name: str) -> list[Any]:
+        tensors = self._live()
+        bounds = list(pairwise(tensors[f"{name}.offsets"].tolist()))
+        if self._is_text(f"{name}.values"):
+            data = tensors[f"{name}.values"].data
+            return _decode(name, [bytes(data[start:end]) for start, end in bounds])
+        values = self[f"{name}.values"]
+        rows = [values[start:end] for start, end in bounds]
+        if f"{name}.shapes" not in tensors:
+            return rows
+        shapes = tensors[f"{name}.shapes"].tolist()
+        return [row.reshape(shape) for row, shape in zip(rows, shapes, strict=True)]
+
+
+def _cuts_rows(name: str) -> bool:
+    return name.endswith((".offsets", ".shapes"))
+
+
+def _decode(name: str, rows: list[bytes]) -> list[Any]:
+    """Text, or bytes for a field that holds something else. A key may be any file name."""
+    if name == "bytes":
+        return rows
+    try:
+        return [row.decode(errors="surrogateescape" if name == "key" else "strict") for row in rows]
+    except UnicodeDecodeError:
+        return rows

@@ -1,0 +1,84 @@
+"""One running engine: libstoker's loader, with errors as exceptions."""
+
+import ctypes
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._batch import Batch
+from ._errors import UsageError
+from ._frameworks import Framework
+from ._lease import Lease
+from ._library import AGAIN, END, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, library
+
+# Python runs signal handlers only between calls, and a signal may go to another thread.
+_WAIT_MS = 100
+
+Indices = NDArray[np.int64]
+
+
+class Engine:
+    """For one thread at a time, but any thread may set `cancelled` to end a wait."""
+
+    def __init__(self, words: Sequence[str], given_order: bool) -> None:
+        self._handle: int | None = None
+        self._library = library()
+        self._error = CError()
+        self._lengths: dict[int, int | None] = {}
+        self.cancelled = False
+        self.description: dict[str, Any] = {}
+        arguments = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
+        flags = OPEN_NO_WAIT | (OPEN_GIVEN_ORDER if given_order else 0)
+        self._handle = self._library.stoker_open(arguments, flags, self._error)
+        if not self._handle:
+            raise self._error.exception()
+
+    def __del__(self) -> None:
+        self.close()
+
+    def close(self) -> int:
+        """Returns how many batches are still referred to."""
+        self.cancelled = True
+        handle, self._handle = self._handle, None
+        return int(self._library.stoker_close(handle)) if handle else 0
+
+    def wait_open(self) -> None:
+        while self._call(self._library.stoker_wait_open, _WAIT_MS) == AGAIN:
+            pass
+        self.description = json.loads(self._library.stoker_describe(self._handle))
+
+    def next(self, framework: Framework) -> tuple[Batch, bool] | None:
+        """The next batch and whether it ends its epoch, or None at the end."""
+        lease = Lease(framework)
+        while (status := self._call(self._library.stoker_next, _WAIT_MS, lease.handle)) == AGAIN:
+            pass
+        return None if status == END else lease.unpack()
+
+    def epoch_batches(self, epoch: int) -> int | None:
+        if epoch not in self._lengths:
+            count = ctypes.c_int64()
+            self._call(self._library.stoker_epoch_batches, epoch, count)
+            self._lengths = {epoch: count.value if count.value >= 0 else None}
+        return self._lengths[epoch]
+
+    def seek(self, state: str) -> None:
+        self._call(self._library.stoker_seek, state.encode())
+
+    def seek_epoch(self, epoch: int) -> None:
+        self._call(self._library.stoker_seek_epoch, epoch)
+
+    def set_order(self, epoch: int, indices: Indices, batch_ends: Indices | None) -> None:
+        ends = (None, 0) if batch_ends is None else (batch_ends.ctypes.data, batch_ends.size)
+        self._call(self._library.stoker_set_order, epoch, indices.ctypes.data, indices.size, *ends)
+
+    def _call(self, function: Any, *arguments: Any) -> int:
+        if self.cancelled:
+            raise UsageError("the loader is closed: make a new one")
+        status: int = function(self._handle, *arguments, self._error)
+        if status < 0:
+            raise self._error.exception()
+        return status

@@ -1,0 +1,17 @@
+"""What the package raises."""
+
+
+class Error(RuntimeError):
+    """The base of the others."""
+
+
+class UsageError(Error, ValueError):
+    """An option or a call is wrong."""
+
+
+class DataError(Error):
+    """A file, a sample or a stream is bad. The message names it."""
+
+
+class EngineError(Error):
+    """The machine, the network or the engine failed."""

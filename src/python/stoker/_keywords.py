@@ -1,0 +1,132 @@
+"""Turns keywords into the engine's words. The engine alone knows which options exist."""
+
+import os
+import sys
+from typing import Any
+
+from ._compose import transform_text
+from ._errors import UsageError
+
+_DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
+_LONGEST_TIMEOUT = 1e9
+
+# DataLoader's, for what always holds here.
+_WITHOUT_EFFECT = ("persistent_workers", "multiprocessing_context", "in_order", "auto_reload")
+
+_NO_PYTHON = "no Python code runs in the workers"
+_REFUSED = {
+    "collate_fn": f"{_NO_PYTHON}: use batchify='pad' or 'list', or MixUp and CutMix in transform",
+    "batchify_fn": f"{_NO_PYTHON}: use batchify='stack', 'pad' or 'list'",
+    "worker_init_fn": f"{_NO_PYTHON}, and seed= decides every random draw: leave it out",
+}
+
+
+def is_torchvision_folder(source: Any) -> bool:
+    kind = type(source)
+    return (kind.__module__, kind.__name__) == ("torchvision.datasets.folder", "ImageFolder")
+
+
+def source_words(source: Any) -> list[str]:
+    if source is None:
+        return []
+    if isinstance(source, list | tuple):
+        return [word for one in source for word in source_words(one)]
+    if not isinstance(source, str | bytes | os.PathLike):
+        raise UsageError(
+            f"the source is a {type(source).__name__}, and {_NO_PYTHON}: pass a path, a list of"
+            " paths or a torchvision ImageFolder, and choose samples with sampler="
+        )
+    return [os.fsdecode(source)]
+
+
+def unwrap_folder(folder: Any, options: dict[str, Any]) -> Any:
+    """Returns an ImageFolder's root, and puts its transform among the options."""
+    if folder.target_transform is not None:
+        raise UsageError(f"target_transform: {_NO_PYTHON}; classes= fixes the numbering")
+    if folder.transform is not None:
+        _put(options, "transform", folder.transform, "the ImageFolder's transform")
+    options.setdefault("format", "folder")
+    return folder.root
+
+
+def _put(options: dict[str, Any], name: str, value: Any, given_as: str) -> None:
+    if options.setdefault(name, value) != value:
+        raise UsageError(f"{given_as} and {name} disagree: pass only one")
+
+
+def _check_exclusions(options: dict[str, Any]) -> None:
+    sampler = options.get("sampler")
+    if options.get("shuffle") and not isinstance(sampler, str | os.PathLike | None):
+        raise UsageError("sampler decides the order, so it excludes shuffle: pass only one")
+    if "batch_sampler" not in options:
+        return
+    for name in ("batch_size", "shuffle", "sampler", "last_batch", "drop_last"):
+        if options.get(name, False) is not False:
+            raise UsageError(f"batch_sampler fixes the batches, so it excludes {name}")
+
+
+def _translate_aliases(options: dict[str, Any]) -> None:
+    if "num_workers" in options:
+        _put(options, "workers", options.pop("num_workers"), "num_workers")
+    if options.pop("drop_last", False):
+        _put(options, "last_batch", "discard", "drop_last")
+    if "prefetch_factor" in options:
+        batches = options.pop("prefetch_factor") * max(options.get("workers", 1), 1)
+        _put(options, "prefetch", batches, "prefetch_factor")
+    if "generator" in options:
+        _put(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")
+    if options.get("timeout") == 0:
+        options["timeout"] = _LONGEST_TIMEOUT
+
+
+def _spell_values(options: dict[str, Any]) -> None:
+    if "transform" in options:
+        options["transform"] = transform_text(options["transform"])
+    if "dtype" in options:
+        name = getattr(options["dtype"], "__name__", str(options["dtype"])).removeprefix("torch.")
+        options["dtype"] = _DTYPE_NAMES.get(name, name)
+    if "device" in options:
+        device = options["device"]
+        options["device"] = f"cuda:{device}" if isinstance(device, int) else str(device)
+    for name in ("sampler", "batch_sampler", "resume"):
+        if isinstance(options.get(name), os.PathLike):
+            options[name] = "@" + os.fsdecode(options[name])
+
+
+def engine_options(keywords: dict[str, Any]) -> dict[str, Any]:
+    """Takes DataLoader's and Gluon's keywords too, none of them None."""
+    options = {name: value for name, value in keywords.items() if name not in _WITHOUT_EFFECT}
+    for name, reason in _REFUSED.items():
+        if name in options:
+            raise UsageError(f"{name}: {reason}")
+    _check_exclusions(options)
+    _translate_aliases(options)
+    _spell_values(options)
+    return {"epochs": 0} | options
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else str(value)
+
+
+def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:
+    words = []
+    for name, value in options.items():
+        texts = [_text(item) for item in (value if isinstance(value, list | tuple) else [value])]
+        for text in texts if name == "plugin" else [",".join(texts)]:
+            words.append(f"--{name.replace('_', '-')}={text}")
+    words += ["--", *sources]
+    for word in words:
+        if "\0" in word:
+            raise UsageError(f"{word!r} holds a NUL character")
+    return words
+
+
+def group_words() -> list[str]:
+    """The live torch.distributed group, in a word that only `stoker serve` takes, and only first."""
+    group = sys.modules.get("torch.distributed")
+    if group is None or not group.is_available() or not group.is_initialized():
+        return []
+    return [f"--process-group={group.get_rank()}/{group.get_world_size()}"]

@@ -1,0 +1,121 @@
+"""Finds libstoker, and declares for ctypes what stoker.h declares."""
+
+import ctypes
+import re
+import shutil
+from collections.abc import Iterator
+from ctypes import (
+    POINTER,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+)
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ._errors import DataError, EngineError, Error, UsageError
+from ._version import __version__
+
+OK, END, AGAIN = 0, 1, 2
+OPEN_NO_WAIT, OPEN_GIVEN_ORDER = 1, 2
+HOST = -1
+
+
+class CError(ctypes.Structure):
+    _fields_ = (("status", c_int), ("message", c_char * 1020))
+
+    def exception(self) -> Error:
+        message = self.message.decode(errors="backslashreplace")
+        kind = {-1: UsageError, -2: DataError}.get(self.status, EngineError)
+        return kind(re.sub(r"(?<![^\s(])--([a-z][a-z-]+)", _as_keyword, message))
+
+
+def _as_keyword(flag: re.Match[str]) -> str:
+    return flag[0] if flag[1] == "help" else flag[1].replace("-", "_")
+
+
+class CTensor(ctypes.Structure):
+    _fields_ = (
+        ("name", c_char * 64),
+        ("data", c_void_p),
+        ("size", c_uint64),
+        ("dtype", c_int),
+        ("device", c_int32),
+        ("pinned", c_bool),
+        ("rank", c_int32),
+        ("shape", c_int64 * 8),
+    )
+
+
+class CBatch(ctypes.Structure):
+    _fields_ = (
+        ("epoch", c_uint64),
+        ("number", c_uint64),
+        ("state", c_char_p),
+        ("tensors", c_void_p),
+        ("tensor_count", c_uint32),
+        ("rows", c_uint32),
+        ("ends_epoch", c_bool),
+    )
+
+
+_ERROR = POINTER(CError)
+
+# The result's type, then the arguments'.
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "stoker_version": (c_char_p,),
+    "stoker_open": (c_void_p, POINTER(c_char_p), c_uint, _ERROR),
+    "stoker_wait_open": (c_int, c_void_p, c_int, _ERROR),
+    "stoker_close": (c_size_t, c_void_p),
+    "stoker_describe": (c_char_p, c_void_p),
+    "stoker_epoch_batches": (c_int, c_void_p, c_uint64, POINTER(c_int64), _ERROR),
+    "stoker_next": (c_int, c_void_p, c_int, POINTER(c_void_p), _ERROR),
+    "stoker_seek": (c_int, c_void_p, c_char_p, _ERROR),
+    "stoker_seek_epoch": (c_int, c_void_p, c_uint64, _ERROR),
+    "stoker_set_order": (c_int, c_void_p, c_uint64, c_void_p, c_size_t, c_void_p, c_size_t, _ERROR),
+    "stoker_batch_release": (None, c_void_p),
+    "stoker_batch_use_on": (c_int, c_void_p, c_void_p, _ERROR),
+    "stoker_batch_dlpack": (c_void_p, c_void_p, c_void_p),
+}
+
+
+def _folders() -> Iterator[Path]:
+    package = Path(__file__).resolve().parent
+    yield package / "lib"
+    if executable := shutil.which("stoker"):
+        yield Path(executable).resolve().parent.parent / "lib"
+    if package.parent.name == "python":
+        builds = package.parent.parent.parent / "build"
+        yield from (builds / "release" / "lib", builds / "lib", *sorted(builds.glob("*/lib")))
+
+
+@cache
+def library() -> ctypes.CDLL:
+    """In the package, else beside the `stoker` on PATH, else in the checkout's build folder."""
+    paths = (folder / name for folder in _folders() for name in ("libstoker.so.0", "libstoker.so"))
+    path = next((path for path in paths if path.exists()), None)
+    if path is None:
+        raise EngineError(
+            "libstoker isn't installed: run `pip install .` in Stoker's folder, or put an installed"
+            " `stoker` on PATH"
+        )
+    loaded = ctypes.CDLL(str(path))
+    for name, (result, *arguments) in _FUNCTIONS.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
+    version = loaded.stoker_version().decode()
+    if version != __version__:
+        raise EngineError(
+            f"{path} is version {version}, but the package is {__version__}: install both from one"
+            " build"
+        )
+    return loaded

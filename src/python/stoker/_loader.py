@@ -1,0 +1,214 @@
+"""The loader that stands in for PyTorch's and Gluon's DataLoader."""
+
+import operator
+import os
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ._batch import Batch
+from ._cursor import Cursor
+from ._errors import UsageError
+from ._frameworks import framework_named
+from ._keywords import engine_options, is_torchvision_folder, source_words, unwrap_folder
+from ._order import take_order
+from ._scope import Scope
+
+
+class Loader:
+    """Batches from `source`, one epoch for each loop over it, for ever.
+
+    `source` is a path or URL, a list of them, or a torchvision ImageFolder. Every option of
+    `stoker run` is a keyword, as are those of DataLoader that have a meaning here; None leaves one
+    unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or "jax". The engine
+    starts, and checks the options, on first use.
+    """
+
+    def __init__(
+        self,
+        source: Any = None,
+        batch_size: int | None = None,
+        shuffle: bool | None = None,
+        sampler: str | os.PathLike[str] | Iterable[int] | None = None,
+        *,
+        batch_sampler: str | os.PathLike[str] | Iterable[Iterable[int]] | None = None,
+        transform: Any = None,
+        framework: str | None = None,
+        **options: Any,
+    ) -> None:
+        options |= {"batch_size": batch_size, "shuffle": shuffle, "transform": transform}
+        options |= {"sampler": sampler, "batch_sampler": batch_sampler}
+        options = {name: value for name, value in options.items() if value is not None}
+        self._expected_samples: int | None = None
+        if is_torchvision_folder(source):
+            self._expected_samples = len(source)
+            source = unwrap_folder(source, options)
+            framework = framework or "torch"
+        options = engine_options(options)
+        order = take_order(options)
+        if order and order.is_batched:
+            options["batch_size"] = getattr(order.iterable, "batch_size", None) or 1
+        self._cursor = Cursor(source_words(source), options, order)
+        self._framework = framework_named(framework or "numpy")
+        self._scopes: list[Scope] = []
+        self._loop: weakref.ref[_Loop] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_scopes": [], "_loop": None}
+
+    def __iter__(self) -> Iterator[Batch]:
+        return _Loop(self)
+
+    def __len__(self) -> int:
+        """This rank's batches in the epoch under way, or between loops in the next one."""
+        cursor = self._cursor
+        running = cursor.running if self._loop and self._loop() else None
+        count = cursor.count_batches((running or cursor.upcoming_place()).epoch)
+        if count is None:
+            raise TypeError("a stream's length isn't known ahead: set epoch_size")
+        return count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __enter__(self) -> "Loader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> int:
+        """Ends the engine. Returns how many batches were never released; those stay valid."""
+        return self._cursor.close()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Chooses the next loop's epoch. After `load_state_dict`, the saved one keeps its place."""
+        if not 0 <= operator.index(epoch) < 2**31:
+            raise UsageError(f"set_epoch({epoch}): epochs count from 0, and stay below 2**31")
+        self._cursor.set_epoch(operator.index(epoch))
+        if self._cursor.order:
+            self._cursor.order.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The last batch yielded, as plain JSON. It doesn't need the engine, and never waits."""
+        return self._cursor.save_state()
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """Makes the next loop continue behind the saved batch."""
+        self._cursor.load_state(state_dict)
+
+    def scope(self) -> Scope:
+        """`with loader.scope():` releases the batches that are taken inside it."""
+        return Scope(self._scopes)
+
+    def info(self) -> dict[str, Any]:
+        """What `stoker info --json` prints."""
+        description = self._cursor.describe()
+        if self._expected_samples not in (None, description["samples"]):
+            raise UsageError(
+                f"{self._cursor.sources[0]} holds {description['samples']} images, but the"
+                f" ImageFolder has {self._expected_samples}: pass the path itself, or a list"
+            )
+        return dict(description)
+
+    @property
+    def classes(self) -> list[str] | None:
+        """The class names in the labels' order, or None where the source has no names."""
+        names: list[str] | None = self.info()["classes"]
+        return names and list(names)
+
+    @property
+    def batch_size(self) -> int | None:
+        return None if self.batch_sampler is not None else int(self.info()["batch_size"])
+
+    @property
+    def num_workers(self) -> int:
+        return int(self.info()["workers"])
+
+    @property
+    def drop_last(self) -> bool:
+        return bool(self.info()["last_batch"] == "discard")
+
+    @property
+    def dataset(self) -> "_Dataset":
+        return _Dataset(self)
+
+    @property
+    def sampler(self) -> "_Sampler":
+        return _Sampler(self)
+
+    @property
+    def batch_sampler(self) -> Any:
+        order = self._cursor.order
+        if order and order.is_batched:
+            return order.iterable
+        return self._cursor.options.get("batch_sampler")
+
+
+class _Loop:
+    """One epoch. It begins at its first `next`, which ends any older loop."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+        self._identity: weakref.ref[_Loop] | None = None
+
+    def __iter__(self) -> "_Loop":
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    def __next__(self) -> Batch:
+        loader = self._loader
+        with loader._cursor.lock:
+            if self._identity is None:
+                loader.info()
+                loader._cursor.begin_loop()
+                self._identity = loader._loop = weakref.ref(self)
+            if self._identity is not loader._loop:
+                raise StopIteration
+            batch = loader._cursor.advance(loader._framework)
+        if batch is None:
+            raise StopIteration
+        return loader._scopes[-1].add(batch) if loader._scopes else batch
+
+
+class _Dataset:
+    """What scripts ask of `loader.dataset`."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    def __len__(self) -> int:
+        info = self._loader.info()
+        count = info["epoch_size"] if info["samples"] is None else info["samples"]
+        if count is None:
+            raise TypeError("a stream's length isn't known ahead: set epoch_size")
+        return int(count)
+
+    @property
+    def classes(self) -> list[str] | None:
+        return self._loader.classes
+
+    @property
+    def class_to_idx(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.classes or ())}
+
+
+class _Sampler:
+    """What scripts ask of `loader.sampler`."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader = loader
+
+    def set_epoch(self, epoch: int) -> None:
+        self._loader.set_epoch(epoch)
+
+    def __len__(self) -> int:
+        """This rank's samples in an epoch."""
+        info = self._loader.info()
+        order = self._loader._cursor.order
+        given = len(order.iterable) if order and not order.is_batched else None
+        return int(
+            -(-(given or info["epoch_size"] or len(self._loader.dataset)) // info["world_size"])
+        )
