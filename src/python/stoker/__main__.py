@@ -13,7 +13,7 @@ def main() -> None:
     # Python ignores these two, and exec would pass that on.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    os.execv(executable, [executable, *sys.argv[1:]])
+    os.execv(executable, [str(executable), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:
 
 
 def group_words() -> list[str]:
-    """The live torch.distributed group, in a word that only `stoker serve` takes, and only first."""
+    """The live torch.distributed group, as the word that `stoker serve` takes before all others."""
     group = sys.modules.get("torch.distributed")
     if group is None or not group.is_available() or not group.is_initialized():
         return []

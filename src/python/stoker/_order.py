@@ -33,7 +33,7 @@ class GivenOrder:
         for sampler in (iterable, getattr(iterable, "sampler", None)):
             _refuse_sharding(sampler, options)
         self.keyword = keyword
-        self.iterable = iterable
+        self.iterable: Any = iterable
         self.is_batched = keyword == "batch_sampler"
         self._limit: int | None = options.get("epoch_size")
         # With rollover, the tail that opens each of the latest two epochs.
