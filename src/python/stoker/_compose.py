@@ -15,13 +15,14 @@ from ._errors import UsageError
 
 _TORCHVISION = frozenset(
     """
-    AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertImageDtype CutMix
-    GaussianBlur Grayscale MixUp Normalize PILToTensor Pad RGB RandAugment RandomAdjustSharpness
-    RandomAffine RandomApply RandomAutocontrast RandomChoice RandomCrop RandomEqualize RandomErasing
-    RandomGrayscale RandomHorizontalFlip RandomInvert RandomOrder RandomPerspective RandomPosterize
-    RandomResize RandomResizedCrop RandomRotation RandomShortestSize RandomSolarize
-    RandomVerticalFlip Resize SanitizeBoundingBoxes ToDtype ToImage ToPureTensor ToTensor
-    TrivialAugmentWide
+    AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertBoundingBoxFormat
+    ConvertImageDtype CutMix GaussianBlur Grayscale Identity MixUp Normalize PILToTensor Pad RGB
+    RandAugment RandomAdjustSharpness RandomAffine RandomApply RandomAutocontrast
+    RandomChannelPermutation RandomChoice RandomCrop RandomEqualize RandomErasing RandomGrayscale
+    RandomHorizontalFlip RandomInvert RandomIoUCrop RandomOrder RandomPerspective
+    RandomPhotometricDistort RandomPosterize RandomResize RandomResizedCrop RandomRotation
+    RandomShortestSize RandomSolarize RandomVerticalFlip RandomZoomOut Resize SanitizeBoundingBoxes
+    ScaleJitter ToDtype ToImage ToPILImage ToPureTensor ToTensor TrivialAugmentWide
     """.split()  # noqa: SIM905
 )
 
