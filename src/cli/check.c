@@ -1,0 +1,173 @@
+/* stoker check: decodes every image and mask whole, and lists the samples that are bad. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json_text.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "engine/sweep.h"
+
+/* What a worker learns of a sample that is not bad. */
+typedef struct {
+    bool is_rotated;
+    const char *warning; /* static text, or NULL */
+} Findings;
+
+typedef struct {
+    uint64_t count;
+    Buffer json; /* the entries of a list */
+} Listing;
+
+typedef struct {
+    const Pipeline *pipeline;
+    Decoder **mask_decoders; /* one a thread */
+    Progress progress;
+    Arena names;
+    uint64_t samples, rotated;
+    Listing bad, doubtful;
+} Check;
+
+static bool read_whole(Decoder *decoder, Error *error) {
+    const ImageFacts *facts = decoder_facts(decoder);
+    Image pixels;
+    return decoder_read(decoder, (Rect){0, 0, facts->width, facts->height}, &pixels, error);
+}
+
+static bool check_mask(Decoder *decoder, Bytes mask, const ImageFacts *image, Error *error) {
+    if (!decoder_open(decoder, mask, (Bytes){0}, error) || !read_whole(decoder, error))
+        return FAIL_IN(error, "its mask");
+    const ImageFacts *facts = decoder_facts(decoder);
+    if (facts->width != image->width || facts->height != image->height)
+        return FAIL(error, ERROR_DATA, "the image is %dx%d, but its mask %dx%d; make them equal",
+                    image->width, image->height, facts->width, facts->height);
+    return true;
+}
+
+static bool check_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
+    const Check *check = context;
+    const SourceInfo *source = source_info(check->pipeline->source);
+    Findings findings = {0};
+    if (source->payload != PAYLOAD_ARRAY) {
+        if (!sweep_open_image(item, error) || !read_whole(item->decoder, error))
+            return false;
+        const ImageFacts *facts = decoder_facts(item->decoder);
+        if (source->has_masks &&
+            !check_mask(check->mask_decoders[item->thread], item->mask, facts, error))
+            return false;
+        findings = (Findings){facts->orientation != 1, decoder_warning(item->decoder)};
+    }
+    buffer_append(result, &findings, sizeof findings);
+    return true;
+}
+
+/* A stream's samples have no index, and can't be named afterwards. */
+static const char *name_sample(Check *check, uint64_t position) {
+    const Source *source = check->pipeline->source;
+    arena_reset(&check->names);
+    return source_info(source)->is_stream
+               ? arena_format(&check->names, "sample %" PRIu64 " of the stream", position)
+               : source_name(source, position, &check->names);
+}
+
+static void list_sample(Check *check, Listing *listing, uint64_t position, const char *message) {
+    if (check->pipeline->settings->json) {
+        buffer_format(&listing->json,
+                      "%s\n    {\"index\": %" PRIu64 ", \"name\": ", listing->count ? "," : "",
+                      position);
+        json_append_string(&listing->json, bytes_of_text(name_sample(check, position)));
+        buffer_format(&listing->json, ", \"message\": ");
+        json_append_string(&listing->json, bytes_of_text(message));
+        buffer_format(&listing->json, "}");
+    } else {
+        progress_clear(&check->progress);
+        if (listing == &check->bad)
+            puts(message);
+        else
+            notice("doubtful: %s", message);
+        fflush(stdout);
+    }
+    listing->count++;
+}
+
+static bool collect_sample(void *context, uint64_t position, Bytes result, const Error *fault,
+                           Error *error) {
+    (void)error;
+    Check *check = context;
+    check->samples++;
+    progress_add(&check->progress, 1);
+    if (fault) {
+        list_sample(check, &check->bad, position, fault->message);
+        return true;
+    }
+    Findings findings;
+    memcpy(&findings, result.data, sizeof findings);
+    check->rotated += findings.is_rotated;
+    if (findings.warning) {
+        Error line; /* for its escaping of names */
+        error_set(&line, ERROR_DATA, "%s: %s", name_sample(check, position), findings.warning);
+        list_sample(check, &check->doubtful, position, line.message);
+    }
+    return true;
+}
+
+static bool sweep_source(Check *check, Error *error) {
+    const Pipeline *pipeline = check->pipeline;
+    int threads = sweep_threads(pipeline->settings);
+    DecoderSettings for_masks = pipeline->decoding;
+    for_masks.keep_indices = true;
+    check->mask_decoders = must_calloc(threads, sizeof(Decoder *));
+    for (int i = 0; i < threads; i++)
+        check->mask_decoders[i] = decoder_create(&for_masks);
+    check->progress = progress_start(pipeline->settings, source_info(pipeline->source)->count);
+
+    bool ok = sweep_run(pipeline, &(Sweep){check_sample, collect_sample, check}, error);
+
+    progress_clear(&check->progress);
+    for (int i = 0; i < threads; i++)
+        decoder_destroy(check->mask_decoders[i]);
+    free(check->mask_decoders);
+    return ok;
+}
+
+static void print_listing(const char *name, const Listing *listing, const char *end) {
+    printf("  \"%s\": [%s%s]%s\n", name, listing->count ? (const char *)listing->json.data : "",
+           listing->count ? "\n  " : "", end);
+}
+
+static bool give_verdict(const Check *check, Error *error) {
+    const Settings *settings = check->pipeline->settings;
+    if (settings->json) {
+        printf("{\n  \"samples\": %" PRIu64 ",\n  \"rotated\": %" PRIu64 ",\n", check->samples,
+               check->rotated);
+        print_listing("bad", &check->bad, ",");
+        print_listing("doubtful", &check->doubtful, "\n}");
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
+    if (check->rotated && settings->exif == SETTING_AUTO && !settings->quiet)
+        notice("images with an EXIF rotation: %" PRIu64 "; --exif apply turns them upright",
+               check->rotated);
+    if (check->bad.count)
+        return FAIL(error, ERROR_DATA,
+                    "%" PRIu64 " of %" PRIu64 " samples %s bad; mend or remove what is listed, or "
+                    "run with --on-error skip",
+                    check->bad.count, check->samples, check->bad.count == 1 ? "is" : "are");
+    if (!settings->json && !settings->quiet)
+        notice("checked %" PRIu64 " sample%s: none is bad", check->samples,
+               check->samples == 1 ? "" : "s");
+    return true;
+}
+
+bool command_check(const Settings *settings, Error *error) {
+    Pipeline pipeline;
+    Check check = {.pipeline = &pipeline};
+    bool ok = pipeline_open(&pipeline, settings, false, error) && sweep_source(&check, error) &&
+              give_verdict(&check, error);
+    buffer_free(&check.bad.json);
+    buffer_free(&check.doubtful.json);
+    arena_free(&check.names);
+    pipeline_close(&pipeline);
+    return ok;
+}
