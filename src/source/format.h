@@ -18,6 +18,7 @@ typedef struct {
     const Settings *settings; /* outlives the part */
     IndexStore *indexes;      /* likewise */
     TextList files;           /* the probed path; for loose images, the whole run of them */
+    bool is_alone;            /* the source has no other part */
 } PartRequest;
 
 typedef struct {

@@ -31,5 +31,6 @@ bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes
 /* Takes the bytes of `entry`, leaving it empty, and returns them as index_store_find would. */
 Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry);
 
-/* If anything was added, writes the entries in use atomically. Failing is an error only under --index. */
+/* If anything was added, writes the entries in use atomically. Failing is an error only under
+ * --index. */
 bool index_store_save(IndexStore *store, Error *error);

@@ -6,6 +6,7 @@
 #include "source/expand.h"
 #include "source/parallel_try.h"
 #include "source/paths.h"
+#include "source/stream_part.h"
 
 enum { HEAD_SIZE = 64 << 10 };
 
@@ -101,12 +102,17 @@ typedef struct {
 
 static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena, Error *error) {
     Probe probe = {.path = part_path(part), .head = bytes_of_text("")};
-    if (!probe_path(&probe, arena, error))
+    bool is_named_stream = stream_is_named(probe.path);
+    if (!is_named_stream && !probe_path(&probe, arena, error))
         return false;
+    part->needs_stream = is_named_stream || stream_is_needed(&probe, opening->settings);
+    if (part->needs_stream)
+        return true;
     const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
     if (!format && !(format = format_of(&probe, arena, error)))
         return false;
-    PartRequest request = {&probe, opening->settings, opening->indexes, part->files};
+    PartRequest request = {&probe, opening->settings, opening->indexes, part->files,
+                           opening->parts->count == 1};
     if (!format->open(&request, &part->part, error))
         return false;
     part->format = format;
@@ -146,6 +152,19 @@ static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *a
     return list;
 }
 
+/* One stream among the paths makes them all the shards of one part. */
+static bool reopen_as_stream(const Opening *opening, TextList paths, Error *error) {
+    parts_close(opening->parts);
+    opening->parts->count = 1;
+    OpenPart *part = opening->parts->items;
+    *part = (OpenPart){.files = paths};
+    if (!stream_part_open(paths.items, paths.count, opening->settings, opening->indexes,
+                          &part->part, error))
+        return false;
+    part->format = &STREAM_FORMAT;
+    return true;
+}
+
 bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
                 Error *error) {
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
@@ -155,7 +174,13 @@ bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, Par
     if (!expand_sources(settings->sources, arena, &paths, error))
         return false;
     *parts = group_paths(paths, opening.forced, arena);
-    return parallel_try(parts->count, open_part, &opening, error);
+    if (!parallel_try(parts->count, open_part, &opening, error))
+        return false;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (parts->items[i].needs_stream)
+            return reopen_as_stream(&opening, paths, error);
+    }
+    return true;
 }
 
 void parts_close(PartList *parts) {

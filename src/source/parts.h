@@ -6,6 +6,7 @@
 typedef struct {
     TextList files; /* one path, or a run of loose images */
     bool is_folder;
+    bool needs_stream;
     const SourceFormat *format; /* NULL until it is open */
     Part part;
     uint64_t first_row;     /* in the whole source */

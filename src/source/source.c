@@ -7,6 +7,7 @@
 #include "source/labels.h"
 #include "source/parallel_try.h"
 #include "source/parts.h"
+#include "source/stream_part.h"
 
 struct Source {
     const Settings *settings;
@@ -110,6 +111,10 @@ void source_close(Source *source) {
 
 const SourceInfo *source_info(const Source *source) {
     return &source->info;
+}
+
+const Part *source_stream_part(const Source *source) {
+    return &source->parts.items[0].part;
 }
 
 const char *source_index_path(const Source *source) {

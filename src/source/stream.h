@@ -11,7 +11,7 @@ typedef struct SampleStream SampleStream;
 typedef struct {
     uint64_t epoch;
     /* Ranks take whole shards. With fewer shards than ranks, those that share one take turns at its
-     * records. A stream that can't be read again is taken to be the rank's own. */
+     * records. */
     int64_t rank, world_size;
     bool shuffle;
     /* Optional. Polled while waiting for input; once it is set, stream_next fails. */

@@ -1,0 +1,23 @@
+/* Class folders inside a tar or zip. The root is --root, or else the deepest folder that holds
+ * every image; the folders in it are the classes. */
+#pragma once
+
+#include "source/container/survey.h"
+
+/* --root as a prefix of members' paths; empty without one. */
+Bytes folders_given_root(const Settings *settings, Arena *arena);
+
+/* A member's name without "./" or "/" before it. */
+Bytes folders_path(Bytes name);
+/* Whether any part of that path is hidden. */
+bool folders_hide(Bytes path);
+/* Whether the file at that path is a sample. */
+bool folders_take(const Catalog *catalog, Bytes path);
+
+Bytes folders_key(const Catalog *catalog, Bytes path);
+/* Empty for a file that lies in the root. */
+Bytes folders_class(const Catalog *catalog, Bytes path);
+
+/* Given rows that are labelled with their folders, settles the root, labels the rows with their
+ * classes, and drops those that lie beside the class folders. */
+void folders_find_classes(Survey *survey);

@@ -1,0 +1,130 @@
+#include "source/container/catalog.h"
+
+#include <inttypes.h>
+
+#include "base/hash.h"
+#include "base/suggest.h"
+#include "source/container/archive_folders.h"
+#include "source/container/fields.h"
+
+enum { MOST_COLUMNS_SHOWN = 24 };
+
+uint64_t catalog_stamp(const Settings *settings, uint64_t seed) {
+    const char *texts[] = {settings->format, settings->root, settings->path, settings->label};
+    int numbers[] = {CATALOG_VERSION, settings->label_type, settings->classes != NULL};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        seed = hash_bytes(texts[i], texts[i] ? strlen(texts[i]) : 0, seed + 1);
+    return hash_bytes(numbers, sizeof numbers, seed);
+}
+
+static const char *take_string(const char **at) {
+    const char *string = *at;
+    *at += strlen(string) + 1;
+    return string;
+}
+
+static const char **take_strings(const char **at, size_t count, Arena *arena) {
+    const char **strings = count ? arena_alloc(arena, count * sizeof *strings) : NULL;
+    for (size_t i = 0; i < count; i++)
+        strings[i] = take_string(at);
+    return strings;
+}
+
+void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings) {
+    const CatalogHeader *header = (const CatalogHeader *)entry.data;
+    *catalog = (Catalog){.settings = settings,
+                         .framing = framing_numbered(header->framing),
+                         .header = *header,
+                         .rows = (const Row *)(header + 1)};
+    const char *at = (const char *)(catalog->rows + header->row_count);
+    catalog->class_names = take_strings(&at, header->name_count, &catalog->arena);
+    catalog->columns = take_strings(&at, header->column_count, &catalog->arena);
+    catalog->root = bytes_of_text(take_string(&at));
+    catalog->notice = take_string(&at);
+    catalog->notes = (Bytes){(const uint8_t *)at, entry.data + entry.size - (const uint8_t *)at};
+}
+
+void catalog_free(Catalog *catalog) {
+    arena_free(&catalog->arena);
+}
+
+static const char *list_columns(const Catalog *catalog, Arena *arena) {
+    size_t count = catalog->header.column_count;
+    const char *list = count ? catalog->columns[0] : "none";
+    for (size_t i = 1; i < MIN(count, MOST_COLUMNS_SHOWN); i++)
+        list = arena_format(arena, "%s, %s", list, catalog->columns[i]);
+    return count > MOST_COLUMNS_SHOWN ? arena_format(arena, "%s, ...", list) : list;
+}
+
+static bool require_column(const Catalog *catalog, const char *option, Bytes wanted, Arena *arena,
+                           Error *error) {
+    Suggestion suggestion = {.typed = arena_text(arena, wanted)};
+    for (size_t i = 0; i < catalog->header.column_count; i++) {
+        if (column_holds(bytes_of_text(catalog->columns[i]), wanted))
+            return true;
+        suggestion_offer(&suggestion, catalog->columns[i]);
+    }
+    if (suggestion.nearest)
+        return FAIL(error, ERROR_USAGE, "has no field '%s' for %s; did you mean %s?",
+                    suggestion.typed, option, suggestion.nearest);
+    return FAIL(error, ERROR_USAGE, "has no field '%s' for %s; its fields are: %s",
+                suggestion.typed, option, list_columns(catalog, arena));
+}
+
+static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
+    const Settings *settings = catalog->settings;
+    for (int i = 0; i < settings->emit.field_count; i++)
+        if (!require_column(catalog, "--emit", bytes_of_text(settings->emit.fields[i].column),
+                            arena, error))
+            return false;
+    if (!catalog->framing->has_fields)
+        return true;
+    for (Bytes rest = label_columns(settings), column; take_column(&rest, &column);)
+        if (!require_column(catalog, "--label", column, arena, error))
+            return false;
+    if (catalog->header.image_count)
+        return true;
+    if (settings->path)
+        return require_column(catalog, "--path", bytes_of_text(settings->path), arena, error);
+    return FAIL(error, ERROR_DATA, "no sample has an image; --path names its field, among: %s",
+                list_columns(catalog, arena));
+}
+
+bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info, Error *error) {
+    *info = (SourceInfo){.format = catalog->framing->name,
+                         .count = catalog->header.row_count,
+                         .fingerprint = catalog->header.fingerprint,
+                         .class_names = catalog->class_names,
+                         .column_count = catalog->header.column_count,
+                         .columns = catalog->columns};
+    scheme_describe(&catalog->header.scheme, info);
+    if (*catalog->notice && !catalog->settings->quiet)
+        notice("%s: %s", name, catalog->notice);
+    Arena arena = {0};
+    bool ok = !info->count || check_columns(catalog, &arena, error) || FAIL_IN(error, "%s", name);
+    arena_free(&arena);
+    return ok;
+}
+
+bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+                   Error *error) {
+    StoredLabel label = {0};
+    if (!catalog->framing->parse(catalog, record, arena, sample, &label, error))
+        return false;
+    if (catalog->framing->has_folders) {
+        sample->key = folders_key(catalog, label.name);
+        label.name = folders_class(catalog, label.name);
+    }
+    return scheme_apply(&catalog->header.scheme, catalog->class_names, &label, arena, sample,
+                        error);
+}
+
+const char *catalog_name_record(const Catalog *catalog, const char *name, uint64_t number,
+                                Window *window, Span span, Arena *arena) {
+    Bytes own = {0};
+    if (catalog->framing->name_record)
+        own = catalog->framing->name_record(window, span, arena);
+    if (own.size)
+        return arena_format(arena, "%s: %.*s", name, BYTES_ARG(own));
+    return arena_format(arena, "%s: record %" PRIu64, name, number);
+}

@@ -1,0 +1,53 @@
+/* All that is known of a container before its samples are read: where its records lie, and what
+ * labels and columns they have. It is a view of an index entry, which a Survey made. */
+#pragma once
+
+#include "source/container/framing.h"
+
+/* Part of every stamp: raise it when an entry's layout or meaning changes. */
+enum { CATALOG_VERSION = 1 };
+
+typedef struct {
+    Span span;
+    int64_t label;  /* its class, or -1 */
+    uint64_t extra; /* as in Record */
+} Row;
+
+/* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
+ * the root and the notice. The notes fill the rest. */
+typedef struct {
+    uint64_t row_count, fingerprint, name_count, column_count;
+    uint64_t framing, image_count;
+    LabelScheme scheme;
+} CatalogHeader;
+
+struct Catalog {
+    const Settings *settings;
+    const Framing *framing;
+    CatalogHeader header;
+    const Row *rows;
+    const char **class_names; /* NULL without any; sorted where the scheme is by name */
+    const char **columns;
+    Bytes root;           /* the folder of an archive that holds the classes */
+    bool class_is_parent; /* in a stream, whose root can't be known */
+    const char *notice;   /* for the user, or empty */
+    Bytes notes;          /* the framing's own */
+    Arena arena;
+};
+
+/* Hashes the settings that an entry depends on. */
+uint64_t catalog_stamp(const Settings *settings, uint64_t seed);
+
+/* Borrows `entry` and `settings`. */
+void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings);
+void catalog_free(Catalog *catalog);
+
+/* Refuses settings that name missing columns, and gives the catalog's notice. Errors and the
+ * notice start with `name`. */
+bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info, Error *error);
+
+bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+                   Error *error);
+/* "NAME: record NUMBER", and the record's own name if `window` shows one at `span`. */
+const char *catalog_name_record(const Catalog *catalog, const char *name, uint64_t number,
+                                Window *window, Span span, Arena *arena);

@@ -1,0 +1,53 @@
+/* A way to lay records one behind another. The same framing serves a file with an index and a
+ * stream. Errors give the cause alone. */
+#pragma once
+
+#include "source/container/stored_label.h"
+#include "source/container/window.h"
+
+typedef struct Catalog Catalog;
+typedef struct Survey Survey;
+typedef struct Framing Framing;
+
+typedef struct {
+    Bytes bytes;
+    uint64_t number; /* in its file, from 0 */
+    uint64_t extra;  /* the framing's own, from the index; 0 in a stream */
+} Record;
+
+struct Framing {
+    const char *name;
+    bool has_fields;  /* --path and --label choose among them */
+    bool has_folders; /* samples are files, whose paths give keys and classes */
+    /* Optional: looks at the start of a file, and may choose a related framing for the survey. */
+    bool (*begin)(Survey *survey, Window *window, Error *error);
+    /* The first record at or after `offset`; empty at the end. An error ends the whole file.
+     * It may reset `arena`. */
+    bool (*next)(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena, Span *span,
+                 Error *error);
+    /* Reads a record's label, skipping its image, and tells the survey of its columns. A folder's
+     * label is the file's path, as a name. ERROR_DATA concerns this record alone. */
+    bool (*survey)(Survey *survey, Window *window, Span span, StoredLabel *label, Error *error);
+    /* Fills all of the sample but its label. */
+    bool (*parse)(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+                  StoredLabel *label, Error *error);
+    /* Optional: a name for messages. */
+    Bytes (*name_record)(Window *window, Span span, Arena *arena);
+};
+
+extern const Framing RECORDIO_FRAMING, INSIGHTFACE_FRAMING, WEBDATASET_FRAMING, TAR_FRAMING,
+    TFRECORD_FRAMING, ZIP_FRAMING;
+
+enum { FRAMING_HEAD_SIZE = 512 };
+
+/* Of the framings that can be streamed, the one that a file's first bytes fit, or NULL. */
+const Framing *framing_of(Bytes head);
+/* The same by the name of a format. */
+const Framing *framing_named(const char *name);
+
+/* Numbers for indexes to store. */
+uint32_t framing_number(const Framing *framing);
+const Framing *framing_numbered(uint32_t number);
+
+/* The key of a record that has only a number. */
+Bytes key_of_number(uint64_t number, Arena *arena);

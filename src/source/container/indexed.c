@@ -1,0 +1,126 @@
+#include "source/container/indexed.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "source/paths.h"
+
+typedef struct {
+    char *path;
+    Catalog catalog;
+} Indexed;
+
+const char *find_companion(const char *path, const char *extension, Arena *arena) {
+    const char *companion =
+        arena_format(arena, "%.*s%s", BYTES_ARG(path_stem(bytes_of_text(path))), extension);
+    FileFacts facts;
+    Error ignored;
+    bool exists = strcmp(companion, path) != 0 && file_facts(companion, &facts, &ignored);
+    return exists && facts.is_seekable ? companion : NULL;
+}
+
+static uint64_t stamp_of(const PartRequest *request, const Indexer *indexer) {
+    const Probe *probe = request->probe;
+    uint64_t stamps[2 + COUNT_OF(indexer->companions)] = {
+        index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_SOME_BYTES),
+        request->is_alone};
+    Arena arena = {0};
+    for (size_t i = 0; i < COUNT_OF(indexer->companions) && indexer->companions[i]; i++) {
+        const char *path = find_companion(probe->path, indexer->companions[i], &arena);
+        FileFacts facts;
+        Error ignored;
+        if (path && file_facts(path, &facts, &ignored))
+            stamps[2 + i] = index_store_stamp(request->indexes, path, &facts, STAMP_ALL_BYTES);
+    }
+    arena_free(&arena);
+    return catalog_stamp(request->settings, hash_bytes(stamps, sizeof stamps, 0));
+}
+
+static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, Error *error) {
+    if (indexer->survey)
+        return indexer->survey(survey, window, error);
+    return (!indexer->framing->begin || indexer->framing->begin(survey, window, error)) &&
+           survey_file(survey, window, SURVEY_ALL, error);
+}
+
+static bool build_entry(const PartRequest *request, const Indexer *indexer, Buffer *entry,
+                        Error *error) {
+    Window window = {.file = file_open(request->probe->path, error)};
+    if (!window.file)
+        return false;
+    Survey survey;
+    survey_start(&survey, indexer->framing, request->settings);
+    survey.is_alone = request->is_alone;
+    bool ok = run_survey(indexer, &survey, &window, error) && survey_finish(&survey, entry, error);
+    survey_free(&survey);
+    window_close(&window);
+    return ok || FAIL_IN(error, "%s", request->probe->path);
+}
+
+bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error) {
+    const char *path = request->probe->path;
+    if (!request->probe->facts.is_seekable)
+        return FAIL(error, ERROR_USAGE, "%s: --format %s needs a plain file", path,
+                    indexer->framing->name);
+    uint64_t stamp = stamp_of(request, indexer);
+    Bytes entry;
+    if (!index_store_find(request->indexes, path, stamp, &entry)) {
+        Buffer built = {0};
+        if (!build_entry(request, indexer, &built, error))
+            return false;
+        entry = index_store_add(request->indexes, path, stamp, &built);
+    }
+    Indexed *indexed = part->state = NEW(Indexed);
+    indexed->path = must_strdup(path);
+    catalog_load(&indexed->catalog, entry, request->settings);
+    if (catalog_describe(&indexed->catalog, path, &part->info, error))
+        return true;
+    indexed_close(part);
+    return false;
+}
+
+void indexed_close(Part *part) {
+    Indexed *indexed = part->state;
+    catalog_free(&indexed->catalog);
+    free(indexed->path);
+    free(indexed);
+}
+
+static const Row *row_of(const Part *part, uint64_t row) {
+    return &((const Indexed *)part->state)->catalog.rows[row];
+}
+
+Extent indexed_locate(const Part *part, uint64_t row, Arena *arena) {
+    (void)arena;
+    const Indexed *indexed = part->state;
+    Span span = row_of(part, row)->span;
+    return (Extent){.path = indexed->path, .offset = span.offset, .size = span.size};
+}
+
+bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                   Error *error) {
+    const Indexed *indexed = part->state;
+    if (!catalog_parse(&indexed->catalog, &(Record){record, row, row_of(part, row)->extra}, arena,
+                       sample, error))
+        return false;
+    if (part->info.label_kind == LABEL_CLASS && sample->label != row_of(part, row)->label)
+        return FAIL(error, ERROR_DATA,
+                    "has changed since it was indexed; start again, without any --index file");
+    return true;
+}
+
+/* Names are left out of the index, since only messages need them. */
+const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena) {
+    const Indexed *indexed = part->state;
+    Error ignored;
+    Window window = {.file = file_open(indexed->path, &ignored)};
+    const char *name = catalog_name_record(&indexed->catalog, indexed->path, row, &window,
+                                           row_of(part, row)->span, arena);
+    window_close(&window);
+    return name;
+}
+
+int64_t indexed_class_of(const Part *part, uint64_t row) {
+    return row_of(part, row)->label;
+}

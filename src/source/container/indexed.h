@@ -1,0 +1,29 @@
+/* A Part for a container with a Framing: its catalog is kept in the index store. */
+#pragma once
+
+#include "source/container/survey.h"
+#include "source/format.h"
+
+typedef struct {
+    const Framing *framing;
+    /* Optional, in place of walking the file from its start. Errors give the cause alone. */
+    bool (*survey)(Survey *survey, Window *window, Error *error);
+    /* The extensions of files beside it that the survey reads if they exist. */
+    const char *companions[2];
+} Indexer;
+
+bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error);
+void indexed_close(Part *part);
+Extent indexed_locate(const Part *part, uint64_t row, Arena *arena);
+bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                   Error *error);
+const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena);
+int64_t indexed_class_of(const Part *part, uint64_t row);
+
+/* The rest of a SourceFormat whose `open` calls indexed_open. */
+#define INDEXED_CALLBACKS                                                                          \
+    .close = indexed_close, .locate = indexed_locate, .parse = indexed_parse,                      \
+    .name_row = indexed_name_row, .class_of = indexed_class_of
+
+/* `path` with another extension, if there is such a file; else NULL. */
+const char *find_companion(const char *path, const char *extension, Arena *arena);

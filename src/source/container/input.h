@@ -1,0 +1,17 @@
+/* A file or pipe, read in order, and decompressed if it is compressed. Errors give the cause alone.
+ */
+#pragma once
+
+#include "source/container/pipe.h"
+
+typedef struct Input Input;
+
+/* `name` is as for pipe_open, and is a file's where `is_file`. Nothing is read yet. */
+Input *input_open(const char *name, bool is_file, Patience patience, Error *error);
+void input_close(Input *input);
+/* Known once something has been read. */
+bool input_is_compressed(const Input *input);
+void input_set_patience(Input *input, Patience patience);
+
+/* At least one byte of a `capacity` below 4 GiB. `*got` is 0 only at a clean end. */
+bool input_read(Input *input, void *out, size_t capacity, size_t *got, Error *error);

@@ -1,0 +1,23 @@
+/* What `stoker pack` stores that tar and RecordIO have no place for. Notes are a JSON object:
+ * {"stoker": VERSION, "classes": [...], "columns": [...], "bytes": the size of the .rec}, with
+ * "unlabelled": true where the labels of a .rec mean nothing.
+ *
+ * A tar has them as the comment of a global pax header, and the comment of a sample's first member
+ * may give its key. X.rec has them as the first line of X.meta, and the next lines, one for each
+ * record's id from 0, are arrays of its key and columns. */
+#pragma once
+
+#include "source/container/survey.h"
+
+enum { PACK_NOTES_VERSION = 1 };
+
+#define PACK_NOTES_START "{\"stoker\":"
+#define PACK_NOTES_EXTENSION ".meta"
+#define PACK_KEY_COMMENT "stoker.key="
+
+static inline bool pack_notes_fit(Bytes text) {
+    return bytes_start_with(text, PACK_NOTES_START, strlen(PACK_NOTES_START));
+}
+
+/* Gives the survey the classes and columns. Errors give the cause alone. */
+bool pack_notes_read(Bytes notes, Survey *survey, Error *error);

@@ -1,0 +1,29 @@
+/* Bytes from another process: standard input, a named pipe, or a shell command's output. Errors
+ * give the cause alone. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#define PIPE_STANDARD_INPUT "-"
+#define PIPE_COMMAND_PREFIX "pipe:"
+
+typedef struct {
+    double timeout;             /* seconds without a byte; 0 for no limit */
+    const _Atomic bool *cancel; /* optional */
+} Patience;
+
+typedef struct Pipe Pipe;
+
+/* `name` is "-", "pipe:COMMAND" or a path. */
+Pipe *pipe_open(const char *name, Error *error);
+/* Kills a command that still runs, and its children. */
+void pipe_close(Pipe *pipe);
+
+/* Waits for at least one byte. `*got` is 0 only at the end, once a command has succeeded. */
+bool pipe_read(Pipe *pipe, Patience patience, void *out, size_t capacity, size_t *got,
+               Error *error);
+
+static inline bool pipe_is_command(const char *name) {
+    return strncmp(name, PIPE_COMMAND_PREFIX, strlen(PIPE_COMMAND_PREFIX)) == 0;
+}

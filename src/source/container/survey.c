@@ -1,0 +1,141 @@
+#include "source/container/survey.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "source/container/archive_folders.h"
+#include "source/paths.h"
+
+enum { MOST_COLUMNS = 1024 };
+
+void survey_start(Survey *survey, const Framing *framing, const Settings *settings) {
+    *survey = (Survey){.catalog = {.settings = settings, .framing = framing}, .is_alone = true};
+    survey->catalog.root = folders_given_root(settings, &survey->catalog.arena);
+}
+
+void survey_free(Survey *survey) {
+    catalog_free(&survey->catalog);
+    buffer_free(&survey->rows);
+    name_table_free(&survey->tally.names);
+    name_table_free(&survey->columns);
+    buffer_free(&survey->class_names);
+    buffer_free(&survey->notice);
+    buffer_free(&survey->notes);
+    arena_free(&survey->arena);
+}
+
+void survey_add_column(Survey *survey, Bytes name) {
+    if (name.size && !memchr(name.data, '\0', name.size) && survey->columns.count < MOST_COLUMNS)
+        name_table_add(&survey->columns, name);
+}
+
+void survey_add_notice(Survey *survey, const char *format, ...) {
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    buffer_format(&survey->notice, "%s%s", survey->notice.size ? "; " : "", text);
+}
+
+static uint64_t hash_label(const StoredLabel *label, uint64_t seed) {
+    if (label->kind == STORED_NAME)
+        return hash_bytes(label->name.data, label->name.size, seed);
+    if (label->kind == STORED_VECTOR)
+        return hash_bytes(label->vector, label->width * sizeof(float), seed);
+    return hash_bytes(&label->real, sizeof label->real, seed + label->integer);
+}
+
+void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label) {
+    survey->label_hash = hash_label(&label, survey->label_hash + span.size);
+    if (survey->catalog.framing->has_folders)
+        label.name = path_folder(label.name);
+    Row row = {span, tally_add(&survey->tally, &label, &survey->arena), extra};
+    buffer_append(&survey->rows, &row, sizeof row);
+}
+
+bool survey_read(Survey *survey, Window *window, Span span, Error *error) {
+    StoredLabel label = {0};
+    if (!survey->catalog.framing->survey(survey, window, span, &label, error)) {
+        if (error->kind != ERROR_DATA)
+            return false;
+        label = (StoredLabel){0};
+    }
+    survey_add(survey, span, 0, label);
+    return true;
+}
+
+bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error) {
+    const Catalog *catalog = &survey->catalog;
+    Span span = {0};
+    for (uint64_t count = 0; count < most; count++) {
+        arena_reset(&survey->arena);
+        if (most == SURVEY_ALL)
+            window->needed_from = span_end(span);
+        if (!catalog->framing->next(catalog, window, span_end(span), &survey->arena, &span, error))
+            return false;
+        if (!span.size)
+            break;
+        if (!survey_read(survey, window, span, error))
+            return false;
+    }
+    return true;
+}
+
+static void append_string(Buffer *out, Bytes string) {
+    buffer_append(out, string.data, string.size);
+    buffer_append(out, "", 1);
+}
+
+static void sort_names(Survey *survey) {
+    NameTable *names = &survey->tally.names;
+    size_t *numbers = name_table_sort(names);
+    Row *rows = (Row *)survey->rows.data;
+    for (uint64_t i = 0; i < survey_count(survey); i++)
+        if ((uint64_t)rows[i].label < names->count)
+            rows[i].label = (int64_t)numbers[rows[i].label];
+    free(numbers);
+    survey->class_names.size = 0;
+    buffer_append(&survey->class_names, names->text.data, names->text.size);
+    survey->class_name_count = names->count;
+}
+
+static LabelScheme settle_labels(Survey *survey) {
+    if (survey->catalog.framing->has_folders)
+        folders_find_classes(survey);
+    LabelScheme scheme = tally_scheme(&survey->tally, survey->catalog.settings);
+    if (scheme.is_by_name)
+        sort_names(survey);
+    bool has_classes = scheme.kind == LABEL_CLASS || scheme.has_boxes;
+    if (!has_classes || scheme.class_count > survey->class_name_count)
+        survey->class_names.size = survey->class_name_count = 0;
+    scheme.class_count = MAX(scheme.class_count, survey->class_name_count);
+    return scheme;
+}
+
+bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
+    const Catalog *known = &survey->catalog;
+    if (known->framing->has_folders && known->root.size && !survey_count(survey) &&
+        survey->is_alone)
+        return FAIL(error, ERROR_USAGE,
+                    "has no image in the folder %s; --root names a folder inside the archive",
+                    known->settings->root);
+    LabelScheme scheme = settle_labels(survey);
+    CatalogHeader header = {.row_count = survey_count(survey),
+                            .fingerprint = survey->label_hash,
+                            .name_count = survey->class_name_count,
+                            .column_count = survey->columns.count,
+                            .framing = framing_number(survey->catalog.framing),
+                            .image_count = survey->image_count,
+                            .scheme = scheme};
+    buffer_append(entry, &header, sizeof header);
+    buffer_append(entry, survey->rows.data, survey->rows.size);
+    buffer_append(entry, survey->class_names.data, survey->class_names.size);
+    buffer_append(entry, survey->columns.text.data, survey->columns.text.size);
+    append_string(entry, survey->catalog.root);
+    append_string(entry, buffer_bytes(&survey->notice));
+    buffer_append(entry, survey->notes.data, survey->notes.size);
+    return true;
+}

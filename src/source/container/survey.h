@@ -1,0 +1,43 @@
+/* A pass over a container's records, which makes the index entry behind a Catalog. */
+#pragma once
+
+#include "source/container/catalog.h"
+
+struct Survey {
+    Catalog catalog; /* what is known beforehand: the settings, the framing, and --root */
+    bool is_alone;   /* the source has no other file */
+
+    Buffer rows; /* Row */
+    LabelTally tally;
+    uint64_t label_hash, image_count;
+    NameTable columns;
+    Buffer class_names; /* given for numbered classes; each ends in a NUL */
+    size_t class_name_count;
+    Buffer notice, notes;
+    Arena arena; /* reset for each record */
+};
+
+void survey_start(Survey *survey, const Framing *framing, const Settings *settings);
+void survey_free(Survey *survey);
+
+static inline uint64_t survey_count(const Survey *survey) {
+    return survey->rows.size / sizeof(Row);
+}
+
+/* Names that can't be columns, and those past a limit, are left out. */
+void survey_add_column(Survey *survey, Bytes name);
+/* Something to tell the user whenever the container is opened. */
+void survey_add_notice(Survey *survey, const char *format, ...) PRINTF_LIKE(2);
+/* Adds a record whose label is known. */
+void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label);
+/* Adds a record through the framing. One that is bad is kept, to fail when it is read. */
+bool survey_read(Survey *survey, Window *window, Span span, Error *error);
+
+#define SURVEY_ALL UINT64_MAX
+
+/* Adds the records of a file from its start, up to `most`. Only with SURVEY_ALL are the bytes
+ * of an input let go. */
+bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error);
+
+/* Settles the labels, and writes the entry. Fails where --root matched nothing. */
+bool survey_finish(Survey *survey, Buffer *entry, Error *error);

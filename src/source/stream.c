@@ -1,0 +1,191 @@
+#include "source/stream.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "source/stream_part.h"
+#include "source/stream_shard.h"
+
+/* Shards that are read at once when shuffling. It is part of what a seed means. */
+enum { INTERLEAVED_SHARDS = 4 };
+
+/* What a record in the shuffle buffer counts for beyond its bytes. */
+enum { RECORD_OVERHEAD = 128 };
+
+typedef struct {
+    Window window; /* has no input while the lane is free */
+    size_t shard;
+    uint64_t records_read;
+} Lane;
+
+struct SampleStream {
+    StreamPart *part;
+    Patience patience;
+    bool shuffles;
+    Random random;
+
+    size_t *shards; /* this rank's, in order */
+    size_t shard_count, shards_started;
+    uint64_t turn, sharers; /* it takes the records whose number is `turn` modulo `sharers` */
+    Lane lanes[INTERLEAVED_SHARDS];
+    size_t lane_count;
+    Arena arena;
+
+    Buffer held; /* Buffer: the records of the shuffle buffer */
+    uint64_t held_bytes, capacity;
+    Buffer handed_out;
+};
+
+bool stream_can_repeat(const Source *source) {
+    const StreamPart *part = source_stream_part(source)->state;
+    for (size_t i = 0; i < part->shard_count; i++)
+        if (part->shards[i].kind == SHARD_ONCE)
+            return false;
+    return true;
+}
+
+/* Every rank draws the same order, and takes its share of it. */
+static void deal_shards(SampleStream *stream, Random order, size_t rank, size_t world_size) {
+    size_t count = stream->part->shard_count;
+    size_t *shards = stream->shards = must_calloc(count, sizeof *shards);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = stream->shuffles ? random_below(&order, i + 1) : i;
+        shards[i] = shards[other];
+        shards[other] = i;
+    }
+    size_t first = rank % count;
+    for (size_t i = first; i < count; i += world_size)
+        shards[stream->shard_count++] = shards[i];
+    stream->turn = rank / count;
+    stream->sharers = DIVIDE_UP(world_size - first, count);
+}
+
+SampleStream *stream_open(const Source *source, const StreamRequest *request, Error *error) {
+    StreamPart *part = source_stream_part(source)->state;
+    const Settings *settings = part->catalog.settings;
+    bool can_repeat = stream_can_repeat(source);
+    if (!can_repeat && atomic_exchange(&part->is_spent, true)) {
+        error_set(error, ERROR_USAGE,
+                  "%s: can be read only once; for more epochs, give a file or pipe:COMMAND",
+                  shard_display_name(part->shards));
+        return NULL;
+    }
+    SampleStream *stream = NEW(SampleStream);
+    Random random = random_for(settings->seed, RANDOM_STREAM, request->epoch);
+    *stream = (SampleStream){.part = part,
+                             .patience = {settings->timeout, request->cancel},
+                             .shuffles = request->shuffle,
+                             .random = random_branch(random, request->rank),
+                             .capacity = request->shuffle ? settings->shuffle_buffer : 0};
+    deal_shards(stream, random, request->rank, request->world_size);
+    /* Whatever feeds several named pipes may write them one after another. */
+    stream->lane_count = request->shuffle && can_repeat ? INTERLEAVED_SHARDS : 1;
+    return stream;
+}
+
+void stream_close(SampleStream *stream) {
+    if (!stream)
+        return;
+    for (size_t i = 0; i < COUNT_OF(stream->lanes); i++)
+        window_close(&stream->lanes[i].window);
+    for (size_t i = 0; i < stream->held.size / sizeof(Buffer); i++)
+        buffer_free((Buffer *)stream->held.data + i);
+    buffer_free(&stream->held);
+    buffer_free(&stream->handed_out);
+    arena_free(&stream->arena);
+    free(stream->shards);
+    free(stream);
+}
+
+static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
+    StreamPart *part = stream->part;
+    *lane = (Lane){.shard = stream->shards[stream->shards_started++]};
+    if (lane->shard == 0 && part->waiting.input) {
+        lane->window = part->waiting;
+        part->waiting = (Window){0};
+        input_set_patience(lane->window.input, stream->patience);
+        return true;
+    }
+    const Framing *framing = part->catalog.framing;
+    return shard_open(&part->shards[lane->shard], stream->patience, &framing, &lane->window, error);
+}
+
+/* `bytes` is empty at the end of the shard. */
+static bool read_from_lane(SampleStream *stream, Lane *lane, Bytes *bytes, Error *error) {
+    const Catalog *catalog = &stream->part->catalog;
+    Window *window = &lane->window;
+    Span span;
+    do {
+        if (!catalog->framing->next(catalog, window, window->needed_from, &stream->arena, &span,
+                                    error) ||
+            !window_view(window, span, bytes, error))
+            return FAIL_IN(error, "%s", shard_display_name(&stream->part->shards[lane->shard]));
+        window->needed_from = span_end(span);
+    } while (span.size && lane->records_read++ % stream->sharers != stream->turn);
+    return true;
+}
+
+/* Leaves `record` empty once every shard has ended. */
+static bool read_record(SampleStream *stream, Buffer *record, Error *error) {
+    record->size = 0;
+    while (stream->lane_count) {
+        Lane *lane = &stream->lanes[random_below(&stream->random, stream->lane_count)];
+        if (!lane->window.input && stream->shards_started == stream->shard_count) {
+            Lane *last = &stream->lanes[--stream->lane_count];
+            *lane = *last;
+            *last = (Lane){0};
+            continue;
+        }
+        Bytes bytes;
+        if ((!lane->window.input && !start_shard(stream, lane, error)) ||
+            !read_from_lane(stream, lane, &bytes, error))
+            return false;
+        if (bytes.size) {
+            RecordTrailer trailer = {lane->shard, lane->records_read - 1};
+            buffer_reserve(record, bytes.size + sizeof trailer + ARENA_SLACK);
+            buffer_append(record, bytes.data, bytes.size);
+            buffer_append(record, &trailer, sizeof trailer);
+            break;
+        }
+        window_close(&lane->window);
+    }
+    return true;
+}
+
+/* Records are allocated to size: reused ones would all grow to the largest, far past the limit. */
+static bool fill_shuffle_buffer(SampleStream *stream, Error *error) {
+    while (stream->held_bytes < stream->capacity && stream->lane_count) {
+        Buffer record = {0};
+        if (!read_record(stream, &record, error))
+            return false;
+        if (!record.size)
+            break;
+        stream->held_bytes += record.size + RECORD_OVERHEAD;
+        buffer_append(&stream->held, &record, sizeof record);
+    }
+    return true;
+}
+
+static void draw_from_shuffle_buffer(SampleStream *stream) {
+    buffer_free(&stream->handed_out);
+    Buffer *held = (Buffer *)stream->held.data;
+    size_t count = stream->held.size / sizeof *held;
+    if (!count)
+        return;
+    Buffer *drawn = &held[random_below(&stream->random, count)];
+    stream->handed_out = *drawn;
+    *drawn = held[count - 1];
+    stream->held.size -= sizeof *held;
+    stream->held_bytes -= stream->handed_out.size + RECORD_OVERHEAD;
+}
+
+bool stream_next(SampleStream *stream, Bytes *record, Error *error) {
+    if (!(stream->capacity ? fill_shuffle_buffer(stream, error)
+                           : read_record(stream, &stream->handed_out, error)))
+        return false;
+    if (stream->capacity)
+        draw_from_shuffle_buffer(stream);
+    *record = buffer_bytes(&stream->handed_out);
+    return true;
+}
