@@ -5,18 +5,24 @@
 #include <stdint.h>
 #include <string.h>
 
-static inline uint32_t float_bits(float value) {
+#ifdef __CUDACC__
+#define HOST_AND_DEVICE static __host__ __device__ __forceinline__
+#else
+#define HOST_AND_DEVICE static inline
+#endif
+
+HOST_AND_DEVICE uint32_t float_bits(float value) {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
 }
 
-static inline uint16_t bf16_from_float(float value) {
+HOST_AND_DEVICE uint16_t bf16_from_float(float value) {
     uint32_t bits = float_bits(value);
     return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
 }
 
-static inline uint16_t f16_from_float(float value) {
+HOST_AND_DEVICE uint16_t f16_from_float(float value) {
     uint32_t sign = float_bits(value) >> 16 & 0x8000;
     float size = fabsf(value);
     if (size >= 0x1p16F)

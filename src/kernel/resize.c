@@ -70,7 +70,8 @@ static RowRing ring_start(const Kernels *kernels, const Image *source, const Col
 /* The rows of a crop are too short for the hardware's prefetcher to get ahead. */
 enum { ROWS_AHEAD = 3 };
 
-static void prefetch_row(const Image *image, int y) {
+/* Always inlined: GCC takes a function that only prefetches to do nothing, and drops the call. */
+static inline __attribute__((always_inline)) void prefetch_row(const Image *image, int y) {
     if (y >= image->height)
         return;
     const uint8_t *row = image_row(image, y);

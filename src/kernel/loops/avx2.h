@@ -93,3 +93,7 @@ SPECIALISED void store_floats(DType dtype, bool streams, __m256 values, void *ou
     else
         store_16(out, halves);
 }
+
+/* Kernels.filter_columns for pixels whose taps lie too far apart to share a window. */
+void filter_far_columns_avx2(const ColumnTaps *taps, const uint8_t *planes, size_t pitch,
+                             int channels, float *sums);

@@ -60,7 +60,6 @@ SPECIALISED void filter_by_shape(int per_window, const ColumnTaps *taps, const u
         filter_near(per_window, 3, pairs, overshoots, *taps, planes, pitch, sums);
 }
 
-/* For pixels whose taps lie too far apart to share a window. */
 static void filter_far(ColumnTaps taps, const uint8_t *plane, float *sums) {
     size_t count = taps.count;
     for (size_t i = 0; i < count; i += 8) {
@@ -82,16 +81,20 @@ static void filter_far(ColumnTaps taps, const uint8_t *plane, float *sums) {
     }
 }
 
+void filter_far_columns_avx2(const ColumnTaps *taps, const uint8_t *planes, size_t pitch,
+                             int channels, float *sums) {
+    for (int c = 0; c < channels; c++)
+        filter_far(*taps, planes + c * pitch, sums + (size_t)c * taps->count);
+}
+
 static void filter_columns(const ColumnTaps *taps, const uint8_t *planes, size_t pitch,
                            int channels, float *sums) {
-    if (taps->pixels_per_window == 8) {
+    if (taps->pixels_per_window == 8)
         filter_by_shape(8, taps, planes, pitch, channels, sums);
-    } else if (taps->pixels_per_window == 4) {
+    else if (taps->pixels_per_window == 4)
         filter_by_shape(4, taps, planes, pitch, channels, sums);
-    } else {
-        for (int c = 0; c < channels; c++)
-            filter_far(*taps, planes + c * pitch, sums + (size_t)c * taps->count);
-    }
+    else
+        filter_far_columns_avx2(taps, planes, pitch, channels, sums);
 }
 
 /* A RowSum whose first taps are held in registers. */
