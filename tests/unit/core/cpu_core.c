@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "kernel/store.h"
 #include "support/core_jobs.h"
 
 /* Buffers are exact, so that the sanitizers see any access beyond them. */
@@ -42,4 +43,60 @@ Test(cpu_core, takes_lines_longer_than_a_tile) {
         expect_element_bytes(core, recipe, seed);
     }
     cpu_core_destroy(core);
+}
+
+static void expect_bytes_of_image_store(const ViewFinish *finish) {
+    enum { WIDTH = 32, HEIGHT = 8, SIZE = 3 * WIDTH * HEIGHT };
+    Arena arena = {0};
+    Image image = image_alloc(&arena, WIDTH, HEIGHT, 3);
+    for (int i = 0; i < SIZE; i++)
+        image.pixels[i] = (uint8_t)(i / 3);
+    float stored[SIZE] = {0}, finished[SIZE] = {0};
+    Store store = {stored, finish->dtype, LAYOUT_NHWC, .is_final = false};
+    memcpy(store.scale, finish->scale, sizeof store.scale);
+    memcpy(store.bias, finish->bias, sizeof store.bias);
+    image_store(machine_simd_level(), &image, &store, &arena);
+
+    CoreJob *job = arena_alloc(&arena, core_job_size(1));
+    core_job_draw(job, &(CoreRequest){finish, NULL, LAYOUT_NHWC, 1, 3, HEIGHT, WIDTH,
+                                      .row_randoms = &(Random){0}});
+    CpuCore *core = cpu_core_create(machine_simd_level());
+    Error error;
+    cr_assert(cpu_core_run(core, job, image.pixels, finished, 0, 1, &error));
+    cr_assert_arr_eq(finished, stored, sizeof stored, "%s", dtype_name(finish->dtype));
+    cpu_core_destroy(core);
+    arena_free(&arena);
+}
+
+Test(cpu_core, untouched_rows_equal_the_fused_store) {
+    for (DType dtype = DTYPE_F32; dtype <= DTYPE_BF16; dtype++) {
+        float unit = 1.0f / 255;
+        expect_bytes_of_image_store(&(ViewFinish){dtype, .scale = {unit, unit, unit}});
+        expect_bytes_of_image_store(&(ViewFinish){dtype, {unit, unit, unit}, .bias = {0, 0, 1}});
+        expect_bytes_of_image_store(&(ViewFinish){dtype, {0.0171f, 1e-7f, 300}, .bias = {-2.118f}});
+    }
+}
+
+Test(cpu_core, totals_are_exact) {
+    static const int WIDTHS[] = {1, 255, 256, 784, 8191, 50001};
+    Arena arena = {0};
+    for (SimdLevel simd = SIMD_NONE; simd <= machine_simd_level(); simd++) {
+        CpuCore *core = cpu_core_create(simd);
+        for (size_t i = 0; i < 4 * COUNT_OF(WIDTHS); i++) {
+            Image image = image_alloc(&arena, WIDTHS[i / 4], 1, i % 2 ? 3 : 1);
+            fill_randomly(image.pixels, image.stride, i);
+            if (i & 2)
+                memset(image.pixels, 255, image.stride);
+            ChannelTotals totals = {0}, expected = {.pixels = image.width};
+            for (int k = 0; k < image.stride; k++) {
+                expected.sums[k % image.channels] += image.pixels[k];
+                expected.squares[k % image.channels] += image.pixels[k] * image.pixels[k];
+            }
+            Error error;
+            cr_assert(cpu_core_total(core, &image, &totals, &error), "%s", error.message);
+            cr_assert_arr_eq(&totals, &expected, sizeof totals, "case %zu", i);
+        }
+        cpu_core_destroy(core);
+    }
+    arena_free(&arena);
 }
