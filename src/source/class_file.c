@@ -1,31 +1,286 @@
 #include "source/class_file.h"
 
+#include <inttypes.h>
+
+#include "base/bounds.h"
+#include "base/suggest.h"
 #include "base/text.h"
+#include "source/json.h"
+#include "source/list/column_names.h"
+
+typedef struct {
+    Bytes name;
+    int64_t number;
+    uint64_t line;
+    bool before_gap; /* an empty line follows */
+} Entry;
+
+typedef struct {
+    const char *path;
+    const NameTable *wanted;
+    Entry *entries;
+    size_t count;
+    Arena *arena;
+    Error *error;
+} ClassFile;
+
+static const char SEPARATORS[] = "\t,;:= ";
+
+static Bytes slice(Bytes text, size_t start, size_t end) {
+    return (Bytes){text.data + start, end - start};
+}
+
+/* Without the empty cells and the quotes that a spreadsheet adds. */
+static Bytes bare(Bytes cell) {
+    cell = text_trim(cell);
+    while (cell.size && strchr(",;", cell.data[cell.size - 1]))
+        cell = text_trim(slice(cell, 0, cell.size - 1));
+    while (cell.size && strchr(",;", cell.data[0]))
+        cell = text_trim(slice(cell, 1, cell.size));
+    if (cell.size > 1 && strchr("\"'", cell.data[0]) &&
+        memchr(cell.data + 1, cell.data[0], cell.size - 1) == cell.data + cell.size - 1)
+        cell = text_trim(slice(cell, 1, cell.size - 1));
+    return cell;
+}
+
+static bool is_wanted(const ClassFile *file, Bytes name) {
+    return name_table_find(file->wanted, name) != NAME_ABSENT;
+}
+
+static size_t count_wanted(const ClassFile *file, const Entry *entries, size_t count) {
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += is_wanted(file, entries[i].name);
+    return found;
+}
+
+/* An array of names, or an object that maps names to numbers or numbers to names. ImageNet's maps
+ * each number to an id and a name. */
+static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
+    JsonItems items = json_items(text);
+    for (Bytes key, value; json_next(&items, &key, &value);) {
+        Entry entry = {.number = (int64_t)(entries->size / sizeof entry), .line = 1};
+        JsonItems names = json_items(value);
+        for (Bytes other; json_next(&names, NULL, &other);) {
+            if (json_is_array(value) || is_wanted(file, json_text(other, file->arena)))
+                value = other;
+        }
+        entry.name = json_text(value, file->arena);
+        key = json_text(key, file->arena);
+        if (key.size && text_to_integer(value, &entry.number))
+            entry.name = key;
+        else if (key.size && !text_to_integer(key, &entry.number))
+            return FAIL(file->error, ERROR_DATA, "%s: '%.*s' has no whole number", file->path,
+                        BYTES_ARG(key));
+        buffer_append(entries, &entry, sizeof entry);
+    }
+    return true;
+}
+
+static void read_lines(Bytes text, Buffer *entries) {
+    Lines lines = {.rest = text};
+    Entry *last = NULL;
+    for (Bytes line; lines_next(&lines, &line);) {
+        line = bare(line);
+        if (line.size == 0 && last)
+            last->before_gap = true;
+        if (line.size == 0 || bytes_start_with(line, "# ", 2) || bytes_start_with(line, "sep=", 4))
+            continue;
+        last = buffer_extend(entries, sizeof *last);
+        *last = (Entry){.name = line, .line = lines.number};
+    }
+}
+
+/* Whether every cell is a usual name for a column. */
+static bool is_header(Bytes line) {
+    if (column_name_is_usual(line))
+        return true;
+    for (size_t start = 0, end; start < line.size; start = end + 1) {
+        for (end = start; end < line.size && !strchr(SEPARATORS, line.data[end]);)
+            end++;
+        if (end > start && !column_name_is_usual(slice(line, start, end)))
+            return false;
+    }
+    return true;
+}
+
+static bool has_space(const Entry *entry) {
+    return memchr(entry->name.data, ' ', entry->name.size) != NULL;
+}
+
+/* A title would shift every class, so where a line may be one, the user is told what was done. */
+static void drop_title(ClassFile *file) {
+    enum { LONGEST_TITLE = 4 };
+    size_t gaps = 0;
+    size_t title = 0;
+    size_t spaced = 0;
+    for (size_t i = 0; i < file->count; i++) {
+        spaced += has_space(&file->entries[i]);
+        if (i + 1 < file->count && file->entries[i].before_gap && gaps++ == 0)
+            title = i + 1;
+    }
+    const Entry *first = file->entries;
+    if (title && title <= LONGEST_TITLE && 2 * gaps < file->count && has_space(first) &&
+        count_wanted(file, first, title) == 0) {
+        notice("%s: line %" PRIu64 " is taken for a title; if it is a class, remove the empty line "
+               "below",
+               file->path, first->line);
+        file->entries += title;
+        file->count -= title;
+    } else if (file->count > 2 && spaced == 1 && has_space(first) &&
+               !is_wanted(file, first->name) && !is_header(first->name)) {
+        notice("%s: line %" PRIu64 " is taken for class 0; if it is a title, remove it", file->path,
+               first->line);
+    }
+    if (file->count > 1 && is_header(file->entries->name) &&
+        !is_wanted(file, file->entries->name)) {
+        file->entries++;
+        file->count--;
+    }
+}
+
+/* The ways to read a line. Each returns false if the line is not of its form. */
+static bool as_whole_line(Entry *entry) {
+    (void)entry;
+    return true;
+}
+
+static size_t first_word_size(Bytes line) {
+    size_t size = 0;
+    while (size < line.size && !strchr(SEPARATORS, line.data[size]))
+        size++;
+    return size;
+}
+
+static bool as_number_then_name(Entry *entry) {
+    Bytes line = entry->name;
+    size_t size = first_word_size(line);
+    size_t start = size;
+    while (start < line.size && strchr(SEPARATORS, line.data[start]))
+        start++;
+    entry->name = bare(slice(line, start, line.size));
+    return entry->name.size && text_to_integer(bare(slice(line, 0, size)), &entry->number);
+}
+
+static bool as_name_then_number(Entry *entry) {
+    Bytes line = entry->name;
+    size_t start = line.size;
+    while (start && !strchr(SEPARATORS, line.data[start - 1]))
+        start--;
+    size_t end = start;
+    while (end && strchr(SEPARATORS, line.data[end - 1]))
+        end--;
+    entry->name = bare(slice(line, 0, end));
+    return entry->name.size && text_to_integer(bare(slice(line, start, line.size)), &entry->number);
+}
+
+/* As in ImageNet's "n01440764 tench, Tinca tinca". */
+static bool as_first_word(Entry *entry) {
+    entry->name = bare(slice(entry->name, 0, first_word_size(entry->name)));
+    return true;
+}
+
+/* Takes the first reading that finds the most of the wanted names. "grade 1" may be a name, so a
+ * number at the end counts only if it finds more, or if the numbers start at 0. */
+static void choose_reading(ClassFile *file) {
+    static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_name_then_number,
+                                                as_whole_line, as_first_word};
+    const Entry *lines = file->entries;
+    size_t best_score = 0;
+    for (size_t i = 0; i < COUNT_OF(READINGS); i++) {
+        Entry *entries = arena_alloc(file->arena, file->count * sizeof *entries);
+        bool fits = true;
+        bool has_zero = false;
+        for (size_t j = 0; fits && j < file->count; j++) {
+            entries[j] = lines[j];
+            entries[j].number = (int64_t)j;
+            fits = READINGS[i](&entries[j]);
+            has_zero |= entries[j].number == 0;
+        }
+        size_t score = fits ? 2 * count_wanted(file, entries, file->count) + 1 +
+                                  (has_zero || READINGS[i] == as_number_then_name)
+                            : 0;
+        if (score > best_score) {
+            best_score = score;
+            file->entries = entries;
+        }
+    }
+}
+
+static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const char *name) {
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < map->count; i++) {
+        if (!is_wanted(file, bytes_of_text(map->names[i])) && *map->names[i])
+            suggestion_offer(&suggestion, map->names[i]);
+    }
+    return FAIL(
+        file->error, ERROR_DATA, "%s: lacks the source's class '%s'; add it%s", file->path, name,
+        suggestion.nearest ? arena_format(file->arena, ", or correct '%s'", suggestion.nearest)
+                           : "");
+}
+
+/* A name that the source doesn't use may be repeated, as "N/A" is in COCO's usual list. */
+static bool make_map(const ClassFile *file, ClassMap *map) {
+    *map = (ClassMap){0};
+    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        if (entry->number < 0 || entry->number >= (int64_t)MAX(LIMIT_EXPANDED_NAMES, file->count))
+            return FAIL(file->error, ERROR_DATA,
+                        "%s: line %" PRIu64 ": the number is not from 0 to %d", file->path,
+                        entry->line, LIMIT_EXPANDED_NAMES - 1);
+        map->count = MAX(map->count, (size_t)entry->number + 1);
+    }
+    map->names = arena_alloc(file->arena, map->count * sizeof *map->names);
+    for (size_t i = 0; i < map->count; i++)
+        map->names[i] = "";
+    size_t size = file->wanted->count * sizeof(int64_t);
+    int64_t *numbers = memset(arena_alloc(file->arena, size), 0xff, size);
+    map->numbers = numbers;
+    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        size_t wanted = name_table_find(file->wanted, entry->name);
+        if (wanted != NAME_ABSENT && numbers[wanted] >= 0)
+            return FAIL(file->error, ERROR_DATA,
+                        "%s: line %" PRIu64 ": '%.*s' is named twice; remove one", file->path,
+                        entry->line, BYTES_ARG(entry->name));
+        if (wanted != NAME_ABSENT)
+            numbers[wanted] = entry->number;
+        if (!*map->names[entry->number])
+            map->names[entry->number] = arena_text(file->arena, entry->name);
+    }
+    for (size_t i = 0; i < file->wanted->count; i++) {
+        if (numbers[i] < 0)
+            return fail_for_missing(file, map, name_table_get(file->wanted, i));
+    }
+    return true;
+}
+
+static bool read_map(ClassFile *file, Bytes text, Buffer *entries, ClassMap *map) {
+    Bytes rest = text;
+    Bytes json;
+    bool is_json = json_take_value(&rest, &json) && json_skip_space(rest).size == 0 &&
+                   (json_is_array(json) || json_is_object(json));
+    if (!is_json)
+        read_lines(text, entries);
+    else if (!read_json(file, json, entries))
+        return false;
+    file->entries = (Entry *)entries->data;
+    file->count = entries->size / sizeof(Entry);
+    if (file->count == 0)
+        return FAIL(file->error, ERROR_DATA, "%s: names no class; write one a line", file->path);
+    if (!is_json) {
+        drop_title(file);
+        choose_reading(file);
+    }
+    return make_map(file, map);
+}
 
 bool class_file_read(const char *path, const NameTable *wanted, Arena *arena, ClassMap *map,
                      Error *error) {
+    ClassFile file = {.path = path, .wanted = wanted, .arena = arena, .error = error};
     Buffer text = {0};
-    if (!text_read_file(path, &text, error))
-        return FAIL_IN(error, "--classes");
-    NameTable names = {0};
-    Lines lines = {.rest = buffer_bytes(&text)};
-    for (Bytes line; lines_next(&lines, &line);) {
-        if (text_trim(line).size)
-            name_table_add(&names, text_trim(line));
-    }
-    int64_t *numbers = arena_calloc(arena, wanted->count, sizeof *numbers);
-    *map = (ClassMap){names.count, arena_calloc(arena, names.count, sizeof(char *)), numbers};
-    for (size_t i = 0; i < names.count; i++)
-        map->names[i] = arena_text(arena, bytes_of_text(name_table_get(&names, i)));
-    bool ok = names.count || FAIL(error, ERROR_DATA, "%s: names no class", path);
-    for (size_t i = 0; ok && i < wanted->count; i++) {
-        size_t number = name_table_find(&names, bytes_of_text(name_table_get(wanted, i)));
-        numbers[i] = (int64_t)number;
-        if (number == NAME_ABSENT)
-            ok = FAIL(error, ERROR_DATA, "%s: lacks the class '%s'; add it", path,
-                      name_table_get(wanted, i));
-    }
-    name_table_free(&names);
+    Buffer entries = {0};
+    bool ok = (text_read_file(path, &text, error) || FAIL_IN(error, "--classes")) &&
+              read_map(&file, buffer_bytes(&text), &entries, map);
+    buffer_free(&entries);
     buffer_free(&text);
     return ok;
 }

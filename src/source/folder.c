@@ -28,14 +28,14 @@ typedef struct {
 static void add_runs(Folder *folder, const Scan *scan, int64_t label, SourceInfo *info) {
     for (size_t i = 0; i < scan_listing_count(scan); i++) {
         const Listing *listing = scan_listing(scan, i);
-        if (listing->image_count == 0)
+        if (listing->file_count == 0)
             continue;
         buffer_append(&folder->runs, &(Run){info->count, label, listing}, sizeof(Run));
-        info->count += listing->image_count;
+        info->count += listing->file_count;
         info->fingerprint = hash_bytes(listing->path, strlen(listing->path), info->fingerprint);
-        for (size_t j = 0; j < listing->image_count; j++)
+        for (size_t j = 0; j < listing->file_count; j++)
             info->fingerprint =
-                hash_bytes(listing->images[j], strlen(listing->images[j]), info->fingerprint);
+                hash_bytes(listing->files[j], strlen(listing->files[j]), info->fingerprint);
     }
 }
 
@@ -105,7 +105,7 @@ static bool index_folder(Folder *folder, const Settings *settings, SourceInfo *i
         use_classes(folder, settings, info);
         if (folder->top.image_count) {
             passed_over += folder->top.image_count;
-            example = scan_listing(&folder->top, 0)->images[0];
+            example = scan_listing(&folder->top, 0)->files[0];
             reason = "outside the class folders, or not named as images";
         } else if (sum.rare_images) {
             reason = "not named as the images that ImageFolder takes";
@@ -184,10 +184,10 @@ static bool open_images(const PartRequest *request, Part *part, Error *error) {
     Folder *folder = part->state = NEW(Folder);
     Arena *arena = &folder->top.arena;
     folder->root = arena_text(arena, root);
-    Listing listing = {.path = "", .image_count = files.count};
-    listing.images = arena_alloc(arena, files.count * sizeof *listing.images);
+    Listing listing = {.path = "", .file_count = files.count};
+    listing.files = arena_alloc(arena, files.count * sizeof *listing.files);
     for (size_t i = 0; i < files.count; i++)
-        listing.images[i] = files.items[i] + root.size;
+        listing.files[i] = files.items[i] + root.size;
     buffer_append(&folder->top.listings, &listing, sizeof listing);
     add_runs(folder, &folder->top, 0, &part->info);
     return true;
@@ -205,7 +205,7 @@ static const Run *run_of(const Part *part, uint64_t row) {
 
 static Bytes key_of(const Part *part, uint64_t row, Arena *arena) {
     const Run *run = run_of(part, row);
-    const char *name = run->listing->images[row - run->first_row];
+    const char *name = run->listing->files[row - run->first_row];
     return bytes_of_text(path_join(arena, bytes_of_text(run->listing->path), bytes_of_text(name)));
 }
 

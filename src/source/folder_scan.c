@@ -46,7 +46,7 @@ static void take_entry(Walk *walk, DIR *folder, const struct dirent *entry, List
         listing->folder_count++;
     } else if (kind >= walk->least) {
         buffer_append(&walk->images, name.data, name.size + 1);
-        listing->image_count++;
+        listing->file_count++;
     } else {
         scan->rare_images += kind == RARE_IMAGE_NAME;
         if (scan->passed_over++ == 0)
@@ -80,9 +80,9 @@ static bool list_folder(Walk *walk, const char *full_path, Listing *listing) {
     bool ok = errno == 0 || fail_to_list(walk, full_path);
     closedir(folder);
     Scan *scan = walk->scan;
-    listing->images = sorted_names(&scan->arena, &walk->images, listing->image_count);
+    listing->files = sorted_names(&scan->arena, &walk->images, listing->file_count);
     listing->folders = sorted_names(&scan->arena, &walk->folders, listing->folder_count);
-    scan->image_count += listing->image_count;
+    scan->image_count += listing->file_count;
     buffer_append(&scan->listings, listing, sizeof *listing);
     return ok;
 }

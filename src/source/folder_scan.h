@@ -7,9 +7,9 @@
 
 /* One folder's entries, less hidden ones. */
 typedef struct {
-    const char *path;    /* below the root, with a final slash unless it is empty */
-    const char **images; /* sorted names */
-    size_t image_count;
+    const char *path;   /* below the root, with a final slash unless it is empty */
+    const char **files; /* the names that were taken, sorted */
+    size_t file_count;
     const char **folders; /* likewise */
     size_t folder_count;
 } Listing;

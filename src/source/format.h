@@ -46,7 +46,7 @@ typedef struct {
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
 } SourceFormat;
 
-extern const SourceFormat FOLDER_FORMAT, IMAGES_FORMAT;
+extern const SourceFormat FOLDER_FORMAT, IMAGES_FORMAT, COCO_FORMAT, LIST_FORMAT;
 
 /* The formats in source/container/, in the order to probe them, ending with NULL. */
 extern const SourceFormat *const CONTAINER_FORMATS[];

@@ -43,7 +43,11 @@ static bool join_kinds(PartList parts, Arena *arena, SourceInfo *info, Error *er
 /* A part's name for a class, or NULL. A number that it doesn't use has an empty name. */
 static const char *class_name(const OpenPart *part, size_t number) {
     const SourceInfo *info = &part->part.info;
-    return info->class_names && *info->class_names[number] ? info->class_names[number] : NULL;
+    return *info->class_names[number] ? info->class_names[number] : NULL;
+}
+
+static size_t name_count(const OpenPart *part) {
+    return part->part.info.class_names ? part->part.info.class_count : 0;
 }
 
 static void renumber_by_name(OpenPart *part, const NameTable *names, const int64_t *numbers,
@@ -66,7 +70,7 @@ static bool overlay_names(PartList parts, const char **names) {
     bool agree = true;
     for (size_t i = 0; agree && i < parts.count; i++) {
         size_t known_before = seen.count;
-        for (size_t number = 0; agree && number < parts.items[i].part.info.class_count; number++) {
+        for (size_t number = 0; agree && number < name_count(&parts.items[i]); number++) {
             const char *name = class_name(&parts.items[i], number);
             if (!name || strcmp(names[number], name) == 0)
                 continue;
@@ -145,9 +149,7 @@ static bool join_classes(PartList parts, const Settings *settings, Arena *arena,
                          Error *error) {
     NameTable all = {0};
     for (size_t i = 0; i < parts.count; i++) {
-        for (size_t number = 0; number < parts.items[i].part.info.class_count; number++) {
-            if (!parts.items[i].part.info.class_names)
-                break;
+        for (size_t number = 0; number < name_count(&parts.items[i]); number++) {
             if (class_name(&parts.items[i], number))
                 name_table_add(&all, bytes_of_text(class_name(&parts.items[i], number)));
         }

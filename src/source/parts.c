@@ -1,9 +1,9 @@
 #include "source/parts.h"
 
-#include <zlib.h>
-
 #include "base/suggest.h"
 #include "source/expand.h"
+#include "source/folder_contents.h"
+#include "source/gzip.h"
 #include "source/parallel_try.h"
 #include "source/paths.h"
 #include "source/stream_part.h"
@@ -11,7 +11,8 @@
 enum { HEAD_SIZE = 64 << 10 };
 
 /* Probed after the containers, whose signatures are surer. */
-static const SourceFormat *const PLAIN_FORMATS[] = {&FOLDER_FORMAT, &IMAGES_FORMAT, NULL};
+static const SourceFormat *const PLAIN_FORMATS[] = {&FOLDER_FORMAT, &IMAGES_FORMAT, &COCO_FORMAT,
+                                                    &LIST_FORMAT, NULL};
 
 /* All formats in the order to probe them; NULL after the last. */
 static const SourceFormat *format_at(size_t number) {
@@ -44,18 +45,12 @@ static const SourceFormat *format_named(const char *name, Arena *arena, Error *e
     return NULL;
 }
 
-/* As much as can be inflated from the start of a gzip file. */
 static Bytes inflate_head(Bytes gzipped, Arena *arena) {
-    uint8_t *head = arena_alloc(arena, HEAD_SIZE);
-    z_stream stream = {.next_in = (Bytef *)gzipped.data,
-                       .avail_in = gzipped.size,
-                       .next_out = head,
-                       .avail_out = HEAD_SIZE};
-    if (inflateInit2(&stream, 16 + MAX_WBITS) == Z_OK) {
-        inflate(&stream, Z_SYNC_FLUSH);
-        inflateEnd(&stream);
-    }
-    return (Bytes){head, HEAD_SIZE - stream.avail_out};
+    Buffer inflated = {0};
+    gzip_inflate(gzipped, HEAD_SIZE, &inflated);
+    Bytes head = {(uint8_t *)arena_text(arena, buffer_bytes(&inflated)), inflated.size};
+    buffer_free(&inflated);
+    return head;
 }
 
 static bool read_head(Probe *probe, Arena *arena, Error *error) {
@@ -67,7 +62,7 @@ static bool read_head(Probe *probe, Arena *arena, Error *error) {
     bool ok = file_read(file, 0, head, size, error);
     file_close(file);
     probe->head = (Bytes){head, size};
-    probe->is_gzipped = ok && bytes_start_with(probe->head, "\x1f\x8b\x08", 3);
+    probe->is_gzipped = ok && gzip_starts(probe->head);
     if (probe->is_gzipped)
         probe->head = inflate_head(probe->head, arena);
     return ok;
@@ -130,6 +125,19 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
+static TextList replace_folders(TextList paths, Arena *arena) {
+    Buffer replaced = {0};
+    for (const char **path = paths.items; path < paths.items + paths.count; path++) {
+        if (path_image_name(bytes_of_text(*path)) != NOT_AN_IMAGE_NAME ||
+            !folder_contents_add(*path, arena, &replaced))
+            buffer_append(&replaced, path, sizeof *path);
+    }
+    paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&replaced)),
+                       replaced.size / sizeof(char *)};
+    buffer_free(&replaced);
+    return paths;
+}
+
 /* Neighbours that are named as images make one part, so that none of them needs probing. */
 static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *arena) {
     Buffer parts = {0};
@@ -173,6 +181,8 @@ bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, Par
     TextList paths;
     if (!expand_sources(settings->sources, arena, &paths, error))
         return false;
+    if (opening.forced != &FOLDER_FORMAT)
+        paths = replace_folders(paths, arena);
     *parts = group_paths(paths, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
         return false;

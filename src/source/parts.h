@@ -3,6 +3,14 @@
 
 #include "source/format.h"
 
+/* How a key becomes the path of a mask. */
+typedef struct {
+    const char *template;
+    Bytes base;          /* where a relative template starts */
+    int folders_dropped; /* from the start of the key */
+    bool keeps_extension;
+} MaskRule;
+
 typedef struct {
     TextList files; /* one path, or a run of loose images */
     bool is_folder;
@@ -11,6 +19,7 @@ typedef struct {
     Part part;
     uint64_t first_row;     /* in the whole source */
     const int64_t *classes; /* the source's number for each of the part's; NULL where the same */
+    MaskRule mask;
 } OpenPart;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "io/file.h"
 
 bool path_is_url(Bytes path) {
     size_t scheme = 0;
@@ -52,6 +53,17 @@ Bytes path_parent(Arena *arena, Bytes folder) {
     if (bare.size && bare.data[bare.size - 1] != '.')
         return path_folder(bare);
     return bytes_of_text(path_join(arena, folder, bytes_of_text("../")));
+}
+
+void path_use_slashes(char *path) {
+    while ((path = strchr(path, '\\')))
+        *path = '/';
+}
+
+bool path_is_file(const char *path) {
+    FileFacts facts;
+    Error unwanted;
+    return file_facts(path, &facts, &unwanted) && !facts.is_folder;
 }
 
 bool path_exists(const char *path) {

@@ -17,8 +17,13 @@ char *path_join(Arena *arena, Bytes folder, Bytes path);
 /* The folder that holds the folder `folder`, fit for path_join. */
 Bytes path_parent(Arena *arena, Bytes folder);
 
+/* Turns Windows' backslashes, in place. */
+void path_use_slashes(char *path);
+
 /* Local paths only. */
 bool path_exists(const char *path);
+/* Local or remote. */
+bool path_is_file(const char *path);
 
 /* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
 bool path_is_hidden(Bytes name);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "source/labels.h"
+#include "source/mask.h"
 #include "source/parallel_try.h"
 #include "source/parts.h"
 #include "source/stream_part.h"
@@ -51,6 +52,7 @@ static bool join_parts(Source *source, Error *error) {
     const OpenPart *first = &source->parts.items[0];
     info->format = first->part.info.format;
     info->payload = first->part.info.payload;
+    info->has_masks = source->settings->mask != NULL;
     info->array = first->part.info.array;
     for (size_t i = 0; i < source->parts.count; i++) {
         OpenPart *part = &source->parts.items[i];
@@ -87,7 +89,8 @@ static bool open_source(Source *source, Error *error) {
     return source->indexes &&
            parts_open(settings, source->indexes, &source->arena, &source->parts, error) &&
            index_store_save(source->indexes, error) && join_parts(source, error) &&
-           labels_join(source->parts, settings, &source->arena, &source->info, error);
+           labels_join(source->parts, settings, &source->arena, &source->info, error) &&
+           (!settings->mask || masks_find(source->parts, settings, &source->arena, error));
 }
 
 Source *source_open(const Settings *settings, Error *error) {
@@ -135,6 +138,8 @@ void source_locate(const Source *source, uint64_t index, Arena *arena, Location 
     const OpenPart *part = part_of(source, index);
     uint64_t row = index - part->first_row;
     *location = (Location){.record = part->format->locate(&part->part, row, arena)};
+    if (source->info.has_masks)
+        location->mask = mask_locate(part, row, arena);
 }
 
 bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,

@@ -1,0 +1,33 @@
+/* Which of a list's columns hold the path, the labels and the fields. */
+#pragma once
+
+#include "source/list/rows.h"
+
+/* Fixed text, then a cell unless `column` is NO_COLUMN. */
+typedef struct {
+    Bytes text;
+    size_t column;
+} PathPiece;
+
+typedef struct {
+    PathPiece *path;
+    size_t piece_count;
+    size_t *labels;
+    size_t label_count;
+    size_t fields[LIMIT_FIELDS];
+    bool is_detection; /* rows are an index, MXNet's detection labels and the path */
+    bool names_images; /* the first row's path has an image's extension */
+} Columns;
+
+/* From --path, --label and --emit, or else from names and the first rows. `columns` lives as long
+ * as `rows`, which are left rewound. */
+bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *columns);
+
+/* The column with that name, or number from 1. The error blames `option`. */
+bool columns_find(Rows *rows, const char *option, Bytes name, size_t *column);
+
+/* The present row's path, with forward slashes. `path` is working space. */
+bool columns_read_path(Rows *rows, const Columns *columns, Buffer *path);
+
+/* A detection row's labels, as floats in `labels`. False if one is no number. */
+bool columns_read_detection(const Rows *rows, Buffer *labels);

@@ -1,0 +1,152 @@
+/* Telling how a list's cells are separated. What follows the name of an image is the surest sign,
+ * since captions and decimal commas hold every delimiter. */
+#include <ctype.h>
+
+#include "base/text.h"
+#include "source/list/rows.h"
+#include "source/paths.h"
+
+/* In the order in which they win a tie. */
+static const char DELIMITERS[] = "\t;,|";
+
+/* The size of `line` up to the end of the first image name in it, or 0. */
+static size_t image_name_size(Bytes line) {
+    for (size_t dot = 1; dot < line.size; dot++) {
+        if (line.data[dot] != '.' || strchr(" *", line.data[dot - 1]))
+            continue;
+        size_t end = dot + 1;
+        while (end < line.size && isalnum(line.data[end]))
+            end++;
+        if (path_image_name((Bytes){line.data, end}) != NOT_AN_IMAGE_NAME &&
+            (end == line.size || line.data[end] >= 0x80 || strchr(" \t\r\n;,|\"'", line.data[end])))
+            return end;
+    }
+    return 0;
+}
+
+bool dialect_sees_image(Bytes text) {
+    return image_name_size(text) != 0;
+}
+
+typedef struct {
+    int lines, named;   /* that hold anything; that hold an image's name */
+    int followers[128]; /* for each delimiter, the names that it follows */
+    int single_quoted;
+    int numbered;        /* lines that start with a number and a space, and end with the name */
+    int spaced;          /* lines with a space inside */
+    const char *heading; /* the line before the first name, or the first of all */
+    Bytes first_named;
+} Survey;
+
+static void survey_name(Survey *survey, Bytes line, size_t name_size) {
+    Bytes rest = {line.data + name_size, line.size - name_size};
+    Bytes next = text_trim(rest);
+    if (next.size && (*next.data == '"' || *next.data == '\'')) {
+        survey->single_quoted += *next.data == '\'';
+        rest = (Bytes){next.data + 1, next.size - 1};
+        next = text_trim(rest);
+    }
+    if (survey->named++ == 0)
+        survey->first_named = line;
+    if (next.size && strchr(DELIMITERS, *next.data)) {
+        survey->followers[*next.data]++;
+    } else if (next.size) {
+        survey->followers[memchr(rest.data, '\t', next.data - rest.data) ? '\t' : ' ']++;
+    } else {
+        const uint8_t *space = memchr(line.data, ' ', line.size);
+        double number;
+        survey->numbered += space && text_to_real((Bytes){line.data, space - line.data}, &number);
+    }
+}
+
+static Survey survey_lines(const Rows *rows) {
+    Survey survey = {.heading = rows->first};
+    Lines lines = {.rest = {(const uint8_t *)rows->first, rows->end - rows->first}};
+    const char *previous = rows->first;
+    for (Bytes whole; survey.lines < SAMPLE_ROWS && lines_next(&lines, &whole);) {
+        Bytes line = text_trim(whole);
+        if (line.size == 0)
+            continue;
+        survey.lines++;
+        survey.spaced += memchr(line.data, ' ', line.size) != NULL;
+        size_t name_size = image_name_size(line);
+        if (name_size && survey.named == 0)
+            survey.heading = previous;
+        if (name_size)
+            survey_name(&survey, line, name_size);
+        previous = (const char *)whole.data;
+    }
+    return survey;
+}
+
+static char most_frequent_follower(const Survey *survey) {
+    const int *followers = survey->followers;
+    char best = ' ';
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        if (followers[(int)*delimiter] > followers[(int)best])
+            best = *delimiter;
+    }
+    if (best == '\t' && followers[' '])
+        return ' ';
+    return followers[(int)best] && 2 * followers[(int)best] >= survey->named - 1 ? best : '\0';
+}
+
+/* The share of the first rows that `dialect` splits. */
+static double split_share(const Rows *rows, const char *start, Dialect dialect) {
+    Error unwanted;
+    Rows trial = {.path = rows->path,
+                  .text = start,
+                  .end = rows->end,
+                  .next = start,
+                  .read = rows->read,
+                  .dialect = dialect,
+                  .error = &unwanted};
+    int seen = 0;
+    int split = 0;
+    for (; seen < SAMPLE_ROWS && rows_next(&trial); seen++)
+        split += trial.count > 1;
+    rows_close(&trial);
+    return seen ? (double)split / seen : 0;
+}
+
+static char best_splitter(const Rows *rows, const char *start, char quote) {
+    char best = '\0';
+    double best_share = 0.49;
+    for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
+        double share = split_share(rows, start, (Dialect){*delimiter, quote, false});
+        if (share > best_share) {
+            best = *delimiter;
+            best_share = share;
+        }
+    }
+    return best;
+}
+
+/* Excel reads a first line such as "sep=;". */
+static char take_declared_delimiter(Rows *rows) {
+    const char *line = rows->first + (*rows->first == '"');
+    if (strncasecmp(line, "sep=", 4) != 0 || !line[4] || !strchr(DELIMITERS, line[4]))
+        return '\0';
+    rows->first = line + strcspn(line, "\r\n");
+    return line[4];
+}
+
+Dialect dialect_detect(Rows *rows, Bytes root) {
+    Dialect dialect = {.delimiter = take_declared_delimiter(rows)};
+    Survey survey = survey_lines(rows);
+    dialect.quote = 2 * survey.single_quoted > survey.named ? '\'' : '"';
+    if (!dialect.delimiter)
+        dialect.delimiter = most_frequent_follower(&survey);
+    if (dialect.delimiter)
+        return dialect;
+    /* "2024 trip/a.jpg" and "a, b.jpg" may be whole paths. */
+    if (survey.named && path_exists(path_join(&rows->arena, root, survey.first_named)))
+        return (Dialect){'\n', dialect.quote, false};
+    dialect.delimiter = best_splitter(rows, survey.heading, dialect.quote);
+    if (dialect.delimiter)
+        return dialect;
+    dialect.numbers_lead = survey.named && survey.numbered == survey.named;
+    bool is_spaced = survey.named ? dialect.numbers_lead : 2 * survey.spaced > survey.lines;
+    dialect.delimiter = is_spaced ? ' ' : '\n';
+    return dialect;
+}

@@ -1,0 +1,178 @@
+/* Finding where a list's rows start, and the header above them, if there is one. */
+#include <ctype.h>
+
+#include "base/text.h"
+#include "source/list/column_names.h"
+#include "source/list/rows.h"
+#include "source/paths.h"
+
+/* A copy of one of the first rows. */
+typedef struct {
+    const char *start, *end;
+    const char **cells;
+    size_t count, filled;
+    size_t known; /* cells that are usual names of columns, or that the settings name */
+    bool is_comment;
+} Record;
+
+typedef struct {
+    Record records[SAMPLE_ROWS];
+    size_t count;
+    size_t path_cell; /* in the last record, which is the first to name an image; or NO_COLUMN */
+    bool is_spaced;
+} Top;
+
+static bool is_number(const char *cell) {
+    return *cell && !cell[strspn(cell, "0123456789+-.,")];
+}
+
+/* Whether `name` stands in `setting` as a whole: in braces, between commas, or alone. */
+static bool is_named_in(const char *setting, Bytes name) {
+    for (const char *at = setting; at && *at;) {
+        size_t size = strcspn(at, "{},");
+        if (column_names_alike((Bytes){(const uint8_t *)at, size}, name))
+            return true;
+        at += size + (at[size] != '\0');
+    }
+    return false;
+}
+
+static bool is_known(const char *cell, const Settings *settings) {
+    Bytes name = bytes_of_text(cell);
+    bool known = column_name_is_usual(name) || is_named_in(settings->path, name) ||
+                 is_named_in(settings->label, name);
+    for (int i = 0; !known && i < settings->emit.field_count; i++)
+        known = is_named_in(settings->emit.fields[i].column, name);
+    return known && !is_number(cell);
+}
+
+/* NumPy writes its header as a comment. */
+static Record copy_record(Rows *rows, const Settings *settings) {
+    Record record = {.start = rows->row, .end = rows->next, .is_comment = *rows->row == '#'};
+    record.cells = arena_alloc(&rows->arena, rows->count * sizeof *record.cells);
+    for (size_t i = 0; i < rows->count; i++) {
+        Bytes cell = text_trim(rows_cell(rows, i));
+        if (i == 0 && record.is_comment && cell.size > 1)
+            cell = text_trim((Bytes){cell.data + 1, cell.size - 1});
+        else if (i == 0 && record.is_comment && rows->dialect.delimiter == ' ')
+            continue;
+        const char *text = record.cells[record.count++] = arena_text(&rows->arena, cell);
+        record.filled += cell.size > 0;
+        record.known += is_known(text, settings);
+    }
+    return record;
+}
+
+static void read_top(Rows *rows, const Settings *settings, Top *top) {
+    *top = (Top){.path_cell = NO_COLUMN, .is_spaced = rows->dialect.delimiter == ' '};
+    rows_rewind(rows);
+    while (top->count < SAMPLE_ROWS && top->path_cell == NO_COLUMN && rows->read(rows)) {
+        if (rows->count == 0)
+            continue;
+        Record *record = &top->records[top->count++];
+        *record = copy_record(rows, settings);
+        if (strncmp(rows->row, "# ", 2) != 0)
+            top->path_cell = rows_image_cell(rows);
+        if (top->path_cell != NO_COLUMN && record->is_comment)
+            *record = (Record){rows->row, rows->next, record->cells, .count = record->count};
+    }
+}
+
+/* The record with the most known names. A title may hold one too, but is narrower than the rows,
+ * unless spaces split it; and a class may be named like a column. */
+static const Record *find_known_header(const Top *top) {
+    const Record *row = &top->records[top->count - 1];
+    const Record *best = NULL;
+    size_t widest_above = 0;
+    bool has_path = top->path_cell != NO_COLUMN;
+    for (const Record *record = top->records; record < row + !has_path; record++) {
+        bool is_sure = record->known > 1 || record->known >= row->count;
+        bool is_likely = record->known && record->filled >= MIN(2, row->count) &&
+                         (has_path ? !top->is_spaced || record->count > 2 * row->count / 3 + 1
+                                   : record->filled > widest_above);
+        if (top->is_spaced && (record->count > row->count || record->count + 1 < row->count))
+            continue;
+        if ((is_sure || is_likely) && (!best || record->known > best->known))
+            best = record;
+        widest_above = MAX(widest_above, record->is_comment ? 0 : record->filled);
+    }
+    return best;
+}
+
+/* pandas writes 0, 1, ... over columns that have no names. */
+static bool counts_columns(const Record *record) {
+    size_t first = !*record->cells[0];
+    for (size_t i = first; i < record->count; i++) {
+        int64_t number;
+        if (!text_to_integer(bytes_of_text(record->cells[i]), &number) ||
+            number != (int64_t)(i - first))
+            return false;
+    }
+    return record->count > first;
+}
+
+/* Whether `record` is a row like `row`, although its path has no image's extension. */
+static bool is_row_like(const Record *record, const Record *row, size_t path_cell) {
+    if (record->is_comment || record->count != row->count || counts_columns(record))
+        return false;
+    for (size_t i = 0; i < row->count; i++) {
+        if (i != path_cell && is_number(row->cells[i]) && is_number(record->cells[i]))
+            return true;
+    }
+    const char *path = record->cells[path_cell];
+    const char *dot = strrchr(path, '.');
+    return (dot && isalpha((uint8_t)dot[1]) && !strchr(dot, ' ')) ||
+           (strchr(path, '/') && !strchr(path, ' '));
+}
+
+static bool heads_numbers(const Record *record, const Record *row) {
+    bool any = false;
+    for (size_t i = 0; i < record->count; i++) {
+        if (is_number(record->cells[i]))
+            return false;
+        any |= i < row->count && is_number(row->cells[i]);
+    }
+    return any;
+}
+
+/* Where no name is known, only shape tells the first row, and a header, from a title. */
+static const Record *find_first_row(const Top *top, const Record **header) {
+    const Record *last = &top->records[top->count - 1];
+    const Record *first = last;
+    if (top->path_cell == NO_COLUMN) {
+        for (first = top->records; first < last; first++) {
+            if (!first->is_comment && first->filled >= MIN(2, last->filled))
+                break;
+        }
+        if (first < last && !top->is_spaced && heads_numbers(first, first + 1))
+            *header = first;
+        return first;
+    }
+    while (first > top->records && is_row_like(first - 1, last, top->path_cell))
+        first--;
+    const Record *above = first > top->records ? first - 1 : NULL;
+    if (above && !top->is_spaced && !above->is_comment && above->filled > 1 &&
+        above->count + 1 >= last->count && !counts_columns(above))
+        *header = above;
+    return first;
+}
+
+void header_detect(Rows *rows, const Settings *settings) {
+    Top top;
+    read_top(rows, settings, &top);
+    if (top.count == 0 || rows->failed)
+        return;
+    const Record *last = &top.records[top.count - 1];
+    const Record *header = find_known_header(&top);
+    const Record *first = header ? NULL : find_first_row(&top, &header);
+    rows->first = header ? header->end : first->start;
+    rows->has_header = header != NULL;
+    /* R, and CelebA's lists, give the first column no name. */
+    size_t unnamed = header && top.path_cell == 0 && header->count + 1 == last->count &&
+                     !column_name_rank(bytes_of_text(header->cells[0]), ROLE_PATH) && top.is_spaced;
+    rows->column_count = header ? header->count + unnamed : first->count;
+    rows->columns = arena_alloc(&rows->arena, rows->column_count * sizeof *rows->columns);
+    for (size_t i = 0; i < rows->column_count; i++)
+        rows->columns[i] = header && i >= unnamed ? header->cells[i - unnamed]
+                                                  : arena_format(&rows->arena, "%zu", i + 1);
+}

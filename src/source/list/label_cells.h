@@ -1,0 +1,26 @@
+/* Turning the cells of label columns into classes or numbers. */
+#pragma once
+
+#include "source/list/columns.h"
+#include "source/list/numbers.h"
+#include "source/list/sample_table.h"
+
+/* Empty when zeroed. Labels are taken for numbers until `as_names` is set. */
+typedef struct {
+    bool as_names;
+    Buffer wholes; /* int64_t: a whole number, or a name's number */
+    Buffer reals;  /* float */
+    size_t width;  /* of the first row */
+    NumberForms forms;
+    NameTable names;
+    const char *first_number, *first_name; /* rows, where names and numbers are mixed */
+    bool has_fraction;
+} LabelCells;
+
+typedef enum { LABELS_ADDED, LABELS_FAILED, LABELS_ARE_NAMES } LabelOutcome;
+
+/* Adds the present row's. After LABELS_ARE_NAMES, start again with `as_names`. */
+LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *columns);
+/* Checks the labels as a whole, and moves them to `table`. */
+bool label_cells_finish(LabelCells *labels, Rows *rows, TableBuilder *table);
+void label_cells_free(LabelCells *labels);

@@ -1,0 +1,195 @@
+/* Lists of images: im2rec's .lst, text, CSV, TSV and JSON Lines. */
+#include "base/text.h"
+#include "source/detection.h"
+#include "source/list/column_names.h"
+#include "source/list/label_cells.h"
+#include "source/list/text_file.h"
+#include "source/paths.h"
+
+typedef struct {
+    const SampleTable *opening;
+    Buffer text;
+    Rows rows;
+    Columns columns;
+    LabelCells labels;
+    Buffer path, detection; /* of the present row */
+    Arena boxes;
+} Reading;
+
+static bool reading_open(Reading *reading, const SampleTable *opening, Error *error) {
+    *reading = (Reading){.opening = opening};
+    const Settings *settings = opening->settings;
+    return text_file_read(opening->path, &reading->text, error) &&
+           rows_open(&reading->rows, opening->path, &reading->text, opening->root, settings,
+                     error) &&
+           columns_choose(&reading->rows, opening->root, settings, &reading->columns);
+}
+
+static void reading_close(Reading *reading) {
+    buffer_free(&reading->text);
+    rows_close(&reading->rows);
+    label_cells_free(&reading->labels);
+    buffer_free(&reading->path);
+    buffer_free(&reading->detection);
+    arena_free(&reading->boxes);
+}
+
+/* Catches a delimiter in an unquoted cell, and a total or note among the rows. */
+static bool check_shape(Reading *reading) {
+    Rows *rows = &reading->rows;
+    if (rows->count > rows->column_count && !reading->columns.is_detection &&
+        (rows->has_header || !reading->opening->settings->label))
+        return ROWS_FAIL(rows,
+                         "has %zu cells where the %s has %zu; put quotes around a cell that holds "
+                         "the delimiter",
+                         rows->count, rows->has_header ? "header" : "first row",
+                         rows->column_count);
+    Bytes path = buffer_bytes(&reading->path);
+    if (memchr(path.data, '\0', path.size))
+        return ROWS_FAIL(rows, "the path holds a NUL character; correct it");
+    if (reading->columns.names_images && path_stem(path).size == path.size &&
+        path_folder(path).size == 0 &&
+        !path_exists(path_join(&rows->row_arena, reading->opening->root, path)))
+        return ROWS_FAIL(rows, "'%.80s' is not an image's path; correct it, or remove the row",
+                         (const char *)path.data);
+    return true;
+}
+
+static bool add_boxes(Reading *reading, TableBuilder *table) {
+    if (!columns_read_detection(&reading->rows, &reading->detection))
+        return ROWS_FAIL(&reading->rows, "a label is not a number; correct it");
+    Sample sample;
+    Error cause;
+    arena_reset(&reading->boxes);
+    if (!detection_labels_parse((const float *)reading->detection.data,
+                                reading->detection.size / sizeof(float), &reading->boxes, &sample,
+                                &cause))
+        return ROWS_FAIL(&reading->rows, "%s", cause.message);
+    table_add_boxes(table, sample.boxes, sample.box_count, sample.boxes_are_fractions);
+    return true;
+}
+
+static LabelOutcome add_rows(Reading *reading, TableBuilder *table) {
+    Rows *rows = &reading->rows;
+    const Columns *columns = &reading->columns;
+    table->has_boxes = columns->is_detection;
+    while (rows_next(rows) && columns_read_path(rows, columns, &reading->path) &&
+           check_shape(reading)) {
+        table_add_row(table, buffer_bytes(&reading->path));
+        for (int i = 0; i < reading->opening->settings->emit.field_count; i++)
+            table_add_field(table, rows_cell(rows, columns->fields[i]));
+        if (columns->is_detection)
+            add_boxes(reading, table);
+        else if (columns->label_count &&
+                 label_cells_add(&reading->labels, rows, columns) == LABELS_ARE_NAMES)
+            return LABELS_ARE_NAMES;
+    }
+    return rows->failed ? LABELS_FAILED : LABELS_ADDED;
+}
+
+/* Labels under an unusual name would otherwise go missing in silence. */
+static void note_missing_labels(const Reading *reading, TableBuilder *table) {
+    const Rows *rows = &reading->rows;
+    const Settings *settings = reading->opening->settings;
+    if (!rows->has_header || settings->label || settings->emit.field_count)
+        return;
+    for (size_t i = 0; i < rows->column_count; i++) {
+        if (*rows->columns[i] && i != reading->columns.path[0].column &&
+            !column_name_is_usual(bytes_of_text(rows->columns[i]))) {
+            buffer_format(&table->note,
+                          "no column has a label's usual name, so there are no labels; choose "
+                          "them as in --label '%.40s'",
+                          rows->columns[i]);
+            return;
+        }
+    }
+}
+
+static bool fill_table(Reading *reading, TableBuilder *table) {
+    Rows *rows = &reading->rows;
+    if (add_rows(reading, table) == LABELS_ARE_NAMES) {
+        table_builder_free(table);
+        label_cells_free(&reading->labels);
+        reading->labels.as_names = true;
+        rows_rewind(rows);
+        add_rows(reading, table);
+    }
+    if (rows->failed)
+        return false;
+    for (size_t i = 0; i < rows->column_count; i++)
+        buffer_append(&table->columns, rows->columns[i], strlen(rows->columns[i]) + 1);
+    if (reading->columns.label_count)
+        return label_cells_finish(&reading->labels, rows, table);
+    note_missing_labels(reading, table);
+    return true;
+}
+
+static bool build_table(const SampleTable *opening, TableBuilder *table, Error *error) {
+    Reading reading;
+    bool ok = reading_open(&reading, opening, error) && fill_table(&reading, table);
+    reading_close(&reading);
+    return ok;
+}
+
+static bool open_list(const PartRequest *request, Part *part, Error *error) {
+    return table_open(request, LIST_FORMAT.name, build_table, part, error);
+}
+
+static bool read_column(Rows *rows, size_t column, double *numbers, uint64_t count) {
+    NumberForms forms = {0};
+    uint64_t row = 0;
+    for (; row < count && rows_next(rows); row++) {
+        Bytes cell = text_trim(rows_cell(rows, column));
+        Number number = number_parse(cell);
+        if (number.form == NUMBER_NONE)
+            return ROWS_FAIL(rows, "'%.*s' in column %s is not a plain number; correct it",
+                             (int)MIN(cell.size, 60), (const char *)cell.data,
+                             rows->columns[column]);
+        number_forms_add(&forms, rows, number.form);
+        numbers[row] = number.real;
+    }
+    if (!rows->failed && (row < count || rows_next(rows)))
+        return FAIL(rows->error, ERROR_DATA, "%s: changed while it was read; run again",
+                    rows->path);
+    return !rows->failed && number_forms_check(&forms, rows);
+}
+
+/* Few runs need such a column, so it is read from the list and not kept in the index. */
+static bool read_numbers(const Part *part, const char *name, double *numbers, Error *error) {
+    Reading reading;
+    size_t column;
+    bool ok = reading_open(&reading, part->state, error) &&
+              columns_find(&reading.rows, "--sampler", bytes_of_text(name), &column) &&
+              read_column(&reading.rows, column, numbers, part->info.count);
+    reading_close(&reading);
+    return ok;
+}
+
+/* Whether a word on the first line is a usual name for a column. */
+static bool starts_with_header(const char *text) {
+    for (const char *at = text; *at && *at != '\n' && *at != '\r';) {
+        Bytes word = {(const uint8_t *)at, strcspn(at, "\t;,|:\r\n")};
+        if (column_name_is_usual(word))
+            return true;
+        at += MAX(word.size, 1);
+    }
+    return false;
+}
+
+static bool probe_list(const Probe *probe) {
+    static const char *const EXTENSIONS[] = {".lst",   ".txt",    ".csv",  ".tsv",
+                                             ".jsonl", ".ndjson", ".json", ".list"};
+    Buffer text = {0};
+    bool is_list = false;
+    if (text_file_head(probe, &text)) {
+        is_list = dialect_sees_image(buffer_bytes(&text)) || json_rows_fit(buffer_bytes(&text)) ||
+                  starts_with_header((const char *)text.data);
+        for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
+            is_list |= text_ends_with(bytes_of_text(probe->path), EXTENSIONS[i]);
+    }
+    buffer_free(&text);
+    return is_list;
+}
+
+const SourceFormat LIST_FORMAT = {"list", probe_list, open_list, READS_TABLE_ROWS,
+                                  .read_numbers = read_numbers};

@@ -1,0 +1,241 @@
+#include "source/list/sample_table.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "source/paths.h"
+
+/* Raise it when the layout changes, or the way that any file is understood. */
+enum { TABLE_VERSION = 1 };
+
+enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, SECTION_COUNT };
+
+/* An entry is its sections, each aligned to 8, and this at the end, so that the rows needn't be
+ * copied. A row is pieces, each after its size as 32 bits. */
+typedef struct {
+    uint64_t count, fingerprint, class_count;
+    uint64_t label_kind, label_width, has_boxes;
+    struct {
+        uint64_t start, size;
+    } sections[SECTION_COUNT];
+} Footer;
+
+static uint8_t *add_piece(TableBuilder *table, size_t size) {
+    uint32_t stored = (uint32_t)size;
+    return mempcpy(buffer_extend(&table->rows, sizeof stored + size), &stored, sizeof stored);
+}
+
+static Bytes take_piece(const uint8_t **at) {
+    uint32_t size;
+    memcpy(&size, *at, sizeof size);
+    *at += sizeof size + size;
+    return (Bytes){*at - size, size};
+}
+
+void table_add_field(TableBuilder *table, Bytes text) {
+    uint8_t *piece = add_piece(table, text.size);
+    if (text.size)
+        memcpy(piece, text.data, text.size);
+}
+
+void table_add_row(TableBuilder *table, Bytes path) {
+    *(uint64_t *)buffer_extend(&table->row_starts, sizeof(uint64_t)) = table->rows.size;
+    table->count++;
+    table->fingerprint = hash_bytes(path.data, path.size, table->fingerprint);
+    table_add_field(table, path);
+}
+
+void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions) {
+    uint8_t *piece = add_piece(table, 1 + count * sizeof *boxes);
+    *piece = are_fractions;
+    if (count)
+        memcpy(piece + 1, boxes, count * sizeof *boxes);
+    table->fingerprint = hash_bytes(piece, 1 + count * sizeof *boxes, table->fingerprint);
+    for (size_t i = 0; i < count; i++)
+        table->class_count = MAX(table->class_count, (uint64_t)boxes[i].label + 1);
+}
+
+void table_builder_free(TableBuilder *table) {
+    Buffer *buffers[] = {&table->rows,        &table->row_starts, &table->labels,
+                         &table->class_names, &table->columns,    &table->note};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
+    *table = (TableBuilder){0};
+}
+
+static void align_end(Buffer *entry) {
+    buffer_append(entry, &(uint64_t){0}, ROUND_UP(entry->size, 8) - entry->size);
+}
+
+/* Makes `table->rows` the whole entry. */
+static void seal(TableBuilder *table) {
+    Buffer *sections[SECTION_COUNT] = {&table->rows,        &table->row_starts, &table->labels,
+                                       &table->class_names, &table->columns,    &table->note};
+    Footer footer = {.count = table->count,
+                     .fingerprint =
+                         hash_bytes(table->labels.data, table->labels.size, table->fingerprint),
+                     .class_count = table->class_count,
+                     .label_kind = table->label_kind,
+                     .label_width = table->label_width,
+                     .has_boxes = table->has_boxes};
+    Buffer *entry = &table->rows;
+    for (int i = 0; i < SECTION_COUNT; i++) {
+        footer.sections[i].size = sections[i]->size;
+        if (i != ROWS) {
+            footer.sections[i].start = entry->size;
+            buffer_append(entry, sections[i]->data, sections[i]->size);
+            buffer_free(sections[i]);
+        }
+        align_end(entry);
+    }
+    buffer_append(entry, &footer, sizeof footer);
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed) {
+    return hash_bytes(text, text ? strlen(text) + 1 : 0, seed);
+}
+
+static uint64_t stamp_of(const PartRequest *request, const char *format) {
+    const Probe *probe = request->probe;
+    const Settings *settings = request->settings;
+    uint64_t stamp =
+        index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_ALL_BYTES);
+    stamp = hash_text(format, stamp + TABLE_VERSION);
+    stamp = hash_text(settings->root, stamp);
+    stamp = hash_text(settings->path, stamp);
+    stamp = hash_text(settings->label, stamp);
+    for (int i = 0; i < settings->emit.field_count; i++)
+        stamp = hash_text(settings->emit.fields[i].column, stamp);
+    return stamp;
+}
+
+/* A pipe's table is never found again, since its stamp says nothing of its content. */
+static bool find_or_build(const PartRequest *request, const char *format, TableBuild *build,
+                          SampleTable *opening, Bytes *entry, Error *error) {
+    bool is_file = request->probe->facts.is_seekable;
+    uint64_t stamp = is_file ? stamp_of(request, format) : 0;
+    if (is_file && index_store_find(request->indexes, opening->path, stamp, entry))
+        return true;
+    TableBuilder table = {0};
+    bool ok = build(opening, &table, error);
+    if (ok) {
+        seal(&table);
+        if (is_file)
+            *entry = index_store_add(request->indexes, opening->path, stamp, &table.rows);
+        else
+            *entry = (Bytes){(uint8_t *)arena_text(&opening->arena, buffer_bytes(&table.rows)),
+                             table.rows.size};
+    }
+    table_builder_free(&table);
+    return ok;
+}
+
+static const char *const *list_names(Bytes packed, Arena *arena, size_t *count) {
+    *count = 0;
+    for (size_t i = 0; i < packed.size; i++)
+        *count += packed.data[i] == '\0';
+    const char **names = arena_alloc(arena, *count * sizeof *names);
+    const char *name = (const char *)packed.data;
+    for (size_t i = 0; i < *count; i++, name += strlen(name) + 1)
+        names[i] = name;
+    return names;
+}
+
+static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
+    const Footer *footer = (const Footer *)(entry.data + entry.size) - 1;
+    Bytes sections[SECTION_COUNT];
+    for (int i = 0; i < SECTION_COUNT; i++)
+        sections[i] = (Bytes){entry.data + footer->sections[i].start, footer->sections[i].size};
+    table->rows = sections[ROWS].data;
+    table->row_starts = (const uint64_t *)sections[ROW_STARTS].data;
+    table->labels = sections[LABELS].data;
+    *info = (SourceInfo){.count = footer->count,
+                         .fingerprint = footer->fingerprint,
+                         .label_kind = (LabelKind)footer->label_kind,
+                         .label_width = (int)footer->label_width,
+                         .class_count = footer->class_count,
+                         .has_boxes = footer->has_boxes};
+    if (sections[CLASS_NAMES].size)
+        info->class_names = list_names(sections[CLASS_NAMES], &table->arena, &info->class_count);
+    info->columns = list_names(sections[COLUMNS], &table->arena, &info->column_count);
+    if (sections[NOTE].size && !table->settings->quiet)
+        notice("%s: %.*s", table->path, BYTES_ARG(sections[NOTE]));
+}
+
+bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
+                Error *error) {
+    SampleTable *table = part->state = NEW(SampleTable);
+    const Settings *settings = table->settings = request->settings;
+    table->path = arena_text(&table->arena, bytes_of_text(request->probe->path));
+    if (settings->root)
+        table->root = bytes_of_text(settings->root);
+    else if (request->probe->facts.is_seekable)
+        table->root = path_folder(bytes_of_text(table->path));
+    Bytes entry;
+    if (!find_or_build(request, format, build, table, &entry, error)) {
+        table_close(part);
+        return false;
+    }
+    use_entry(table, entry, &part->info);
+    return true;
+}
+
+void table_close(Part *part) {
+    SampleTable *table = part->state;
+    arena_free(&table->arena);
+    free(table);
+}
+
+Bytes table_key_of(const Part *part, uint64_t row, Arena *arena) {
+    (void)arena;
+    const SampleTable *table = part->state;
+    const uint8_t *at = table->rows + table->row_starts[row];
+    return take_piece(&at);
+}
+
+const char *table_name_row(const Part *part, uint64_t row, Arena *arena) {
+    const SampleTable *table = part->state;
+    return path_join(arena, table->root, table_key_of(part, row, arena));
+}
+
+bool table_finds_images(const Part *part) {
+    enum { TRIED = 4 };
+    Arena arena = {0};
+    bool found = false;
+    for (uint64_t i = 0; !found && i < TRIED; i++)
+        found = path_is_file(table_name_row(part, i * part->info.count / TRIED, &arena));
+    arena_free(&arena);
+    return found;
+}
+
+Extent table_locate(const Part *part, uint64_t row, Arena *arena) {
+    return (Extent){.path = table_name_row(part, row, arena), .size = EXTENT_WHOLE_FILE};
+}
+
+int64_t table_class_of(const Part *part, uint64_t row) {
+    const SampleTable *table = part->state;
+    return ((const int64_t *)table->labels)[row];
+}
+
+bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                 Error *error) {
+    (void)error;
+    const SampleTable *table = part->state;
+    const uint8_t *at = table->rows + table->row_starts[row];
+    sample->key = take_piece(&at);
+    sample->data = record;
+    for (int i = 0; i < table->settings->emit.field_count; i++)
+        sample->fields[i] = take_piece(&at);
+    if (part->info.has_boxes) {
+        Bytes piece = take_piece(&at);
+        sample->boxes_are_fractions = piece.data[0];
+        sample->box_count = piece.size / sizeof(Box);
+        sample->boxes = memcpy(arena_alloc(arena, piece.size), piece.data + 1, piece.size - 1);
+    }
+    if (part->info.label_kind == LABEL_CLASS)
+        sample->label = table_class_of(part, row);
+    else if (part->info.label_kind != LABEL_NONE)
+        sample->labels = (const float *)table->labels + row * part->info.label_width;
+    return true;
+}

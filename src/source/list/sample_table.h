@@ -1,0 +1,58 @@
+/* The index of a list or an annotation file: each sample's path, labels, boxes and wanted fields,
+ * in one flat entry of the index store. Reading a sample never needs the file again. */
+#pragma once
+
+#include "source/format.h"
+
+/* Empty when zeroed. */
+typedef struct {
+    uint64_t count;
+    uint64_t fingerprint;
+    Buffer rows, row_starts;
+    LabelKind label_kind;
+    int label_width;
+    Buffer labels; /* int64_t for LABEL_CLASS, else float */
+    bool has_boxes;
+    uint64_t class_count;
+    Buffer class_names, columns; /* each name, and a NUL */
+    Buffer note;                 /* a doubt to tell the user of, at every opening */
+} TableBuilder;
+
+/* A row is its path, then each of Settings.emit.fields, then, where `has_boxes`, its boxes. */
+void table_add_row(TableBuilder *table, Bytes path);
+void table_add_field(TableBuilder *table, Bytes text);
+void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
+void table_builder_free(TableBuilder *table);
+
+/* A Part's state. */
+typedef struct {
+    const char *path;
+    const Settings *settings;
+    Bytes root; /* where the paths start */
+    const uint8_t *rows, *labels;
+    const uint64_t *row_starts;
+    Arena arena;
+} SampleTable;
+
+typedef bool TableBuild(const SampleTable *opening, TableBuilder *table, Error *error);
+
+/* Takes the table of `request->probe` from the index store, or has `build` make it. The root is
+ * --root, or the file's folder. */
+bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
+                Error *error);
+
+/* Whether any of a few samples is a file below the root. */
+bool table_finds_images(const Part *part);
+
+/* For SourceFormat. */
+void table_close(Part *part);
+Extent table_locate(const Part *part, uint64_t row, Arena *arena);
+bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                 Error *error);
+const char *table_name_row(const Part *part, uint64_t row, Arena *arena);
+Bytes table_key_of(const Part *part, uint64_t row, Arena *arena);
+int64_t table_class_of(const Part *part, uint64_t row);
+
+#define READS_TABLE_ROWS                                                                           \
+    .close = table_close, .locate = table_locate, .parse = table_parse,                            \
+    .name_row = table_name_row, .key_of = table_key_of, .class_of = table_class_of

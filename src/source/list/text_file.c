@@ -1,0 +1,25 @@
+#include "source/list/text_file.h"
+
+#include "base/text.h"
+#include "source/gzip.h"
+
+bool text_file_read(const char *path, Buffer *text, Error *error) {
+    if (!file_read_whole(path, LIMIT_INFLATED_BYTES, text, error))
+        return false;
+    if (gzip_starts(buffer_bytes(text))) {
+        Buffer gzipped = *text;
+        *text = (Buffer){0};
+        bool is_whole = gzip_inflate(buffer_bytes(&gzipped), LIMIT_INFLATED_BYTES, text);
+        buffer_free(&gzipped);
+        if (!is_whole)
+            return FAIL(error, ERROR_DATA, "%s: the gzip data is damaged, cut short or too large",
+                        path);
+    }
+    return text_make_utf8(text) ||
+           FAIL(error, ERROR_DATA, "%s: not a text file; save it as UTF-8 text", path);
+}
+
+bool text_file_head(const Probe *probe, Buffer *text) {
+    buffer_append(text, probe->head.data, probe->head.size);
+    return text_make_utf8(text) && text->size;
+}
