@@ -37,18 +37,23 @@ static JSAMPARRAY allocate_samples(j_common_ptr object, int pool, JDIMENSION wid
     return rows;
 }
 
-/* A "virtual" array, which libjpeg could keep on disk, is here just its row pointers. */
+/* All the coefficients of a component. Rows are zeroed as they are reached, so a short file that
+ * claims a huge size touches little memory. */
+struct jvirt_barray_control {
+    JBLOCKARRAY rows;
+    size_t width, height, zeroed_rows;
+};
+
 static jvirt_barray_ptr request_blocks(j_common_ptr object, int pool, boolean zeroed,
                                        JDIMENSION width, JDIMENSION height, JDIMENSION window) {
     (void)window;
-    size_t size = (size_t)width * height * sizeof(JBLOCK);
+    jvirt_barray_ptr array = allocate(object, pool, sizeof *array);
     JBLOCKARRAY rows = allocate(object, pool, height * sizeof(JBLOCKROW));
-    JBLOCKROW blocks = allocate(object, pool, size);
-    if (zeroed)
-        memset(blocks, 0, size);
+    JBLOCKROW blocks = allocate(object, pool, (size_t)width * height * sizeof(JBLOCK));
     for (size_t y = 0; y < height; y++)
         rows[y] = blocks + y * width;
-    return (jvirt_barray_ptr)rows;
+    *array = (struct jvirt_barray_control){rows, width, height, zeroed ? 0 : height};
+    return array;
 }
 
 static void realize_arrays(j_common_ptr object) {
@@ -57,10 +62,12 @@ static void realize_arrays(j_common_ptr object) {
 
 static JBLOCKARRAY access_blocks(j_common_ptr object, jvirt_barray_ptr array, JDIMENSION first_row,
                                  JDIMENSION row_count, boolean writable) {
-    (void)object;
-    (void)row_count;
     (void)writable;
-    return (JBLOCKARRAY)array + first_row;
+    if (first_row + row_count > array->height)
+        ERREXIT(object, JERR_BAD_VIRTUAL_ACCESS);
+    while (array->zeroed_rows < first_row + row_count)
+        memset(array->rows[array->zeroed_rows++], 0, array->width * sizeof(JBLOCK));
+    return array->rows + first_row;
 }
 
 static void keep_pool(j_common_ptr object, int pool) {

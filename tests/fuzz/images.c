@@ -1,0 +1,67 @@
+/* Any bytes as an image. Beside memory errors, it looks for a region, or a path, whose pixels or
+ * verdict differ from those of the whole image through the libraries alone. */
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "codec/decoder.h"
+
+enum { MOST_PIXELS = 1 << 18 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool condition) {
+    if (!condition)
+        abort();
+}
+
+static Rect draw_region(Random *random, const ImageFacts *facts) {
+    int left = (int)random_below(random, facts->width);
+    int top = (int)random_below(random, facts->height);
+    return (Rect){left, top, 1 + (int)random_below(random, facts->width - left),
+                  1 + (int)random_below(random, facts->height - top)};
+}
+
+static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) {
+    Error error;
+    bool opens = decoder_open(plain, file, (Bytes){0}, &error);
+    require(decoder_open(usual, file, (Bytes){0}, &error) == opens);
+    const ImageFacts *facts = decoder_facts(plain);
+    if (!opens || (int64_t)facts->width * facts->height > MOST_PIXELS)
+        return;
+    Image whole;
+    bool is_good = decoder_read(plain, (Rect){0, 0, facts->width, facts->height}, &whole, &error);
+    Rect region = draw_region(random, facts);
+    Image part;
+    require(decoder_read(usual, region, &part, &error) == is_good);
+    if (!is_good)
+        return;
+    Image wanted = image_region(&whole, region);
+    for (int y = 0; y < part.height; y++)
+        require(memcmp(image_row(&part, y), image_row(&wanted, y),
+                       (size_t)part.width * part.channels) == 0);
+
+    int side = 1 + (int)random_below(random, 16);
+    require(decoder_read_shrunk(usual, region, side, side, &part, &error));
+    require(part.width >= MIN(side, region.width) && part.height >= MIN(side, region.height));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Random random = {.key = hash_bytes(data, size, 0)};
+    DecoderSettings settings = {.channels = random_below(&random, 4) ? 3 : 1,
+                                .apply_exif = true,
+                                .libjpeg_only = true,
+                                .allow_shrink = true,
+                                .keep_indices = random_below(&random, 8) == 0,
+                                .simd = machine_simd_level()};
+    Decoder *plain = decoder_create(&settings);
+    settings.libjpeg_only = random_below(&random, 2);
+    Decoder *usual = decoder_create(&settings);
+    Arena arena = {0};
+    compare(plain, usual, (Bytes){(uint8_t *)arena_text(&arena, (Bytes){data, size}), size},
+            &random);
+    arena_free(&arena);
+    decoder_destroy(usual);
+    decoder_destroy(plain);
+    return 0;
+}
