@@ -15,14 +15,13 @@ import threading
 from pathlib import Path
 from typing import Any
 
+import stoker
 import torch
 import torch.distributed as dist
 from common import TEST_TRANSFORM, TRAIN_TRANSFORM, small_cnn
 from torch import nn
 from torch.utils.data import DataLoader
 from torchvision.datasets import ImageFolder
-
-import stoker
 
 
 def parse_arguments() -> argparse.Namespace:

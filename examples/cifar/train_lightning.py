@@ -4,11 +4,10 @@ import argparse
 from pathlib import Path
 
 import lightning
+import stoker
 import torch
 from common import TEST_TRANSFORM, TRAIN_TRANSFORM, small_cnn
 from torch import nn
-
-import stoker
 
 
 class Classifier(lightning.LightningModule):

@@ -7,7 +7,6 @@ import subprocess
 
 import harness
 import pytest
-
 import stoker
 
 EXAMPLE = harness.PROJECT / "examples" / "c"

@@ -7,9 +7,8 @@ import shutil
 import harness
 import numpy as np
 import pytest
-from loaders import contents, indices, small_loader
-
 import stoker
+from loaders import contents, indices, small_loader
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +99,9 @@ def test_continues_behind_the_saved_batch(folder, epochs, count, set_epoch, epoc
 
 
 def test_resume_keyword_keeps_its_place(folder, epochs):
-    loader = small_loader(folder, shuffle=True, resume=state_after(folder, 2, shuffle=True)["state"])
+    loader = small_loader(
+        folder, shuffle=True, resume=state_after(folder, 2, shuffle=True)["state"]
+    )
     loader.set_epoch(1)
     assert [contents(loader), contents(loader)] == [epochs[1][2:], epochs[2]]
 

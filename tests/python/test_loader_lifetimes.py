@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import harness
 import pytest
-from loaders import contents, descendants, small_loader, wait_until, wait_until_gone
-
 import stoker
+from loaders import contents, descendants, small_loader, wait_until, wait_until_gone
 
 TRAINER = """
 import os, signal, sys, time, stoker

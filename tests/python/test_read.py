@@ -10,7 +10,6 @@ import harness
 import numpy as np
 import pytest
 import safetensors.numpy
-
 import stoker
 
 END = safetensors.numpy.save({}, {"stoker": "1", "end": "1"})

@@ -3,13 +3,15 @@
 import os
 import signal
 import sys
-from pathlib import Path
+
+from ._library import package_folders
 
 
 def main() -> None:
-    executable = Path(__file__).parent / "bin" / "stoker"
-    if not executable.exists():
-        sys.exit(f"stoker: {executable} is missing: install the package with `pip install .`")
+    paths = (folder / "bin" / "stoker" for folder in package_folders())
+    executable = next((path for path in paths if path.exists()), None)
+    if executable is None:
+        sys.exit("stoker: this package holds no executable: install it with `pip install .`")
     # Python ignores these two, and exec would pass that on.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

@@ -3,6 +3,7 @@
 import ctypes
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from ctypes import (
     POINTER,
@@ -88,11 +89,16 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
+def package_folders() -> list[Path]:
+    """An editable install has two: the sources, and what was built."""
+    return [Path(folder) for folder in sys.modules[__name__.rpartition(".")[0]].__path__]
+
+
 def _folders() -> Iterator[Path]:
-    package = Path(__file__).resolve().parent
-    yield package / "lib"
+    yield from (folder / "lib" for folder in package_folders())
     if executable := shutil.which("stoker"):
         yield Path(executable).resolve().parent.parent / "lib"
+    package = Path(__file__).resolve().parent
     if package.parent.name == "python":
         builds = package.parent.parent.parent / "build"
         yield from (builds / "release" / "lib", builds / "lib", *sorted(builds.glob("*/lib")))
