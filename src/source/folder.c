@@ -59,6 +59,22 @@ static Scan sum_classes(const Folder *folder) {
     return sum;
 }
 
+/* A folder of masks beside the images would otherwise be a class of them. */
+static void drop_mask_folder(Folder *folder, const char *template) {
+    Listing *top = scan_listing(&folder->top, 0);
+    Arena *arena = &folder->top.arena;
+    Bytes masks = path_folder((Bytes){(const uint8_t *)template, strcspn(template, "{")});
+    const char *from_here = arena_text(arena, masks);
+    const char *from_root = path_join(arena, bytes_of_text(folder->root), masks);
+    size_t kept = 0;
+    for (size_t i = 0; i < top->folder_count; i++) {
+        char *path = path_join(arena, bytes_of_text(folder->root), bytes_of_text(top->folders[i]));
+        if (!paths_are_one(path, from_here) && !paths_are_one(path, from_root))
+            top->folders[kept++] = top->folders[i];
+    }
+    top->folder_count = kept;
+}
+
 /* Rare image names are left out as ImageFolder leaves them, unless there is nothing else. */
 static bool scan_classes(Folder *folder, Error *error) {
     const Listing *top = scan_listing(&folder->top, 0);
@@ -92,8 +108,11 @@ static void use_classes(Folder *folder, const Settings *settings, SourceInfo *in
 }
 
 static bool index_folder(Folder *folder, const Settings *settings, SourceInfo *info, Error *error) {
-    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, error) ||
-        !scan_classes(folder, error))
+    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, error))
+        return false;
+    if (settings->mask)
+        drop_mask_folder(folder, settings->mask);
+    if (!scan_classes(folder, error))
         return false;
     Scan sum = sum_classes(folder);
     uint64_t passed_over = sum.passed_over + folder->top.passed_over;

@@ -32,7 +32,7 @@ static bool join_kinds(PartList parts, Arena *arena, SourceInfo *info, Error *er
             continue;
         if (!is_one_number(first) || !is_one_number(other))
             return FAIL(error, ERROR_DATA,
-                        "%s has %s, but %s has %s; the parts of a data set need the same kind",
+                        "%s has %s, but %s has %s; give them the same kind, or --label none",
                         part_path(&parts.items[0]), describe_labels(first, arena),
                         part_path(&parts.items[i]), describe_labels(other, arena));
         info->label_kind = LABEL_REAL;
@@ -166,7 +166,7 @@ static bool join_classes(PartList parts, const Settings *settings, Arena *arena,
 
 bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
                  Error *error) {
-    if (!join_kinds(parts, arena, info, error))
+    if (!labels_are_off(settings) && !join_kinds(parts, arena, info, error))
         return false;
     if (info->label_kind == LABEL_CLASS || info->has_boxes) {
         if (!join_classes(parts, settings, arena, info, error))

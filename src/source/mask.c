@@ -92,7 +92,7 @@ bool masks_find(PartList parts, const Settings *settings, Arena *arena, Error *e
         if (part->part.info.is_stream)
             return FAIL(error, ERROR_USAGE, "--mask: %s is a stream; unpack it first",
                         part_path(part));
-        if (part->part.info.count && !find_rule(part, settings->root, arena, error))
+        if (!find_rule(part, settings->root, arena, error))
             return false;
     }
     return true;

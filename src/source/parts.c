@@ -173,6 +173,20 @@ static bool reopen_as_stream(const Opening *opening, TextList paths, Error *erro
     return true;
 }
 
+/* An empty shard has no say in what the labels and columns are. */
+static bool drop_empty_parts(PartList *parts, Error *error) {
+    const char *first = part_path(parts->items);
+    size_t kept = 0;
+    for (OpenPart *part = parts->items; part < parts->items + parts->count; part++) {
+        if (part->part.info.count)
+            parts->items[kept++] = *part;
+        else
+            part->format->close(&part->part);
+    }
+    parts->count = kept;
+    return kept || FAIL(error, ERROR_DATA, "%s: holds no samples", first);
+}
+
 bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
                 Error *error) {
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
@@ -190,7 +204,7 @@ bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, Par
         if (parts->items[i].needs_stream)
             return reopen_as_stream(&opening, paths, error);
     }
-    return true;
+    return drop_empty_parts(parts, error);
 }
 
 void parts_close(PartList *parts) {

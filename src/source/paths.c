@@ -1,6 +1,7 @@
 #include "source/paths.h"
 
 #include <ctype.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -64,6 +65,12 @@ bool path_is_file(const char *path) {
     FileFacts facts;
     Error unwanted;
     return file_facts(path, &facts, &unwanted) && !facts.is_folder;
+}
+
+bool paths_are_one(const char *a, const char *b) {
+    struct stat x;
+    struct stat y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
 bool path_exists(const char *path) {

@@ -22,6 +22,7 @@ void path_use_slashes(char *path);
 
 /* Local paths only. */
 bool path_exists(const char *path);
+bool paths_are_one(const char *a, const char *b);
 /* Local or remote. */
 bool path_is_file(const char *path);
 

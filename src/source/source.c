@@ -72,10 +72,6 @@ static bool join_parts(Source *source, Error *error) {
         uint64_t facts[] = {own->fingerprint, own->count};
         info->fingerprint = hash_bytes(facts, sizeof facts, info->fingerprint);
     }
-    if (info->is_stream)
-        info->count = 0;
-    else if (info->count == 0)
-        return FAIL(error, ERROR_DATA, "%s: holds no samples", part_path(first));
     join_columns(source);
     return true;
 }
@@ -124,7 +120,6 @@ const char *source_index_path(const Source *source) {
     return index_store_path(source->indexes);
 }
 
-/* The last part that starts at or before `index`, which passes over empty ones. */
 static const OpenPart *part_of(const Source *source, uint64_t index) {
     const OpenPart *part = source->parts.items;
     for (size_t count = source->parts.count; count > 1; count -= count / 2) {

@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "source/detection.h"
+#include "source/format.h"
 #include "source/list/column_names.h"
 #include "source/list/numbers.h"
 #include "source/paths.h"
@@ -204,10 +205,11 @@ static bool choose_labels_by_place(Rows *rows, Columns *columns) {
                      columns->labels[0] + 1);
 }
 
-static bool choose_labels(Rows *rows, const char *asked, Columns *columns) {
+static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns) {
+    const char *asked = settings->label;
     size_t most = MAX(rows->count, asked ? strlen(asked) : 0) + 1;
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
-    if (asked && strcmp(asked, "none") == 0)
+    if (labels_are_off(settings))
         return true;
     for (const char *at = asked; at && *at;) {
         Bytes name = {(const uint8_t *)at, strcspn(at, ",")};
@@ -229,8 +231,8 @@ bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *c
     *columns = (Columns){0};
     if (!rows_next(rows))
         return !rows->failed && FAIL(rows->error, ERROR_DATA, "%s: has no rows", rows->path);
-    if (!choose_path(rows, root, settings, columns) ||
-        !choose_labels(rows, settings->label, columns) || rows->failed)
+    if (!choose_path(rows, root, settings, columns) || !choose_labels(rows, settings, columns) ||
+        rows->failed)
         return false;
     for (int i = 0; i < settings->emit.field_count; i++) {
         Bytes name = bytes_of_text(settings->emit.fields[i].column);

@@ -18,14 +18,10 @@ static size_t image_name_size(Bytes line) {
         while (end < line.size && isalnum(line.data[end]))
             end++;
         if (path_image_name((Bytes){line.data, end}) != NOT_AN_IMAGE_NAME &&
-            (end == line.size || line.data[end] >= 0x80 || strchr(" \t\r\n;,|\"'", line.data[end])))
+            (end == line.size || line.data[end] >= 0x80 || strchr(" \t;,|\"'", line.data[end])))
             return end;
     }
     return 0;
-}
-
-bool dialect_sees_image(Bytes text) {
-    return image_name_size(text) != 0;
 }
 
 typedef struct {

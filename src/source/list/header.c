@@ -11,7 +11,7 @@ typedef struct {
     const char *start, *end;
     const char **cells;
     size_t count, filled;
-    size_t known; /* cells that are usual names of columns, or that the settings name */
+    size_t known; /* a score for cells that are known names of columns */
     bool is_comment;
 } Record;
 
@@ -37,13 +37,13 @@ static bool is_named_in(const char *setting, Bytes name) {
     return false;
 }
 
-static bool is_known(const char *cell, const Settings *settings) {
+/* A name that the user gave counts double. */
+static size_t name_score(const char *cell, const Settings *settings) {
     Bytes name = bytes_of_text(cell);
-    bool known = column_name_is_usual(name) || is_named_in(settings->path, name) ||
-                 is_named_in(settings->label, name);
-    for (int i = 0; !known && i < settings->emit.field_count; i++)
-        known = is_named_in(settings->emit.fields[i].column, name);
-    return known && !is_number(cell);
+    bool is_given = is_named_in(settings->path, name) || is_named_in(settings->label, name);
+    for (int i = 0; !is_given && i < settings->emit.field_count; i++)
+        is_given = is_named_in(settings->emit.fields[i].column, name);
+    return is_given && !is_number(cell) ? 2 : column_name_is_usual(name);
 }
 
 /* NumPy writes its header as a comment. */
@@ -58,7 +58,7 @@ static Record copy_record(Rows *rows, const Settings *settings) {
             continue;
         const char *text = record.cells[record.count++] = arena_text(&rows->arena, cell);
         record.filled += cell.size > 0;
-        record.known += is_known(text, settings);
+        record.known += name_score(text, settings);
     }
     return record;
 }

@@ -47,10 +47,11 @@ static bool add_sequence(LabelCells *labels, const Rows *rows, Bytes cell) {
     return true;
 }
 
-static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell) {
+/* Among several labels, true and false can only be numbers. */
+static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell, bool is_one_of_several) {
     static const char *const TRUTHS[] = {"false", "true"};
     Number number = number_parse(cell);
-    for (int i = 0; number.form == NUMBER_NONE && labels->width != 1 && i < 2; i++) {
+    for (int i = 0; number.form == NUMBER_NONE && is_one_of_several && i < 2; i++) {
         if (cell.size == strlen(TRUTHS[i]) && text_ends_with(cell, TRUTHS[i]))
             number = (Number){NUMBER_WHOLE, i, i};
     }
@@ -105,7 +106,7 @@ LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *colu
         }
         if (labels->as_names)
             return add_name(labels, rows, cell);
-        if (add_cell(labels, rows, cell))
+        if (add_cell(labels, rows, cell, columns->label_count > 1))
             continue;
         if (columns->label_count == 1 && !is_faulty_number(labels, cell))
             return LABELS_ARE_NAMES;

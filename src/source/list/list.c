@@ -165,30 +165,14 @@ static bool read_numbers(const Part *part, const char *name, double *numbers, Er
     return ok;
 }
 
-/* Whether a word on the first line is a usual name for a column. */
-static bool starts_with_header(const char *text) {
-    for (const char *at = text; *at && *at != '\n' && *at != '\r';) {
-        Bytes word = {(const uint8_t *)at, strcspn(at, "\t;,|:\r\n")};
-        if (column_name_is_usual(word))
-            return true;
-        at += MAX(word.size, 1);
-    }
-    return false;
-}
-
+/* Any text will do: where it is no list, the reader can say at which line and why. */
 static bool probe_list(const Probe *probe) {
-    static const char *const EXTENSIONS[] = {".lst",   ".txt",    ".csv",  ".tsv",
-                                             ".jsonl", ".ndjson", ".json", ".list"};
     Buffer text = {0};
-    bool is_list = false;
-    if (text_file_head(probe, &text)) {
-        is_list = dialect_sees_image(buffer_bytes(&text)) || json_rows_fit(buffer_bytes(&text)) ||
-                  starts_with_header((const char *)text.data);
-        for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-            is_list |= text_ends_with(bytes_of_text(probe->path), EXTENSIONS[i]);
-    }
+    bool is_text = text_file_head(probe, &text);
+    for (size_t i = 0; is_text && i < text.size; i++)
+        is_text = text.data[i] >= '\t';
     buffer_free(&text);
-    return is_list;
+    return is_text;
 }
 
 const SourceFormat LIST_FORMAT = {"list", probe_list, open_list, READS_TABLE_ROWS,

@@ -64,6 +64,4 @@ void json_rows_open(Rows *rows);
 bool delimited_rows_read(Rows *rows);
 /* May move `rows->first`. */
 Dialect dialect_detect(Rows *rows, Bytes root);
-/* Whether a line of `text` holds the name of an image. */
-bool dialect_sees_image(Bytes text);
 void header_detect(Rows *rows, const Settings *settings);

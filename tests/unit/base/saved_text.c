@@ -1,0 +1,64 @@
+#include <criterion/criterion.h>
+
+#include "base/text.h"
+#include "support/scratch.h"
+
+#define SIZED(literal) literal, sizeof(literal) - 1
+
+Test(saved_text, every_encoding_becomes_utf8) {
+    static const struct {
+        const char *data;
+        size_t size;
+        const char *expected;
+    } CASES[] = {
+        {SIZED(""), ""},
+        {SIZED("\xef\xbb\xbfx\xc3\xa9\x1a"), "x\u00e9"},
+        {SIZED("\xe9 \x80 \xc3\xa9"), "\u00e9 \u20ac \u00e9"},
+        {SIZED("\xff\xfex\0\x3d\xd8\x00\xde"), "x\U0001f600"},
+        {SIZED("\xfe\xff\0x\xd8\x3d"), "x\ufffd"},
+        {SIZED("x\0y\0"), "xy"},
+    };
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        Buffer text = {0};
+        Error error;
+        cr_assert(text_read_file(scratch_write("t", CASES[i].data, CASES[i].size), &text, &error));
+        cr_expect_str_eq((const char *)text.data, CASES[i].expected);
+        buffer_free(&text);
+    }
+}
+
+Test(saved_text, other_files_are_refused_by_name) {
+    Buffer text = {0};
+    Error error;
+    cr_expect_not(text_read_file(scratch_write("binary", SIZED("abc\0defg")), &text, &error));
+    cr_expect(strstr(error.message, "binary: not a text file"));
+    cr_expect_not(text_read_file(scratch_path("absent"), &text, &error));
+    cr_expect(strstr(error.message, "absent: No such file"));
+}
+
+Test(saved_text, lines_end_in_three_ways) {
+    static const char *const EXPECTED[] = {"a", "b", "", "c", "d"};
+    Lines lines = {.rest = bytes_of_text("a\r\n \u00a0b\t\r\rc\nd")};
+    Bytes line;
+    for (size_t i = 0; i < COUNT_OF(EXPECTED); i++) {
+        cr_assert(lines_next(&lines, &line));
+        cr_expect(bytes_equal(text_trim(line), bytes_of_text(EXPECTED[i])));
+        cr_expect_eq(lines.number, i + 1);
+    }
+    cr_expect_not(lines_next(&lines, &line));
+}
+
+Test(saved_text, numbers_are_whole_and_plain) {
+    int64_t whole;
+    double real;
+    cr_expect(text_to_integer(bytes_of_text("-9223372036854775808"), &whole) && whole == INT64_MIN);
+    cr_expect(text_to_integer(bytes_of_text("+3.000"), &whole) && whole == 3);
+    cr_expect(text_to_integer(bytes_of_text("1.200e+01"), &whole) && whole == 12);
+    cr_expect(text_to_real(bytes_of_text("-.5e1"), &real) && real == -5);
+    static const char *const NOT_WHOLE[] = {"", "-", "3.5", "3x", "9223372036854775808"};
+    for (size_t i = 0; i < COUNT_OF(NOT_WHOLE); i++)
+        cr_expect_not(text_to_integer(bytes_of_text(NOT_WHOLE[i]), &whole), "%s", NOT_WHOLE[i]);
+    static const char *const NOT_REAL[] = {"", ".", "nan", "0x10", "1e999", " 1", "1-2"};
+    for (size_t i = 0; i < COUNT_OF(NOT_REAL); i++)
+        cr_expect_not(text_to_real(bytes_of_text(NOT_REAL[i]), &real), "%s", NOT_REAL[i]);
+}

@@ -1,0 +1,91 @@
+#include <criterion/criterion.h>
+#include <criterion/redirect.h>
+
+#include "listing.h"
+
+TestSuite(classes, .init = cr_redirect_stderr);
+
+Test(classes, names_are_joined_over_parts) {
+    touch_all("x/ant/1.jpg x/cat/2.jpg y/bee/3.jpg");
+    scratch_write_text("z.csv", "4.jpg,cat\n");
+    expect_listing("x y z.csv", "ant/1.jpg=0 cat/2.jpg=2 bee/3.jpg=1 4.jpg=2 {ant,bee,cat}");
+
+    Opened opened;
+    int64_t classes[4];
+    opened_open(&opened, "{x,y} z.csv");
+    cr_assert(source_read_classes(opened.source, classes, &opened.error));
+    cr_expect_arr_eq(classes, ((int64_t[]){0, 2, 1, 2}), sizeof classes);
+    cr_expect_str_eq(source_info(opened.source)->format, "mixed");
+    opened_close(&opened);
+}
+
+Test(classes, kinds_of_label_must_agree) {
+    touch_all("flat/1.jpg");
+    scratch_write_text("whole.txt", "a.jpg 3\n");
+    scratch_write_text("real.txt", "b.jpg 0.5\n");
+    expect_listing("whole.txt real.txt", "a.jpg=3.00 b.jpg=0.50");
+    expect_listing("whole.txt --label-type float", "a.jpg=3.00");
+    expect_listing("flat whole.txt --label none", "1.jpg a.jpg");
+    expect_refusal("flat whole.txt", "error", "flat has no labels, but whole.txt has one number");
+}
+
+Test(classes, a_class_file_is_read_as_people_save_it) {
+    static const char *const FORMS[] = {
+        "cat\nbee\nant\n",
+        "\xef\xbb\xbf cat \r\n\r\n\"bee\",,\r\nant",
+        "Class Name\ncat\nbee\nant\n",
+        "Our three classes\n\ncat\nbee\nant\n",
+        "# classes\ncat\nbee\nant\n",
+        "id;name\n2;ant\n0;cat\n1;bee\n",
+        "ant 2\nbee 1\ncat 0\n",
+        "0: cat\n1: bee\n2: ant\n",
+        "cat house cat, Felis\nbee honey bee\nant emmet\n",
+        "[\"cat\", \"bee\", \"ant\"]",
+        "{\"ant\": 2, \"bee\": 1, \"cat\": 0}",
+        "{\"0\": [\"cat\", \"Felis\"], \"1\": \"bee\", \"2\": [\"n2\", \"ant\"]}",
+    };
+    touch_all("d/ant/1.jpg d/cat/2.jpg");
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        scratch_write_text("classes", FORMS[i]);
+        const char *listing = listing_of("d --classes classes");
+        cr_expect_str_eq(listing, "ant/1.jpg=2 cat/2.jpg=0 {cat,bee,ant}", "%s gave %s", FORMS[i],
+                         listing);
+    }
+}
+
+Test(classes, a_name_may_end_in_a_number) {
+    scratch_write_text("list.csv", "a.jpg,grade 2\n");
+    scratch_write_text("classes", "grade 1\ngrade 2\n");
+    expect_listing("list.csv --classes classes", "a.jpg=1 {grade 1,grade 2}");
+}
+
+Test(classes, a_class_outside_the_file_is_an_error) {
+    touch_all("d/ant/1.jpg d/cat/2.jpg");
+    scratch_write_text("list.txt", "a.jpg 0\nb.jpg 2\n");
+    scratch_write_text("two", "ant\nCat\n");
+    scratch_write_text("twice", "ant\ncat\nant\n");
+    expect_refusal("d --classes two", "error", "class 'cat'; add it, or correct 'Cat'");
+    expect_refusal("d --classes twice", "error", "twice: line 3: 'ant' is named twice");
+    expect_refusal("list.txt --classes two", "error", "has the class 2, but two names only 0 to 1");
+    expect_listing("list.txt --classes twice", "a.jpg=0 b.jpg=2 {ant,cat,ant}");
+}
+
+static uint64_t fingerprint_of(const char *words) {
+    Opened opened;
+    opened_open(&opened, words);
+    cr_assert_not_null(opened.source, "%s", opened.error.message);
+    uint64_t fingerprint = source_info(opened.source)->fingerprint;
+    opened_close(&opened);
+    return fingerprint;
+}
+
+Test(classes, the_fingerprint_follows_numbering_and_labels_but_not_place) {
+    touch_all("x/a/1.jpg x/b/2.jpg copy/a/1.jpg copy/b/2.jpg moved/a/2.jpg moved/b/1.jpg");
+    scratch_write_text("reversed", "b\na\n");
+    scratch_write_text("one.txt", "a.jpg 1\n");
+    scratch_write_text("two.txt", "a.jpg 2\n");
+    cr_expect_eq(fingerprint_of("x"), fingerprint_of("copy/"));
+    cr_expect_neq(fingerprint_of("x"), fingerprint_of("moved"));
+    cr_expect_neq(fingerprint_of("x"), fingerprint_of("x --classes reversed"));
+    cr_expect_neq(fingerprint_of("one.txt"), fingerprint_of("two.txt"));
+}

@@ -1,0 +1,188 @@
+#include <criterion/criterion.h>
+#include <criterion/redirect.h>
+#include <zlib.h>
+
+#include "listing.h"
+
+TestSuite(lists, .init = cr_redirect_stderr);
+
+typedef struct {
+    const char *text, *options, *expected;
+} Case;
+
+/* Each case gets a file of its own, whose name tells nothing of its form. */
+static void check(const Case *cases, size_t count, bool is_refused) {
+    Arena arena = {0};
+    for (const Case *test = cases; test < cases + count; test++) {
+        const char *name = arena_format(&arena, "case%td", test - cases);
+        scratch_write_text(name, test->text);
+        const char *listing = listing_of(
+            arena_format(&arena, "%s%s%s", name, *test->options ? " " : "", test->options));
+        cr_expect(is_refused ? strstr(listing, test->expected) && strstr(listing, name)
+                             : strcmp(listing, test->expected) == 0,
+                  "%s\ngave %s\nnot %s", test->text, listing, test->expected);
+    }
+    arena_free(&arena);
+}
+
+Test(lists, every_way_of_saving_reads_alike) {
+    static const char *const FORMS[] = {
+        "path,label\nd/a b.jpg,3\nd/c.png,1\n",
+        "d/a b.jpg 3\nd/c.png 1",
+        "d/a b.jpg\t3\nd/c.png   1\n",
+        "\"d/a b.jpg\" 3\n\"d/c.png\" 1\n",
+        "3 d/a b.jpg\n1 d/c.png\n",
+        "0 \t 3.000000 \t d/a b.jpg\n1 \t 1.000000 \t d/c.png\n",
+        "7 3 d/a b.jpg\n8 1 d/c.png\n",
+        "\xef\xbb\xbf\"File Name\";\"LABEL\"\r\n\"d\\a b.jpg\";\"3\"\r\n\"d\\c.png\";\"1\"\r\n",
+        "sep=;\nimage;class\nd/a b.jpg;3,0\nd/c.png;1,0\n",
+        "Images,,\nExported today,,\n,,\nlabel, path,\n\n 3 , d/a b.jpg ,\n,,\n1,d/c.png,\n\n",
+        "Training images\n\nd/a b.jpg 3\nd/c.png 1\n",
+        "Image list\nd/a b.jpg 3\nd/c.png 1\n",
+        "# path label\nd/a b.jpg 3\n# d/old.jpg 2\nd/c.png 1\n",
+        "path label\rd/a b.jpg 3\rd/c.png 1\r",
+        ",0,1\n0,d/a b.jpg,3\n1,d/c.png,1\n",
+        "path|label\nd/a b.jpg|3\npath|label\nd/c.png|1\n\x1a",
+        "'d/a b.jpg','3'\n'd/c.png','1'\n",
+        "note\tfile\tlabel\n\"so\" she said\td/a b.jpg\t3\n\"open\td/c.png\t1\n",
+        "{\"file_name\": \"d/a b.jpg\", \"label\": 3}\n\n{\"label\": \"1\", \"file_name\": "
+        "\"d\\/c.png\"}",
+        "[\n {\"image\": \"d\\\\a b.jpg\",\n  \"Label\": 3.0},\n {\"image\": \"d/c.png\", "
+        "\"Label\": 1}\n]",
+    };
+    Case cases[COUNT_OF(FORMS)];
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++)
+        cases[i] = (Case){FORMS[i], "", "d/a b.jpg=3 d/c.png=1"};
+    check(cases, COUNT_OF(cases), false);
+}
+
+Test(lists, labels_are_classes_numbers_or_several) {
+    static const Case CASES[] = {
+        {"a.jpg\nb, c.jpg\nd.jpg\n", "", "a.jpg b, c.jpg d.jpg"},
+        {"a.jpg sea lion\nb.jpg cat\n", "", "a.jpg=1 b.jpg=0 {cat,sea lion}"},
+        {"a.jpg,7\nb.jpg,B\nc.jpg,10\n", "", "a.jpg=1 b.jpg=2 c.jpg=0 {10,7,B}"},
+        {"a.jpg,caf\xe9\n", "", "a.jpg=0 {caf\u00e9}"},
+        {"a.jpg,-1\nb.jpg,9007199254740993\n", "", "a.jpg=-1 b.jpg=9007199254740993"},
+        {"a.jpg;1\nb.jpg;1,250\nc.jpg;\u22122\n", "", "a.jpg=1.00 b.jpg=1.25 c.jpg=-2.00"},
+        {"a.jpg,\"1,250\"\nb.jpg,\"0,5\"\n", "", "a.jpg=1.25 b.jpg=0.50"},
+        {"a.jpg 0 1\nb.jpg 1 0.5\n", "", "a.jpg=0.00,1.00 b.jpg=1.00,0.50"},
+        {"0\t2\t5\ta.jpg\n1\t3\t4\tb.jpg\n", "", "a.jpg=2.00,5.00 b.jpg=3.00,4.00"},
+        {"file,u,v\na.jpg,1,TRUE\nb.jpg,2,false\n", "--label v,u",
+         "a.jpg=1.00,1.00 b.jpg=0.00,2.00"},
+        {"file,ok\na.jpg,True\nb.jpg,False\n", "--label ok", "a.jpg=1 b.jpg=0 {False,True}"},
+        {"{\"file\": \"a.jpg\", \"labels\": [0,1.5]}", "", "a.jpg=0.00,1.50"},
+        {"2\nBald Young Smiling\n1.jpg -1  1 1\n", "--label Young", "1.jpg=1"},
+        {"a.jpg masks/a.png\n", "", "a.jpg"},
+        {"a.heic,1\nb.jpg,2\n", "", "a.heic=1 b.jpg=2"},
+        {"path,label\na.jpg,\n", "--label none", "a.jpg"},
+    };
+    check(CASES, COUNT_OF(CASES), false);
+}
+
+Test(lists, paths_and_fields_come_from_columns) {
+    static const Case CASES[] = {
+        {"id,breed\n007,pug\n", "--path x/{ID}.jpg", "x/007.jpg=0 {pug}"},
+        {"Dogs\nkind,nr\npug,1\n", "--path {kind}/{nr}.jpg", "pug/1.jpg"},
+        {"2007_32\n2007_33\n", "--path {1}.jpg", "2007_32.jpg 2007_33.jpg"},
+        {"x1,cat\nx2,target\n", "--path {1}.jpg", "x1.jpg=0 x2.jpg=1 {cat,target}"},
+        {"mask,photo\nm.png,p.jpg\n", "--path photo", "p.jpg"},
+        {"mask,image\nm.png,p.jpg\n", "", "p.jpg"},
+        {"text,image\n\"a; \"\"b\"\",\r\nc\",a.jpg\n,b.jpg\n", "--emit caption=text",
+         "a.jpg|a; \"b\",\nc b.jpg|"},
+        {"{\"image\": \"a.jpg\"}\n{\"image\": \"b.jpg\", \"t\": \"\\ud83d\\ude00\\n\", \"o\": "
+         "{\"k\": [1]}}",
+         "--emit t,o", "a.jpg|| b.jpg|\U0001f600\n|{\"k\": [1]}"},
+    };
+    check(CASES, COUNT_OF(CASES), false);
+}
+
+Test(lists, detection_rows_have_boxes) {
+    static const Case CASES[] = {
+        {"0\t4\t5\t64\t48\t1\t0.25\t0\t0.5\t1.25\t2\t0.5\t0.5\t0.5\t1\ta.jpg\n1\t2\t5\tb.jpg\n"
+         "2\t2\t6\t3\t10\t20\t30\t40\t0\tc.jpg\n",
+         "", "a.jpg[1:0.25,0,0.5,1.25f] b.jpg c.jpg[3:10,20,30,40]"},
+    };
+    check(CASES, COUNT_OF(CASES), false);
+}
+
+Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
+    static const Case CASES[] = {
+        {"path,label\na.jpg,0,5\n", "", "line 2: has 3 cells where the header has 2"},
+        {"path,label\na.jpg,1\n\nb.jpg,\n", "", "line 4: has no label in column label"},
+        {"path,label\na.jpg,1\n,2\n", "", "line 3: has no path"},
+        {"a.jpg,1\nb.jpg,N/A\n", "", "line 2: the label 'N/A' is not a plain number"},
+        {"a.jpg,NaN\nb.jpg,1\n", "", "line 1: the label is not a number"},
+        {"a.jpg,0.5\nb.jpg,high\n", "", "line 2: the label 'high'"},
+        {"a.jpg,50%\n", "", "line 1: the label '50%'"},
+        {"a.jpg\t2\nb.jpg\t1,234\n", "", "line 2: a number's comma may mark decimals or thousands"},
+        {"a.jpg;0.5\nb.jpg;0,5\n", "", "line 2: a number has a decimal comma, but one on line 1"},
+        {"a.jpg,1 2\nb.jpg,3\n", "", "line 2: has 1 labels where the first row has 2"},
+        {"a.jpg,cat,train\n", "", "line 1: without a header it is unclear which cell"},
+        {"path,label\na.jpg,1\nTotal,1\n", "", "line 3: 'Total' is not an image's path"},
+        {"path,text\na.jpg,\"open\nb.jpg,x\n", "", "line 2: a quote is never closed"},
+        {"id,breed\n007,pug\n", "",
+         "line 2: no cell is an image's path; build one, as in --path '{id}.jpg'"},
+        {"path,label,label\na.jpg,1,2\n", "", "2 columns are named 'label'"},
+        {"path,label\n", "", "has no rows"},
+        {"path,label\na.jpg,1\n", "--label lable", "did you mean 'label'?"},
+        {"path,label\na.jpg,1\n", "--emit txt", "its columns are 'path', 'label'"},
+        {"{\"file\": \"a.jpg\"}\n{\"file\": b.jpg}\n", "", "line 2: the row is not valid JSON"},
+        {"{\"file\": \"a.jpg\"}\n{\"file\": \"b.jpg\"", "", "line 2: the file ends inside"},
+        {"0\t2\t5\t1\t0\t0\t1\t1\ta.jpg\n1\t2\t5\tb.jpg\n2\t2\t5\t1\t0\tc.jpg\n", "",
+         "line 3: its 4 labels are not a header and whole objects"},
+    };
+    check(CASES, COUNT_OF(CASES), true);
+}
+
+Test(lists, utf16_and_gzip_are_read) {
+    scratch_write("wide",
+                  "\xff\xfe"
+                  "a\0.\0j\0p\0g\0\t\0\xe9\0\r\0\n\0",
+                  20);
+    expect_listing("wide", "a.jpg=0 {\u00e9}");
+    gzFile gzipped = gzopen(scratch_path("packed"), "wb");
+    gzputs(gzipped, "a.jpg,4\n");
+    gzclose(gzipped);
+    expect_listing("packed", "a.jpg=4");
+}
+
+static void expect_path(const char *words, uint64_t index, const char *expected) {
+    Opened opened;
+    Arena arena = {0};
+    Location location;
+    opened_open(&opened, words);
+    cr_assert_not_null(opened.source, "%s", opened.error.message);
+    source_locate(opened.source, index, &arena, &location);
+    cr_expect_str_eq(location.record.path, expected);
+    arena_free(&arena);
+    opened_close(&opened);
+}
+
+Test(lists, paths_start_at_the_root) {
+    scratch_write_text("d/list.txt", "x/a.jpg\n/b.jpg\n");
+    expect_path("d/list.txt", 0, "d/x/a.jpg");
+    expect_path("d/list.txt --root photos", 0, "photos/x/a.jpg");
+    expect_path("d/list.txt --root photos", 1, "/b.jpg");
+}
+
+Test(lists, the_index_follows_the_file_and_the_settings) {
+    scratch_write_text("l.csv", "path,label,age\na.jpg,1,30\n");
+    expect_listing("l.csv", "a.jpg=1");
+    expect_listing("l.csv", "a.jpg=1");
+    expect_listing("l.csv --label age", "a.jpg=30");
+    expect_listing("l.csv --emit age", "a.jpg=1|30");
+    scratch_write_text("l.csv", "path,label,age\na.jpg,2,30\n");
+    expect_listing("l.csv --emit age", "a.jpg=2|30");
+}
+
+Test(lists, a_column_gives_weights) {
+    scratch_write_text("l.csv", "path;weight;note\na.jpg;0,5;x\nb.jpg;2;y\n");
+    Opened opened;
+    double weights[2];
+    opened_open(&opened, "l.csv");
+    cr_assert(source_read_numbers(opened.source, "Weight", weights, &opened.error));
+    cr_expect_arr_eq(weights, ((double[]){0.5, 2}), sizeof weights);
+    cr_expect_not(source_read_numbers(opened.source, "note", weights, &opened.error));
+    cr_expect(strstr(opened.error.message, "l.csv: line 2: 'x'"));
+    opened_close(&opened);
+}
