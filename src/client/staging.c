@@ -98,6 +98,7 @@ static stoker_status next_pinned(Staging *staging, int timeout_ms, Loan **loan, 
     *loan = loan_from_ring(staging->loader, arrival, error);
     if (!*loan)
         return status_of(error);
+    (*loan)->streams[(*loan)->stream_count++] = DEFAULT_STREAM;
     pthread_mutex_lock(&staging->lock);
     for (uint32_t i = 0; !(*loan)->copy && i < (*loan)->view.tensor_count; i++)
         (*loan)->tensors[i].pinned =
@@ -187,10 +188,7 @@ stoker_status staging_next(Staging *staging, int timeout_ms, Loan **loan, Error 
         return status_of(error);
     if (staging->loader->link->device.use == DEVICE_FINISHES)
         return next_finished(staging, timeout_ms, loan, error);
-    stoker_status status = next_pinned(staging, timeout_ms, loan, error);
-    if (status == STOKER_OK)
-        (*loan)->streams[(*loan)->stream_count++] = DEFAULT_STREAM;
-    return status;
+    return next_pinned(staging, timeout_ms, loan, error);
 }
 
 static bool add_stream(Staging *staging, Loan *loan, DeviceStream stream, Error *error) {
