@@ -4,9 +4,9 @@
 
 #include "kernel/opencv.h"
 
-/* Taps beyond 3.5 sigma hold under 1/2000 of the weight: an eighth of a level at most. */
+/* Taps beyond 3 sigma hold under 0.3% of the weight, too little to move a value by 1. */
 static int useful_size(int size, double sigma) {
-    return (int)fmin(size, 2 * floor(3.5 * sigma + 0.5) + 1);
+    return (int)fmin(size, 2 * floor(3 * sigma + 0.5) + 1);
 }
 
 bool blur_image(const Blur *blur, const Image *source, const Image *target, Error *error) {

@@ -156,16 +156,7 @@ void color_sharpness(SimdLevel simd, const Image *source, double factor, const I
 
 void color_look_up(SimdLevel simd, const Image *source, const ColorTable *table,
                    const Image *target) {
-    (void)simd;
-    for (Run run = start_runs(source, target); next_run(&run);) {
-        if (source->channels == 1) {
-            for (size_t i = 0; i < run.count; i++)
-                run.out[i] = table->values[0][run.in[i]];
-            continue;
-        }
-        for (size_t i = 0; i < 3 * run.count; i += 3) {
-            for (int c = 0; c < 3; c++)
-                run.out[i + c] = table->values[c][run.in[i + c]];
-        }
-    }
+    Kernels kernels = kernels_for(simd);
+    for (Run run = start_runs(source, target); next_run(&run);)
+        kernels.look_up(table, run.in, run.count, source->channels, run.out);
 }

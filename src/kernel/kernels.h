@@ -1,9 +1,10 @@
 /* The inner loops of this layer, one table for each SimdLevel. Every entry has a plain C twin that
  * gives the same bytes. An entry may read ARENA_SLACK bytes past its input; it writes past its
- * output only where it says "spills", and then by less than ARENA_SLACK. */
+ * output only where it says so. */
 #pragma once
 
 #include "base/macros.h"
+#include "kernel/color.h"
 #include "kernel/taps.h"
 
 enum { CACHE_LINE = 64 };
@@ -52,10 +53,11 @@ typedef struct {
 } WarpWeights;
 
 typedef struct {
-    /* RGB pixels to three planes that lie a plane_pitch apart, filled to that length; and back. */
+    /* RGB pixels to three planes that lie `pitch` apart, and back. A split may write each plane up
+     * to a plane_pitch of `count`. */
     void (*split)(const uint8_t *pixels, size_t count, uint8_t *planes, size_t pitch);
     void (*join)(const uint8_t *planes, size_t pitch, size_t count, uint8_t *pixels);
-    /* Reverses the order of pixels. Spills. */
+    /* Reverses the order of pixels. May write ARENA_SLACK bytes too many. */
     void (*mirror)(const uint8_t *pixels, size_t count, int channels, uint8_t *mirrored);
     void (*convert)(const Conversion *conversion, const uint8_t *values, size_t count, void *out);
     /* Orders what was streamed before later stores, such as the one that publishes a batch. */
@@ -73,11 +75,14 @@ typedef struct {
     void (*stream_rows)(const RowSum *sum, size_t from, size_t count, const Conversion *conversion,
                         void *out);
 
+    /* `out` may be `pixels`. */
+    void (*look_up)(const ColorTable *table, const uint8_t *pixels, size_t count, int channels,
+                    uint8_t *out);
     /* base + factor * (value - base), clamped and truncated. `out` may be `values`. */
     void (*blend)(const uint8_t *base, const uint8_t *values, size_t count, float factor,
                   uint8_t *out);
     void (*gray)(const uint8_t *planes, size_t pitch, size_t count, uint8_t *grays);
-    /* Adds `shift` to the 8-bit hues. */
+    /* Adds `shift` to the 8-bit hues. Changes the planes up to a plane_pitch of `count`. */
     void (*turn_hue)(uint8_t *planes, size_t pitch, size_t count, uint8_t shift);
     /* Pillow's SMOOTH filter, for values whose eight neighbours exist. */
     void (*smooth)(const uint8_t *values, ptrdiff_t stride, int channels, size_t count,

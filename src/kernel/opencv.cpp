@@ -45,7 +45,7 @@ void opencv_set_threads(int count) {
 bool opencv_gaussian_blur(const Image *source, int kernel_width, int kernel_height, double sigma_x,
                           double sigma_y, const Image *target, Error *error) {
     /* On bytes OpenCV rounds the weights to 256ths, which is too coarse for a longer kernel. */
-    constexpr int LONGEST_ON_BYTES = 15;
+    constexpr int LONGEST_ON_BYTES = 13;
     return guarded(error, [&] {
         auto blur = [&](const cv::Mat &from, const cv::Mat &to) {
             cv::GaussianBlur(from, to, {kernel_width, kernel_height}, sigma_x, sigma_y,

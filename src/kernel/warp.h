@@ -12,6 +12,7 @@ typedef struct {
 } Warp;
 
 /* `target` is another image, of any size, with the channels of `source`. The bytes are the same at
- * every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly. */
+ * every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly, but for ties in
+ * affine warps that reach past coordinate 32767. */
 void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
                 Arena *scratch);

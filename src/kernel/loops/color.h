@@ -2,8 +2,6 @@
  * instruction set, in the file that includes this one. */
 #pragma once
 
-#include <math.h>
-
 #include "kernel/kernels.h"
 
 static inline void blend(const uint8_t *base, const uint8_t *values, size_t count, float factor,
@@ -22,56 +20,77 @@ static inline void gray(const uint8_t *restrict planes, size_t pitch, size_t cou
         grays[i] = (uint8_t)((19595 * red[i] + 38470 * green[i] + 7471 * blue[i] + 32768) >> 16);
 }
 
-static inline float larger(float a, float b) {
-    return a > b ? a : b;
-}
+/* Hue is turned in blocks, by several loops, so that all that can be done in bytes is. */
+enum { HUE_BLOCK = 64 };
 
-static inline float smaller(float a, float b) {
-    return a < b ? a : b;
-}
+/* A colour by the order of its channels. Its hue, in sixths of a turn, lies gap / range before or
+ * after `corner`, which is yellow, cyan or magenta. */
+typedef struct {
+    uint8_t high[HUE_BLOCK], range[HUE_BLOCK], gap[HUE_BLOCK];
+    int8_t corner[HUE_BLOCK], direction[HUE_BLOCK];
+} SortedColors;
 
-static inline float whole_part(float value) {
-    return (float)(int)value;
+static inline void sort_channels(const uint8_t *restrict planes, size_t pitch,
+                                 SortedColors *restrict sorted) {
+    for (int i = 0; i < HUE_BLOCK; i++) {
+        uint8_t red = planes[i], green = planes[pitch + i], blue = planes[2 * pitch + i];
+        uint8_t high = MAX(red, MAX(green, blue)), low = MIN(red, MIN(green, blue));
+        int8_t primary = red == high ? 0 : green == high ? 2 : 4;
+        uint8_t next = red == high ? green : green == high ? blue : red;
+        uint8_t last = red == high ? blue : green == high ? red : green;
+        sorted->high[i] = high;
+        sorted->range[i] = high - low;
+        sorted->gap[i] = high - MAX(next, last);
+        sorted->direction[i] = next < last ? 1 : -1;
+        sorted->corner[i] = primary - sorted->direction[i];
+    }
 }
 
 /* The floor of the exact product with 255, which a float product may round up to. */
-static inline float to_byte(float unit) {
-    float guess = whole_part(unit * 255);
-    return guess - (256 * unit - guess < unit ? 1.0F : 0.0F);
+static inline int to_byte(float unit) {
+    int guess = (int)(unit * 255);
+    return guess - (256 * unit - (float)guess < unit);
 }
 
-/* From 0 to 1. One step of the 8-bit hue is worth up to 6 of a channel, and many colours lie right
- * on a step, so each rounding here is one that Pillow makes. */
-static inline float hue_of(float red, float green, float blue, float high, float low) {
-    float start = red == high ? 0.0F : green == high ? 2.0F : 4.0F;
-    float next = red == high ? green : green == high ? blue : red;
-    float last = red == high ? blue : green == high ? red : green;
-    float gap = (high - larger(next, last)) / larger(high - low, 1);
-    float sixths = next < last ? start - 1 + gap : start + 1 - gap;
-    return sixths / 6 + (sixths < 0 ? 1.0F : 0.0F);
+/* One step of the 8-bit hue is worth up to 6 of a channel, and many colours lie right on a step, so
+ * each rounding here is one that Pillow makes. */
+static inline void find_hues(const SortedColors *restrict sorted, uint8_t shift,
+                             uint8_t *restrict hues, uint8_t *restrict saturations) {
+    for (int i = 0; i < HUE_BLOCK; i++) {
+        uint8_t range = MAX(sorted->range[i], 1), high = MAX(sorted->high[i], 1);
+        float gap = (float)(sorted->direction[i] * sorted->gap[i]) / (float)range;
+        float turns = ((float)sorted->corner[i] + gap) / 6;
+        hues[i] = (uint8_t)to_byte(turns + (turns < 0 ? 1.0F : 0.0F)) + shift;
+        saturations[i] = (uint8_t)to_byte((float)sorted->range[i] / (float)high);
+    }
 }
 
-/* How far a channel falls below the highest, in 255ths of the saturation, at a distance from its
- * own hue that is counted in 255ths of a sixth of a turn. */
-static inline float fall_at(float distance) {
-    return smaller(larger(distance - 255, 0), 255);
-}
-
-static inline uint8_t channel_of(float high, float saturation, float fall) {
-    return (uint8_t)(int)(high + 0.5F - high * saturation * fall * (1.0F / (255 * 255)));
+static inline void make_colors(const uint8_t *restrict hues, const uint8_t *restrict saturations,
+                               const uint8_t *restrict highs, uint8_t *restrict reds,
+                               uint8_t *restrict greens, uint8_t *restrict blues) {
+    for (int i = 0; i < HUE_BLOCK; i++) {
+        uint8_t hue = hues[i], high = highs[i];
+        uint8_t third = hue - (hue < 85 ? 0 : hue < 170 ? 85 : 170); /* past the last primary */
+        bool rises = third < 43;
+        uint8_t fall = rises ? 255 - 6 * third : 6 * third - 255;
+        uint16_t chroma = high * saturations[i];
+        uint8_t low = high - (uint16_t)(chroma + 127) / 255;
+        uint8_t middle =
+            (uint8_t)(int)((float)high + 0.5F - (float)chroma * (float)fall * (1.0F / (255 * 255)));
+        uint8_t fading = rises ? high : middle, growing = rises ? middle : high;
+        reds[i] = hue < 85 ? fading : hue < 170 ? low : growing;
+        greens[i] = hue < 85 ? growing : hue < 170 ? fading : low;
+        blues[i] = hue < 85 ? low : hue < 170 ? growing : fading;
+    }
 }
 
 static inline void turn_hue(uint8_t *planes, size_t pitch, size_t count, uint8_t shift) {
-    uint8_t *reds = planes, *greens = planes + pitch, *blues = planes + 2 * pitch;
-    for (size_t i = 0; i < count; i++) {
-        float red = reds[i], green = greens[i], blue = blues[i];
-        float high = larger(red, larger(green, blue)), low = smaller(red, smaller(green, blue));
-        float saturation = to_byte((high - low) / larger(high, 1));
-        int hue = ((int)to_byte(hue_of(red, green, blue, high, low)) + shift) & 255;
-        float angle = 6 * (float)hue;
-        reds[i] = channel_of(high, saturation, fall_at(765 - fabsf(angle - 765)));
-        greens[i] = channel_of(high, saturation, fall_at(fabsf(angle - 510)));
-        blues[i] = channel_of(high, saturation, fall_at(fabsf(angle - 1020)));
+    for (uint8_t *reds = planes; reds < planes + count; reds += HUE_BLOCK) {
+        SortedColors sorted;
+        uint8_t hues[HUE_BLOCK], saturations[HUE_BLOCK];
+        sort_channels(reds, pitch, &sorted);
+        find_hues(&sorted, shift, hues, saturations);
+        make_colors(hues, saturations, sorted.high, reds, reds + pitch, reds + 2 * pitch);
     }
 }
 
