@@ -95,7 +95,7 @@ static bool take_long_symbol(BlockDecoder *decoder, int number) {
     const Coding *coding = &decoder->codings[frame->block_coding[block]];
     uint64_t bits = refill(&lane->from, lane->bits);
     Symbol symbol = code_read(lane->at % BLOCK_SIZE ? &coding->ac : &coding->dc, bits);
-    if (symbol.length == LENGTH_UNKNOWN)
+    if (symbol.advance == 0)
         return false;
     lane->at = symbol.advance == ADVANCE_END_OF_BLOCK ? ROUND_UP(lane->at, BLOCK_SIZE)
                                                       : lane->at + symbol.advance;
@@ -114,7 +114,7 @@ static Job next_job(Schedule *schedule) {
     int point = schedule->column / step, right = request->mcus.left + request->mcus.width;
 
     Job job = {row, MAX(point * step, restart), 0,
-               stream_interval_start(request->stream, interval)};
+               point_at_restart(stream_interval_start(request->stream, interval))};
     if (job.left > restart) {
         size_t number = (size_t)row * DIVIDE_UP(frame->mcu_columns, step) + point;
         job.start = load_le64(request->grid.points + number * sizeof(Point));

@@ -3,25 +3,22 @@
 
 #include "codec/fastjpeg/frame.h"
 
-enum {
-    CODE_LOOKUP_BITS = 11,
-    /* Beyond any run's reach from any coefficient, so a sum of advances shows how a block ended. */
-    ADVANCE_END_OF_BLOCK = 80,
-    LENGTH_UNKNOWN = 64,
-};
+/* Beyond any run's reach from any coefficient, so a sum of advances shows how a block ended. */
+enum { ADVANCE_END_OF_BLOCK = 128 };
 
 typedef struct {
-    uint8_t length;   /* of the code, or LENGTH_UNKNOWN */
-    uint8_t size;     /* of the value behind it */
-    uint16_t advance; /* coefficients: the zeros and the value; or ADVANCE_END_OF_BLOCK */
+    uint8_t length; /* of the code */
+    uint8_t size;   /* of the value behind it */
+    /* Coefficients: the zeros and the value; or ADVANCE_END_OF_BLOCK; 0 if baseline JPEG has no
+     * such symbol. */
+    uint8_t advance;
 } Symbol;
 
 typedef struct {
-    Symbol
-        lookup[(1 << CODE_LOOKUP_BITS) + 8]; /* by the next bits; longer codes are unknown here */
-    Symbol symbols[256];
-    /* By length: the first 16 bits that need a longer code, and what takes a code to its symbol. */
-    int limit[MAX_CODE_BITS + 1], offset[MAX_CODE_BITS + 1];
+    Symbol symbols[256 + 1]; /* in the order of their codes, then one that is longer than any */
+    /* By length less one: the first 16 bits that need a longer code, and what takes a code to its
+     * symbol. */
+    int limit[MAX_CODE_BITS], offset[MAX_CODE_BITS];
     uint8_t spec[MAX_CODE_BITS + 256];
     size_t spec_size;
 } Code;
@@ -38,12 +35,15 @@ static inline bool coding_was_built_from(const Coding *coding, CodingSpec spec) 
            bytes_equal((Bytes){coding->ac.spec, coding->ac.spec_size}, spec.ac);
 }
 
-Symbol code_read_long(const Code *code, uint64_t bits);
-
-/* The symbol that `bits` start with. Its length is unknown if baseline JPEG has no such symbol. */
+/* The symbol that `bits` start with. */
 static inline Symbol code_read(const Code *code, uint64_t bits) {
-    Symbol symbol = code->lookup[bits >> (64 - CODE_LOOKUP_BITS)];
-    return symbol.length != LENGTH_UNKNOWN ? symbol : code_read_long(code, bits);
+    int first = (int)(bits >> (64 - MAX_CODE_BITS)), passed = 0;
+#pragma GCC unroll 1 /* so that it is vectorised */
+    for (int i = 0; i < MAX_CODE_BITS; i++)
+        passed += first >= code->limit[i];
+    if (passed == MAX_CODE_BITS)
+        return (Symbol){0};
+    return code->symbols[(first >> (MAX_CODE_BITS - 1 - passed)) + code->offset[passed]];
 }
 
 static inline int symbol_value(Symbol symbol, uint64_t bits) {

@@ -15,7 +15,7 @@ typedef enum { TABLES_NONE, TABLES_NARROW, TABLES_WIDE } TableState;
 /* The stages that need an instruction set. There is no plain C version: libjpeg-turbo is that. */
 typedef struct {
     __typeof__(stream_load) *stream_load;
-    __typeof__(coding_build) *coding_build;
+
     __typeof__(locator_prepare) *locator_prepare;
     __typeof__(locator_run) *locator_run;
     __typeof__(blocks_prepare) *blocks_prepare;
@@ -28,8 +28,8 @@ static Stages stages_for(SimdLevel simd) {
     Stages stages = {0};
 #if defined(__x86_64__)
     if (simd >= SIMD_AVX2)
-        stages = (Stages){stream_load,    coding_build,  locator_prepare,  locator_run,
-                          blocks_prepare, blocks_decode, inverse_dct_avx2, planes_to_rgb};
+        stages = (Stages){stream_load,   locator_prepare,  locator_run,  blocks_prepare,
+                          blocks_decode, inverse_dct_avx2, planes_to_rgb};
     if (simd >= SIMD_AVX512)
         stages.inverse_dct = inverse_dct_avx512;
 #else
@@ -85,7 +85,7 @@ static bool adopt_frame(FastJpeg *decoder, const Frame *frame) {
     for (int i = 0; ok && i < frame->coding_count; i++) {
         if (!coding_was_built_from(&decoder->codings[i], frame->codings[i])) {
             same = false;
-            ok = decoder->stages.coding_build(&decoder->codings[i], frame->codings[i]);
+            ok = coding_build(&decoder->codings[i], frame->codings[i]);
         }
     }
     if (!same)

@@ -10,7 +10,7 @@
 #endif
 enum {
     /* States: each coefficient of each block of an MCU, and each way in which a block can end. */
-    BLOCK_STATES = BLOCK_SIZE + ADVANCE_END_OF_BLOCK,
+    BLOCK_STATES = 256,
     MCU_STATES = MAX_MCU_BLOCKS * BLOCK_STATES,
     ROUND_STEPS = 3,
     MAX_ROUNDS = 4096, /* of a batch */

@@ -11,7 +11,7 @@
 enum {
     STATE_SHIFT = SKIP_ADVANCE_SHIFT,
     POSITION_MASK = (1 << STATE_SHIFT) - 1,
-    STATE_OVERRUN = BLOCK_SIZE + 1, /* and all states from there to ADVANCE_END_OF_BLOCK */
+    STATE_OVERRUN = BLOCK_SIZE + 1, /* and all from there up to ADVANCE_END_OF_BLOCK */
     MIN_STRETCH = 256,              /* bits between the starts of lanes */
     MAX_STRETCH = 32768,
     BITS_A_ROUND = 40, /* on the high side */
@@ -64,7 +64,7 @@ static uint32_t state_of(uint64_t cursor) {
 }
 
 static bool follows_overrun(uint32_t mark) {
-    return state_of(mark) % BLOCK_STATES - STATE_OVERRUN <= ADVANCE_END_OF_BLOCK - STATE_OVERRUN;
+    return state_of(mark) % BLOCK_STATES - STATE_OVERRUN < ADVANCE_END_OF_BLOCK - STATE_OVERRUN;
 }
 
 /* Takes the one symbol that a table had no step for. A bad code ends the block as an overrun. */
@@ -73,7 +73,7 @@ static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, u
     const Coding *coding = &locator->codings[locator->frame->block_coding[block]];
     Symbol symbol =
         code_read(coefficient ? &coding->ac : &coding->dc, peek_bits(bytes, position_of(cursor)));
-    if (symbol.length == LENGTH_UNKNOWN)
+    if (symbol.advance == 0)
         return cursor + 1 + ((STATE_OVERRUN - coefficient) << STATE_SHIFT);
     return cursor + symbol.length + symbol.size + ((uint64_t)symbol.advance << STATE_SHIFT);
 }
@@ -148,47 +148,65 @@ static void reach(Batch *batch, int lane, uint32_t position) {
     }
 }
 
+static inline int dc_difference(const Batch *batch, const int32_t *steps, int block,
+                                uint32_t mark) {
+    uint64_t bits = peek_bits(batch->bytes, position_of(mark));
+    int32_t step = steps[bits >> (64 - DC_STEP_BITS)];
+    if (__builtin_expect(step != 0, 1))
+        return (int)(bits >> (step & 63)) + (step >> 8);
+    const Locator *locator = batch->locator;
+    return symbol_value(code_read(&locator->codings[locator->frame->block_coding[block]].dc, bits),
+                        bits);
+}
+
+/* False where a predictor doesn't fit in a point. */
+static inline __attribute__((always_inline)) bool sum_predictors(const Batch *batch,
+                                                                 const uint32_t *marks,
+                                                                 Point *points, int count,
+                                                                 int mcu_blocks) {
+    int components = mcu_blocks == 1 ? 1 : MAX_COMPONENTS,
+        luma_blocks = mcu_blocks - components + 1;
+    const int32_t *steps[MAX_COMPONENTS];
+    unsigned sums[MAX_COMPONENTS], spread = 0;
+    for (int i = 0; i < components; i++) {
+        steps[i] = batch->locator->table
+                       .dc_steps[batch->locator->frame->block_coding[luma_blocks - 1 + i]];
+        sums[i] = point_predictor(points[0], i) + POINT_DC_BIAS;
+    }
+    for (int mcu = 1; mcu <= count; mcu++) {
+#pragma GCC unroll 6
+        for (int block = 0; block < mcu_blocks; block++) {
+            int i = MAX(0, block - luma_blocks + 1);
+            sums[i] += dc_difference(batch, steps[i], block, *marks++);
+        }
+        Point point = batch->base + position_of(*marks);
+        for (int i = 0; i < components; i++) {
+            spread |= sums[i];
+            point |= (Point)sums[i] << (POINT_POSITION_BITS + i * POINT_DC_BITS);
+        }
+        points[mcu] = point;
+    }
+    return spread < 1 << POINT_DC_BITS;
+}
+
 /* Makes points of the whole MCUs between `count` marks on the true path. */
 static bool add_points(const Batch *batch, const uint32_t *marks, int count, Goal *goal) {
-    const Frame *frame = batch->locator->frame;
-    const Code *codes[MAX_COMPONENTS];
-    int predictors[MAX_COMPONENTS];
-    for (int i = 0; i < MAX_COMPONENTS; i++) {
-        codes[i] =
-            &batch->locator->codings[frame->block_coding[frame->components[i].first_block]].dc;
-        predictors[i] = point_predictor(goal->points[goal->next], i);
-    }
-    int mcus = MIN((count - 1) / frame->mcu_blocks, goal->end - goal->next);
-    bool overrun = false;
-    for (int i = 1; i <= mcus * frame->mcu_blocks; i++)
-        overrun |= follows_overrun(marks[i]);
-    if (overrun)
+    int blocks = batch->locator->frame->mcu_blocks;
+    int mcus = MIN((count - 1) / blocks, goal->end - goal->next), overruns = 0;
+    for (int i = 1; i <= mcus * blocks; i++)
+        overruns += follows_overrun(marks[i]);
+    if (overruns > 0 || batch->base + position_of(marks[mcus * blocks]) > goal->end_position)
         return false;
-
-    int luma_blocks = frame->components[0].across * frame->components[0].down;
-    unsigned spread = 0;
-    for (Point *point = goal->points + goal->next + 1, *end = point + mcus; point < end; point++) {
-        Point made = 0;
-#pragma GCC unroll 3
-        for (int i = 0; i < MAX_COMPONENTS; i++) {
-            if (i == frame->component_count)
-                break;
-            for (int block = 0; block < (i == 0 ? luma_blocks : 1); block++) {
-                uint64_t bits = peek_bits(batch->bytes, position_of(*marks++));
-                predictors[i] += symbol_value(code_read(codes[i], bits), bits);
-            }
-            spread |= predictors[i] + (1 << (POINT_DC_BITS - 1));
-            made = point_with_predictor(made, i, predictors[i]);
-        }
-        uint32_t position = batch->base + position_of(*marks);
-        if (position > goal->end_position)
-            return false;
-        *point = made | position;
-    }
+    Point *points = goal->points + goal->next;
+    /* A loop of its own for each sampling. */
+    bool ok = blocks == 3   ? sum_predictors(batch, marks, points, mcus, 3)
+              : blocks == 6 ? sum_predictors(batch, marks, points, mcus, 6)
+              : blocks == 4 ? sum_predictors(batch, marks, points, mcus, 4)
+                            : sum_predictors(batch, marks, points, mcus, 1);
     goal->next += mcus;
     if (goal->next == goal->interval_end)
-        goal->points[goal->next] = goal->end_position; /* the next interval's start */
-    return spread < 1 << POINT_DC_BITS;
+        points[mcus] = point_at_restart(goal->end_position);
+    return ok;
 }
 
 /* Runs until `lane`, which is on the true path from its mark `*own`, makes a mark that the next
@@ -225,7 +243,8 @@ static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goa
     int wanted = (goal->end - goal->next) * locator->frame->mcu_blocks + 1;
     int gathered = 0, from = 0, next_from = 0;
     for (int lane = 0;; lane++, from = next_from) {
-        reach(&batch, lane, starts[lane] + stretch);
+        if (lane + 1 < LOCATOR_LANES)
+            reach(&batch, lane, starts[lane + 1]);
         int to = from;
         bool met = lane + 1 < LOCATOR_LANES &&
                    find_meeting(&batch, lane, &to, &next_from, from + wanted - gathered);
@@ -261,7 +280,7 @@ static Goal goal_from(const Frame *frame, const Stream *stream, Point *points, i
     int interval_end =
         MIN((interval + 1) * frame->restart_interval, frame->mcu_columns * frame->mcu_rows);
     if (first % frame->restart_interval == 0)
-        points[first] = stream_interval_start(stream, interval);
+        points[first] = point_at_restart(stream_interval_start(stream, interval));
     return (Goal){points, first, MIN(end, interval_end), interval_end,
                   stream_interval_start(stream, interval + 1)};
 }

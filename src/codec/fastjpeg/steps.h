@@ -17,13 +17,14 @@ typedef enum {
 
 enum {
     MAX_TABLE_BITS = 12,
-    STEP_CAPACITY = MAX_COMPONENTS * (PART_COUNT * 64 + (1 << MAX_TABLE_BITS) * 2),
+    STEP_CAPACITY = MAX_COMPONENTS * (PART_COUNT * 128 + (1 << MAX_TABLE_BITS) * 2),
     /* How many coefficients a step may pass before its last symbol. */
     SKIP_LEAD = 10,
     VALUE_LEAD = 4,
     /* A skipping step is the bits it takes, plus the coefficients it passes shifted by this. */
-    SKIP_ADVANCE_SHIFT = 22,
+    SKIP_ADVANCE_SHIFT = 21,
     MAX_VALUE_STEP_BITS = 18,
+    DC_STEP_BITS = 8,
 };
 
 typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
@@ -32,6 +33,9 @@ typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
 typedef struct {
     uint32_t steps[STEP_CAPACITY];
     Selectors selectors;
+    /* For a DC value alone: the low byte shifts the stream down to its bits, and the rest is added.
+     */
+    int32_t dc_steps[MAX_COMPONENTS][(1 << DC_STEP_BITS) + 8];
 } SkipSteps;
 
 /* Steps that give coefficients: the first few from the table, and the last from the stream. */

@@ -1,133 +1,202 @@
-/* Eight entries are made at a time, by decoding their indexes as if those were streams. */
+/* The entries of a table that start with one symbol are that symbol, followed by the entries of a
+ * narrower table for the bits that it leaves. So drafts of all widths are made, narrowest first,
+ * eight entries at a time. Writes run over by up to seven entries, which later ones replace. */
 #include "codec/fastjpeg/steps.h"
 
 #include <immintrin.h>
 
-typedef int32_t Ints __attribute__((vector_size(32)));
-typedef uint32_t Words __attribute__((vector_size(32)));
+#define INLINE static inline __attribute__((always_inline))
 
+typedef int32_t Ints __attribute__((vector_size(32), aligned(4), may_alias));
+
+/* Of each part's table: wide, then narrow. */
+static const int SKIP_WIDTHS[2][PART_COUNT] = {{9, 11, 9}, {7, 9, 7}};
+static const int VALUE_WIDTHS[2][PART_COUNT] = {{8, 10, 8}, {7, 9, 7}};
+
+/* A draft's outline is a skipping step, with the coefficients before its last symbol added in. */
+enum { LEAD_SHIFT = 8, LEAD_MASK = 0xfff << LEAD_SHIFT, NO_STEP = 0x100 << LEAD_SHIFT };
+
+/* The table of each width starts at draft_start(width). One of under eight entries repeats. The
+ * last holds the table that is being made. */
 typedef struct {
-    int bits, symbols;
-} Shape;
+    int32_t outline[(2 << MAX_TABLE_BITS) + 128];
+    int32_t lead[(2 << MAX_TABLE_BITS) + 128]; /* for values: the first four, a byte each */
+    int32_t last[(2 << MAX_TABLE_BITS) + 128]; /* the last value, less the bits beyond the index */
+} Drafts;
 
-/* Wide, then narrow. */
-static const Shape SKIP_SHAPES[2][PART_COUNT] = {{{9, 2}, {11, 4}, {9, 1}},
-                                                 {{7, 2}, {9, 2}, {7, 1}}};
-static const Shape VALUE_SHAPES[2][PART_COUNT] = {{{8, 2}, {10, 3}, {8, 1}},
-                                                  {{7, 2}, {9, 2}, {7, 1}}};
+static const Ints COUNTING = {0, 1, 2, 3, 4, 5, 6, 7};
 
-typedef struct {
-    Ints length, size, advance;
-} Symbols;
-
-/* Shifts of 32 or more give 0. */
-static Ints shift_left(Ints values, Ints counts) {
-    return (Ints)_mm256_sllv_epi32((__m256i)values, (__m256i)counts);
+static int draft_start(int width) {
+    return (1 << width) + 8 * width;
 }
 
-static Ints shift_right(Ints values, Ints counts) {
-    return (Ints)_mm256_srlv_epi32((__m256i)values, (__m256i)counts);
+static Ints *eight_at(int32_t *array, int index) {
+    return (Ints *)(array + index);
+}
+
+static Ints all(int value) {
+    return (Ints){0} + value;
 }
 
 static Ints choose(Ints mask, Ints yes, Ints no) {
     return (Ints)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)mask);
 }
 
-/* Eight indexes from `first` on, as the high bits of a stream. */
-static Ints streams_from(int first, Shape shape) {
-    return (Ints)(((Words){0, 1, 2, 3, 4, 5, 6, 7} + first) << (32 - shape.bits));
+/* Shifts of 32 or more give 0. */
+static Ints shift_left(Ints values, int count) {
+    return (Ints)_mm256_sll_epi32((__m256i)values, _mm_cvtsi32_si128(count));
 }
 
-static Symbols read_symbols(const Code *code, Ints streams) {
-    Words places = (Words)streams >> (32 - CODE_LOOKUP_BITS);
-    Ints found = (Ints)_mm256_i32gather_epi32((const int *)code->lookup, (__m256i)places, 4);
-    return (Symbols){found & 0xff, found >> 8 & 0xff, found >> 16};
+/* The first `bits` bits of indexes that have `width`; those that they lack count as zeros. */
+static Ints first_bits(Ints indexes, int width, Ints bits) {
+    return (Ints)_mm256_srlv_epi32((__m256i)shift_left(indexes, 32 - width), (__m256i)(32 - bits));
 }
 
-static const Code *code_for(const Coding *coding, BlockPart part, int symbol) {
-    return part == PART_FIRST && symbol == 0 ? &coding->dc : &coding->ac;
+/* Whether the index holds the symbol's code and, if its value is wanted, that value's sign. */
+static bool has_step(Symbol symbol, int width, bool values) {
+    return symbol.advance > 0 && (!values || (symbol.length + (symbol.size > 0) <= width &&
+                                              symbol.length + symbol.size <= MAX_VALUE_STEP_BITS));
 }
 
-static void build_skips(uint32_t *steps, const Coding *coding, BlockPart part, Shape shape) {
-    for (int first = 0; first < 1 << shape.bits; first += 8) {
-        Ints streams = streams_from(first, shape), bits = {0}, advance = {0}, open = ~bits;
-        for (int i = 0; i < shape.symbols; i++) {
-            Symbols next = read_symbols(code_for(coding, part, i), shift_left(streams, bits));
-            open &= bits + next.length <= shape.bits;
-            bits += (next.length + next.size) & open;
-            advance += next.advance & open;
-            open &= advance <= SKIP_LEAD;
-        }
-        Ints made = bits | advance << SKIP_ADVANCE_SHIFT;
-        memcpy(steps + first, &made, sizeof made);
+/* Drafts the `span` entries that start with `symbol`. `left` is the width of the draft that follows
+ * it; the one of width 0 has no steps. */
+INLINE void draft_symbol(Drafts *drafts, int at, int span, Symbol symbol, int left, bool values) {
+    int own = (symbol.length + symbol.size) | symbol.advance << SKIP_ADVANCE_SHIFT;
+    int lead_limit = ((values ? VALUE_LEAD : SKIP_LEAD) + 1 - symbol.advance) * (1 << LEAD_SHIFT);
+    int rest = draft_start(left), rest_mask = (1 << left) - 1;
+    for (int i = 0; i < span; i += 8) {
+        int from = rest + (i & rest_mask);
+        Ints next = *eight_at(drafts->outline, from);
+        Ints joins = (next & LEAD_MASK) < lead_limit;
+        if (values)
+            joins &= (next & 0xff) <= MAX_VALUE_STEP_BITS - symbol.length - symbol.size;
+        *eight_at(drafts->outline, at + i) =
+            own + (joins & (next + (symbol.advance << LEAD_SHIFT)));
+        if (!values)
+            continue;
+        int spare = __builtin_ctz(span);
+        Ints value = first_bits(COUNTING + i, spare, all(symbol.size));
+        value -= (value < (1 << symbol.size >> 1)) & ((1 << symbol.size) - 1);
+        Ints lead = (joins & *eight_at(drafts->lead, from)) << 8 | (value & 0xff);
+        *eight_at(drafts->lead, at + i) = shift_left(lead, 8 * (symbol.advance - 1));
+        *eight_at(drafts->last, at + i) = choose(joins, *eight_at(drafts->last, from), value);
     }
 }
 
-/* Right but for the bits that lie beyond the index, which count as zeros. */
-static Ints values_of(Symbols symbols, Ints streams) {
-    Ints rest = shift_left(streams, symbols.length);
-    Ints negative_bias = shift_left((Ints){0} + 1, symbols.size) - 1;
-    return shift_right(rest, 32 - symbols.size) - (negative_bias & (rest >= 0));
+static void draft_nothing(Drafts *drafts, int at, int span) {
+    for (int i = 0; i < span; i += 8)
+        *eight_at(drafts->outline, at + i) = all(NO_STEP);
 }
 
-static void store_values(ValueStep *steps, uint8_t *fill, Ints lead, Ints bias, Ints bits,
-                         Ints advance) {
-    Ints ends = advance >= ADVANCE_END_OF_BLOCK;
-    Ints rest = (bias & 0xffff) | bits << 16 | choose(ends, -ends, advance) << 24;
-    __m256i low = _mm256_unpacklo_epi32((__m256i)lead, (__m256i)rest);
-    __m256i high = _mm256_unpackhi_epi32((__m256i)lead, (__m256i)rest);
-    _mm256_storeu_si256((__m256i *)steps, _mm256_permute2x128_si256(low, high, 0x20));
-    _mm256_storeu_si256((__m256i *)steps + 1, _mm256_permute2x128_si256(low, high, 0x31));
-    uint64_t fills = _pdep_u64(_mm256_movemask_ps((__m256)ends), 0x0101010101010101) * 63;
-    memcpy(fill, &fills, sizeof fills);
-}
-
-static void build_values(ValueStep *steps, uint8_t *fill, const Coding *coding, BlockPart part,
-                         Shape shape) {
-    for (int first = 0; first < 1 << shape.bits; first += 8) {
-        Ints streams = streams_from(first, shape);
-        Ints bits = {0}, advance = {0}, lead = {0}, last = {0}, open = ~bits;
-        for (int i = 0; i < shape.symbols; i++) {
-            Ints rest = shift_left(streams, bits);
-            Symbols next = read_symbols(code_for(coding, part, i), rest);
-            /* The index must also hold the value's first bit, which is its sign. */
-            Ints code_end = bits + next.length;
-            open &= (code_end - (next.size > 0) <= shape.bits) &
-                    (code_end + next.size <= MAX_VALUE_STEP_BITS);
-            bits = choose(open, code_end + next.size, bits);
-            advance += next.advance & open;
-            last = choose(open, values_of(next, rest), last);
-            lead |= shift_left(last & 0xff, (advance - 1) * 8) & open;
-            open &= (advance <= VALUE_LEAD) & (next.size < 8);
-        }
-        Ints bias = last - shift_right(streams, 32 - bits);
-        store_values(steps + first, fill + first, lead, bias, bits, advance);
+/* Drafts a table at `start`, whose steps go on for up to `further` bits of narrower drafts. */
+INLINE void draft_table(Drafts *drafts, int start, const Code *code, int width, bool single,
+                        bool values) {
+    int at = start;
+    for (const Symbol *symbol = code->symbols; symbol->length <= width; symbol++) {
+        int span = 1 << (width - symbol->length), left = width - symbol->length - symbol->size;
+        bool goes_on = !single && left > 0 && !(values && symbol->size > 7);
+        if (has_step(*symbol, width, values))
+            draft_symbol(drafts, at, span, *symbol, goes_on ? left : 0, values);
+        else
+            draft_nothing(drafts, at, span);
+        at += span;
     }
+    draft_nothing(drafts, at, start + (1 << width) - at);
+}
+
+static void repeat_to_eight(int32_t *array, int width) {
+    Ints *draft = eight_at(array, draft_start(width));
+    *draft = (Ints)_mm256_permutevar8x32_epi32((__m256i)*draft,
+                                               (__m256i)(COUNTING & ((1 << width) - 1)));
+}
+
+/* All the drafts that can follow a first symbol in tables of these widths. */
+INLINE void draft_rests(Drafts *drafts, const Coding *coding, const int *widths, bool values) {
+    Symbol shortest = coding->ac.symbols[0];
+    int widest = MAX(widths[PART_FIRST] - 1, widths[PART_MIDDLE] - shortest.length);
+    for (int width = 0; width <= widest; width++) {
+        draft_table(drafts, draft_start(width), &coding->ac, width, false, values);
+        if (width < 3) {
+            repeat_to_eight(drafts->outline, width);
+            repeat_to_eight(drafts->lead, width);
+            repeat_to_eight(drafts->last, width);
+        }
+    }
+}
+
+/* Returns where the draft is. */
+INLINE int draft_part(Drafts *drafts, const Coding *coding, BlockPart part, int width,
+                      bool values) {
+    int start = draft_start(MAX_TABLE_BITS);
+    draft_table(drafts, start, part == PART_FIRST ? &coding->dc : &coding->ac, width,
+                part == PART_TAIL, values);
+    return start;
 }
 
 /* Returns the selector of a new table, and moves `used` behind it. */
-static int place_table(int *used, Shape shape) {
-    int selector = ROUND_UP(*used + shape.bits, 64) - shape.bits;
-    *used = selector + (1 << shape.bits);
+static int place_table(int *used, int width) {
+    int selector = ROUND_UP(*used + width, 64) - width;
+    *used = selector + (1 << width);
     return selector;
 }
 
+static void build_dc_steps(int32_t *steps, const Code *code) {
+    int at = 0;
+    for (const Symbol *symbol = code->symbols; symbol->length + 1 <= DC_STEP_BITS; symbol++) {
+        int half = 1 << (DC_STEP_BITS - symbol->length - 1);
+        int bias = -(at / (2 * half) << symbol->size), shift = 64 - symbol->length - symbol->size;
+        for (int positive = 0; positive < 2; positive++, at += half)
+            for (int i = 0; i < half; i += 8)
+                *eight_at(steps, at + i) =
+                    all((bias - (positive ? 0 : (1 << symbol->size) - 1)) * 256 + shift);
+    }
+    memset(steps + at, 0, ((1 << DC_STEP_BITS) - at) * sizeof *steps);
+}
+
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow) {
+    Drafts drafts;
+    const int *widths = SKIP_WIDTHS[narrow];
     for (int coding = 0, used = 2; coding < count; coding++) {
+        draft_rests(&drafts, &codings[coding], widths, false);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
-            Shape shape = SKIP_SHAPES[narrow][part];
-            int at = table->selectors[coding][part] = place_table(&used, shape);
-            build_skips(table->steps + at, &codings[coding], part, shape);
+            int from = draft_part(&drafts, &codings[coding], part, widths[part], false);
+            int to = table->selectors[coding][part] = place_table(&used, widths[part]);
+            for (int i = 0; i < 1 << widths[part]; i += 8)
+                *(Ints *)(table->steps + to + i) = *eight_at(drafts.outline, from + i) & ~LEAD_MASK;
         }
+        build_dc_steps(table->dc_steps[coding], &codings[coding].dc);
+    }
+}
+
+static void finish_values(ValueSteps *table, int to, Drafts *drafts, int from, int width) {
+    for (int i = 0; i < 1 << width; i += 8) {
+        Ints outline = *eight_at(drafts->outline, from + i);
+        Ints bits = outline & 0xff, advance = outline >> SKIP_ADVANCE_SHIFT;
+        Ints bias = *eight_at(drafts->last, from + i) - first_bits(COUNTING + i, width, bits);
+        Ints ends = advance >= ADVANCE_END_OF_BLOCK;
+        __m256i rest =
+            (__m256i)((bias & 0xffff) | bits << 16 | choose(ends, all(1), advance) << 24);
+        __m256i lead = (__m256i)*eight_at(drafts->lead, from + i);
+        __m256i low = _mm256_unpacklo_epi32(lead, rest), high = _mm256_unpackhi_epi32(lead, rest);
+        __m256i *steps = (__m256i *)(table->steps + to + i);
+        _mm256_storeu_si256(steps, _mm256_permute2x128_si256(low, high, 0x20));
+        _mm256_storeu_si256(steps + 1, _mm256_permute2x128_si256(low, high, 0x31));
+        __m128i fill = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)ends),
+                                       _mm256_extracti128_si256((__m256i)ends, 1));
+        _mm_storeu_si64(table->fill + to + i,
+                        _mm_packs_epi16(fill, fill) & _mm_set1_epi8(BLOCK_SIZE - 1));
     }
 }
 
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow) {
+    Drafts drafts;
+    const int *widths = VALUE_WIDTHS[narrow];
     for (int coding = 0, used = 2; coding < count; coding++) {
+        draft_rests(&drafts, &codings[coding], widths, true);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
-            Shape shape = VALUE_SHAPES[narrow][part];
-            int at = table->selectors[coding][part] = place_table(&used, shape);
-            build_values(table->steps + at, table->fill + at, &codings[coding], part, shape);
+            int from = draft_part(&drafts, &codings[coding], part, widths[part], true);
+            int to = table->selectors[coding][part] = place_table(&used, widths[part]);
+            finish_values(table, to, &drafts, from, widths[part]);
         }
     }
 }

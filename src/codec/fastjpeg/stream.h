@@ -6,6 +6,7 @@
 enum {
     POINT_POSITION_BITS = 28,
     POINT_DC_BITS = 12,
+    POINT_DC_BIAS = 1 << (POINT_DC_BITS - 1),
     STREAM_MAX_BYTES = 1 << (POINT_POSITION_BITS - 3),
     /* The decoding loops check no bounds, but can't run further than this past the end. */
     STREAM_PADDING = 64 << 10,
@@ -36,7 +37,7 @@ static inline uint64_t peek_bits(const uint8_t *bytes, uint32_t position) {
 }
 
 /* All that is needed to start decoding at an MCU: its position in the stream, in the low bits, and
- * each component's DC predictor above that. */
+ * each component's DC predictor, plus POINT_DC_BIAS, above that. */
 typedef uint64_t Point;
 
 static inline uint32_t point_position(Point point) {
@@ -44,13 +45,16 @@ static inline uint32_t point_position(Point point) {
 }
 
 static inline int point_predictor(Point point, int component) {
-    int above = 64 - POINT_POSITION_BITS - POINT_DC_BITS * (component + 1);
-    return (int)((int64_t)(point << above) >> (64 - POINT_DC_BITS));
+    point >>= POINT_POSITION_BITS + POINT_DC_BITS * component;
+    return (int)(point & ((1 << POINT_DC_BITS) - 1)) - POINT_DC_BIAS;
 }
 
-static inline Point point_with_predictor(Point point, int component, int predictor) {
-    return point | (Point)(predictor & ((1 << POINT_DC_BITS) - 1))
-                       << (POINT_POSITION_BITS + POINT_DC_BITS * component);
+/* Predictors are 0 where a restart interval starts. */
+static inline Point point_at_restart(uint32_t position) {
+    Point point = position;
+    for (int i = 0; i < MAX_COMPONENTS; i++)
+        point |= (Point)POINT_DC_BIAS << (POINT_POSITION_BITS + POINT_DC_BITS * i);
+    return point;
 }
 
 /* The points at every `step`th MCU of each row, from its first. They need not be aligned. */
