@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "io/output_file.h"
+#include "source/paths.h"
 
 static const char MAGIC[8] = "STOKERix";
 
@@ -197,9 +198,8 @@ const char *index_store_path(const IndexStore *store) {
 static uint64_t entry_id(const IndexStore *store, const char *path, uint64_t stamp) {
     if (!store->is_named)
         return hash_place(path, stamp);
-    const char *slash = strrchr(path, '/');
-    const char *name = slash ? slash + 1 : path;
-    return hash_bytes(name, strlen(name), stamp);
+    Bytes name = path_name(bytes_of_text(path));
+    return hash_bytes(name.data, name.size, stamp);
 }
 
 /* For Slot and Entry, which both start with an id. */
@@ -307,25 +307,14 @@ static bool write_entries(OutputFile *file, const Entry *entries, size_t count, 
     return ok && output_file_write(file, MAGIC, sizeof MAGIC, error);
 }
 
-static bool make_parent_folders(const char *path, Error *error) {
-    char *folder = must_strdup(path);
-    char *slash = strrchr(folder, '/');
-    bool ok = true;
-    if (slash && slash != folder) {
-        *slash = '\0';
-        ok = make_folders(folder, error);
-    }
-    free(folder);
-    return ok;
-}
-
 static bool write_store(IndexStore *store, Error *error) {
     Entry *entries = (Entry *)store->entries.data;
     size_t count = store->entries.size / sizeof *entries;
     qsort(entries, count, sizeof *entries, compare_ids);
-    if (!make_parent_folders(store->path, error))
-        return false;
-    OutputFile *file = output_file_create(store->path, true, error);
+    char *folder = must_format("%.*s.", BYTES_ARG(path_folder(bytes_of_text(store->path))));
+    bool has_folder = make_folders(folder, error);
+    free(folder);
+    OutputFile *file = has_folder ? output_file_create(store->path, true, error) : NULL;
     if (!file)
         return false;
     if (!write_entries(file, entries, count, error)) {

@@ -41,7 +41,7 @@ static const char *find_labels(const char *path, const Settings *settings, Arena
     Bytes folder = path_folder(bytes_of_text(path));
     if (settings->label) {
         const char *beside = path_join(arena, folder, bytes_of_text(settings->label));
-        if (!label_columns(settings).size)
+        if (!label_columns(settings->label).size)
             return NULL;
         return is_readable(settings->label) || !is_readable(beside) ? settings->label : beside;
     }

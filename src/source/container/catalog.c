@@ -40,6 +40,8 @@ void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings) {
     catalog->class_names = take_strings(&at, header->name_count, &catalog->arena);
     catalog->columns = take_strings(&at, header->column_count, &catalog->arena);
     catalog->root = bytes_of_text(take_string(&at));
+    const char *label = take_string(&at);
+    catalog->label = *label ? label : NULL;
     catalog->notice = take_string(&at);
     catalog->notes = (Bytes){(const uint8_t *)at, entry.data + entry.size - (const uint8_t *)at};
 }
@@ -79,7 +81,7 @@ static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
             return false;
     if (!catalog->framing->has_fields)
         return true;
-    for (Bytes rest = label_columns(settings), column; take_column(&rest, &column);)
+    for (Bytes rest = label_columns(settings->label), column; take_column(&rest, &column);)
         if (!require_column(catalog, "--label", column, arena, error))
             return false;
     if (catalog->header.image_count)

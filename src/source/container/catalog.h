@@ -14,7 +14,7 @@ typedef struct {
 } Row;
 
 /* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
- * the root and the notice. The notes fill the rest. */
+ * the root, the label and the notice. The notes fill the rest. */
 typedef struct {
     uint64_t row_count, fingerprint, name_count, column_count;
     uint64_t framing, image_count;
@@ -30,6 +30,7 @@ struct Catalog {
     const char **columns;
     Bytes root;           /* the folder of an archive that holds the classes */
     bool class_is_parent; /* in a stream, whose root can't be known */
+    const char *label;    /* --label, or what `stoker pack` noted in its place; or NULL */
     const char *notice;   /* for the user, or empty */
     Bytes notes;          /* the framing's own */
     Arena arena;

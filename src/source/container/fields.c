@@ -28,9 +28,8 @@ bool fields_view(const Fields *fields, Span span, Bytes *bytes, Error *error) {
     return true;
 }
 
-Bytes label_columns(const Settings *settings) {
-    bool is_given = settings->label && strcmp(settings->label, "none") != 0;
-    return bytes_of_text(is_given ? settings->label : "");
+Bytes label_columns(const char *label) {
+    return bytes_of_text(label && strcmp(label, NO_LABEL) != 0 ? label : "");
 }
 
 bool take_column(Bytes *rest, Bytes *column) {
@@ -60,10 +59,10 @@ static bool read_given_label(const Fields *fields, Bytes columns, StoredLabel *l
     return true;
 }
 
-bool fields_read_label(const Fields *fields, const Settings *settings, StoredLabel *label,
+bool fields_read_label(const Fields *fields, const Catalog *catalog, StoredLabel *label,
                        Error *error) {
-    if (settings->label)
-        return read_given_label(fields, label_columns(settings), label, error);
+    if (catalog->label)
+        return read_given_label(fields, label_columns(catalog->label), label, error);
     Bytes text = {0};
     for (const char *const *usual = fields->usual_labels; *usual && !text.data; usual++)
         if (!fields->read_text(fields, bytes_of_text(*usual), &text, error))

@@ -27,8 +27,8 @@ const Field *fields_find(const Fields *fields, Bytes name);
 /* The bytes of `span`, which last as long as the arena's. */
 bool fields_view(const Fields *fields, Span span, Bytes *bytes, Error *error);
 
-/* From the columns of --label, or else the first of the usual ones that the record has. */
-bool fields_read_label(const Fields *fields, const Settings *settings, StoredLabel *label,
+/* From the catalog's label columns, or else the first of the usual ones that the record has. */
+bool fields_read_label(const Fields *fields, const Catalog *catalog, StoredLabel *label,
                        Error *error);
 /* A column that the record lacks is left empty. */
 bool fields_emit(const Fields *fields, const Settings *settings, Sample *sample, Error *error);
@@ -42,7 +42,9 @@ bool fields_fail_imageless(const Settings *settings, Error *error);
 /* Whether `wanted` names the listed `column`, or something within it. */
 bool column_holds(Bytes column, Bytes wanted);
 
-/* The columns of --label; empty where it is unset or "none". */
-Bytes label_columns(const Settings *settings);
+#define NO_LABEL "none"
+
+/* The columns in a value of --label; empty where it is NULL or NO_LABEL. */
+Bytes label_columns(const char *label);
 /* Takes the next of a list that is parted by commas. */
 bool take_column(Bytes *rest, Bytes *column);

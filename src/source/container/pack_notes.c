@@ -17,6 +17,9 @@ bool pack_notes_read(Bytes notes, Survey *survey, Error *error) {
     if (version > PACK_NOTES_VERSION)
         return FAIL(error, ERROR_DATA, "it was packed by a newer Stoker; upgrade this one");
 
+    Catalog *known = &survey->catalog;
+    if (!known->label && json_find(notes, "label", &value))
+        known->label = arena_text(&known->arena, json_text(value, &survey->arena));
     for (JsonItems classes = items_of(notes, "classes"); json_next(&classes, NULL, &value);) {
         const char *name = arena_text(&survey->arena, json_text(value, &survey->arena));
         buffer_append(&survey->class_names, name, strlen(name) + 1);

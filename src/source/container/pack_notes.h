@@ -1,6 +1,6 @@
 /* What `stoker pack` stores that tar and RecordIO have no place for. Notes are a JSON object:
- * {"stoker": VERSION, "classes": [...], "columns": [...], "bytes": the size of the .rec}, with
- * "unlabelled": true where the labels of a .rec mean nothing.
+ * {"stoker": VERSION, "bytes": the size of a .rec, "label": as for --label, "classes": [...],
+ * "columns": [...]}.
  *
  * A tar has them as the comment of a global pax header, and the comment of a sample's first member
  * may give its key. X.rec has them as the first line of X.meta, and the next lines, one for each
@@ -19,5 +19,5 @@ static inline bool pack_notes_fit(Bytes text) {
     return bytes_start_with(text, PACK_NOTES_START, strlen(PACK_NOTES_START));
 }
 
-/* Gives the survey the classes and columns. Errors give the cause alone. */
+/* Gives the survey the label, classes and columns. Errors give the cause alone. */
 bool pack_notes_read(Bytes notes, Survey *survey, Error *error);

@@ -6,6 +6,7 @@
 #include "source/container/survey.h"
 
 #define RECORDIO_MAGIC UINT32_C(0xced7230a)
+#define RECORDIO_LIST_EXTENSION ".idx"
 
 enum { RECORDIO_PART_HEADER = 8, RECORDIO_LENGTH_BITS = 29 };
 

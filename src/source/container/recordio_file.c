@@ -9,15 +9,12 @@
 #include "source/container/recordio_list.h"
 #include "source/json.h"
 
-#define LIST_EXTENSION ".idx"
-
 typedef struct {
     Survey *survey;
     Window *window;
     const char *list_path;
     Buffer listed;      /* ListedRecord */
     Buffer line_starts; /* uint64_t: of each id's line in the survey's notes */
-    bool is_unlabelled; /* the notes say that the labels are only there because one must be */
     bool met_face_header;
 } Indexing;
 
@@ -41,7 +38,6 @@ static bool read_notes(Indexing *indexing, const char *path, Error *error) {
                     "cut short or changed: its size is not the one in %s; copy it again, or remove "
                     "that file",
                     path);
-    indexing->is_unlabelled = json_find(first, "unlabelled", &value);
     for (Bytes line; lines_next(&lines, &line);) {
         Bytes rest = line;
         if (!json_is_array(line) || !json_take_value(&rest, &value))
@@ -82,7 +78,7 @@ static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed
     uint64_t line;
     if (!find_line(indexing, head.header.id, &line, error))
         return false;
-    size_t label_count = indexing->is_unlabelled ? 0 : is_faces ? 1 : head.label_count;
+    size_t label_count = is_faces ? 1 : head.label_count;
     survey_add(survey, span, line, label_of_reals(head.labels, label_count));
     return true;
 }
@@ -130,8 +126,8 @@ static bool add_listed(Indexing *indexing, Error *error) {
     uint64_t size = file_size(indexing->window->file);
     if (covered < size)
         survey_add_notice(indexing->survey,
-                          "its " LIST_EXTENSION " file leaves out %" PRIu64 " of its %" PRIu64
-                          " bytes; remove that file to read every record",
+                          "its " RECORDIO_LIST_EXTENSION " file leaves out %" PRIu64
+                          " of its %" PRIu64 " bytes; remove that file to read every record",
                           size - covered, size);
     return true;
 }
@@ -153,7 +149,8 @@ static bool survey_recordio(Survey *survey, Window *window, Error *error) {
     Arena arena = {0};
     const char *path = file_path(window->file);
     const char *notes_path = find_companion(path, PACK_NOTES_EXTENSION, &arena);
-    Indexing indexing = {survey, window, .list_path = find_companion(path, LIST_EXTENSION, &arena)};
+    Indexing indexing = {survey, window,
+                         .list_path = find_companion(path, RECORDIO_LIST_EXTENSION, &arena)};
     bool ok =
         (!notes_path || read_notes(&indexing, notes_path, error)) &&
         (!indexing.list_path || recordio_list_read(indexing.list_path, &indexing.listed, error)) &&
@@ -170,7 +167,7 @@ static bool probe_recordio(const Probe *probe) {
 
 static bool open_recordio(const PartRequest *request, Part *part, Error *error) {
     static const Indexer INDEXER = {
-        &RECORDIO_FRAMING, survey_recordio, {LIST_EXTENSION, PACK_NOTES_EXTENSION}};
+        &RECORDIO_FRAMING, survey_recordio, {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
     return indexed_open(request, &INDEXER, part, error);
 }
 

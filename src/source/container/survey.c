@@ -6,12 +6,14 @@
 
 #include "base/hash.h"
 #include "source/container/archive_folders.h"
+#include "source/container/fields.h"
 #include "source/paths.h"
 
 enum { MOST_COLUMNS = 1024 };
 
 void survey_start(Survey *survey, const Framing *framing, const Settings *settings) {
     *survey = (Survey){.catalog = {.settings = settings, .framing = framing}, .is_alone = true};
+    survey->catalog.label = settings->label;
     survey->catalog.root = folders_given_root(settings, &survey->catalog.arena);
 }
 
@@ -106,6 +108,8 @@ static LabelScheme settle_labels(Survey *survey) {
     if (survey->catalog.framing->has_folders)
         folders_find_classes(survey);
     LabelScheme scheme = tally_scheme(&survey->tally, survey->catalog.settings);
+    if (survey->catalog.label && !label_columns(survey->catalog.label).size)
+        scheme = (LabelScheme){.kind = LABEL_NONE};
     if (scheme.is_by_name)
         sort_names(survey);
     bool has_classes = scheme.kind == LABEL_CLASS || scheme.has_boxes;
@@ -135,6 +139,7 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
     buffer_append(entry, survey->class_names.data, survey->class_names.size);
     buffer_append(entry, survey->columns.text.data, survey->columns.text.size);
     append_string(entry, survey->catalog.root);
+    append_string(entry, bytes_of_text(known->label ? known->label : ""));
     append_string(entry, buffer_bytes(&survey->notice));
     buffer_append(entry, survey->notes.data, survey->notes.size);
     return true;

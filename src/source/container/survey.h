@@ -4,7 +4,7 @@
 #include "source/container/catalog.h"
 
 struct Survey {
-    Catalog catalog; /* what is known beforehand: the settings, the framing, and --root */
+    Catalog catalog; /* what is known beforehand: the settings, the framing, --root and --label */
     bool is_alone;   /* the source has no other file */
 
     Buffer rows; /* Row */

@@ -63,7 +63,7 @@ bool tar_choose_framing(Survey *survey, Window *window, Error *error) {
     if (!read_signs(survey, window, &signs, error))
         return false;
     bool has_files = signs.images && (signs.has_folders || signs.has_shared_keys);
-    bool wants_fields = settings->path || label_columns(settings).size;
+    bool wants_fields = settings->path || label_columns(settings->label).size;
     if (signs.has_companions || wants_fields || !has_files)
         survey->catalog.framing = &WEBDATASET_FRAMING;
     return true;

@@ -74,7 +74,7 @@ static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel
     if (!list_features(window, span, &survey->arena, &fields, error))
         return false;
     fields_survey(&fields, find_image(&fields, settings), survey);
-    return fields_read_label(&fields, settings, label, error);
+    return fields_read_label(&fields, &survey->catalog, label, error);
 }
 
 /* Empty where the record has none of these features, or it is malformed. */
@@ -132,7 +132,7 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     sample->key = usual_text(&fields, USUAL_KEYS);
     if (!sample->key.size)
         sample->key = key_of_number(record->number, arena);
-    return fields_read_label(&fields, settings, label, error) &&
+    return fields_read_label(&fields, catalog, label, error) &&
            fields_emit(&fields, settings, sample, error);
 }
 

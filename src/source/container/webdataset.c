@@ -24,6 +24,13 @@ static bool is_about_archive(Bytes path, Bytes key) {
             bytes_equal(stem, bytes_of_text("LICENSE")));
 }
 
+Bytes webdataset_field(Bytes column, Arena *arena) {
+    uint8_t *field = arena_alloc(arena, column.size);
+    for (size_t i = 0; i < column.size; i++)
+        field[i] = column.data[i] == '/' ? '_' : tolower(column.data[i]);
+    return (Bytes){field, column.size};
+}
+
 bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name) {
     if (member->kind != TAR_FILE || !member->name.size)
         return false;
@@ -32,10 +39,7 @@ bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name) {
     if (!dot || path_is_hidden(last))
         return false;
     Bytes field = {dot + 1, path.data + path.size - dot - 1};
-    char *lower = arena_text(arena, field);
-    for (size_t i = 0; i < field.size; i++)
-        lower[i] = (char)tolower((unsigned char)lower[i]);
-    *name = (MemberName){path, {path.data, dot - path.data}, {(uint8_t *)lower, field.size}};
+    *name = (MemberName){path, {path.data, dot - path.data}, webdataset_field(field, arena)};
     return !is_about_archive(path, name->key);
 }
 
@@ -92,7 +96,7 @@ static Bytes find_in_json(Bytes json, Bytes path, Arena *arena) {
 }
 
 static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *error) {
-    const Field *field = fields_find(fields, column);
+    const Field *field = fields_find(fields, webdataset_field(column, fields->arena));
     if (field)
         return fields_view(fields, field->span, text, error);
     Bytes json;
@@ -133,20 +137,18 @@ static bool list_fields(Window *window, Span span, Arena *arena, Fields *fields,
     return true;
 }
 
-/* Higher for likelier images, 0 for none: a photo before a PNG, which may be its mask, and a plain
- * extension before "seg.png". Unreadable kinds count, so that the decoder can name them. */
-static int image_likelihood(Bytes field, Arena *arena) {
-    static const char *const BY_LIKELIHOOD[] = {"jxl", "heic", "avif", "img", "image",
-                                                "png", "webp", "jpeg", "jpg"};
-    for (size_t i = 0; i < COUNT_OF(BY_LIKELIHOOD); i++)
-        if (bytes_equal(field, bytes_of_text(BY_LIKELIHOOD[i])))
-            return 4 + (int)i;
-    if (path_image_name(field) != NOT_AN_IMAGE_NAME)
-        return text_ends_with(field, ".jpg") || text_ends_with(field, ".jpeg") ? 2 : 1;
-    char *dotted = arena_alloc(arena, field.size + 1);
-    dotted[0] = '.';
-    memcpy(dotted + 1, field.data, field.size);
-    return path_image_name((Bytes){(uint8_t *)dotted, field.size + 1}) ? 3 : 0;
+/* A photo comes before a PNG, which may be its mask, and a plain extension before "seg.png". Kinds
+ * that can't be decoded count, so that the decoder can name them. */
+int webdataset_image_rank(Bytes field) {
+    static const char *const RISING[] = {"jxl",  "heic", "avif", "img",  "image", "pnm",
+                                         "pbm",  "pgm",  "ppm",  "gif",  "bmp",   "tif",
+                                         "tiff", "png",  "webp", "jfif", "jpeg",  "jpg"};
+    for (int i = COUNT_OF(RISING); i-- > 0;)
+        if (bytes_equal(field, bytes_of_text(RISING[i])))
+            return 3 + i;
+    if (text_ends_with(field, ".jpg") || text_ends_with(field, ".jpeg"))
+        return 2;
+    return path_image_name(field) != NOT_AN_IMAGE_NAME;
 }
 
 static const Field *find_image(const Fields *fields, const Settings *settings) {
@@ -155,9 +157,9 @@ static const Field *find_image(const Fields *fields, const Settings *settings) {
     const Field *image = NULL;
     int best = 0;
     for (size_t i = 0; i < fields->count; i++) {
-        int likelihood = image_likelihood(fields->items[i].name, fields->arena);
-        if (likelihood > best) {
-            best = likelihood;
+        int rank = webdataset_image_rank(fields->items[i].name);
+        if (rank > best) {
+            best = rank;
             image = &fields->items[i];
         }
     }
@@ -187,7 +189,7 @@ static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel
         return false;
     fields_survey(&fields, find_image(&fields, settings), survey);
     return (survey_count(survey) >= JSON_SAMPLES_SURVEYED || survey_json(&fields, survey, error)) &&
-           fields_read_label(&fields, settings, label, error);
+           fields_read_label(&fields, &survey->catalog, label, error);
 }
 
 static bool parse_sample(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
@@ -202,7 +204,7 @@ static bool parse_sample(const Catalog *catalog, const Record *record, Arena *ar
         return fields_fail_imageless(settings, error);
     return fields_view(&fields, image->span, &sample->data, error) &&
            (!scheme_has_labels(&catalog->header.scheme) ||
-            fields_read_label(&fields, settings, label, error)) &&
+            fields_read_label(&fields, catalog, label, error)) &&
            fields_emit(&fields, settings, sample, error);
 }
 

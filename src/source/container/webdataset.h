@@ -10,6 +10,12 @@ typedef struct {
     Bytes field; /* behind it, in lower case */
 } MemberName;
 
+/* The field that stands for a column: in lower case, and without slashes. */
+Bytes webdataset_field(Bytes column, Arena *arena);
+
+/* Of a sample's fields, the image is the one that ranks highest; 0 is no image. */
+int webdataset_image_rank(Bytes field);
+
 /* False for a member that belongs to no sample. */
 bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name);
 
