@@ -21,6 +21,12 @@ static inline Bytes bytes_of_text(const char *text) {
     return (Bytes){(const uint8_t *)text, strlen(text)};
 }
 
+/* What follows the first `count` bytes; empty if there are fewer. */
+static inline Bytes bytes_after(Bytes bytes, size_t count) {
+    return count <= bytes.size ? (Bytes){bytes.data + count, bytes.size - count}
+                               : (Bytes){bytes.data, 0};
+}
+
 static inline bool bytes_start_with(Bytes bytes, const void *prefix, size_t size) {
     return bytes.size >= size && (size == 0 || memcmp(bytes.data, prefix, size) == 0);
 }

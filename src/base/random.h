@@ -15,6 +15,7 @@ typedef enum {
     RANDOM_BATCH = 3,
     RANDOM_REPLACEMENT = 4,
     RANDOM_STREAM = 5,
+    RANDOM_FINISH = 6,
 } RandomPurpose;
 
 /* SplitMix64's finaliser: a bijection in which every bit depends on all. */

@@ -1,0 +1,1 @@
+stoker_layer(sampler stoker_source)

@@ -1,0 +1,23 @@
+/* Which sample stands at each position of an epoch's order over all ranks: a pure function. */
+#pragma once
+
+#include "sampler/index_list.h"
+#include "source/source.h"
+
+typedef struct Order Order;
+
+/* From --sampler or --batch-sampler, --shuffle, --seed and --repeats. */
+Order *order_open(const Settings *settings, const Source *source, Error *error);
+/* Exactly these indices, in every epoch. It takes the list's memory. */
+Order *order_of_list(IndexList *list);
+void order_close(Order *order);
+
+/* The length of one pass, which is an epoch's unless --epoch-size is set. */
+uint64_t order_length(const Order *order);
+/* Any position is valid: past the length, another pass begins. */
+int64_t order_index(const Order *order, uint64_t epoch, uint64_t position);
+
+/* The list behind the order; empty if there is none. */
+const IndexList *order_list(const Order *order);
+/* Of all that decides the order, but for the source, the seed and --shuffle. */
+uint64_t order_fingerprint(const Order *order);

@@ -1,0 +1,18 @@
+/* The text of a batch's `state`: a place, and what must be unchanged for it to mean the same.
+ *
+ * Version 1 is "s1-EPOCH-POSITION-BATCH-SHUFFLE-SEED-SOURCE-ORDER-CHECK" in hexadecimal, where
+ * SEED, SOURCE and ORDER are the low 32 bits of hashes, and CHECK hashes all before it. */
+#pragma once
+
+#include "sampler/steps.h"
+
+enum { STATE_SIZE = 96 };
+
+typedef struct {
+    uint64_t seed, source, order;
+    bool shuffle;
+} StateGuard;
+
+void state_write(Place place, const StateGuard *guard, char text[STATE_SIZE]);
+/* The error says what differs. */
+bool state_read(const char *text, const StateGuard *guard, Place *place, Error *error);
