@@ -1,0 +1,1 @@
+stoker_layer(ring stoker_base)
