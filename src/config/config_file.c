@@ -12,10 +12,6 @@ typedef struct {
 static const Quotes QUOTES[] = {
     {"\"", "\""}, {"'", "'"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
 
-static Bytes after(Bytes text, size_t count) {
-    return (Bytes){text.data + count, text.size - count};
-}
-
 static Bytes without_comment(Bytes text) {
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '#' && (i == 0 || text.data[i - 1] == ' ' || text.data[i - 1] == '\t'))
@@ -30,10 +26,10 @@ static bool read_quoted(Lines *lines, Bytes text, const char *close, Buffer *val
     size_t length = strlen(close);
     do {
         for (size_t i = 0; i < text.size; i++) {
-            if (text.data[i] == '\\' && bytes_start_with(after(text, i + 1), "\"", 1))
+            if (text.data[i] == '\\' && bytes_start_with(bytes_after(text, i + 1), "\"", 1))
                 i++;
-            else if (bytes_start_with(after(text, i), close, length) &&
-                     without_comment(after(text, i + length)).size == 0)
+            else if (bytes_start_with(bytes_after(text, i), close, length) &&
+                     without_comment(bytes_after(text, i + length)).size == 0)
                 return true;
             buffer_append(value, text.data + i, 1);
         }
@@ -46,7 +42,7 @@ static bool read_value(Lines *lines, Bytes text, Buffer *value) {
     for (const Quotes *quotes = QUOTES; quotes < QUOTES + COUNT_OF(QUOTES); quotes++) {
         size_t length = strlen(quotes->open);
         if (bytes_start_with(text, quotes->open, length))
-            return read_quoted(lines, after(text, length), quotes->close, value);
+            return read_quoted(lines, bytes_after(text, length), quotes->close, value);
     }
     text = without_comment(text);
     buffer_append(value, text.data, text.size);
@@ -57,7 +53,7 @@ static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, 
                       Error *error) {
     const char *place = arena_format(arena, "%s:%" PRIu64, path, lines->number);
     if (bytes_start_with(line, "export ", 7))
-        line = after(line, 7);
+        line = bytes_after(line, 7);
     const uint8_t *equals = memchr(line.data, '=', line.size);
     Bytes name = text_trim((Bytes){line.data, equals ? equals - line.data : 0});
     variable->name = arena_text(arena, name);
@@ -67,7 +63,7 @@ static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, 
                     "value of several lines goes in quotes",
                     place, (int)MIN(line.size, 60), (const char *)line.data);
     Buffer value = {0};
-    bool closed = read_value(lines, text_trim(after(line, equals + 1 - line.data)), &value);
+    bool closed = read_value(lines, text_trim(bytes_after(line, equals + 1 - line.data)), &value);
     variable->value = arena_text(arena, buffer_bytes(&value));
     variable->origin = arena_format(arena, "%s: %s", place, variable->name);
     buffer_free(&value);

@@ -57,6 +57,12 @@ static bool read_count(const SettingsInput *input, const char *name, int64_t lea
 }
 
 static bool detect(Settings *settings, const SettingsInput *input, Error *error) {
+    if (input->group_size) {
+        settings->rank = input->group_rank;
+        settings->world_size = input->group_size;
+        settings->ranks_from = "torch.distributed";
+        return true;
+    }
     for (const Launcher *by = LAUNCHERS; by < LAUNCHERS + COUNT_OF(LAUNCHERS); by++) {
         const char *rank = lookup(input, by->rank);
         const char *size = lookup(input, by->size);

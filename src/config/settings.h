@@ -66,10 +66,11 @@ typedef struct {
     bool thread_pool, pin_memory;
     double timeout;
     const char *device;
-    int io;             /* IoMethod */
-    int simd;           /* SimdLevel: never above the machine's */
-    int cache;          /* CacheKind */
-    int64_t cache_size; /* or SETTING_AUTO */
+    int64_t pin_device_id; /* or SETTING_AUTO */
+    int io;                /* IoMethod */
+    int simd;              /* SimdLevel: never above the machine's */
+    int cache;             /* CacheKind */
+    int64_t cache_size;    /* or SETTING_AUTO */
 
     const char *output; /* NULL: standard output, or the command's own default */
     const char *trace;
@@ -90,6 +91,7 @@ typedef struct {
     char *const *words;
     char *const *environment; /* as `environ`; NULL for none */
     bool detect_ranks;
+    int group_rank, group_size; /* of a live torch.distributed group; the size is 0 without one */
 } SettingsInput;
 
 /* Resolves flags, variables, --config, --preset and defaults, in that order of strength. `workers`,

@@ -3,7 +3,8 @@
  * calls below, so a caller loops over engine_poll and engine_wait. */
 #pragma once
 
-#include "config/settings.h"
+#include "engine/pipeline.h"
+#include "engine/stages.h"
 #include "ring/batch.h"
 
 typedef struct Engine Engine;
@@ -28,6 +29,9 @@ int engine_ring_fd(const Engine *engine);
 void engine_describe(const Engine *engine, Buffer *json);
 /* Batches in that epoch on each rank; -1 where that isn't known ahead. */
 int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch);
+
+const Pipeline *engine_pipeline(const Engine *engine);
+StageTotals engine_stage_totals(const Engine *engine);
 
 /* Says that the consumer wants one more batch. The engine starts `prefetch` more than are wanted,
  * as far as slots are free. */

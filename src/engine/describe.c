@@ -1,0 +1,81 @@
+#include "engine/describe.h"
+
+#include <inttypes.h>
+
+#include "base/json_text.h"
+#include "config/value.h"
+#include "engine/workshop.h"
+
+Field describe_field(const Pipeline *pipeline, const BatchLayout *layout, const Field *field) {
+    Field delivered = *field;
+    if (field == layout->mask)
+        delivered.dtype = DTYPE_I64;
+    for (int view = 0; view < layout->view_count; view++) {
+        if (field == layout->views[view].image)
+            delivered.dtype = plan_info(pipeline->plan)->views[view].finish.dtype;
+    }
+    return delivered;
+}
+
+static void add_number(Buffer *json, const char *name, int64_t value) {
+    if (value < 0)
+        buffer_format(json, ", \"%s\": null", name);
+    else
+        buffer_format(json, ", \"%s\": %" PRId64, name, value);
+}
+
+static void add_names(Buffer *json, const char *name, const char *const *names, size_t count) {
+    buffer_format(json, ", \"%s\": %s", name, names ? "[" : "null");
+    for (size_t i = 0; names && i < count; i++) {
+        buffer_format(json, "%s", i ? ", " : "");
+        json_append_string(json, bytes_of_text(names[i]));
+    }
+    buffer_format(json, "%s", names ? "]" : "");
+}
+
+static void add_field(Buffer *json, const Field *field, bool is_listed) {
+    json_append_string(json, bytes_of_text(field->name));
+    buffer_format(json, ": {\"dtype\": \"%s\", \"ragged\": %s, \"shape\": [",
+                  dtype_name(field->dtype),
+                  field->kind == FIELD_RAGGED || is_listed ? "true" : "false");
+    for (int axis = 0; axis < field->rank; axis++) {
+        buffer_format(json, "%s", axis ? ", " : "");
+        if (field->shape[axis] || field->kind != FIELD_SIZED)
+            buffer_format(json, "%" PRId64, field->shape[axis]);
+        else
+            buffer_format(json, "null");
+    }
+    buffer_format(json, "]}");
+}
+
+void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed,
+                  Buffer *json) {
+    const Settings *settings = pipeline->settings;
+    const SourceInfo *source = source_info(pipeline->source);
+    Arena arena = {0};
+    buffer_format(json, "{\"format\": \"%s\"", source->format);
+    add_number(json, "samples", source->is_stream ? -1 : (int64_t)source->count);
+    add_number(json, "class_count", (int64_t)source->class_count);
+    add_names(json, "classes", source->class_names, source->class_count);
+    add_names(json, "columns", source->columns, source->column_count);
+    add_number(json, "batch_size", layout->rows);
+    add_number(json, "batches", feed_epoch_batches(feed, 0));
+    add_number(json, "start_epoch", (int64_t)feed_next_epoch(feed));
+    add_number(json, "epoch_size", feed_epoch_size(feed));
+    buffer_format(json, ", \"last_batch\": \"%s\"",
+                  option_show(option_find(bytes_of_text("last-batch")), settings, &arena));
+    add_number(json, "rank", settings->rank);
+    add_number(json, "world_size", settings->world_size);
+    add_number(json, "workers", settings->workers);
+    add_number(json, "prefetch", workshop_prefetch(settings, layout));
+    buffer_format(json, ", \"fields\": {");
+    for (int i = 0; i < layout->field_count; i++) {
+        Field field = describe_field(pipeline, layout, &layout->fields[i]);
+        if (!*field.name)
+            continue;
+        buffer_format(json, "%s", i ? ", " : "");
+        add_field(json, &field, field.kind == FIELD_SIZED && settings->batchify == BATCHIFY_LIST);
+    }
+    buffer_format(json, "}}");
+    arena_free(&arena);
+}

@@ -1,0 +1,11 @@
+/* What a run would deliver, as `stoker info --json` and libstoker report it. */
+#pragma once
+
+#include "engine/feed.h"
+
+/* Appends one JSON object. What isn't known is null. */
+void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed,
+                  Buffer *json);
+
+/* A field as a consumer gets it. Sides that vary are 0 in `shape`. */
+Field describe_field(const Pipeline *pipeline, const BatchLayout *layout, const Field *field);

@@ -1,0 +1,297 @@
+#include "engine/engine.h"
+
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "engine/crew.h"
+#include "engine/describe.h"
+#include "engine/fault_log.h"
+#include "engine/phases.h"
+#include "engine/trace.h"
+
+struct Engine {
+    Workshop shop;
+    Feed *feed;
+    Crew *crew;
+    SlotNotes *notes;
+    uint32_t *free_slots; /* a stack */
+    uint32_t free_count;
+    uint64_t requested, dealt; /* since the last seek */
+    FeedStatus feed_status;
+    Error feed_failure; /* due once the batches before it have left */
+    Error failure;      /* already reported, and repeated until a seek */
+    bool has_moved;     /* since the last wait, in a way that no signal will announce */
+    bool told_of_rotation;
+    FaultLog faults_seen;
+    Arena scratch;
+    uint64_t serial_nanoseconds;
+    Buffer trace_events;
+};
+
+static bool prepare(Engine *engine, const Settings *settings, const EngineUse *use, Error *error) {
+    Workshop *shop = &engine->shop;
+    /* A device finishes whole tensors; listed images are finished here and only copied there. */
+    bool device_finishes = use->device_finishes && settings->batchify != BATCHIFY_LIST;
+    if (!pipeline_open(&shop->pipeline, settings, device_finishes, error))
+        return false;
+    engine->feed = feed_open(&shop->pipeline, use->order_is_given, error);
+    if (!engine->feed ||
+        !layout_plan(&shop->layout, &shop->pipeline, feed_most_rows(engine->feed), device_finishes,
+                     error) ||
+        !workshop_equip(shop, use->share_ring, error))
+        return false;
+    uint32_t slots = shop->shape.slot_count;
+    engine->notes = must_calloc(slots, sizeof *engine->notes);
+    engine->free_slots = must_calloc(slots, sizeof *engine->free_slots);
+    while (engine->free_count < slots)
+        engine_release(engine, slots - 1 - engine->free_count);
+    engine->told_of_rotation = settings->exif != SETTING_AUTO;
+    engine->crew = crew_start(shop, error);
+    return engine->crew != NULL;
+}
+
+Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error) {
+    Engine *engine = NEW(Engine);
+    engine->shop.trace_fd = -1;
+    if (prepare(engine, settings, use, error))
+        return engine;
+    engine_close(engine);
+    return NULL;
+}
+
+void engine_close(Engine *engine) {
+    if (!engine)
+        return;
+    bool all_ended = crew_stop(engine->crew);
+    fault_log_finish(&engine->faults_seen, engine->shop.pipeline.settings);
+    feed_close(engine->feed);
+    if (!all_ended)
+        return;
+    for (uint32_t slot = 0; engine->notes && slot < engine->shop.shape.slot_count; slot++)
+        buffer_free(&engine->notes[slot].passed_faults);
+    workshop_close(&engine->shop);
+    arena_free(&engine->scratch);
+    buffer_free(&engine->trace_events);
+    free(engine->notes);
+    free(engine->free_slots);
+    free(engine);
+}
+
+RingShape engine_ring_shape(const Engine *engine) {
+    return engine->shop.shape;
+}
+
+uint8_t *engine_ring_memory(const Engine *engine) {
+    return engine->shop.ring.memory;
+}
+
+int engine_ring_fd(const Engine *engine) {
+    return engine->shop.ring.fd;
+}
+
+void engine_describe(const Engine *engine, Buffer *json) {
+    describe_run(&engine->shop.pipeline, &engine->shop.layout, engine->feed, json);
+}
+
+int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch) {
+    return feed_epoch_batches(engine->feed, epoch);
+}
+
+const Pipeline *engine_pipeline(const Engine *engine) {
+    return &engine->shop.pipeline;
+}
+
+StageTotals engine_stage_totals(const Engine *engine) {
+    StageTotals totals = {.serial_nanoseconds = engine->serial_nanoseconds,
+                          .threads = engine->shop.thread_count};
+    for (int thread = 0; thread < totals.threads; thread++) {
+        for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+            totals.nanoseconds[stage] += workshop_status(&engine->shop, thread)->nanoseconds[stage];
+    }
+    return totals;
+}
+
+void engine_request(Engine *engine) {
+    engine->requested++;
+    engine->has_moved = true;
+}
+
+void engine_release(Engine *engine, uint32_t slot) {
+    engine->free_slots[engine->free_count++] = slot;
+    engine->has_moved = true;
+}
+
+static void book_serial_work(Engine *engine, const char *name, uint64_t start) {
+    uint64_t end = clock_now();
+    engine->serial_nanoseconds += end - start;
+    if (engine->shop.trace_fd >= 0) {
+        trace_add(&engine->trace_events, engine->shop.thread_count, name, start, end);
+        trace_flush(engine->shop.trace_fd, &engine->trace_events);
+    }
+}
+
+static bool may_deal(const Engine *engine) {
+    return engine->feed_status == FEED_DEALT && engine->free_count > 0 &&
+           engine->dealt < engine->requested + engine->shop.prefetch;
+}
+
+static void deal(Engine *engine) {
+    uint64_t start = clock_now();
+    const RingShape *shape = &engine->shop.shape;
+    uint32_t number = engine->free_slots[engine->free_count - 1];
+    Slot slot = workshop_slot(&engine->shop, number);
+    SlotHeader *header = slot.header;
+    uint64_t arena_size = (shape->size - shape->fixed_size) / shape->slot_count;
+    header->arena_next = header->arena_start = shape->fixed_size + number * arena_size;
+    header->arena_end = header->arena_start + arena_size;
+    header->phase = PHASE_LOAD;
+    header->is_dropped = false;
+    engine->notes[number].passed_faults.size = 0;
+    engine->feed_status = feed_deal(engine->feed, &slot, &engine->feed_failure);
+    if (engine->feed_status != FEED_DEALT)
+        return;
+    engine->free_count--;
+    engine->dealt++;
+    board_enqueue(engine->shop.board, number);
+    board_post(engine->shop.board, number, header->batch.rows);
+    book_serial_work(engine, "deal", start);
+}
+
+static Phase phase_of(const Engine *engine, uint32_t slot) {
+    return workshop_slot(&engine->shop, slot).header->phase;
+}
+
+static bool has_posted_rows(const Engine *engine) {
+    for (uint32_t place = 0; place < board_queue_length(engine->shop.board); place++) {
+        if (phase_of(engine, board_queued_slot(engine->shop.board, place)) < PHASE_READY)
+            return true;
+    }
+    return false;
+}
+
+static void advance_complete_slots(Engine *engine) {
+    Board *board = engine->shop.board;
+    for (uint32_t place = 0; place < board_queue_length(board); place++) {
+        uint32_t slot = board_queued_slot(board, place);
+        if (phase_of(engine, slot) >= PHASE_READY || !board_is_complete(board, slot))
+            continue;
+        uint64_t start = clock_now();
+        phases_advance(&engine->shop, engine->feed, slot, &engine->notes[slot], &engine->scratch);
+        book_serial_work(engine, "assemble", start);
+    }
+}
+
+static void tell_of_rotation(Engine *engine, const Slot *slot) {
+    for (uint32_t row = 0; !engine->told_of_rotation && row < slot->header->batch.rows; row++) {
+        engine->told_of_rotation = slot->rows[row].is_rotated;
+        if (engine->told_of_rotation)
+            notice("%s has an EXIF rotation, which is ignored as torchvision does; choose with "
+                   "--exif apply or --exif ignore",
+                   slot_name_row(slot, engine->shop.pipeline.source, row, &engine->scratch));
+    }
+}
+
+static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *notes) {
+    const PassedFault *faults = (const PassedFault *)notes->passed_faults.data;
+    for (size_t i = 0; i < notes->passed_faults.size / sizeof *faults; i++) {
+        if (!fault_log_add(&engine->faults_seen, engine->shop.pipeline.settings, faults[i].epoch,
+                           &faults[i].error, &engine->failure))
+            return false;
+    }
+    if (slot->header->phase == PHASE_FAILED) {
+        engine->failure = notes->failure;
+        return false;
+    }
+    tell_of_rotation(engine, slot);
+    return true;
+}
+
+static bool deliver(Engine *engine, Delivery *delivery) {
+    Board *board = engine->shop.board;
+    advance_complete_slots(engine);
+    while (board_queue_length(board) && engine->failure.kind == ERROR_NONE) {
+        uint32_t number = board_queued_slot(board, 0);
+        Slot slot = workshop_slot(&engine->shop, number);
+        if (slot.header->phase < PHASE_READY)
+            break;
+        board_dequeue(board);
+        if (!slot.header->is_dropped && accept_batch(engine, &slot, &engine->notes[number])) {
+            *delivery = (Delivery){number, (uint8_t *)&slot.header->batch - slot.ring};
+            return true;
+        }
+        engine_release(engine, number);
+    }
+    return false;
+}
+
+static EngineStatus look_for_batch(Engine *engine, Delivery *delivery) {
+    /* Reading a stream may block, so a finished batch goes first, and one is dealt at a time. */
+    bool is_stream = source_info(engine->shop.pipeline.source)->is_stream;
+    while (!is_stream && may_deal(engine))
+        deal(engine);
+    if (deliver(engine, delivery))
+        return ENGINE_BATCH;
+    if (engine->failure.kind != ERROR_NONE)
+        return ENGINE_FAILED;
+    if (may_deal(engine))
+        deal(engine);
+    engine->has_moved = may_deal(engine);
+    if (has_posted_rows(engine))
+        return crew_attend(engine->crew, &engine->failure) ? ENGINE_PENDING : ENGINE_FAILED;
+    if (engine->feed_status == FEED_FAILED) {
+        engine->failure = engine->feed_failure;
+        return ENGINE_FAILED;
+    }
+    return engine->feed_status == FEED_OVER ? ENGINE_END : ENGINE_PENDING;
+}
+
+EngineStatus engine_poll(Engine *engine, Delivery *delivery, Error *error) {
+    EngineStatus status =
+        engine->failure.kind == ERROR_NONE ? look_for_batch(engine, delivery) : ENGINE_FAILED;
+    if (status == ENGINE_FAILED)
+        *error = engine->failure;
+    return status;
+}
+
+bool engine_wait(Engine *engine, int other_fd, int timeout_ms) {
+    bool is_running = engine->failure.kind == ERROR_NONE;
+    bool has_news = is_running && engine->has_moved;
+    engine->has_moved = false;
+    return crew_wait(engine->crew, is_running && has_posted_rows(engine), other_fd,
+                     has_news ? 0 : timeout_ms);
+}
+
+static void drop_batches(Engine *engine) {
+    Board *board = engine->shop.board;
+    for (uint32_t place = 0; place < board_queue_length(board); place++)
+        workshop_slot(&engine->shop, board_queued_slot(board, place)).header->is_dropped = true;
+    engine->requested = engine->dealt = 0;
+    engine->feed_status = FEED_DEALT;
+    engine->failure.kind = ERROR_NONE;
+    engine->faults_seen.in_epoch = 0;
+    engine->has_moved = true;
+}
+
+bool engine_seek(Engine *engine, const char *state, Error *error) {
+    if (!feed_seek(engine->feed, state, error))
+        return false;
+    drop_batches(engine);
+    return true;
+}
+
+bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error) {
+    if (epoch > INT32_MAX)
+        return FAIL(error, ERROR_USAGE, "the epoch is out of range; give 0 to %d", INT32_MAX);
+    feed_seek_epoch(engine->feed, epoch);
+    drop_batches(engine);
+    return true;
+}
+
+bool engine_set_order(Engine *engine, uint64_t epoch, const int64_t *indices, size_t count,
+                      const int64_t *batch_ends, size_t batch_count, Error *error) {
+    if (!feed_set_order(engine->feed, epoch, indices, count, batch_ends, batch_count, error))
+        return false;
+    drop_batches(engine);
+    return true;
+}

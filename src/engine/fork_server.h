@@ -1,0 +1,20 @@
+/* A small single-threaded child that forks the workers, and replaces those that die. Since it never
+ * runs a thread, an OpenMP region or CUDA, forking from it is always safe. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "engine/workshop.h"
+
+typedef struct {
+    pid_t pid;    /* 0 when there is none */
+    int lifeline; /* a socket that either side sees closed when the other ends */
+} ForkServer;
+
+bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error);
+
+/* Why the server ended, once `lifeline` is readable. */
+void fork_server_explain(const ForkServer *server, Error *error);
+
+/* Returns when the server and all its workers are gone. */
+void fork_server_stop(ForkServer *server);

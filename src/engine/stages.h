@@ -1,0 +1,28 @@
+/* Where the workers' time goes. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    STAGE_IDLE,
+    STAGE_CLAIM,
+    STAGE_READ,
+    STAGE_DECODE,
+    STAGE_TRANSFORM,
+    STAGE_GATHER,
+    STAGE_CORE,
+    STAGE_COUNT,
+} Stage;
+
+static inline const char *stage_name(Stage stage) {
+    static const char *const NAMES[STAGE_COUNT] = {"idle",      "claim",  "read", "decode",
+                                                   "transform", "gather", "core"};
+    return NAMES[stage];
+}
+
+/* Since the engine opened, over all workers. */
+typedef struct {
+    uint64_t nanoseconds[STAGE_COUNT];
+    uint64_t serial_nanoseconds; /* the engine's own, which no worker can take over */
+    int threads;
+} StageTotals;

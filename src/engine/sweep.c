@@ -1,0 +1,187 @@
+#include "engine/sweep.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "core/core.h"
+#include "io/reader.h"
+#include "kernel/opencv.h"
+#include "source/stream.h"
+
+/* Samples are worked on in rounds, and collected between them. A round is long enough that its
+ * stragglers cost little, and short enough that its results fit in memory. */
+enum { ROUND_ROWS_A_THREAD = 128 };
+
+typedef struct {
+    Buffer record; /* a stream's */
+    Buffer result;
+    Error error;
+} Entry;
+
+typedef struct {
+    Reader *reader;
+    Decoder *decoder;
+    Read record, mask;
+    Arena arena;
+} Hand;
+
+typedef struct {
+    const Pipeline *pipeline;
+    const Sweep *sweep;
+    SampleStream *stream; /* or NULL */
+    int threads;
+    Hand *hands;
+    Entry *entries;
+    size_t capacity, count;
+    uint64_t first;
+    atomic_size_t next;
+} Round;
+
+int sweep_threads(const Settings *settings) {
+    return (int)MAX(settings->workers, 1);
+}
+
+bool sweep_open_image(const SweepItem *item, Error *error) {
+    if (!item->sample->pixels.pixels)
+        return decoder_open(item->decoder, item->sample->data, (Bytes){0}, error);
+    decoder_open_pixels(item->decoder, &item->sample->pixels);
+    return true;
+}
+
+static bool visit(const Round *round, int thread, size_t number, Error *error) {
+    const Source *source = round->pipeline->source;
+    Hand *hand = &round->hands[thread];
+    Entry *entry = &round->entries[number];
+    Sample sample;
+    SweepItem item = {.position = round->first + number,
+                      .sample = &sample,
+                      .thread = thread,
+                      .decoder = hand->decoder,
+                      .arena = &hand->arena};
+    Location location = {.record = {.memory = entry->record.data, .size = entry->record.size}};
+    if (!round->stream)
+        source_locate(source, item.position, &hand->arena, &location);
+    Bytes record;
+    reader_start(hand->reader, &hand->record, &location.record);
+    if (!reader_finish(hand->reader, &hand->record, &record, error))
+        return false;
+    reader_start(hand->reader, &hand->mask, &location.mask);
+    if (!reader_finish(hand->reader, &hand->mask, &item.mask, error))
+        return FAIL_IN(error, "its mask %s", location.mask.path);
+    return source_parse(source, round->stream ? 0 : item.position, record, &hand->arena, &sample,
+                        error) &&
+           round->sweep->work(round->sweep->context, &item, &entry->result, error);
+}
+
+static void take_entries(void *context, size_t thread) {
+    Round *round = context;
+    const Source *source = round->pipeline->source;
+    Arena *arena = &round->hands[thread].arena;
+    if (round->pipeline->settings->plugins.count)
+        core_hold_openmp();
+    for (size_t number; (number = atomic_fetch_add(&round->next, 1)) < round->count;) {
+        Entry *entry = &round->entries[number];
+        arena_reset(arena);
+        entry->result.size = 0;
+        if (visit(round, (int)thread, number, &entry->error))
+            entry->error.kind = ERROR_NONE;
+        else
+            error_add_context(&entry->error, "%s",
+                              round->stream
+                                  ? stream_name_record(source, buffer_bytes(&entry->record), arena)
+                                  : source_name(source, round->first + number, arena));
+    }
+}
+
+static bool fill(Round *round, Error *error) {
+    round->first += round->count;
+    round->next = 0;
+    if (!round->stream) {
+        round->count =
+            MIN(round->capacity, source_info(round->pipeline->source)->count - round->first);
+        return true;
+    }
+    for (round->count = 0; round->count < round->capacity; round->count++) {
+        Bytes record;
+        if (!stream_next(round->stream, &record, error))
+            return false;
+        if (record.size == 0)
+            break;
+        Buffer *copy = &round->entries[round->count].record;
+        copy->size = 0;
+        buffer_reserve(copy, record.size + ARENA_SLACK);
+        buffer_append(copy, record.data, record.size);
+    }
+    return true;
+}
+
+static bool collect(const Round *round, Error *error) {
+    for (size_t number = 0; number < round->count; number++) {
+        const Entry *entry = &round->entries[number];
+        const Error *fault = entry->error.kind == ERROR_NONE ? NULL : &entry->error;
+        if (fault && fault->kind != ERROR_DATA) {
+            *error = *fault;
+            return false;
+        }
+        if (!round->sweep->collect(round->sweep->context, round->first + number,
+                                   fault ? (Bytes){0} : buffer_bytes(&entry->result), fault, error))
+            return false;
+    }
+    return true;
+}
+
+static bool run_rounds(Round *round, Error *error) {
+    do {
+        /* What a stream gave before it failed is still worked on. */
+        Error fill_error;
+        bool filled = fill(round, &fill_error);
+        parallel_for(round->threads, round->threads, take_entries, round);
+        if (!collect(round, error))
+            return false;
+        if (!filled) {
+            *error = fill_error;
+            return false;
+        }
+    } while (round->count == round->capacity);
+    return true;
+}
+
+bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
+    Round round = {
+        .pipeline = pipeline, .sweep = sweep, .threads = sweep_threads(pipeline->settings)};
+    if (source_info(pipeline->source)->is_stream) {
+        round.stream = stream_open(pipeline->source, &(StreamRequest){.world_size = 1}, error);
+        if (!round.stream)
+            return false;
+    }
+    opencv_set_threads(0);
+    /* A ring belongs to one thread, and these last only a round. */
+    Settings reading = *pipeline->settings;
+    reading.io = IO_PREAD;
+    round.capacity = (size_t)round.threads * ROUND_ROWS_A_THREAD;
+    round.entries = must_calloc(round.capacity, sizeof *round.entries);
+    round.hands = must_calloc(round.threads, sizeof *round.hands);
+    for (Hand *hand = round.hands; hand < round.hands + round.threads; hand++) {
+        hand->reader = reader_create(&reading, round.threads);
+        hand->decoder = decoder_create(&pipeline->decoding);
+    }
+    bool ok = run_rounds(&round, error);
+    for (Hand *hand = round.hands; hand < round.hands + round.threads; hand++) {
+        reader_destroy(hand->reader);
+        decoder_destroy(hand->decoder);
+        read_free(&hand->record);
+        read_free(&hand->mask);
+        arena_free(&hand->arena);
+    }
+    for (Entry *entry = round.entries; entry < round.entries + round.capacity; entry++) {
+        buffer_free(&entry->record);
+        buffer_free(&entry->result);
+    }
+    free(round.hands);
+    free(round.entries);
+    if (round.stream)
+        stream_close(round.stream);
+    return ok;
+}

@@ -1,0 +1,105 @@
+#include "engine/workshop.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "engine/trace.h"
+
+enum {
+    /* A training loop holds two batches as it takes the next, and a device copies two ahead. Slots
+     * are reused newest first, so those that a consumer doesn't need are never touched. */
+    LENDABLE_SLOTS = 4,
+    USUALLY_LENT_SLOTS = 2,
+    /* Tiny batches are made faster than a thread wakes, so more of them are kept in flight. */
+    TINY_BATCHES_BYTES = 8 << 20,
+    TINY_BATCHES_MOST = 16,
+    HUGE_PAGE = 2 << 20,
+};
+
+/* Address space for all the slots' arenas, small enough that hundreds of loaders fit a process. */
+static const uint64_t ARENAS_SPACE = UINT64_C(256) << 30;
+
+uint32_t workshop_prefetch(const Settings *settings, const BatchLayout *layout) {
+    bool size_is_known = !layout->view_count || layout->views[0].image->kind == FIELD_DENSE;
+    if (settings_given(settings, "prefetch") || settings->workers == 0 || !size_is_known)
+        return settings->prefetch;
+    return MAX((uint64_t)settings->prefetch,
+               MIN(TINY_BATCHES_BYTES / layout->slot_size, TINY_BATCHES_MOST));
+}
+
+static bool check_ring_fits(const Workshop *shop, Error *error) {
+    uint64_t slots = MAX(shop->prefetch, 1) + USUALLY_LENT_SLOTS;
+    uint64_t limit = machine_memory_limit();
+    if (shop->layout.slot_size <= limit / slots)
+        return true;
+    return FAIL(error, ERROR_SYSTEM,
+                "%" PRIu64 " batches of %" PRIu64 " MiB don't fit the memory limit of %" PRIu64
+                " MiB; lower --batch-size or --prefetch, or use a smaller --dtype",
+                slots, shop->layout.slot_size >> 20, limit >> 20);
+}
+
+static bool map_ring(Workshop *shop, RegionSharing sharing, Error *error) {
+    uint32_t slots = MAX(shop->prefetch, 1) + LENDABLE_SLOTS;
+    uint64_t fixed_size = ROUND_UP(slots * shop->layout.slot_size, HUGE_PAGE);
+    uint64_t space = MIN(ARENAS_SPACE, MAX(region_largest(sharing), fixed_size) - fixed_size);
+    uint64_t arena = shop->layout.needs_arena ? MIN(space / slots, machine_memory_limit()) : 0;
+    arena -= arena % HUGE_PAGE;
+    /* A kernel that doesn't overcommit refuses address space too. */
+    while (!region_map(&shop->ring, fixed_size + slots * arena, sharing, "the batch ring", error)) {
+        if (arena <= HUGE_PAGE)
+            return false;
+        arena = arena / 2 - arena / 2 % HUGE_PAGE;
+    }
+    if (shop->layout.slot_size >= HUGE_PAGE)
+        madvise(shop->ring.memory, fixed_size, MADV_HUGEPAGE);
+    shop->shape = (RingShape){shop->ring.size, fixed_size, slots, LENDABLE_SLOTS};
+    return true;
+}
+
+static bool make_cache(Workshop *shop, RegionSharing sharing, Error *error) {
+    const Settings *settings = shop->pipeline.settings;
+    const SourceInfo *source = source_info(shop->pipeline.source);
+    if (settings->cache == CACHE_NONE || source->payload != PAYLOAD_ENCODED)
+        return true;
+    if (source->is_stream)
+        return FAIL(error, ERROR_USAGE,
+                    "--cache decoded needs numbered samples, and %s is a stream; unpack it",
+                    settings->sources.items[0]);
+    if (settings->fast_decode)
+        return FAIL(error, ERROR_USAGE,
+                    "--cache decoded keeps exact pixels, and --fast-decode changes them; use one");
+    shop->cache = sample_cache_create(settings, source, sharing, error);
+    return shop->cache != NULL;
+}
+
+bool workshop_equip(Workshop *shop, bool share_ring, Error *error) {
+    const Settings *settings = shop->pipeline.settings;
+    bool forks = workers_are_forked(settings);
+    RegionSharing sharing = forks ? REGION_FORKED : REGION_PRIVATE;
+    shop->thread_count =
+        (int)MAX(settings->workers * (forks ? settings->mp_worker_nthreads : 1), 1);
+    shop->prefetch = workshop_prefetch(settings, &shop->layout);
+    if (!source_info(shop->pipeline.source)->is_stream && settings->decoder != DECODER_LIBJPEG)
+        shop->seek_index = seek_index_open(shop->pipeline.source);
+    if (!check_ring_fits(shop, error) || !make_cache(shop, sharing, error) ||
+        !map_ring(shop, share_ring ? REGION_PASSED : sharing, error) ||
+        !region_map(&shop->statuses, shop->thread_count * sizeof(WorkerStatus), sharing,
+                    "the workers' status", error))
+        return false;
+    shop->board = board_create(shop->shape.slot_count, shop->layout.rows, sharing, error);
+    if (shop->board && settings->trace)
+        shop->trace_fd = trace_open(settings->trace, shop->thread_count, error);
+    return shop->board && (!settings->trace || shop->trace_fd >= 0);
+}
+
+void workshop_close(Workshop *shop) {
+    if (shop->trace_fd >= 0)
+        trace_close(shop->trace_fd);
+    board_destroy(shop->board);
+    region_unmap(&shop->statuses);
+    region_unmap(&shop->ring);
+    sample_cache_destroy(shop->cache);
+    if (shop->seek_index)
+        seek_index_close(shop->seek_index);
+    pipeline_close(&shop->pipeline);
+}

@@ -1,0 +1,42 @@
+/* All that workers share. It is complete before the first of them starts, and only the regions that
+ * it points to change after. */
+#pragma once
+
+#include "engine/meter.h"
+#include "engine/sample_cache.h"
+#include "engine/seek_index.h"
+#include "engine/slot.h"
+
+typedef struct {
+    Pipeline pipeline;
+    BatchLayout layout;
+    SeekIndex *seek_index; /* or NULL */
+    SampleCache *cache;    /* or NULL */
+    Region ring;
+    RingShape shape;
+    uint32_t prefetch;
+    Board *board;
+    int thread_count; /* that work on rows, over all workers */
+    Region statuses;  /* a WorkerStatus for each */
+    int trace_fd;     /* or -1 */
+} Workshop;
+
+/* Maps the shared memory, once `pipeline` and `layout` are filled in. Close it even if this fails
+ * or was never called, but set `trace_fd` to -1 first. */
+bool workshop_equip(Workshop *shop, bool share_ring, Error *error);
+void workshop_close(Workshop *shop);
+
+/* --prefetch, or where that is left open, what suits batches of this size. */
+uint32_t workshop_prefetch(const Settings *settings, const BatchLayout *layout);
+
+static inline Slot workshop_slot(const Workshop *shop, uint32_t number) {
+    return slot_at(&shop->layout, shop->ring.memory, number);
+}
+
+static inline WorkerStatus *workshop_status(const Workshop *shop, int thread) {
+    return (WorkerStatus *)shop->statuses.memory + thread;
+}
+
+static inline bool workers_are_forked(const Settings *settings) {
+    return settings->workers > 0 && !settings->thread_pool;
+}
