@@ -6,6 +6,7 @@ target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC PROJECT_FOLDER="${PROJECT_SOURCE_DIR}"
                                                BUILD_FOLDER="${PROJECT_BINARY_DIR}")
 target_link_libraries(test_support PUBLIC stoker_base system::criterion)
+add_link_options(LINKER:--no-gc-sections) # nothing refers to a Criterion test
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # One Criterion program a layer, from unit/LAYER. Its runner crashes under ThreadSanitizer, and
@@ -16,7 +17,8 @@ foreach(layer IN LISTS STOKER_LAYERS)
         add_executable(test_${layer} ${sources})
         target_link_libraries(test_${layer} PRIVATE stoker_${layer} test_support)
         add_test(NAME ${layer} COMMAND test_${layer} --timeout 120)
-        set_tests_properties(${layer} PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error")
+        set_tests_properties(${layer} PROPERTIES FAIL_REGULAR_EXPRESSION 
+                             "Sanitizer|runtime error|Tested: 0 ")
     endif()
 endforeach()
 

@@ -3,6 +3,16 @@
 
 #include "config/settings.h"
 
+typedef struct {
+    const char *name;
+    bool (*run)(const Settings *settings, Error *error);
+    const char *summary;
+    bool detects_ranks;
+} Subcommand;
+
+extern const Subcommand COMMANDS[];
+extern const size_t COMMAND_COUNT;
+
 bool command_run(const Settings *settings, Error *error);
 bool command_info(const Settings *settings, Error *error);
 bool command_check(const Settings *settings, Error *error);

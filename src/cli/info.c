@@ -1,0 +1,79 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/json_text.h"
+#include "cli/commands.h"
+#include "engine/describe.h"
+
+enum { MOST_NAMES_SHOWN = 8 };
+
+static void print_names(const char *const *names, size_t count) {
+    Buffer text = {0};
+    for (size_t i = 0; i < MIN(count, MOST_NAMES_SHOWN); i++) {
+        buffer_format(&text, "%s", i ? ", " : "");
+        json_append_string(&text, bytes_of_text(names[i]));
+    }
+    printf("%.*s%s\n", BYTES_ARG(buffer_bytes(&text)), count > MOST_NAMES_SHOWN ? ", ..." : "");
+    buffer_free(&text);
+}
+
+static void print_source(const SourceInfo *source) {
+    printf("format    %s\n", source->format);
+    if (source->is_stream)
+        printf("samples   unknown: it is a stream\n");
+    else
+        printf("samples   %" PRIu64 "\n", source->count);
+    if (source->class_count) {
+        printf("classes   %zu%s", source->class_count, source->class_names ? ": " : "");
+        print_names(source->class_names, source->class_names ? source->class_count : 0);
+    }
+    if (source->column_count) {
+        printf("columns   ");
+        print_names(source->columns, source->column_count);
+    }
+}
+
+static void print_fields(const Pipeline *pipeline, const BatchLayout *layout) {
+    for (int i = 0; i < layout->field_count; i++) {
+        Field field = describe_field(pipeline, layout, &layout->fields[i]);
+        if (!*field.name)
+            continue;
+        printf("%-9s %-12s %-4s [%u%s", i ? "" : "fields", field.name, dtype_name(field.dtype),
+               layout->rows, field.kind == FIELD_RAGGED ? ", ?" : "");
+        for (int axis = 0; axis < field.rank; axis++) {
+            if (field.shape[axis])
+                printf(", %" PRId64, field.shape[axis]);
+            else
+                printf(", ?");
+        }
+        printf("]\n");
+    }
+}
+
+static void print_report(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed) {
+    if (pipeline->settings->json) {
+        Buffer json = {0};
+        describe_run(pipeline, layout, feed, &json);
+        puts((const char *)json.data);
+        buffer_free(&json);
+        return;
+    }
+    print_source(source_info(pipeline->source));
+    if (feed_epoch_batches(feed, 0) >= 0)
+        printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
+    print_fields(pipeline, layout);
+}
+
+bool command_info(const Settings *settings, Error *error) {
+    Pipeline pipeline;
+    BatchLayout layout;
+    Feed *feed = pipeline_open(&pipeline, settings, false, error)
+                     ? feed_open(&pipeline, false, error)
+                     : NULL;
+    bool ok = feed && layout_plan(&layout, &pipeline, feed_most_rows(feed), false, error);
+    if (ok)
+        print_report(&pipeline, &layout, feed);
+    feed_close(feed);
+    pipeline_close(&pipeline);
+    return ok;
+}

@@ -1,0 +1,81 @@
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/suggest.h"
+#include "cli/help.h"
+#include "cli/signals.h"
+
+enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+static bool has_flag(int count, char **words, const char *flag) {
+    for (int i = 0; i < count && strcmp(words[i], "--") != 0; i++) {
+        if (strcmp(words[i], flag) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const Subcommand *find_command(const char *name) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(name, COMMANDS[i].name) == 0)
+            return &COMMANDS[i];
+    }
+    return NULL;
+}
+
+static bool fail_on_command(const char *name, Error *error) {
+    if (!*name)
+        return FAIL(error, ERROR_USAGE, "no command is given; stoker --help lists them");
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        suggestion_offer(&suggestion, COMMANDS[i].name);
+    if (access(name, F_OK) == 0)
+        return FAIL(error, ERROR_USAGE, "a command comes first; did you mean stoker run %s?", name);
+    if (suggestion.nearest)
+        return FAIL(error, ERROR_USAGE, "unknown command '%s'; did you mean %s?", name,
+                    suggestion.nearest);
+    return FAIL(error, ERROR_USAGE, "unknown command '%s'; stoker --help lists them", name);
+}
+
+static bool run_command(const Subcommand *command, int count, char **words, Error *error) {
+    Settings settings;
+    SettingsInput input = {.count = count,
+                           .words = words,
+                           .environment = environ,
+                           .detect_ranks = command->detects_ranks};
+    signals_end_cleanly();
+    bool ok = settings_load(&settings, &input, error) && command->run(&settings, error);
+    settings_free(&settings);
+    return ok;
+}
+
+static bool dispatch(int count, char **words, Error *error) {
+    const char *first = count > 0 ? words[0] : "";
+    const Subcommand *command = find_command(first);
+    if (strcmp(first, "help") == 0)
+        help_print(count > 1 ? find_command(words[1]) : NULL);
+    else if (has_flag(count, words, "--help") || has_flag(count, words, "-h"))
+        help_print(command);
+    else if (strcmp(first, "--help=roff") == 0)
+        help_print_roff();
+    else if (strcmp(first, "--version") == 0)
+        printf("stoker %s\n", STOKER_BUILD_VERSION);
+    else
+        return command ? run_command(command, count - 1, words + 1, error)
+                       : fail_on_command(first, error);
+    return true;
+}
+
+int main(int count, char **words) {
+    if (count > 1 && strcmp(words[1], "serve") == 0)
+        return serve_main(count - 2, words + 2);
+    Error error;
+    bool ok = dispatch(count - 1, words + 1, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
+        ok = FAIL(&error, ERROR_SYSTEM, "can't write to standard output: %s", strerror(errno));
+    if (ok)
+        return 0;
+    notice("%s", error.message);
+    return error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}

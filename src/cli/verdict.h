@@ -1,0 +1,12 @@
+/* Reads a run's stage times: what limits it, and what to change. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct {
+    const char *limit; /* "storage", "decode", "transform" or "consumer" */
+    const char *advice;
+} Verdict;
+
+/* `seconds` is the time over which `totals` were counted. */
+Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals, double seconds);
