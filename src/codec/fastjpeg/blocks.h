@@ -5,10 +5,8 @@
 #include "codec/fastjpeg/steps.h"
 #include "codec/fastjpeg/stream.h"
 
-#ifndef BLOCK_LANES
-#define BLOCK_LANES 5
-#endif
 enum {
+    BLOCK_LANES = 5,
     MAX_JOB_BLOCKS = 192, /* and so the most between two points */
     /* A lane may overshoot its job by a round, and rests behind that when there is none. */
     LANE_BLOCKS = MAX_JOB_BLOCKS + 5,

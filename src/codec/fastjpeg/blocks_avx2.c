@@ -7,10 +7,8 @@
 
 #define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < BLOCK_LANES; lane++)
 
-#ifndef USUAL_JOB_BLOCKS
-#define USUAL_JOB_BLOCKS 48
-#endif
 enum {
+    USUAL_JOB_BLOCKS = 72,
     ROUND_STEPS = 56 / MAX_VALUE_STEP_BITS,
     RESTING_PLACE = LANE_SIZE - BLOCK_SIZE + 1,
 };
@@ -43,7 +41,7 @@ void blocks_prepare(BlockDecoder *decoder, const Frame *frame, const Coding *cod
                MIN(known, LANE_SIZE - known) * sizeof(uint16_t));
     /* A resting lane sees only zeros, and takes a step that shifts by 64, which does nothing. */
     decoder->selectors[RESTING_PLACE] = 1;
-    decoder->table.steps[1] = (ValueStep){.bits = 64};
+    decoder->table.bits[1] = 64;
 }
 
 static uint64_t refill(const uint8_t **from, uint64_t bits) {
@@ -69,17 +67,17 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
         for (int i = 0; i < ROUND_STEPS; i++) {
             EACH_LANE(lane) {
                 size_t index = step_index(decoder->selectors[at[lane]], bits[lane]);
-                unsigned taken = decoder->table.steps[index].bits;
+                uint64_t taken = decoder->table.bits[index], before = bits[lane];
                 stopped = lane;
                 if (__builtin_expect(taken == 0, 0))
                     goto stop;
-                __m128i lead = _mm_cvtepi8_epi16(_mm_loadu_si32(decoder->table.steps[index].lead));
-                _mm_storeu_si64(&decoder->coefficients[lane][at[lane]], lead);
-                at[lane] =
-                    (at[lane] | decoder->table.fill[index]) + decoder->table.steps[index].advance;
-                decoder->coefficients[lane][at[lane] - 1] =
-                    (int16_t)((bits[lane] >> (-taken & 63)) + decoder->table.steps[index].bias);
                 bits[lane] <<= taken & 63;
+                __m128i lead = _mm_cvtepi8_epi16(_mm_loadu_si64(&decoder->table.lead[index]));
+                _mm_storeu_si64(&decoder->coefficients[lane][at[lane]], lead);
+                at[lane] |= decoder->table.fill[index];
+                at[lane] += decoder->table.advance[index];
+                decoder->coefficients[lane][at[lane] - 1] =
+                    (int16_t)((before >> (-taken & 63)) + decoder->table.bias[index]);
             }
         }
     }

@@ -10,6 +10,8 @@
 enum {
     SCALE_BITS = 13,
     EXTRA_BITS = 2, /* kept between the passes */
+    FIRST_SHIFT = SCALE_BITS - EXTRA_BITS,
+    SECOND_SHIFT = SCALE_BITS + EXTRA_BITS + 3,
     C0_298 = 2446,
     C0_390 = 3196,
     C0_541 = 4433,
@@ -38,11 +40,12 @@ INLINE short pick(int row, int column, int eighth) {
     return (short)(place / 8 == eighth ? place % 8 * 0x0202 + 0x0100 : -1);
 }
 
-INLINE Vector gather_row(const Vector *zigzag, int row) {
+/* Right in its first `columns`. */
+INLINE Vector gather_row(const Vector *zigzag, int row, int columns) {
     Vector gathered = {0};
     UNROLLED for (int eighth = 0; eighth < 8; eighth++) {
         bool holds_some = false;
-        UNROLLED for (int column = 0; column < BLOCK_SIDE; column++) holds_some |=
+        UNROLLED for (int column = 0; column < columns; column++) holds_some |=
             ZIGZAG[row][column] / 8 == eighth;
 #define PICK(column) pick(row, column, eighth)
         if (holds_some)
@@ -62,8 +65,15 @@ INLINE Vector pair_up(Vector a, Vector b, bool high) {
     return high ? V(unpackhi_epi16)(a, b) : V(unpacklo_epi16)(a, b);
 }
 
-/* One dimension, for half of the columns, in 32 bits. */
-INLINE void transform_half(const Vector *in, Vector *out, bool high, int shift) {
+INLINE void join_halves(const Vector *even, const Vector *odd, Vector *out, int shift) {
+    UNROLLED for (int i = 0; i < 4; i++) {
+        out[i] = V(srai_epi32)(V(add_epi32)(even[i], odd[i]), shift);
+        out[7 - i] = V(srai_epi32)(V(sub_epi32)(even[i], odd[i]), shift);
+    }
+}
+
+/* One dimension, for the low or high four elements, in 32 bits. */
+INLINE void transform_eight(const Vector *in, Vector *out, bool high, int shift) {
     Vector ends = pair_up(V(add_epi16)(in[0], in[4]), V(sub_epi16)(in[0], in[4]), high);
     Vector rounding = V(set1_epi32)(1 << (shift - 1));
     Vector sum = V(add_epi32)(weigh(ends, 1 << SCALE_BITS, 0), rounding);
@@ -82,26 +92,69 @@ INLINE void transform_half(const Vector *in, Vector *out, bool high, int shift) 
                      V(add_epi32)(weigh(rows53, -C2_562, C3_072 - C2_562), shared73),
                      V(add_epi32)(weigh(rows53, C2_053 - C2_562, -C2_562), shared51),
                      V(add_epi32)(weigh(rows71, C0_298 - C0_899, -C0_899), shared73)};
-    UNROLLED for (int i = 0; i < 4; i++) {
-        out[i] = V(srai_epi32)(V(add_epi32)(even[i], odd[i]), shift);
-        out[7 - i] = V(srai_epi32)(V(sub_epi32)(even[i], odd[i]), shift);
-    }
+    join_halves(even, odd, out, shift);
 }
 
-INLINE void transform(Vector *rows, int shift) {
-    Vector low[8], high[8];
-    transform_half(rows, low, false, shift);
-    transform_half(rows, high, true, shift);
-    UNROLLED for (int i = 0; i < 8; i++) rows[i] = V(packs_epi32)(low[i], high[i]);
+/* The same where only the first four inputs aren't zero, given as the pairs 0, 2 and 1, 3. */
+INLINE void transform_four(Vector rows02, Vector rows13, Vector *out, int shift) {
+    Vector level = V(add_epi32)(weigh(rows02, 1 << SCALE_BITS, 0), V(set1_epi32)(1 << (shift - 1)));
+    Vector outer = weigh(rows02, 0, C0_541 + C0_765), inner = weigh(rows02, 0, C0_541);
+    Vector even[4] = {V(add_epi32)(level, outer), V(add_epi32)(level, inner),
+                      V(sub_epi32)(level, inner), V(sub_epi32)(level, outer)};
+    Vector odd[4] = {weigh(rows13, C1_501 - C0_899 + C1_175 - C0_390, C1_175),
+                     weigh(rows13, C1_175, C3_072 - C2_562 + C1_175 - C1_961),
+                     weigh(rows13, C1_175 - C0_390, C1_175 - C2_562),
+                     weigh(rows13, C1_175 - C0_899, C1_175 - C1_961)};
+    join_halves(even, odd, out, shift);
 }
 
-INLINE void transpose(Vector *rows) {
+INLINE void narrow(const Vector *low, const Vector *high, Vector *out) {
+    UNROLLED for (int i = 0; i < 8; i++) out[i] = V(packs_epi32)(low[i], high[i]);
+}
+
+/* Turns blocks into columns of samples, and returns their first row of coefficients. */
+INLINE Vector transform_full(const Vector *zigzag, Vector *columns) {
+    Vector rows[8], low[8], high[8];
+    UNROLLED for (int row = 0; row < 8; row++) rows[row] = gather_row(zigzag, row, 8);
+    Vector first_row = rows[0];
+    transform_eight(rows, low, false, FIRST_SHIFT);
+    transform_eight(rows, high, true, FIRST_SHIFT);
+    narrow(low, high, columns);
     UNROLLED for (int round = 0; round < 3; round++) {
-        Vector mixed[8];
-        UNROLLED for (int i = 0; i < 8; i++) mixed[i] =
-            pair_up(rows[i / 2], rows[i / 2 + 4], i % 2);
-        UNROLLED for (int i = 0; i < 8; i++) rows[i] = mixed[i];
+        UNROLLED for (int i = 0; i < 8; i++) rows[i] =
+            pair_up(columns[i / 2], columns[i / 2 + 4], i % 2);
+        UNROLLED for (int i = 0; i < 8; i++) columns[i] = rows[i];
     }
+    transform_eight(columns, low, false, SECOND_SHIFT);
+    transform_eight(columns, high, true, SECOND_SHIFT);
+    narrow(low, high, columns);
+    return first_row;
+}
+
+/* The same for blocks that are zero outside their top left quarter, as some four in ten are. */
+INLINE Vector transform_quarter(const Vector *zigzag, Vector *columns) {
+    Vector rows[4], between[8], halves[2][8];
+    UNROLLED for (int row = 0; row < 4; row++) rows[row] = gather_row(zigzag, row, 4);
+    transform_four(pair_up(rows[0], rows[2], false), pair_up(rows[1], rows[3], false), between,
+                   FIRST_SHIFT);
+    UNROLLED for (int half = 0; half < 2; half++) {
+        const Vector *four = between + 4 * half;
+        const Vector by_pairs =
+            REPEAT_ROW(0x0100, 0x0504, 0x0908, 0x0d0c, 0x0302, 0x0706, 0x0b0a, 0x0f0e);
+        Vector upper = V(shuffle_epi8)(V(packs_epi32)(four[0], four[1]), by_pairs);
+        Vector lower = V(shuffle_epi8)(V(packs_epi32)(four[2], four[3]), by_pairs);
+        transform_four(V(unpacklo_epi64)(upper, lower), V(unpackhi_epi64)(upper, lower),
+                       halves[half], SECOND_SHIFT);
+    }
+    narrow(halves[0], halves[1], columns);
+    return rows[0];
+}
+
+INLINE bool is_quarter(const Vector *zigzag) {
+    return is_zero((zigzag[1] & REPEAT_ROW(0, 0, -1, 0, 0, 0, -1, -1)) |
+                   (zigzag[2] & REPEAT_ROW(-1, 0, 0, -1, -1, -1, -1, -1)) |
+                   (zigzag[3] & REPEAT_ROW(0, -1, -1, -1, -1, -1, -1, -1)) | zigzag[4] | zigzag[5] |
+                   zigzag[6] | zigzag[7]);
 }
 
 /* From eight columns to four vectors that hold two rows of samples each. */
@@ -130,14 +183,11 @@ INLINE bool inverse_dct(const Plane *plane, const BlockRun *run) {
             blocks[i] = own.coefficients + (block >> (own.across - 1)) * own.mcu_size +
                         (block & (own.across - 1)) * BLOCK_SIZE;
         }
-        Vector zigzag[8], rows[8], pairs[4];
+        Vector zigzag[8], columns[8], pairs[4];
         load_blocks(blocks, plane->quantiser, zigzag);
-        UNROLLED for (int row = 0; row < 8; row++) rows[row] = gather_row(zigzag, row);
-        spread |= V(abs_epi16)(rows[0]);
-        transform(rows, SCALE_BITS - EXTRA_BITS);
-        transpose(rows);
-        transform(rows, SCALE_BITS + EXTRA_BITS + 3);
-        to_samples(rows, pairs);
+        spread |= V(abs_epi16)(is_quarter(zigzag) ? transform_quarter(zigzag, columns)
+                                                  : transform_full(zigzag, columns));
+        to_samples(columns, pairs);
         UNROLLED for (int i = 0; i < 4; i++) store_rows(
             own.out + first * BLOCK_SIDE + 2 * i * stride, stride, pairs[i], own.count - first);
     }

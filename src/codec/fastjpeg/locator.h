@@ -5,10 +5,8 @@
 #include "codec/fastjpeg/steps.h"
 #include "codec/fastjpeg/stream.h"
 
-#ifndef LOCATOR_LANES
-#define LOCATOR_LANES 5
-#endif
 enum {
+    LOCATOR_LANES = 7,
     /* States: each coefficient of each block of an MCU, and each way in which a block can end. */
     BLOCK_STATES = 256,
     MCU_STATES = MAX_MCU_BLOCKS * BLOCK_STATES,

@@ -94,7 +94,6 @@ __attribute__((noinline)) static int run_rounds(Locator *locator, const uint8_t 
                     locator->table.steps[step_index(locator->selectors[state], bits[lane])];
                 locator->marks[cursors[lane] >> 32] = (uint32_t)cursors[lane];
                 cursors[lane] += locator->transitions[state];
-                __asm__("" : "+r"(cursors[lane]));
                 cursors[lane] += step;
                 bits[lane] <<= step & 63;
                 if (i == ROUND_STEPS - 1 && __builtin_expect(step == 0, 0)) {

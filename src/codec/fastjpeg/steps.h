@@ -40,15 +40,12 @@ typedef struct {
 
 /* Steps that give coefficients: the first few from the table, and the last from the stream. */
 typedef struct {
-    int8_t lead[VALUE_LEAD];
-    int16_t bias;    /* added to all the step's bits, it gives the last value */
-    uint8_t bits;    /* 0 where the next symbol is too long */
-    uint8_t advance; /* added to the position, once `fill` is set in it */
-} ValueStep;
-
-typedef struct {
-    ValueStep steps[STEP_CAPACITY];
-    uint8_t fill[STEP_CAPACITY]; /* 63 where the step ends with the end-of-block mark, else 0 */
+    int32_t lead[STEP_CAPACITY]; /* VALUE_LEAD coefficients, a byte each */
+    int16_t bias[STEP_CAPACITY]; /* added to all the step's bits, it gives the last value */
+    uint8_t bits[STEP_CAPACITY]; /* 0 where the next symbol is too long */
+    /* The position is ORed with `fill`, which is 63 for the end-of-block mark, and then advances.
+     */
+    uint8_t fill[STEP_CAPACITY], advance[STEP_CAPACITY];
     Selectors selectors;
 } ValueSteps;
 

@@ -9,9 +9,10 @@
 
 typedef int32_t Ints __attribute__((vector_size(32), aligned(4), may_alias));
 
-/* Of each part's table: wide, then narrow. */
-static const int SKIP_WIDTHS[2][PART_COUNT] = {{9, 11, 9}, {7, 9, 7}};
-static const int VALUE_WIDTHS[2][PART_COUNT] = {{8, 10, 8}, {7, 9, 7}};
+/* Each part's width: in the first coding, which is luma's and takes most steps; in the others; and
+ * where tables are to be narrow. */
+static const int SKIP_WIDTHS[3][PART_COUNT] = {{10, 12, 9}, {10, 11, 8}, {7, 9, 7}};
+static const int VALUE_WIDTHS[3][PART_COUNT] = {{9, 11, 9}, {9, 10, 8}, {7, 9, 7}};
 
 /* A draft's outline is a skipping step, with the coefficients before its last symbol added in. */
 enum { LEAD_SHIFT = 8, LEAD_MASK = 0xfff << LEAD_SHIFT, NO_STEP = 0x100 << LEAD_SHIFT };
@@ -155,8 +156,8 @@ static void build_dc_steps(int32_t *steps, const Code *code) {
 
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
-    const int *widths = SKIP_WIDTHS[narrow];
     for (int coding = 0, used = 2; coding < count; coding++) {
+        const int *widths = SKIP_WIDTHS[narrow ? 2 : coding > 0];
         draft_rests(&drafts, &codings[coding], widths, false);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], false);
@@ -168,30 +169,33 @@ void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool n
     }
 }
 
+static __m128i to_halves(Ints values) {
+    return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)values),
+                            _mm256_extracti128_si256((__m256i)values, 1));
+}
+
+static void store_bytes(uint8_t *out, Ints values) {
+    _mm_storeu_si64(out, _mm_packus_epi16(to_halves(values), to_halves(values)));
+}
+
 static void finish_values(ValueSteps *table, int to, Drafts *drafts, int from, int width) {
-    for (int i = 0; i < 1 << width; i += 8) {
-        Ints outline = *eight_at(drafts->outline, from + i);
+    for (int i = 0; i < 1 << width; i += 8, from += 8, to += 8) {
+        Ints outline = *eight_at(drafts->outline, from);
         Ints bits = outline & 0xff, advance = outline >> SKIP_ADVANCE_SHIFT;
-        Ints bias = *eight_at(drafts->last, from + i) - first_bits(COUNTING + i, width, bits);
+        Ints bias = *eight_at(drafts->last, from) - first_bits(COUNTING + i, width, bits);
         Ints ends = advance >= ADVANCE_END_OF_BLOCK;
-        __m256i rest =
-            (__m256i)((bias & 0xffff) | bits << 16 | choose(ends, all(1), advance) << 24);
-        __m256i lead = (__m256i)*eight_at(drafts->lead, from + i);
-        __m256i low = _mm256_unpacklo_epi32(lead, rest), high = _mm256_unpackhi_epi32(lead, rest);
-        __m256i *steps = (__m256i *)(table->steps + to + i);
-        _mm256_storeu_si256(steps, _mm256_permute2x128_si256(low, high, 0x20));
-        _mm256_storeu_si256(steps + 1, _mm256_permute2x128_si256(low, high, 0x31));
-        __m128i fill = _mm_packs_epi32(_mm256_castsi256_si128((__m256i)ends),
-                                       _mm256_extracti128_si256((__m256i)ends, 1));
-        _mm_storeu_si64(table->fill + to + i,
-                        _mm_packs_epi16(fill, fill) & _mm_set1_epi8(BLOCK_SIZE - 1));
+        *eight_at(table->lead, to) = *eight_at(drafts->lead, from);
+        _mm_storeu_si128((__m128i *)(table->bias + to), to_halves(bias & 0xffff));
+        store_bytes(table->bits + to, bits);
+        store_bytes(table->fill + to, ends & (BLOCK_SIZE - 1));
+        store_bytes(table->advance + to, choose(ends, all(1), advance));
     }
 }
 
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
-    const int *widths = VALUE_WIDTHS[narrow];
     for (int coding = 0, used = 2; coding < count; coding++) {
+        const int *widths = VALUE_WIDTHS[narrow ? 2 : coding > 0];
         draft_rests(&drafts, &codings[coding], widths, true);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], true);
