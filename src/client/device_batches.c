@@ -46,7 +46,6 @@ static const CoreJob *job_of(const Device *device, const BatchTensor *tensor) {
 }
 
 static void plan_cargo(const Device *device, const Batch *batch, const bool *stays, Cargo *cargo) {
-    cargo->transfer_count = cargo->size = 0;
     for (uint32_t i = 0; i < batch->tensor_count; i++) {
         const BatchTensor *tensor = &batch->tensors[i];
         const CoreJob *job = job_of(device, tensor);
@@ -136,7 +135,7 @@ static bool queue_core(Device *device, Carrier *carrier, const Batch *batch, con
 }
 
 static Carrier *queue_batch(Device *device, uint32_t slot, const Batch *batch, const bool *stays) {
-    Cargo cargo;
+    Cargo cargo = {0};
     plan_cargo(device, batch, stays, &cargo);
     Carrier *carrier = claim_carrier(device);
     if (!carrier || !wait_for(device, carrier->released, device->copy_stream) ||

@@ -7,52 +7,41 @@
 #include <string.h>
 
 #include "core/job.h"
-
-#ifdef __CUDACC__
-#define CORE_INLINE static __host__ __device__ __forceinline__
-#else
-#define CORE_INLINE static inline
-#endif
+#include "kernel/half.h"
 
 typedef struct {
     int32_t channel, y, x;
 } CorePlace;
 
-CORE_INLINE const CoreRow *core_row(const CoreJob *job, int row) {
+HOST_AND_DEVICE const CoreRow *core_row(const CoreJob *job, int row) {
     return (const CoreRow *)(job + 1) + row;
 }
 
-CORE_INLINE int core_partner(const CoreJob *job, int row) {
+HOST_AND_DEVICE int core_partner(const CoreJob *job, int row) {
     return (row == 0 ? job->rows : row) - 1;
 }
 
-CORE_INLINE bool core_box_holds(CoreBox box, CorePlace place) {
+HOST_AND_DEVICE bool core_box_holds(CoreBox box, CorePlace place) {
     return place.x >= box.left && place.x < box.right && place.y >= box.top && place.y < box.bottom;
 }
 
-CORE_INLINE uint32_t core_float_bits(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-CORE_INLINE float core_bits_float(uint32_t bits) {
+HOST_AND_DEVICE float core_bits_float(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
 }
 
-CORE_INLINE float core_normalise(uint8_t pixel, CoreScale by) {
+HOST_AND_DEVICE float core_normalise(uint8_t pixel, CoreScale by) {
     return fmaf((float)pixel, by.scale, fmaf((float)pixel, by.remainder, by.bias));
 }
 
-CORE_INLINE float core_blend(float own, float own_weight, float partner, float partner_weight) {
+HOST_AND_DEVICE float core_blend(float own, float own_weight, float partner, float partner_weight) {
     return partner * partner_weight + own * own_weight;
 }
 
 /* Within 0.001, for a positive value. */
-CORE_INLINE float core_log2(float value) {
-    uint32_t bits = core_float_bits(value);
+HOST_AND_DEVICE float core_log2(float value) {
+    uint32_t bits = float_bits(value);
     float m = core_bits_float((bits & 0x7fffff) | 0x3f800000) - 1;
     float slope = fmaf(m, fmaf(m, fmaf(m, -0.1065525f, 0.3632842f), -0.6991395f), 1.4416822f);
     return fmaf(m, slope, (float)((int32_t)(bits >> 23) - 127));
@@ -60,7 +49,7 @@ CORE_INLINE float core_log2(float value) {
 
 /* A normal draw: a hash of the counter through a fit of the inverse distribution function, good to
  * 0.004 out to 5.3 deviations. Unlike libm's functions it vectorises, and is the same anywhere. */
-CORE_INLINE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter) {
+HOST_AND_DEVICE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter) {
     uint32_t bits = (counter + key0) * 0x9e3779b1u;
     bits = (bits ^ bits >> 16 ^ key1) * 0x85ebca6bu;
     bits = (bits ^ bits >> 13) * 0xc2b2ae35u;
@@ -72,19 +61,19 @@ CORE_INLINE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter) {
     return u * fmaf(w * w * w, high, low);
 }
 
-CORE_INLINE bool core_has_noise(const CoreJob *job) {
+HOST_AND_DEVICE bool core_has_noise(const CoreJob *job) {
     return job->noise[0] != 0 || job->noise[1] != 0 || job->noise[2] != 0;
 }
 
 /* Noise is numbered within the erased box, so neither layout nor padding changes it. */
-CORE_INLINE uint32_t core_noise_counter(CoreBox erased, CorePlace place) {
+HOST_AND_DEVICE uint32_t core_noise_counter(CoreBox erased, CorePlace place) {
     uint32_t line = (uint32_t)(place.channel * (erased.bottom - erased.top) + place.y - erased.top);
     return line * (uint32_t)(erased.right - erased.left) + (uint32_t)(place.x - erased.left);
 }
 
 /* One row's element before mixing. */
-CORE_INLINE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace place,
-                               uint8_t pixel) {
+HOST_AND_DEVICE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace place,
+                                   uint8_t pixel) {
     int channel = place.channel;
     if (place.y >= row->height || place.x >= row->width)
         return 0;
@@ -98,8 +87,8 @@ CORE_INLINE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace
 }
 
 /* The finished element, from the pixels that the row and its partner have at that place. */
-CORE_INLINE float core_element(const CoreJob *job, const CoreRow *own, const CoreRow *partner,
-                               CorePlace place, uint8_t own_pixel, uint8_t partner_pixel) {
+HOST_AND_DEVICE float core_element(const CoreJob *job, const CoreRow *own, const CoreRow *partner,
+                                   CorePlace place, uint8_t own_pixel, uint8_t partner_pixel) {
     if (job->mix == MIX_CUT && core_box_holds(job->cut, place))
         return core_unmixed(job, partner, place, partner_pixel);
     float value = core_unmixed(job, own, place, own_pixel);
@@ -110,7 +99,7 @@ CORE_INLINE float core_element(const CoreJob *job, const CoreRow *own, const Cor
 }
 
 /* Where element `index` of a row lies. */
-CORE_INLINE CorePlace core_place(const CoreJob *job, uint32_t index) {
+HOST_AND_DEVICE CorePlace core_place(const CoreJob *job, uint32_t index) {
     uint32_t width = (uint32_t)job->width;
     bool planar = job->layout == LAYOUT_NCHW;
     uint32_t step = planar ? width * (uint32_t)job->height : (uint32_t)job->channels;
@@ -121,7 +110,7 @@ CORE_INLINE CorePlace core_place(const CoreJob *job, uint32_t index) {
 }
 
 /* The place of the next element, without dividing. */
-CORE_INLINE CorePlace core_next_place(const CoreJob *job, CorePlace place) {
+HOST_AND_DEVICE CorePlace core_next_place(const CoreJob *job, CorePlace place) {
     if (job->layout == LAYOUT_NHWC) {
         if (++place.channel < job->channels)
             return place;
@@ -137,36 +126,25 @@ CORE_INLINE CorePlace core_next_place(const CoreJob *job, CorePlace place) {
     return place;
 }
 
-/* The casts round to the nearest, and floats to even at a tie. No value is NaN. */
-CORE_INLINE uint8_t core_to_u8(float value) {
+/* To the nearest. */
+HOST_AND_DEVICE uint8_t core_to_u8(float value) {
     return (uint8_t)(int32_t)((value < 0 ? 0 : value > 255 ? 255 : value) + 0.5f);
 }
 
-CORE_INLINE uint16_t core_to_bf16(float value) {
-    uint32_t bits = core_float_bits(value);
-    return (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
-}
-
-CORE_INLINE uint16_t core_to_f16(float value) {
+HOST_AND_DEVICE uint16_t core_to_f16(float value) {
 #ifdef __CUDA_ARCH__
     uint16_t half;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
     return half;
 #else
-    uint32_t sign = core_float_bits(value) >> 16 & 0x8000;
-    uint32_t size = core_float_bits(value) & 0x7fffffff;
-    if (size >= 0x47800000) /* 65536: infinite */
-        return (uint16_t)(sign | 0x7c00);
-    if (size < 0x38800000) /* subnormal: next to 0.5, a float's last place is a half's */
-        return (uint16_t)(sign | (core_float_bits(core_bits_float(size) + 0.5f) & 0x7ff));
-    return (uint16_t)(sign | (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13);
+    return f16_from_float(value);
 #endif
 }
 
 /* The element's bits, at the low end. */
-CORE_INLINE uint32_t core_cast(DType dtype, float value) {
-    return dtype == DTYPE_F32    ? core_float_bits(value)
+HOST_AND_DEVICE uint32_t core_cast(DType dtype, float value) {
+    return dtype == DTYPE_F32    ? float_bits(value)
            : dtype == DTYPE_F16  ? core_to_f16(value)
-           : dtype == DTYPE_BF16 ? core_to_bf16(value)
+           : dtype == DTYPE_BF16 ? bf16_from_float(value)
                                  : core_to_u8(value);
 }

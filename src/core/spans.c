@@ -18,7 +18,7 @@ static void normalise(float *restrict out, const uint8_t *restrict pixels, size_
 DEFINE_STORE(store_u8, uint8_t, core_to_u8)
 DEFINE_STORE(store_f32, float, (float))
 DEFINE_STORE(store_f16, uint16_t, core_to_f16)
-DEFINE_STORE(store_bf16, uint16_t, core_to_bf16)
+DEFINE_STORE(store_bf16, uint16_t, bf16_from_float)
 
 const Spans PORTABLE_SPANS = {
     .normalise = normalise,

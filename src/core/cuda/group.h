@@ -19,17 +19,17 @@ static inline size_t groups_in_row(const CoreJob *job) {
     return (core_row_elements(job) + GROUP_ELEMENTS - 2) / GROUP_ELEMENTS + 1;
 }
 
-CORE_INLINE bool boxes_meet(CoreBox a, CoreBox b) {
+HOST_AND_DEVICE bool boxes_meet(CoreBox a, CoreBox b) {
     return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
-CORE_INLINE bool box_lies_in(CoreBox inner, CoreBox outer) {
+HOST_AND_DEVICE bool box_lies_in(CoreBox inner, CoreBox outer) {
     return inner.left >= outer.left && inner.right <= outer.right && inner.top >= outer.top &&
            inner.bottom <= outer.bottom;
 }
 
 /* A box around the group that starts at `place`. It reaches below the image if the group does. */
-CORE_INLINE CoreBox group_bounds(const CoreJob *job, CorePlace place) {
+HOST_AND_DEVICE CoreBox group_bounds(const CoreJob *job, CorePlace place) {
     int span = job->layout == LAYOUT_NHWC && job->channels == 3
                    ? (place.channel + GROUP_ELEMENTS + 2) / 3
                    : GROUP_ELEMENTS;
@@ -42,13 +42,13 @@ CORE_INLINE CoreBox group_bounds(const CoreJob *job, CorePlace place) {
     return bounds;
 }
 
-CORE_INLINE bool is_only_normalised(const CoreRow *row, CoreBox bounds) {
+HOST_AND_DEVICE bool is_only_normalised(const CoreRow *row, CoreBox bounds) {
     return bounds.right <= row->width && bounds.bottom <= row->height &&
            !boxes_meet(row->erased, bounds);
 }
 
-CORE_INLINE void normalise_group(const CoreJob *job, int channel, const uint8_t *pixels,
-                                 float values[GROUP_ELEMENTS]) {
+HOST_AND_DEVICE void normalise_group(const CoreJob *job, int channel, const uint8_t *pixels,
+                                     float values[GROUP_ELEMENTS]) {
     Vector64 loaded = {{0, 0}};
     if ((uintptr_t)pixels % sizeof loaded == 0)
         loaded = *(const Vector64 *)pixels;
@@ -63,8 +63,8 @@ CORE_INLINE void normalise_group(const CoreJob *job, int channel, const uint8_t 
         values[i] = core_normalise((uint8_t)(loaded.words[i / 4] >> 8 * (i % 4)), scales[i % 3]);
 }
 
-CORE_INLINE void store_group(DType dtype, void *output, size_t at,
-                             const float values[GROUP_ELEMENTS]) {
+HOST_AND_DEVICE void store_group(DType dtype, void *output, size_t at,
+                                 const float values[GROUP_ELEMENTS]) {
     int each_word = dtype == DTYPE_F32 ? 1 : dtype == DTYPE_U8 ? 4 : 2;
     uint32_t words[GROUP_ELEMENTS] = {0};
     for (int i = 0; i < GROUP_ELEMENTS; i++)
@@ -81,7 +81,7 @@ CORE_INLINE void store_group(DType dtype, void *output, size_t at,
     }
 }
 
-CORE_INLINE void store_element(DType dtype, void *output, size_t at, float value) {
+HOST_AND_DEVICE void store_element(DType dtype, void *output, size_t at, float value) {
     uint32_t bits = core_cast(dtype, value);
     if (dtype == DTYPE_F32)
         ((uint32_t *)output)[at] = bits;
@@ -92,8 +92,8 @@ CORE_INLINE void store_element(DType dtype, void *output, size_t at, float value
 }
 
 /* `dtype` is the job's, given apart so that it can be a constant. */
-CORE_INLINE void finish_group(const CoreJob *job, DType dtype, const uint8_t *input, void *output,
-                              int row, uint32_t group) {
+HOST_AND_DEVICE void finish_group(const CoreJob *job, DType dtype, const uint8_t *input,
+                                  void *output, int row, uint32_t group) {
     int elements = job->channels * job->height * job->width;
     size_t origin = (size_t)elements * (size_t)row;
     int begin = (int)group * GROUP_ELEMENTS - (int)(origin % GROUP_ELEMENTS);

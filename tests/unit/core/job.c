@@ -5,7 +5,7 @@
 enum { DRAWS = 20000 };
 
 static const ViewFinish ERASING = {
-    DTYPE_F32, {1, 1, 1}, .erasing = {0.5, {0.02, 0.33}, {0.3, 3.3}}};
+    DTYPE_F32, {1, 1, 1}, .erasing = {0.5, {0.02, 0.33}, .ratio = {0.3, 3.3}}};
 
 typedef struct {
     CoreJob job;
@@ -37,7 +37,7 @@ Test(job, an_erased_box_is_inside_and_smaller_on_both_sides) {
 }
 
 Test(job, nothing_is_erased_when_no_box_fits) {
-    ViewFinish whole = {DTYPE_F32, .erasing = {1, {1, 1}, {1, 1}}};
+    ViewFinish whole = {DTYPE_F32, .erasing = {1, {1, 1}, .ratio = {1, 1}}};
     cr_assert_eq(area_of(draw(&whole, NULL, 16, 16, 0).row.erased), 0);
 }
 
