@@ -99,12 +99,3 @@ static const char *describe_stranger(Bytes encoded) {
 bool codec_fail_unknown(Bytes encoded, Error *error) {
     return FAIL(error, ERROR_DATA, "%s", describe_stranger(encoded));
 }
-
-bool codec_fail_truncated(const char *format, Error *error) {
-    return FAIL(error, ERROR_DATA, "truncated %s: the file ends before the image; copy it again",
-                format);
-}
-
-bool codec_fail_damaged(const char *format, const char *cause, Error *error) {
-    return FAIL(error, ERROR_DATA, "can't decode this %s: %s; replace or remove it", format, cause);
-}

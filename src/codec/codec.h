@@ -45,9 +45,15 @@ int codec_find(Bytes encoded);
 /* Says what `encoded` is, which no codec reads, and returns false. */
 bool codec_fail_unknown(Bytes encoded, Error *error);
 
-/* Both return false. `format` is as people write it: "JPEG". */
-bool codec_fail_truncated(const char *format, Error *error);
-bool codec_fail_damaged(const char *format, const char *cause, Error *error);
+/* `format` is as people write it: "JPEG". */
+static inline bool codec_fail_truncated(const char *format, Error *error) {
+    return FAIL(error, ERROR_DATA, "truncated %s: the file ends before the image; copy it again",
+                format);
+}
+
+static inline bool codec_fail_damaged(const char *format, const char *cause, Error *error) {
+    return FAIL(error, ERROR_DATA, "can't decode this %s: %s; replace or remove it", format, cause);
+}
 
 static inline Rect codec_whole_area(const CodecFile *file) {
     return (Rect){0, 0, (int)DIVIDE_UP(file->width, file->shrink),

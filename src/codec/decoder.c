@@ -9,13 +9,16 @@
 #include "codec/codec.h"
 #include "codec/orientation.h"
 
+/* For pixels that come decoded: their raster is whole from the start, so it is never read. */
+static const Codec NO_CODEC = {.name = "pixels"};
+
 struct Decoder {
     DecoderSettings settings;
     void *states[CODEC_COUNT];
     Arena file_arena, read_arena;
     uint64_t busy_time;
 
-    const Codec *codec; /* NULL for pixels that came decoded */
+    const Codec *codec;
     CodecFile file;
     ImageFacts facts;
     int turn;      /* the orientation that is applied */
@@ -56,7 +59,7 @@ static void start_file(Decoder *decoder, const Codec *codec) {
                                 .shrink = 1};
 }
 
-static void set_facts(Decoder *decoder, const char *codec_name) {
+static void set_facts(Decoder *decoder) {
     const CodecFile *file = &decoder->file;
     decoder->turn = decoder->settings.apply_exif || file->is_always_turned ? file->orientation : 1;
     bool swaps = orientation_swaps_sides(decoder->turn);
@@ -64,7 +67,7 @@ static void set_facts(Decoder *decoder, const char *codec_name) {
                                   .height = (int)(swaps ? file->width : file->height),
                                   .channels = decoder->settings.channels,
                                   .orientation = file->is_always_turned ? 1 : file->orientation,
-                                  .codec = codec_name};
+                                  .codec = decoder->codec->name};
 }
 
 static bool check_sides(int64_t width, int64_t height, Error *error) {
@@ -91,7 +94,7 @@ static bool open_file(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *
     file->state = decoder->states[found];
     if (!decoder->codec->open(file, error) || !check_sides(file->width, file->height, error))
         return false;
-    set_facts(decoder, decoder->codec->name);
+    set_facts(decoder);
     return true;
 }
 
@@ -103,11 +106,11 @@ bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *erro
 }
 
 void decoder_open_pixels(Decoder *decoder, const Image *pixels) {
-    start_file(decoder, NULL);
+    start_file(decoder, &NO_CODEC);
     decoder->file.width = pixels->width;
     decoder->file.height = pixels->height;
     decoder->raster = raster_of_image(pixels, codec_whole_area(&decoder->file));
-    set_facts(decoder, "pixels");
+    set_facts(decoder);
 }
 
 const ImageFacts *decoder_facts(const Decoder *decoder) {
@@ -176,7 +179,7 @@ bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error) {
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
                          Error *error) {
     int shrink = 1;
-    if (decoder->settings.allow_shrink && !decoder->settings.keep_indices && decoder->codec) {
+    if (decoder->settings.allow_shrink && !decoder->settings.keep_indices) {
         int room = MIN(region.width / width, region.height / height);
         while (2 * shrink <= MIN(room, decoder->codec->largest_shrink))
             shrink *= 2;

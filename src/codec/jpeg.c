@@ -88,8 +88,7 @@ static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
 static void jpeg_free_state(void *memory) {
     JpegState *state = memory;
     libjpeg_reader_destroy(state->libjpeg);
-    if (state->fast)
-        fastjpeg_destroy(state->fast);
+    fastjpeg_destroy(state->fast);
 }
 
 const Codec JPEG_CODEC = {.name = "jpeg",

@@ -10,7 +10,8 @@
 #define LIBTIFF_FUNCTIONS(X)                                                                       \
     X(TIFFClientOpen)                                                                              \
     X(TIFFClose)                                                                                   \
-    X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize)    \
+    X(TIFFGetField)                                                                                \
+    X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize)                    \
         X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFTileRowSize) X(TIFFComputeTile)          \
             X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented) X(TIFFSetErrorHandler)             \
                 X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)

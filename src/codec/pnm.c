@@ -9,7 +9,7 @@
 typedef struct Map Map;
 
 typedef struct {
-    char magic; /* follows the 'P' */
+    uint8_t magic; /* follows the 'P' */
     PixelFormat format;
     bool (*read)(const Map *map, Raster *raster, Error *error);
 } Kind;
