@@ -1,5 +1,7 @@
 #include "kernel/color.h"
 
+#include <math.h>
+
 #include "kernel/kernels.h"
 
 /* Images are handled in runs of at most this many pixels, whose planes fit on the stack. */
@@ -96,7 +98,7 @@ void color_brightness(SimdLevel simd, const Image *source, double factor, const 
 
 static uint8_t mean_gray(const Kernels *kernels, const Image *image) {
     Planes planes;
-    uint64_t total = 0, count = (uint64_t)image->width * image->height;
+    uint64_t total = 0;
     for (Run run = start_runs(image, image); next_run(&run);) {
         const uint8_t *grays = grays_of(kernels, &run, &planes);
         uint32_t sum = 0;
@@ -104,7 +106,7 @@ static uint8_t mean_gray(const Kernels *kernels, const Image *image) {
             sum += grays[i];
         total += sum;
     }
-    return (uint8_t)((2 * total + count) / (2 * count));
+    return (uint8_t)floor((double)total / ((double)image->width * image->height) + 0.5);
 }
 
 void color_contrast(SimdLevel simd, const Image *source, double factor, const Image *target) {
@@ -112,21 +114,12 @@ void color_contrast(SimdLevel simd, const Image *source, double factor, const Im
     blend_from_level(&kernels, source, mean_gray(&kernels, source), factor, target);
 }
 
-void color_saturation(SimdLevel simd, const Image *source, double factor, const Image *target) {
-    if (source->channels == 1) {
-        copy_image(source, target);
-        return;
-    }
-    Kernels kernels = kernels_for(simd);
-    Planes planes;
-    for (Run run = start_runs(source, target); next_run(&run);) {
-        uint8_t *base = planes.values;
-        kernels.join(grays_of(&kernels, &run, &planes), 0, run.count, base);
-        kernels.blend(base, run.in, 3 * run.count, blend_factor(factor), run.out);
-    }
-}
+/* Makes a run's output from its planes, which it may change. */
+typedef void Recolor(const Kernels *kernels, const Run *run, Planes *planes, double amount);
 
-void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target) {
+/* Leaves a gray image as it is. */
+static void recolor_image(SimdLevel simd, Recolor *recolor, const Image *source, double amount,
+                          const Image *target) {
     if (source->channels == 1) {
         copy_image(source, target);
         return;
@@ -135,9 +128,27 @@ void color_hue(SimdLevel simd, const Image *source, double turns, const Image *t
     Planes planes;
     for (Run run = start_runs(source, target); next_run(&run);) {
         kernels.split(run.in, run.count, planes.values, RUN);
-        kernels.turn_hue(planes.values, RUN, run.count, (uint8_t)(int)(turns * 255));
-        kernels.join(planes.values, RUN, run.count, run.out);
+        recolor(&kernels, &run, &planes, amount);
     }
+}
+
+static void saturate(const Kernels *kernels, const Run *run, Planes *planes, double factor) {
+    kernels->gray(planes->values, RUN, run->count, planes->grays);
+    kernels->join(planes->grays, 0, run->count, planes->values);
+    kernels->blend(planes->values, run->in, 3 * run->count, blend_factor(factor), run->out);
+}
+
+static void turn_hue(const Kernels *kernels, const Run *run, Planes *planes, double turns) {
+    kernels->turn_hue(planes->values, RUN, run->count, (uint8_t)(int)(turns * 255));
+    kernels->join(planes->values, RUN, run->count, run->out);
+}
+
+void color_saturation(SimdLevel simd, const Image *source, double factor, const Image *target) {
+    recolor_image(simd, saturate, source, factor, target);
+}
+
+void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target) {
+    recolor_image(simd, turn_hue, source, turns, target);
 }
 
 void color_sharpness(SimdLevel simd, const Image *source, double factor, const Image *target,

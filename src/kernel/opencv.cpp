@@ -37,8 +37,9 @@ double font_scale(const TextStyle *style) {
 
 void opencv_set_threads(int count) {
     /* TBB starts no more threads than there are CPUs, and prints a warning if asked to. */
+    auto set = [&] { cv::setNumThreads(count < 1 ? 0 : std::min(count, cv::getNumberOfCPUs())); };
     Error error;
-    if (!guarded(&error, [&] { cv::setNumThreads(std::clamp(count, 0, cv::getNumberOfCPUs())); }))
+    if (!guarded(&error, set))
         notice("%s", error.message);
 }
 
