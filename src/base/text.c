@@ -82,15 +82,13 @@ bool text_to_integer(Bytes text, int64_t *value) {
     }
     if (at == first)
         return false;
-    if (at < text.size) {
-        if (text.data[at++] != '.')
-            return false;
-        while (at < text.size && text.data[at] == '0')
+    if (at < text.size && text.data[at] == '.') {
+        for (at++; at < text.size && text.data[at] == '0';)
             at++;
-        if (at < text.size)
-            return (memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size)) &&
-                   scientific_to_integer(text, value);
     }
+    if (at < text.size)
+        return (memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size)) &&
+               scientific_to_integer(text, value);
     *value = number;
     return true;
 }

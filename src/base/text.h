@@ -32,7 +32,8 @@ Bytes text_trim(Bytes text);
 /* Ignores the case of ASCII letters. */
 bool text_ends_with(Bytes text, const char *suffix);
 
-/* Whether all of `text` is such a finite, decimal number. A whole number may be written "3.000000".
+/* Whether all of `text` is such a finite, decimal number. A whole number may be written "3.000000"
+ * or "1e6".
  */
 bool text_to_integer(Bytes text, int64_t *value);
 bool text_to_real(Bytes text, double *value);

@@ -1,21 +1,27 @@
 #include "source/gzip.h"
 
-#include <limits.h>
-#include <zlib.h>
+#include "source/container/decompress.h"
 
-enum { STEP = 1 << 20, GZIP_ONLY = 16 };
+enum { STEP = 1 << 20 };
+
+static bool inflate_member(const Compression *gzip, Bytes *rest, uint64_t limit, Buffer *out) {
+    void *state = gzip->start();
+    Step step = STEP_MORE;
+    for (bool moved = true; step == STEP_MORE && moved;) {
+        size_t room = MIN(STEP, limit - out->size);
+        Flow flow = {(uint8_t *)rest->data, buffer_extend(out, room), MIN(STEP, rest->size), room};
+        step = gzip->step(state, &flow);
+        out->size -= flow.out_size;
+        moved = flow.in != rest->data || flow.out_size < room;
+        *rest = (Bytes){flow.in, rest->size - (flow.in - rest->data)};
+    }
+    gzip->finish(state);
+    return step == STEP_END;
+}
 
 bool gzip_inflate(Bytes gzipped, uint64_t limit, Buffer *out) {
-    z_stream stream = {.next_in = (Bytef *)gzipped.data, .avail_in = MIN(gzipped.size, UINT_MAX)};
-    int status = inflateInit2(&stream, GZIP_ONLY + MAX_WBITS);
-    while (status == Z_OK && out->size < limit) {
-        stream.avail_out = MIN(STEP, limit - out->size);
-        stream.next_out = buffer_extend(out, stream.avail_out);
-        status = inflate(&stream, Z_NO_FLUSH);
-        out->size -= stream.avail_out;
-        if (status == Z_STREAM_END && gzip_starts((Bytes){stream.next_in, stream.avail_in}))
-            status = inflateReset(&stream);
-    }
-    inflateEnd(&stream);
-    return status == Z_STREAM_END;
+    bool is_whole = true;
+    while (is_whole && gzip_starts(gzipped))
+        is_whole = inflate_member(compression_of(gzipped), &gzipped, limit, out);
+    return is_whole;
 }

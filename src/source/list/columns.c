@@ -65,7 +65,7 @@ static bool names_image(const Rows *rows, size_t column) {
 }
 
 static bool is_number(const Rows *rows, size_t column) {
-    return number_parse(text_trim(rows_cell(rows, column))).form != NUMBER_NONE;
+    return number_parse(text_trim(rows_cell(rows, column))).is_valid;
 }
 
 static size_t most_usual_column(const Rows *rows, ColumnRole role, bool must_name_image) {
@@ -132,8 +132,9 @@ static bool choose_path(Rows *rows, Bytes root, const Settings *settings, Column
         rows_rewind(rows);
         rows_next(rows);
         return ROWS_FAIL(rows,
-                         "no cell is an image's path; build one, as in --path '{%s}.jpg' (%s)",
-                         rows->columns[0], describe_columns(rows));
+                         "no cell is an image's path; if this is a list, build the paths from its "
+                         "columns, as in --path '{%s}.jpg'",
+                         rows->columns[0]);
     }
     columns->path = arena_alloc(&rows->arena, sizeof(PathPiece));
     columns->path[columns->piece_count++] = (PathPiece){bytes_of_text(""), column};
@@ -153,11 +154,29 @@ bool columns_read_detection(const Rows *rows, Buffer *labels) {
     labels->size = 0;
     for (size_t i = 1; i + 1 < rows->count; i++) {
         Number number = number_parse(rows_cell(rows, i));
-        if (number.form == NUMBER_NONE)
+        if (!number.is_valid)
             return false;
         *(float *)buffer_extend(labels, sizeof(float)) = (float)number.real;
     }
     return true;
+}
+
+static size_t count_filled(const Rows *rows) {
+    size_t filled = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        filled += rows_cell(rows, i).size > 0;
+    return filled;
+}
+
+/* The first row alone would not show a label that it lacks. */
+static void move_to_fuller_row(Rows *rows) {
+    rows_rewind(rows);
+    rows_next(rows);
+    size_t filled = count_filled(rows);
+    if (!rows_next(rows) || count_filled(rows) <= filled) {
+        rows_rewind(rows);
+        rows_next(rows);
+    }
 }
 
 /* Whether most of the first rows fit, some with an object: a row of labels may fit by chance, and
@@ -177,14 +196,14 @@ static bool holds_detection(Rows *rows) {
         }
     }
     buffer_free(&buffer);
-    rows_rewind(rows);
-    rows_next(rows);
+    move_to_fuller_row(rows);
     return has_object && 2 * fitting > seen;
 }
 
 /* Without a header the labels are the other cells, less the index that im2rec and pandas write
  * first, and less the paths of masks. */
 static bool choose_labels_by_place(Rows *rows, Columns *columns) {
+    move_to_fuller_row(rows);
     bool has_index = (rows->count > 2 || text_ends_with(bytes_of_text(rows->path), ".lst")) &&
                      !is_in_path(columns, 0) && is_number(rows, 0);
     if (has_index && columns->path[0].column == rows->count - 1 && holds_detection(rows)) {
@@ -192,7 +211,7 @@ static bool choose_labels_by_place(Rows *rows, Columns *columns) {
         return true;
     }
     bool all_numbers = true;
-    for (size_t i = has_index; i < rows->count; i++) {
+    for (size_t i = has_index; i < MIN(rows->count, rows->column_count); i++) {
         if (is_in_path(columns, i) || names_image(rows, i) || rows_cell(rows, i).size == 0)
             continue;
         columns->labels[columns->label_count++] = i;
@@ -207,7 +226,7 @@ static bool choose_labels_by_place(Rows *rows, Columns *columns) {
 
 static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns) {
     const char *asked = settings->label;
-    size_t most = MAX(rows->count, asked ? strlen(asked) : 0) + 1;
+    size_t most = asked ? strlen(asked) + 1 : rows->column_count + 1;
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
     if (labels_are_off(settings))
         return true;

@@ -100,7 +100,7 @@ static double split_share(const Rows *rows, const char *start, Dialect dialect) 
     int seen = 0;
     int split = 0;
     for (; seen < SAMPLE_ROWS && rows_next(&trial); seen++)
-        split += trial.count > 1;
+        split += trial.cells.size > sizeof(Bytes);
     rows_close(&trial);
     return seen ? (double)split / seen : 0;
 }

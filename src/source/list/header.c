@@ -157,6 +157,14 @@ static const Record *find_first_row(const Top *top, const Record **header) {
     return first;
 }
 
+static size_t width_of_first_rows(Rows *rows) {
+    size_t width = 1;
+    rows_rewind(rows);
+    for (int i = 0; i < 2 && rows_next(rows); i++)
+        width = MAX(width, rows->count);
+    return width;
+}
+
 void header_detect(Rows *rows, const Settings *settings) {
     Top top;
     read_top(rows, settings, &top);
@@ -170,7 +178,7 @@ void header_detect(Rows *rows, const Settings *settings) {
     /* R, and CelebA's lists, give the first column no name. */
     size_t unnamed = header && top.path_cell == 0 && header->count + 1 == last->count &&
                      !column_name_rank(bytes_of_text(header->cells[0]), ROLE_PATH) && top.is_spaced;
-    rows->column_count = header ? header->count + unnamed : first->count;
+    rows->column_count = header ? header->count + unnamed : width_of_first_rows(rows);
     rows->columns = arena_alloc(&rows->arena, rows->column_count * sizeof *rows->columns);
     for (size_t i = 0; i < rows->column_count; i++)
         rows->columns[i] = header && i >= unnamed ? header->cells[i - unnamed]

@@ -6,12 +6,18 @@
 /* The columns are the members that these first rows have. */
 enum { ROWS_THAT_NAME_COLUMNS = 4096 };
 
-/* Passes over white space, the commas and brackets of an array, and the marks of joined files. */
+/* Passes over white space, comments, the commas and brackets of an array, and the marks of joined
+ * files. */
 static Bytes skip_to_row(Bytes text) {
     for (size_t before = SIZE_MAX; text.size < before;) {
         before = text.size;
         Bytes trimmed = text_trim(json_skip_space(text));
         text = (Bytes){trimmed.data, text.data + text.size - trimmed.data};
+        Lines lines = {.rest = text};
+        if (bytes_start_with(text, "#", 1) || bytes_start_with(text, "//", 2)) {
+            lines_next(&lines, &trimmed);
+            text = lines.rest;
+        }
         (void)(json_take_mark(&text, '[') || json_take_mark(&text, ',') ||
                json_take_mark(&text, ']'));
     }

@@ -21,7 +21,7 @@ static bool marks_missing_value(Bytes cell) {
 }
 
 static void add_number(LabelCells *labels, const Rows *rows, Number number) {
-    number_forms_add(&labels->forms, rows, number.form);
+    number_forms_add(&labels->forms, rows, number);
     *(float *)buffer_extend(&labels->reals, sizeof(float)) = (float)number.real;
     if (labels->width <= 1)
         *(int64_t *)buffer_extend(&labels->wholes, sizeof(int64_t)) = number.whole;
@@ -40,7 +40,7 @@ static bool add_sequence(LabelCells *labels, const Rows *rows, Bytes cell) {
         if (end == at)
             continue;
         Number number = number_parse((Bytes){cell.data + at, end - at});
-        if (number.form == NUMBER_NONE)
+        if (!number.is_valid)
             return false;
         add_number(labels, rows, number);
     }
@@ -51,11 +51,11 @@ static bool add_sequence(LabelCells *labels, const Rows *rows, Bytes cell) {
 static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell, bool is_one_of_several) {
     static const char *const TRUTHS[] = {"false", "true"};
     Number number = number_parse(cell);
-    for (int i = 0; number.form == NUMBER_NONE && is_one_of_several && i < 2; i++) {
+    for (int i = 0; !number.is_valid && is_one_of_several && i < 2; i++) {
         if (cell.size == strlen(TRUTHS[i]) && text_ends_with(cell, TRUTHS[i]))
-            number = (Number){NUMBER_WHOLE, i, i};
+            number = (Number){.is_valid = true, .is_whole = true, .real = i, .whole = i};
     }
-    if (number.form == NUMBER_NONE)
+    if (!number.is_valid)
         return add_sequence(labels, rows, cell);
     add_number(labels, rows, number);
     return true;
@@ -71,8 +71,7 @@ static bool has_letter(Bytes cell) {
 
 /* Whether a cell that is no number can only be meant as one. */
 static bool is_faulty_number(const LabelCells *labels, Bytes cell) {
-    const NumberForms *forms = &labels->forms;
-    return labels->width > 1 || forms->rows[NUMBER_POINT] || forms->rows[NUMBER_COMMA] ||
+    return labels->width > 1 || labels->forms.has_fraction ||
            (labels->width == 1 && marks_missing_value(cell)) || cell.data[0] == '[' ||
            (!has_letter(cell) &&
             (memchr(cell.data, '%', cell.size) ||
@@ -81,14 +80,19 @@ static bool is_faulty_number(const LabelCells *labels, Bytes cell) {
 
 static LabelOutcome add_name(LabelCells *labels, Rows *rows, Bytes cell) {
     size_t known = labels->names.count;
-    size_t number = name_table_add(&labels->names, cell);
-    *(int64_t *)buffer_extend(&labels->wholes, sizeof(int64_t)) = (int64_t)number;
-    if (number < known)
-        return LABELS_ADDED;
-    NumberForm form = number_parse(cell).form;
-    labels->has_fraction |= form > NUMBER_WHOLE;
-    const char **first = form == NUMBER_NONE ? &labels->first_name : &labels->first_number;
-    *first = *first ? *first : rows->row;
+    size_t name = name_table_add(&labels->names, cell);
+    *(int64_t *)buffer_extend(&labels->wholes, sizeof(int64_t)) = (int64_t)name;
+    Mixture *mixture = &labels->mixture;
+    Number number = name == known || mixture->number_row ? number_parse(cell) : (Number){0};
+    if (number.is_valid) {
+        mixture->number_row = mixture->number_row ? mixture->number_row : rows->row;
+        mixture->number_count++;
+        mixture->has_fraction |= !number.is_whole;
+    } else if (name == known) {
+        mixture->name = mixture->name_row ? mixture->name : name;
+        mixture->name_row = mixture->name_row ? mixture->name_row : rows->row;
+        mixture->has_true_name |= !marks_missing_value(cell);
+    }
     return LABELS_ADDED;
 }
 
@@ -128,46 +132,61 @@ LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *colu
     return LABELS_FAILED;
 }
 
-/* Names among numbers are either a slip, or classes such as 0 to 9 and A to Z. */
-static bool check_mixture(const LabelCells *labels, Rows *rows, TableBuilder *table) {
-    if (!labels->first_number)
+/* A few names among numbers are a slip; many are classes, such as 0 to 9 and A to Z. */
+static bool check_mixture(const LabelCells *labels, Rows *rows, bool has_class_file,
+                          TableBuilder *table) {
+    const Mixture *mixture = &labels->mixture;
+    if (!mixture->number_row || has_class_file)
         return true;
-    bool only_marks = true;
-    for (size_t i = 0; i < labels->names.count; i++) {
-        Bytes name = bytes_of_text(name_table_get(&labels->names, i));
-        only_marks &= number_parse(name).form != NUMBER_NONE || marks_missing_value(name);
-    }
-    rows->row = labels->first_name;
-    uint64_t number_line = rows_line(rows, labels->first_number);
-    if (only_marks || labels->has_fraction)
+    const char *name = name_table_get(&labels->names, mixture->name);
+    rows->row = mixture->name_row;
+    if (!mixture->has_true_name || mixture->has_fraction ||
+        4 * mixture->number_count >= 3 * table->count)
         return ROWS_FAIL(rows,
-                         "the label is not a number, as that on line %" PRIu64
-                         " is; correct it, or remove the row",
-                         number_line);
+                         "the label '%.60s' stands among numbers; correct it, or if all are names, "
+                         "list them in --classes",
+                         name);
     buffer_format(&table->note,
-                  "the label on line %" PRIu64
-                  " is a name, so numbers such as that on line %" PRIu64
-                  " are taken for names too, and renumbered",
-                  rows_line(rows, labels->first_name), number_line);
+                  "line %" PRIu64 ": the label '%.60s' is a name, so the numbers beside it are "
+                  "taken for names too",
+                  rows_line(rows, rows->row), name);
     return true;
 }
 
-static void note_case_twins(const NameTable *names, TableBuilder *table) {
-    NameTable folded = {0};
-    Buffer lower = {0};
-    for (size_t i = 0; i < names->count && table->note.size == 0; i++) {
-        lower.size = 0;
-        for (const char *at = name_table_get(names, i); *at; at++)
-            *(uint8_t *)buffer_extend(&lower, 1) = (uint8_t)tolower((uint8_t)*at);
-        size_t twin = name_table_add(&folded, buffer_bytes(&lower));
-        if (twin != i && lower.size > 1)
-            buffer_format(&table->note, "'%.60s' and '%.60s' are taken for two classes",
-                          name_table_get(names, twin), name_table_get(names, i));
-        if (twin != i)
-            break;
+/* What is left of a name without case, spaces, full stops, full-width forms and the two ways to
+ * write an accent. */
+static void fold_name(const uint8_t *at, Buffer *folded) {
+    folded->size = 0;
+    for (; *at; at++) {
+        uint8_t byte = *at;
+        if (byte == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2]) {
+            byte = (at[1] == 0xbc ? 0x20 : 0x60) + (at[2] & 0x3f);
+            at += 2;
+        } else if (((byte >= 0xc3 && byte <= 0xc5) || byte == 0xcc) && at[1]) {
+            folded->size -= byte == 0xcc && folded->size;
+            byte = '?';
+            at++;
+        }
+        if (!strchr(" ._", byte))
+            *(uint8_t *)buffer_extend(folded, 1) = (uint8_t)tolower(byte);
     }
-    buffer_free(&lower);
-    name_table_free(&folded);
+}
+
+/* Single letters are classes in both cases, where characters are recognised. */
+static void note_twins(const NameTable *names, TableBuilder *table) {
+    NameTable seen = {0};
+    Buffer folded = {0};
+    for (size_t i = 0; i < names->count && seen.count == i && table->note.size == 0; i++) {
+        fold_name((const uint8_t *)name_table_get(names, i), &folded);
+        size_t twin = name_table_add(&seen, buffer_bytes(&folded));
+        if (twin != i && folded.size > 1)
+            buffer_format(&table->note,
+                          "'%.60s' and '%.60s' are taken for two classes; if they are one, spell "
+                          "them alike",
+                          name_table_get(names, twin), name_table_get(names, i));
+    }
+    buffer_free(&folded);
+    name_table_free(&seen);
 }
 
 static void move_buffer(Buffer *to, Buffer *from) {
@@ -175,12 +194,11 @@ static void move_buffer(Buffer *to, Buffer *from) {
     *from = (Buffer){0};
 }
 
-bool label_cells_finish(LabelCells *labels, Rows *rows, TableBuilder *table) {
-    if (!number_forms_check(&labels->forms, rows) || !check_mixture(labels, rows, table))
+bool label_cells_finish(LabelCells *labels, Rows *rows, bool has_class_file, TableBuilder *table) {
+    if (!number_forms_check(&labels->forms, rows) ||
+        !check_mixture(labels, rows, has_class_file, table))
         return false;
-    const char *const *forms = labels->forms.rows;
-    bool has_fraction = forms[NUMBER_POINT] || forms[NUMBER_COMMA] || forms[NUMBER_DOUBTFUL];
-    if (labels->width > 1 || has_fraction) {
+    if (labels->width > 1 || labels->forms.has_fraction) {
         table->label_kind = labels->width > 1 ? LABEL_VECTOR : LABEL_REAL;
         table->label_width = (int)labels->width;
         move_buffer(&table->labels, &labels->reals);
@@ -195,7 +213,7 @@ bool label_cells_finish(LabelCells *labels, Rows *rows, TableBuilder *table) {
             table->class_count = MAX(table->class_count, (uint64_t)classes[i] + 1);
     }
     free(sorted);
-    note_case_twins(&labels->names, table);
+    note_twins(&labels->names, table);
     table->label_kind = LABEL_CLASS;
     table->label_width = 1;
     move_buffer(&table->labels, &labels->wholes);

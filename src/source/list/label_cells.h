@@ -5,6 +5,15 @@
 #include "source/list/numbers.h"
 #include "source/list/sample_table.h"
 
+/* The numbers in a column of names. */
+typedef struct {
+    const char *number_row, *name_row; /* the first of each */
+    size_t name;                       /* that row's */
+    uint64_t number_count;
+    bool has_fraction;
+    bool has_true_name; /* not just a mark such as N/A */
+} Mixture;
+
 /* Empty when zeroed. Labels are taken for numbers until `as_names` is set. */
 typedef struct {
     bool as_names;
@@ -13,8 +22,7 @@ typedef struct {
     size_t width;  /* of the first row */
     NumberForms forms;
     NameTable names;
-    const char *first_number, *first_name; /* rows, where names and numbers are mixed */
-    bool has_fraction;
+    Mixture mixture;
 } LabelCells;
 
 typedef enum { LABELS_ADDED, LABELS_FAILED, LABELS_ARE_NAMES } LabelOutcome;
@@ -22,5 +30,5 @@ typedef enum { LABELS_ADDED, LABELS_FAILED, LABELS_ARE_NAMES } LabelOutcome;
 /* Adds the present row's. After LABELS_ARE_NAMES, start again with `as_names`. */
 LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *columns);
 /* Checks the labels as a whole, and moves them to `table`. */
-bool label_cells_finish(LabelCells *labels, Rows *rows, TableBuilder *table);
+bool label_cells_finish(LabelCells *labels, Rows *rows, bool has_class_file, TableBuilder *table);
 void label_cells_free(LabelCells *labels);

@@ -119,7 +119,8 @@ static bool fill_table(Reading *reading, TableBuilder *table) {
     for (size_t i = 0; i < rows->column_count; i++)
         buffer_append(&table->columns, rows->columns[i], strlen(rows->columns[i]) + 1);
     if (reading->columns.label_count)
-        return label_cells_finish(&reading->labels, rows, table);
+        return label_cells_finish(&reading->labels, rows, reading->opening->settings->classes,
+                                  table);
     note_missing_labels(reading, table);
     return true;
 }
@@ -141,11 +142,11 @@ static bool read_column(Rows *rows, size_t column, double *numbers, uint64_t cou
     for (; row < count && rows_next(rows); row++) {
         Bytes cell = text_trim(rows_cell(rows, column));
         Number number = number_parse(cell);
-        if (number.form == NUMBER_NONE)
+        if (!number.is_valid)
             return ROWS_FAIL(rows, "'%.*s' in column %s is not a plain number; correct it",
                              (int)MIN(cell.size, 60), (const char *)cell.data,
                              rows->columns[column]);
-        number_forms_add(&forms, rows, number.form);
+        number_forms_add(&forms, rows, number);
         numbers[row] = number.real;
     }
     if (!rows->failed && (row < count || rows_next(rows)))
@@ -168,9 +169,11 @@ static bool read_numbers(const Part *part, const char *name, double *numbers, Er
 /* Any text will do: where it is no list, the reader can say at which line and why. */
 static bool probe_list(const Probe *probe) {
     Buffer text = {0};
-    bool is_text = text_file_head(probe, &text);
-    for (size_t i = 0; is_text && i < text.size; i++)
-        is_text = text.data[i] >= '\t';
+    text_file_head(probe, &text);
+    size_t controls = 0;
+    for (size_t i = 0; i < text.size; i++)
+        controls += text.data[i] < '\t';
+    bool is_text = controls * 50 < text.size;
     buffer_free(&text);
     return is_text;
 }

@@ -5,57 +5,56 @@
 
 #include "base/text.h"
 
-/* Whether the only comma of a number could also separate thousands. */
-static bool could_be_thousands(const char *number, const char *comma) {
+static bool could_mark_thousands(const char *number, const char *mark) {
     number += *number == '-' || *number == '+';
-    return *number != '0' && comma > number && comma - number <= 3 && strlen(comma) == 4 &&
-           strspn(comma + 1, "0123456789") == 3;
+    return *number != '0' && mark > number && mark - number <= 3 && strlen(mark) == 4 &&
+           strspn(mark + 1, "0123456789") == 3;
 }
 
 Number number_parse(Bytes text) {
     static const char MINUS_SIGN[] = "\u2212";
-    Number number = {.form = NUMBER_WHOLE};
-    if (text_to_integer(text, &number.whole)) {
-        number.real = (double)number.whole;
-        return number;
-    }
     char plain[64];
     if (text.size >= sizeof plain)
         return (Number){0};
     size_t dropped = bytes_start_with(text, MINUS_SIGN, 3) ? 2 : 0;
     Bytes copy = {(uint8_t *)plain, text.size - dropped};
-    *(char *)mempcpy(plain, text.data + dropped, copy.size) = '\0';
+    Number number = {0};
+    char *mark = NULL;
+    for (size_t i = 0; i < copy.size; i++) {
+        plain[i] = (char)text.data[dropped + i];
+        if (plain[i] == '.' || plain[i] == ',') {
+            number.mark = plain[i] == '.' ? MARK_POINT : MARK_COMMA;
+            *(mark = &plain[i]) = '.';
+        }
+    }
+    plain[copy.size] = '\0';
     if (dropped)
         plain[0] = '-';
-    char *comma = strchr(plain, ',');
-    number.form = !comma                             ? NUMBER_POINT
-                  : could_be_thousands(plain, comma) ? NUMBER_DOUBTFUL
-                                                     : NUMBER_COMMA;
-    if (comma)
-        *comma = '.';
-    if (!text_to_real(copy, &number.real) || !isfinite((float)number.real))
-        return (Number){0};
-    if (number.form != NUMBER_DOUBTFUL && text_to_integer(copy, &number.whole))
-        number.form = NUMBER_WHOLE;
+    number.is_doubtful = mark && could_mark_thousands(plain, mark);
+    number.is_whole = text_to_integer(copy, &number.whole);
+    number.real = (double)number.whole;
+    number.is_valid =
+        number.is_whole || (text_to_real(copy, &number.real) && isfinite((float)number.real));
     return number;
 }
 
 bool number_forms_check(const NumberForms *forms, Rows *rows) {
-    const char *point = forms->rows[NUMBER_POINT];
-    const char *comma = forms->rows[NUMBER_COMMA];
-    const char *doubtful = forms->rows[NUMBER_DOUBTFUL];
-    if (point && comma) {
-        rows->row = comma;
+    const char *const *sure = forms->sure;
+    if (sure[MARK_POINT] && sure[MARK_COMMA]) {
+        rows->row = sure[MARK_COMMA];
         return ROWS_FAIL(rows,
                          "a number has a decimal comma, but one on line %" PRIu64
                          " a point; write them all one way",
-                         rows_line(rows, point));
+                         rows_line(rows, sure[MARK_POINT]));
     }
     /* Semicolons are the delimiter where the comma is the decimal mark. */
-    if (doubtful && !comma && (point || rows->dialect.delimiter != ';')) {
-        rows->row = doubtful;
-        return ROWS_FAIL(rows, "a number's comma may mark decimals or thousands; write a decimal "
-                               "point, and nothing between thousands");
-    }
-    return true;
+    bool prefers_comma = !sure[MARK_POINT] && (sure[MARK_COMMA] || rows->dialect.delimiter == ';');
+    const char *doubtful = forms->doubtful[prefers_comma ? MARK_POINT : MARK_COMMA];
+    if (!doubtful)
+        return true;
+    rows->row = doubtful;
+    return ROWS_FAIL(rows,
+                     "a number's %s may mark decimals or thousands; write decimals after a %s, and "
+                     "nothing between thousands",
+                     prefers_comma ? "point" : "comma", prefers_comma ? "comma" : "point");
 }

@@ -3,32 +3,29 @@
 
 #include "source/list/rows.h"
 
-typedef enum {
-    NUMBER_NONE,
-    NUMBER_WHOLE,
-    NUMBER_POINT,    /* 0.5 */
-    NUMBER_COMMA,    /* 0,5 */
-    NUMBER_DOUBTFUL, /* 1,234: a decimal comma, or thousands */
-    NUMBER_FORM_COUNT,
-} NumberForm;
+typedef enum { MARK_NONE, MARK_POINT, MARK_COMMA, MARK_COUNT } DecimalMark;
 
 typedef struct {
-    NumberForm form;
+    bool is_valid, is_whole;
+    bool is_doubtful; /* its mark could also separate thousands, as in 1,234 */
+    DecimalMark mark;
     double real;
-    int64_t whole; /* for NUMBER_WHOLE */
+    int64_t whole;
 } Number;
 
 Number number_parse(Bytes text);
 
-/* The first row with each form of number in a column. Empty when zeroed. */
+/* How a column writes its numbers: the first row with each mark. Empty when zeroed. */
 typedef struct {
-    const char *rows[NUMBER_FORM_COUNT];
+    const char *sure[MARK_COUNT], *doubtful[MARK_COUNT];
+    bool has_fraction;
 } NumberForms;
 
-static inline void number_forms_add(NumberForms *forms, const Rows *rows, NumberForm form) {
-    if (!forms->rows[form])
-        forms->rows[form] = rows->row;
+static inline void number_forms_add(NumberForms *forms, const Rows *rows, Number number) {
+    const char **first = &(number.is_doubtful ? forms->doubtful : forms->sure)[number.mark];
+    *first = *first ? *first : rows->row;
+    forms->has_fraction |= !number.is_whole;
 }
 
-/* Fails unless the column as a whole shows what its commas mean. */
+/* Fails unless the column as a whole shows what its marks mean. */
 bool number_forms_check(const NumberForms *forms, Rows *rows);

@@ -104,7 +104,7 @@ static uint64_t stamp_of(const PartRequest *request, const char *format) {
     stamp = hash_text(format, stamp + TABLE_VERSION);
     stamp = hash_text(settings->root, stamp);
     stamp = hash_text(settings->path, stamp);
-    stamp = hash_text(settings->label, stamp);
+    stamp = hash_text(settings->label, stamp + (settings->classes != NULL));
     for (int i = 0; i < settings->emit.field_count; i++)
         stamp = hash_text(settings->emit.fields[i].column, stamp);
     return stamp;

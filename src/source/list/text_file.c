@@ -1,5 +1,7 @@
 #include "source/list/text_file.h"
 
+#include <inttypes.h>
+
 #include "base/text.h"
 #include "source/gzip.h"
 
@@ -15,8 +17,13 @@ bool text_file_read(const char *path, Buffer *text, Error *error) {
             return FAIL(error, ERROR_DATA, "%s: the gzip data is damaged, cut short or too large",
                         path);
     }
-    return text_make_utf8(text) ||
-           FAIL(error, ERROR_DATA, "%s: not a text file; save it as UTF-8 text", path);
+    if (text_make_utf8(text))
+        return true;
+    Lines lines = {.rest = {text->data, strlen((const char *)text->data) + 1}};
+    for (Bytes line; lines_next(&lines, &line);)
+        continue;
+    return FAIL(error, ERROR_DATA, "%s: line %" PRIu64 ": holds a NUL, as no text does; remove it",
+                path, lines.number);
 }
 
 bool text_file_head(const Probe *probe, Buffer *text) {

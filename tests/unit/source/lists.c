@@ -1,6 +1,5 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
-#include <zlib.h>
 
 #include "listing.h"
 
@@ -62,6 +61,7 @@ Test(lists, labels_are_classes_numbers_or_several) {
         {"a.jpg sea lion\nb.jpg cat\n", "", "a.jpg=1 b.jpg=0 {cat,sea lion}"},
         {"a.jpg,7\nb.jpg,B\nc.jpg,10\n", "", "a.jpg=1 b.jpg=2 c.jpg=0 {10,7,B}"},
         {"a.jpg,caf\xe9\n", "", "a.jpg=0 {caf\u00e9}"},
+        {"a.jpg,1.2E+03\nb.jpg,1e1\n", "", "a.jpg=1200 b.jpg=10"},
         {"a.jpg,-1\nb.jpg,9007199254740993\n", "", "a.jpg=-1 b.jpg=9007199254740993"},
         {"a.jpg;1\nb.jpg;1,250\nc.jpg;\u22122\n", "", "a.jpg=1.00 b.jpg=1.25 c.jpg=-2.00"},
         {"a.jpg,\"1,250\"\nb.jpg,\"0,5\"\n", "", "a.jpg=1.25 b.jpg=0.50"},
@@ -111,7 +111,11 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
         {"path,label\na.jpg,1\n\nb.jpg,\n", "", "line 4: has no label in column label"},
         {"path,label\na.jpg,1\n,2\n", "", "line 3: has no path"},
         {"a.jpg,1\nb.jpg,N/A\n", "", "line 2: the label 'N/A' is not a plain number"},
-        {"a.jpg,NaN\nb.jpg,1\n", "", "line 1: the label is not a number"},
+        {"a.jpg,NaN\nb.jpg,1\n", "", "line 1: the label 'NaN' stands among numbers"},
+        {"a.jpg,1\nb.jpg,2\nc.jpg,l0\nd.jpg,3\n", "",
+         "line 3: the label 'l0' stands among numbers"},
+        {"a.jpg,\nb.jpg,2\n", "", "line 1: has no label in column 2"},
+        {"a.jpg;7\nb.jpg;1.000\n", "", "line 2: a number's point may mark decimals or thousands"},
         {"a.jpg,0.5\nb.jpg,high\n", "", "line 2: the label 'high'"},
         {"a.jpg,50%\n", "", "line 1: the label '50%'"},
         {"a.jpg\t2\nb.jpg\t1,234\n", "", "line 2: a number's comma may mark decimals or thousands"},
@@ -120,8 +124,7 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
         {"a.jpg,cat,train\n", "", "line 1: without a header it is unclear which cell"},
         {"path,label\na.jpg,1\nTotal,1\n", "", "line 3: 'Total' is not an image's path"},
         {"path,text\na.jpg,\"open\nb.jpg,x\n", "", "line 2: a quote is never closed"},
-        {"id,breed\n007,pug\n", "",
-         "line 2: no cell is an image's path; build one, as in --path '{id}.jpg'"},
+        {"id,breed\n007,pug\n", "", "its columns, as in --path '{id}.jpg'"},
         {"path,label,label\na.jpg,1,2\n", "", "2 columns are named 'label'"},
         {"path,label\n", "", "has no rows"},
         {"path,label\na.jpg,1\n", "--label lable", "did you mean 'label'?"},
@@ -134,15 +137,28 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
     check(CASES, COUNT_OF(CASES), true);
 }
 
+Test(lists, doubts_are_told_at_every_opening) {
+    scratch_write_text("l.csv", "a.jpg,Caf\u00e9\nb.jpg,cafe\u0301.\n");
+    for (int i = 0; i < 2; i++)
+        expect_listing("l.csv", "a.jpg=0 b.jpg=1 {Caf\u00e9,cafe\u0301.}");
+#define NOTICE                                                                                     \
+    "stoker: l.csv: 'Caf\u00e9' and 'cafe\u0301.' are taken for two classes; if they are one, "    \
+    "spell them alike\n"
+    cr_expect_stderr_eq_str(NOTICE NOTICE);
+}
+
 Test(lists, utf16_and_gzip_are_read) {
     scratch_write("wide",
                   "\xff\xfe"
                   "a\0.\0j\0p\0g\0\t\0\xe9\0\r\0\n\0",
                   20);
     expect_listing("wide", "a.jpg=0 {\u00e9}");
-    gzFile gzipped = gzopen(scratch_path("packed"), "wb");
-    gzputs(gzipped, "a.jpg,4\n");
-    gzclose(gzipped);
+    static const uint8_t GZIPPED[] = {0x1f, 0x8b, 0x08, 0x00, 0x00, 0x00, 0x00, 0x00, 0x02, 0x03,
+                                      0x4b, 0xd4, 0xcb, 0x2a, 0x48, 0xd7, 0x31, 0xe1, 0x02, 0x00,
+                                      0xa9, 0x9b, 0x05, 0x7a, 0x08, 0x00, 0x00, 0x00};
+    scratch_write("packed", GZIPPED, sizeof GZIPPED);
+    scratch_write("cut", GZIPPED, sizeof GZIPPED - 4);
+    expect_refusal("cut --format list", "error", "cut: the gzip data is damaged");
     expect_listing("packed", "a.jpg=4");
 }
 

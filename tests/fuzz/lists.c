@@ -1,0 +1,63 @@
+/* Any bytes as a list, a COCO file and a class file. A source that opens must parse whole. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "source/class_file.h"
+#include "source/source.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool condition) {
+    if (!condition)
+        abort();
+}
+
+static void read_rows(const Settings *settings) {
+    Error error;
+    Source *source = source_open(settings, &error);
+    Arena arena = {0};
+    for (uint64_t i = 0; source && i < source_info(source)->count; i++) {
+        const SourceInfo *info = source_info(source);
+        Sample sample;
+        require(source_parse(source, i, bytes_of_text(""), &arena, &sample, &error));
+        require(sample.key.size > 0);
+        require(info->label_kind != LABEL_CLASS || sample.label < 0 ||
+                (uint64_t)sample.label < info->class_count);
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+    source_close(source);
+}
+
+static void read_classes(const char *path, Arena *arena) {
+    NameTable wanted = {0};
+    name_table_add(&wanted, bytes_of_text("cat"));
+    ClassMap map;
+    Error error;
+    if (class_file_read(path, &wanted, arena, &map, &error))
+        require((uint64_t)map.numbers[0] < map.count);
+    name_table_free(&wanted);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    /* Without these there is no cache, so every input is parsed. */
+    unsetenv("XDG_CACHE_HOME");
+    unsetenv("HOME");
+    int file = memfd_create("list", 0);
+    require(file >= 0 && write(file, data, size) == (ssize_t)size);
+    Arena arena = {0};
+    const char *path = arena_format(&arena, "/proc/self/fd/%d", file);
+    /* With a root, COCO's images are not looked for. */
+    Settings settings = {.sources = {&path, 1}, .root = "/absent", .quiet = true, .format = "coco"};
+    read_rows(&settings);
+    settings.format = "list";
+    read_rows(&settings);
+    settings.path = "{1}.jpg";
+    settings.emit = (Emit){.field_count = 1, .fields = {{"text", "2"}}};
+    read_rows(&settings);
+    read_classes(path, &arena);
+    arena_free(&arena);
+    close(file);
+    return 0;
+}

@@ -1,0 +1,64 @@
+"""Lists, annotations and masks, from the command line to the batch."""
+
+import json
+
+import numpy as np
+from harness import joined, report, run, stoker, write_class_folders
+from PIL import Image
+
+
+def test_a_list_gives_the_batches_of_its_folder(folder, tmp_path):
+    paths = sorted(path.relative_to(folder) for path in folder.rglob("*.jpg"))
+    rows = "".join(f'"{path.parent}\\{path.name}";{path.parent}\r\n' for path in paths)
+    listing = tmp_path / "train.csv"
+    listing.write_text("Our photos;\r\n\r\nFile Name;Class\r\n" + rows, encoding="utf-16")
+    options = ("--transform", "Resize((8, 8))", "--shuffle", "--batch-size", 5)
+    expected = run(folder, *options)
+    for _ in ("indexing", "from the index"):
+        batches = run(listing, "--root", folder, *options)
+        for name in ("image", "label", "index"):
+            np.testing.assert_array_equal(joined(batches, name), joined(expected, name))
+
+
+def test_columns_become_labels_and_fields(tmp_path):
+    write_class_folders(tmp_path, 2, size=(8, 8), classes=("a",))
+    rows = [{"id": f"{i:04}", "x": i + 0.5, "y": -i, "text": f"nº {i}"} for i in range(2)]
+    listing = tmp_path / "rows.jsonl"
+    listing.write_text("\n".join(map(json.dumps, rows)))
+    (batch,) = run(listing, "--path", "a/{id}.jpg", "--label", "y,x", "--emit", "key,caption=text")
+    assert batch["label"].dtype == np.float32
+    assert batch["label"].tolist() == [[0, 0.5], [-1, 1.5]]
+    assert batch.texts("key") == ["a/0000.jpg", "a/0001.jpg"]
+    assert batch.texts("caption") == ["nº 0", "nº 1"]
+
+
+def test_a_list_may_come_through_a_pipe(folder):
+    (batch,) = run("/dev/stdin", "--format", "list", "--root", folder, input=b"ant/0000.jpg 7\n")
+    assert batch["label"].tolist() == [7]
+
+
+def test_a_folder_of_shards_is_its_shards(folder, tmp_path):
+    stoker("pack", folder, "--output", tmp_path / "train-%03d.tar", "--maxcount", 10)
+    assert report("info", tmp_path)["samples"] == 23
+
+
+def test_masks_stand_beside_a_container(tmp_path):
+    images = write_class_folders(tmp_path / "images", 2, size=(8, 6), classes=("a",))
+    (tmp_path / "masks").mkdir()
+    for i in range(2):
+        Image.new("L", (8, 6), i + 3).save(tmp_path / "masks" / f"{i:04}.png")
+    stoker("pack", images, "--output", tmp_path / "train.tar")
+    for source in (images, tmp_path / "train.tar"):
+        (batch,) = run(source, "--mask", "masks/{key}.png")
+        assert [np.unique(mask).tolist() for mask in batch["mask"]] == [[3], [4]]
+
+
+def test_real_lists_open_whole(shared_data):
+    sets = shared_data / "sets"
+    assert report("info", sets / "rec-classify" / "train.lst")["samples"] == 10000
+    assert report("info", sets / "rec-detect" / "train.lst")["samples"] == 12
+    lines = (sets / "hf-imagefolder" / "metadata.jsonl").read_text().splitlines()
+    rows = [json.loads(line) for line in lines]
+    (batch,) = run(sets / "hf-imagefolder", "--emit", "key,text", "--transform", "Resize((8, 8))")
+    assert batch.texts("key") == [row["file_name"] for row in rows]
+    assert batch.texts("text") == [row["text"] for row in rows]
