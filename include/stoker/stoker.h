@@ -97,6 +97,8 @@ STOKER_API struct DLManagedTensor *stoker_batch_dlpack(stoker_batch *batch,
 
 /* ---- Loaders ---- */
 
+/* A negative `timeout_ms` is no limit. Then only stoker_next gives STOKER_AGAIN, after a signal. */
+
 typedef struct stoker_loader stoker_loader;
 
 enum {
@@ -109,7 +111,7 @@ enum {
 STOKER_API stoker_loader *stoker_open(const char *const *words, unsigned flags,
                                       stoker_error *error);
 
-/* Waits until the engine has read its sources. A negative `timeout_ms` is no limit. Until this has
+/* Waits until the engine has read its sources. Until this has
  * returned STOKER_OK, the only other call allowed is stoker_close. */
 STOKER_API stoker_status stoker_wait_open(stoker_loader *loader, int timeout_ms,
                                           stoker_error *error);
@@ -120,12 +122,8 @@ STOKER_API size_t stoker_close(stoker_loader *loader);
 /* The JSON of `stoker info --json`, which lasts until stoker_close. */
 STOKER_API const char *stoker_describe(const stoker_loader *loader);
 
-/* Sets `*count` to this rank's batches in that epoch, or to -1 where that isn't known ahead. */
-STOKER_API stoker_status stoker_epoch_batches(stoker_loader *loader, uint64_t epoch, int64_t *count,
-                                              stoker_error *error);
-
 /* Sets `*batch` to the next batch, or to NULL unless it returns STOKER_OK. Its one reference is
- * the innermost scope's, or the caller's where no scope is open. */
+ * the innermost scope's, or the caller's where no scope is open.  */
 STOKER_API stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stoker_batch **batch,
                                      stoker_error *error);
 
@@ -133,19 +131,27 @@ STOKER_API stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stok
  * and lasts until the next call on the loader. */
 STOKER_API const char *stoker_state(const stoker_loader *loader);
 
-/* These go behind the batch that had `state`, and to the start of `epoch`. Batches already taken
- * stay valid. After a refusal nothing has changed. */
-STOKER_API stoker_status stoker_seek(stoker_loader *loader, const char *state, stoker_error *error);
-STOKER_API stoker_status stoker_seek_epoch(stoker_loader *loader, uint64_t epoch,
+/* The four calls below ask the engine, which answers at once unless it is waiting for a stream.
+ * After STOKER_AGAIN, repeat the call before any other but stoker_close. After an error nothing has
+ * changed. Batches already taken stay valid. */
+
+/* These go behind the batch that had `state`, and to the start of `epoch`. */
+STOKER_API stoker_status stoker_seek(stoker_loader *loader, int timeout_ms, const char *state,
+                                     stoker_error *error);
+STOKER_API stoker_status stoker_seek_epoch(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                            stoker_error *error);
 
 /* Goes to the start of `epoch`, whose order over all ranks is then `indices`, and ends after it.
  * `batch_ends` is NULL, or rising offsets into `indices` that cut it into batches of at most
  * --batch-size. All is copied. */
-STOKER_API stoker_status stoker_set_order(stoker_loader *loader, uint64_t epoch,
+STOKER_API stoker_status stoker_set_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                           const int64_t *indices, size_t count,
                                           const int64_t *batch_ends, size_t batch_count,
                                           stoker_error *error);
+
+/* Sets `*count` to this rank's batches in that epoch, or to -1 where that isn't known ahead. */
+STOKER_API stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                                              int64_t *count, stoker_error *error);
 
 /* ---- Scopes ---- */
 

@@ -49,8 +49,10 @@ static stoker_status local_receive(Link *link, int timeout_ms, Arrival *arrival,
     return STOKER_AGAIN;
 }
 
-static bool local_command(Link *link, const Command *command, int64_t *answer, Error *error) {
-    return serve_command(engine_of(link), command, answer, error);
+static stoker_status local_command(Link *link, int timeout_ms, const Command *command,
+                                   int64_t *answer, Error *error) {
+    (void)timeout_ms;
+    return serve_command(engine_of(link), command, answer, error) ? STOKER_OK : status_of(error);
 }
 
 /* The ring goes with the engine, so both last as long as a batch does. */
@@ -78,10 +80,8 @@ static bool import_error(const stoker_error *exported, Error *error) {
 }
 
 stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Error *error) {
-    DeviceRequest request = {.device = settings->device,
-                             .pin_memory = settings->pin_memory,
-                             .local_rank = settings->local_rank,
-                             .before_fork = true};
+    DeviceRequest request = serve_device_request(settings);
+    request.before_fork = true;
     DeviceChoice device;
     if (!device_choose(&request, &device, error))
         return NULL;

@@ -54,9 +54,9 @@ static void send_plain(const Server *server, Message message) {
 
 /* The consumer has the GPU, so it decides what --device comes to. */
 static bool agree_on_use(const Server *server, const Settings *settings, EngineUse *use) {
-    Message ask = {
-        .kind = MESSAGE_DEVICE, .item = settings->pin_memory, .value = settings->local_rank};
-    wire_send_text(server->socket, ask, settings->device ? settings->device : "");
+    DeviceRequest request = serve_device_request(settings);
+    Message ask = {.kind = MESSAGE_DEVICE, .item = request.pin_memory, .value = request.local_rank};
+    wire_send_text(server->socket, ask, request.device);
     Received answer;
     WireStatus status;
     while ((status = wire_receive(server->socket, &answer)) == WIRE_EMPTY)
@@ -180,6 +180,21 @@ static bool is_socket(int fd) {
     return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0;
 }
 
+/* The Python package names a live torch.distributed group in a first word of its own. */
+static SettingsInput read_words(int count, char **words) {
+    static const char GROUP[] = "--process-group=";
+    SettingsInput input = {
+        .count = count, .words = words, .environment = environ, .detect_ranks = true};
+    if (count == 0 || strncmp(words[0], GROUP, strlen(GROUP)) != 0)
+        return input;
+    char *slash;
+    input.group_rank = (int)strtol(words[0] + strlen(GROUP), &slash, 10);
+    input.group_size = *slash == '/' ? parse_number(slash + 1) : 0;
+    input.count--;
+    input.words++;
+    return input;
+}
+
 int serve_main(int count, char **words) {
     Server server = {.socket = count >= 2 ? parse_number(words[0]) : -1};
     if (!is_socket(server.socket)) {
@@ -190,8 +205,7 @@ int serve_main(int count, char **words) {
     fcntl(server.socket, F_SETFD, FD_CLOEXEC);
     wire_send_text(server.socket, (Message){.kind = MESSAGE_HELLO}, WIRE_VERSION);
 
-    SettingsInput input = {
-        .count = count - 2, .words = words + 2, .environment = environ, .detect_ranks = true};
+    SettingsInput input = read_words(count - 2, words + 2);
     Settings settings;
     Error error;
     bool served = settings_load(&settings, &input, &error) && serve(&server, &settings, &error);

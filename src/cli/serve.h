@@ -4,4 +4,6 @@
 #include "client/link.h"
 #include "engine/engine.h"
 
+DeviceRequest serve_device_request(const Settings *settings);
+
 bool serve_command(Engine *engine, const Command *command, int64_t *answer, Error *error);

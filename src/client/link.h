@@ -31,7 +31,7 @@ static inline bool verb_drops_batches(Verb verb) {
 
 typedef struct Link Link;
 
-/* Those that return a status fill the error when it is negative. */
+/* Those that return a status fill the error when it is negative. STOKER_AGAIN may come early. */
 typedef struct {
     /* Goes on opening, and returns STOKER_OK once the members of Link are set. */
     stoker_status (*open)(Link *link, int timeout_ms, Error *error);
@@ -41,7 +41,9 @@ typedef struct {
     void (*request)(Link *link);
     /* The next batch, asked for or not yet. */
     stoker_status (*receive)(Link *link, int timeout_ms, Arrival *arrival, Error *error);
-    bool (*command)(Link *link, const Command *command, int64_t *answer, Error *error);
+    /* After STOKER_AGAIN, the next call goes on waiting for the same answer. */
+    stoker_status (*command)(Link *link, int timeout_ms, const Command *command, int64_t *answer,
+                             Error *error);
     /* At stoker_close. The ring stays. */
     void (*stop)(Link *link);
     /* Once no batch is left, on any thread. */

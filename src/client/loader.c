@@ -63,7 +63,10 @@ stoker_status stoker_wait_open(stoker_loader *loader, int timeout_ms, stoker_err
         return STOKER_OK;
     Error error;
     Link *link = loader->link;
-    stoker_status status = link->methods->open(link, timeout_ms, &error);
+    stoker_status status;
+    do
+        status = link->methods->open(link, timeout_ms, &error);
+    while (status == STOKER_AGAIN && timeout_ms < 0);
     if (status == STOKER_OK && !prepare_slots(loader, &error))
         status = status_of(&error);
     return status < 0 ? export_error(&error, exported) : status;
@@ -147,46 +150,50 @@ stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stoker_batch **
     return STOKER_OK;
 }
 
-static stoker_status run_command(stoker_loader *loader, const Command *command, int64_t *answer,
-                                 stoker_error *exported) {
+static stoker_status run_command(stoker_loader *loader, int timeout_ms, Command command,
+                                 int64_t *answer, stoker_error *exported) {
     Error error;
     if (!check_open(loader, &error))
         return export_error(&error, exported);
     return_released_slots(loader);
-    if (!loader->link->methods->command(loader->link, command, answer, &error))
-        return export_error(&error, exported);
-    if (verb_drops_batches(command->verb)) {
+    stoker_status status;
+    do
+        status = loader->link->methods->command(loader->link, timeout_ms, &command, answer, &error);
+    while (status == STOKER_AGAIN && timeout_ms < 0);
+    if (status == STOKER_OK && verb_drops_batches(command.verb)) {
         loader->requested = false;
         if (loader->staging)
             staging_drop(loader->staging);
     }
-    return STOKER_OK;
+    return status < 0 ? export_error(&error, exported) : status;
 }
 
-stoker_status stoker_epoch_batches(stoker_loader *loader, uint64_t epoch, int64_t *count,
-                                   stoker_error *error) {
-    return run_command(loader, &(Command){.verb = COMMAND_COUNT_BATCHES, .epoch = epoch}, count,
-                       error);
+stoker_status stoker_seek(stoker_loader *loader, int timeout_ms, const char *state,
+                          stoker_error *error) {
+    Command command = {.verb = COMMAND_SEEK, .state = state};
+    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
 }
 
-stoker_status stoker_seek(stoker_loader *loader, const char *state, stoker_error *error) {
-    return run_command(loader, &(Command){.verb = COMMAND_SEEK, .state = state}, &(int64_t){0},
-                       error);
+stoker_status stoker_seek_epoch(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                                stoker_error *error) {
+    Command command = {.verb = COMMAND_SEEK_EPOCH, .epoch = epoch};
+    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
 }
 
-stoker_status stoker_seek_epoch(stoker_loader *loader, uint64_t epoch, stoker_error *error) {
-    return run_command(loader, &(Command){.verb = COMMAND_SEEK_EPOCH, .epoch = epoch},
-                       &(int64_t){0}, error);
-}
-
-stoker_status stoker_set_order(stoker_loader *loader, uint64_t epoch, const int64_t *indices,
-                               size_t count, const int64_t *batch_ends, size_t batch_count,
-                               stoker_error *error) {
+stoker_status stoker_set_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                               const int64_t *indices, size_t count, const int64_t *batch_ends,
+                               size_t batch_count, stoker_error *error) {
     Command command = {.verb = COMMAND_SET_ORDER,
                        .epoch = epoch,
                        .indices = indices,
                        .count = count,
                        .batch_ends = batch_ends,
                        .batch_count = batch_ends ? batch_count : 0};
-    return run_command(loader, &command, &(int64_t){0}, error);
+    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
+}
+
+stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                                   int64_t *count, stoker_error *error) {
+    Command command = {.verb = COMMAND_COUNT_BATCHES, .epoch = epoch};
+    return run_command(loader, timeout_ms, command, count, error);
 }

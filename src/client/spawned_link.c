@@ -11,7 +11,7 @@ enum { OUTBOX_SIZE = 16, CLOSE_GRACE_MS = 2000 };
 typedef struct {
     Link link;
     EngineProcess process;
-    bool order_is_given, greeted;
+    bool order_is_given, greeted, awaits_answer;
     Message outbox[OUTBOX_SIZE];
     size_t outbox_count;
     /* Batches that came while a command's answer was awaited; one more may have been requested. */
@@ -152,6 +152,10 @@ static stoker_status spawned_receive(Link *link, int timeout_ms, Arrival *arriva
     SpawnedLink *spawned = (SpawnedLink *)link;
     if (!process_check_owner(&spawned->process, error))
         return status_of(error);
+    if (spawned->awaits_answer) {
+        error_set(error, ERROR_USAGE, "an earlier call gave STOKER_AGAIN: repeat it first");
+        return STOKER_USAGE_ERROR;
+    }
     flush(spawned);
     while (spawned->inbox_count == 0) {
         if (spawned->outcome != STOKER_OK)
@@ -179,40 +183,51 @@ static void send_command(int socket, const Command *command) {
     wire_send(socket, message, parts, COUNT_OF(parts), -1);
 }
 
-static bool await_answer(SpawnedLink *spawned, int64_t *answer, Error *error) {
-    for (;;) {
-        Received received;
-        WireStatus status = process_receive(&spawned->process, -1, &received, error);
-        if (status == WIRE_EMPTY)
-            continue;
-        if (status != WIRE_MESSAGE)
-            return false;
-        MessageKind kind = received.message.kind;
-        if (kind == MESSAGE_DONE || kind == MESSAGE_REFUSED) {
-            *answer = (int64_t)received.message.value;
-            bool done = kind == MESSAGE_DONE || take_error(&received, error);
-            wire_discard(&received);
-            return done;
-        }
-        take_message(spawned, &received);
+/* The answer to a command, or STOKER_AGAIN for any other message. */
+static stoker_status take_answer(SpawnedLink *spawned, Received *received, int64_t *answer,
+                                 Error *error) {
+    MessageKind kind = received->message.kind;
+    if (kind != MESSAGE_DONE && kind != MESSAGE_REFUSED) {
+        take_message(spawned, received);
+        return STOKER_AGAIN;
     }
+    *answer = (int64_t)received->message.value;
+    bool done = kind == MESSAGE_DONE || take_error(received, error);
+    wire_discard(received);
+    return done ? STOKER_OK : status_of(error);
 }
 
-static bool spawned_command(Link *link, const Command *command, int64_t *answer, Error *error) {
+static stoker_status await_answer(SpawnedLink *spawned, int timeout_ms, int64_t *answer,
+                                  Error *error) {
+    stoker_status status = STOKER_AGAIN;
+    while (status == STOKER_AGAIN) {
+        Received received;
+        WireStatus got = process_receive(&spawned->process, timeout_ms, &received, error);
+        if (got != WIRE_MESSAGE)
+            return got == WIRE_EMPTY ? STOKER_AGAIN : STOKER_SYSTEM_ERROR;
+        status = take_answer(spawned, &received, answer, error);
+    }
+    return status;
+}
+
+static stoker_status spawned_command(Link *link, int timeout_ms, const Command *command,
+                                     int64_t *answer, Error *error) {
     SpawnedLink *spawned = (SpawnedLink *)link;
     if (!process_check_owner(&spawned->process, error))
-        return false;
-    flush(spawned);
-    send_command(spawned->process.socket, command);
-    if (!await_answer(spawned, answer, error))
-        return false;
-    if (verb_drops_batches(command->verb)) {
+        return status_of(error);
+    if (!spawned->awaits_answer) {
+        flush(spawned);
+        send_command(spawned->process.socket, command);
+    }
+    stoker_status status = await_answer(spawned, timeout_ms, answer, error);
+    spawned->awaits_answer = status == STOKER_AGAIN;
+    if (status == STOKER_OK && verb_drops_batches(command->verb)) {
         while (spawned->inbox_count > 0)
             spawned_release(link, spawned->inbox[--spawned->inbox_count].slot);
         flush(spawned);
         spawned->outcome = STOKER_OK;
     }
-    return true;
+    return status;
 }
 
 /* An engine that is still reading its sources isn't listening, and has nothing to report. */
@@ -263,10 +278,7 @@ stoker_loader *stoker_open(const char *const *words, unsigned flags, stoker_erro
         export_error(&error, exported);
         return NULL;
     }
-    stoker_status status = flags & STOKER_OPEN_NO_WAIT ? STOKER_OK : STOKER_AGAIN;
-    while (status == STOKER_AGAIN)
-        status = stoker_wait_open(loader, -1, exported);
-    if (status == STOKER_OK)
+    if (flags & STOKER_OPEN_NO_WAIT || stoker_wait_open(loader, -1, exported) == STOKER_OK)
         return loader;
     stoker_close(loader);
     return NULL;

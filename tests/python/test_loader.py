@@ -1,5 +1,6 @@
 """stoker.Loader: epochs, places, samplers and keywords."""
 
+import itertools
 import json
 import pickle
 import shutil
@@ -156,6 +157,12 @@ def test_a_sampler_is_read_again_each_epoch(folder):
     assert indices(small_loader(folder, sampler=range(9, 1, -1), rank=1, world_size=2)) == [
         [8, 6, 4, 2]
     ]
+
+
+def test_an_endless_sampler_is_cut_to_the_epoch_size_and_repeated(folder):
+    loader = small_loader(folder, sampler=itertools.count(), epoch_size=5, repeats=2)
+    assert len(loader) == 2
+    assert [indices(loader), indices(loader)] == [[[0, 0, 1, 1], [2]], [[5, 5, 6, 6], [7]]]
 
 
 def test_a_sampler_rolls_over_and_resumes(folder):

@@ -156,14 +156,13 @@ def test_the_engine_ignores_the_trainers_signals(folder):
     script = """
 batches = iter(loader)
 next(batches)
-workers = sys.stdin.readline()
 for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2):
     signal.signal(number, lambda *_: None)
     os.killpg(0, number)
 print(len(list(batches)), len(list(loader)))
 """
     with start_trainer(script, folder, stderr=subprocess.PIPE) as trainer:
-        assert trainer.communicate("\n") == ("5 6\n", "")
+        assert trainer.communicate() == ("5 6\n", "")
 
 
 @pytest.fixture
@@ -193,6 +192,27 @@ def test_an_engine_that_is_still_opening_dies_with_its_trainer(stalled_trainer):
     trainer, engine = stalled_trainer
     trainer.kill()
     wait_until_gone(engine)
+
+
+def test_an_interrupted_seek_can_be_taken_up_again(folder):
+    script = """
+import threading
+signal.signal(signal.SIGINT, signal.default_int_handler)
+print(len(loader), flush=True)
+engine = int(sys.stdin.readline())
+loader.set_epoch(3)
+os.kill(engine, signal.SIGSTOP)
+try:
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    next(iter(loader))
+except KeyboardInterrupt:
+    os.kill(engine, signal.SIGCONT)
+loader.set_epoch(5)
+print([batch.epoch for batch in loader])
+"""
+    with start_trainer(script, folder) as trainer:
+        trainer.stdout.readline()
+        assert trainer.communicate(f"{descendants(trainer.pid)[0]}\n")[0] == f"{[5] * 6}\n"
 
 
 def test_closing_ends_another_threads_wait(folder):

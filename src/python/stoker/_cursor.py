@@ -178,7 +178,13 @@ class Cursor:
         place = Place(epoch, last.state if last else None)
         with self.lock:
             if last and not self.order:
-                self._open_engine().seek(last.state)
+                engine = self._open_engine()
+                standing, self._engine_at = self._engine_at, None
+                try:
+                    engine.seek(last.state)
+                except UsageError:
+                    self._engine_at = standing
+                    raise
                 self._engine_at = place
             if self.order:
                 pairs = saved.get("carried", ())

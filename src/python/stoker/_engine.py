@@ -4,13 +4,14 @@ import ctypes
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._batch import Batch
-from ._errors import UsageError
+from ._errors import Error, UsageError
 from ._frameworks import Framework
 from ._lease import Lease
 from ._library import AGAIN, END, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, library
@@ -28,7 +29,8 @@ class Engine:
         self._handle: int | None = None
         self._library = library()
         self._error = CError()
-        self._lengths: dict[int, int | None] = {}
+        self._lengths: dict[int, int] = {}
+        self._question: tuple[Any, ...] | None = None
         self.cancelled = False
         self.description: dict[str, Any] = {}
         arguments = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
@@ -47,38 +49,58 @@ class Engine:
         return int(self._library.stoker_close(handle)) if handle else 0
 
     def wait_open(self) -> None:
-        while self._call(self._library.stoker_wait_open, _WAIT_MS) == AGAIN:
-            pass
+        self._wait(self._library.stoker_wait_open)
         self.description = json.loads(self._library.stoker_describe(self._handle))
 
     def next(self, framework: Framework) -> tuple[Batch, bool] | None:
         """The next batch and whether it ends its epoch, or None at the end."""
+        self._finish_question()
         lease = Lease(framework)
-        while (status := self._call(self._library.stoker_next, _WAIT_MS, lease.handle)) == AGAIN:
-            pass
+        status = self._wait(self._library.stoker_next, lease.handle)
         return None if status == END else lease.unpack()
 
     def epoch_batches(self, epoch: int) -> int | None:
+        if self.description["batches"] is None:
+            return None
         if epoch not in self._lengths:
             count = ctypes.c_int64()
-            self._call(self._library.stoker_epoch_batches, epoch, count)
-            self._lengths = {epoch: count.value if count.value >= 0 else None}
+            self._ask(self._library.stoker_epoch_batches, epoch, count)
+            self._lengths = {epoch: count.value}
         return self._lengths[epoch]
 
     def seek(self, state: str) -> None:
-        self._call(self._library.stoker_seek, state.encode())
+        self._ask(self._library.stoker_seek, state.encode())
 
     def seek_epoch(self, epoch: int) -> None:
-        self._call(self._library.stoker_seek_epoch, epoch)
+        self._ask(self._library.stoker_seek_epoch, epoch)
 
     def set_order(self, epoch: int, indices: Indices, batch_ends: Indices | None) -> None:
-        ends = (None, 0) if batch_ends is None else (batch_ends.ctypes.data, batch_ends.size)
-        self._call(self._library.stoker_set_order, epoch, indices.ctypes.data, indices.size, *ends)
+        ends = (None, 0) if batch_ends is None else (batch_ends.ctypes, batch_ends.size)
+        self._ask(self._library.stoker_set_order, epoch, indices.ctypes, indices.size, *ends)
 
-    def _call(self, function: Any, *arguments: Any) -> int:
-        if self.cancelled:
-            raise UsageError("the loader is closed: make a new one")
-        status: int = function(self._handle, *arguments, self._error)
+    def _ask(self, *call: Any) -> None:
+        self._finish_question()
+        self._question = call
+        try:
+            self._wait(*call)
+        except Error:
+            self._question = None
+            raise
+        self._question = None
+
+    def _finish_question(self) -> None:
+        """One that an interrupt left open. Nobody wants its answer, but the engine will give it."""
+        if self._question:
+            with suppress(Error):
+                self._wait(*self._question)
+            self._question = None
+
+    def _wait(self, function: Any, *arguments: Any) -> int:
+        status = AGAIN
+        while status == AGAIN:
+            if self.cancelled:
+                raise UsageError("the loader is closed: make a new one")
+            status = function(self._handle, _WAIT_MS, *arguments, self._error)
         if status < 0:
             raise self._error.exception()
         return status

@@ -13,6 +13,16 @@ _LONGEST_TIMEOUT = 1e9
 # DataLoader's, for what always holds here.
 _WITHOUT_EFFECT = ("persistent_workers", "multiprocessing_context", "in_order", "auto_reload")
 
+_FIXED_BY_BATCH_SAMPLER = (
+    "batch_size",
+    "shuffle",
+    "sampler",
+    "last_batch",
+    "drop_last",
+    "epoch_size",
+    "repeats",
+)
+
 _NO_PYTHON = "no Python code runs in the workers"
 _REFUSED = {
     "collate_fn": f"{_NO_PYTHON}: use batchify='pad' or 'list', or MixUp and CutMix in transform",
@@ -60,7 +70,7 @@ def _check_exclusions(options: dict[str, Any]) -> None:
         raise UsageError("sampler decides the order, so it excludes shuffle: pass only one")
     if "batch_sampler" not in options:
         return
-    for name in ("batch_size", "shuffle", "sampler", "last_batch", "drop_last"):
+    for name in _FIXED_BY_BATCH_SAMPLER:
         if options.get(name, False) is not False:
             raise UsageError(f"batch_sampler fixes the batches, so it excludes {name}")
 

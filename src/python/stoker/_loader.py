@@ -62,7 +62,7 @@ class Loader:
     def __len__(self) -> int:
         """This rank's batches in the epoch under way, or between loops in the next one."""
         cursor = self._cursor
-        running = cursor.running if self._loop and self._loop() else None
+        running = cursor.running if self._loop and self._loop() is not None else None
         count = cursor.count_batches((running or cursor.upcoming_place()).epoch)
         if count is None:
             raise TypeError("a stream's length isn't known ahead: set epoch_size")

@@ -36,6 +36,7 @@ class GivenOrder:
         self.iterable: Any = iterable
         self.is_batched = keyword == "batch_sampler"
         self._limit: int | None = options.get("epoch_size")
+        self._repeats: int = options.get("repeats", 1)
         # With rollover, the tail that opens each of the latest two epochs.
         self.carried: dict[int, Indices] = {}
 
@@ -50,10 +51,10 @@ class GivenOrder:
             batches = [self._indices(batch) for batch in self.iterable]
             self._require_some(len(batches), epoch)
             return EpochOrder(np.concatenate(batches), np.cumsum([len(one) for one in batches]))
-        indices = self._indices(
-            islice(self.iterable, self._limit) if self._limit else self.iterable
-        )
+        values = islice(self.iterable, self._limit) if self._limit else self.iterable
+        indices = self._indices(values)
         self._require_some(len(indices), epoch)
+        indices = np.resize(np.repeat(indices, self._repeats), self._limit or len(indices))
         if description["last_batch"] != "rollover":
             return EpochOrder(indices)
         head = self.carried.get(epoch, _NO_INDICES)

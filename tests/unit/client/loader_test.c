@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <stoker/stoker.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -80,12 +81,18 @@ static void *run_in_thread(void *(*work)(void *), void *argument) {
     return result;
 }
 
+static void find_the_built_engine(void) {
+    setenv("PATH", BUILD_FOLDER "/bin", 1);
+}
+
+TestSuite(loader, .init = find_the_built_engine);
+
 Test(loader, gives_an_epoch_and_then_the_end) {
     stoker_loader *loader = open_loader(NULL, 0);
     cr_expect_str_eq(stoker_state(loader), "");
     cr_expect(strstr(stoker_describe(loader), "\"samples\""));
     int64_t count;
-    cr_assert_eq(stoker_epoch_batches(loader, 0, &count, NULL), STOKER_OK);
+    cr_assert_eq(stoker_epoch_batches(loader, -1, 0, &count, NULL), STOKER_OK);
     cr_expect_eq(count, BATCHES);
     for (int i = 0; i < BATCHES; i++) {
         stoker_batch *batch = next(loader);
@@ -147,13 +154,14 @@ Test(loader, seeks_and_keeps_its_place_when_refused) {
     stoker_batch *first = next(loader);
     cr_expect_eq(take_first_index(loader), 2);
     stoker_error error;
-    cr_expect_eq(stoker_seek(loader, "nonsense", &error), STOKER_USAGE_ERROR);
+    cr_expect_eq(stoker_seek(loader, -1, "nonsense", &error), STOKER_USAGE_ERROR);
     cr_expect_eq(take_first_index(loader), 4);
     for (int i = 0; i < 200; i++) {
-        cr_assert_eq(stoker_seek(loader, first->state, NULL), STOKER_OK);
+        cr_assert_eq(stoker_seek(loader, -1, first->state, NULL), STOKER_OK);
         cr_assert_eq(take_first_index(loader), 2);
     }
-    cr_assert_eq(stoker_seek_epoch(loader, 7, NULL), STOKER_OK);
+    while (stoker_seek_epoch(loader, 0, 7, NULL) == STOKER_AGAIN)
+        continue;
     stoker_batch *later = next(loader);
     cr_expect(later->epoch == 7 && later->number == 0 && first_index(first) == 0);
     stoker_batch_release(first);
@@ -164,10 +172,10 @@ Test(loader, seeks_and_keeps_its_place_when_refused) {
 Test(loader, follows_a_given_order) {
     stoker_loader *loader = open_loader(NULL, STOKER_OPEN_GIVEN_ORDER);
     const int64_t indices[] = {9, 3, 5}, ends[] = {1, 3};
-    cr_assert_eq(stoker_set_order(loader, 0, indices, 3, ends, 2, NULL), STOKER_OK);
+    cr_assert_eq(stoker_set_order(loader, -1, 0, indices, 3, ends, 2, NULL), STOKER_OK);
     cr_expect_eq(take_first_index(loader), 9);
     cr_expect_eq(take_first_index(loader), 3);
-    cr_expect_lt(stoker_set_order(loader, 0, (int64_t[]){SAMPLES}, 1, NULL, 0, NULL), 0);
+    cr_expect_lt(stoker_set_order(loader, -1, 0, (int64_t[]){SAMPLES}, 1, NULL, 0, NULL), 0);
     stoker_close(loader);
 }
 
