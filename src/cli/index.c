@@ -1,0 +1,144 @@
+/* stoker index: builds the source's own index, as opening it does, and the seek index beside it. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json_text.h"
+#include "base/memory.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "codec/fastjpeg/fastjpeg.h"
+#include "engine/seek_index.h"
+#include "engine/sweep.h"
+#include "io/file.h"
+
+typedef struct {
+    const Pipeline *pipeline;
+    FastJpeg **decoders; /* one a thread */
+    SeekIndexWriter *writer;
+    Progress progress;
+    uint64_t entries, unreadable;
+    uint64_t data_bytes, seek_bytes;
+} Indexing;
+
+/* The result is the image's size, then its entry. */
+static bool make_entry(void *context, const SweepItem *item, Buffer *result, Error *error) {
+    (void)error;
+    const Indexing *indexing = context;
+    uint64_t size = item->sample->data.size;
+    buffer_append(result, &size, sizeof size);
+    fastjpeg_build_seek_entry(indexing->decoders[item->thread], item->sample->data, result);
+    return true;
+}
+
+static bool store_entry(void *context, uint64_t position, Bytes result, const Error *fault,
+                        Error *error) {
+    (void)position;
+    Indexing *indexing = context;
+    progress_add(&indexing->progress, 1);
+    if (fault) {
+        indexing->unreadable++;
+        return seek_index_add(indexing->writer, (Bytes){0}, error);
+    }
+    Bytes entry = bytes_after(result, sizeof(uint64_t));
+    indexing->data_bytes += load_le64(result.data);
+    indexing->entries += entry.size > 0;
+    return seek_index_add(indexing->writer, entry, error);
+}
+
+static bool write_entries(Indexing *indexing, Error *error) {
+    const Pipeline *pipeline = indexing->pipeline;
+    indexing->writer = seek_index_create(pipeline->source, error);
+    if (!indexing->writer)
+        return false;
+    indexing->progress = progress_start(pipeline->settings, source_info(pipeline->source)->count);
+    bool ok = sweep_run(pipeline, &(Sweep){make_entry, store_entry, indexing}, error);
+    progress_clear(&indexing->progress);
+    if (ok)
+        return seek_index_commit(indexing->writer, &indexing->seek_bytes, error);
+    seek_index_discard(indexing->writer);
+    return false;
+}
+
+static bool build_seek_index(Indexing *indexing, Error *error) {
+    const Settings *settings = indexing->pipeline->settings;
+    const SourceInfo *source = source_info(indexing->pipeline->source);
+    if (source->is_stream)
+        return FAIL(error, ERROR_USAGE,
+                    "%s: a stream can't be indexed; unpack it, or convert it with stoker pack",
+                    settings->sources.items[0]);
+    if (source->payload != PAYLOAD_ENCODED)
+        return true;
+    int threads = sweep_threads(settings);
+    indexing->decoders = must_calloc(threads, sizeof(FastJpeg *));
+    for (int i = 0; i < threads; i++)
+        indexing->decoders[i] = fastjpeg_create(settings->simd);
+    bool ok = !indexing->decoders[0] || write_entries(indexing, error);
+    if (!indexing->decoders[0] && !settings->quiet)
+        notice("no seek index is built: the decoder that uses one needs AVX2");
+    for (int i = 0; i < threads; i++)
+        fastjpeg_destroy(indexing->decoders[i]);
+    free(indexing->decoders);
+    return ok;
+}
+
+/* 0 where there is no such file. */
+static uint64_t size_of_file(const char *path) {
+    FileFacts facts;
+    Error ignored;
+    return path && file_facts(path, &facts, &ignored) ? facts.size : 0;
+}
+
+static void describe_file(Buffer *json, const char *name, const char *path, uint64_t size) {
+    buffer_format(json, ",\n  \"%s\": ", name);
+    if (size > 0)
+        json_append_string(json, bytes_of_text(path));
+    buffer_format(json, "%s,\n  \"%s_bytes\": %" PRIu64, size > 0 ? "" : "null", name, size);
+}
+
+static void describe(const Indexing *indexing, const char *seek_path, Buffer *out) {
+    const Source *source = indexing->pipeline->source;
+    const char *own_path = source_index_path(source);
+    uint64_t samples = source_info(source)->count, own_bytes = size_of_file(own_path);
+    if (indexing->pipeline->settings->json) {
+        buffer_format(out,
+                      "{\n  \"samples\": %" PRIu64 ",\n  \"seekable\": %" PRIu64
+                      ",\n  \"unreadable\": %" PRIu64 ",\n  \"data_bytes\": %" PRIu64,
+                      samples, indexing->entries, indexing->unreadable, indexing->data_bytes);
+        describe_file(out, "index", own_path, own_bytes);
+        describe_file(out, "seek_index", seek_path, indexing->seek_bytes);
+        buffer_format(out, "\n}\n");
+        return;
+    }
+    buffer_format(out, "samples     %" PRIu64 ", of which %" PRIu64 " can be sought in\n", samples,
+                  indexing->entries);
+    if (own_bytes > 0)
+        buffer_format(out, "index       %s (%" PRIu64 " bytes)\n", own_path, own_bytes);
+    if (indexing->seek_bytes > 0)
+        buffer_format(out, "seek index  %s (%" PRIu64 " bytes, %.1f%% of the images)\n", seek_path,
+                      indexing->seek_bytes, 100.0 * indexing->seek_bytes / indexing->data_bytes);
+    else
+        buffer_format(out, "seek index  none: it serves baseline JPEG files of some size\n");
+}
+
+static bool report(const Indexing *indexing, Error *error) {
+    char *seek_path = seek_index_path(indexing->pipeline->source);
+    Buffer text = {0};
+    describe(indexing, seek_path, &text);
+    bool written = fwrite(text.data, 1, text.size, stdout) == text.size && fflush(stdout) == 0;
+    buffer_free(&text);
+    free(seek_path);
+    if (indexing->unreadable > 0)
+        notice("samples that can't be read: %" PRIu64 "; stoker check lists them",
+               indexing->unreadable);
+    return written || FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
+}
+
+bool command_index(const Settings *settings, Error *error) {
+    Pipeline pipeline;
+    Indexing indexing = {.pipeline = &pipeline};
+    bool ok = pipeline_open(&pipeline, settings, false, error) &&
+              build_seek_index(&indexing, error) && report(&indexing, error);
+    pipeline_close(&pipeline);
+    return ok;
+}
