@@ -23,12 +23,9 @@ typedef struct {
     bool denies_ycbcr;
 } Segments;
 
-static Bytes after(Bytes bytes, size_t count) {
-    return (Bytes){bytes.data + count, bytes.size - count};
-}
-
 static bool read_quantisers(Segments *segments, Bytes body) {
-    for (; body.size > BLOCK_SIZE && body.data[0] < TABLE_SLOTS; body = after(body, 1 + BLOCK_SIZE))
+    for (; body.size > BLOCK_SIZE && body.data[0] < TABLE_SLOTS;
+         body = bytes_after(body, 1 + BLOCK_SIZE))
         segments->quantisers[body.data[0]] = body.data + 1;
     return body.size == 0;
 }
@@ -43,7 +40,7 @@ static bool read_codes(Segments *segments, Bytes body) {
         if (kind > 1 || slot >= TABLE_SLOTS || symbols > 256 || size >= body.size)
             return false;
         segments->codes[kind][slot] = (CodeSpec){body.data + 1, size};
-        body = after(body, 1 + size);
+        body = bytes_after(body, 1 + size);
     }
     return body.size == 0;
 }
@@ -142,14 +139,14 @@ bool frame_parse(Frame *frame, Bytes file) {
         return false;
     *frame = (Frame){0};
     Segments segments = {0};
-    Bytes rest = after(file, 2);
+    Bytes rest = bytes_after(file, 2);
     while (rest.size >= 4 && rest.data[0] == 0xff) {
         int marker = rest.data[1];
         size_t length = load_be16(rest.data + 2);
         if (length < 2 || length > rest.size - 2)
             return false;
         Bytes body = {rest.data + 4, length - 2};
-        rest = after(rest, 2 + length);
+        rest = bytes_after(rest, 2 + length);
         if (marker == MARKER_SOS) {
             frame->scan = rest;
             return read_frame(frame, &segments) && read_scan_header(frame, &segments, body);

@@ -18,10 +18,24 @@ Image fixture_picture(Arena *arena, int width, int height, int channels) {
     return image;
 }
 
+static void change_content(const Image *picture, Content content) {
+    Random random = {.key = 2};
+    for (int y = 0; y < picture->height; y++) {
+        for (int at = 0; at < picture->stride; at++) {
+            bool is_border = abs(2 * y - picture->height) > picture->height / 2 ||
+                             labs(2 * at - picture->stride) > picture->stride / 2;
+            if (content == CONTENT_NOISE)
+                image_row(picture, y)[at] = random_below(&random, 2) * 255;
+            else if (content == CONTENT_FLAT_BORDER && is_border)
+                image_row(picture, y)[at] = 255;
+        }
+    }
+}
+
 static void follow_recipe(j_compress_ptr jpeg, const JpegRecipe *recipe, Arena *arena) {
     jpeg_set_defaults(jpeg);
     jpeg_set_colorspace(jpeg, recipe->space);
-    jpeg_set_quality(jpeg, 90, TRUE);
+    jpeg_set_quality(jpeg, recipe->quality ? recipe->quality : 90, TRUE);
     jpeg_scan_info *scans = arena_calloc(arena, jpeg->num_components, sizeof *scans);
     for (int c = 0; c < jpeg->num_components; c++) {
         jpeg->comp_info[c].h_samp_factor = c ? 1 : recipe->across;
@@ -43,6 +57,7 @@ Bytes fixture_jpeg(Arena *arena, const JpegRecipe *recipe) {
     bool has_inks = recipe->space == JCS_CMYK || recipe->space == JCS_YCCK;
     int channels = has_inks ? 4 : recipe->space == JCS_GRAYSCALE ? 1 : 3;
     Image picture = fixture_picture(arena, recipe->width, recipe->height, channels);
+    change_content(&picture, recipe->content);
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
     jpeg_create_compress(&jpeg);

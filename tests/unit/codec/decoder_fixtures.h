@@ -7,12 +7,17 @@
 
 #include "codec/decoder.h"
 
+/* Waves are like a photo; the others are the extremes of bits a block. */
+typedef enum { CONTENT_WAVES, CONTENT_NOISE, CONTENT_FLAT_BORDER, CONTENT_COUNT } Content;
+
 typedef struct {
     int width, height;
     J_COLOR_SPACE space; /* as stored */
     int across, down;    /* the first component's sampling; the others have 1 */
     bool progressive, separate_scans, arithmetic, own_tables;
     int restart_interval;
+    int quality; /* 0 for 90 */
+    Content content;
 } JpegRecipe;
 
 /* Waves with noise on them. */
