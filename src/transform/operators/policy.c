@@ -47,7 +47,7 @@ static Projection project_change(Change change, double strength, const Extremes 
                                       (float)(strength * extremes->degrees), NULL, false);
     Affine affine = {.scale = 1};
     if (change == SHEAR_X || change == SHEAR_Y) {
-        double degrees = atan((float)(strength * extremes->shear)) * (180 / M_PI);
+        double slope = (float)(strength * extremes->shear), degrees = atan(slope) * (180 / M_PI);
         *(change == SHEAR_X ? &affine.shear.x : &affine.shear.y) = degrees;
     } else {
         int side = change == SHIFT_X ? image->width : image->height;

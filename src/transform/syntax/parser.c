@@ -131,11 +131,12 @@ static bool parse_items(Parser *parser, char closing, Value *container, bool *ha
         if (!parse_item(parser, container->kind, &item) ||
             !check_item(container, &item, parser->error))
             return false;
-        if (container->count == capacity) {
+        if (!items || container->count == capacity) {
             capacity = 2 * capacity + 2;
-            Value *larger = arena_alloc(parser->arena, capacity * sizeof *larger);
-            container->items = items =
-                items ? memcpy(larger, items, container->count * sizeof item) : larger;
+            Value *larger = arena_alloc(parser->arena, capacity * sizeof item);
+            if (items)
+                memcpy(larger, items, container->count * sizeof item);
+            container->items = items = larger;
         }
         items[container->count++] = item;
         if (take(parser, ","))

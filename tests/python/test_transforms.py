@@ -1,0 +1,104 @@
+"""Presets, views and plug-ins, end to end. tests/peers compares the pixels with torchvision's."""
+
+import subprocess
+
+import numpy as np
+import pytest
+from harness import PROJECT, joined, report, run, stoker
+
+EXAMPLE = PROJECT / "examples" / "plugin" / "salt_and_pepper.c"
+MODES = [("--workers", 0), ("--workers", 2), ("--workers", 2, "--thread-pool")]
+
+
+def stream(*words):
+    return stoker("run", *words).stdout
+
+
+@pytest.mark.parametrize(
+    ("preset", "side"), [("torchvision-v2", 176), ("deit", 224), ("cifar", 32)]
+)
+def test_classification_presets(folder, preset, side):
+    words = folder, "--preset", preset, "--batch-size", 8
+    batch = run(*words)[0]
+    assert batch["image"].shape == (8, 3, side, side)
+    assert batch["image"].dtype == np.float32
+    if preset != "cifar":
+        np.testing.assert_allclose(batch["label"].sum(axis=1), 1, atol=1e-6)
+    assert len({stream(*words, *mode) for mode in MODES}) == 1
+
+
+def test_dino_makes_ten_views(folder):
+    (batch,) = run(folder, "--preset", "dino", "--emit", "crop")
+    assert [batch[f"image.{view}"].shape[-1] for view in range(10)] == [224] * 2 + [96] * 8
+    assert len({batch[f"crop.{view}"].tobytes() for view in range(10)}) == 10
+
+
+def test_clip_gives_captions(folder, tmp_path):
+    (tmp_path / "pairs.csv").write_text(f"path,txt\n{folder}/ant/0000.jpg,an ant\n")
+    (batch,) = run(tmp_path / "pairs.csv", "--preset", "clip")
+    assert batch["image"].shape == (1, 3, 224, 224)
+    assert batch.texts("txt") == ["an ant"]
+
+
+def build_plugin(folder, *changes):
+    source = EXAMPLE.read_text()
+    for old, new in changes:
+        assert old in source
+        source = source.replace(old, new)
+    command = ["cc", "-shared", "-fPIC", f"-I{PROJECT}/include", "-xc", "-", "-o", folder / "it.so"]
+    subprocess.run(command, input=source.encode(), check=True)
+    return folder / "it.so"
+
+
+@pytest.fixture(scope="module")
+def plugin(tmp_path_factory):
+    return build_plugin(tmp_path_factory.mktemp("plugin"))
+
+
+def test_a_plugin_gets_its_arguments_and_each_sample_its_own_draws(folder, plugin):
+    text = "CenterCrop(40), RandomPosterize(7, 1), SaltAndPepper(0.2, salt=1)"
+    words = folder, "--plugin", plugin, "--transform", text
+    is_salt = joined(run(*words), "image")[:, 0] == 255
+    assert is_salt.mean() == pytest.approx(0.2, abs=0.01)
+    assert len({row.tobytes() for row in is_salt}) == len(is_salt)
+    assert len({stream(*words, *mode) for mode in MODES}) == 1
+
+
+def test_a_plugin_changes_only_its_own_view(folder, plugin):
+    text = "CenterCrop(40), Views([SaltAndPepper(0.5), Identity(), SaltAndPepper(0)])"
+    (batch,) = run(folder, "--plugin", plugin.name, "--transform", text, cwd=plugin.parent)
+    plain = joined(run(folder, "--transform", "CenterCrop(40)"), "image")
+    assert (batch["image.0"] != plain).mean() > 0.4
+    np.testing.assert_array_equal(batch["image.1"], plain)
+    np.testing.assert_array_equal(batch["image.2"], plain)
+
+
+def test_a_plugins_schema_serves_the_listing_and_errors(folder, plugin):
+    operators = {entry["name"]: entry for entry in report("env", "--operators", "--plugin", plugin)}
+    assert operators["SaltAndPepper"]["arguments"][0] == {
+        "name": "amount",
+        "type": "a number, from 0 to 1",
+        "default": "0.05",
+    }
+    failed = stoker("run", folder, "--plugin", plugin, "--transform", "SaltAndPepper(2)", status=2)
+    assert "amount must be a number, from 0 to 1, not 2" in failed.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "message"),
+    [
+        (("{STOKER_PLUGIN_VERSION,", "{99,"), 2, "built for plug-in version 99"),
+        (("*stoker_plugin(", "*other("), 2, "define stoker_plugin()"),
+        ((".apply = sprinkle,", ""), 2, "needs a name, a version, help and apply"),
+        (('"SaltAndPepper"', '"Resize"'), 2, "an operator Resize already"),
+        (("return NULL;", 'return "too salty";'), 1, "SaltAndPepper: too salty"),
+    ],
+)
+def test_a_faulty_plugin_gets_one_line(folder, tmp_path, change, status, message):
+    words = "--plugin", build_plugin(tmp_path, change), "--transform", "SaltAndPepper()"
+    (line,) = stoker("run", folder, *words, status=status).stderr.splitlines()
+    assert message in line
+
+
+def test_a_missing_plugin_is_named(folder):
+    assert "--plugin absent.so" in stoker("run", folder, "--plugin", "absent.so", status=2).stderr
