@@ -62,7 +62,7 @@ static bool is_readable(const Bitmap *bitmap) {
 
 static bool bmp_open(CodecFile *file, Error *error) {
     Bitmap *bitmap = file->state;
-    Bytes info = bytes_behind(file->encoded, FILE_HEADER_SIZE);
+    Bytes info = bytes_after(file->encoded, FILE_HEADER_SIZE);
     size_t size = info.size >= 4 ? load_le32(info.data) : INFO_HEADER_SIZE;
     if (size != OS2_HEADER_SIZE && (size < INFO_HEADER_SIZE || size > 124))
         return codec_fail_damaged("BMP", "its header is of an unknown kind", error);
@@ -85,13 +85,13 @@ static bool bmp_open(CodecFile *file, Error *error) {
     size_t colors_size =
         bitmap->bits > 8 ? 0
                          : bitmap->color_size * (color_count ? color_count : 1U << bitmap->bits);
-    bitmap->colors = bytes_behind(info, size);
+    bitmap->colors = bytes_after(info, size);
     bitmap->colors.size = MIN(bitmap->colors.size, colors_size);
     /* Some writers leave the offset out, or forget to count the palette. */
     size_t offset = load_le32(file->encoded.data + 10);
     if (offset == 0 || offset == FILE_HEADER_SIZE + size)
         offset = FILE_HEADER_SIZE + size + colors_size;
-    bitmap->data = bytes_behind(file->encoded, offset);
+    bitmap->data = bytes_after(file->encoded, offset);
     return true;
 }
 
@@ -161,7 +161,7 @@ static bool read_runs(const Bitmap *bitmap, const Raster *raster) {
             x = code == JUMP ? MIN(x + rest.data[2], width) : 0;
             y += code == JUMP ? rest.data[3] : 1;
         }
-        rest = bytes_behind(rest, ROUND_UP(size, 2));
+        rest = bytes_after(rest, ROUND_UP(size, 2));
     }
     return true;
 }

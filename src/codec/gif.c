@@ -24,7 +24,7 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int count) {
         return count == 1;
     }
     memcpy(out, reader->rest.data, count);
-    reader->rest = bytes_behind(reader->rest, count);
+    reader->rest = bytes_after(reader->rest, count);
     return count;
 }
 

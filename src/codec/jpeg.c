@@ -74,9 +74,11 @@ static bool jpeg_open(CodecFile *file, Error *error) {
 
 static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
     JpegState *state = file->state;
-    if (state->is_fast && file->shrink == 1) {
+    if (state->is_fast) {
         Image pixels;
-        state->is_fast = fastjpeg_read(state->fast, file->region, &pixels);
+        state->is_fast = file->shrink == 1 ? fastjpeg_read(state->fast, file->region, &pixels)
+                                           : fastjpeg_read_shrunk(state->fast, file->region,
+                                                                  file->shrink, &pixels);
         if (state->is_fast) {
             *raster = raster_of_image(&pixels, file->region);
             return true;

@@ -37,7 +37,7 @@ static bool load_library(LibtiffFile *tiff, Error *error) {
 
 static tmsize_t read_bytes(thandle_t client, void *out, tmsize_t count) {
     LibtiffFile *tiff = client;
-    Bytes rest = bytes_behind(tiff->encoded, tiff->position);
+    Bytes rest = bytes_after(tiff->encoded, tiff->position);
     size_t size = MIN(rest.size, (size_t)count);
     memcpy(out, rest.data, size);
     tiff->position += size;

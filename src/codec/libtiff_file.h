@@ -11,10 +11,11 @@
     X(TIFFClientOpen)                                                                              \
     X(TIFFClose)                                                                                   \
     X(TIFFGetField)                                                                                \
-    X(TIFFGetFieldDefaulted) X(TIFFSetField) X(TIFFIsTiled) X(TIFFScanlineSize)                    \
-        X(TIFFComputeStrip) X(TIFFReadEncodedStrip) X(TIFFTileRowSize) X(TIFFComputeTile)          \
-            X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented) X(TIFFSetErrorHandler)             \
-                X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
+    X(TIFFGetFieldDefaulted)                                                                       \
+    X(TIFFSetField)                                                                                \
+    X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip)                 \
+        X(TIFFTileRowSize) X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)  \
+            X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
 
 /* Closed when zeroed. It must not move while it is open. */
 typedef struct {

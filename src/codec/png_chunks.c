@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "codec/orientation.h"
-#include "codec/raster.h"
 
 enum { CHUNK_FRAME_SIZE = 12, LONGEST_TEXT = 1 << 20 };
 
@@ -21,7 +20,7 @@ static Bytes behind_fields(Bytes bytes, int count, uint8_t separator) {
     size_t at = 0;
     for (; count > 0 && at < bytes.size; at++)
         count -= bytes.data[at] == separator;
-    return bytes_behind(bytes, at);
+    return bytes_after(bytes, at);
 }
 
 static bool is_text_named(PngChunk chunk, const char *keyword) {
@@ -37,11 +36,10 @@ static Bytes text_of(PngChunk chunk, struct libdeflate_decompressor *inflater, A
     Bytes text = behind_fields(chunk.data, 1, '\0');
     bool is_compressed = png_chunk_is(chunk, "zTXt");
     if (is_compressed) {
-        text = bytes_behind(text, 1); /* the method */
+        text = bytes_after(text, 1); /* the method */
     } else if (png_chunk_is(chunk, "iTXt")) {
         is_compressed = text.size && text.data[0];
-        text =
-            behind_fields(bytes_behind(text, 2), 2, '\0'); /* a language, and the keyword in it */
+        text = behind_fields(bytes_after(text, 2), 2, '\0'); /* a language, and the keyword in it */
     }
     if (!is_compressed)
         return text;

@@ -27,7 +27,7 @@ static bool skip_comment(Bytes *rest) {
     size_t at = 0;
     while (at < rest->size && rest->data[at] != '\n' && rest->data[at] != '\r')
         at++;
-    *rest = bytes_behind(*rest, at + 1);
+    *rest = bytes_after(*rest, at + 1);
     return true;
 }
 
@@ -39,7 +39,7 @@ static bool read_number(Bytes *rest, size_t longest, double *number, Error *erro
         if (skip_comment(rest))
             continue;
         uint8_t next = rest->data[0];
-        *rest = bytes_behind(*rest, 1);
+        *rest = bytes_after(*rest, 1);
         if (!isspace(next))
             word[length++] = (char)next;
         else if (length)
@@ -154,7 +154,7 @@ static bool read_range(Map *map, Error *error) {
 
 static bool pnm_open(CodecFile *file, Error *error) {
     Map *map = file->state;
-    *map = (Map){find_kind(file->encoded), 1, bytes_behind(file->encoded, 2)};
+    *map = (Map){find_kind(file->encoded), 1, bytes_after(file->encoded, 2)};
     double width;
     double height;
     if (!read_whole_number(&map->data, SIZE_MAX, UINT32_MAX, &width, error) ||

@@ -4,11 +4,6 @@
 #include "base/error.h"
 #include "base/image.h"
 
-static inline Bytes bytes_behind(Bytes bytes, size_t count) {
-    count = MIN(count, bytes.size);
-    return (Bytes){bytes.data + count, bytes.size - count};
-}
-
 typedef enum {
     PIXEL_GRAY,
     PIXEL_BILEVEL, /* a byte of 0 or 1 */

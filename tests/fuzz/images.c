@@ -15,6 +15,12 @@ static void require(bool condition) {
         abort();
 }
 
+static void require_equal(const Image *a, const Image *b) {
+    require(a->width == b->width && a->height == b->height);
+    for (int y = 0; y < a->height; y++)
+        require(memcmp(image_row(a, y), image_row(b, y), (size_t)a->width * a->channels) == 0);
+}
+
 static Rect draw_region(Random *random, const ImageFacts *facts) {
     int left = (int)random_below(random, facts->width);
     int top = (int)random_below(random, facts->height);
@@ -37,13 +43,13 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
     if (!is_good)
         return;
     Image wanted = image_region(&whole, region);
-    for (int y = 0; y < part.height; y++)
-        require(memcmp(image_row(&part, y), image_row(&wanted, y),
-                       (size_t)part.width * part.channels) == 0);
+    require_equal(&part, &wanted);
 
     int side = 1 + (int)random_below(random, 16);
     require(decoder_read_shrunk(usual, region, side, side, &part, &error));
     require(part.width >= MIN(side, region.width) && part.height >= MIN(side, region.height));
+    require(decoder_read_shrunk(plain, region, side, side, &wanted, &error));
+    require_equal(&part, &wanted);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

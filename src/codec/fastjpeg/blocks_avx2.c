@@ -173,8 +173,9 @@ static bool transform_job(const Schedule *schedule, const Job *job, int16_t *coe
                         component->first_block + y * across;
             BlockRun run = {coefficients + block * BLOCK_SIZE, across,
                             frame->mcu_blocks * BLOCK_SIZE, right - left,
-                            plane_at(plane, left * BLOCK_SIDE, row * BLOCK_SIDE)};
-            ok &= schedule->request->inverse_dct(plane, &run);
+                            plane_at(plane, left * plane->block_width, row * plane->block_height)};
+            ok &= plane->block_height == BLOCK_SIDE ? schedule->request->inverse_dct(plane, &run)
+                                                    : reduced_dct_avx2(plane, &run);
         }
     }
     return ok;

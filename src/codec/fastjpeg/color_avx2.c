@@ -48,12 +48,12 @@ static const uint8_t *chroma_row(const Plane *plane, const Frame *frame, Rect re
 
 static void repeat_edges(const Plane *plane, const Frame *frame) {
     int last = (frame->width - 1) / 2;
-    bool has_last = last / BLOCK_SIDE < plane->blocks.left + plane->blocks.width;
-    for (int y = 0; y < plane->blocks.height * BLOCK_SIDE; y++) {
+    bool has_last = last / plane->block_width < plane->blocks.left + plane->blocks.width;
+    for (int y = 0; y < plane->blocks.height * plane->block_height; y++) {
         uint8_t *row = plane->samples + y * plane->stride;
         row[-1] = row[0];
         if (has_last) {
-            uint8_t *edge = row + last - plane->blocks.left * BLOCK_SIDE;
+            uint8_t *edge = row + last - plane->blocks.left * plane->block_width;
             edge[1] = edge[0];
         }
     }

@@ -150,8 +150,8 @@ static Rect mcus_for(const Frame *frame, Rect region) {
 
 static void start_plane(Plane *plane, const Component *component, Rect blocks, Arena *arena) {
     /* An odd number of cache lines, so that a block's rows don't compete for one cache set. */
-    plane->stride = ROUND_UP(blocks.width * BLOCK_SIDE + 2, 64) | 64;
-    size_t size = plane->stride * blocks.height * BLOCK_SIDE + 2 * PLANE_MARGIN;
+    plane->stride = ROUND_UP(blocks.width * plane->block_width + 2, 64) | 64;
+    size_t size = plane->stride * blocks.height * plane->block_height + 2 * PLANE_MARGIN;
     plane->samples = (uint8_t *)arena_alloc(arena, size) + PLANE_MARGIN;
     plane->blocks = blocks;
     const uint8_t *restrict quantiser = component->quantiser;
@@ -159,6 +159,7 @@ static void start_plane(Plane *plane, const Component *component, Rect blocks, A
         plane->quantiser[i] = quantiser[i];
 }
 
+/* `planes` come with the size of their blocks. */
 static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
     const Frame *frame = &decoder->frame;
     Rect mcus = mcus_for(frame, region);
@@ -185,21 +186,57 @@ static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
     return decoder->stages.blocks_decode(decoder->blocks, &request);
 }
 
+/* `region` of the planes, which hold an image like `frame`'s. */
+static Image pixels_of(FastJpeg *decoder, const Frame *frame, const Plane *planes, Rect region) {
+    if (frame->component_count == 1)
+        return (Image){plane_at(&planes[0], region.left, region.top), region.width, region.height,
+                       1, planes[0].stride};
+    ptrdiff_t stride = ROUND_UP(region.width, 32) * 3;
+    Image pixels = {arena_alloc(&decoder->pixels, stride * region.height), region.width,
+                    region.height, 3, stride};
+    uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
+    decoder->stages.planes_to_rgb(planes, frame, region, &pixels, scratch);
+    return pixels;
+}
+
 bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels) {
     arena_reset(&decoder->pixels);
     Plane planes[MAX_COMPONENTS];
+    for (int i = 0; i < MAX_COMPONENTS; i++)
+        planes[i].block_width = planes[i].block_height = BLOCK_SIDE;
     if (!decode_planes(decoder, region, planes))
         return false;
-    if (decoder->frame.component_count == 1) {
-        *pixels = (Image){plane_at(&planes[0], region.left, region.top), region.width,
-                          region.height, 1, planes[0].stride};
-        return true;
+    *pixels = pixels_of(decoder, &decoder->frame, planes, region);
+    return true;
+}
+
+bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels) {
+    const Frame *frame = &decoder->frame;
+    Frame shrunk = *frame;
+    shrunk.width = DIVIDE_UP(frame->width, shrink);
+    shrunk.height = DIVIDE_UP(frame->height, shrink);
+    /* As in libjpeg-turbo, chroma gets larger blocks in place of upsampling where they stay square,
+     * and is not blended where blocks are single samples. */
+    int side = BLOCK_SIDE / shrink;
+    Component *luma = &shrunk.components[0];
+    bool blends = luma->across > luma->down && side > 1;
+    if (blends && shrunk.width <= 4) /* nor in so narrow an image */
+        return false;
+    Plane planes[MAX_COMPONENTS];
+    for (int i = 0; i < MAX_COMPONENTS; i++) {
+        planes[i].block_width = i == 0 || blends ? side : side * luma->across;
+        planes[i].block_height = i == 0 ? side : side * luma->down;
     }
-    ptrdiff_t stride = ROUND_UP(region.width, 32) * 3;
-    *pixels = (Image){arena_alloc(&decoder->pixels, stride * region.height), region.width,
-                      region.height, 3, stride};
-    uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
-    decoder->stages.planes_to_rgb(planes, &decoder->frame, region, pixels, scratch);
+    if (!blends)
+        luma->across = luma->down = 1;
+
+    int left = MAX(region.left - blends, 0) * shrink, top = region.top * shrink;
+    int right = MIN((region.left + region.width + blends) * shrink, frame->width);
+    int bottom = MIN((region.top + region.height) * shrink, frame->height);
+    arena_reset(&decoder->pixels);
+    if (!decode_planes(decoder, (Rect){left, top, right - left, bottom - top}, planes))
+        return false;
+    *pixels = pixels_of(decoder, &shrunk, planes, region);
     return true;
 }
 

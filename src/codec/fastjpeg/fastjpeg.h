@@ -22,6 +22,9 @@ bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegH
 
 /* `region` in the file's own channels, valid until the next call. False declines the file. */
 bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels);
+/* The same for the image with its sides divided by `shrink` (2, 4 or 8) and rounded up, as
+ * libjpeg-turbo scales it. */
+bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels);
 
 /* Appends the seek index entry for a file, or nothing where it would be declined or gain nothing.
  */

@@ -172,17 +172,20 @@ INLINE void to_samples(const Vector *columns, Vector *pairs) {
     }
 }
 
+/* Past the run's end, its last block again. */
+INLINE const int16_t *block_of_run(const BlockRun *run, int block) {
+    block = MIN(block, run->count - 1);
+    return run->coefficients + (block >> (run->across - 1)) * run->mcu_size +
+           (block & (run->across - 1)) * BLOCK_SIZE;
+}
+
 INLINE bool inverse_dct(const Plane *plane, const BlockRun *run) {
     const BlockRun own = *run;
     const ptrdiff_t stride = plane->stride;
     Vector spread = {0};
     for (int first = 0; first < own.count; first += BLOCKS) {
         const int16_t *blocks[BLOCKS];
-        UNROLLED for (int i = 0; i < BLOCKS; i++) {
-            int block = MIN(first + i, own.count - 1);
-            blocks[i] = own.coefficients + (block >> (own.across - 1)) * own.mcu_size +
-                        (block & (own.across - 1)) * BLOCK_SIZE;
-        }
+        UNROLLED for (int i = 0; i < BLOCKS; i++) blocks[i] = block_of_run(&own, first + i);
         Vector zigzag[8], columns[8], pairs[4];
         load_blocks(blocks, plane->quantiser, zigzag);
         spread |= V(abs_epi16)(is_quarter(zigzag) ? transform_quarter(zigzag, columns)

@@ -34,7 +34,14 @@ static inline bool is_zero(Vector vector) {
 }
 
 #include "codec/fastjpeg/inverse_dct.h"
+#include "codec/fastjpeg/reduced_dct.h"
 
 bool inverse_dct_avx2(const Plane *plane, const BlockRun *run) {
     return inverse_dct(plane, run);
+}
+
+bool reduced_dct_avx2(const Plane *plane, const BlockRun *run) {
+    return plane->block_height == 4   ? reduced_dct(plane, run, 4)
+           : plane->block_height == 2 ? reduced_dct(plane, run, 2)
+                                      : block_means(plane, run);
 }

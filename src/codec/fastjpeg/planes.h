@@ -8,6 +8,7 @@ typedef struct {
     uint8_t *samples;
     ptrdiff_t stride;
     Rect blocks;
+    int block_width, block_height; /* in samples: BLOCK_SIDE, unless the image is shrunk */
     int16_t quantiser[BLOCK_SIZE]; /* in zigzag order */
 } Plane;
 
@@ -15,8 +16,8 @@ enum { PLANE_MARGIN = 64 };
 
 /* `x` and `y` count the component's samples from the image's corner. */
 static inline uint8_t *plane_at(const Plane *plane, int x, int y) {
-    return plane->samples + (y - plane->blocks.top * BLOCK_SIDE) * plane->stride +
-           (x - plane->blocks.left * BLOCK_SIDE);
+    return plane->samples + (y - plane->blocks.top * plane->block_height) * plane->stride +
+           (x - plane->blocks.left * plane->block_width);
 }
 
 /* Blocks that lie side by side in a plane. */
@@ -31,6 +32,8 @@ typedef struct {
 /* libjpeg-turbo's accurate integer IDCT. False where its result depends on its code path. */
 typedef bool InverseDct(const Plane *plane, const BlockRun *run);
 InverseDct inverse_dct_avx2, inverse_dct_avx512;
+/* The same for smaller blocks: 4x4, 2x2, or one row of 1 or 2 equal samples. */
+InverseDct reduced_dct_avx2;
 
 /* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. It may write
  * 2 * PLANE_MARGIN pixels past each row's end. `scratch` has room for two such rows of samples. */

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/random.h"
-
 Image fixture_picture(Arena *arena, int width, int height, int channels) {
     Image image = image_alloc(arena, width, height, channels);
     Random random = {.key = 1};
@@ -125,12 +123,17 @@ static void draw_span(Random *random, int side, int *start, int *length) {
     *start = place == 0 ? 0 : place == 1 ? room : (int)random_below(random, room + 1);
 }
 
+Rect fixture_region(Random *random, const Image *whole) {
+    Rect region;
+    draw_span(random, whole->width, &region.left, &region.width);
+    draw_span(random, whole->height, &region.top, &region.height);
+    return region;
+}
+
 void fixture_check_regions(Decoder *decoder, Bytes file, const Image *whole) {
     Random random = {.key = file.size};
     for (int i = 0; i < 80; i++) {
-        Rect region;
-        draw_span(&random, whole->width, &region.left, &region.width);
-        draw_span(&random, whole->height, &region.top, &region.height);
+        Rect region = fixture_region(&random, whole);
         Image wanted = image_region(whole, region);
         Error error = {0};
         Image pixels;

@@ -5,6 +5,7 @@
 
 #include <jpeglib.h>
 
+#include "base/random.h"
 #include "codec/decoder.h"
 
 /* Waves are like a photo; the others are the extremes of bits a block. */
@@ -31,5 +32,7 @@ size_t fixture_find_marker(Bytes jpeg, int marker, bool last);
 /* Opens the file, which must be good, and copies all its pixels. */
 Image fixture_decode(Arena *arena, Decoder *decoder, Bytes file);
 bool fixture_images_equal(const Image *a, const Image *b);
-/* Asserts that many regions, large and tiny, at edges too, equal their part of `whole`. */
+/* Large or tiny, and often at an edge. */
+Rect fixture_region(Random *random, const Image *whole);
+/* Asserts that many such regions equal their part of `whole`. */
 void fixture_check_regions(Decoder *decoder, Bytes file, const Image *whole);
