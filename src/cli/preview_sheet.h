@@ -1,0 +1,20 @@
+/* Draws samples side by side, with their labels, boxes and masks. */
+#pragma once
+
+#include "source/source.h"
+
+typedef struct {
+    int view_count;
+    Image views[LIMIT_VIEWS]; /* RGB */
+    Image mask;               /* of the first view's size; no pixels without one */
+    const Box *boxes;         /* in the first view's pixels */
+    size_t box_count;
+    const char *caption;
+} PreviewSample;
+
+/* A class's name, or its number where it has none. */
+const char *preview_class_name(const SourceInfo *source, int64_t label, Arena *arena);
+
+/* Makes `sheet`, in the arena. It draws on the samples' views. */
+bool preview_draw_sheet(const PreviewSample *samples, size_t count, const SourceInfo *source,
+                        Arena *arena, Image *sheet, Error *error);

@@ -1,0 +1,135 @@
+"""Decoding equals Pillow's: every format, colour, orientation and mask, whole and in regions."""
+
+import numpy as np
+import pytest
+from harness import joined, report, run, stoker
+from image_files import HEIGHT, PICTURE, WIDTH, image_files, in_mode, oriented_files, saved
+from PIL import Image, ImageOps
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
+
+LISTED = ("--batchify", "list", "--layout", "nhwc", "--emit", "key,crop")
+
+
+def pillow_pixels(path, color="rgb", exif="ignore"):
+    with Image.open(path) as opened:
+        opened.load()
+        image = ImageOps.exif_transpose(opened) if exif == "apply" else opened
+        if image.mode.startswith("I;16") or (image.mode, opened.format) == ("I", "PPM"):
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        return np.atleast_3d(image.convert({"rgb": "RGB", "gray": "L"}[color]))
+
+
+def write_files(root, files):
+    root.mkdir(parents=True, exist_ok=True)
+    for name, data in files.items():
+        (root / name).write_bytes(data)
+    return root
+
+
+def assert_equal_to_pillow(source, root, count, *words, color="rgb", exif="ignore"):
+    seen = set()
+    for batch in run(source, *LISTED, "--color", color, "--exif", exif, *words):
+        rows = zip(batch.texts("key"), batch.ragged("image"), batch["image.shapes"], strict=True)
+        for (key, values, shape), crop in zip(rows, batch["crop"], strict=True):
+            top, left, height, width, _ = crop
+            wanted = pillow_pixels(root / key, color, exif)
+            if "--transform" in words:
+                wanted = wanted[top : top + height, left : left + width]
+            assert np.array_equal(values.reshape(shape), wanted), (key, crop)
+            seen.add(key)
+    assert len(seen) == count
+
+
+@pytest.fixture(scope="module")
+def variants(tmp_path_factory):
+    """Named .png whatever they hold, since the codec is told by content."""
+    files = {f"{name}.png": data for name, data in (image_files() | oriented_files()).items()}
+    return write_files(tmp_path_factory.mktemp("variants"), files), len(files)
+
+
+@pytest.mark.parametrize(("color", "exif"), [("rgb", "ignore"), ("gray", "apply")])
+def test_every_kind_of_file_equals_pillow(variants, color, exif):
+    root, count = variants
+    assert_equal_to_pillow(root, root, count, color=color, exif=exif)
+
+
+@pytest.mark.parametrize("decoder", ["auto", "libjpeg"])
+def test_regions_of_every_kind_equal_pillow(variants, decoder):
+    root, count = variants
+    words = ("--transform", "RandomCrop((9, 14))", "--epochs", 2, "--decoder", decoder)
+    assert_equal_to_pillow(root, root, count, *words, exif="apply")
+
+
+@pytest.mark.parametrize("smallest", [0, 20])
+def test_real_files_equal_pillow(shared_data, tmp_path, smallest):
+    root, names = shared_data / "images", []
+    for path in sorted(root.rglob("*.*")):
+        try:
+            if min(pillow_pixels(path).shape[:2]) >= smallest:
+                names.append(f"{path.relative_to(root)} 0\n")
+        except OSError:
+            continue
+    assert len(names) > 250
+    (tmp_path / "list.txt").write_text("".join(names))
+    words = ("--root", root, *(("--transform", f"RandomCrop({smallest})") if smallest else ()))
+    assert_equal_to_pillow(tmp_path / "list.txt", root, len(names), *words, exif="apply")
+
+
+def test_every_kind_of_truncated_file_is_bad(tmp_path):
+    whole = {name: data for name, data in image_files().items() if "animated" not in name}
+    del whole["mpo.jpg"], whole["pages.tif"]  # like animations, their first image is still there
+    write_files(tmp_path, {f"{name}.png": data[: len(data) // 2] for name, data in whole.items()})
+    bad = report("check", tmp_path, status=1)["bad"]
+    assert len(bad) == len(whole)
+    assert [entry for entry in bad if ": truncated " not in entry["message"]] == []
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "a HEIC image"),
+        (b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf", "an AVIF image"),
+        (b"\xff\x0a\xfa\x7f", "a JPEG XL image"),
+        (b"\n<!DOCTYPE HTML><title>404</title>", "an HTML page"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        (bytes(4096), "unfinished copy"),
+        (saved(PICTURE, "PNG").replace(b"\r\n", b"\n"), "line ends"),
+        (b"\1\2\3", "not a JPEG, PNG"),
+        (b"P5 20000 20000 255 ", "20000x20000 pixels are over the limit"),
+        (saved(Image.new("LAB", (2, 2)), "TIFF"), "convert it to RGB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_not_read_is_named(tmp_path, data, cause):
+    (tmp_path / "a.jpg").write_bytes(data)
+    (line,) = stoker("run", tmp_path, status=1).stderr.splitlines()
+    assert cause in line.split("a.jpg")[1]
+
+
+def write_masked(root, masks):
+    write_files(root / "images", {f"{name}.jpg": saved(PICTURE, "JPEG") for name in masks})
+    write_files(root / "masks", {f"{name}.png": data for name, data in masks.items()})
+    return root / "images", "--mask", root / "masks" / "{key}.png"
+
+
+def test_masks_keep_their_indices(tmp_path):
+    classes = np.asarray(in_mode("P"))
+    masks = {kind: saved(in_mode("P"), kind) for kind in ("BMP", "PNG", "TIFF")}
+    masks["gif"] = saved(in_mode("P"), "GIF", optimize=False)
+    masks["gray"] = saved(Image.fromarray(classes), "PNG")
+    masks["gray16"] = saved(Image.fromarray(classes.astype(np.uint16)), "PNG")
+    masks["rgb"] = saved(Image.fromarray(classes).convert("RGB"), "PNG")
+    masks["two"] = saved(Image.fromarray(classes > 99), "PNG")
+    found = joined(run(*write_masked(tmp_path, masks)), "mask")
+    assert found.shape == (len(masks), HEIGHT, WIDTH)
+    assert (found[:-1] == classes).all()
+    assert (found[-1] == (classes > 99)).all()
+
+
+@pytest.mark.parametrize(("mode", "cause"), [("RGB", "holds colours"), ("I;16", "holds class")])
+def test_a_mask_that_holds_no_classes_is_bad(tmp_path, mode, cause):
+    words = write_masked(tmp_path, {"a": saved(in_mode(mode), "PNG")})
+    assert cause in stoker("run", *words, status=1).stderr
+    assert cause in stoker("check", *words, status=1).stdout.decode()
