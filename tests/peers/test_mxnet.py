@@ -1,0 +1,94 @@
+"""MXNet reads our RecordIO, we read its own, and Gluon's DataLoader makes the same batches.
+
+MXNet needs an old NumPy, and so an environment of its own, made from requirements-mxnet.txt. The
+variable TEST_MXNET_PYTHON names that environment's python.
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from container_files import RECORDIO_MAGIC, png_with_magic, tar_bytes
+from harness import run, stoker
+from samples import read_all, write
+
+MXNET_PYTHON = os.environ.get("TEST_MXNET_PYTHON")
+pytestmark = [
+    pytest.mark.skipif(not MXNET_PYTHON, reason="TEST_MXNET_PYTHON names no python with MXNet"),
+    pytest.mark.usefixtures("in_scratch"),
+]
+IMAGES = [png_with_magic(i) for i in range(11)]
+
+WRITE = """
+for name, labels in given["labels"].items():
+    out = mx.recordio.MXIndexedRecordIO(name + ".idx", name + ".rec", "w")
+    for i, (label, image) in enumerate(zip(labels, given["images"])):
+        header = mx.recordio.IRHeader(0, label, i, 0)
+        out.write_idx(i, mx.recordio.pack(header, bytes.fromhex(image)))
+    out.close()
+"""
+
+READ = """
+for name in given:
+    file = mx.recordio.MXIndexedRecordIO(name + ".idx", name + ".rec", "r")
+    records = [mx.recordio.unpack(file.read_idx(key)) for key in file.keys]
+    answer[name] = [[np.array(header.label).tolist(), image.hex()] for header, image in records]
+"""
+
+LOAD = """
+for rule in given:
+    data = mx.gluon.data.vision.ImageRecordDataset("a.rec")
+    loader = mx.gluon.data.DataLoader(data, batch_size=4, last_batch=rule)
+    answer[rule] = [
+        [epoch, images.asnumpy().tolist(), labels.asnumpy().tolist()]
+        for epoch in range(3)
+        for images, labels in loader
+    ]
+"""
+
+
+def ask_mxnet(code, given):
+    program = (
+        "import json, sys, mxnet as mx, numpy as np\n"
+        f"given, answer = json.load(sys.stdin), {{}}\n{code}\njson.dump(answer, sys.stdout)"
+    )
+    done = subprocess.run(
+        [MXNET_PYTHON, "-c", program], input=json.dumps(given), capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_recordio_goes_both_ways():
+    labels = {
+        "classes": list(range(11)),
+        "reals": [i / 4 for i in range(11)],
+        "vectors": [[i, 0.5, -1] for i in range(11)],
+    }
+    ask_mxnet(WRITE, {"labels": labels, "images": [image.hex() for image in IMAGES]})
+    assert Path("classes.rec").read_bytes().count(RECORDIO_MAGIC) == 4 * len(IMAGES)
+    for name in labels:
+        assert read_all(f"{name}.rec", emit="bytes") == {"bytes": IMAGES, "label": labels[name]}
+        stoker("pack", f"{name}.rec", "--output", f"ours/{name}.rec")
+    assert Path("ours/classes.rec").read_bytes() == Path("classes.rec").read_bytes()
+
+    answer = ask_mxnet(READ, [f"ours/{name}" for name in labels])
+    for name, wanted in labels.items():
+        assert answer[f"ours/{name}"] == [
+            [label, image.hex()] for label, image in zip(wanted, IMAGES, strict=True)
+        ]
+
+
+def test_gluon_makes_the_same_batches():
+    members = (m for i, image in enumerate(IMAGES) for m in ((f"{i}.png", image), (f"{i}.cls", i)))
+    stoker("pack", write("a.tar", tar_bytes(members)), "--output", "a.rec")
+    answer = ask_mxnet(LOAD, ["keep", "discard", "rollover"])
+    assert [len(batches) for batches in answer.values()] == [9, 6, 8]
+    for rule, theirs in answer.items():
+        words = ["--batch-size", 4, "--epochs", 3, "--last-batch", rule, "--layout", "nhwc"]
+        for batch, (epoch, images, labels) in zip(run("a.rec", *words), theirs, strict=True):
+            assert (int(batch.metadata["epoch"]), batch["label"].tolist()) == (epoch, labels), rule
+            assert np.array_equal(batch["image"], images)

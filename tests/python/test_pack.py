@@ -1,0 +1,159 @@
+"""stoker pack."""
+
+import io
+import json
+import os
+import resource
+import signal
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from container_files import cifar_bytes, png, png_with_magic, shard_bytes, tar_bytes, write_recordio
+from harness import joined, report, run, stoker
+from PIL import Image
+from samples import read_all, refusal, write
+
+pytestmark = pytest.mark.usefixtures("in_scratch")
+each_container = pytest.mark.parametrize("out", ["out.rec", "out.tar"])
+
+
+def pack(*words, **options):
+    return report("pack", *words, **options)
+
+
+@each_container
+def test_a_folder_comes_back_the_same(folder, out):
+    write("classes", b"cat\nunused\nant\nbee\n")
+    assert pack(folder, "--classes", "classes", "--output", out)["samples"] == 23
+    assert read_all(out, emit="key,bytes") == read_all(
+        folder, "--classes", "classes", emit="key,bytes"
+    )
+    assert report("info", out)["classes"] == ["cat", "unused", "ant", "bee"]
+
+
+@each_container
+@pytest.mark.parametrize("label", ["kind", "x", "x,y", None])
+def test_awkward_keys_labels_and_fields_are_kept(out, label):
+    names = ["a.b.png", "a_b.png", "é" * 80 + ".png", "a.b.png", "README.png", "../up.png"]
+    Path("in").mkdir()
+    for i, name in enumerate(names):
+        write(f"in/{name}", png_with_magic(i))
+    rows = [
+        {"path": name, "kind": "zy"[i % 2], "x": i / 3, "y": i, "A/Caption": f'"{i}"\n\té'}
+        for i, name in enumerate(names)
+    ]
+    if not label:
+        rows = [{"path": row["path"], "A/Caption": row["A/Caption"]} for row in rows]
+    write("in/list.jsonl", "\n".join(map(json.dumps, rows)).encode())
+    source = ["in/list.jsonl", *(["--label", label] if label else [])]
+    pack(*source, "--output", out)
+    emit = "key,bytes,text=A/Caption"
+    assert read_all(out, emit=emit) == read_all(*source, emit=emit)
+
+
+def test_no_member_leads_out_of_the_archive():
+    write("a.tar", tar_bytes([("../../a.png", png(0)), ("../../a.cls", 0), ("/b.png", png(1)), ("/b.cls", 1)]))
+    pack("a.tar", "--output", "out.tar")
+    with tarfile.open("out.tar") as archive:
+        assert archive.getnames() == ["_./_./a.png", "_./_./a.cls", "b.png", "b.cls"]
+
+
+@each_container
+def test_boxes_move_with_a_transform(out):
+    write_recordio(Path("a.rec"), [(0, [2, 5, 3, 0, 0.25, 0.5, 1], png(0)), (1, [2, 5], png(1))])
+    pack("a.rec", "--output", out, "--transform", "Resize(16), RandomHorizontalFlip(p=1)")
+    (batch,) = run(out)
+    assert [row.tolist() for row in batch.ragged("boxes")] == [[[8, 4, 16, 16]], []]
+    assert batch["labels.values"].tolist() == [3]
+
+
+def test_a_transform_encodes_again(folder):
+    sizes = []
+    for quality in (30, 100):
+        out = f"{quality}.rec"
+        pack(folder, "--output", out, "--transform", "Resize((20, 24))", "--quality", quality)
+        images = read_all(out, emit="bytes")["bytes"]
+        assert {Image.open(io.BytesIO(image)).size for image in images} == {(24, 20)}
+        sizes.append(os.path.getsize(out))
+    assert sizes[0] < sizes[1]
+    wanted = joined(run(folder, "--transform", "Resize((20, 24))"), "image")
+    assert np.abs(joined(run("100.rec"), "image") - wanted.astype(int)).mean() < 8
+    line = refusal(folder, "--output", "a.rec", "--transform", "ToTensor()", command="pack", status=2)
+    assert "leave out ToTensor" in line
+
+
+def test_bare_pixels_lose_nothing():
+    pack(write("a.bin", cifar_bytes([[1], [2]])), "--output", "out.tar")
+    assert np.array_equal(run("out.tar")[0]["image"], run("a.bin")[0]["image"])
+
+
+def test_a_stream_is_packed_with_its_fields():
+    pack("-", "--output", "out.rec", input=tar_bytes([("k.png", png(0)), ("k.txt", "cat")]))
+    assert read_all("out.rec", emit="key,txt") == {"key": ["k"], "txt": ["cat"]}
+
+
+@pytest.mark.parametrize("extension", ["rec", "tar"])
+def test_shards_are_cut_by_count_and_size(folder, extension):
+    files = pack(folder, "--output", f"n/s-%03d.{extension}", "--maxcount", 10)["files"]
+    assert files == [f"n/s-00{i}.{extension}" for i in range(3)]
+    assert [len(read_all(name)["key"]) for name in files] == [10, 10, 3]
+    files = pack(folder, "--output", f"%d.{extension}", "--maxsize", 20000)["files"]
+    assert all(12000 < os.path.getsize(name) <= 20000 for name in files[:-1])
+    assert read_all(*files) == read_all(folder)
+
+
+@each_container
+def test_workers_change_no_byte(folder, out):
+    for workers in (0, 3):
+        words = ["--transform", "RandomResizedCrop(16)", "--workers", workers]
+        pack(folder, "--output", f"{workers}/{out}", *words)
+    assert Path("0", out).read_bytes() == Path("3", out).read_bytes()
+
+
+@pytest.mark.parametrize(("out", "present"), [("a.rec", "a.idx"), ("%d.tar", "7.tar")])
+def test_nothing_is_overwritten_unasked(folder, out, present):
+    write(present, b"precious")
+    assert f"{present} exists already" in refusal(folder, "--output", out, command="pack")
+    assert [path.read_bytes() for path in Path().iterdir()] == [b"precious"]
+    assert pack(folder, "--output", out, "--overwrite")["samples"] == 23
+
+
+def test_shards_never_replace_their_source():
+    write("0.tar", shard_bytes([0, 1]))
+    write("1.tar", shard_bytes([2, 3]))
+    words = ["{0,1}.tar", "--output", "%d.tar", "--maxcount", 1, "--overwrite"]
+    assert "is part of the source" in refusal(*words, command="pack", status=2)
+
+
+@each_container
+def test_a_failure_leaves_no_file(folder, out):
+    def fill_the_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    stoker("pack", folder, "--output", f"o/{out}", status=1, preexec_fn=fill_the_disk)
+    write("a.tar", tar_bytes([("a.png", png(0)), ("b.png", b"no image")]))
+    assert "a.tar: b: " in refusal("a.tar", "--output", f"o/{out}", command="pack")
+    assert os.listdir("o") == []
+    done = pack("a.tar", "--output", out, "--on-error", "skip")
+    assert (done["samples"], done["skipped"]) == (1, 1)
+
+
+def test_recordio_refuses_what_it_would_lose():
+    write("big.tar", shard_bytes([2**24 + 1]))
+    write("binary.tar", tar_bytes([("a.png", png(0)), ("a.npy", b"\x93NUMPY")]))
+    for name in ("big.tar", "binary.tar"):
+        assert "pack to .tar" in refusal(name, "--output", "a.rec", command="pack", status=2)
+
+
+def test_notes_of_another_rec_are_refused(folder):
+    pack(folder, "--output", "a.rec")
+    write_recordio(Path("a.rec"), [(0, 0, png(0))], with_list=True)
+    assert "a.meta" in refusal("a.rec")
+
+
+@pytest.mark.parametrize("words", [[], ["--output", "a.zip"], ["--output=a.tar", "--maxcount=2"]])
+def test_the_output_needs_a_fitting_name(folder, words):
+    assert "--output" in refusal(folder, *words, command="pack", status=2)
