@@ -33,9 +33,3 @@ def shared_data():
 def folder(tmp_path_factory):
     """23 JPEG files of different sizes in 3 class folders. Tests don't change it."""
     return write_class_folders(tmp_path_factory.mktemp("folder"), 23)
-
-
-@pytest.fixture
-def in_scratch(tmp_path, monkeypatch):
-    """The test runs in a folder of its own, so that messages hold short names."""
-    monkeypatch.chdir(tmp_path)

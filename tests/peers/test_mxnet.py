@@ -13,13 +13,12 @@ import numpy as np
 import pytest
 from container_files import RECORDIO_MAGIC, png_with_magic, tar_bytes
 from harness import run, stoker
-from samples import read_all, write
+from samples import in_scratch, read_all, write  # noqa: F401
 
 MXNET_PYTHON = os.environ.get("TEST_MXNET_PYTHON")
-pytestmark = [
-    pytest.mark.skipif(not MXNET_PYTHON, reason="TEST_MXNET_PYTHON names no python with MXNet"),
-    pytest.mark.usefixtures("in_scratch"),
-]
+pytestmark = pytest.mark.skipif(
+    not MXNET_PYTHON, reason="TEST_MXNET_PYTHON names no python with MXNet"
+)
 IMAGES = [png_with_magic(i) for i in range(11)]
 
 WRITE = """

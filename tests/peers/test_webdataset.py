@@ -4,9 +4,7 @@ import pytest
 import webdataset
 from container_files import png
 from harness import stoker
-from samples import read_all
-
-pytestmark = pytest.mark.usefixtures("in_scratch")
+from samples import in_scratch, read_all  # noqa: F401
 
 
 def peer_samples(pattern):
@@ -18,7 +16,9 @@ def test_we_read_what_it_writes(extension):
     with webdataset.ShardWriter(f"s-%02d.{extension}", maxcount=4, verbose=0) as writer:
         for i in range(10):
             key = f"é.{'long' * 10 * i}/{i}"
-            writer.write({"__key__": key, "png": png(i), "cls": i % 3, "txt": f"猫 {i}", "json": {"n": i}})
+            writer.write(
+                {"__key__": key, "png": png(i), "cls": i % 3, "txt": f"猫 {i}", "json": {"n": i}}
+            )
     pattern = f"s-{{00..02}}.{extension}"
     peer = peer_samples(pattern)
     assert len(peer) == 10

@@ -22,10 +22,7 @@ from container_files import (
     write_recordio,
 )
 from harness import STOKER, joined, report, run, stoker
-from samples import read_all, refusal, write
-
-
-pytestmark = pytest.mark.usefixtures("in_scratch")
+from samples import in_scratch, read_all, refusal, write  # noqa: F401
 
 
 def images_of(*words):
@@ -164,7 +161,9 @@ def test_archives_of_class_folders(kind, monkeypatch):
     if kind == "tar":
         write("a", tar_bytes((f"./{name}", data) for name, data in CLASS_FILES))
     else:
-        write_zip("a", CLASS_FILES, zipfile.ZIP_STORED if kind == "stored" else zipfile.ZIP_DEFLATED)
+        write_zip(
+            "a", CLASS_FILES, zipfile.ZIP_STORED if kind == "stored" else zipfile.ZIP_DEFLATED
+        )
     assert read_all("a", emit="key,bytes") == {
         "key": ["dog/deep/dog.1.png", "dog/deep/dog.2.png", "cat/a.PNG"],
         "bytes": [png(0), png(1), png(2)],
@@ -383,4 +382,6 @@ def test_real_detection_records_agree_with_their_list(shared_data):
     rows = [line.split("\t") for line in (folder / "train.lst").read_text().splitlines()]
     fractions = np.float32([row[6:10] for row in rows])
     sides = np.tile(batch["size"][:, ::-1], 2)
-    assert np.allclose(batch["boxes.values"].clip(0, sides), fractions.clip(0, 1) * sides, atol=0.01)
+    assert np.allclose(
+        batch["boxes.values"].clip(0, sides), fractions.clip(0, 1) * sides, atol=0.01
+    )

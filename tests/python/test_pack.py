@@ -13,9 +13,8 @@ import pytest
 from container_files import cifar_bytes, png, png_with_magic, shard_bytes, tar_bytes, write_recordio
 from harness import joined, report, run, stoker
 from PIL import Image
-from samples import read_all, refusal, write
+from samples import in_scratch, read_all, refusal, write  # noqa: F401
 
-pytestmark = pytest.mark.usefixtures("in_scratch")
 each_container = pytest.mark.parametrize("out", ["out.rec", "out.tar"])
 
 
@@ -54,7 +53,10 @@ def test_awkward_keys_labels_and_fields_are_kept(out, label):
 
 
 def test_no_member_leads_out_of_the_archive():
-    write("a.tar", tar_bytes([("../../a.png", png(0)), ("../../a.cls", 0), ("/b.png", png(1)), ("/b.cls", 1)]))
+    write(
+        "a.tar",
+        tar_bytes([("../../a.png", png(0)), ("../../a.cls", 0), ("/b.png", png(1)), ("/b.cls", 1)]),
+    )
     pack("a.tar", "--output", "out.tar")
     with tarfile.open("out.tar") as archive:
         assert archive.getnames() == ["_./_./a.png", "_./_./a.cls", "b.png", "b.cls"]
@@ -80,7 +82,9 @@ def test_a_transform_encodes_again(folder):
     assert sizes[0] < sizes[1]
     wanted = joined(run(folder, "--transform", "Resize((20, 24))"), "image")
     assert np.abs(joined(run("100.rec"), "image") - wanted.astype(int)).mean() < 8
-    line = refusal(folder, "--output", "a.rec", "--transform", "ToTensor()", command="pack", status=2)
+    line = refusal(
+        folder, "--output", "a.rec", "--transform", "ToTensor()", command="pack", status=2
+    )
     assert "leave out ToTensor" in line
 
 

@@ -11,9 +11,7 @@ from pathlib import Path
 import pytest
 from container_files import png, shard_bytes, tar_bytes, tfrecord_bytes, write_recordio
 from harness import joined, run, stoker
-from samples import read_all, refusal, write
-
-pytestmark = pytest.mark.usefixtures("in_scratch")
+from samples import in_scratch, read_all, refusal, write  # noqa: F401
 
 
 def zstd_of_raw_block(data):
@@ -63,7 +61,7 @@ def test_a_name_that_spells_a_compression_is_not_one():
 def test_standard_input_is_read_once():
     data = shard_bytes(range(40))
     assert labels_of("-", input=data) == list(range(40))
-    assert "only once" in stoker("run", "-", "--epochs", 2, input=data, status=2).stderr
+    assert "only once" in stoker("run", "-", "--epochs", 2, input=data, status=1).stderr
     assert "standard input: is empty" in refusal("-", input=b"")
 
 

@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
+import pytest
 from harness import joined, run, stoker
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    """Each test of a module that imports this runs in its own folder, so that names are short."""
+    monkeypatch.chdir(tmp_path)
 
 
 def write(name, data):
