@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# Set-up steps that the other scripts share. Each installs only what is missing, and says so.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+# need_packages PACKAGE...
+need_packages() {
+    local package missing=() as_root=()
+    if ! command -v apt-get >/dev/null; then
+        say "Not Debian or Ubuntu; make sure that you have these: $*"
+        return
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f='${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    say "Installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+    local packages
+    mapfile -t packages < <(grep -v '^#' etc/packages.txt)
+    need_packages "${packages[@]}"
+}
+
+# need_python NAME REQUIREMENTS: the environment build/envs/NAME. uv fills it, since it shares one
+# copy of PyTorch between all the environments that want it.
+need_python() {
+    local folder=build/envs/$1 uv=build/envs/uv/bin/uv
+    cmp -s "$2" "$folder/requirements.txt" && return
+    if [[ ! -x $uv ]]; then
+        need_packages python3-venv ca-certificates
+        python3 -m venv build/envs/uv
+        build/envs/uv/bin/pip install --quiet uv
+    fi
+    say "Installing $2 into $folder"
+    "$uv" venv --quiet --allow-existing --python build/envs/uv/bin/python "$folder" || return
+    SSL_CERT_FILE=${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt} \
+        "$uv" pip install --quiet --python "$folder/bin/python" -r "$2" || return
+    cp "$2" "$folder/requirements.txt"
+}
+
+# build PRESET [TARGET...]
+build() {
+    local preset=$1
+    shift
+    say "Building build/$preset"
+    cmake --preset "$preset" --log-level=WARNING >/dev/null
+    cmake --build --preset "$preset" ${1:+--target "$@"} | { grep -v '^\[[0-9]*/[0-9]*\]' || true; }
+}

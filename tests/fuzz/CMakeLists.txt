@@ -1,0 +1,13 @@
+# A libFuzzer program for each file here, under the fuzz preset. scripts/fuzz runs them.
+if(STOKER_SANITIZE MATCHES fuzzer)
+    file(GLOB sources CONFIGURE_DEPENDS *.c)
+    add_custom_target(fuzzers)
+    foreach(source IN LISTS sources)
+        get_filename_component(name ${source} NAME_WE)
+        add_executable(fuzz_${name} ${source})
+        target_compile_options(fuzz_${name} PRIVATE -Wno-missing-prototypes)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+        target_link_libraries(fuzz_${name} PRIVATE stoker_engine stoker_client)
+        add_dependencies(fuzzers fuzz_${name})
+    endforeach()
+endif()

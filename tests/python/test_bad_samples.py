@@ -1,0 +1,68 @@
+"""--on-error and --max-errors."""
+
+import shutil
+
+import numpy as np
+import pytest
+from harness import joined, run, split_frames, stoker
+
+WORDS = ("--transform", "RandomResizedCrop(8)", "--batch-size", 4, "--emit", "key")
+BAD = (5, 20, 21, 22)
+every_mode = pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
+
+
+@pytest.fixture(scope="module")
+def damaged(folder, tmp_path_factory):
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("damaged") / "set")
+    paths = sorted(copy.glob("*/*.jpg"))
+    for index, content in zip(
+        BAD, [paths[5].read_bytes()[:-400], b"", b"junk", b"\xff\xd8"], strict=True
+    ):
+        paths[index].write_bytes(content)
+    return copy
+
+
+@every_mode
+def test_failing_names_the_file_after_the_batches_before_it(damaged, mode):
+    result = stoker("run", damaged, *WORDS, mode, status=1)
+    assert [frame["index"].tolist() for frame in split_frames(result.stdout)] == [[0, 1, 2, 3]]
+    assert "0005.jpg" in result.stderr
+    assert result.stderr.count("\n") == 1
+
+
+@every_mode
+def test_skip_removes_rows_and_keeps_the_batches(folder, damaged, mode):
+    result = stoker("run", damaged, *WORDS, mode, "--on-error", "skip", "--epochs", 2)
+    batches = split_frames(result.stdout)[:6]
+    assert [len(batch["index"]) for batch in batches] == [4, 3, 4, 4, 4, 0]
+    assert np.array_equal(
+        joined(batches, "image"), np.delete(joined(run(folder, *WORDS), "image"), BAD, 0)
+    )
+    assert [key[-6:-4] for key in batches[1].texts("key")] == ["04", "06", "07"]
+    assert "skipped 8 bad samples" in result.stderr
+    assert all(result.stderr.count(f"{index:04}.jpg") == 1 for index in BAD)
+
+
+def test_replace_takes_a_good_sample_by_position(damaged):
+    words = (damaged, *WORDS, "--on-error", "replace")
+    batches = run(*words)
+    taken = joined(batches, "index")
+    assert [i for i in range(23) if taken[i] != i] == list(BAD)
+    assert not set(taken) & set(BAD)
+    assert joined(batches, "label").tolist() == [index * 3 // 23 for index in taken]
+    again = run(*words, "--batch-size", 9, "--workers", 0)
+    assert np.array_equal(joined(again, "image"), joined(batches, "image"))
+
+
+def test_replace_stays_within_the_sampler(damaged, tmp_path):
+    (tmp_path / "split").write_text("5 7 20 21")
+    words = (damaged, *WORDS, "--on-error", "replace", "--sampler", f"@{tmp_path}/split")
+    assert joined(run(*words), "index").tolist() == [7, 7, 7, 7]
+    (tmp_path / "split").write_text("5 20")
+    assert "no good sample" in stoker("run", *words, status=1).stderr
+
+
+def test_max_errors_counts_by_epoch(damaged):
+    words = (damaged, *WORDS, "--on-error", "skip", "--epochs", 3)
+    assert len(run(*words, "--max-errors", 4)) == 18
+    assert "--max-errors" in stoker("run", *words, "--max-errors", 3, status=1).stderr

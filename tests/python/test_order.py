@@ -1,0 +1,168 @@
+"""The Order contract, end to end."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from harness import joined, run, stoker, write_class_folders
+
+SMALL = ("--transform", "RandomResizedCrop(8), RandomHorizontalFlip()")
+
+
+def indices(batches):
+    return [batch["index"].tolist() for batch in batches]
+
+
+def places(batches):
+    return [(int(batch.metadata["epoch"]), int(batch.metadata["batch"])) for batch in batches]
+
+
+def on_ranks(world, *words):
+    return [run(*words, "--rank", rank, "--world-size", world) for rank in range(world)]
+
+
+def test_in_order_with_a_short_last_batch(folder):
+    batches = run(folder, *SMALL, "--batch-size", 10, "--epochs", 2)
+    assert indices(batches) == 2 * [[*range(10)], [*range(10, 20)], [20, 21, 22]]
+    assert places(batches) == [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2)]
+    assert joined(batches, "label")[:23].tolist() == [i * 3 // 23 for i in range(23)]
+
+
+def test_shuffle_is_a_new_permutation_for_each_epoch_and_seed(folder):
+    orders = [
+        *indices(run(folder, *SMALL, "--shuffle", "--epochs", 2)),
+        *indices(run(folder, *SMALL, "--shuffle", "--seed", 1)),
+    ]
+    assert all(sorted(order) == [*range(23)] != order for order in orders)
+    assert len({tuple(order) for order in orders}) == 3
+
+
+def test_discard_pad_and_rollover(folder):
+    def under(rule):
+        return run(folder, *SMALL, "--batch-size", 10, "--epochs", 4, "--last-batch", rule)
+
+    assert indices(under("discard")) == 4 * [[*range(10)], [*range(10, 20)]]
+    last = under("pad")[2]
+    assert last["index"].tolist() == [20, 21, 22, *range(7)]
+    assert last["valid"].tolist() == 3 * [True] + 7 * [False]
+    rolled = under("rollover")
+    assert joined(rolled, "index").tolist() == (4 * [*range(23)])[:90]
+    assert [epoch for epoch, _ in places(rolled)] == [0, 0, 1, 1, 2, 2, 3, 3, 3]
+
+
+@pytest.mark.parametrize("rule", ["discard", "rollover"])
+def test_an_epoch_without_a_batch_is_an_error(folder, rule):
+    assert "no batch" in stoker("run", folder, "--last-batch", rule, status=2).stderr
+
+
+def test_ranks_slice_one_order_and_draw_the_same_pixels(folder):
+    (whole,) = run(folder, *SMALL, "--shuffle")
+    ranks = on_ranks(3, folder, *SMALL, "--shuffle", "--batch-size", 5)
+    for rank, batches in enumerate(ranks):
+        valid = joined(batches, "valid")
+        assert [len(batch["index"]) for batch in batches] == [5, 3]
+        assert np.array_equal(joined(batches, "image")[valid], whole["image"][rank::3])
+        assert [batch.metadata for batch in batches] == [batch.metadata for batch in ranks[0]]
+    assert ranks[2][-1]["index"][-1] == whole["index"][0]
+
+
+@pytest.mark.parametrize("rule", ["keep", "discard", "rollover", "pad"])
+def test_resuming_gives_the_same_bytes(folder, rule):
+    words = (folder, *SMALL, "--shuffle", "--batch-size", 9, "--epochs", 3, "--last-batch", rule)
+    whole = stoker("run", *words).stdout
+    batches = run(*words)
+    for done, batch in enumerate(batches, 1):
+        rest = stoker("run", *words, "--resume", batch.metadata["state"]).stdout
+        assert whole.endswith(rest)
+        assert rest.count(b'"state"') == len(batches) - done
+
+
+def test_resuming_on_other_ranks_takes_what_was_left(folder, tmp_path):
+    words = (folder, *SMALL, "--shuffle")
+    first = [batches[0] for batches in on_ranks(2, *words, "--batch-size", 4)]
+    (tmp_path / "state").write_text(first[0].metadata["state"] + "\r\n")
+    ranks = on_ranks(4, *words, "--batch-size", 3, "--resume", f"@{tmp_path}/state")
+    rest = [batch for batches in ranks for batch in batches]
+    seen = [*joined(first, "index"), *joined(rest, "index")[joined(rest, "valid")]]
+    assert sorted(seen) == [*range(23)]
+
+
+def test_a_state_is_refused_where_it_would_mean_something_else(folder, tmp_path):
+    state = run(folder, *SMALL, "--batch-size", 4)[0].metadata["state"]
+    other = write_class_folders(tmp_path, 5)
+    for words, cause in [
+        ((folder, "--seed", 1), "--seed"),
+        ((folder, "--shuffle"), "--shuffle"),
+        ((folder, "--repeats", 2), "--repeats"),
+        ((other,), "another source"),
+    ]:
+        assert cause in stoker("run", *words, "--resume", state, status=2).stderr
+    damaged = state.replace("-4-", "-5-", 1)
+    assert "damaged" in stoker("run", folder, "--resume", damaged, status=2).stderr
+
+
+def test_a_state_of_version_1_keeps_its_meaning(tmp_path):
+    np.save(tmp_path / "rows.npy", np.arange(10, dtype=np.int64))
+    words = (tmp_path / "rows.npy", "--shuffle", "--seed", 7, "--batch-size", 4)
+    assert indices(run(*words, "--resume", "s1-0-4-1-1-7b17df14-980f527-5159d7f4-f274")) == [
+        [0, 7, 1, 6],
+        [8, 4],
+    ]
+
+
+def test_interval_repeats_and_epoch_size(folder):
+    def order(*words):
+        return joined(run(folder, *SMALL, *words), "index").tolist()
+
+    assert order("--sampler", "interval:5") == [i for k in range(5) for i in range(k, 23, 5)]
+    assert order("--repeats", 3) == [i // 3 for i in range(23)]
+    assert order("--epoch-size", 30) == [*range(23), *range(7)]
+    assert len(set(order("--epoch-size", 9, "--shuffle"))) == 9
+
+
+def test_balanced_and_weighted(folder, tmp_path):
+    rows = [f"{path},{int(i > 2)},{i % 3}" for i, path in enumerate(sorted(folder.glob("*/*")))]
+    (tmp_path / "list.csv").write_text("\n".join(["path,label,weight", *rows]))
+    words = (tmp_path / "list.csv", *SMALL, "--epoch-size", 600)
+    balanced = Counter(joined(run(*words, "--sampler", "balanced"), "index").tolist())
+    assert balanced == {i: 100 if i < 3 else 15 for i in range(23)}
+    weighted = Counter(joined(run(*words, "--sampler", "weighted:weight"), "index") % 3)
+    assert weighted[0] == 0
+    assert weighted[2] == pytest.approx(600 * 14 / 22, abs=45)
+
+
+def test_index_and_batch_files(folder, tmp_path):
+    listed = tmp_path / "indices"
+    listed.write_bytes("index\r\n3, 1;4\r\n\r\n[1 5]  # more\r\n9\r\n".encode("utf-16"))
+    assert indices(run(folder, *SMALL, "--sampler", f"@{listed}")) == [[3, 1, 4, 1, 5, 9]]
+    ranks = on_ranks(2, folder, *SMALL, "--batch-sampler", f"@{listed}")
+    assert [indices(batches) for batches in ranks] == [[[3, 1, 4], [9]], [[1, 5], [3, 1, 4]]]
+    assert not ranks[1][1]["valid"].any()
+    refusal = stoker("run", folder, "--batch-sampler", f"@{listed}", "--shuffle", status=2)
+    assert "--shuffle" in refusal.stderr
+    listed.write_text("1\n23\n")
+    refusal = stoker("run", folder, "--sampler", f"@{listed}", status=2)
+    assert f"{listed}:2: there is no sample 23" in refusal.stderr
+
+
+@pytest.mark.parametrize(
+    ("env", "first"),
+    [
+        ({"RANK": 1, "WORLD_SIZE": 3}, [1, 4]),
+        ({"OMPI_COMM_WORLD_RANK": 2, "OMPI_COMM_WORLD_SIZE": 4}, [2, 6]),
+        ({"PMI_RANK": 1, "PMI_SIZE": 2}, [1, 3]),
+        ({"SLURM_PROCID": 1, "SLURM_NTASKS": 5, "SLURM_STEP_ID": 0}, [1, 6]),
+        ({"SLURM_PROCID": 0, "SLURM_NTASKS": 5}, [0, 1]),
+        ({"RANK": 1, "WORLD_SIZE": 3, "PMI_RANK": 0, "PMI_SIZE": 2}, [1, 4]),
+        ({"RANK": 1, "WORLD_SIZE": 3, "STOKER_WORLD_SIZE": 1}, [0, 1]),
+    ],
+)
+def test_launchers_are_detected(folder, env, first):
+    assert indices(run(folder, *SMALL, "--batch-size", 2, env=env))[0] == first
+    assert stoker("run", folder, *SMALL, env=env).stderr.count("rank") == (first != [0, 1])
+
+
+def test_half_a_pair_is_an_error(folder):
+    assert "WORLD_SIZE" in stoker("run", folder, env={"RANK": 1}, status=2).stderr
+    assert "--rank" in stoker("run", folder, "--world-size", 2, status=2).stderr
+    assert "no rank 2" in stoker("run", folder, "--rank", 2, "--world-size", 2, status=2).stderr
