@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -68,6 +69,7 @@ static bool dispatch(int count, char **words, Error *error) {
 }
 
 int main(int count, char **words) {
+    signal(SIGCHLD, SIG_DFL); /* if it came ignored, no child's status could be had */
     if (count > 1 && strcmp(words[1], "serve") == 0)
         return serve_main(count - 2, words + 2);
     Error error;
