@@ -1,4 +1,4 @@
-"""Writes a small list, annotation file and class file of every kind into the folder that is named."""
+"""Writes small lists, annotation files and class files into the folder that is named."""
 
 import gzip
 import json
