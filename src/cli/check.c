@@ -29,33 +29,18 @@ typedef struct {
     Listing bad, doubtful;
 } Check;
 
-static bool read_whole(Decoder *decoder, Error *error) {
-    const ImageFacts *facts = decoder_facts(decoder);
-    Image pixels;
-    return decoder_read(decoder, (Rect){0, 0, facts->width, facts->height}, &pixels, error);
-}
-
-static bool check_mask(Decoder *decoder, Bytes mask, const ImageFacts *image, Error *error) {
-    if (!decoder_open(decoder, mask, (Bytes){0}, error) || !read_whole(decoder, error))
-        return FAIL_IN(error, "its mask");
-    const ImageFacts *facts = decoder_facts(decoder);
-    if (facts->width != image->width || facts->height != image->height)
-        return FAIL(error, ERROR_DATA, "the image is %dx%d, but its mask %dx%d; make them equal",
-                    image->width, image->height, facts->width, facts->height);
-    return true;
-}
-
 static bool check_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
     const Check *check = context;
     const SourceInfo *source = source_info(check->pipeline->source);
     Findings findings = {0};
     if (source->payload != PAYLOAD_ARRAY) {
-        if (!sweep_open_image(item, error) || !read_whole(item->decoder, error))
+        Image pixels;
+        if (!sweep_open_image(item, error) || !decoder_read_whole(item->decoder, &pixels, error))
             return false;
         const ImageFacts *facts = decoder_facts(item->decoder);
-        if (source->has_masks &&
-            !check_mask(check->mask_decoders[item->thread], item->mask, facts, error))
-            return false;
+        if (source->has_masks && !decoder_read_mask(check->mask_decoders[item->thread], item->mask,
+                                                    facts, &pixels, error))
+            return FAIL_IN(error, "its mask");
         findings = (Findings){facts->orientation != 1, decoder_warning(item->decoder)};
     }
     buffer_append(result, &findings, sizeof findings);

@@ -99,6 +99,12 @@ static Image restore_mask(const Row *row, const Image *view) {
     return mask;
 }
 
+static void cut_padding(const Row *row, const char *size_name, Image *view) {
+    Part size = part_of(row, size_name);
+    if (size.data)
+        *view = image_region(view, (Rect){0, 0, (int)element(&size, 1), (int)element(&size, 0)});
+}
+
 static void restore_boxes(const Row *row, PreviewSample *sample) {
     Part corners = part_of(row, "boxes");
     Part labels = part_of(row, "labels");
@@ -129,7 +135,8 @@ static void describe_label(const Row *row, Buffer *caption) {
         if (!is_mixed)
             buffer_format(caption, " %g", value);
         else if (value > 0)
-            buffer_format(caption, " %.2f %s", value, preview_class_name(source, i, row->arena));
+            buffer_format(caption, " %.0f%% %s", 100 * value,
+                          preview_class_name(source, i, row->arena));
         shown += !is_mixed || value > 0;
     }
 }
@@ -148,7 +155,7 @@ static const char *describe(const Row *row) {
     Part valid = part_of(row, "valid");
     Buffer caption = {0};
     if (element(&index, 0) >= 0)
-        buffer_format(&caption, "#%" PRId64, (int64_t)element(&index, 0));
+        buffer_format(&caption, "#%" PRId64 " ", (int64_t)element(&index, 0));
     if (element(&valid, 0) == 0)
         buffer_format(&caption, " (filler)");
     describe_label(row, &caption);
@@ -164,12 +171,18 @@ PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const P
                                 Arena *arena) {
     const Row at = {batch, row, pipeline, arena};
     const PlanInfo *plan = plan_info(pipeline->plan);
+    const char *size_name = pipeline->settings->emit.size;
     PreviewSample sample = {.view_count = plan->view_count, .caption = describe(&at)};
     for (int i = 0; i < plan->view_count; i++) {
-        const char *name = plan->has_views ? arena_format(arena, "image.%d", i) : "image";
-        sample.views[i] = restore_view(&at, name, &plan->views[i]);
+        const char *suffix = plan->has_views ? arena_format(arena, ".%d", i) : "";
+        Image *view = &sample.views[i];
+        *view = restore_view(&at, arena_format(arena, "image%s", suffix), &plan->views[i]);
+        if (i == 0)
+            sample.mask = restore_mask(&at, view);
+        if (pipeline->settings->batchify == BATCHIFY_PAD)
+            cut_padding(&at, arena_format(arena, "%s%s", size_name ? size_name : "size", suffix),
+                        view);
     }
-    sample.mask = restore_mask(&at, &sample.views[0]);
     restore_boxes(&at, &sample);
     return sample;
 }

@@ -6,7 +6,7 @@
 typedef struct {
     int view_count;
     Image views[LIMIT_VIEWS]; /* RGB */
-    Image mask;               /* of the first view's size; no pixels without one */
+    Image mask;               /* covers the first view; no pixels without one */
     const Box *boxes;         /* in the first view's pixels */
     size_t box_count;
     const char *caption;

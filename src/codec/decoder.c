@@ -123,7 +123,7 @@ static bool covers(Rect area, Rect region) {
 }
 
 /* A mask is read whole, since any of its pixels can make it bad. */
-static bool read_mask(Decoder *decoder, Raster *raster, Error *error) {
+static bool read_indices(Decoder *decoder, Raster *raster, Error *error) {
     CodecFile *file = &decoder->file;
     file->region = codec_whole_area(file);
     Image indices;
@@ -141,7 +141,7 @@ static bool fetch(Decoder *decoder, Rect region, int shrink, Error *error) {
         return true;
     file->region = region;
     file->shrink = shrink;
-    bool ok = decoder->settings.keep_indices ? read_mask(decoder, &decoder->raster, error)
+    bool ok = decoder->settings.keep_indices ? read_indices(decoder, &decoder->raster, error)
                                              : decoder->codec->read(file, &decoder->raster, error);
     if (!ok)
         decoder->raster = (Raster){0};
@@ -176,6 +176,11 @@ bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error) {
     return read_region(decoder, region, 1, pixels, error);
 }
 
+bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error) {
+    Rect all = {0, 0, decoder->facts.width, decoder->facts.height};
+    return decoder_read(decoder, all, pixels, error);
+}
+
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
                          Error *error) {
     int shrink = 1;
@@ -185,6 +190,17 @@ bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, I
             shrink *= 2;
     }
     return read_region(decoder, region, shrink, pixels, error);
+}
+
+bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
+                       Error *error) {
+    if (!decoder_open(decoder, encoded, (Bytes){0}, error))
+        return false;
+    const ImageFacts *facts = &decoder->facts;
+    if (facts->width != image->width || facts->height != image->height)
+        return FAIL(error, ERROR_DATA, "it is %dx%d, but the image is %dx%d; make them equal",
+                    facts->width, facts->height, image->width, image->height);
+    return decoder_read_whole(decoder, mask, error);
 }
 
 const char *decoder_warning(const Decoder *decoder) {

@@ -40,11 +40,17 @@ const ImageFacts *decoder_facts(const Decoder *decoder);
 /* The pixels of `region`, which lies inside the image. They are read-only, and valid until the next
  * call. It may be called again with another region. */
 bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error);
+bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error);
 
-/* The same for a caller that will resize the region to `width` x `height`. With `allow_shrink` the
- * pixels may come smaller than the region, though never smaller than that. */
+/* As decoder_read, for a caller that will resize the region to `width` x `height`. With
+ * `allow_shrink` the pixels may come smaller than the region, though never smaller than that. */
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
                          Error *error);
+
+/* Opens and reads the mask of `image`, which must be of its size, in a decoder with `keep_indices`.
+ */
+bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
+                       Error *error);
 
 /* Damage that the reads of this image met and, like Pillow, decoded past; NULL for none. Unlike
  * errors, it depends on the regions read. */

@@ -145,7 +145,7 @@ static bool gray16_to_indices(Image in, Image *indices, Error *error) {
             uint16_t value = gray16_at(row, x);
             if (value > UINT8_MAX)
                 return FAIL(error, ERROR_DATA,
-                            "the mask holds class %u; renumber its classes to 0 to 255", value);
+                            "it holds class %u; renumber its classes to 0 to 255", value);
             image_row(indices, y)[x] = (uint8_t)value;
         }
     }
@@ -159,7 +159,7 @@ static bool rgb_to_indices(Image in, Image *indices, Error *error) {
         for (int x = 0; x < in.width; x++, rgb += 3) {
             if (rgb[0] != rgb[1] || rgb[0] != rgb[2])
                 return FAIL(error, ERROR_DATA,
-                            "the mask holds colours, not class numbers; save it as a palette or "
+                            "it holds colours, not class numbers; save it as a palette or "
                             "gray PNG");
             image_row(indices, y)[x] = rgb[0];
         }

@@ -36,7 +36,7 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
     if (!opens || (int64_t)facts->width * facts->height > MOST_PIXELS)
         return;
     Image whole;
-    bool is_good = decoder_read(plain, (Rect){0, 0, facts->width, facts->height}, &whole, &error);
+    bool is_good = decoder_read_whole(plain, &whole, &error);
     Rect region = draw_region(random, facts);
     Image part;
     require(decoder_read(usual, region, &part, &error) == is_good);

@@ -100,9 +100,7 @@ Image fixture_decode(Arena *arena, Decoder *decoder, Bytes file) {
     Error error;
     Image pixels;
     cr_assert(decoder_open(decoder, file, (Bytes){0}, &error), "%s", error.message);
-    const ImageFacts *facts = decoder_facts(decoder);
-    cr_assert(decoder_read(decoder, (Rect){0, 0, facts->width, facts->height}, &pixels, &error),
-              "%s", error.message);
+    cr_assert(decoder_read_whole(decoder, &pixels, &error), "%s", error.message);
     Image copy = image_alloc(arena, pixels.width, pixels.height, pixels.channels);
     for (int y = 0; y < copy.height; y++)
         memcpy(image_row(&copy, y), image_row(&pixels, y), copy.stride);
