@@ -11,6 +11,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ._errors import UsageError
 
 _TORCHVISION = frozenset(
@@ -89,8 +91,11 @@ def _attribute(transform: Any, name: str, default: Any) -> Any:
     if name == "labels_getter" and not hasattr(transform, name):
         getter = transform._labels_getter
         return default if getter.__name__ == "_find_labels_default_heuristic" else getter
-    value = getattr(transform, name)
     kind = type(transform).__name__
+    stored_as = "options" if (kind, name) == ("RandomIoUCrop", "sampler_options") else name
+    if not hasattr(transform, stored_as):
+        raise UsageError(f"transform: this torchvision's {kind} hides its {name}: pass it as text")
+    value = getattr(transform, stored_as)
     if kind == "ColorJitter" and value is None:
         return default
     is_v2 = ".v2." in _class_path(transform)
@@ -107,8 +112,14 @@ def _attribute(transform: Any, name: str, default: Any) -> Any:
 def _literal(value: Any, where: str) -> str:
     if isinstance(value, enum.Enum):
         return _literal(value.value, where)
-    if hasattr(value, "tolist"):
-        return _literal(value.tolist(), where)
+    if isinstance(value, type) and value.__module__.startswith("torchvision.tv_tensors"):
+        return f"tv_tensors.{value.__name__}"
+    if hasattr(value, "__array__"):
+        # By way of text, so that a float32 0.485 stays 0.485.
+        array = np.asarray(value)
+        return _literal(
+            (array.astype(str).astype(float) if array.dtype.kind == "f" else array).tolist(), where
+        )
     if isinstance(value, str):
         return json.dumps(value)
     if isinstance(value, bool | int | float | None):
@@ -120,8 +131,6 @@ def _literal(value: Any, where: str) -> str:
         return f"{{{', '.join(pairs)}}}"
     if _class_path(value) == "torch.dtype":
         return str(value)
-    if isinstance(value, type) and value.__module__.startswith("torchvision.tv_tensors"):
-        return f"tv_tensors.{value.__name__}"
     raise UsageError(f"transform: {where} is {value!r}, which the engine can't take: leave it out")
 
 
