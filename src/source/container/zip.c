@@ -110,7 +110,8 @@ static int compare_offsets(const void *left, const void *right) {
 static void end_rows(Survey *survey, uint64_t *starts, size_t count) {
     qsort(starts, count, sizeof *starts, compare_offsets);
     Row *rows = (Row *)survey->rows.data;
-    for (Row *row = rows; row < rows + survey_count(survey); row++) {
+    for (uint64_t i = 0; i < survey_count(survey); i++) {
+        Row *row = &rows[i];
         const uint64_t *next =
             bsearch(&row->span.offset, starts, count, sizeof *starts, compare_offsets);
         while (*next == row->span.offset) /* the directory's start lies behind them all */
