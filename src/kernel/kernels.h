@@ -1,6 +1,6 @@
-/* The inner loops of this layer, one table for each SimdLevel. Every entry has a plain C twin that
- * gives the same bytes. An entry may read ARENA_SLACK bytes past its input; it writes past its
- * output only where it says so. */
+/* The inner loops of this layer, one table for each SimdLevel. Every level gives the bytes that
+ * plain C gives. An entry may read ARENA_SLACK bytes past its input; it writes past its output only
+ * where it says so. */
 #pragma once
 
 #include "base/macros.h"

@@ -5,12 +5,12 @@
 #include "kernel/kernels.h"
 #include "kernel/pad.h"
 
-/* Pillow finds an affine warp's nearest pixels in three ways, each with its own rounding. A wrong
- * neighbour can differ by any amount, so all three are followed here. */
+/* How Pillow rounds its way to the nearest pixel depends on the matrix. A wrong neighbour can
+ * differ by any amount, so the same cases are told apart here. */
 
 static inline void put_nearest(const Warp *warp, Image source, int column, int row, uint8_t *out) {
-    bool is_inside = (unsigned)column < (unsigned)source.width && //
-                     (unsigned)row < (unsigned)source.height;
+    bool is_inside =
+        (unsigned)column < (unsigned)source.width && (unsigned)row < (unsigned)source.height;
     const uint8_t *pixel =
         is_inside ? image_row(&source, row) + column * source.channels : warp->fill;
     if (source.channels == 3)
