@@ -34,11 +34,11 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--batch-size", type=int, default=64)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--checkpoint", type=Path)
-    parser.add_argument("--log", help="append each sample's epoch and number to LOG.RANK")
+    parser.add_argument("--record", help="append each sample's epoch and number to RECORD.RANK")
     arguments = parser.parse_args()
-    needs_stoker = arguments.checkpoint or arguments.log or dist.is_torchelastic_launched()
+    needs_stoker = arguments.checkpoint or arguments.record or dist.is_torchelastic_launched()
     if needs_stoker and arguments.loader != "stoker":
-        parser.error("--checkpoint, --log and torchrun need --loader stoker")
+        parser.error("--checkpoint, --record and torchrun need --loader stoker")
     return arguments
 
 
@@ -57,7 +57,7 @@ def sum_over_ranks(*numbers: int) -> list[int]:
     return total.tolist()
 
 
-def log_samples(prefix: str, rank: int, batch: stoker.Batch) -> None:
+def record_samples(prefix: str, rank: int, batch: stoker.Batch) -> None:
     with open(f"{prefix}.{rank}", "a") as log:
         log.writelines(f"{batch.epoch} {i}\n" for i in batch["index"][batch["valid"]].tolist())
 
@@ -110,8 +110,8 @@ def train(arguments: argparse.Namespace, rank: int, stop: threading.Event) -> No
             optimizer.zero_grad()
             nn.functional.cross_entropy(shared(images), labels).backward()
             optimizer.step()
-            if arguments.log:
-                log_samples(arguments.log, rank, batch)
+            if arguments.record:
+                record_samples(arguments.record, rank, batch)
             # The signal reaches the ranks at different moments, and all must stop at one step.
             if arguments.checkpoint and sum_over_ranks(stop.is_set()) != [0]:
                 if rank == 0:

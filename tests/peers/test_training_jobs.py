@@ -70,10 +70,10 @@ def test_sigterm_checkpoints_and_one_rank_finishes_what_two_left(tiny_data, tmp_
         ]
 
     job = [EXAMPLE / "train.py", tiny_data, "--checkpoint", tmp_path / "job.pt", "--batch-size=2"]
-    first = [*torchrun(2), *job, "--epochs=1000", "--log", tmp_path / "before"]
+    first = [*torchrun(2), *job, "--epochs=1000", "--record", tmp_path / "before"]
     with subprocess.Popen(first, stdout=subprocess.PIPE, text=True, start_new_session=True) as run:
         try:
-            wait_until(lambda: len(logged("before")) > TRAIN_SAMPLES + 20)
+            wait_until(lambda: run.poll() or len(logged("before")) > TRAIN_SAMPLES + 20)
         finally:
             processes = descendants(run.pid)
             os.killpg(run.pid, signal.SIGTERM)
@@ -81,7 +81,7 @@ def test_sigterm_checkpoints_and_one_rank_finishes_what_two_left(tiny_data, tmp_
     wait_until_gone(processes)
 
     epochs = int(saved[1]) + 2
-    output_of(sys.executable, *job, f"--epochs={epochs}", "--log", tmp_path / "after")
+    output_of(sys.executable, *job, f"--epochs={epochs}", "--record", tmp_path / "after")
     everything = [f"{epoch} {i}" for epoch in range(epochs) for i in range(TRAIN_SAMPLES)]
     assert Counter(logged("before") + logged("after")) == Counter(everything)
     assert len(list(tmp_path.glob("before.*"))) == 2

@@ -134,9 +134,21 @@ def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:
     return words
 
 
+def _awaits_lightnings_group() -> bool:
+    """Lightning runs the script again for each further rank, with WORLD_SIZE but no RANK. Until
+    `fit` joins the group, each copy must see what the first one sees."""
+    return (
+        not sys.modules.keys().isdisjoint(("lightning.fabric", "lightning_fabric"))
+        and os.environ.keys() >= {"WORLD_SIZE", "LOCAL_RANK", "NODE_RANK"}
+        and "RANK" not in os.environ
+    )
+
+
 def group_words() -> list[str]:
     """The live torch.distributed group, as the word that `stoker serve` takes before all others."""
     group = sys.modules.get("torch.distributed")
-    if group is None or not group.is_available() or not group.is_initialized():
+    if group is None or not group.is_available():
         return []
-    return [f"--process-group={group.get_rank()}/{group.get_world_size()}"]
+    if group.is_initialized():
+        return [f"--process-group={group.get_rank()}/{group.get_world_size()}"]
+    return ["--process-group=0/1"] if _awaits_lightnings_group() else []
