@@ -72,6 +72,13 @@ template <typename Argument> GpuStatus call_driver(const char *name, Argument ar
     return status;
 }
 
+/* Counting loads and starts the driver, which only a child may have done so far. */
+GpuStatus get_context(GpuContext *context) {
+    int count = 0;
+    GpuStatus status = cudaGetDeviceCount(&count);
+    return status != GPU_OK ? status : call_driver("cuCtxGetCurrent", context);
+}
+
 #define CALL(parameters, call) [] parameters -> GpuStatus { return call; }
 
 constexpr GpuRuntime RUNTIME = {
@@ -80,7 +87,7 @@ constexpr GpuRuntime RUNTIME = {
     .count_devices = CALL((int *count), cudaGetDeviceCount(count)),
     .get_versions = get_versions,
     .check_support = check_support,
-    .get_context = CALL((GpuContext * context), call_driver("cuCtxGetCurrent", context)),
+    .get_context = get_context,
     .set_context = CALL((GpuContext context), call_driver("cuCtxSetCurrent", context)),
     .use_device = CALL((int ordinal), cudaSetDevice(ordinal)),
     .register_host =
