@@ -103,6 +103,7 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
     *lane = (Lane){.shard = stream->shards[stream->shards_started++]};
     if (lane->shard == 0 && part->waiting.input) {
         lane->window = part->waiting;
+        lane->window.keeps_all = false;
         part->waiting = (Window){0};
         input_set_patience(lane->window.input, stream->patience);
         return true;
@@ -121,7 +122,7 @@ static bool read_from_lane(SampleStream *stream, Lane *lane, Bytes *bytes, Error
                                     error) ||
             !window_view(window, span, bytes, error))
             return FAIL_IN(error, "%s", shard_display_name(&stream->part->shards[lane->shard]));
-        window->needed_from = span_end(span);
+        window_release(window, span_end(span));
     } while (span.size && lane->records_read++ % stream->sharers != stream->turn);
     return true;
 }

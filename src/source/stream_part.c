@@ -65,6 +65,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     if (!shard_open(shard, (Patience){.timeout = opening->settings->timeout}, &opening->framing,
                     window, error))
         return false;
+    window->keeps_all = shard->kind == SHARD_ONCE;
     Survey survey;
     survey_start(&survey, opening->framing, opening->settings);
     survey.is_alone = false;
@@ -72,7 +73,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
               survey_file(&survey, window, TELLING_RECORDS, error) &&
               survey_finish(&survey, &stream->entry, error);
     survey_free(&survey);
-    if (shard->kind != SHARD_ONCE)
+    if (!window->keeps_all)
         window_close(window);
     if (!ok)
         return FAIL_IN(error, "%s", shard_display_name(shard));

@@ -82,6 +82,8 @@ def test_recordio_list_sets_the_order():
     assert "leaves out" in stoker("info", "a.rec").stderr
     write("a.idx", b"0\t0\n1\t12\n")
     assert "line 2 of a.idx" in refusal("a.rec")
+    write("a.idx", f"about 0\t0\n1\t{at[1]}\n".encode())
+    assert "a.idx: line 1 is not a key and an offset" in refusal("a.rec")
     write("a.idx", b"0\t0\n1\t1,024\n")
     assert "a.idx: line 2 is not a key and an offset" in refusal("a.rec")
 

@@ -4,13 +4,15 @@ import bz2
 import gzip
 import lzma
 import os
+import signal
+import subprocess
 import threading
 import zlib
 from pathlib import Path
 
 import pytest
 from container_files import png, shard_bytes, tar_bytes, tfrecord_bytes, write_recordio
-from harness import joined, run, stoker
+from harness import STOKER, joined, run, stoker
 from samples import in_scratch, read_all, refusal, write  # noqa: F401
 
 
@@ -101,6 +103,17 @@ def test_a_failure_is_never_the_end_of_the_data(command, cause):
     line = refusal(f"pipe:{command}", "--on-error", "skip", "--timeout", timeout)
     assert command in line
     assert cause in line
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stalled_command_ends_with_stoker(number):
+    """The command holds standard error, which therefore closes only once it is gone."""
+    words = [STOKER, "run", "pipe:echo started >&2; sleep 1000"]
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        assert process.stderr.readline() == b"started\n"
+        process.send_signal(number)
+        process.communicate(timeout=60)
+    assert process.returncode in (-number, 128 + number)
 
 
 def test_shuffling_depends_on_seed_and_epoch_alone(shards):

@@ -22,7 +22,7 @@ struct Framing {
     /* Optional: looks at the start of a file, and may choose a related framing for the survey. */
     bool (*begin)(Survey *survey, Window *window, Error *error);
     /* The first record at or after `offset`; empty at the end. An error ends the whole file.
-     * It may reset `arena`. */
+     * It may reset `arena`, and release the bytes that it passes over. */
     bool (*next)(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena, Span *span,
                  Error *error);
     /* Reads a record's label, skipping its image, and tells the survey of its columns. A folder's

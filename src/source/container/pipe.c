@@ -14,24 +14,33 @@
 
 enum { CANCEL_POLL_MS = 50, EXIT_POLL_MS = 1, PIPE_CAPACITY = 1 << 20 };
 
+/* A command runs in a process group of its own, so that all of it can be ended. The group's leader
+ * does that when its input closes, and so also when this process is killed. */
+static const char GUARD[] = "read line; kill -9 0";
+
 struct Pipe {
     int descriptor;
-    pid_t command; /* and its process group; 0 once it has been waited for */
+    int lifeline;  /* the guard's input */
+    pid_t guard;   /* 0 without a command */
+    pid_t command; /* 0 too once it has been waited for */
 };
 
-/* Returns an errno value. The command gets its own process group, so that all of it can be ended,
- * and default signals, since the engine ignores some. */
-static int spawn_shell(const char *command, int output, pid_t *child) {
+/* Returns an errno value. `group` is 0 for a new one. Of the shell's input and output, `target` is
+ * the pipe's end, and the other /dev/null. Signals get their defaults, as the engine ignores some.
+ */
+static int spawn_shell(const char *command, pid_t group, int end, int target, pid_t *child) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, end, target);
+    posix_spawn_file_actions_addopen(
+        &actions, target == STDIN_FILENO ? STDOUT_FILENO : STDIN_FILENO, "/dev/null", O_RDWR, 0);
 
     sigset_t all, none;
     sigfillset(&all);
     sigemptyset(&none);
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
+    posix_spawnattr_setpgroup(&attributes, group);
     posix_spawnattr_setsigdefault(&attributes, &all);
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF |
@@ -44,13 +53,15 @@ static int spawn_shell(const char *command, int output, pid_t *child) {
     return failure;
 }
 
-static bool start_command(Pipe *pipe, const char *command, Error *error) {
-    int ends[2];
+/* `*own_end` is the other end of a pipe at the shell's descriptor `target`. */
+static bool start_shell(const char *command, pid_t group, int target, int *own_end, pid_t *child,
+                        Error *error) {
+    int ends[2]; /* for reading and writing, as descriptors 0 and 1 are */
     if (pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(error, ERROR_SYSTEM, "can't make a pipe: %s", strerror(errno));
-    pipe->descriptor = ends[0];
-    int failure = spawn_shell(command, ends[1], &pipe->command);
-    close(ends[1]);
+    *own_end = ends[!target];
+    int failure = spawn_shell(command, group, ends[target], target, child);
+    close(ends[target]);
     if (failure)
         return FAIL(error, ERROR_SYSTEM, "can't start /bin/sh: %s", strerror(failure));
     return true;
@@ -58,7 +69,9 @@ static bool start_command(Pipe *pipe, const char *command, Error *error) {
 
 static bool connect_pipe(Pipe *pipe, const char *name, Error *error) {
     if (pipe_is_command(name))
-        return start_command(pipe, name + strlen(PIPE_COMMAND_PREFIX), error);
+        return start_shell(GUARD, 0, STDIN_FILENO, &pipe->lifeline, &pipe->guard, error) &&
+               start_shell(name + strlen(PIPE_COMMAND_PREFIX), pipe->guard, STDOUT_FILENO,
+                           &pipe->descriptor, &pipe->command, error);
     /* Without O_NONBLOCK, opening a named pipe would wait for its writer with no limit. */
     pipe->descriptor = strcmp(name, PIPE_STANDARD_INPUT) == 0
                            ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -72,7 +85,7 @@ static bool connect_pipe(Pipe *pipe, const char *name, Error *error) {
 
 Pipe *pipe_open(const char *name, Error *error) {
     Pipe *pipe = NEW(Pipe);
-    pipe->descriptor = -1;
+    pipe->descriptor = pipe->lifeline = -1;
     if (!connect_pipe(pipe, name, error)) {
         pipe_close(pipe);
         return NULL;
@@ -81,14 +94,24 @@ Pipe *pipe_open(const char *name, Error *error) {
     return pipe;
 }
 
+/* The child is named besides its group, which it may have left. */
+static void end_child(pid_t child) {
+    if (!child)
+        return;
+    kill(child, SIGKILL);
+    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
 void pipe_close(Pipe *pipe) {
     if (!pipe)
         return;
-    if (pipe->command) {
-        kill(-pipe->command, SIGKILL);
-        while (waitpid(pipe->command, NULL, 0) < 0 && errno == EINTR)
-            continue;
-    }
+    if (pipe->guard)
+        kill(-pipe->guard, SIGKILL);
+    end_child(pipe->command);
+    end_child(pipe->guard);
+    if (pipe->lifeline >= 0)
+        close(pipe->lifeline);
     if (pipe->descriptor >= 0)
         close(pipe->descriptor);
     free(pipe);

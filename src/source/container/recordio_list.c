@@ -36,21 +36,23 @@ static bool parse_line(Bytes line, ListedRecord *record) {
     return true;
 }
 
-static bool starts_with_digit(Bytes line) {
-    line = text_trim(line);
-    while (line.size && parts_cells(line.data[0]))
-        line = (Bytes){line.data + 1, line.size - 1};
-    return line.size && line.data[0] >= '0' && line.data[0] <= '9';
+/* Lines above the first record may be a title or a header, unless they look like a record. */
+static bool may_pass_over(Bytes line, bool is_above_records) {
+    Bytes rest = line, last = take_last_cell(&rest), first = last;
+    for (Bytes cell; (cell = take_last_cell(&rest)).size;)
+        first = cell;
+    int64_t number;
+    return !last.size || (is_above_records && !text_to_integer(first, &number) &&
+                          !(text_to_integer(last, &number) && memchr(line.data, '\t', line.size)));
 }
 
 static bool parse_lines(const char *path, Bytes text, Buffer *records, Error *error) {
     Lines lines = {.rest = text};
     for (Bytes line; lines_next(&lines, &line);) {
         ListedRecord record = {.line = (uint32_t)lines.number};
-        Bytes rest = line;
         if (parse_line(line, &record))
             buffer_append(records, &record, sizeof record);
-        else if (take_last_cell(&rest).size && (records->size || starts_with_digit(line)))
+        else if (!may_pass_over(line, !records->size))
             return FAIL(
                 error, ERROR_DATA,
                 "%s: line %" PRIu64

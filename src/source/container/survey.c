@@ -74,8 +74,7 @@ bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error) {
     Span span = {0};
     for (uint64_t count = 0; count < most; count++) {
         arena_reset(&survey->arena);
-        if (most == SURVEY_ALL)
-            window->needed_from = span_end(span);
+        window_release(window, span_end(span));
         if (!catalog->framing->next(catalog, window, span_end(span), &survey->arena, &span, error))
             return false;
         if (!span.size)

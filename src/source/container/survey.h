@@ -35,8 +35,7 @@ bool survey_read(Survey *survey, Window *window, Span span, Error *error);
 
 #define SURVEY_ALL UINT64_MAX
 
-/* Adds the records of a file from its start, up to `most`. Only with SURVEY_ALL are the bytes
- * of an input let go. */
+/* Adds the records of a file from its start, up to `most`. */
 bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error);
 
 /* Settles the labels, and writes the entry. Fails where --root matched nothing. */

@@ -74,6 +74,7 @@ static bool next_file(const Catalog *catalog, Window *window, uint64_t offset, A
     TarMember member = {.whole = {offset, 0}};
     do {
         arena_reset(arena);
+        window_release(window, span_end(member.whole));
         if (!tar_read_member(window, span_end(member.whole), arena, &member, error))
             return false;
     } while (member.kind != TAR_END &&

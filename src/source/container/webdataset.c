@@ -51,8 +51,10 @@ static bool next_sample(const Catalog *catalog, Window *window, uint64_t offset,
     Bytes key = {0};
     *span = (Span){offset, 0};
     for (;;) {
-        if (!span->size)
+        if (!span->size) {
             arena_reset(arena);
+            window_release(window, span_end(member.whole));
+        }
         if (!tar_read_member(window, span_end(member.whole), arena, &member, error))
             return false;
         if (member.kind == TAR_END || (span->size && member.follows_end))

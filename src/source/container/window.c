@@ -86,7 +86,5 @@ bool window_require(Window *window, Span span, Error *error) {
     if (!window->file)
         return window_view(window, span, &bytes, error);
     uint64_t size = file_size(window->file);
-    if (span.offset > size || span.size > size - span.offset)
-        return fail_cut(size, span, error);
-    return check_size(span, error);
+    return (span.offset <= size && span.size <= size - span.offset) || fail_cut(size, span, error);
 }
