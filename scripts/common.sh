@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# uv would otherwise trust only its own certificates, and not a site's proxy.
+certificates=/etc/ssl/certs/ca-certificates.crt
+[[ -n ${SSL_CERT_FILE:-} || ! -f $certificates ]] || export SSL_CERT_FILE=$certificates
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 # need_packages PACKAGE...
@@ -42,8 +46,7 @@ need_python() {
     fi
     say "Installing $2 into $folder"
     "$uv" venv --quiet --allow-existing --python build/envs/uv/bin/python "$folder" || return
-    SSL_CERT_FILE=${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt} \
-        "$uv" pip install --quiet --python "$folder/bin/python" -r "$2" || return
+    "$uv" pip install --quiet --python "$folder/bin/python" -r "$2" || return
     cp "$2" "$folder/requirements.txt"
 }
 

@@ -11,14 +11,14 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # One Criterion program a layer, from unit/LAYER. Its runner crashes under ThreadSanitizer, and
 # passes a test that leaks, so the leak report itself fails the run.
+set(FAILURE_SIGNS "Sanitizer|runtime error|Tested: 0 ")
 foreach(layer IN LISTS STOKER_LAYERS)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/${layer}/*.c)
     if(sources AND NOT STOKER_SANITIZE MATCHES thread)
         add_executable(test_${layer} ${sources})
         target_link_libraries(test_${layer} PRIVATE stoker_${layer} test_support)
         add_test(NAME ${layer} COMMAND test_${layer} --timeout 120)
-        set_tests_properties(${layer} PROPERTIES FAIL_REGULAR_EXPRESSION 
-                             "Sanitizer|runtime error|Tested: 0 ")
+        set_tests_properties(${layer} PROPERTIES FAIL_REGULAR_EXPRESSION "${FAILURE_SIGNS}")
     endif()
 endforeach()
 

@@ -31,21 +31,6 @@ bool fetch_wait(Fetch *fetch, Tools *tools, Error *error) {
     return reader_finish(tools->reader, &fetch->record, &fetch->record_bytes, error) && has_mask;
 }
 
-static bool read_whole(Decoder *decoder, Image *pixels, Error *error) {
-    const ImageFacts *facts = decoder_facts(decoder);
-    return decoder_read(decoder, (Rect){0, 0, facts->width, facts->height}, pixels, error);
-}
-
-static bool decode_mask(const Fetch *fetch, Tools *tools, Image *mask, Error *error) {
-    const ImageFacts *image = decoder_facts(tools->decoder);
-    if (!decoder_open(tools->mask_decoder, fetch->mask_bytes, (Bytes){0}, error) ||
-        !read_whole(tools->mask_decoder, mask, error))
-        return false;
-    return (mask->width == image->width && mask->height == image->height) ||
-           FAIL(error, ERROR_DATA, "it is %dx%d, but the image is %dx%d", mask->width, mask->height,
-                image->width, image->height);
-}
-
 static void scale_boxes(Sample *sample, const ImageFacts *image, Arena *arena) {
     Box *scaled = arena_alloc(arena, sample->box_count * sizeof *scaled);
     float width = (float)image->width, height = (float)image->height;
@@ -64,7 +49,7 @@ static bool fill_cache(Tools *tools, int64_t index, DecodedSample *decoded, Erro
     if (!cache ||
         !sample_cache_has_room(cache, (uint64_t)image->width * image->height * image->channels))
         return true;
-    if (!read_whole(tools->decoder, &decoded->sample.pixels, error))
+    if (!decoder_read_whole(tools->decoder, &decoded->sample.pixels, error))
         return false;
     sample_cache_add(cache, index, decoded); /* the decoder serves any region from what it holds */
     return true;
@@ -94,7 +79,9 @@ bool fetch_open(Fetch *fetch, Tools *tools, Row *row, DecodedSample *decoded, Er
     row->is_rotated = decoder_facts(tools->decoder)->orientation > 1;
     if (sample->boxes_are_fractions)
         scale_boxes(sample, decoder_facts(tools->decoder), &tools->scratch);
-    if (shop->layout.mask && !decode_mask(fetch, tools, &decoded->mask, error))
+    if (shop->layout.mask &&
+        !decoder_read_mask(tools->mask_decoder, fetch->mask_bytes, decoder_facts(tools->decoder),
+                           &decoded->mask, error))
         return blame_mask(fetch, error);
     return !is_encoded || fill_cache(tools, row->index, decoded, error);
 }
