@@ -18,7 +18,7 @@ Bytes json_skip_space(Bytes text) {
 
 bool json_take_mark(Bytes *rest, char mark) {
     *rest = json_skip_space(*rest);
-    if (rest->size == 0 || *rest->data != mark)
+    if (rest->size == 0 || *rest->data != (uint8_t)mark)
         return false;
     advance(rest, 1);
     return true;

@@ -65,13 +65,14 @@ static int compare_numbered(const void *a, const void *b, void *table) {
 }
 
 size_t *name_table_sort(NameTable *table) {
-    size_t *order = must_calloc(table->count, sizeof *order);
-    size_t *numbers = must_calloc(table->count, sizeof *numbers);
-    for (size_t i = 0; i < table->count; i++)
+    size_t count = table->count;
+    size_t *order = must_calloc(count, sizeof *order);
+    size_t *numbers = must_calloc(count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++)
         order[i] = i;
-    qsort_r(order, table->count, sizeof *order, compare_numbered, table);
+    qsort_r(order, count, sizeof *order, compare_numbered, table);
     NameTable sorted = {0};
-    for (size_t i = 0; i < table->count; i++)
+    for (size_t i = 0; i < count; i++)
         numbers[order[i]] = name_table_add(&sorted, name_at(table, order[i]));
     free(order);
     name_table_free(table);

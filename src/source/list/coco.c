@@ -230,6 +230,8 @@ static bool find_root(Part *part, Error *error) {
 static bool open_coco(const PartRequest *request, Part *part, Error *error) {
     if (!table_open(request, COCO_FORMAT.name, build_table, part, error))
         return false;
+    if (request->settings->root)
+        table_check_root(part);
     if (request->settings->root || find_root(part, error))
         return true;
     table_close(part);

@@ -190,7 +190,7 @@ static bool holds_detection(Rows *rows) {
         bool is_numeric = columns_read_detection(rows, &buffer);
         const float *labels = (const float *)buffer.data;
         size_t count = buffer.size / sizeof *labels;
-        if (is_numeric && detection_labels_fit(labels, count)) {
+        if (is_numeric && count && detection_labels_fit(labels, count)) {
             fitting++;
             has_object |= labels[0] < (float)count;
         }

@@ -37,7 +37,7 @@ static void add_cell(Rows *rows, Bytes cell) {
 
 /* Drops the first half of each escaped quote, and the CR of line ends. */
 static Bytes unescape(Rows *rows, Bytes inside) {
-    char quote = rows->dialect.quote;
+    uint8_t quote = rows->dialect.quote;
     if (!memchr(inside.data, quote, inside.size) && !memchr(inside.data, '\r', inside.size))
         return inside;
     uint8_t *text = arena_alloc(&rows->row_arena, inside.size);

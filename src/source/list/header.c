@@ -48,7 +48,7 @@ static size_t name_score(const char *cell, const Settings *settings) {
 
 /* NumPy writes its header as a comment. */
 static Record copy_record(Rows *rows, const Settings *settings) {
-    Record record = {.start = rows->row, .end = rows->next, .is_comment = *rows->row == '#'};
+    Record record = {.start = rows->row, .end = rows->next, .is_comment = rows_is_comment(rows)};
     record.cells = arena_alloc(&rows->arena, rows->count * sizeof *record.cells);
     for (size_t i = 0; i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
@@ -71,10 +71,8 @@ static void read_top(Rows *rows, const Settings *settings, Top *top) {
             continue;
         Record *record = &top->records[top->count++];
         *record = copy_record(rows, settings);
-        if (strncmp(rows->row, "# ", 2) != 0)
+        if (!rows_is_comment(rows))
             top->path_cell = rows_image_cell(rows);
-        if (top->path_cell != NO_COLUMN && record->is_comment)
-            *record = (Record){rows->row, rows->next, record->cells, .count = record->count};
     }
 }
 

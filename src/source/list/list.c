@@ -133,7 +133,10 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
 }
 
 static bool open_list(const PartRequest *request, Part *part, Error *error) {
-    return table_open(request, LIST_FORMAT.name, build_table, part, error);
+    if (!table_open(request, LIST_FORMAT.name, build_table, part, error))
+        return false;
+    table_check_root(part);
+    return true;
 }
 
 static bool read_column(Rows *rows, size_t column, double *numbers, uint64_t count) {

@@ -46,16 +46,22 @@ static bool repeats_header(const Rows *rows) {
     return true;
 }
 
-/* A file's name may start with # too, but hardly with "# ". */
-static bool is_comment(const Rows *rows) {
-    return rows->row[0] == '#' && (rows->row[1] == ' ' || rows_image_cell(rows) == NO_COLUMN);
+/* A caption or an id may start with # too, and so may a file's name, though hardly with "# ". */
+bool rows_is_comment(const Rows *rows) {
+    if (rows->row[0] != '#')
+        return false;
+    size_t image = rows_image_cell(rows);
+    if (image != NO_COLUMN)
+        return rows->row[1] == ' ' && (image == 0 || rows->dialect.delimiter == ' ');
+    bool is_full = rows->column_count > 1 && rows->cells.size == rows->column_count * sizeof(Bytes);
+    return !is_full || rows->dialect.delimiter == ' ';
 }
 
 bool rows_next(Rows *rows) {
     while (!rows->failed && rows->read(rows)) {
         if ((uint64_t)(rows->next - rows->row) > LIMIT_LINE_BYTES)
             return ROWS_FAIL(rows, "the row is longer than %d MiB", (int)(LIMIT_LINE_BYTES >> 20));
-        if (rows->count && !is_comment(rows) && !repeats_header(rows))
+        if (rows->count && !rows_is_comment(rows) && !repeats_header(rows))
             return true;
     }
     return false;

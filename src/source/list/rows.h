@@ -52,6 +52,8 @@ static inline Bytes rows_cell(const Rows *rows, size_t column) {
 /* The first cell that is named as an image, or NO_COLUMN. */
 size_t rows_image_cell(const Rows *rows);
 
+bool rows_is_comment(const Rows *rows);
+
 /* The number of the line that holds `at`, counted on demand. */
 uint64_t rows_line(const Rows *rows, const char *at);
 /* Sets `failed` and the error, which names the file and the present row's line. */

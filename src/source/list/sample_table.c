@@ -9,6 +9,8 @@
 /* Raise it when the layout changes, or the way that any file is understood. */
 enum { TABLE_VERSION = 1 };
 
+enum { SAMPLES_TRIED = 4 };
+
 enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, SECTION_COUNT };
 
 /* An entry is its sections, each aligned to 8, and this at the end, so that the rows needn't be
@@ -200,13 +202,23 @@ const char *table_name_row(const Part *part, uint64_t row, Arena *arena) {
 }
 
 bool table_finds_images(const Part *part) {
-    enum { TRIED = 4 };
     Arena arena = {0};
     bool found = false;
-    for (uint64_t i = 0; !found && i < TRIED; i++)
-        found = path_is_file(table_name_row(part, i * part->info.count / TRIED, &arena));
+    for (uint64_t i = 0; !found && i < SAMPLES_TRIED; i++)
+        found = path_is_file(table_name_row(part, i * part->info.count / SAMPLES_TRIED, &arena));
     arena_free(&arena);
     return found;
+}
+
+void table_check_root(const Part *part) {
+    const SampleTable *table = part->state;
+    Arena arena = {0};
+    const char *first = table_name_row(part, 0, &arena);
+    if (!table->settings->quiet && part->info.count >= SAMPLES_TRIED &&
+        !path_is_url(bytes_of_text(first)) && !table_finds_images(part))
+        notice("%s: %s and other images that it names don't exist; --root sets where paths start",
+               table->path, first);
+    arena_free(&arena);
 }
 
 Extent table_locate(const Part *part, uint64_t row, Arena *arena) {

@@ -43,6 +43,8 @@ bool table_open(const PartRequest *request, const char *format, TableBuild *buil
 
 /* Whether any of a few samples is a file below the root. */
 bool table_finds_images(const Part *part);
+/* Tells the user if not, since the root is then likelier wrong than the samples. */
+void table_check_root(const Part *part);
 
 /* For SourceFormat. */
 void table_close(Part *part);

@@ -44,10 +44,8 @@ Test(lists, every_way_of_saving_reads_alike) {
         "path|label\nd/a b.jpg|3\npath|label\nd/c.png|1\n\x1a",
         "'d/a b.jpg','3'\n'd/c.png','1'\n",
         "note\tfile\tlabel\n\"so\" she said\td/a b.jpg\t3\n\"open\td/c.png\t1\n",
-        "{\"file_name\": \"d/a b.jpg\", \"label\": 3}\n\n{\"label\": \"1\", \"file_name\": "
-        "\"d\\/c.png\"}",
-        "[\n {\"image\": \"d\\\\a b.jpg\",\n  \"Label\": 3.0},\n {\"image\": \"d/c.png\", "
-        "\"Label\": 1}\n]",
+        "{\"file\": \"d/a b.jpg\", \"y\": 3}\n\n{\"y\": \"1\", \"file\": \"d\\/c.png\"}",
+        "[\n {\"img\": \"d\\\\a b.jpg\",\n\"Y\": 3.0},\n {\"img\": \"d/c.png\", \"Y\": 1}\n]",
     };
     Case cases[COUNT_OF(FORMS)];
     for (size_t i = 0; i < COUNT_OF(FORMS); i++)
@@ -85,6 +83,9 @@ Test(lists, paths_and_fields_come_from_columns) {
         {"Dogs\nkind,nr\npug,1\n", "--path {kind}/{nr}.jpg", "pug/1.jpg"},
         {"2007_32\n2007_33\n", "--path {1}.jpg", "2007_32.jpg 2007_33.jpg"},
         {"x1,cat\nx2,target\n", "--path {1}.jpg", "x1.jpg=0 x2.jpg=1 {cat,target}"},
+        {"text,id\n#sun,1\n# a note\n# 1 fan,2\n", "--path {id}.jpg --emit text",
+         "1.jpg|#sun 2.jpg|# 1 fan"},
+        {"#1.jpg,2\n# 2.jpg,3\n", "", "#1.jpg=2"},
         {"mask,photo\nm.png,p.jpg\n", "--path photo", "p.jpg"},
         {"mask,image\nm.png,p.jpg\n", "", "p.jpg"},
         {"text,image\n\"a; \"\"b\"\",\r\nc\",a.jpg\n,b.jpg\n", "--emit caption=text",
@@ -179,6 +180,15 @@ Test(lists, paths_start_at_the_root) {
     expect_path("d/list.txt", 0, "d/x/a.jpg");
     expect_path("d/list.txt --root photos", 0, "photos/x/a.jpg");
     expect_path("d/list.txt --root photos", 1, "/b.jpg");
+}
+
+Test(lists, a_wrong_root_gets_a_notice) {
+    touch_all("photos/c.jpg");
+    scratch_write_text("l.txt", "a.jpg\nb.jpg\nc.jpg\nd.jpg\n");
+    expect_path("l.txt --root photos", 0, "photos/a.jpg");
+    expect_path("l.txt", 0, "a.jpg");
+    cr_expect_stderr_eq_str("stoker: l.txt: a.jpg and other images that it names don't exist; "
+                            "--root sets where paths start\n");
 }
 
 Test(lists, the_index_follows_the_file_and_the_settings) {
