@@ -32,7 +32,7 @@ static void write_member(const char *before, const char *key, const char *text, 
 
 static void write_json(const Operator *op, Buffer *out) {
     write_member("{", "name", op->name, out);
-    buffer_format(out, ", \"version\": %d", op->revision + 1);
+    buffer_format(out, ", \"version\": %d", MAX(op->version, 1));
     write_member(", ", "help", op->help, out);
     buffer_format(out, ", \"arguments\": [");
     for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++) {

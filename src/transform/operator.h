@@ -39,7 +39,7 @@ struct Operator {
     /* NULL if there is nothing to do for each sample. */
     bool (*apply)(const Step *step, Subject *subject, Random *random, Error *error);
     unsigned traits;
-    int revision; /* the version, less 1. It rises when the same seed gives other bytes */
+    int version; /* rises when the same seed gives other bytes; the first may leave it 0 */
 };
 
 /* Runs `first` and the steps behind it, each on its own branch of `random`. */

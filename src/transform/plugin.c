@@ -79,7 +79,7 @@ static Adapter *adapt(const StokerOperator *foreign, void *library) {
         .step_size = sizeof(ForeignStep),
         .apply = apply_foreign,
         .traits = NEEDS_COLORS | (foreign->flags & STOKER_MOVES_PIXELS ? LEAVES_BOXES : 0),
-        .revision = foreign->version - 1,
+        .version = foreign->version,
     };
     for (size_t i = 0; i < foreign->parameter_count; i++) {
         const StokerParameter *given = &foreign->parameters[i];

@@ -49,7 +49,7 @@ typedef struct {
 
 struct Parameter {
     const char *name;
-    size_t offset; /* of its field, which None leaves zeroed */
+    size_t offset; /* of its field, which None leaves as it is */
     const ParameterType *type;
     const char *fallback; /* the default, as transform text; NULL if it is required */
     double min, max;      /* of each number in it; both 0 for no limits */
@@ -87,7 +87,7 @@ bool read_numbers(const Parameter *parameter, const Value *value, Arena *arena, 
 /* What a dict by type, such as {tv_tensors.Image: 0, "others": 1}, holds for images, or NULL. */
 const Value *value_for_image(const Value *dict);
 
-/* Reads the items of `call`, a call or dict, into the zeroed struct `fields`. `parameters` ends
+/* Reads the items of `call`, a call or dict, into the struct `fields`. `parameters` ends
  * with a NULL name, or is NULL. `owner` names the operator in errors. */
 bool schema_bind(const Parameter *parameters, const char *owner, const Value *call, Arena *arena,
                  void *fields, Error *error);

@@ -3,8 +3,6 @@
 
 #include "transform/plan.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static void *place_view(void *arena, int view, int width, int height, Error *error) {
     (void)view, (void)error;
     return arena_alloc(arena, (size_t)width * height * 3 * sizeof(float));

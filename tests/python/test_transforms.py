@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 from harness import PROJECT, joined, report, run, stoker
+from PIL import Image
 
 EXAMPLE = PROJECT / "examples" / "plugin" / "salt_and_pepper.c"
 MODES = [("--workers", 0), ("--workers", 2), ("--workers", 2, "--thread-pool")]
@@ -102,3 +103,27 @@ def test_a_faulty_plugin_gets_one_line(folder, tmp_path, change, status, message
 
 def test_a_missing_plugin_is_named(folder):
     assert "--plugin absent.so" in stoker("run", folder, "--plugin", "absent.so", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "source", ["coco-tiny/annotations/instances_train2017.json", "rec-detect/train.rec"]
+)
+def test_detection_keeps_real_boxes_inside_their_images(shared_data, source):
+    batches = run(shared_data / "sets" / source, "--preset", "detection", "--batch-size", 4)
+    for batch in batches:
+        assert batch["boxes.offsets"].tolist() == batch["labels.offsets"].tolist()
+        for boxes, (height, width) in zip(batch.ragged("boxes"), batch["size"], strict=True):
+            assert ((boxes >= 0) & (boxes <= [width, height] * 2)).all()
+            assert (boxes[:, 2:] - boxes[:, :2] >= 1).all()
+    assert len(joined(batches, "boxes.values")) > len(batches)
+
+
+def test_segmentation_pads_masks_with_255_and_images_with_black(tmp_path):
+    for name, mode, value in [("images", "RGB", "white"), ("masks", "L", 3)]:
+        (tmp_path / name).mkdir()
+        Image.new(mode, (30, 20), value).save(tmp_path / name / "0.png")
+    words = "--mask", tmp_path / "masks" / "{key}.png", "--epoch-size", 16
+    (batch,) = run(tmp_path / "images", "--preset", "segmentation", *words)
+    assert batch["mask"].shape == (16, 480, 480)
+    assert (batch["mask"] == 255).any()
+    np.testing.assert_array_equal(batch["mask"], np.where(batch["image"][:, 0] > 0, 3, 255))

@@ -105,7 +105,7 @@ static bool merge_choices(Container *self, Chain *chain, Error *error) {
             return false;
     if (mixes)
         chain->shape.mixing = mixing;
-    step->chance = has_steps;
+    step->chance = has_steps ? 1 : 0; /* the shares hold all the randomness; 0 drops the step */
     return true;
 }
 

@@ -77,6 +77,7 @@ static bool prepare_timm(Step *step, Planner *planner, Chain *chain, Error *erro
                       self->config_str);
 
     const Value *hparams = self->hparams ?: &(Value){.kind = VALUE_DICT};
+    /* What hparams leaves as None keeps its value from the string. */
     if (!schema_bind(HPARAMS, "hparams", hparams, planner->arena, self, error))
         return false;
     self->draws_interpolation = !value_find(hparams, "interpolation");
