@@ -17,6 +17,7 @@ typedef struct {
     double seconds, first_batch_seconds, cpu_seconds;
     StageTotals totals;
     Verdict verdict;
+    double copying, finishing, ready; /* batches on the device, added up at each batch */
 } Measurement;
 
 static double cpu_seconds_of(int who) {
@@ -24,6 +25,24 @@ static double cpu_seconds_of(int who) {
     getrusage(who, &usage);
     return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
            (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+static bool count_in_flight(stoker_loader *loader, Measurement *result, Error *error) {
+    DeviceLoad load;
+    if (!local_loader_device_load(loader, &load, error))
+        return false;
+    result->copying += load.copying;
+    result->finishing += load.finishing;
+    result->ready += load.ready;
+    return true;
+}
+
+/* `format` takes the three means. Nothing is printed without a device. */
+static void print_in_flight(const Measurement *result, const char *format) {
+    double batches = (double)result->batches;
+    if (result->copying + result->finishing + result->ready > 0)
+        printf(format, result->copying / batches, result->finishing / batches,
+               result->ready / batches);
 }
 
 /* `sink` is NULL where the batches are just dropped. */
@@ -39,7 +58,8 @@ static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink 
     for (bool is_over = false;
          ok && !is_over && (ok = local_loader_next(loader, &batch, error)) && batch;) {
         const Batch *header = local_batch_header(batch);
-        ok = !sink || frame_sink_write(sink, batch, error);
+        ok = count_in_flight(loader, result, error) &&
+             (!sink || frame_sink_write(sink, batch, error));
         if (result->batches++ == 0)
             result->first_batch_seconds = clock_seconds_since(opened);
         progress_add(&progress, header->rows);
@@ -71,6 +91,8 @@ static void print_json(const Measurement *result) {
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         printf("%s\"%s\": %.2f", stage ? ", " : "", stage_name(stage),
                microseconds_each(result->totals.nanoseconds[stage], result->samples));
+    print_in_flight(
+        result, "}, \"device_batches\": {\"copying\": %.2f, \"finishing\": %.2f, \"ready\": %.2f");
     printf("}, \"limit\": \"%s\", \"advice\": \"%s\"}\n", result->verdict.limit,
            result->verdict.advice);
 }
@@ -93,6 +115,7 @@ static void print_text(const Measurement *result) {
                    microseconds_each(totals->nanoseconds[stage], result->samples),
                    100.0 * (double)totals->nanoseconds[stage] / (double)all);
     }
+    print_in_flight(result, "\nbatches on the GPU: %.1f copying, %.1f finishing, %.1f ready\n");
     printf("\nlimited by %s: %s\n", result->verdict.limit, result->verdict.advice);
 }
 

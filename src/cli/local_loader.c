@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/serve.h"
-#include "client/loader.h"
+#include "client/staging.h"
 
 typedef struct {
     Link link;
@@ -109,6 +109,11 @@ bool local_loader_next(stoker_loader *loader, stoker_batch **batch, Error *error
         status = stoker_next(loader, -1, batch, &exported);
     while (status == STOKER_AGAIN);
     return status >= 0 || import_error(&exported, error);
+}
+
+bool local_loader_device_load(stoker_loader *loader, DeviceLoad *load, Error *error) {
+    *load = (DeviceLoad){0};
+    return !loader->staging || staging_load(loader->staging, load, error);
 }
 
 const Batch *local_batch_header(const stoker_batch *batch) {

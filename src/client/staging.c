@@ -191,6 +191,13 @@ stoker_status staging_next(Staging *staging, int timeout_ms, Loan **loan, Error 
     return next_pinned(staging, timeout_ms, loan, error);
 }
 
+bool staging_load(Staging *staging, DeviceLoad *load, Error *error) {
+    pthread_mutex_lock(&staging->lock);
+    bool counted = device_load(staging->device, load, error);
+    pthread_mutex_unlock(&staging->lock);
+    return counted;
+}
+
 static bool add_stream(Staging *staging, Loan *loan, DeviceStream stream, Error *error) {
     for (size_t i = 0; i < loan->stream_count; i++)
         if (loan->streams[i] == stream)

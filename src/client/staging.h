@@ -16,6 +16,8 @@ stoker_status staging_next(Staging *staging, int timeout_ms, Loan **loan, Error 
 /* Drops the batches not yet handed out, after a seek. */
 void staging_drop(Staging *staging);
 
+bool staging_load(Staging *staging, DeviceLoad *load, Error *error);
+
 /* These two are for any thread. */
 bool staging_use_on(Staging *staging, Loan *loan, DeviceStream stream, Error *error);
 /* The last reference has gone: the memory returns once the loan's streams have passed this point.

@@ -1,5 +1,6 @@
 """--device and --pin-memory end to end, with the double of CUDA in place of a GPU."""
 
+import json
 import os
 import subprocess
 import sys
@@ -51,6 +52,14 @@ def test_uint8_crosses_the_bus(gpu, folder):
     batches, report = gpu.run(folder, "--transform", TRAIN, "--batch-size", 8, "--device", "auto")
     assert report["launches"] == len(batches) == 3
     assert 1 < report["uploaded"] / (23 * 3 * 24 * 24) < 1.1
+
+
+def test_bench_counts_the_batches_in_flight(gpu, folder):
+    words = folder, "--transform", TRAIN, "--batch-size", 2, "--epochs", 3, "--json"
+    measured = json.loads(gpu.attempt(*words, "--device", "cuda", command="bench").stdout)
+    assert measured["device_batches"]["ready"] >= 1
+    assert sum(measured["device_batches"].values()) <= 3.02
+    assert "device_batches" not in json.loads(stoker("bench", *words).stdout)
 
 
 def test_a_ring_that_cannot_be_locked_is_staged_with_a_notice(gpu, folder):

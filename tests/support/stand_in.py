@@ -19,11 +19,11 @@ class Installation:
     def module(self):
         return self.prefix / "lib" / MODULE
 
-    def attempt(self, *words, **script):
-        """`stoker run`; keywords are the double's GPU_DOUBLE_* variables."""
+    def attempt(self, *words, command="run", **script):
+        """Further keywords are the double's GPU_DOUBLE_* variables."""
         settings = [f"GPU_DOUBLE_{name.upper()}={value}" for name, value in script.items()]
-        command = ["env", *settings, self.prefix / "bin" / "stoker", "run", *map(str, words)]
-        result = subprocess.run(command, capture_output=True, timeout=300)
+        line = ["env", *settings, self.prefix / "bin" / "stoker", command, *map(str, words)]
+        result = subprocess.run(line, capture_output=True, timeout=300)
         result.stderr = result.stderr.decode()
         return result
 

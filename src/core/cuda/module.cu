@@ -37,7 +37,8 @@ GpuStatus finish(const CoreJob *job, const CoreJob *device_job, const uint8_t *i
         return cudaErrorInvalidValue;
     dim3 grid(blocks, job->rows < MAX_GRID_ROWS ? job->rows : MAX_GRID_ROWS);
     void *arguments[] = {&device_job, &input, &output};
-    return cudaLaunchKernel(kernels[job->dtype], grid, dim3(BLOCK_THREADS), arguments, 0, stream);
+    return cudaLaunchKernel(reinterpret_cast<const void *>(kernels[job->dtype]), grid,
+                            dim3(BLOCK_THREADS), arguments, 0, stream);
 }
 
 GpuStatus get_versions(int *driver, int *runtime) {
