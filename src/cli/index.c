@@ -110,7 +110,7 @@ static void describe(const Indexing *indexing, const char *seek_path, Buffer *ou
         buffer_format(out, "\n}\n");
         return;
     }
-    buffer_format(out, "samples     %" PRIu64 ", of which %" PRIu64 " can be sought in\n", samples,
+    buffer_format(out, "samples     %" PRIu64 " (%" PRIu64 " in the seek index)\n", samples,
                   indexing->entries);
     if (own_bytes > 0)
         buffer_format(out, "index       %s (%" PRIu64 " bytes)\n", own_path, own_bytes);

@@ -3,15 +3,19 @@
  */
 #include "codec/fastjpeg/blocks.h"
 
-#include <immintrin.h>
+#include "codec/fastjpeg/vector.h"
 
-#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < BLOCK_LANES; lane++)
+#define EACH_LANE(lane) UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++)
 
 enum {
-    USUAL_JOB_BLOCKS = 72,
-    ROUND_STEPS = 56 / MAX_VALUE_STEP_BITS,
+    USUAL_JOB_BLOCKS = 96,
+    ROUND_STEPS = 56 / MAX_VALUE_STEP_BITS, /* a refill brings 56 bits or more */
     RESTING_PLACE = LANE_SIZE - BLOCK_SIZE + 1,
 };
+
+_Static_assert(2 * USUAL_JOB_BLOCKS <= MAX_JOB_BLOCKS, "a job may be rounded up to a point");
+_Static_assert(LANE_SIZE *MAX_SYMBOL_BITS / 8 < STREAM_PADDING,
+               "a lane that starts at the stream's end stays in its padding");
 
 /* Part of a row of MCUs, within one restart interval. */
 typedef struct {
@@ -40,8 +44,8 @@ void blocks_prepare(BlockDecoder *decoder, const Frame *frame, const Coding *cod
         memcpy(decoder->selectors + known, decoder->selectors,
                MIN(known, LANE_SIZE - known) * sizeof(uint16_t));
     /* A resting lane sees only zeros, and takes a step that shifts by 64, which does nothing. */
-    decoder->selectors[RESTING_PLACE] = 1;
-    decoder->table.bits[1] = 64;
+    decoder->selectors[RESTING_PLACE] = SPARE_STEP;
+    decoder->table.bits[SPARE_STEP] = 64;
 }
 
 static uint64_t refill(const uint8_t **from, uint64_t bits) {
@@ -63,8 +67,7 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
                 goto stop;
             bits[lane] = refill(&decoder->lanes[lane].from, bits[lane]);
         }
-#pragma GCC unroll 4
-        for (int i = 0; i < ROUND_STEPS; i++) {
+        UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
             EACH_LANE(lane) {
                 size_t index = step_index(decoder->selectors[at[lane]], bits[lane]);
                 uint64_t taken = decoder->table.bits[index], before = bits[lane];

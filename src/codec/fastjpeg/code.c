@@ -1,6 +1,6 @@
 #include "codec/fastjpeg/code.h"
 
-enum { MAX_DC_SIZE = 11, MAX_AC_SIZE = 10, SIXTEEN_ZEROS = 0xf0 };
+enum { SIXTEEN_ZEROS = 0xf0 };
 
 static Symbol describe(int byte, int length, bool is_dc) {
     int run = byte >> 4, size = byte & 15;

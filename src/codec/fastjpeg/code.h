@@ -3,8 +3,13 @@
 
 #include "codec/fastjpeg/frame.h"
 
-/* Beyond any run's reach from any coefficient, so a sum of advances shows how a block ended. */
-enum { ADVANCE_END_OF_BLOCK = 128 };
+enum {
+    MAX_DC_SIZE = 11,
+    MAX_AC_SIZE = 10,
+    MAX_SYMBOL_BITS = MAX_CODE_BITS + MAX_DC_SIZE,
+    /* Beyond any run's reach from any coefficient, so a sum of advances shows how a block ended. */
+    ADVANCE_END_OF_BLOCK = 128,
+};
 
 typedef struct {
     uint8_t length; /* of the code */

@@ -15,23 +15,24 @@ typedef enum { TABLES_NONE, TABLES_NARROW, TABLES_WIDE } TableState;
 /* The stages that need an instruction set. There is no plain C version: libjpeg-turbo is that. */
 typedef struct {
     __typeof__(stream_load) *stream_load;
-
     __typeof__(locator_prepare) *locator_prepare;
     __typeof__(locator_run) *locator_run;
     __typeof__(blocks_prepare) *blocks_prepare;
     __typeof__(blocks_decode) *blocks_decode;
     InverseDct *inverse_dct;
-    __typeof__(planes_to_rgb) *planes_to_rgb;
+    PlanesToRgb *planes_to_rgb;
 } Stages;
 
 static Stages stages_for(SimdLevel simd) {
     Stages stages = {0};
 #if defined(__x86_64__)
     if (simd >= SIMD_AVX2)
-        stages = (Stages){stream_load,   locator_prepare,  locator_run,  blocks_prepare,
-                          blocks_decode, inverse_dct_avx2, planes_to_rgb};
-    if (simd >= SIMD_AVX512)
+        stages = (Stages){stream_load,   locator_prepare,  locator_run,       blocks_prepare,
+                          blocks_decode, inverse_dct_avx2, planes_to_rgb_avx2};
+    if (simd >= SIMD_AVX512) {
         stages.inverse_dct = inverse_dct_avx512;
+        stages.planes_to_rgb = planes_to_rgb_avx512;
+    }
 #else
     (void)simd;
 #endif
@@ -46,7 +47,6 @@ struct FastJpeg {
     Coding codings[MAX_COMPONENTS];
     TableState block_tables, locator_tables, wanted_tables;
 
-    Bytes file, seek_entry;
     Frame frame;
     Stream stream;
     PointGrid stored; /* from the entry, once that has been checked */
@@ -100,7 +100,7 @@ bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegH
     if (!frame_parse(&frame, encoded) || !decoder->stages.stream_load(&decoder->stream, &frame) ||
         !adopt_frame(decoder, &frame))
         return false;
-    decoder->file = encoded;
+
     decoder->located_first = decoder->located_end = 0;
     if (!seek_entry_read(seek_entry, &frame, encoded, &decoder->stored))
         decoder->stored.points = NULL;
@@ -191,9 +191,9 @@ static Image pixels_of(FastJpeg *decoder, const Frame *frame, const Plane *plane
     if (frame->component_count == 1)
         return (Image){plane_at(&planes[0], region.left, region.top), region.width, region.height,
                        1, planes[0].stride};
-    ptrdiff_t stride = ROUND_UP(region.width, 32) * 3;
-    Image pixels = {arena_alloc(&decoder->pixels, stride * region.height), region.width,
-                    region.height, 3, stride};
+    ptrdiff_t stride = ROUND_UP(region.width * 3, 32);
+    Image pixels = {arena_alloc(&decoder->pixels, stride * region.height + 3 * PLANE_MARGIN),
+                    region.width, region.height, 3, stride};
     uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
     decoder->stages.planes_to_rgb(planes, frame, region, &pixels, scratch);
     return pixels;

@@ -1,10 +1,17 @@
 /* The inverse DCT, for any vector width: each 128 bits of a vector hold a row of a different block.
- * The file that includes this defines Vector, V(operation), BLOCKS, and how rows are loaded and
- * stored. Sums wrap and saturate exactly where they do in libjpeg-turbo's vector code. */
+ * Sums wrap and saturate exactly where they do in libjpeg-turbo's vector code. The file that
+ * includes this defines load_blocks and store_rows. */
 #pragma once
 
-#define UNROLLED _Pragma("GCC unroll 8")
-#define INLINE static inline __attribute__((always_inline))
+#include "codec/fastjpeg/planes.h"
+#include "codec/fastjpeg/vector.h"
+
+enum { BLOCKS = sizeof(Vector) / 16 };
+
+/* Each block's dequantised coefficients, as eight vectors. */
+INLINE void load_blocks(const int16_t *const *blocks, const int16_t *quantiser, Vector *out);
+/* Two rows of each block, for no more than `count` blocks. */
+INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count);
 
 /* The rotations of Loeffler, Ligtenberg and Moschytz, as the IJG scaled them by 2^13. */
 enum {
@@ -55,14 +62,6 @@ INLINE Vector gather_row(const Vector *zigzag, int row, int columns) {
 #undef PICK
     }
     return gathered;
-}
-
-INLINE Vector weigh(Vector pairs, int first, int second) {
-    return V(madd_epi16)(pairs, V(set1_epi32)((int)((unsigned)second << 16 | (first & 0xffff))));
-}
-
-INLINE Vector pair_up(Vector a, Vector b, bool high) {
-    return high ? V(unpackhi_epi16)(a, b) : V(unpacklo_epi16)(a, b);
 }
 
 INLINE void join_halves(const Vector *even, const Vector *odd, Vector *out, int shift) {
@@ -150,13 +149,6 @@ INLINE Vector transform_quarter(const Vector *zigzag, Vector *columns) {
     return rows[0];
 }
 
-INLINE bool is_quarter(const Vector *zigzag) {
-    return is_zero((zigzag[1] & REPEAT_ROW(0, 0, -1, 0, 0, 0, -1, -1)) |
-                   (zigzag[2] & REPEAT_ROW(-1, 0, 0, -1, -1, -1, -1, -1)) |
-                   (zigzag[3] & REPEAT_ROW(0, -1, -1, -1, -1, -1, -1, -1)) | zigzag[4] | zigzag[5] |
-                   zigzag[6] | zigzag[7]);
-}
-
 /* From eight columns to four vectors that hold two rows of samples each. */
 INLINE void to_samples(const Vector *columns, Vector *pairs) {
     Vector bytes[4];
@@ -177,6 +169,13 @@ INLINE const int16_t *block_of_run(const BlockRun *run, int block) {
     block = MIN(block, run->count - 1);
     return run->coefficients + (block >> (run->across - 1)) * run->mcu_size +
            (block & (run->across - 1)) * BLOCK_SIZE;
+}
+
+INLINE bool is_quarter(const Vector *zigzag) {
+    return is_zero((zigzag[1] & REPEAT_ROW(0, 0, -1, 0, 0, 0, -1, -1)) |
+                   (zigzag[2] & REPEAT_ROW(-1, 0, 0, -1, -1, -1, -1, -1)) |
+                   (zigzag[3] & REPEAT_ROW(0, -1, -1, -1, -1, -1, -1, -1)) | zigzag[4] | zigzag[5] |
+                   zigzag[6] | zigzag[7]);
 }
 
 INLINE bool inverse_dct(const Plane *plane, const BlockRun *run) {

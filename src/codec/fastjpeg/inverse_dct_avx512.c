@@ -1,18 +1,10 @@
-#include <immintrin.h>
+#include "codec/fastjpeg/inverse_dct.h"
 
-#include "codec/fastjpeg/planes.h"
-
-typedef __m512i Vector;
-#define V(operation) _mm512_##operation
-#define REPEAT_ROW(...) ((Vector)(__v32hi){__VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__})
-enum { BLOCKS = 4 };
-
-static inline void load_blocks(const int16_t *const *blocks, const int16_t *quantiser,
-                               Vector *out) {
-#pragma GCC unroll 2
+INLINE void load_blocks(const int16_t *const *blocks, const int16_t *quantiser, Vector *out) {
+    UNROLLED
     for (int half = 0; half < 2; half++, out += 4) {
         Vector factors = _mm512_loadu_si512(quantiser + 32 * half), in[BLOCKS];
-#pragma GCC unroll 4
+        UNROLLED
         for (int i = 0; i < BLOCKS; i++)
             in[i] = _mm512_mullo_epi16(_mm512_loadu_si512(blocks[i] + 32 * half), factors);
         Vector low01 = _mm512_shuffle_i64x2(in[0], in[1], 0x44);
@@ -26,19 +18,12 @@ static inline void load_blocks(const int16_t *const *blocks, const int16_t *quan
     }
 }
 
-/* Two rows of each block, for no more than `count` blocks. */
-static inline void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count) {
+INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count) {
     Vector rows = _mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), pairs);
     __mmask8 wanted = (1 << MIN(count, BLOCKS)) - 1;
     _mm256_mask_storeu_epi64(out, wanted, _mm512_castsi512_si256(rows));
     _mm256_mask_storeu_epi64(out + stride, wanted, _mm512_extracti64x4_epi64(rows, 1));
 }
-
-static inline bool is_zero(Vector vector) {
-    return _mm512_test_epi64_mask(vector, vector) == 0;
-}
-
-#include "codec/fastjpeg/inverse_dct.h"
 
 bool inverse_dct_avx512(const Plane *plane, const BlockRun *run) {
     return inverse_dct(plane, run);

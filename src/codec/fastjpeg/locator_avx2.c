@@ -4,7 +4,9 @@
  * in the same state. */
 #include "codec/fastjpeg/locator.h"
 
-#define EACH_LANE(lane) _Pragma("GCC unroll 8") for (int lane = 0; lane < LOCATOR_LANES; lane++)
+#include "codec/fastjpeg/vector.h"
+
+#define EACH_LANE(lane, count) UNROLLED for (int lane = 0; lane < (count); lane++)
 
 /* A cursor holds, from its low bits up: a position from the batch's base, a state, and the number
  * of its next mark. A mark is the low half of a cursor between two blocks. */
@@ -12,17 +14,23 @@ enum {
     STATE_SHIFT = SKIP_ADVANCE_SHIFT,
     POSITION_MASK = (1 << STATE_SHIFT) - 1,
     STATE_OVERRUN = BLOCK_SIZE + 1, /* and all from there up to ADVANCE_END_OF_BLOCK */
-    MIN_STRETCH = 256,              /* bits between the starts of lanes */
+    MIN_STRETCH = 640, /* bits between the starts of lanes; under this, one lane is quicker */
     MAX_STRETCH = 32768,
     BITS_A_ROUND = 40, /* on the high side */
     FEW_ROUNDS = 12,
 };
 
-/* One run of all lanes. */
+_Static_assert(MAX_ROUNDS *(ROUND_STEPS + 1) * MAX_SYMBOL_BITS / 8 < STREAM_PADDING,
+               "a lane that starts at the stream's end stays in its padding");
+_Static_assert(LOCATOR_LANES *MAX_STRETCH + STREAM_PADDING * 8 < POSITION_MASK,
+               "a batch's positions fit in a cursor");
+
+/* One run of the lanes. */
 typedef struct {
     Locator *locator;
     const uint8_t *bytes;
     uint32_t base; /* the position of `bytes` in the stream */
+    int lanes;     /* all, or 1 */
     int rounds_left;
 } Batch;
 
@@ -79,22 +87,19 @@ static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, u
 }
 
 /* Stops early, behind a round in which a lane stalled. Returns the rounds left. */
-__attribute__((noinline)) static int run_rounds(Locator *locator, const uint8_t *bytes, int rounds,
-                                                int *stalled) {
+INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rounds, int *stalled) {
     uint64_t cursors[LOCATOR_LANES], bits[LOCATOR_LANES];
-    EACH_LANE(lane) cursors[lane] = locator->cursors[lane];
+    EACH_LANE(lane, lanes) cursors[lane] = locator->cursors[lane];
     do {
         rounds--;
-        EACH_LANE(lane) bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
-#pragma GCC unroll 4
-        for (int i = 0; i < ROUND_STEPS; i++) {
-            EACH_LANE(lane) {
+        EACH_LANE(lane, lanes) bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
+        UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
+            EACH_LANE(lane, lanes) {
                 size_t state = state_of(cursors[lane]);
                 uint64_t step =
                     locator->table.steps[step_index(locator->selectors[state], bits[lane])];
                 locator->marks[cursors[lane] >> 32] = (uint32_t)cursors[lane];
-                cursors[lane] += locator->transitions[state];
-                cursors[lane] += step;
+                cursors[lane] += locator->transitions[state] + step;
                 bits[lane] <<= step & 63;
                 if (i == ROUND_STEPS - 1 && __builtin_expect(step == 0, 0)) {
                     *stalled = lane;
@@ -104,8 +109,14 @@ __attribute__((noinline)) static int run_rounds(Locator *locator, const uint8_t 
         }
     } while (rounds > 0);
 stop:
-    EACH_LANE(lane) locator->cursors[lane] = cursors[lane];
+    EACH_LANE(lane, lanes) locator->cursors[lane] = cursors[lane];
     return rounds;
+}
+
+/* Apart, so that the lanes get all the registers. */
+__attribute__((noinline)) static int run_all(Locator *locator, const uint8_t *bytes, int rounds,
+                                             int *stalled) {
+    return run_rounds(locator, bytes, LOCATOR_LANES, rounds, stalled);
 }
 
 /* False once the batch has had all its rounds. */
@@ -117,7 +128,8 @@ static bool advance(Batch *batch, int rounds) {
         return false;
     while (rounds > 0) {
         int lane = -1;
-        rounds = run_rounds(locator, batch->bytes, rounds, &lane);
+        rounds = batch->lanes == 1 ? run_rounds(locator, batch->bytes, 1, rounds, &lane)
+                                   : run_all(locator, batch->bytes, rounds, &lane);
         if (lane >= 0)
             locator->cursors[lane] =
                 take_long_symbol(locator, batch->bytes, locator->cursors[lane]);
@@ -125,13 +137,14 @@ static bool advance(Batch *batch, int rounds) {
     return true;
 }
 
-static Batch start_batch(Locator *locator, const Stream *stream, const uint32_t *positions) {
+static Batch start_batch(Locator *locator, const Stream *stream, const uint32_t *positions,
+                         int lanes) {
     uint32_t base = positions[0] & ~7U;
     uint64_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
-    for (int lane = 0; lane < LOCATOR_LANES; lane++)
+    for (int lane = 0; lane < lanes; lane++)
         locator->cursors[lane] = (uint64_t)lane * LANE_MARKS << 32 | between_mcus << STATE_SHIFT |
                                  (positions[lane] - base);
-    return (Batch){locator, stream->bytes.data + base / 8, base, MAX_ROUNDS};
+    return (Batch){locator, stream->bytes.data + base / 8, base, lanes, MAX_ROUNDS};
 }
 
 static int marks_end(const Batch *batch, int lane) {
@@ -159,22 +172,19 @@ static inline int dc_difference(const Batch *batch, const int32_t *steps, int bl
 }
 
 /* False where a predictor doesn't fit in a point. */
-static inline __attribute__((always_inline)) bool sum_predictors(const Batch *batch,
-                                                                 const uint32_t *marks,
-                                                                 Point *points, int count,
-                                                                 int mcu_blocks) {
-    int components = mcu_blocks == 1 ? 1 : MAX_COMPONENTS,
-        luma_blocks = mcu_blocks - components + 1;
+INLINE bool sum_predictors(const Batch *batch, const uint32_t *marks, Point *points, int count,
+                           int mcu_blocks) {
+    const Locator *locator = batch->locator;
+    int components = mcu_blocks == 1 ? 1 : MAX_COMPONENTS;
+    int luma_blocks = mcu_blocks - components + 1;
     const int32_t *steps[MAX_COMPONENTS];
     unsigned sums[MAX_COMPONENTS], spread = 0;
     for (int i = 0; i < components; i++) {
-        steps[i] = batch->locator->table
-                       .dc_steps[batch->locator->frame->block_coding[luma_blocks - 1 + i]];
+        steps[i] = locator->table.dc_steps[locator->frame->block_coding[luma_blocks - 1 + i]];
         sums[i] = point_predictor(points[0], i) + POINT_DC_BIAS;
     }
     for (int mcu = 1; mcu <= count; mcu++) {
-#pragma GCC unroll 6
-        for (int block = 0; block < mcu_blocks; block++) {
+        UNROLLED for (int block = 0; block < mcu_blocks; block++) {
             int i = MAX(0, block - luma_blocks + 1);
             sums[i] += dc_difference(batch, steps[i], block, *marks++);
         }
@@ -194,7 +204,10 @@ static bool add_points(const Batch *batch, const uint32_t *marks, int count, Goa
     int mcus = MIN((count - 1) / blocks, goal->end - goal->next), overruns = 0;
     for (int i = 1; i <= mcus * blocks; i++)
         overruns += follows_overrun(marks[i]);
-    if (overruns > 0 || batch->base + position_of(marks[mcus * blocks]) > goal->end_position)
+    uint32_t reached = batch->base + position_of(marks[mcus * blocks]);
+    bool leaves_bytes =
+        goal->next + mcus == goal->interval_end && reached + 8 <= goal->end_position;
+    if (overruns > 0 || reached > goal->end_position || leaves_bytes)
         return false;
     Point *points = goal->points + goal->next;
     /* A loop of its own for each sampling. */
@@ -228,18 +241,34 @@ static bool find_meeting(Batch *batch, int lane, int *own, int *other, int enoug
     return false;
 }
 
-/* Finds at least one MCU, with the lanes spread over as much as the goal is likely to take. */
+/* Marks from the goal's next MCU to the end of its last. */
+static int marks_wanted(const Locator *locator, const Goal *goal) {
+    return (goal->end - goal->next) * locator->frame->mcu_blocks + 1;
+}
+
+/* Finds at least one MCU. */
+static bool locate_alone(Locator *locator, const Stream *stream, Goal *goal) {
+    uint32_t start = point_position(goal->points[goal->next]);
+    Batch batch = start_batch(locator, stream, &start, 1);
+    bool goes_on = true;
+    while (goes_on && marks_end(&batch, 0) < marks_wanted(locator, goal))
+        goes_on = advance(&batch, FEW_ROUNDS / 2);
+    return add_points(&batch, locator->marks, marks_end(&batch, 0), goal);
+}
+
+/* The same, with the lanes spread over as much as the goal is likely to take. */
 static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goal) {
     uint32_t starts[LOCATOR_LANES], first = point_position(goal->points[goal->next]);
     uint64_t likely = (uint64_t)(goal->end_position - first) * (goal->end - goal->next) /
                       (goal->interval_end - goal->next);
-    uint32_t stretch = CLAMP(likely / LOCATOR_LANES, MIN_STRETCH, MAX_STRETCH);
+    uint32_t stretch = MIN(likely / LOCATOR_LANES, MAX_STRETCH);
+    if (stretch < MIN_STRETCH)
+        return locate_alone(locator, stream, goal);
     for (int lane = 0; lane < LOCATOR_LANES; lane++)
         starts[lane] = first + lane * stretch;
-    Batch batch = start_batch(locator, stream, starts);
-    reach(&batch, 0, first + stretch);
+    Batch batch = start_batch(locator, stream, starts, LOCATOR_LANES);
 
-    int wanted = (goal->end - goal->next) * locator->frame->mcu_blocks + 1;
+    int wanted = marks_wanted(locator, goal);
     int gathered = 0, from = 0, next_from = 0;
     for (int lane = 0;; lane++, from = next_from) {
         if (lane + 1 < LOCATOR_LANES)
@@ -253,6 +282,8 @@ static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goa
         if (!met || gathered >= wanted)
             break;
     }
+    if (gathered <= locator->frame->mcu_blocks) /* one MCU is longer than all the stretches */
+        return locate_alone(locator, stream, goal);
     return add_points(&batch, locator->path, gathered, goal);
 }
 
@@ -263,7 +294,7 @@ static bool locate_side_by_side(Locator *locator, const Stream *stream, Goal *go
         const Goal *goal = &goals[MIN(lane, count - 1)];
         starts[lane] = point_position(goal->points[goal->next]);
     }
-    Batch batch = start_batch(locator, stream, starts);
+    Batch batch = start_batch(locator, stream, starts, LOCATOR_LANES);
     for (int lane = 0; lane < count; lane++) {
         reach(&batch, lane, goals[lane].end_position + 1);
         int from = lane * LANE_MARKS;

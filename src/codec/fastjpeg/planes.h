@@ -35,7 +35,9 @@ InverseDct inverse_dct_avx2, inverse_dct_avx512;
 /* The same for smaller blocks: 4x4, 2x2, or one row of 1 or 2 equal samples. */
 InverseDct reduced_dct_avx2;
 
-/* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. It may write
- * 2 * PLANE_MARGIN pixels past each row's end. `scratch` has room for two such rows of samples. */
-void planes_to_rgb(const Plane *planes, const Frame *frame, Rect region, const Image *out,
-                   uint8_t *scratch);
+/* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. Rows are
+ * written in order, and each may be overrun by PLANE_MARGIN pixels. `scratch` has room for two rows
+ * of samples, with two margins each. */
+typedef void PlanesToRgb(const Plane *planes, const Frame *frame, Rect region, const Image *out,
+                         uint8_t *scratch);
+PlanesToRgb planes_to_rgb_avx2, planes_to_rgb_avx512;

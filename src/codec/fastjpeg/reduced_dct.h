@@ -1,6 +1,8 @@
 /* The inverse DCTs that give 4x4, 2x2 or 1 sample for a block, as libjpeg-turbo's do when it
- * scales. It builds on inverse_dct.h, which the file that includes this has included for AVX2. */
+ * scales. For AVX2. */
 #pragma once
+
+#include "codec/fastjpeg/inverse_dct.h"
 
 /* For each sample of a side of 2, and of 4, every frequency's weight in units of 2^-13. They are
  * negated, since 2^15 has no place in 16 bits. */

@@ -19,12 +19,13 @@ enum {
     MAX_TABLE_BITS = 12,
     STEP_CAPACITY = MAX_COMPONENTS * (PART_COUNT * 128 + (1 << MAX_TABLE_BITS) * 2),
     /* How many coefficients a step may pass before its last symbol. */
-    SKIP_LEAD = 10,
+    SKIP_LEAD = 7,
     VALUE_LEAD = 4,
     /* A skipping step is the bits it takes, plus the coefficients it passes shifted by this. */
     SKIP_ADVANCE_SHIFT = 21,
     MAX_VALUE_STEP_BITS = 18,
     DC_STEP_BITS = 8,
+    SPARE_STEP = 1, /* in no table, and the selector of itself for bits that start with 63 zeros */
 };
 
 typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
@@ -49,7 +50,7 @@ typedef struct {
     Selectors selectors;
 } ValueSteps;
 
-/* Narrow tables are quicker to build and slower to use. The array's first step is left alone. */
+/* Narrow tables are quicker to build and slower to use.  */
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow);
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow);
 

@@ -3,9 +3,7 @@
  * eight entries at a time. Writes run over by up to seven entries, which later ones replace. */
 #include "codec/fastjpeg/steps.h"
 
-#include <immintrin.h>
-
-#define INLINE static inline __attribute__((always_inline))
+#include "codec/fastjpeg/vector.h"
 
 typedef int32_t Ints __attribute__((vector_size(32), aligned(4), may_alias));
 
@@ -89,7 +87,7 @@ static void draft_nothing(Drafts *drafts, int at, int span) {
         *eight_at(drafts->outline, at + i) = all(NO_STEP);
 }
 
-/* Drafts a table at `start`, whose steps go on for up to `further` bits of narrower drafts. */
+/* Drafts a table at `start`, from the narrower drafts unless its steps are `single` symbols. */
 INLINE void draft_table(Drafts *drafts, int start, const Code *code, int width, bool single,
                         bool values) {
     int at = start;
@@ -156,7 +154,7 @@ static void build_dc_steps(int32_t *steps, const Code *code) {
 
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
-    for (int coding = 0, used = 2; coding < count; coding++) {
+    for (int coding = 0, used = SPARE_STEP + 1; coding < count; coding++) {
         const int *widths = SKIP_WIDTHS[narrow ? 2 : coding > 0];
         draft_rests(&drafts, &codings[coding], widths, false);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
@@ -194,7 +192,7 @@ static void finish_values(ValueSteps *table, int to, Drafts *drafts, int from, i
 
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
-    for (int coding = 0, used = 2; coding < count; coding++) {
+    for (int coding = 0, used = SPARE_STEP + 1; coding < count; coding++) {
         const int *widths = VALUE_WIDTHS[narrow ? 2 : coding > 0];
         draft_rests(&drafts, &codings[coding], widths, true);
         for (BlockPart part = 0; part < PART_COUNT; part++) {

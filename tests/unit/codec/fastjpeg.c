@@ -138,6 +138,26 @@ Test(fastjpeg, decodes_files_that_take_many_batches) {
     }
 }
 
+Test(fastjpeg, decodes_mcus_that_are_longer_than_the_lanes_reach) {
+    for (int side = 12; side <= 32; side++) {
+        JpegRecipe recipe = recipe_of(3, side, 16);
+        recipe.quality = 100;
+        recipe.content = CONTENT_NOISE;
+        check_ordinary(fixture_jpeg(&arena, &recipe), 6);
+    }
+}
+
+Test(fastjpeg, declines_a_scan_with_bytes_too_many_or_too_few) {
+    JpegRecipe recipe = recipe_of(1, 200, 120);
+    Bytes file = fixture_jpeg(&arena, &recipe);
+    Bytes wrong[] = {fixture_splice(&arena, file, file.size - 2, 0, bytes_of_text("spare")),
+                     fixture_splice(&arena, file, file.size - 40, 38, (Bytes){0})};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        cr_assert_gt(count_declined(wrong[i], (Bytes){0}, 1), 0);
+        cr_assert_eq(entry_for(wrong[i]).size, 0);
+    }
+}
+
 Test(fastjpeg, decodes_gray_that_claims_subsampling_and_ignores_a_trailer) {
     Bytes file = fixture_jpeg(&arena, &(JpegRecipe){70, 50, JCS_GRAYSCALE, .across = 2, .down = 2});
     check_ordinary(fixture_splice(&arena, file, file.size, 0, bytes_of_text("\xff\xd8more")), 8);
