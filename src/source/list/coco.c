@@ -55,6 +55,7 @@ static bool choose_columns(Building *building, TableBuilder *table, Error *error
     if (building->coco.has_captions) {
         name_table_add(columns, bytes_of_text("caption"));
         name_table_add(columns, bytes_of_text("captions"));
+        name_table_add(columns, bytes_of_text("txt"));
     }
     name_table_add(columns, bytes_of_text("image_id"));
     const CocoImage *first = (const CocoImage *)building->coco.images.data;
@@ -102,7 +103,8 @@ static Bytes member_of(Building *building, const CocoImage *image, const char *n
 
 static Bytes field_of(Building *building, const CocoImage *image, const char *column) {
     bool all = strcmp(column, "captions") == 0;
-    if (building->coco.has_captions && (all || strcmp(column, "caption") == 0))
+    bool first = strcmp(column, "caption") == 0 || strcmp(column, "txt") == 0;
+    if (building->coco.has_captions && (all || first))
         return captions_of(building, image, all);
     return member_of(building, image, strcmp(column, "image_id") == 0 ? "id" : column);
 }

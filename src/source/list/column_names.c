@@ -12,10 +12,11 @@ static const char *const LABELS[] = {
     "class_index", "class_idx", "class",       "class_label", "class_name", "label_name",
     "target",      "targets",   "category_id", "category",    "cls",        "y",
     "classes",     "species",   "breed",       NULL};
-static const char *const OTHERS[] = {"caption", "captions", "text",  "txt",      "title",
-                                     "prompt",  "id",       "index", "image_id", "weight",
-                                     "split",   "mask",     "name",  NULL};
-static const char *const *const USUAL_NAMES[ROLE_COUNT] = {PATHS, LABELS, OTHERS};
+static const char *const CAPTIONS[] = {"txt",    "caption", "text", "captions",
+                                       "prompt", "title",   NULL};
+static const char *const OTHERS[] = {"id",    "index", "image_id", "weight",
+                                     "split", "mask",  "name",     NULL};
+static const char *const *const USUAL_NAMES[ROLE_COUNT] = {PATHS, LABELS, CAPTIONS, OTHERS};
 
 enum { HIGHEST_RANK = 100 };
 

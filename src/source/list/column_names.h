@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-typedef enum { ROLE_PATH, ROLE_LABEL, ROLE_OTHER, ROLE_COUNT } ColumnRole;
+typedef enum { ROLE_PATH, ROLE_LABEL, ROLE_CAPTION, ROLE_OTHER, ROLE_COUNT } ColumnRole;
 
 /* Equal but for letter case, spaces and punctuation: "File Name" is "file_name". */
 bool column_names_alike(Bytes a, Bytes b);

@@ -246,6 +246,12 @@ static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns
                         &columns->labels[columns->label_count++]);
 }
 
+/* WebDataset's name for a caption serves for any list's, so that one recipe fits both. */
+static bool choose_field(Rows *rows, const char *name, size_t *column) {
+    *column = strcmp(name, "txt") == 0 ? most_usual_column(rows, ROLE_CAPTION, false) : NO_COLUMN;
+    return *column != NO_COLUMN || columns_find(rows, "--emit", bytes_of_text(name), column);
+}
+
 bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *columns) {
     *columns = (Columns){0};
     if (!rows_next(rows))
@@ -254,8 +260,7 @@ bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *c
         rows->failed)
         return false;
     for (int i = 0; i < settings->emit.field_count; i++) {
-        Bytes name = bytes_of_text(settings->emit.fields[i].column);
-        if (!columns_find(rows, "--emit", name, &columns->fields[i]))
+        if (!choose_field(rows, settings->emit.fields[i].column, &columns->fields[i]))
             return false;
     }
     rows_rewind(rows);

@@ -32,7 +32,9 @@ Test(annotations, coco_captions_are_fields) {
     scratch_write_text("c.json", "{" IMAGES ", \"annotations\": [{\"image_id\": 9, \"caption\": "
                                  "\"one\"}, {\"image_id\": 9, \"caption\": \"t\\nwo\"}]}");
     expect_listing("c.json --emit caption,captions", "a.jpg|one|one\nt wo b.jpg||");
-    expect_refusal("c.json --emit txt", "usage", "its columns are caption, captions, image_id");
+    expect_listing("c.json --emit txt", "a.jpg|one b.jpg|");
+    expect_refusal("c.json --emit area", "usage",
+                   "its columns are caption, captions, txt, image_id");
 }
 
 Test(annotations, coco_faults_are_named) {

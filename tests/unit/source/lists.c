@@ -86,6 +86,7 @@ Test(lists, paths_and_fields_come_from_columns) {
         {"text,id\n#sun,1\n# a note\n# 1 fan,2\n", "--path {id}.jpg --emit text",
          "1.jpg|#sun 2.jpg|# 1 fan"},
         {"#1.jpg,2\n# 2.jpg,3\n", "", "#1.jpg=2"},
+        {"title,image,caption\nt,a.jpg,c\n", "--emit txt", "a.jpg|c"},
         {"mask,photo\nm.png,p.jpg\n", "--path photo", "p.jpg"},
         {"mask,image\nm.png,p.jpg\n", "", "p.jpg"},
         {"text,image\n\"a; \"\"b\"\",\r\nc\",a.jpg\n,b.jpg\n", "--emit caption=text",
