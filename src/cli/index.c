@@ -121,24 +121,25 @@ static void describe(const Indexing *indexing, const char *seek_path, Buffer *ou
         buffer_format(out, "seek index  none: it serves baseline JPEG files of some size\n");
 }
 
-static bool report(const Indexing *indexing, Error *error) {
+static void report(const Indexing *indexing) {
     char *seek_path = seek_index_path(indexing->pipeline->source);
     Buffer text = {0};
     describe(indexing, seek_path, &text);
-    bool written = fwrite(text.data, 1, text.size, stdout) == text.size && fflush(stdout) == 0;
+    fwrite(text.data, 1, text.size, stdout);
     buffer_free(&text);
     free(seek_path);
     if (indexing->unreadable > 0)
         notice("samples that can't be read: %" PRIu64 "; stoker check lists them",
                indexing->unreadable);
-    return written || FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
 }
 
 bool command_index(const Settings *settings, Error *error) {
     Pipeline pipeline;
     Indexing indexing = {.pipeline = &pipeline};
-    bool ok = pipeline_open(&pipeline, settings, false, error) &&
-              build_seek_index(&indexing, error) && report(&indexing, error);
+    bool ok =
+        pipeline_open(&pipeline, settings, false, error) && build_seek_index(&indexing, error);
+    if (ok)
+        report(&indexing);
     pipeline_close(&pipeline);
     return ok;
 }

@@ -5,8 +5,6 @@
 
 #include "codec/fastjpeg/vector.h"
 
-#define EACH_LANE(lane) UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++)
-
 enum {
     USUAL_JOB_BLOCKS = 96,
     ROUND_STEPS = 56 / MAX_VALUE_STEP_BITS, /* a refill brings 56 bits or more */
@@ -59,16 +57,19 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
     uint64_t bits[BLOCK_LANES];
     size_t at[BLOCK_LANES];
     int stopped;
-    EACH_LANE(lane) bits[lane] = decoder->lanes[lane].bits, at[lane] = decoder->lanes[lane].at;
+    UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+        bits[lane] = decoder->lanes[lane].bits;
+        at[lane] = decoder->lanes[lane].at;
+    }
     for (;;) {
-        EACH_LANE(lane) {
+        UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
             stopped = lane;
             if (__builtin_expect(at[lane] >= decoder->lanes[lane].end, 0))
                 goto stop;
             bits[lane] = refill(&decoder->lanes[lane].from, bits[lane]);
         }
         UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
-            EACH_LANE(lane) {
+            UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
                 size_t index = step_index(decoder->selectors[at[lane]], bits[lane]);
                 uint64_t taken = decoder->table.bits[index], before = bits[lane];
                 stopped = lane;
@@ -85,7 +86,10 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
         }
     }
 stop:
-    EACH_LANE(lane) decoder->lanes[lane].bits = bits[lane], decoder->lanes[lane].at = at[lane];
+    UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+        decoder->lanes[lane].bits = bits[lane];
+        decoder->lanes[lane].at = at[lane];
+    }
     return stopped;
 }
 

@@ -6,8 +6,6 @@
 
 #include "codec/fastjpeg/vector.h"
 
-#define EACH_LANE(lane, count) UNROLLED for (int lane = 0; lane < (count); lane++)
-
 /* A cursor holds, from its low bits up: a position from the batch's base, a state, and the number
  * of its next mark. A mark is the low half of a cursor between two blocks. */
 enum {
@@ -89,12 +87,13 @@ static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, u
 /* Stops early, behind a round in which a lane stalled. Returns the rounds left. */
 INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rounds, int *stalled) {
     uint64_t cursors[LOCATOR_LANES], bits[LOCATOR_LANES];
-    EACH_LANE(lane, lanes) cursors[lane] = locator->cursors[lane];
+    UNROLLED for (int lane = 0; lane < lanes; lane++) cursors[lane] = locator->cursors[lane];
     do {
         rounds--;
-        EACH_LANE(lane, lanes) bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
+        UNROLLED for (int lane = 0; lane < lanes; lane++) bits[lane] =
+            peek_bits(bytes, position_of(cursors[lane]));
         UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
-            EACH_LANE(lane, lanes) {
+            UNROLLED for (int lane = 0; lane < lanes; lane++) {
                 size_t state = state_of(cursors[lane]);
                 uint64_t step =
                     locator->table.steps[step_index(locator->selectors[state], bits[lane])];
@@ -109,7 +108,7 @@ INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rou
         }
     } while (rounds > 0);
 stop:
-    EACH_LANE(lane, lanes) locator->cursors[lane] = cursors[lane];
+    UNROLLED for (int lane = 0; lane < lanes; lane++) locator->cursors[lane] = cursors[lane];
     return rounds;
 }
 
