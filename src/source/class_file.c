@@ -91,17 +91,18 @@ static void read_lines(Bytes text, Buffer *entries) {
     }
 }
 
-/* Whether every cell is a usual name for a column. */
+/* Whether most of its words are usual names for columns. */
 static bool is_header(Bytes line) {
     if (column_name_is_usual(line))
         return true;
+    int balance = 0;
     for (size_t start = 0, end; start < line.size; start = end + 1) {
         for (end = start; end < line.size && !strchr(SEPARATORS, line.data[end]);)
             end++;
-        if (end > start && !column_name_is_usual(slice(line, start, end)))
-            return false;
+        if (end > start)
+            balance += column_name_is_usual(slice(line, start, end)) ? 1 : -1;
     }
-    return true;
+    return balance > 0;
 }
 
 static bool has_space(const Entry *entry) {
@@ -180,11 +181,24 @@ static bool as_first_word(Entry *entry) {
     return true;
 }
 
+static bool as_first_cell(Entry *entry) {
+    size_t size = 0;
+    while (size < entry->name.size && !strchr("\t,;", entry->name.data[size]))
+        size++;
+    entry->name = bare(slice(entry->name, 0, size));
+    return true;
+}
+
+static bool as_number_then_cell(Entry *entry) {
+    return as_number_then_name(entry) && as_first_cell(entry);
+}
+
 /* Takes the first reading that finds the most of the wanted names. "grade 1" may be a name, so a
  * number at the end counts only if it finds more, or if the numbers start at 0. */
 static void choose_reading(ClassFile *file) {
     static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_name_then_number,
-                                                as_whole_line, as_first_word};
+                                                as_whole_line,       as_number_then_cell,
+                                                as_first_cell,       as_first_word};
     const Entry *lines = file->entries;
     size_t best_score = 0;
     for (size_t i = 0; i < COUNT_OF(READINGS); i++) {

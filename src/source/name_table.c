@@ -28,6 +28,7 @@ static void grow(NameTable *table) {
     free(table->slots);
     table->slot_count = MAX(2 * table->slot_count, 64);
     table->slots = must_calloc(table->slot_count, sizeof *table->slots);
+    buffer_reserve(&table->starts, table->slot_count / 2 * sizeof(size_t));
     for (size_t i = 0; i < table->count; i++)
         *slot_for(table, name_at(table, i)) = i + 1;
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "source/detection.h"
 #include "source/format.h"
+#include "source/json.h"
 #include "source/list/column_names.h"
 #include "source/list/numbers.h"
 #include "source/paths.h"
@@ -88,6 +89,8 @@ static size_t guess_path_column(Rows *rows, Bytes root) {
         column = rows_image_cell(rows);
     if (column == NO_COLUMN)
         column = most_usual_column(rows, ROLE_PATH, false);
+    if (json_is_array(rows_cell(rows, column)) || json_is_object(rows_cell(rows, column)))
+        column = names_image(rows, column) ? column : NO_COLUMN;
     for (size_t i = 0; column == NO_COLUMN && i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
         if (cell.size && (path_is_url(cell) || path_is_file(path_join(&rows->arena, root, cell))))

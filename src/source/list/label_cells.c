@@ -63,7 +63,7 @@ static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell, bool is_o
 
 static bool has_letter(Bytes cell) {
     for (size_t i = 0; i < cell.size; i++) {
-        if (isalpha(cell.data[i]) || cell.data[i] > 0xe2)
+        if (isalpha(cell.data[i]))
             return true;
     }
     return false;
@@ -140,8 +140,10 @@ static bool check_mixture(const LabelCells *labels, Rows *rows, bool has_class_f
         return true;
     const char *name = name_table_get(&labels->names, mixture->name);
     rows->row = mixture->name_row;
-    if (!mixture->has_true_name || mixture->has_fraction ||
-        4 * mixture->number_count >= 3 * table->count)
+    double numbers = (double)mixture->number_count / (double)table->count;
+    bool is_word = has_letter(bytes_of_text(name)) && !strpbrk(name, "0123456789");
+    if (!mixture->has_true_name || mixture->has_fraction || numbers >= 0.75 ||
+        (numbers > 0.5 && !is_word))
         return ROWS_FAIL(rows,
                          "the label '%.60s' stands among numbers; correct it, or if all are names, "
                          "list them in --classes",
@@ -162,6 +164,9 @@ static void fold_name(const uint8_t *at, Buffer *folded) {
         if (byte == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2]) {
             byte = (at[1] == 0xbc ? 0x20 : 0x60) + (at[2] & 0x3f);
             at += 2;
+        } else if (byte == 0xc2 && at[1] == 0xa0) {
+            byte = ' ';
+            at++;
         } else if (((byte >= 0xc3 && byte <= 0xc5) || byte == 0xcc) && at[1]) {
             folded->size -= byte == 0xcc && folded->size;
             byte = '?';

@@ -37,6 +37,7 @@ Test(classes, a_class_file_is_read_as_people_save_it) {
         "Our three classes\n\ncat\nbee\nant\n",
         "# classes\ncat\nbee\nant\n",
         "id;name\n2;ant\n0;cat\n1;bee\n",
+        "id,name,legs\n0,cat,4\n1,bee,6\n2,ant,6\n",
         "ant 2\nbee 1\ncat 0\n",
         "0: cat\n1: bee\n2: ant\n",
         "cat house cat, Felis\nbee honey bee\nant emmet\n",

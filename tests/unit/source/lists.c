@@ -116,6 +116,8 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
         {"a.jpg,NaN\nb.jpg,1\n", "", "line 1: the label 'NaN' stands among numbers"},
         {"a.jpg,1\nb.jpg,2\nc.jpg,l0\nd.jpg,3\n", "",
          "line 3: the label 'l0' stands among numbers"},
+        {"a.jpg,1\nb.jpg,2\nc.jpg,3?\n", "", "line 3: the label '3?' stands among numbers"},
+        {"{\"image\": {\"bytes\": 1}}", "", "line 1: no cell is an image's path"},
         {"a.jpg,\nb.jpg,2\n", "", "line 1: has no label in column 2"},
         {"a.jpg;7\nb.jpg;1.000\n", "", "line 2: a number's point may mark decimals or thousands"},
         {"a.jpg,0.5\nb.jpg,high\n", "", "line 2: the label 'high'"},
