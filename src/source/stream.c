@@ -47,14 +47,13 @@ bool stream_can_repeat(const Source *source) {
 
 /* Every rank draws the same order, and takes its share of it. */
 static void deal_shards(SampleStream *stream, Random order, size_t rank, size_t world_size) {
-    size_t count = stream->part->shard_count;
+    size_t count = stream->part->shard_count, first = rank % count;
     size_t *shards = stream->shards = must_calloc(count, sizeof *shards);
     for (size_t i = 0; i < count; i++) {
         size_t other = stream->shuffles ? random_below(&order, i + 1) : i;
         shards[i] = shards[other];
         shards[other] = i;
     }
-    size_t first = rank % count;
     for (size_t i = first; i < count; i += world_size)
         shards[stream->shard_count++] = shards[i];
     stream->turn = rank / count;

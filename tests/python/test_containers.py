@@ -304,6 +304,11 @@ def test_damage_is_an_error(kind, landmark, cause):
     assert cause in refusal(write("damaged", data))
 
 
+def test_a_file_that_is_whole_but_unfit_is_not_called_damaged():
+    assert "is not a recordio file" in refusal(write("a", shard_bytes([0])), "--format", "recordio")
+    assert "unpack it" in refusal(write("a", gzip.compress(whole_file("zip"))))
+
+
 def test_the_index_follows_the_file(tmp_path):
     cache = {"XDG_CACHE_HOME": tmp_path / "cache"}
     assert read_all(write("a.tar", shard_bytes([1, 2])), env=cache)["label"] == [1, 2]

@@ -91,16 +91,16 @@ static void keep_rows_with_classes(Survey *survey, const int64_t *class_of_folde
     }
     survey->rows.size = kept * sizeof *rows;
     if (kept < count)
-        survey_add_notice(survey, "passed over %" PRIu64 " images that are in no class folder",
-                          count - kept);
+        buffer_format(survey_notice(survey),
+                      "passed over %" PRIu64 " images that are in no class folder", count - kept);
 }
 
 static void warn_of_splits(Survey *survey, const NameTable *classes) {
     if (name_table_find(classes, bytes_of_text("train")) != NAME_ABSENT &&
         survey->tally.names.count > classes->count && classes->count <= 3)
-        survey_add_notice(survey,
-                          "its classes look like splits; --root %.*strain takes one of them",
-                          BYTES_ARG(survey->catalog.root));
+        buffer_format(survey_notice(survey),
+                      "its classes look like splits; --root %.*strain takes one of them",
+                      BYTES_ARG(survey->catalog.root));
 }
 
 void folders_find_classes(Survey *survey) {

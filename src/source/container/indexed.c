@@ -60,9 +60,13 @@ static bool build_entry(const PartRequest *request, const Indexer *indexer, Buff
 
 bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error) {
     const char *path = request->probe->path;
+    const char *format = indexer->framing->name;
     if (!request->probe->facts.is_seekable)
-        return FAIL(error, ERROR_USAGE, "%s: --format %s needs a plain file", path,
-                    indexer->framing->name);
+        return FAIL(error, ERROR_USAGE, "%s: --format %s needs a plain file", path, format);
+    if (request->probe->is_gzipped)
+        return FAIL(error, ERROR_DATA, "%s: a %s can't be read gzipped; unpack it", path, format);
+    if (!indexer->probe(request->probe))
+        return FAIL(error, ERROR_DATA, "%s: is not a %s file; leave --format out", path, format);
     uint64_t stamp = stamp_of(request, indexer);
     Bytes entry;
     if (!index_store_find(request->indexes, path, stamp, &entry)) {

@@ -125,10 +125,10 @@ static bool add_listed(Indexing *indexing, Error *error) {
     }
     uint64_t size = file_size(indexing->window->file);
     if (covered < size)
-        survey_add_notice(indexing->survey,
-                          "its " RECORDIO_LIST_EXTENSION " file leaves out %" PRIu64
-                          " of its %" PRIu64 " bytes; remove that file to read every record",
-                          size - covered, size);
+        buffer_format(survey_notice(indexing->survey),
+                      "its " RECORDIO_LIST_EXTENSION " file leaves out %" PRIu64 " of its %" PRIu64
+                      " bytes; remove that file to read every record",
+                      size - covered, size);
     return true;
 }
 
@@ -166,8 +166,10 @@ static bool probe_recordio(const Probe *probe) {
 }
 
 static bool open_recordio(const PartRequest *request, Part *part, Error *error) {
-    static const Indexer INDEXER = {
-        &RECORDIO_FRAMING, survey_recordio, {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
+    static const Indexer INDEXER = {&RECORDIO_FRAMING,
+                                    probe_recordio,
+                                    survey_recordio,
+                                    {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
     return indexed_open(request, &INDEXER, part, error);
 }
 

@@ -1,7 +1,5 @@
 #include "source/container/survey.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -33,13 +31,10 @@ void survey_add_column(Survey *survey, Bytes name) {
         name_table_add(&survey->columns, name);
 }
 
-void survey_add_notice(Survey *survey, const char *format, ...) {
-    char text[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    buffer_format(&survey->notice, "%s%s", survey->notice.size ? "; " : "", text);
+Buffer *survey_notice(Survey *survey) {
+    if (survey->notice.size)
+        buffer_format(&survey->notice, "; ");
+    return &survey->notice;
 }
 
 static uint64_t hash_label(const StoredLabel *label, uint64_t seed) {

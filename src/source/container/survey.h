@@ -26,8 +26,8 @@ static inline uint64_t survey_count(const Survey *survey) {
 
 /* Names that can't be columns, and those past a limit, are left out. */
 void survey_add_column(Survey *survey, Bytes name);
-/* Something to tell the user whenever the container is opened. */
-void survey_add_notice(Survey *survey, const char *format, ...) PRINTF_LIKE(2);
+/* Where to write one more thing that the user is told whenever the container is opened. */
+Buffer *survey_notice(Survey *survey);
 /* Adds a record whose label is known. */
 void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label);
 /* Adds a record through the framing. One that is bad is kept, to fail when it is read. */

@@ -133,11 +133,11 @@ static bool probe_tar(const Probe *probe) {
 }
 
 static bool open_tar(const PartRequest *request, Part *part, Error *error) {
-    return indexed_open(request, &(Indexer){.framing = &TAR_FRAMING}, part, error);
+    return indexed_open(request, &(Indexer){&TAR_FRAMING, .probe = probe_tar}, part, error);
 }
 
 static bool open_webdataset(const PartRequest *request, Part *part, Error *error) {
-    return indexed_open(request, &(Indexer){.framing = &WEBDATASET_FRAMING}, part, error);
+    return indexed_open(request, &(Indexer){&WEBDATASET_FRAMING, .probe = probe_tar}, part, error);
 }
 
 const SourceFormat TAR_FORMAT = {"tar", probe_tar, open_tar, INDEXED_CALLBACKS};

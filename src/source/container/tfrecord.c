@@ -149,7 +149,8 @@ static bool probe_tfrecord(const Probe *probe) {
 }
 
 static bool open_tfrecord(const PartRequest *request, Part *part, Error *error) {
-    return indexed_open(request, &(Indexer){.framing = &TFRECORD_FRAMING}, part, error);
+    return indexed_open(request, &(Indexer){&TFRECORD_FRAMING, .probe = probe_tfrecord}, part,
+                        error);
 }
 
 const SourceFormat TFRECORD_FORMAT = {"tfrecord", probe_tfrecord, open_tfrecord, INDEXED_CALLBACKS};

@@ -223,7 +223,8 @@ static bool open_zip(const PartRequest *request, Part *part, Error *error) {
     if (text_ends_with(path, ".npz"))
         return FAIL(error, ERROR_DATA, "%s: unzip it, and give the .npy file of its images",
                     request->probe->path);
-    return indexed_open(request, &(Indexer){&ZIP_FRAMING, .survey = survey_zip}, part, error);
+    return indexed_open(request, &(Indexer){&ZIP_FRAMING, probe_zip, .survey = survey_zip}, part,
+                        error);
 }
 
 const SourceFormat ZIP_FORMAT = {"zip", probe_zip, open_zip, INDEXED_CALLBACKS};
