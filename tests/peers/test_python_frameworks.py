@@ -60,14 +60,10 @@ def test_to_moves_arrays_and_leaves_text(folder):
 def test_dlpack_capsules_hold_the_batch_until_taken_or_dropped(folder):
     loader = small_loader(folder)
     image = next(iter(loader))["image"]
-    lease, expected = image.base.base, image.copy()
-    table = _library.CBatch.from_address(lease.handle.value).tensors
-    offset = next(
-        at
-        for at in range(table, table + 1000, ctypes.sizeof(_library.CTensor))
-        if _library.CTensor.from_address(at).name == b"image"
-    )
-    exporter = _lease.DeviceTensor(lease, offset, lease._layout.tensors[0])
+    lease, expected = image.base, image.copy()
+    find = _library.library()["stoker_batch_find"]
+    find.restype = ctypes.c_void_p
+    exporter = _lease.DeviceTensor(lease, find(ctypes.c_void_p(lease.handle), b"image"), ())
     exporter.__dlpack__()
     taken = torch.from_dlpack(exporter.__dlpack__())
     del image, lease, exporter

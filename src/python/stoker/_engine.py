@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ._batch import Batch
 from ._errors import Error, UsageError
 from ._frameworks import Framework
-from ._lease import Lease
+from ._lease import take_batch
 from ._library import AGAIN, END, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, library
 
 # Python runs signal handlers only between calls, and a signal may go to another thread.
@@ -29,6 +29,7 @@ class Engine:
         self._handle: int | None = None
         self._library = library()
         self._error = CError()
+        self._taken = ctypes.c_void_p()
         self._lengths: dict[int, int] = {}
         self._question: tuple[Any, ...] | None = None
         self.cancelled = False
@@ -46,7 +47,10 @@ class Engine:
         """Returns how many batches are still referred to."""
         self.cancelled = True
         handle, self._handle = self._handle, None
-        return int(self._library.stoker_close(handle)) if handle else 0
+        if not handle:
+            return 0
+        self._drop_taken()
+        return int(self._library.stoker_close(handle))
 
     def wait_open(self) -> None:
         self._wait(self._library.stoker_wait_open)
@@ -54,10 +58,11 @@ class Engine:
 
     def next(self, framework: Framework) -> tuple[Batch, bool] | None:
         """The next batch and whether it ends its epoch, or None at the end."""
-        self._finish_question()
-        lease = Lease(framework)
-        status = self._wait(self._library.stoker_next, lease.handle)
-        return None if status == END else lease.unpack()
+        if self._question or self._taken:
+            self._settle()
+        if self._wait(self._library.stoker_next, self._taken) == END:
+            return None
+        return take_batch(self._taken, self._library.stoker_batch_release, framework)
 
     def epoch_batches(self, epoch: int) -> int | None:
         if self.description["batches"] is None:
@@ -79,7 +84,7 @@ class Engine:
         self._ask(self._library.stoker_set_order, epoch, indices.ctypes, indices.size, *ends)
 
     def _ask(self, *call: Any) -> None:
-        self._finish_question()
+        self._settle()
         self._question = call
         try:
             self._wait(*call)
@@ -88,8 +93,13 @@ class Engine:
             raise
         self._question = None
 
-    def _finish_question(self) -> None:
-        """One that an interrupt left open. Nobody wants its answer, but the engine will give it."""
+    def _drop_taken(self) -> None:
+        taken, self._taken.value = self._taken.value, None
+        self._library.stoker_batch_release(taken)
+
+    def _settle(self) -> None:
+        """An interrupt may have left a batch behind, or a question that the engine will answer."""
+        self._drop_taken()
         if self._question:
             with suppress(Error):
                 self._wait(*self._question)

@@ -1,6 +1,11 @@
-"""A batch of libstoker's as arrays, each of which keeps it from being released."""
+"""A batch of libstoker's as arrays, each of which keeps it from being released.
+
+Training leaves the caches cold, so a batch costs by how much different code it touches. That is why
+this reads memory in place, and not through ctypes' structures or NumPy's array interface.
+"""
 
 import ctypes
+import struct
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,97 +14,99 @@ import numpy as np
 from ._batch import Batch
 from ._errors import UsageError
 from ._frameworks import DTYPES, Framework
-from ._library import HOST, CBatch, CError, CTensor, library
+from ._library import HOST, CError, CTensor, library
 
 _DTYPES = list(DTYPES.values())
 _TENSOR_SIZE = ctypes.sizeof(CTensor)
 _DLPACK_CUDA = 2
 _NO_STREAM = -1
 
+# stoker_batch: epoch, number, state, tensors, tensor_count, rows, ends_epoch.
+_BATCH = struct.Struct("QQPPII?")
+_STATE_SIZE = 96
 
-class _Tensor(NamedTuple):
-    name: str
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    offset: int  # in the span
-    device: int
+# A buffer of any size, so that one type serves all. In _MEMORY an address is an offset.
+_Unbounded: Any = ctypes.c_ubyte * (1 << 62)
+_MEMORY = memoryview(_Unbounded.from_address(0))
 
 
 class _Layout(NamedTuple):
-    span: dict[str, Any]  # the array interface of bytes that cover every host tensor
-    tensors: list[_Tensor]
-    uses_gpu: bool
+    start: int  # the address of the first host tensor
+    on_host: list[tuple[str, tuple[int, ...], np.dtype[Any], int]]  # name, shape, type, offset
+    on_device: list[tuple[str, tuple[int, ...], int]]  # name, shape, offset in the table
     device: int | None
+    uses_gpu: bool
 
 
 @lru_cache(maxsize=256)
 def _read_layout(table: bytes) -> _Layout:
-    """A slot's table is mostly the same each time, and reading it is most of a batch's cost."""
+    """A slot's table is mostly the same each time."""
     stored = (CTensor * (len(table) // _TENSOR_SIZE)).from_buffer_copy(table)
-    on_host = [tensor for tensor in stored if tensor.device == HOST]
-    start = min((tensor.data for tensor in on_host), default=0)
-    size = max((tensor.data + tensor.size for tensor in on_host), default=0) - start
-    span = {"version": 3, "typestr": "|u1", "shape": (size,), "data": (start, False)}
-    tensors = [
-        _Tensor(
-            tensor.name.decode(),
-            tuple(tensor.shape[: tensor.rank]),
-            _DTYPES[tensor.dtype],
-            (tensor.data or 0) - start,
-            tensor.device,
-        )
-        for tensor in stored
-    ]
-    device = next((tensor.device for tensor in stored if tensor.device != HOST), None)
-    uses_gpu = device is not None or any(tensor.pinned for tensor in stored)
-    return _Layout(span, tensors, uses_gpu, device)
+    start = min((tensor.data for tensor in stored if tensor.device == HOST), default=0)
+    on_host, on_device, device = [], [], None
+    for i, tensor in enumerate(stored):
+        name, shape = tensor.name.decode(), tuple(tensor.shape[: tensor.rank])
+        if tensor.device == HOST:
+            on_host.append((name, shape, _DTYPES[tensor.dtype], tensor.data - start))
+        else:
+            on_device.append((name, shape, i * _TENSOR_SIZE))
+            device = tensor.device
+    return _Layout(
+        start, on_host, on_device, device, bool(on_device) or any(t.pinned for t in stored)
+    )
 
 
-class Lease:
-    """One reference to a batch. It exists before stoker_next fills `handle`, so that an interrupt
-    can't lose the batch."""
+class Lease(_Unbounded):  # type: ignore[misc]
+    """The buffer of a batch's arrays, which holds the reference to the batch."""
 
-    __slots__ = ("__array_interface__", "_framework", "_layout", "_release", "handle")
-
-    def __init__(self, framework: Framework) -> None:
-        self.handle = ctypes.c_void_p()
-        self._release = library().stoker_batch_release
-        self._framework = framework
-        self._layout: _Layout | None = None
+    __slots__ = ("handle", "release")
 
     def __del__(self) -> None:
-        try:
-            self._use_on_current_stream()
-        finally:
-            self._release(self.handle)
+        if hasattr(self, "handle"):
+            self.release(self.handle)
 
-    def unpack(self) -> tuple[Batch, bool]:
-        """The batch, and whether it ends its epoch."""
-        stored = CBatch.from_address(self.handle.value or 0)
-        table = stored.tensors
-        layout = _read_layout(ctypes.string_at(table, stored.tensor_count * _TENSOR_SIZE))
-        self._layout = layout
-        self._use_on_current_stream()
-        self.__array_interface__ = layout.span
-        span = np.asarray(self) if layout.span["data"][0] else None
-        tensors = {
-            tensor.name: np.ndarray(tensor.shape, tensor.dtype, span, tensor.offset)
-            if tensor.device == HOST
-            else DeviceTensor(self, table + i * _TENSOR_SIZE, tensor)
-            for i, tensor in enumerate(layout.tensors)
-        }
-        batch = Batch(tensors, self._framework, stored.epoch, stored.number, stored.state.decode())
-        return batch, stored.ends_epoch
+
+class _GpuLease(Lease):
+    __slots__ = ("device", "framework")
 
     def use_on(self, stream: int) -> None:
         error = CError()
         if library().stoker_batch_use_on(self.handle, stream, error) < 0:
             raise error.exception()
 
-    def _use_on_current_stream(self) -> None:
-        layout = self._layout
-        if layout and layout.uses_gpu and (stream := self._framework.current_stream(layout.device)):
+    def use_on_current_stream(self) -> None:
+        if stream := self.framework.current_stream(self.device):
             self.use_on(stream)
+
+    def __del__(self) -> None:
+        try:
+            if hasattr(self, "handle"):
+                self.use_on_current_stream()
+        finally:
+            super().__del__()
+
+
+def take_batch(holder: ctypes.c_void_p, release: Any, framework: Framework) -> tuple[Batch, bool]:
+    """Moves the reference out of `holder`. Returns the batch, and whether it ends its epoch."""
+    handle = holder.value or 0
+    epoch, number, state, table, count, _, ends_epoch = _BATCH.unpack_from(_MEMORY, handle)
+    stored = _MEMORY[table : table + count * _TENSOR_SIZE].tobytes()
+    start, on_host, on_device, device, uses_gpu = _read_layout(stored)
+    lease = (_GpuLease if uses_gpu else Lease).from_address(start)
+    if uses_gpu:
+        lease.framework, lease.device = framework, device
+    lease.release = release
+    holder.value, lease.handle = None, handle
+
+    tensors: dict[str, Any] = {}
+    for name, shape, dtype, offset in on_host:
+        tensors[name] = np.ndarray(shape, dtype, lease, offset)
+    if uses_gpu:
+        lease.use_on_current_stream()
+        for name, shape, offset in on_device:
+            tensors[name] = DeviceTensor(lease, table + offset, shape)
+    text = _MEMORY[state : state + _STATE_SIZE].tobytes().partition(b"\0")[0].decode()
+    return Batch(tensors, framework, epoch, number, text), ends_epoch
 
 
 class _ManagedTensor(ctypes.Structure):
@@ -139,15 +146,14 @@ class _Export:
 class DeviceTensor:
     """A tensor in GPU memory, for the `from_dlpack` of any framework."""
 
-    def __init__(self, lease: Lease, address: int, tensor: _Tensor) -> None:
-        self.shape = tensor.shape
+    def __init__(self, lease: _GpuLease, address: int, shape: tuple[int, ...]) -> None:
+        self.shape = shape
         self._lease = lease
         self._address = address
-        self._device = tensor.device
         self._exports: list[_Export] = []
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CUDA, self._device
+        return _DLPACK_CUDA, self._lease.device
 
     def __dlpack__(
         self,

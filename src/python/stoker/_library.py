@@ -15,7 +15,6 @@ from ctypes import (
     c_int64,
     c_size_t,
     c_uint,
-    c_uint32,
     c_uint64,
     c_void_p,
 )
@@ -54,18 +53,6 @@ class CTensor(ctypes.Structure):
         ("pinned", c_bool),
         ("rank", c_int32),
         ("shape", c_int64 * 8),
-    )
-
-
-class CBatch(ctypes.Structure):
-    _fields_ = (
-        ("epoch", c_uint64),
-        ("number", c_uint64),
-        ("state", c_char_p),
-        ("tensors", c_void_p),
-        ("tensor_count", c_uint32),
-        ("rows", c_uint32),
-        ("ends_epoch", c_bool),
     )
 
 
