@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import types
 
 import harness
 import jax
@@ -60,7 +61,7 @@ def test_to_moves_arrays_and_leaves_text(folder):
 def test_dlpack_capsules_hold_the_batch_until_taken_or_dropped(folder):
     loader = small_loader(folder)
     image = next(iter(loader))["image"]
-    lease, expected = image.base, image.copy()
+    lease, expected = types.SimpleNamespace(handle=image.base.handle, device=0), image.copy()
     find = _library.library()["stoker_batch_find"]
     find.restype = ctypes.c_void_p
     exporter = _lease.DeviceTensor(lease, find(ctypes.c_void_p(lease.handle), b"image"), ())
