@@ -148,32 +148,41 @@ static bool fetch(Decoder *decoder, Rect region, int shrink, Error *error) {
     return ok;
 }
 
-/* The nearest whole pixels of the shrunk image: at least length / shrink of them, rounded down. */
-static void shrink_span(int *start, int *length, int shrink) {
-    int end = (*start + *length + shrink / 2) / shrink;
-    *start = (*start + shrink / 2) / shrink;
-    *length = end - *start;
+/* The pixels of the shrunk image that `region` touches. */
+static Rect shrink_region(Rect region, int shrink) {
+    int left = region.left / shrink;
+    int top = region.top / shrink;
+    return (Rect){left, top, DIVIDE_UP(region.left + region.width, shrink) - left,
+                  DIVIDE_UP(region.top + region.height, shrink) - top};
 }
 
-static bool read_region(Decoder *decoder, Rect region, int shrink, Image *pixels, Error *error) {
+static bool read_region(Decoder *decoder, Rect region, int shrink, ShrunkImage *out, Error *error) {
     uint64_t start = clock_now();
-    const CodecFile *file = &decoder->file;
-    region = orientation_stored_region(decoder->turn, region, (int)file->width, (int)file->height);
-    shrink_span(&region.left, &region.width, shrink);
-    shrink_span(&region.top, &region.height, shrink);
+    int turn = decoder->turn;
+    int width = (int)decoder->file.width;
+    int height = (int)decoder->file.height;
+    region = shrink_region(orientation_stored_region(turn, region, width, height), shrink);
     bool ok = fetch(decoder, region, shrink, error);
     if (ok) {
         Arena *arena = &decoder->read_arena;
         arena_reset(arena);
         Image stored = raster_convert(&decoder->raster, region, decoder->settings.channels, arena);
-        *pixels = orientation_apply(decoder->turn, &stored, arena);
+        Rect covered = {region.left * shrink, region.top * shrink, region.width * shrink,
+                        region.height * shrink};
+        covered = orientation_upright_region(turn, covered, width, height);
+        *out = (ShrunkImage){orientation_apply(turn, &stored, arena), shrink, covered.left,
+                             covered.top};
     }
     decoder->busy_time += clock_now() - start;
     return ok;
 }
 
 bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error) {
-    return read_region(decoder, region, 1, pixels, error);
+    ShrunkImage part;
+    if (!read_region(decoder, region, 1, &part, error))
+        return false;
+    *pixels = part.pixels;
+    return true;
 }
 
 bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error) {
@@ -181,15 +190,13 @@ bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error) {
     return decoder_read(decoder, all, pixels, error);
 }
 
-bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
+bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error) {
+    bool may_shrink = decoder->settings.allow_shrink && !decoder->settings.keep_indices;
     int shrink = 1;
-    if (decoder->settings.allow_shrink && !decoder->settings.keep_indices) {
-        int room = MIN(region.width / width, region.height / height);
-        while (2 * shrink <= MIN(room, decoder->codec->largest_shrink))
-            shrink *= 2;
-    }
-    return read_region(decoder, region, shrink, pixels, error);
+    while (may_shrink && 2 * shrink <= MIN(room, decoder->codec->largest_shrink))
+        shrink *= 2;
+    return read_region(decoder, region, shrink, shrunk, error);
 }
 
 bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/machine.h"
+#include "kernel/resize.h"
 
 typedef struct {
     int channels; /* 3: RGB; 1: gray */
@@ -42,9 +43,9 @@ const ImageFacts *decoder_facts(const Decoder *decoder);
 bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error);
 bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error);
 
-/* As decoder_read, for a caller that will resize the region to `width` x `height`. With
- * `allow_shrink` the pixels may come smaller than the region, though never smaller than that. */
-bool decoder_read_shrunk(Decoder *decoder, Rect region, int width, int height, Image *pixels,
+/* As decoder_read, for a caller that will divide the region's sides by `room` or more. With
+ * `allow_shrink` part of that may be done already; the pixels then cover a little more. */
+bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error);
 
 /* Opens and reads the mask of `image`, which must be of its size, in a decoder with `keep_indices`.

@@ -54,14 +54,26 @@ int orientation_of_metadata(Bytes exif, Bytes xmp) {
     return value >= 1 && value <= 8 ? (int)value : 1;
 }
 
-Rect orientation_stored_region(int orientation, Rect region, int width, int height) {
-    if (orientation_swaps_sides(orientation))
-        region = (Rect){region.top, region.left, region.height, region.width};
+static Rect swap_sides(int orientation, Rect region) {
+    return orientation_swaps_sides(orientation)
+               ? (Rect){region.top, region.left, region.height, region.width}
+               : region;
+}
+
+static Rect reverse(int orientation, Rect region, int width, int height) {
     if (REVERSES[orientation].columns)
         region.left = width - region.left - region.width;
     if (REVERSES[orientation].rows)
         region.top = height - region.top - region.height;
     return region;
+}
+
+Rect orientation_stored_region(int orientation, Rect region, int width, int height) {
+    return reverse(orientation, swap_sides(orientation, region), width, height);
+}
+
+Rect orientation_upright_region(int orientation, Rect region, int width, int height) {
+    return swap_sides(orientation, reverse(orientation, region, width, height));
 }
 
 /* Fills `out` from pixels that lie `across` apart along its rows, and `down` apart along its

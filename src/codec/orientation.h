@@ -12,6 +12,8 @@ static inline bool orientation_swaps_sides(int orientation) {
 
 /* Where `region` of the upright image lies in the stored one, which is `width` x `height`. */
 Rect orientation_stored_region(int orientation, Rect region, int width, int height);
+/* The reverse, for the same `width` and `height`. */
+Rect orientation_upright_region(int orientation, Rect region, int width, int height);
 
 /* `stored` itself for orientation 1, else a copy in the arena. */
 Image orientation_apply(int orientation, const Image *stored, Arena *arena);

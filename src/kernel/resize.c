@@ -10,19 +10,30 @@
 #include "kernel/writer.h"
 
 static Axis horizontal_axis(const Resize *resize) {
-    return (Axis){resize->source_width, resize->width, resize->window.left, resize->window.width,
-                  resize->filter};
+    return (Axis){resize->source_width,
+                  resize->window.left,
+                  resize->window.width,
+                  resize->filter,
+                  0,
+                  (double)resize->source_width / resize->width};
 }
 
 static Axis vertical_axis(const Resize *resize) {
-    return (Axis){resize->source_height, resize->height, resize->window.top, resize->window.height,
-                  resize->filter};
+    return (Axis){resize->source_height,
+                  resize->window.top,
+                  resize->window.height,
+                  resize->filter,
+                  0,
+                  (double)resize->source_height / resize->height};
+}
+
+static Rect source_region(Axis horizontal, Axis vertical) {
+    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
+    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
 }
 
 Rect resize_source_region(const Resize *resize) {
-    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
-    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
-    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
+    return source_region(horizontal_axis(resize), vertical_axis(resize));
 }
 
 static Image pick_nearest(const Resize *resize, const Image *region, Arena *scratch) {
@@ -100,9 +111,8 @@ static const float **ring_rows(RowRing *ring, int first, int length) {
     return (const float **)ring->rows + ring->next_slot + ring->capacity - length;
 }
 
-static void filter_and_store(const Kernels *kernels, const Resize *resize, const Image *region,
-                             const Store *store, Arena *scratch) {
-    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
+static void filter_and_store(const Kernels *kernels, Axis horizontal, Axis vertical,
+                             const Image *region, const Store *store, Arena *scratch) {
     int height = vertical.count, channels = region->channels;
     for (int y = 0; y < ROWS_AHEAD; y++)
         prefetch_row(region, y);
@@ -130,6 +140,26 @@ void resize_store(SimdLevel simd, const Resize *resize, const Image *region, con
         image_store(simd, &picked, store, scratch);
     } else {
         Kernels kernels = kernels_for(simd);
-        filter_and_store(&kernels, resize, region, store, scratch);
+        filter_and_store(&kernels, horizontal_axis(resize), vertical_axis(resize), region, store,
+                         scratch);
     }
+}
+
+static Axis shrunk_axis(Axis axis, int size, int corner, int divisor) {
+    axis.source_size = size;
+    axis.origin = -(double)corner / divisor;
+    axis.step /= divisor;
+    return axis;
+}
+
+void resize_store_shrunk(SimdLevel simd, const Resize *resize, const ShrunkImage *shrunk,
+                         const Store *store, Arena *scratch) {
+    const Image *pixels = &shrunk->pixels;
+    Axis horizontal =
+        shrunk_axis(horizontal_axis(resize), pixels->width, shrunk->left, shrunk->divisor);
+    Axis vertical =
+        shrunk_axis(vertical_axis(resize), pixels->height, shrunk->top, shrunk->divisor);
+    Image region = image_region(pixels, source_region(horizontal, vertical));
+    Kernels kernels = kernels_for(simd);
+    filter_and_store(&kernels, horizontal, vertical, &region, store, scratch);
 }

@@ -21,6 +21,13 @@ typedef struct {
     Filter filter;
 } Resize;
 
+/* Part of an image at a smaller scale: each pixel is the mean of `divisor` x `divisor`. */
+typedef struct {
+    Image pixels;
+    int divisor;
+    int left, top; /* the corner of `pixels`, in pixels of the full image; it may lie outside */
+} ShrunkImage;
+
 /* The source pixels that the window depends on. */
 Rect resize_source_region(const Resize *resize);
 
@@ -28,3 +35,6 @@ Rect resize_source_region(const Resize *resize);
  * and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly. */
 void resize_store(SimdLevel simd, const Resize *resize, const Image *region, const Store *store,
                   Arena *scratch);
+/* Nearly the same from a shrunk image that covers those pixels. Not for FILTER_NEAREST. */
+void resize_store_shrunk(SimdLevel simd, const Resize *resize, const ShrunkImage *shrunk,
+                         const Store *store, Arena *scratch);

@@ -61,6 +61,7 @@ static const struct {
 enum { PILLOW_SHIFT = 22 };
 
 typedef struct {
+    double origin;
     double step;    /* between the centres of resized pixels, in source pixels */
     double stretch; /* of the curve: shrinking widens it, which is what antialiases */
     double radius;
@@ -68,14 +69,14 @@ typedef struct {
 } Sampling;
 
 static Sampling sampling_of(const Axis *axis) {
-    double step = (double)axis->source_size / axis->size;
+    double step = axis->step;
     double stretch = MAX(step, 1.0);
-    double radius = axis->size == axis->source_size ? 0.5 : FILTERS[axis->filter].radius * stretch;
-    return (Sampling){step, stretch, radius, axis->source_size};
+    double radius = step == 1 && axis->origin == 0 ? 0.5 : FILTERS[axis->filter].radius * stretch;
+    return (Sampling){axis->origin, step, stretch, radius, axis->source_size};
 }
 
 static double centre_of(const Sampling *sampling, int pixel) {
-    return (pixel + 0.5) * sampling->step;
+    return sampling->origin + (pixel + 0.5) * sampling->step;
 }
 
 static Span span_of(const Sampling *sampling, int pixel) {

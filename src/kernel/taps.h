@@ -3,11 +3,12 @@
 
 #include "kernel/resize.h"
 
-/* `source_size` pixels become `size`, of which `count` from `start` are wanted. */
+/* Of the pixels that `source_size` are resized to, `count` from `start` are wanted. */
 typedef struct {
-    int source_size, size;
+    int source_size;
     int start, count;
     Filter filter;
+    double origin, step; /* resized pixel i starts at origin + i * step in the source */
 } Axis;
 
 typedef struct {

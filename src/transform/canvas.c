@@ -60,40 +60,22 @@ static bool read_source(const Canvas *canvas, Rect region, Image *pixels, Error 
     return true;
 }
 
-/* The resize that makes the same window out of `needed` alone, to within half an output pixel. */
-static Resize resize_of_part(const Resize *resize, Rect needed) {
-    double scale_x = (double)resize->width / resize->source_width;
-    double scale_y = (double)resize->height / resize->source_height;
-    Resize part = *resize;
-    Rect *window = &part.window;
-    part.width = MAX((int)lrint(needed.width * scale_x), window->width);
-    part.height = MAX((int)lrint(needed.height * scale_y), window->height);
-    window->left -= (int)lrint(needed.left * scale_x);
-    window->top -= (int)lrint(needed.top * scale_y);
-    window->left = CLAMP(window->left, 0, part.width - window->width);
-    window->top = CLAMP(window->top, 0, part.height - window->height);
-    return part;
-}
-
 static bool store_resized(const Canvas *canvas, const Store *store, Error *error) {
-    Resize resize = canvas->resize;
-    Rect needed = resize_source_region(&resize);
-    Rect region = within(canvas->region, needed);
-    Image pixels;
-    if (canvas->decoder) {
-        Resize part = resize_of_part(&resize, needed);
-        if (!decoder_read_shrunk(canvas->decoder, region, part.width, part.height, &pixels, error))
-            return false;
-        if (pixels.width != region.width || pixels.height != region.height) {
-            resize = part;
-            resize.source_width = pixels.width;
-            resize.source_height = pixels.height;
-            pixels = image_region(&pixels, resize_source_region(&resize));
-        }
+    const Resize *resize = &canvas->resize;
+    Rect region = within(canvas->region, resize_source_region(resize));
+    int room = MIN(resize->source_width / resize->width, resize->source_height / resize->height);
+    ShrunkImage part = {.divisor = 1};
+    if (canvas->decoder && resize->filter != FILTER_NEAREST
+            ? !decoder_read_shrunk(canvas->decoder, region, room, &part, error)
+            : !read_source(canvas, region, &part.pixels, error))
+        return false;
+    if (part.divisor == 1) {
+        resize_store(canvas->simd, resize, &part.pixels, store, canvas->arena);
     } else {
-        pixels = image_region(&canvas->source, region);
+        part.left -= canvas->region.left;
+        part.top -= canvas->region.top;
+        resize_store_shrunk(canvas->simd, resize, &part, store, canvas->arena);
     }
-    resize_store(canvas->simd, &resize, &pixels, store, canvas->arena);
     return true;
 }
 

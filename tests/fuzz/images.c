@@ -45,11 +45,11 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
     Image wanted = image_region(&whole, region);
     require_equal(&part, &wanted);
 
-    int side = 1 + (int)random_below(random, 16);
-    require(decoder_read_shrunk(usual, region, side, side, &part, &error));
-    require(part.width >= MIN(side, region.width) && part.height >= MIN(side, region.height));
-    require(decoder_read_shrunk(plain, region, side, side, &wanted, &error));
-    require_equal(&part, &wanted);
+    int room = (int)random_below(random, 12);
+    ShrunkImage shrunk[2];
+    require(decoder_read_shrunk(plain, region, room, &shrunk[0], &error));
+    require(decoder_read_shrunk(usual, region, room, &shrunk[1], &error));
+    require_equal(&shrunk[0].pixels, &shrunk[1].pixels);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

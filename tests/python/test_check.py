@@ -30,7 +30,11 @@ def test_a_sound_source_lists_nothing(folder):
 @pytest.mark.parametrize("workers", [0, 3])
 def test_bad_samples_are_listed_in_order_with_their_causes(spoilt, workers):
     result = stoker("check", spoilt, "--workers", workers, "--transform", "CenterCrop(2)", status=1)
-    wanted = ["ant/0001.jpg: truncated JPEG", "bee/0009.jpg: the file is empty", "0022.jpg: an HTML"]
+    wanted = [
+        "ant/0001.jpg: truncated JPEG",
+        "bee/0009.jpg: the file is empty",
+        "0022.jpg: an HTML",
+    ]
     for line, part in zip(result.stdout.decode().splitlines(), wanted, strict=True):
         assert part in line
     assert "ant/0003.jpg: damaged JPEG data" in result.stderr

@@ -3,7 +3,16 @@
 import numpy as np
 import pytest
 from harness import joined, report, run, stoker
-from image_files import HEIGHT, PICTURE, WIDTH, image_files, in_mode, oriented_files, saved
+from image_files import (
+    HEIGHT,
+    ORIENTATION,
+    PICTURE,
+    WIDTH,
+    image_files,
+    in_mode,
+    oriented_files,
+    saved,
+)
 from PIL import Image, ImageOps
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
@@ -133,3 +142,40 @@ def test_a_mask_that_holds_no_classes_is_bad(tmp_path, mode, cause):
     words = write_masked(tmp_path, {"a": saved(in_mode(mode), "PNG")})
     assert cause in stoker("run", *words, status=1).stderr
     assert cause in stoker("check", *words, status=1).stdout.decode()
+
+
+def fast_and_exact(*words):
+    return [joined(run(*words, *more), "image").astype(int) for more in (["--fast-decode"], [])]
+
+
+@pytest.fixture(scope="module")
+def large_photos(tmp_path_factory):
+    """Detail a few output pixels wide, so that a slight shift shows, in every orientation."""
+    random = np.random.default_rng(0)
+    light, tint = random.integers(0, 216, (20, 28, 1)), random.integers(0, 40, (20, 28, 3))
+    coarse = Image.fromarray((light + tint).astype(np.uint8))
+    photo, exif, files = coarse.resize((899, 645), Image.Resampling.BICUBIC), Image.Exif(), {}
+    for orientation in range(1, 9):
+        exif[ORIENTATION] = orientation
+        options = {"subsampling": orientation % 3, "progressive": orientation == 1}
+        files[f"{orientation}.jpg"] = saved(photo, "JPEG", quality=92, exif=exif, **options)
+    return write_files(tmp_path_factory.mktemp("large"), files)
+
+
+@pytest.mark.parametrize(
+    "transform",
+    ["RandomResizedCrop(64), RandomHorizontalFlip()", "Resize(73), CenterCrop(64)"],
+)
+def test_fast_decode_is_near_the_exact_pixels_on_either_path(large_photos, transform):
+    words = (large_photos, "--transform", transform, "--exif", "apply", "--epochs", 3)
+    fast, exact = fast_and_exact(*words)
+    error = np.abs(fast - exact).mean(axis=(1, 2, 3))
+    assert error.min() > 0
+    assert error.max() < 2
+    by_libjpeg = run(*words, "--fast-decode", "--decoder", "libjpeg")
+    assert np.array_equal(joined(by_libjpeg, "image"), fast)
+
+
+@pytest.mark.parametrize("transform", ["Resize((323, 200))", "Resize((64, 64), 'nearest')"])
+def test_fast_decode_leaves_slight_and_nearest_shrinking_exact(large_photos, transform):
+    assert np.array_equal(*fast_and_exact(large_photos, "--transform", transform))

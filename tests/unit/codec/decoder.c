@@ -165,24 +165,24 @@ Test(decoder, decoded_pixels_are_served_in_the_channels_asked_for) {
         cr_assert_eq(image_row(&pixels, 1)[i], image_row(&gray, 4)[2 + i / 3]);
 }
 
-Test(decoder, shrinks_only_when_allowed_and_never_below_the_output) {
-    static const int cases[][3] = {/* the output's sides, and the divisor */
-                                   {161, 80, 1}, {160, 81, 1}, {160, 80, 2}, {81, 10, 2},
-                                   {80, 40, 4},  {40, 20, 8},  {1, 1, 8}};
+Test(decoder, shrinks_only_when_allowed_and_as_far_as_there_is_room) {
+    static const int divisors[] = {1, 1, 2, 2, 4, 4, 4, 4, 8};
     Bytes file = fixture_jpeg(&arena, &(JpegRecipe){333, 171, JCS_YCbCr, .across = 2, .down = 2});
     Decoder *shrinking = decoder_create(
         &(DecoderSettings){.channels = 3, .allow_shrink = true, .simd = machine_simd_level()});
-    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
-        const int *sides = cases[i / 2];
+    for (int i = 0; i < 2 * 17; i++) {
+        int room = i / 2;
         Decoder *decoder = i % 2 ? shrinking : decoders[1];
-        int divisor = i % 2 ? sides[2] : 1;
+        int divisor = i % 2 ? divisors[MIN(room, 8)] : 1;
         Error error;
-        Image pixels;
+        ShrunkImage shrunk;
         cr_assert(decoder_open(decoder, file, (Bytes){0}, &error));
-        cr_assert(decoder_read_shrunk(decoder, (Rect){13, 11, 320, 160}, sides[0], sides[1],
-                                      &pixels, &error));
-        cr_assert_eq(pixels.width, 320 / divisor);
-        cr_assert_eq(pixels.height, 160 / divisor);
+        cr_assert(decoder_read_shrunk(decoder, (Rect){13, 11, 320, 160}, room, &shrunk, &error));
+        cr_assert_eq(shrunk.divisor, divisor);
+        cr_assert_eq(shrunk.left, 13 / divisor * divisor);
+        cr_assert_eq(shrunk.top, 11 / divisor * divisor);
+        cr_assert_eq(shrunk.pixels.width, 320 / divisor + (divisor > 1));
+        cr_assert_eq(shrunk.pixels.height, 160 / divisor + (divisor > 1));
     }
     decoder_destroy(shrinking);
 }

@@ -193,3 +193,26 @@ Test(store, half_floats_round_to_even_and_overflow_to_infinity) {
         cr_expect_eq(bf16_from_float(CASES[i].value), CASES[i].bf16, "case %zu", i);
     }
 }
+
+/* A ramp survives averaging and filtering, so any difference is a shift. Here it has 3 levels a
+ * pixel, and the shrunk image starts up to 3 pixels before the full one. */
+Test(resize, a_shrunk_source_keeps_its_place_to_a_fraction_of_a_pixel) {
+    enum { DIVISOR = 4, SIDE = 18, WINDOW = 7 };
+    Arena arena = {0};
+    Image ramp = image_alloc(&arena, SIDE, SIDE, 1), out = image_alloc(&arena, WINDOW, WINDOW, 1);
+    Resize resize = {64, 64, 11, 11, {2, 2, WINDOW, WINDOW}, FILTER_BILINEAR};
+    Store store = store_into(&out);
+    for (int down = 0; down < 2; down++) {
+        for (int i = 0; i < SIDE * SIDE; i++)
+            ramp.pixels[i] = (uint8_t)(3 * DIVISOR * ((down ? i / SIDE : i % SIDE) + 0.5));
+        for (int lead = 0; lead < DIVISOR; lead++) {
+            ShrunkImage shrunk = {ramp, DIVISOR, down ? 0 : -lead, down ? -lead : 0};
+            resize_store_shrunk(machine_simd_level(), &resize, &shrunk, &store, &arena);
+            for (int i = 0; i < WINDOW * WINDOW; i++) {
+                double centre = (2 + (down ? i / WINDOW : i % WINDOW) + 0.5) * 64 / 11;
+                cr_assert_leq(fabs(out.pixels[i] - 3 * (centre + lead)), 1.4);
+            }
+        }
+    }
+    arena_free(&arena);
+}
