@@ -51,6 +51,9 @@ static Step step_deflate(void *opaque, Flow *flow) {
     }
     if (!deflate->awaits_header)
         status = isal_inflate(state);
+    /* On damaged data ISA-L stays within its buffers, but its counters may run past them. */
+    if (state->avail_in > flow->in_size || state->avail_out > flow->out_size)
+        return STEP_DAMAGED;
     leave(flow, state->avail_in, state->avail_out);
     if (status != ISAL_DECOMP_OK && status != ISAL_END_INPUT)
         return STEP_DAMAGED;

@@ -105,14 +105,16 @@ static void start_member(Input *input) {
 
 static bool step_member(Input *input, Error *error) {
     const Compression *compression = input->compression;
-    size_t room = input->flow.out_size;
+    size_t left = input->flow.in_size, room = input->flow.out_size;
     Step step = compression->step(input->member, &input->flow);
-    if (step == STEP_DAMAGED)
+    bool is_stuck =
+        step == STEP_MORE && input->flow.in_size == left && input->flow.out_size == room;
+    if (step == STEP_DAMAGED || (is_stuck && left))
         return FAIL(error, ERROR_DATA, "the %s data is damaged; copy it again", compression->name);
     if (step == STEP_END) {
         compression->finish(input->member);
         input->member = NULL;
-    } else if (input->stored_has_ended && !input->flow.in_size && input->flow.out_size == room) {
+    } else if (is_stuck && input->stored_has_ended) {
         return FAIL(error, ERROR_DATA, "the %s data is cut short; copy it again",
                     compression->name);
     }

@@ -165,7 +165,7 @@ static Bytes name_member(Window *window, Span span, Arena *arena) {
     return (Bytes){0};
 }
 
-/* Empty if the data is damaged, or inflates to more than `size`. */
+/* Up to `size` bytes, which only the checksum vouches for. */
 static Bytes inflate_member(Bytes stored, size_t size, Arena *arena) {
     enum { GREATEST_RATIO = 1032 };
     size = MIN(size, stored.size * GREATEST_RATIO);
@@ -176,7 +176,8 @@ static Bytes inflate_member(Bytes stored, size_t size, Arena *arena) {
     state->avail_in = stored.size;
     state->next_out = out;
     state->avail_out = size;
-    return (Bytes){out, isal_inflate_stateless(state) == ISAL_DECOMP_OK ? state->total_out : 0};
+    bool is_damaged = isal_inflate_stateless(state) < ISAL_DECOMP_OK;
+    return (Bytes){out, is_damaged ? 0 : MIN(state->total_out, size)};
 }
 
 static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,

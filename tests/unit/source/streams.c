@@ -68,6 +68,17 @@ Test(streams, deflate_may_arrive_in_any_pieces) {
     }
 }
 
+Test(streams, damaged_deflate_never_moves_past_its_buffers) {
+    uint8_t stored[58] = "\x1f\x8b\x08\0\0\0\0\0\x02\xff\x63\x60\xe0\x66\x62\x60", out[UINT16_MAX];
+    memset(stored + 16, 0xff, 25);
+    Flow flow = {stored, out, sizeof stored, sizeof out};
+    const Compression *gzip = compression_of((Bytes){stored, sizeof stored});
+    void *state = gzip->start();
+    cr_assert_eq(gzip->step(state, &flow), STEP_DAMAGED);
+    cr_assert(flow.in_size <= sizeof stored && flow.out_size <= sizeof out);
+    gzip->finish(state);
+}
+
 Test(streams, a_silent_command_can_be_cancelled_and_is_ended) {
     Error error;
     Pipe *pipe = pipe_open("pipe:echo $$; exec sleep 1000", &error);
