@@ -27,6 +27,5 @@ bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels);
 bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels);
 
 /* Appends the seek index entry for a file, or nothing where it would be declined or gain nothing.
- * It ends the open file, and `encoded` is as for fastjpeg_open.
- */
+ * It ends the open file, and `encoded` is as for fastjpeg_open. */
 void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry);
