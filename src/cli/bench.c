@@ -71,7 +71,7 @@ static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink 
     progress_clear(&progress);
     result->samples = progress.done;
     result->totals = engine_stage_totals(engine);
-    result->verdict = verdict_for(pipeline, &result->totals, result->seconds);
+    result->verdict = verdict_for(pipeline, &result->totals);
     return ok && (!sink || frame_sink_write(sink, NULL, error));
 }
 

@@ -1,11 +1,5 @@
 #include "cli/commands.h"
 
-#pragma weak command_check
-#pragma weak command_stats
-#pragma weak command_pack
-#pragma weak command_index
-#pragma weak command_preview
-
 const Subcommand COMMANDS[] = {
     {"run", command_run, "Write batches to standard output, or to the folder --output.", true},
     {"info", command_info, "Describe the data set, and the batches that run would make.", false},

@@ -18,21 +18,31 @@
  * then see a slot that has been filled again. */
 enum { PIPE_SIZE = 1 << 20 };
 
-/* Counts this rank's frames whose names end as `tail` does, removing them if asked to. */
-static int find_frames(const Settings *settings, const char *tail, bool remove_them) {
-    char *pattern = must_format("%05" PRId64 "-%s.safetensors", settings->rank, tail);
+enum { RANK_DIGITS = 5, PLACE_SIZE = 48 };
+
+/* Counts the frames from the place `first` on, and removes them if asked to. They are this rank's,
+ * and for rank 0 also those of ranks that an earlier, larger run had. */
+static int find_frames(const Settings *settings, const char *first, bool remove_them) {
     DIR *folder = opendir(settings->output);
     int count = 0;
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        if (fnmatch(pattern, entry->d_name, 0) != 0)
+        char *place;
+        long rank = strtol(entry->d_name, &place, 10);
+        bool is_frame = place - entry->d_name >= RANK_DIGITS &&
+                        (fnmatch("-[0-9]*-[0-9]*.safetensors", place, 0) == 0 ||
+                         strcmp(place, "-end.safetensors") == 0);
+        bool is_ours =
+            rank == settings->rank || (settings->rank == 0 && rank >= settings->world_size);
+        if (!is_frame || !is_ours || strcmp(place + 1, first) < 0)
             continue;
+        if (rank != settings->rank && *first && place[1] == 'e')
+            continue; /* a rank that a resumed run no longer has keeps its end frame */
         count++;
         if (remove_them)
             unlinkat(dirfd(folder), entry->d_name, 0);
     }
     if (folder)
         closedir(folder);
-    free(pattern);
     return count;
 }
 
@@ -43,7 +53,7 @@ bool frame_sink_open(FrameSink *sink, const Settings *settings, Error *error) {
                     "batches are binary, and standard output is a terminal; pipe them into a "
                     "program, or pass --output FOLDER");
     if (settings->output && !settings->overwrite && !settings->resume &&
-        find_frames(settings, "*", false))
+        find_frames(settings, "", false))
         return FAIL(error, ERROR_USAGE,
                     "--output: %s holds the frames of an earlier run; pass --overwrite to replace "
                     "them, or --resume to go on",
@@ -51,23 +61,33 @@ bool frame_sink_open(FrameSink *sink, const Settings *settings, Error *error) {
     return true;
 }
 
+/* "EPOCH-BATCH", or "end", which sorts after digits. */
+static void name_place(const stoker_batch *batch, char place[PLACE_SIZE]) {
+    if (batch)
+        snprintf(place, PLACE_SIZE, "%06" PRIu64 "-%09" PRIu64, local_batch_header(batch)->epoch,
+                 local_batch_header(batch)->number);
+    else
+        snprintf(place, PLACE_SIZE, "end");
+}
+
 /* Frames left from an earlier run would pass for part of this one. */
-static bool begin(const Settings *settings, Error *error) {
+static bool begin(const Settings *settings, const stoker_batch *first, Error *error) {
     if (!settings->output) {
         fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
         return true;
     }
-    find_frames(settings, settings->resume ? "end" : "*", true);
+    char place[PLACE_SIZE] = "";
+    if (settings->resume)
+        name_place(first, place);
+    find_frames(settings, place, true);
     return make_folders(settings->output, error);
 }
 
 static bool write_file(const FrameSink *sink, const stoker_batch *batch, Error *error) {
-    char tail[48] = "end"; /* sorts after digits */
-    if (batch)
-        snprintf(tail, sizeof tail, "%06" PRIu64 "-%09" PRIu64, local_batch_header(batch)->epoch,
-                 local_batch_header(batch)->number);
-    char *path = must_format("%s/%05" PRId64 "-%s.safetensors", sink->settings->output,
-                             sink->settings->rank, tail);
+    char place[PLACE_SIZE];
+    name_place(batch, place);
+    char *path = must_format("%s/%0*" PRId64 "-%s.safetensors", sink->settings->output, RANK_DIGITS,
+                             sink->settings->rank, place);
     OutputFile *file = output_file_create(path, true, error);
     free(path);
     bool ok = file != NULL;
@@ -80,7 +100,7 @@ static bool write_file(const FrameSink *sink, const stoker_batch *batch, Error *
 }
 
 bool frame_sink_write(FrameSink *sink, const stoker_batch *batch, Error *error) {
-    if (!sink->has_begun && !begin(sink->settings, error))
+    if (!sink->has_begun && !begin(sink->settings, batch, error))
         return false;
     sink->has_begun = true;
     frame_describe(&sink->frame, batch);

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -68,7 +69,16 @@ static bool dispatch(int count, char **words, Error *error) {
     return true;
 }
 
+/* Otherwise a file of ours would get the number, and with it the stream or the messages. */
+static void occupy_closed_standard_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+    }
+}
+
 int main(int count, char **words) {
+    occupy_closed_standard_streams();
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, no child's status could be had */
     if (count > 1 && strcmp(words[1], "serve") == 0)
         return serve_main(count - 2, words + 2);

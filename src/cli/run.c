@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "cli/commands.h"
 #include "cli/frame_sink.h"
 #include "cli/progress.h"
@@ -38,6 +40,8 @@ bool command_run(const Settings *settings, Error *error) {
     stoker_loader *loader = local_loader_open(settings, &engine, error);
     if (!loader)
         return false;
+    if (!settings->output)
+        engine_watch_output(engine, STDOUT_FILENO);
     bool ok = write_batches(loader, engine, &sink, error);
     stoker_close(loader);
     frame_sink_close(&sink);

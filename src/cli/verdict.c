@@ -42,12 +42,13 @@ static const char *transform_advice(const Settings *settings) {
                : "give the loader more CPUs, or make the --transform lighter";
 }
 
-Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals, double seconds) {
+Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals) {
     const Settings *settings = pipeline->settings;
     const uint64_t *spent = totals->nanoseconds;
     uint64_t reading = spent[STAGE_READ], decoding = spent[STAGE_DECODE];
     uint64_t transforming = spent[STAGE_TRANSFORM] + spent[STAGE_GATHER] + spent[STAGE_CORE];
-    double busy = (double)(reading + decoding + transforming) * 1e-9 / seconds / totals->threads;
+    uint64_t waiting = spent[STAGE_IDLE] + spent[STAGE_CLAIM];
+    double busy = 1 - (double)waiting / (double)(waiting + reading + decoding + transforming);
     if (busy < 1 - IDLE_SHARE && source_info(pipeline->source)->is_stream)
         return (Verdict){"storage", "one thread reads a stream; unpack it, or use stoker pack"};
     if (busy < 1 - IDLE_SHARE)

@@ -8,5 +8,4 @@ typedef struct {
     const char *advice;
 } Verdict;
 
-/* `seconds` is the time over which `totals` were counted. */
-Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals, double seconds);
+Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals);

@@ -46,6 +46,8 @@ bool read_flags(int count, char *const *words, Arena *arena, Buffer *assignments
     for (int at = 0; at < count; at++) {
         const char *word = words[at];
         Assignment flag = {option_find(bytes_of_text("source")), word, "the command line"};
+        if (!*word) /* an unset "$EXTRA" */
+            continue;
         if (!only_sources && strcmp(word, "--") == 0) {
             only_sources = true;
             continue;

@@ -11,7 +11,7 @@
         .value = __VA_ARGS__                                                                       \
     }
 #define RANGE(low, high) .least = (low), .most = (high)
-#define ANY 0x1p63
+#define ANY 1e18
 
 /* clang-format off */
 const Option OPTIONS[] = {
@@ -34,7 +34,7 @@ const Option OPTIONS[] = {
     OPTION("epochs", INTEGER, epochs, "N", "1",
            "Counted from epoch 0, also after a resume. 0 is endless.", RANGE(0, INT32_MAX)),
     OPTION("shuffle", SWITCH, shuffle, NULL, "off", "A full permutation, new each epoch."),
-    OPTION("seed", INTEGER, seed, "N", "0", "Decides the order and every random draw.", RANGE(0, ANY)),
+    OPTION("seed", BITS, seed, "N", "0", "Decides the order and every random draw."),
     OPTION("last-batch", CHOICE, last_batch, "keep|discard|rollover|pad", "keep",
            "What becomes of the samples that don't fill an epoch's last batch."),
     OPTION("sampler", TEXT, sampler, "KIND", "all",

@@ -8,6 +8,7 @@ typedef enum {
     OPTION_LIST,    /* TextList: a flag adds to it, and a variable joins items with "::" */
     OPTION_SWITCH,  /* bool */
     OPTION_INTEGER, /* int64_t */
+    OPTION_BITS,    /* uint64_t: any */
     OPTION_SIZE,    /* int64_t: bytes, with an optional K, M, G or T */
     OPTION_REAL,    /* double */
     OPTION_CHOICE,  /* int: the place in `value`, or SETTING_AUTO */

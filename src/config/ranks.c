@@ -107,14 +107,18 @@ bool derive_ranks(Settings *settings, const SettingsInput *input, int *cpu_share
     bool has_size = settings->world_size != SETTING_AUTO;
     if (has_rank != has_size && settings->world_size != 1)
         return FAIL(error, ERROR_USAGE, "%s is set but %s is not; set both",
-                    has_rank ? "--rank" : "--world-size", has_rank ? "--world-size" : "--rank");
-    settings->rank = MAX(settings->rank, 0);
+                    settings_origin(settings, has_rank ? "rank" : "world-size"),
+                    has_rank ? "--world-size" : "--rank");
+    const char *rank_origin = settings_origin(settings, "rank");
+    if (!has_rank || (settings->world_size == 1 && rank_origin[0] != '-' &&
+                      settings_origin(settings, "world-size")[0] == '-'))
+        settings->rank = 0; /* the flag --world-size 1 also beats a variable's rank */
     settings->world_size = MAX(settings->world_size, 1);
     settings->local_ranks = 1;
     *cpu_sharers = input->detect_ranks ? find_local_ranks(settings, input) : 1;
     if (input->detect_ranks && !has_size && !detect(settings, input, error))
         return false;
-    const char *from = settings->ranks_from ? settings->ranks_from : "--rank and --world-size";
+    const char *from = settings->ranks_from ? settings->ranks_from : rank_origin;
     if (settings->rank >= settings->world_size)
         return FAIL(error, ERROR_USAGE,
                     "%s: there is no rank %" PRId64 " among %" PRId64 "; ranks count from 0", from,

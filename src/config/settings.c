@@ -156,7 +156,7 @@ void settings_free(Settings *settings) {
     arena_free(&settings->arena);
 }
 
-bool settings_given(const Settings *settings, const char *name) {
+const char *settings_origin(const Settings *settings, const char *name) {
     const Option *option = option_find(bytes_of_text(name));
-    return option && settings->origins && settings->origins[option - OPTIONS];
+    return option && settings->origins ? settings->origins[option - OPTIONS] : NULL;
 }

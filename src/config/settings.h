@@ -41,7 +41,8 @@ typedef struct {
     const char *format, *root, *path, *label, *classes, *mask, *index;
     int label_type; /* LabelType */
 
-    int64_t batch_size, epochs, seed, repeats;
+    int64_t batch_size, epochs, repeats;
+    uint64_t seed;
     int64_t epoch_size; /* or SETTING_AUTO */
     bool shuffle;
     int64_t shuffle_buffer; /* bytes */
@@ -99,5 +100,9 @@ typedef struct {
 bool settings_load(Settings *settings, const SettingsInput *input, Error *error);
 void settings_free(Settings *settings);
 
-/* Whether anything but the default set the option `name` ("batch-size"). */
-bool settings_given(const Settings *settings, const char *name);
+/* What set the option `name` ("batch-size"), for messages; NULL if it has its default. */
+const char *settings_origin(const Settings *settings, const char *name);
+
+static inline bool settings_given(const Settings *settings, const char *name) {
+    return settings_origin(settings, name) != NULL;
+}

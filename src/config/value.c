@@ -1,6 +1,7 @@
 #include "config/value.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static bool check_range(const Option *option, double number, const char *text, E
         return FAIL(error, ERROR_USAGE, "%s is out of range; give at least %.15g", text,
                     option->least);
     if (number > option->most)
-        return FAIL(error, ERROR_USAGE, "%s is out of range; give at most %.15g", text,
+        return FAIL(error, ERROR_USAGE, "%s is out of range; give at most %.0f", text,
                     option->most);
     return true;
 }
@@ -47,6 +48,15 @@ static bool parse_integer(const Option *option, const char *text, int64_t *value
     if (text_to_real(bytes_of_text(text), &real) && !check_range(option, real, text, error))
         return false;
     return FAIL(error, ERROR_USAGE, "'%s' is not a whole number", text);
+}
+
+static bool parse_bits(const char *text, uint64_t *value, Error *error) {
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, 10);
+    return (isdigit((unsigned char)*text) && !*end && errno == 0) ||
+           FAIL(error, ERROR_USAGE, "%s is out of range; give a whole number from 0 to %" PRIu64,
+                text, UINT64_MAX);
 }
 
 static bool parse_size(const Option *option, const char *text, int64_t *value, Error *error) {
@@ -130,6 +140,8 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
         return parse_switch(word, field, error);
     case OPTION_INTEGER:
         return parse_integer(option, word, field, error);
+    case OPTION_BITS:
+        return parse_bits(word, field, error);
     case OPTION_SIZE:
         return parse_size(option, word, field, error);
     case OPTION_REAL:
@@ -166,6 +178,8 @@ const char *option_show(const Option *option, const Settings *settings, Arena *a
         return show_list(field, arena);
     case OPTION_SWITCH:
         return *(const bool *)field ? "on" : "off";
+    case OPTION_BITS:
+        return arena_format(arena, "%" PRIu64, *(const uint64_t *)field);
     case OPTION_REAL:
         return arena_format(arena, "%g", *(const double *)field);
     case OPTION_CHOICE:

@@ -1,6 +1,7 @@
 #include "engine/crew.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -16,13 +17,15 @@ struct Crew {
     Worker *own_worker;
     ThreadPool *pool;
     ForkServer server;
-    Error loss; /* of the server */
+    int output_fd; /* or -1 */
+    Error loss;    /* of the server */
 };
 
 Crew *crew_start(const Workshop *shop, Error *error) {
     const Settings *settings = shop->pipeline.settings;
     Crew *crew = NEW(Crew);
     crew->shop = shop;
+    crew->output_fd = -1;
     opencv_set_threads(0);
     bool ok = true;
     if (workers_are_forked(settings)) {
@@ -65,6 +68,10 @@ bool crew_attend(Crew *crew, Error *error) {
     return true;
 }
 
+void crew_watch_output(Crew *crew, int fd) {
+    crew->output_fd = fd;
+}
+
 bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms) {
     if (has_work) {
         int longest = crew->own_worker ? 0 : watchdog_interval_ms(crew->watchdog);
@@ -75,11 +82,14 @@ bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms) {
     bool watch_server = crew->server.pid && crew->loss.kind == ERROR_NONE;
     struct pollfd watched[] = {{other_fd, POLLIN, 0},
                                {board_signal_fd(crew->shop->board), POLLIN, 0},
-                               {watch_server ? crew->server.lifeline : -1, POLLIN, 0}};
+                               {watch_server ? crew->server.lifeline : -1, POLLIN, 0},
+                               {crew->output_fd, 0, 0}};
     poll(watched, COUNT_OF(watched), timeout_ms);
     if (watched[1].revents)
         board_clear_signal(crew->shop->board);
     if (watched[2].revents)
         fork_server_explain(&crew->server, &crew->loss);
+    if (watched[3].revents)
+        raise(SIGPIPE);
     return watched[0].revents != 0;
 }

@@ -13,5 +13,8 @@ bool crew_stop(Crew *crew);
  * and when workers can no longer be had. */
 bool crew_attend(Crew *crew, Error *error);
 
+/* As engine_watch_output. */
+void crew_watch_output(Crew *crew, int fd);
+
 /* As engine_wait. `has_work` says whether rows are posted. */
 bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms);

@@ -193,16 +193,18 @@ static void tell_of_rotation(Engine *engine, const Slot *slot) {
 }
 
 static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *notes) {
+    if (slot->header->phase == PHASE_FAILED) {
+        engine->failure = notes->failure;
+        return false;
+    }
     const PassedFault *faults = (const PassedFault *)notes->passed_faults.data;
     for (size_t i = 0; i < notes->passed_faults.size / sizeof *faults; i++) {
         if (!fault_log_add(&engine->faults_seen, engine->shop.pipeline.settings, faults[i].epoch,
                            &faults[i].error, &engine->failure))
             return false;
     }
-    if (slot->header->phase == PHASE_FAILED) {
-        engine->failure = notes->failure;
-        return false;
-    }
+    if (slot->header->batch.ends_epoch)
+        fault_log_end_epoch(&engine->faults_seen, engine->shop.pipeline.settings);
     tell_of_rotation(engine, slot);
     return true;
 }
@@ -260,6 +262,10 @@ bool engine_wait(Engine *engine, int other_fd, int timeout_ms) {
     engine->has_moved = false;
     return crew_wait(engine->crew, is_running && has_posted_rows(engine), other_fd,
                      has_news ? 0 : timeout_ms);
+}
+
+void engine_watch_output(Engine *engine, int fd) {
+    crew_watch_output(engine->crew, fd);
 }
 
 static void drop_batches(Engine *engine) {

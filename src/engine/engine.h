@@ -54,6 +54,8 @@ EngineStatus engine_poll(Engine *engine, Delivery *delivery, Error *error);
 /* Sleeps until polling is worth while, a signal comes, `other_fd` (or -1) is readable or hung up,
  * or `timeout_ms` (or -1) passes. Returns whether `other_fd` is ready. */
 bool engine_wait(Engine *engine, int other_fd, int timeout_ms);
+/* From now on engine_wait raises SIGPIPE once nobody reads the pipe `fd`, as a write would. */
+void engine_watch_output(Engine *engine, int fd);
 void engine_release(Engine *engine, uint32_t slot);
 
 /* These drop every batch not yet delivered, and every request. Delivered slots stay the caller's.

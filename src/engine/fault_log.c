@@ -30,15 +30,24 @@ bool fault_log_add(FaultLog *log, const Settings *settings, uint64_t epoch, cons
     return true;
 }
 
-void fault_log_finish(FaultLog *log, const Settings *settings) {
-    if (log->total)
-        notice("%s %" PRIu64 " bad sample%s:",
-               settings->on_error == ON_ERROR_SKIP ? "skipped" : "replaced", log->total,
-               log->total == 1 ? "" : "s");
-    for (int i = 0; i < log->named_count; i++) {
-        notice("  %s", log->named[i]);
-        free(log->named[i]);
-    }
+static void print_summary(FaultLog *log, const Settings *settings) {
+    notice("%s %" PRIu64 " bad sample%s%s",
+           settings->on_error == ON_ERROR_SKIP ? "skipped" : "replaced", log->total,
+           log->total == 1 ? "" : "s", log->printed_count < log->named_count ? ":" : " in all");
+    while (log->printed_count < log->named_count)
+        notice("  %s", log->named[log->printed_count++]);
     if (log->has_unnamed)
         notice("  and others; stoker check lists them all");
+}
+
+void fault_log_end_epoch(FaultLog *log, const Settings *settings) {
+    if (settings->epochs == 0 && log->printed_count < log->named_count)
+        print_summary(log, settings);
+}
+
+void fault_log_finish(FaultLog *log, const Settings *settings) {
+    if (log->total)
+        print_summary(log, settings);
+    for (int i = 0; i < log->named_count; i++)
+        free(log->named[i]);
 }

@@ -45,7 +45,9 @@ static bool open_stream(Feed *feed, const Source *source, Error *error) {
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, so ranks need --epoch-size to take equal numbers of batches",
                     name);
-    feed->cursor = stream_cursor_create(settings, source);
+    feed->cursor =
+        stream_cursor_create(settings, source, MAX(settings->batch_size, SLOT_SPARE_RECORDS));
+    feed->guard.order = settings->shuffle ? settings->shuffle_buffer : 0;
     feed->rules.epoch_size = UNKNOWN_SIZE;
     return true;
 }
@@ -152,16 +154,39 @@ uint64_t feed_next_epoch(const Feed *feed) {
 static bool look_for_end(Feed *feed, Error *error) {
     uint64_t last = feed->place.position + STREAM_LOOKAHEAD * feed->rules.batch_size;
     Bytes record;
-    if (!stream_cursor_fetch(feed->cursor, feed->place.epoch, last, &record, error))
+    if (!stream_cursor_fetch(feed->cursor, (StreamPlace){feed->place.epoch, 0, last}, &record,
+                             error))
         return false;
     feed->rules.epoch_size = record.size ? UNKNOWN_SIZE : stream_cursor_length(feed->cursor);
     return steps_check(&feed->rules, error);
 }
 
-static bool deal_record(Feed *feed, const Slot *slot, Row *row, Error *error) {
+/* Position p is record p / W of share p % W. Filler rows stay in the share that is open. */
+static StreamPlace place_in_stream(const Feed *feed, const Step *step, Position at) {
+    uint64_t world_size = feed->rules.world_size;
+    return (StreamPlace){at.epoch, (at.valid ? at.position : step->first) % world_size,
+                         at.position / world_size};
+}
+
+static bool deal_spare_records(Feed *feed, const Slot *slot, const Step *step, Error *error) {
+    SlotHeader *header = slot->header;
+    StreamPlace place = place_in_stream(feed, step, slot->rows[step->rows - 1].at);
+    header->spare_count = MIN(SLOT_SPARE_RECORDS, feed->rules.epoch_size / feed->rules.world_size);
+    for (place.number = 0; place.number < header->spare_count; place.number++) {
+        Bytes record;
+        if (!stream_cursor_fetch(feed->cursor, place, &record, error))
+            return false;
+        if (!record.size)
+            header->spare_count = place.number;
+        else if (!slot_store(slot, record, &header->spare_records[place.number], error))
+            return false;
+    }
+    return true;
+}
+
+static bool deal_record(Feed *feed, const Slot *slot, const Step *step, Row *row, Error *error) {
     Bytes record;
-    uint64_t number = row->at.position / feed->rules.world_size;
-    if (!stream_cursor_fetch(feed->cursor, row->at.epoch, number, &record, error))
+    if (!stream_cursor_fetch(feed->cursor, place_in_stream(feed, step, row->at), &record, error))
         return false;
     if (!record.size)
         return FAIL(error, ERROR_DATA, "%s has fewer samples than it had an epoch ago",
@@ -182,9 +207,12 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
         *row = (Row){.at = step_position(&feed->rules, &step, i), .index = -1};
         if (feed->order)
             row->index = order_index(feed->order, row->at.epoch, row->at.position);
-        else if (!deal_record(feed, slot, row, error))
+        else if (!deal_record(feed, slot, &step, row, error))
             return FEED_FAILED;
     }
+    if (feed->cursor && feed->settings->on_error == ON_ERROR_REPLACE &&
+        !deal_spare_records(feed, slot, &step, error))
+        return FEED_FAILED;
     Batch *batch = &slot->header->batch;
     batch->epoch = step.epoch;
     batch->number = step.number;
@@ -196,11 +224,14 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
 }
 
 /* From the epoch's own order, so that a sampler that holds samples out is obeyed. A stream has only
- * the batch's other records to offer. */
+ * the batch's other records to offer, and then the epoch's first few. */
 void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     Row *row = &slot->rows[number];
     if (!feed->order) {
-        row->record = slot->rows[(number + row->replacements) % slot->header->batch.rows].record;
+        uint32_t rows = slot->header->batch.rows;
+        uint32_t turn = row->replacements % (rows + slot->header->spare_count);
+        row->record = turn < rows ? slot->rows[(number + turn) % rows].record
+                                  : slot->header->spare_records[turn - rows];
         return;
     }
     Random random = random_for(feed->settings->seed, RANDOM_REPLACEMENT, row->at.epoch);

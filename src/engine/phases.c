@@ -14,7 +14,8 @@ static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t r
     if (fault->kind != ERROR_DATA)
         *error = *fault;
     else if (settings->on_error == ON_ERROR_FAIL)
-        error_set(error, ERROR_DATA, "%s; mend it, or use --on-error skip", fault->message);
+        error_set(error, ERROR_DATA, "%s (--on-error skip passes over bad samples)",
+                  fault->message);
     else if (slot->rows[row].replacements == MOST_REPLACEMENTS)
         error_set(error, ERROR_DATA, "%s; no good sample was found to replace it", fault->message);
     else

@@ -38,6 +38,8 @@ typedef struct {
     bool is_rotated;
 } Row;
 
+enum { SLOT_SPARE_RECORDS = 8 };
+
 /* Where a field that isn't dense is gathered. */
 typedef struct {
     uint64_t offset;
@@ -52,6 +54,8 @@ typedef struct {
     _Atomic bool is_dropped; /* by a seek: its rows need no work */
     uint64_t arena_start, arena_end;
     _Atomic uint64_t arena_next;
+    Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
+    uint32_t spare_count;
     Target targets[LAYOUT_MAX_FIELDS];
     uint64_t finished_offsets[LIMIT_VIEWS];
 } SlotHeader;

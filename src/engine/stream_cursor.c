@@ -10,18 +10,19 @@ struct StreamCursor {
     const Settings *settings;
     const Source *source;
     SampleStream *stream;
-    uint64_t epoch, pass;
+    uint64_t epoch, share, pass;
     uint64_t count, count_before_pass;
     bool is_open, has_ended, was_opened;
     uint64_t first_count, recent_count;
     Buffer *kept; /* the first records, then a circle of the recent ones */
 };
 
-StreamCursor *stream_cursor_create(const Settings *settings, const Source *source) {
+StreamCursor *stream_cursor_create(const Settings *settings, const Source *source,
+                                   uint64_t first_count) {
     StreamCursor *cursor = NEW(StreamCursor);
     *cursor = (StreamCursor){.settings = settings,
                              .source = source,
-                             .first_count = settings->batch_size,
+                             .first_count = first_count,
                              .recent_count = (STREAM_LOOKAHEAD + 1) * settings->batch_size};
     cursor->kept = must_calloc(cursor->first_count + cursor->recent_count, sizeof *cursor->kept);
     return cursor;
@@ -59,7 +60,7 @@ static bool start_pass(StreamCursor *cursor, Error *error) {
                     cursor->pass ? "it ended before --epoch-size" : "another epoch is asked for");
     /* Each pass of an epoch is shuffled anew. */
     StreamRequest request = {.epoch = cursor->epoch + (cursor->pass << 32),
-                             .rank = settings->rank,
+                             .rank = (int64_t)cursor->share,
                              .world_size = settings->world_size,
                              .shuffle = settings->shuffle};
     cursor->was_opened = true;
@@ -89,11 +90,13 @@ static bool read_one(StreamCursor *cursor, Error *error) {
     return start_pass(cursor, error);
 }
 
-bool stream_cursor_fetch(StreamCursor *cursor, uint64_t epoch, uint64_t number, Bytes *record,
-                         Error *error) {
+bool stream_cursor_fetch(StreamCursor *cursor, StreamPlace place, Bytes *record, Error *error) {
+    uint64_t number = place.number;
     bool is_gone = number >= cursor->first_count && number + cursor->recent_count < cursor->count;
-    if (!cursor->is_open || epoch != cursor->epoch || is_gone) {
-        cursor->epoch = epoch;
+    if (!cursor->is_open || place.epoch != cursor->epoch || place.share != cursor->share ||
+        is_gone) {
+        cursor->epoch = place.epoch;
+        cursor->share = place.share;
         cursor->pass = cursor->count = 0;
         cursor->has_ended = false;
         cursor->is_open = start_pass(cursor, error);

@@ -6,14 +6,20 @@
 
 typedef struct StreamCursor StreamCursor;
 
-/* With --epoch-size, a stream that ends early starts over. */
-StreamCursor *stream_cursor_create(const Settings *settings, const Source *source);
+/* With --epoch-size, a stream that ends early starts over. The first `first_count` records of an
+ * epoch stay at hand, as do the latest STREAM_LOOKAHEAD + 1 batches. */
+StreamCursor *stream_cursor_create(const Settings *settings, const Source *source,
+                                   uint64_t first_count);
 void stream_cursor_destroy(StreamCursor *cursor);
 
-/* The record, or an empty one past the end; valid until the next call. An epoch's first batch, for
- * filler rows, and the latest STREAM_LOOKAHEAD + 1 batches stay at hand. */
-bool stream_cursor_fetch(StreamCursor *cursor, uint64_t epoch, uint64_t number, Bytes *record,
-                         Error *error);
+typedef struct {
+    uint64_t epoch;
+    uint64_t share; /* below the world size; not the rank's number after a rollover or a resize */
+    uint64_t number;
+} StreamPlace;
+
+/* The record, or an empty one past the end; valid until the next call. */
+bool stream_cursor_fetch(StreamCursor *cursor, StreamPlace place, Bytes *record, Error *error);
 
 /* How many records the epoch has, once a fetch has met its end. */
 uint64_t stream_cursor_length(const StreamCursor *cursor);

@@ -62,6 +62,11 @@ static uint32_t run_length(const Worker *worker) {
     return CLAMP(RUN_NANOSECONDS / (worker->load_nanoseconds + 1), 1, worker->fair_share);
 }
 
+static bool needs_loading(const Slot *slot, const Row *row) {
+    return slot->header->phase == PHASE_LOAD && row->outcome == ROW_PENDING &&
+           !slot->header->is_dropped;
+}
+
 static void claim_rows(Worker *worker) {
     Tools *tools = &worker->tools;
     uint32_t depth = MIN((uint32_t)reader_depth(tools->reader), worker->fair_share);
@@ -77,8 +82,7 @@ static void claim_rows(Worker *worker) {
         Slot slot = workshop_slot(tools->shop, rows[i].slot);
         const Row *row = &slot.rows[rows[i].row];
         claim->at = rows[i];
-        claim->is_fetching = slot.header->phase == PHASE_LOAD && row->outcome == ROW_PENDING &&
-                             !slot.header->is_dropped;
+        claim->is_fetching = needs_loading(&slot, row) && row->harm < HARM_FATAL;
         if (claim->is_fetching)
             fetch_start(&claim->fetch, tools, &slot, row);
     }
@@ -89,8 +93,6 @@ static bool load(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
     meter_enter(&tools->meter, STAGE_READ);
     if (!fetch_wait(&claim->fetch, tools, error))
         return false;
-    if (row->harm >= HARM_FATAL)
-        return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
     DecodedSample sample;
     return slot->header->is_dropped || (fetch_open(&claim->fetch, tools, row, &sample, error) &&
                                         load_row(tools, slot, claim->at.row, &sample, error));
@@ -120,6 +122,8 @@ static bool mix(Tools *tools, const Slot *slot, uint32_t row, Error *error) {
 static bool do_phase(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
     if (claim->is_fetching)
         return load(tools, slot, claim, error);
+    if (slot->header->phase == PHASE_LOAD)
+        return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
     if (slot->rows[claim->at.row].harm >= HARM_FATAL)
         return FAIL(error, ERROR_SYSTEM, "workers crashed twice while finishing its batch");
     if (slot->header->phase == PHASE_MIX)
@@ -132,9 +136,10 @@ static bool do_phase(Tools *tools, const Slot *slot, Claim *claim, Error *error)
 static void work_on(Worker *worker, Claim *claim) {
     Tools *tools = &worker->tools;
     Slot slot = workshop_slot(tools->shop, claim->at.slot);
-    if (!claim->is_fetching && (slot.header->phase == PHASE_LOAD || slot.header->is_dropped))
-        return;
     Row *row = &slot.rows[claim->at.row];
+    bool is_later_pass = slot.header->phase != PHASE_LOAD && !slot.header->is_dropped;
+    if (!claim->is_fetching && !needs_loading(&slot, row) && !is_later_pass)
+        return;
     Error *fault = &slot.faults[claim->at.row];
     if (worker->turns)
         (row->harm >= HARM_CRASH ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(worker->turns);

@@ -9,30 +9,52 @@ static bool is_separator(uint8_t byte) {
     return byte && strchr(" \t,;[]()\"'", byte);
 }
 
-static bool next_word(Bytes *line, Bytes *word) {
-    while (line->size && is_separator(*line->data))
-        *line = (Bytes){line->data + 1, line->size - 1};
+/* A spreadsheet's #N/A or #REF! is no comment. */
+static bool starts_comment(Bytes word) {
+    return bytes_start_with(word, "#", 1) && !bytes_start_with(word, "#N/A", 4) &&
+           !(word.size > 2 && isupper(word.data[1]) && strchr("!?", word.data[word.size - 1]));
+}
+
+static void end_batch(IndexList *list) {
+    int64_t end = (int64_t)index_list_length(list);
+    const int64_t *ends = (const int64_t *)list->line_ends.data;
+    size_t count = list->line_ends.size / sizeof end;
+    if (end > (count ? ends[count - 1] : 0))
+        buffer_append(&list->line_ends, &end, sizeof end);
+}
+
+static bool next_word(IndexList *list, Bytes *line, Bytes *word) {
+    for (; line->size && is_separator(*line->data); *line = bytes_after(*line, 1)) {
+        if (*line->data == ']')
+            end_batch(list);
+    }
     size_t length = 0;
     while (length < line->size && !is_separator(line->data[length]))
         length++;
     *word = text_trim((Bytes){line->data, length});
-    *line = (Bytes){line->data + length, line->size - length};
-    return length > 0 && (word->size == 0 || word->data[0] != '#');
+    *line = bytes_after(*line, length);
+    return length > 0 && !starts_comment(*word);
 }
 
-static bool is_heading(Bytes line) {
-    for (size_t i = 0; i < line.size; i++) {
-        if (isdigit(line.data[i]))
-            return false;
+static bool holds_any(Bytes text, const char *wanted) {
+    for (; *wanted; wanted++) {
+        if (memchr(text.data, *wanted, text.size))
+            return true;
     }
-    return true;
+    return false;
 }
 
 static bool read_line(IndexList *list, Bytes line, uint64_t sample_count, Error *error) {
-    int64_t before = (int64_t)index_list_length(list);
-    if (before == 0 && is_heading(line))
+    line = text_trim(line);
+    if (line.size == 0 || starts_comment(line))
         return true;
-    for (Bytes word; next_word(&line, &word);) {
+    if (index_list_length(list) == 0 && !holds_any(line, "0123456789#")) {
+        while (line.size && is_separator(line.data[line.size - 1]))
+            line.size--;
+        return !holds_any(line, ",;\t") ||
+               FAIL(error, ERROR_USAGE, "this heads several columns; keep only the indices");
+    }
+    for (Bytes word; next_word(list, &line, &word);) {
         int64_t index;
         if (word.size == 0)
             continue;
@@ -44,9 +66,7 @@ static bool read_line(IndexList *list, Bytes line, uint64_t sample_count, Error 
                         sample_count - 1);
         buffer_append(&list->indices, &index, sizeof index);
     }
-    int64_t end = (int64_t)index_list_length(list);
-    if (end > before)
-        buffer_append(&list->line_ends, &end, sizeof end);
+    end_batch(list);
     return true;
 }
 

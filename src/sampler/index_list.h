@@ -7,7 +7,7 @@
 /* Empty when zeroed. Both hold int64_t. */
 typedef struct {
     Buffer indices;
-    Buffer line_ends; /* for each line that has any, the indices so far */
+    Buffer line_ends; /* at the end of each line, or [...] list, that has any: the indices so far */
 } IndexList;
 
 /* Whole numbers below `sample_count`, parted by spaces, commas, semicolons or lines. Brackets,

@@ -52,7 +52,7 @@ bool state_read(const char *text, const StateGuard *guard, Place *place, Error *
         [SHUFFLE] = "another --shuffle",
         [SEED] = "another --seed",
         [SOURCE] = "another source, or its samples have changed",
-        [ORDER] = "another --sampler, --repeats or --epoch-size",
+        [ORDER] = "another --sampler, --repeats, --epoch-size or --shuffle-buffer",
     };
     uint64_t parts[PART_COUNT], expected[PART_COUNT];
     if (!read_parts(text, parts, error))

@@ -1,10 +1,12 @@
 """--on-error and --max-errors."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import joined, run, split_frames, stoker
+from processes import started
 
 WORDS = ("--transform", "RandomResizedCrop(8)", "--batch-size", 4, "--emit", "key")
 BAD = (5, 20, 21, 22)
@@ -66,3 +68,15 @@ def test_max_errors_counts_by_epoch(damaged):
     words = (damaged, *WORDS, "--on-error", "skip", "--epochs", 3)
     assert len(run(*words, "--max-errors", 4)) == 18
     assert "--max-errors" in stoker("run", *words, "--max-errors", 3, status=1).stderr
+
+
+def test_a_stream_replaces_a_batch_that_is_all_bad(damaged):
+    words = (*WORDS, "--on-error", "replace", "--batch-size", 1)
+    batches = run(f"pipe:tar -C {damaged} --sort=name -c .", *words)
+    taken = [int(Path(batch.texts("key")[0]).name[:4]) for batch in batches]
+    assert [i for i in range(23) if taken[i] != i] == list(BAD)
+
+
+def test_an_endless_run_names_them_after_the_epoch(damaged):
+    with started(damaged, *WORDS, "--on-error", "skip", "--epochs", 0) as process:
+        assert process.stderr.readline() == b"stoker: skipped 4 bad samples:\n"

@@ -53,6 +53,20 @@ def test_an_output_folder_holds_the_same_bytes_and_is_never_mixed(folder, tmp_pa
     assert sorted(out.iterdir()) == [*files[:3], files[-1]]
 
 
+def test_resuming_into_a_folder_removes_the_old_future(folder, tmp_path):
+    words = ("run", folder, "--preset", "cifar", "--output", tmp_path)
+    stoker(*words, "--batch-size", 2)
+    state = split_frames(min(tmp_path.iterdir()).read_bytes())[0].metadata["state"]
+    stoker(*words, "--batch-size", 8, "--resume", state)
+    seen = [index for path in sorted(tmp_path.iterdir())[:-1] for index in load_file(path)["index"]]
+    assert sorted(seen) == [*range(23)]
+
+
+def test_a_closed_standard_output_is_an_error(folder):
+    result = stoker("run", folder, *TRAIN, status=1, preexec_fn=lambda: os.closerange(0, 2))
+    assert "standard output" in result.stderr
+
+
 def test_stack_needs_equal_sizes(folder, tmp_path):
     message = stoker("run", folder, status=1).stderr
     assert all(part in message for part in ("0000.jpg gives 48x40", "0001.jpg", "--batchify pad"))

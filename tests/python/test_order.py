@@ -166,3 +166,37 @@ def test_half_a_pair_is_an_error(folder):
     assert "WORLD_SIZE" in stoker("run", folder, env={"RANK": 1}, status=2).stderr
     assert "--rank" in stoker("run", folder, "--world-size", 2, status=2).stderr
     assert "no rank 2" in stoker("run", folder, "--rank", 2, "--world-size", 2, status=2).stderr
+
+
+def test_index_files_that_could_be_misread(folder, tmp_path):
+    listed = tmp_path / "indices"
+    listed.write_text("[[0, 1], [2, 3, 4]]")
+    assert indices(run(folder, *SMALL, "--batch-sampler", f"@{listed}")) == [[0, 1], [2, 3, 4]]
+    for text, cause in [(",idx\n0,7\n1,9\n", "several columns"), ("3\n#N/A,1\n", "'#N/A'")]:
+        listed.write_text(text)
+        assert cause in stoker("run", folder, "--sampler", f"@{listed}", status=2).stderr
+
+
+def test_ranks_share_a_stream_as_they_would_a_folder(folder, tmp_path):
+    def keys(source, world, *words):
+        ranks = on_ranks(world, source, *SMALL, "--emit", "key", "--epoch-size", 23, *words)
+        return [[key[4:8] for batch in rank for key in batch.texts("key")] for rank in ranks]
+
+    def resumed(source):
+        first = run(source, *SMALL, "--batch-size", 4, "--epoch-size", 23)[0]
+        return keys(
+            source,
+            3,
+            "--last-batch",
+            "discard",
+            "--batch-size",
+            2,
+            "--resume",
+            first.metadata["state"],
+        )
+
+    stoker("pack", folder, "--output", tmp_path / "set.tar")
+    stream = f"pipe:cat {tmp_path}/set.tar"
+    rolling = ("--batch-size", 1, "--last-batch", "rollover", "--epochs", 3)
+    assert keys(stream, 2, *rolling) == keys(folder, 2, *rolling)
+    assert resumed(stream) == resumed(folder)

@@ -91,6 +91,13 @@ def test_a_bad_config_line_is_named(tmp_path):
     assert "job.env:2: expected" in stoker("env", "--config", tmp_path / "job.env", status=2).stderr
 
 
+def test_edge_values():
+    assert setting("seed", "--seed", 2**64 - 1)[0] == str(2**64 - 1)
+    assert setting("source", "photos", "")[0] == "photos"
+    env = {"STOKER_RANK": 1, "STOKER_WORLD_SIZE": 2}
+    assert setting("rank", "--world-size", 1, env=env)[0] == "0"
+
+
 def test_an_unknown_variable_warns():
     warning = stoker("env", env={"STOKER_VAL__BATCHSIZE": 3}).stderr
     assert "did you mean STOKER_VAL__BATCH_SIZE?" in warning

@@ -67,6 +67,12 @@ def test_a_stuck_read_ends_the_run(tmp_path, mode):
     assert "read stage" in message
 
 
+def test_a_reader_that_leaves_is_noticed_during_a_stuck_sample(folder):
+    with started(folder, *mischief("sleep=1000")) as process:
+        process.stdout.close()
+        assert process.wait(60) == 128 + signal.SIGPIPE
+
+
 @every_mode
 def test_a_suspended_job_or_a_slow_consumer_is_no_timeout(folder, mode):
     words = (*mischief("sleep=0.3"), "--batch-size", 2, "--emit", "bytes", "--timeout", 1.5)
