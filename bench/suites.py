@@ -52,7 +52,7 @@ def peers(data: Data, recipe: str) -> list[Entry]:
         lesser("Gluon DataLoader", "mxnet", records, "no antialiasing", gluon=True),
         lesser("MXNet ImageRecordIter", "mxnet", records, "no antialiasing"),
         lesser("FFCV", "ffcv", folder, "re-encoded data"),
-        lesser("turboloader", "turboloader", data.packed(".tar"), "no antialiasing"),
+        lesser("turboloader", "turboloader", data.packed(".tar"), "shrinks while decoding"),
     ]
 
 

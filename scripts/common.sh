@@ -46,7 +46,7 @@ need_python() {
     fi
     say "Installing $2 into $folder"
     "$uv" venv --quiet --allow-existing --python build/envs/uv/bin/python "$folder" || return
-    "$uv" pip install --quiet --python "$folder/bin/python" -r "$2" || return
+    "$uv" pip install --quiet --compile-bytecode --python "$folder/bin/python" -r "$2" || return
     cp "$2" "$folder/requirements.txt"
 }
 

@@ -1,4 +1,4 @@
-"""turboloader's fused path, over a tar file."""
+"""turboloader's fused path, over a tar file. It has no centre crop, so for val it only resizes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -19,7 +19,7 @@ def batches(job: Job) -> Iterator[Any]:
         shuffle=job.trains,
         train_aug=job.trains,
         drop_last=True,
-        **job.options.get("settings", {}),
+        antialias=True,
     )
     while True:
         yield from loader
