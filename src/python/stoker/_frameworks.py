@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -102,10 +103,14 @@ class Jax(Framework):
     def __init__(self) -> None:
         self._jax = _require("jax", self.name)
 
+    @cached_property
+    def _host(self) -> Any:
+        """Not asked for sooner: that would start JAX before the script has configured it."""
+        return self.find_device("cpu")
+
     def wrap(self, tensor: Any) -> Any:
         if isinstance(tensor, np.ndarray):
-            host = self.find_device("cpu")
-            return self._jax.device_put(super().wrap(tensor), host, may_alias=True)
+            return self._jax.device_put(super().wrap(tensor), self._host, may_alias=True)
         return (
             tensor if isinstance(tensor, self._jax.Array) else self._jax.dlpack.from_dlpack(tensor)
         )
