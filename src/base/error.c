@@ -4,9 +4,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/url.h"
+
 /* Names come from archives and lists, and must not break the line or drive the terminal. Text that
- * is too long loses its middle, since the cause comes last. */
-static void copy_printable(char *out, size_t capacity, const char *text) {
+ * is too long loses its middle, since the cause comes last. URLs lose their credentials. */
+static void copy_printable(char *out, size_t capacity, char *text) {
+    url_remove_secrets(text);
     char escaped[4 * 4096];
     size_t length = 0;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/json_text.h"
+#include "base/url.h"
 #include "cli/commands.h"
 #include "client/device.h"
 #include "config/presets.h"
@@ -42,6 +43,12 @@ static const char *origin_of(const Settings *settings, size_t option) {
     return settings->origins[option] ? settings->origins[option] : "default";
 }
 
+static const char *value_of(const Settings *settings, size_t option, Arena *arena) {
+    char *value = arena_text(arena, bytes_of_text(option_show(&OPTIONS[option], settings, arena)));
+    url_remove_secrets(value);
+    return value;
+}
+
 static void add_pair(Buffer *json, const char *name, const char *value, const char *after) {
     buffer_format(json, "\"%s\": ", name);
     json_append_string(json, bytes_of_text(value));
@@ -56,7 +63,7 @@ static void report_json(const Settings *settings, const Fact *facts, Arena *aren
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         buffer_format(out, "%s\"%s\": {", i ? ", " : "", OPTIONS[i].name);
         add_pair(out, "variable", option_variable(&OPTIONS[i], arena), ", ");
-        add_pair(out, "value", option_show(&OPTIONS[i], settings, arena), ", ");
+        add_pair(out, "value", value_of(settings, i, arena), ", ");
         add_pair(out, "from", origin_of(settings, i), "}");
     }
     buffer_format(out, "}}\n");
@@ -77,8 +84,7 @@ static const char *on_one_line(const char *text, Arena *arena) {
 static void report_text(const Settings *settings, const Fact *facts, Arena *arena, Buffer *out) {
     for (size_t i = 0; i < OPTION_COUNT; i++)
         buffer_format(out, "%-29s %-12s (%s)\n", option_variable(&OPTIONS[i], arena),
-                      on_one_line(option_show(&OPTIONS[i], settings, arena), arena),
-                      origin_of(settings, i));
+                      on_one_line(value_of(settings, i, arena), arena), origin_of(settings, i));
     buffer_format(out, "\n");
     for (int i = 0; i < FACT_COUNT; i++)
         buffer_format(out, "%-13s %s\n", facts[i].name, facts[i].value);

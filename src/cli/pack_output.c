@@ -65,7 +65,8 @@ static bool check_existing(PackOutput *output, const char *path, TextList source
 /* Shards that this run may never reach count too, since they would pass for part of its output. */
 static bool check_what_exists(PackOutput *output, Error *error) {
     TextList sources;
-    if (!expand_sources(output->settings->sources, &output->arena, &sources, error))
+    if (!expand_sources(output->settings->sources, patience_of(output->settings), &output->arena,
+                        &sources, error))
         return false;
     enum { LONGEST_GAP = 1000 };
     for (uint64_t shard = 0, end = output->digits ? LONGEST_GAP : 1; shard < end; shard++) {

@@ -67,7 +67,7 @@ void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Fee
     add_number(json, "rank", settings->rank);
     add_number(json, "world_size", settings->world_size);
     add_number(json, "workers", settings->workers);
-    add_number(json, "prefetch", workshop_prefetch(settings, layout));
+    add_number(json, "prefetch", workshop_prefetch(pipeline, layout));
     buffer_format(json, ", \"fields\": {");
     for (int i = 0; i < layout->field_count; i++) {
         Field field = describe_field(pipeline, layout, &layout->fields[i]);

@@ -20,11 +20,19 @@ typedef struct {
     Error error;
 } Entry;
 
+/* An entry whose reads have been started. */
+typedef struct {
+    size_t number;
+    Read record, mask;
+    Arena paths;
+} Taken;
+
 typedef struct {
     Reader *reader;
     Decoder *decoder;
-    Read record, mask;
     Arena arena;
+    size_t first, count; /* in the circle */
+    Taken taken[READER_MAX_DEPTH];
 } Hand;
 
 typedef struct {
@@ -50,26 +58,38 @@ bool sweep_open_image(const SweepItem *item, Error *error) {
     return true;
 }
 
-static bool visit(const Round *round, int thread, size_t number, Error *error) {
+static void read_ahead(Round *round, Hand *hand) {
+    if (hand->count == 0)
+        hand->first = 0; /* whose buffers are in the cache */
+    for (size_t number; hand->count < (size_t)reader_depth(hand->reader) &&
+                        (number = atomic_fetch_add(&round->next, 1)) < round->count;) {
+        Taken *taken = &hand->taken[(hand->first + hand->count++) % READER_MAX_DEPTH];
+        const Buffer *record = &round->entries[number].record;
+        Location location = {.record = {.memory = record->data, .size = record->size}};
+        taken->number = number;
+        arena_reset(&taken->paths);
+        if (!round->stream)
+            source_locate(round->pipeline->source, round->first + number, &taken->paths, &location);
+        reader_start(hand->reader, &taken->record, &location.record);
+        reader_start(hand->reader, &taken->mask, &location.mask);
+    }
+}
+
+static bool visit(const Round *round, int thread, Taken *taken, Error *error) {
     const Source *source = round->pipeline->source;
     Hand *hand = &round->hands[thread];
-    Entry *entry = &round->entries[number];
+    Entry *entry = &round->entries[taken->number];
     Sample sample;
-    SweepItem item = {.position = round->first + number,
+    SweepItem item = {.position = round->first + taken->number,
                       .sample = &sample,
                       .thread = thread,
                       .decoder = hand->decoder,
                       .arena = &hand->arena};
-    Location location = {.record = {.memory = entry->record.data, .size = entry->record.size}};
-    if (!round->stream)
-        source_locate(source, item.position, &hand->arena, &location);
     Bytes record;
-    reader_start(hand->reader, &hand->record, &location.record);
-    if (!reader_finish(hand->reader, &hand->record, &record, error))
+    bool has_mask = reader_finish(hand->reader, &taken->mask, &item.mask, error) ||
+                    FAIL_IN(error, "its mask %s", taken->mask.extent.path);
+    if (!reader_finish(hand->reader, &taken->record, &record, error) || !has_mask)
         return false;
-    reader_start(hand->reader, &hand->mask, &location.mask);
-    if (!reader_finish(hand->reader, &hand->mask, &item.mask, error))
-        return FAIL_IN(error, "its mask %s", location.mask.path);
     return source_parse(source, round->stream ? 0 : item.position, record, &hand->arena, &sample,
                         error) &&
            round->sweep->work(round->sweep->context, &item, &entry->result, error);
@@ -78,20 +98,29 @@ static bool visit(const Round *round, int thread, size_t number, Error *error) {
 static void take_entries(void *context, size_t thread) {
     Round *round = context;
     const Source *source = round->pipeline->source;
-    Arena *arena = &round->hands[thread].arena;
+    Hand *hand = &round->hands[thread];
+    Arena *arena = &hand->arena;
     if (round->pipeline->settings->plugins.count)
         core_hold_openmp();
-    for (size_t number; (number = atomic_fetch_add(&round->next, 1)) < round->count;) {
+    for (read_ahead(round, hand); hand->count; read_ahead(round, hand)) {
+        Taken *taken = &hand->taken[hand->first];
+        size_t number = taken->number;
         Entry *entry = &round->entries[number];
         arena_reset(arena);
         entry->result.size = 0;
-        if (visit(round, (int)thread, number, &entry->error))
+        if (visit(round, (int)thread, taken, &entry->error))
             entry->error.kind = ERROR_NONE;
         else
             error_add_context(&entry->error, "%s",
                               round->stream
                                   ? stream_name_record(source, buffer_bytes(&entry->record), arena)
                                   : source_name(source, round->first + number, arena));
+        if (entry->error.kind == ERROR_SYSTEM) {
+            round->next = round->count; /* the sweep ends at this entry */
+            return;
+        }
+        hand->first = (hand->first + 1) % READER_MAX_DEPTH;
+        hand->count--;
     }
 }
 
@@ -171,8 +200,11 @@ bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
     for (Hand *hand = round.hands; hand < round.hands + round.threads; hand++) {
         reader_destroy(hand->reader);
         decoder_destroy(hand->decoder);
-        read_free(&hand->record);
-        read_free(&hand->mask);
+        for (Taken *taken = hand->taken; taken < hand->taken + READER_MAX_DEPTH; taken++) {
+            read_free(&taken->record);
+            read_free(&taken->mask);
+            arena_free(&taken->paths);
+        }
         arena_free(&hand->arena);
     }
     for (Entry *entry = round.entries; entry < round.entries + round.capacity; entry++) {

@@ -46,6 +46,7 @@ Worker *worker_create(const Workshop *shop, int thread, pthread_rwlock_t *turns)
 void worker_destroy(Worker *worker) {
     if (!worker)
         return;
+    reader_hang_up(worker->tools.reader);
     for (uint32_t i = 0; i < worker->count; i++) {
         Claim *claim = &worker->claims[(worker->first + i) % MOST_CLAIMS];
         Error unwanted;

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "base/url.h"
 #include "engine/trace.h"
+#include "io/reader.h"
 
 enum {
     /* A training loop holds two batches as it takes the next, and a device copies two ahead. Slots
@@ -13,13 +15,43 @@ enum {
     /* Tiny batches are made faster than a thread wakes, so more of them are kept in flight. */
     TINY_BATCHES_BYTES = 8 << 20,
     TINY_BATCHES_MOST = 16,
+    /* Batches that wait for servers take at most this part of a rank's memory. */
+    MEMORY_SHARE = 8,
+    REMOTE_BATCHES_MOST = 256,
     HUGE_PAGE = 2 << 20,
 };
 
 /* Address space for all the slots' arenas, small enough that hundreds of loaders fit a process. */
 static const uint64_t ARENAS_SPACE = UINT64_C(256) << 30;
 
-uint32_t workshop_prefetch(const Settings *settings, const BatchLayout *layout) {
+static int thread_count_of(const Settings *settings) {
+    int64_t threads_each = workers_are_forked(settings) ? settings->mp_worker_nthreads : 1;
+    return (int)MAX(settings->workers * threads_each, 1);
+}
+
+static bool rows_are_remote(const Source *source) {
+    if (!source || source_info(source)->is_stream)
+        return false;
+    Arena arena = {0};
+    Location first;
+    source_locate(source, 0, &arena, &first);
+    bool is_remote = first.record.path && url_is_remote(first.record.path);
+    arena_free(&arena);
+    return is_remote;
+}
+
+/* A row in flight is a request in flight, and a server's delay is hidden only behind many. */
+static uint64_t prefetch_for_servers(const Settings *settings, const BatchLayout *layout) {
+    uint64_t rows = (uint64_t)thread_count_of(settings) * READER_MAX_DEPTH;
+    uint64_t affordable =
+        machine_memory_limit() / MAX(settings->local_ranks, 1) / MEMORY_SHARE / layout->slot_size;
+    return MIN(MIN(DIVIDE_UP(rows, layout->rows) + 1, affordable), REMOTE_BATCHES_MOST);
+}
+
+uint32_t workshop_prefetch(const Pipeline *pipeline, const BatchLayout *layout) {
+    const Settings *settings = pipeline->settings;
+    if (!settings_given(settings, "prefetch") && rows_are_remote(pipeline->source))
+        return MAX((uint64_t)settings->prefetch, prefetch_for_servers(settings, layout));
     bool size_is_known = !layout->view_count || layout->views[0].image->kind == FIELD_DENSE;
     if (settings_given(settings, "prefetch") || settings->workers == 0 || !size_is_known)
         return settings->prefetch;
@@ -76,9 +108,8 @@ bool workshop_equip(Workshop *shop, bool share_ring, Error *error) {
     const Settings *settings = shop->pipeline.settings;
     bool forks = workers_are_forked(settings);
     RegionSharing sharing = forks ? REGION_FORKED : REGION_PRIVATE;
-    shop->thread_count =
-        (int)MAX(settings->workers * (forks ? settings->mp_worker_nthreads : 1), 1);
-    shop->prefetch = workshop_prefetch(settings, &shop->layout);
+    shop->thread_count = thread_count_of(settings);
+    shop->prefetch = workshop_prefetch(&shop->pipeline, &shop->layout);
     if (!source_info(shop->pipeline.source)->is_stream && settings->decoder != DECODER_LIBJPEG)
         shop->seek_index = seek_index_open(shop->pipeline.source);
     if (!check_ring_fits(shop, error) || !make_cache(shop, sharing, error) ||

@@ -27,7 +27,7 @@ bool workshop_equip(Workshop *shop, bool share_ring, Error *error);
 void workshop_close(Workshop *shop);
 
 /* --prefetch, or where that is left open, what suits batches of this size. */
-uint32_t workshop_prefetch(const Settings *settings, const BatchLayout *layout);
+uint32_t workshop_prefetch(const Pipeline *pipeline, const BatchLayout *layout);
 
 static inline Slot workshop_slot(const Workshop *shop, uint32_t number) {
     return slot_at(&shop->layout, shop->ring.memory, number);

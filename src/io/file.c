@@ -9,27 +9,50 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "io/descriptor.h"
+#include "io/remote/remote_file.h"
 
 /* The buffer starts small, for headers that lie far apart, and doubles while reads run on. */
 enum { SMALLEST_FILL = 4096, LARGEST_FILL = 256 * 1024 };
 
+static const Patience USUAL_PATIENCE = {.timeout = 30};
+
 struct File {
     char *path;
+    RemoteFile *remote; /* or */
     int fd;
-    uint64_t size;
+    uint64_t size, version;
     Buffer buffer;
     uint64_t buffer_offset;
 };
 
 static bool fail_with_errno(const char *path, Error *error) {
+    if (errno == ENOENT && strstr(path, "://"))
+        return FAIL(error, ERROR_USAGE,
+                    "%s: only http, https and s3 URLs are read; fetch others with pipe:COMMAND",
+                    path);
     return FAIL(error, read_error_kind(errno), "%s: %s", path, strerror(errno));
 }
 
-bool file_facts(const char *path, FileFacts *facts, Error *error) {
+static File *open_remote(const char *url, Patience patience, FileFacts *facts, Error *error) {
+    RemoteFile *remote = remote_file_open(url, patience, facts, error);
+    if (!remote) {
+        error_add_context(error, "%s", url);
+        return NULL;
+    }
+    File *file = NEW(File);
+    *file = (File){
+        .path = must_strdup(url), .remote = remote, .size = facts->size, .version = facts->version};
+    return file;
+}
+
+static bool find_local_facts(const char *path, FileFacts *facts, Error *error) {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(path, &status) != 0) {
+        *facts = (FileFacts){.is_missing = true};
         return fail_with_errno(path, error);
+    }
     int64_t version[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                          status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
     *facts = (FileFacts){.is_folder = S_ISDIR(status.st_mode),
@@ -39,7 +62,18 @@ bool file_facts(const char *path, FileFacts *facts, Error *error) {
     return true;
 }
 
-File *file_open(const char *path, Error *error) {
+bool file_facts_within(const char *path, Patience patience, FileFacts *facts, Error *error) {
+    if (!url_is_remote(path))
+        return find_local_facts(path, facts, error);
+    File *file = open_remote(path, patience, facts, error);
+    bool found = file != NULL;
+    file_close(file);
+    return found;
+}
+
+File *file_open_within(const char *path, Patience patience, Error *error) {
+    if (url_is_remote(path))
+        return open_remote(path, patience, &(FileFacts){0}, error);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         fail_with_errno(path, error);
@@ -53,10 +87,27 @@ File *file_open(const char *path, Error *error) {
     return file;
 }
 
+bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *head,
+                size_t *head_size, Error *error) {
+    *head_size = 0;
+    bool is_remote = url_is_remote(path);
+    if (!is_remote && !find_local_facts(path, facts, error))
+        return false;
+    if (!is_remote && !facts->is_seekable)
+        return true;
+    File *file = is_remote ? open_remote(path, patience, facts, error) : file_open(path, error);
+    bool ok = file && file_read_some(file, 0, head, FILE_HEAD_SIZE, head_size, error);
+    file_close(file);
+    return ok;
+}
+
 void file_close(File *file) {
     if (!file)
         return;
-    close(file->fd);
+    if (file->remote)
+        remote_file_close(file->remote);
+    else
+        close(file->fd);
     buffer_free(&file->buffer);
     free(file->path);
     free(file);
@@ -68,6 +119,10 @@ const char *file_path(const File *file) {
 
 uint64_t file_size(const File *file) {
     return file->size;
+}
+
+uint64_t file_version(const File *file) {
+    return file->version;
 }
 
 static ssize_t read_buffered(File *file, uint64_t offset, void *out, size_t size) {
@@ -91,9 +146,15 @@ bool file_read(File *file, uint64_t offset, void *out, size_t size, Error *error
     if (size == 0)
         return true;
     ssize_t count = 0;
-    if (offset <= file->size && size <= file->size - offset)
+    if (file->remote) {
+        size_t got;
+        if (!remote_file_read(file->remote, offset, out, size, &got, error))
+            return FAIL_IN(error, "%s", file->path);
+        count = (ssize_t)got;
+    } else if (offset <= file->size && size <= file->size - offset) {
         count = size > LARGEST_FILL / 8 ? read_fully_at(file->fd, out, size, offset)
                                         : read_buffered(file, offset, out, size);
+    }
     if (count < 0)
         return fail_with_errno(file->path, error);
     if ((size_t)count < size)
@@ -102,18 +163,58 @@ bool file_read(File *file, uint64_t offset, void *out, size_t size, Error *error
     return true;
 }
 
-bool file_read_whole(const char *path, uint64_t limit, Buffer *out, Error *error) {
-    File *file = file_open(path, error);
-    if (!file)
-        return false;
-    bool fits = file->size <= limit;
-    if (fits)
-        buffer_reserve(out, out->size + file->size + 4096);
-    bool ok = fits && read_to_end(file->fd, limit, out);
-    if (!ok && (!fits || errno == EFBIG))
-        error_set(error, ERROR_DATA, "%s: larger than the limit of %" PRIu64 " bytes", path, limit);
-    else if (!ok)
-        fail_with_errno(path, error);
+bool file_read_some(File *file, uint64_t offset, void *out, size_t size, size_t *got,
+                    Error *error) {
+    if (file->remote)
+        return remote_file_read(file->remote, offset, out, size, got, error);
+    *got = MIN(size, file->size - MIN(offset, file->size));
+    return file_read(file, offset, out, *got, error);
+}
+
+static bool fail_too_large(const File *file, uint64_t limit, Error *error) {
+    return FAIL(error, ERROR_DATA, "%s: larger than the limit of %" PRIu64 " bytes", file->path,
+                limit);
+}
+
+static bool read_remote_to_end(File *file, uint64_t limit, Buffer *out, Error *error) {
+    for (size_t offset = 0, got = 1; got; offset += got) {
+        if (offset > limit)
+            return fail_too_large(file, limit, error);
+        buffer_reserve(out, out->size + LARGEST_FILL + 1);
+        if (!file_read_some(file, offset, out->data + out->size, LARGEST_FILL, &got, error))
+            return FAIL_IN(error, "%s", file->path);
+        buffer_extend(out, got);
+    }
+    return true;
+}
+
+static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
+    if (file->size > limit)
+        return fail_too_large(file, limit, error);
+    if (file->remote)
+        return read_remote_to_end(file, limit, out, error);
+    buffer_reserve(out, out->size + file->size + 4096);
+    if (read_to_end(file->fd, limit, out))
+        return true;
+    return errno == EFBIG ? fail_too_large(file, limit, error) : fail_with_errno(file->path, error);
+}
+
+bool file_read_whole_within(const char *path, Patience patience, uint64_t limit, Buffer *out,
+                            Error *error) {
+    File *file = file_open_within(path, patience, error);
+    bool ok = file && read_all(file, limit, out, error);
     file_close(file);
     return ok;
+}
+
+bool file_facts(const char *path, FileFacts *facts, Error *error) {
+    return file_facts_within(path, USUAL_PATIENCE, facts, error);
+}
+
+File *file_open(const char *path, Error *error) {
+    return file_open_within(path, USUAL_PATIENCE, error);
+}
+
+bool file_read_whole(const char *path, uint64_t limit, Buffer *out, Error *error) {
+    return file_read_whole_within(path, USUAL_PATIENCE, limit, out, error);
 }

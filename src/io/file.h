@@ -1,29 +1,52 @@
-/* A file that is read at any offset. Indexers read through this alone, and never map data: a file
- * that shrinks must be an error, not SIGBUS. Errors name the file. */
+/* A file or URL that is read at any offset. Indexers read through this alone, and never map data: a
+ * file that shrinks must be an error, not SIGBUS. Errors name the file. An open URL holds
+ * connections, so it must be closed before a fork. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "io/patience.h"
+
+enum { FILE_HEAD_SIZE = 64 << 10 };
+
+#define FILE_HAS_CHANGED "the object changed while it was in use; start again once it is complete"
 
 typedef struct File File;
 
 typedef struct {
     bool is_folder;
-    bool is_seekable; /* false for a pipe or a device */
-    uint64_t size;
-    uint64_t stamp; /* changes when the content may have */
+    bool is_seekable; /* false for a pipe, a device, or a server without ranges */
+    bool is_missing;  /* after a failure: it isn't there, rather than out of reach for now */
+    uint64_t size;    /* 0 where it isn't known */
+    uint64_t stamp;   /* changes when the content may have */
+    uint64_t version; /* of a URL: every later answer of the server is checked against it */
 } FileFacts;
 
-bool file_facts(const char *path, FileFacts *facts, Error *error);
+/* `patience` is with a server. */
+bool file_facts_within(const char *path, Patience patience, FileFacts *facts, Error *error);
+File *file_open_within(const char *path, Patience patience, Error *error);
+/* Appends all of a file, which may be a pipe, unless it is longer than `limit`. */
+bool file_read_whole_within(const char *path, Patience patience, uint64_t limit, Buffer *out,
+                            Error *error);
 
+/* The same where no settings are at hand, for a second look at a source that has been probed. */
+bool file_facts(const char *path, FileFacts *facts, Error *error);
 File *file_open(const char *path, Error *error);
+bool file_read_whole(const char *path, uint64_t limit, Buffer *out, Error *error);
+
+/* The facts, and up to FILE_HEAD_SIZE first bytes into `head`: none of a folder or a pipe. A URL
+ * takes one request. */
+bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *head,
+                size_t *head_size, Error *error);
+
 void file_close(File *file);
 const char *file_path(const File *file);
 uint64_t file_size(const File *file);
+uint64_t file_version(const File *file);
 
 /* Exactly `size` bytes; it is ERROR_DATA if the file ends first. Small reads near each other are
  * served from one buffer, so walking over headers is cheap. For one thread at a time. */
 bool file_read(File *file, uint64_t offset, void *out, size_t size, Error *error);
-
-/* Appends all of a file, which may be a pipe, unless it is longer than `limit`. */
-bool file_read_whole(const char *path, uint64_t limit, Buffer *out, Error *error);
+/* The same, but `*got` may be less than `size` at the end, which need not be known before. The
+ * error of a URL gives the cause alone. */
+bool file_read_some(File *file, uint64_t offset, void *out, size_t size, size_t *got, Error *error);

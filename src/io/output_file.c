@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "io/descriptor.h"
 
 enum { BUFFER_SIZE = 256 * 1024 };
@@ -31,6 +32,11 @@ static bool fail_to_write(const char *path, Error *error) {
     return FAIL(error, ERROR_SYSTEM, "can't write %s: %s", path, strerror(errno));
 }
 
+static bool check_local(const char *path, Error *error) {
+    return !url_is_remote(path) ||
+           FAIL(error, ERROR_USAGE, "can't write %s: URLs are only read; name a local path", path);
+}
+
 static void open_temporary(OutputFile *file) {
     char *copy = must_strdup(file->path);
     const char *folder = dirname(copy);
@@ -45,6 +51,8 @@ static void open_temporary(OutputFile *file) {
 }
 
 OutputFile *output_file_create(const char *path, bool overwrite, Error *error) {
+    if (!check_local(path, error))
+        return NULL;
     OutputFile *file = NEW(OutputFile);
     *file = (OutputFile){.path = must_strdup(path), .fd = -1, .overwrite = overwrite};
     struct stat status;
@@ -135,6 +143,8 @@ void output_file_discard(OutputFile *file) {
 }
 
 bool make_folders(const char *path, Error *error) {
+    if (!check_local(path, error))
+        return false;
     char *partial = must_format("%s/", path);
     int code = 0;
     for (char *slash = partial; !code && (slash = strchr(slash + 1, '/'));) {

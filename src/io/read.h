@@ -5,7 +5,7 @@
 #include "io/extent.h"
 #include "io/open_files.h"
 
-typedef enum { READ_DONE, READ_WAITING, READ_OPENING, READ_TRANSFERRING } ReadStep;
+typedef enum { READ_DONE, READ_WAITING, READ_OPENING, READ_TRANSFERRING, READ_REMOTE } ReadStep;
 
 /* Idle when zeroed. Reusing one keeps its buffer; read_free releases that. */
 typedef struct {

@@ -8,9 +8,12 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/url.h"
+#include "io/remote/courier.h"
 
 enum {
-    RING_ENTRIES = 2 * READER_MAX_DEPTH,
+    MOST_READS = 2 * READER_MAX_DEPTH,
+    DISK_DEPTH = 32,
     /* Under --io auto, this many slow direct reads among the last eight start a spell of reading
      * ahead. After the spell, direct reads test the storage again. */
     SLOW_READS = 4,
@@ -25,11 +28,13 @@ struct Reader {
     int spell_left;
     uint8_t slow_history; /* a bit a read */
     OpenFiles files;
+    Courier *courier; /* from the first URL on */
+    double timeout;
 };
 
 /* Kernels before 5.6 make a ring but lack the operations, and the probe. */
 static int open_ring(struct io_uring *ring) {
-    int result = io_uring_queue_init(RING_ENTRIES, ring, 0);
+    int result = io_uring_queue_init(MOST_READS, ring, 0);
     if (result < 0)
         return -result;
     struct io_uring_probe *probe = io_uring_get_probe_ring(ring);
@@ -59,12 +64,19 @@ Reader *reader_create(const Settings *settings, int sharers) {
     reader->depth = CLAMP(descriptors / 4, 1, READER_MAX_DEPTH);
     reader->has_ring = settings->io != IO_PREAD && open_ring(&reader->ring) == 0;
     reader->always_ahead = settings->io == IO_URING;
+    reader->timeout = settings->timeout;
     return reader;
+}
+
+void reader_hang_up(Reader *reader) {
+    courier_destroy(reader->courier);
+    reader->courier = NULL;
 }
 
 void reader_destroy(Reader *reader) {
     if (!reader)
         return;
+    reader_hang_up(reader);
     if (reader->has_ring)
         io_uring_queue_exit(&reader->ring);
     open_files_close(&reader->files);
@@ -76,7 +88,9 @@ static bool reads_ahead(const Reader *reader) {
 }
 
 int reader_depth(const Reader *reader) {
-    return reads_ahead(reader) ? reader->depth : 1;
+    if (reader->courier)
+        return reader->depth;
+    return reads_ahead(reader) ? MIN(reader->depth, DISK_DEPTH) : 1;
 }
 
 /* A read has at most one entry, so the queue always has room. */
@@ -112,12 +126,30 @@ static void take_completions(Reader *reader) {
     }
 }
 
+static void start_remote(Reader *reader, Read *read) {
+    if (!reader->courier)
+        reader->courier = courier_create(reader->timeout, MOST_READS, &read->error);
+    read->step = reader->courier && read->extent.size ? READ_REMOTE : READ_DONE;
+    if (read->step == READ_REMOTE)
+        courier_start(reader->courier, read);
+}
+
+static void finish_remote(Reader *reader, Read *read) {
+    if (reader->courier)
+        courier_wait(reader->courier, read);
+    else
+        error_set(&read->error, ERROR_SYSTEM, "reading was cancelled");
+    read->step = READ_DONE;
+}
+
 void reader_start(Reader *reader, Read *read, const Extent *extent) {
     read->extent = *extent;
     read->buffer.size = 0;
     read->error.kind = ERROR_NONE;
     read->step = extent->path ? READ_WAITING : READ_DONE;
-    if (!extent->path || !reads_ahead(reader))
+    if (extent->path && url_is_remote(extent->path))
+        start_remote(reader, read);
+    if (read->step != READ_WAITING || !reads_ahead(reader))
         return;
     reader->spell_left -= reader->spell_left > 0;
     if (extent->size == EXTENT_WHOLE_FILE)
@@ -155,7 +187,9 @@ bool reader_finish(Reader *reader, Read *read, Bytes *bytes, Error *error) {
     }
     if (read->step == READ_WAITING)
         read_directly(reader, read);
-    else
+    else if (read->step == READ_REMOTE)
+        finish_remote(reader, read);
+    else if (reader->has_ring)
         wait_in_ring(reader, read);
     *bytes = buffer_bytes(&read->buffer);
     if (read->error.kind != ERROR_NONE)

@@ -1,19 +1,21 @@
 /* Reads samples ahead of their use, through io_uring where the kernel allows it and pread where it
- * doesn't. One for each worker thread, made after any fork. */
+ * doesn't, and from servers. One for each worker thread, made after any fork. */
 #pragma once
 
 #include "config/settings.h"
 #include "io/read.h"
 
 /* The most samples that reader_depth asks for. Each may have two reads. */
-enum { READER_MAX_DEPTH = 32 };
+enum { READER_MAX_DEPTH = 64 };
 
 typedef struct Reader Reader;
 
 /* `sharers` is the number of readers in this process, which share its limit on open files. */
 Reader *reader_create(const Settings *settings, int sharers);
-/* Every read that was started must have been finished. */
+/* Every read that was started in a ring must have been finished. */
 void reader_destroy(Reader *reader);
+/* Lets the reads that wait for a server fail at once. No read may be started after it. */
+void reader_hang_up(Reader *reader);
 
 /* How many samples are worth having started now. It is 1 while data comes from the page cache,
  * where reading ahead only pushes bytes out of the CPU's cache. */

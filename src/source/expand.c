@@ -1,11 +1,14 @@
 #include "source/expand.h"
 
+#include <fnmatch.h>
 #include <fts.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/url.h"
+#include "io/remote/s3_listing.h"
 #include "source/name_table.h"
 #include "source/paths.h"
 
@@ -16,6 +19,7 @@ typedef struct {
     size_t count, total_bytes;
     Arena *arena;
     const char *source; /* the one being expanded */
+    Patience patience;
     Error *error;
 } Expansion;
 
@@ -79,15 +83,51 @@ static bool add_matches(Expansion *expansion, const char *pattern) {
     return ok;
 }
 
+/* As add_matches would find it, were `name` a file. */
+static bool key_matches(const char *pattern, const char *name, Arena *arena) {
+    const char *deep = strstr(pattern, "**/");
+    if (!deep)
+        return fnmatch(pattern, name, FNM_PATHNAME | FNM_PERIOD) == 0;
+    int size = (int)(deep - pattern);
+    const char *levels = "";
+    for (const char *at = name; at; at = strchr(at + 1, '/')) {
+        if (key_matches(arena_format(arena, "%.*s%s%s", size, pattern, levels, deep + 3), name,
+                        arena))
+            return true;
+        levels = arena_format(arena, "%s*/", levels);
+    }
+    return false;
+}
+
+static bool add_objects(Expansion *expansion, const char *pattern) {
+    Bytes fixed = {(const uint8_t *)pattern, strcspn(pattern, "*?[")};
+    const char *prefix = arena_text(expansion->arena, fixed);
+    S3Depth depth = strchr(pattern + fixed.size, '/') ? S3_ALL_LEVELS : S3_ONE_LEVEL;
+    Buffer names = {0};
+    Arena scratch = {0};
+    bool ok = s3_list(prefix, depth, expansion->patience, &names, expansion->error);
+    for (size_t at = 0; ok && at < names.size; at += strlen((char *)names.data + at) + 1) {
+        arena_reset(&scratch);
+        const char *url = arena_format(&scratch, "%s%s", prefix, (char *)names.data + at);
+        if (key_matches(pattern, url, &scratch))
+            ok = add_path(expansion, url);
+    }
+    arena_free(&scratch);
+    buffer_free(&names);
+    return ok;
+}
+
 static bool expand_glob(Expansion *expansion, const char *pattern) {
     const char *home = getenv("HOME");
     if (home && strncmp(pattern, "~/", 2) == 0)
         pattern = arena_format(expansion->arena, "%s%s", home, pattern + 1);
-    if (!strpbrk(pattern, "*?[") || path_is_url(bytes_of_text(pattern)) ||
-        strncmp(pattern, "pipe:", 5) == 0 || path_exists(pattern))
+    bool is_s3 = url_is_s3(bytes_of_text(pattern));
+    if (!strpbrk(is_s3 ? url_s3_key(pattern) : pattern, "*?[") ||
+        (!is_s3 && path_is_url(bytes_of_text(pattern))) || strncmp(pattern, "pipe:", 5) == 0 ||
+        path_exists(pattern))
         return add_path(expansion, pattern);
     size_t first = expansion->count;
-    if (!add_matches(expansion, pattern))
+    if (!(is_s3 ? add_objects : add_matches)(expansion, pattern))
         return false;
     if (expansion->count == first)
         return FAIL(expansion->error, ERROR_DATA, "%s: no file matches; check the pattern",
@@ -195,8 +235,9 @@ static bool expand_braces(Expansion *expansion, const char *pattern, int depth) 
     return ok;
 }
 
-bool expand_sources(TextList sources, Arena *arena, TextList *paths, Error *error) {
-    Expansion expansion = {.arena = arena, .error = error};
+bool expand_sources(TextList sources, Patience patience, Arena *arena, TextList *paths,
+                    Error *error) {
+    Expansion expansion = {.arena = arena, .patience = patience, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < sources.count; i++) {
         expansion.source = sources.items[i];

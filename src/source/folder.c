@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     const char *root;
+    Patience patience;
     Scan top;
     const char **class_names;
     Scan *classes;
@@ -43,7 +44,7 @@ static bool scan_class(void *context, size_t number, Error *error) {
     Folder *folder = context;
     scan_free(&folder->classes[number]);
     return scan_tree(&folder->classes[number], folder->root, folder->class_names[number],
-                     folder->least, error);
+                     folder->least, folder->patience, error);
 }
 
 /* The counts of all class folders together. */
@@ -108,7 +109,7 @@ static void use_classes(Folder *folder, const Settings *settings, SourceInfo *in
 }
 
 static bool index_folder(Folder *folder, const Settings *settings, SourceInfo *info, Error *error) {
-    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, error))
+    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, folder->patience, error))
         return false;
     if (settings->mask)
         drop_mask_folder(folder, settings->mask);
@@ -172,6 +173,7 @@ static bool open_folder(const PartRequest *request, Part *part, Error *error) {
         return false;
     Folder *folder = part->state = NEW(Folder);
     folder->root = request->probe->path;
+    folder->patience = patience_of(request->settings);
     if (index_folder(folder, request->settings, &part->info, error))
         return true;
     close_folder(part);

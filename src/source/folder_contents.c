@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "io/file.h"
 #include "source/folder_scan.h"
 
@@ -99,23 +100,43 @@ static bool is_folder_without_images(const char *path) {
     return !entry;
 }
 
-bool folder_contents_add(const char *folder, Arena *arena, Buffer *paths) {
-    if (path_is_url(bytes_of_text(folder)))
-        return false;
-    if (add_metadata(folder, arena, paths))
-        return true;
-    Scan scan = {0};
-    Error unwanted; /* opening it as a folder reports that */
-    size_t size_before = paths->size;
-    bool found =
-        is_folder_without_images(folder) && scan_root(&scan, folder, NOT_AN_IMAGE_NAME, &unwanted);
-    if (found) {
-        const Listing *listing = scan_listing(&scan, 0);
-        found = listing->folder_count ? add_metadata_of_all(folder, listing, arena, paths)
-                                      : add_shards(folder, listing, arena, paths);
+static bool has_images(const Listing *listing) {
+    for (size_t i = 0; i < listing->file_count; i++) {
+        if (path_image_name(bytes_of_text(listing->files[i])) != NOT_AN_IMAGE_NAME)
+            return true;
     }
-    if (!found)
+    return false;
+}
+
+static bool add_listed(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+                       Error *error) {
+    Scan scan = {0};
+    size_t size_before = paths->size;
+    bool ok = scan_root(&scan, folder, NOT_AN_IMAGE_NAME, patience, error);
+    const Listing *listing = ok ? scan_listing(&scan, 0) : NULL;
+    if (ok && !has_images(listing) &&
+        !(listing->folder_count ? add_metadata_of_all : add_shards)(folder, listing, arena, paths))
         paths->size = size_before;
     scan_free(&scan);
-    return found;
+    return ok;
+}
+
+/* Names that look like an object's are not asked about, since there may be thousands. */
+static bool add_from_s3(const char *url, Patience patience, Arena *arena, Buffer *paths,
+                        Error *error) {
+    const char *name = strrchr(url, '/') + 1;
+    if (*url_s3_key(url) && (strchr(name, '.') || is_shard_name(name)))
+        return true;
+    FileFacts facts;
+    return file_facts_within(url, patience, &facts, error) &&
+           (!facts.is_folder || add_metadata(url, arena, paths) ||
+            add_listed(url, patience, arena, paths, error));
+}
+
+bool folder_contents_add(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+                         Error *error) {
+    if (url_is_s3(bytes_of_text(folder)))
+        return add_from_s3(folder, patience, arena, paths, error);
+    return path_is_url(bytes_of_text(folder)) || add_metadata(folder, arena, paths) ||
+           !is_folder_without_images(folder) || add_listed(folder, patience, arena, paths, error);
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/arena.h"
+#include "io/patience.h"
 
 /* Appends to `paths` (char *, in `arena`) the Hugging Face metadata file of `folder`, or that of
- * each folder in it; or its shards, if it holds one series of them and no images. False, with
- * nothing appended, for any other path. */
-bool folder_contents_add(const char *folder, Arena *arena, Buffer *paths);
+ * each folder in it; or its shards, if it holds one series of them and no images. Nothing is
+ * appended for any other path. */
+bool folder_contents_add(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+                         Error *error);

@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 
 #include "base/bounds.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "io/remote/s3_listing.h"
 #include "source/name_table.h"
 
 /* Folders that all link to each other offer more paths than could ever be walked. */
@@ -16,6 +19,7 @@ typedef struct {
     Scan *scan;
     const char *root;
     ImageName least;
+    Patience patience;
     Buffer images, folders; /* of the folder being read: each name, and a NUL */
     int loops;
     Error *error;
@@ -34,12 +38,11 @@ static int entry_type(DIR *folder, const struct dirent *entry) {
     return fstatat(dirfd(folder), entry->d_name, &facts, 0) == 0 ? IFTODT(facts.st_mode) : DT_REG;
 }
 
-static void take_entry(Walk *walk, DIR *folder, const struct dirent *entry, Listing *listing) {
-    Bytes name = bytes_of_text(entry->d_name);
-    if (path_is_hidden(name))
+static void take_entry(Walk *walk, const char *entry, int type, Listing *listing) {
+    Bytes name = bytes_of_text(entry);
+    if (!name.size || path_is_hidden(name))
         return;
     Scan *scan = walk->scan;
-    int type = entry_type(folder, entry);
     ImageName kind = type == DT_REG ? path_image_name(name) : NOT_AN_IMAGE_NAME;
     if (type == DT_DIR) {
         buffer_append(&walk->folders, name.data, name.size + 1);
@@ -50,7 +53,7 @@ static void take_entry(Walk *walk, DIR *folder, const struct dirent *entry, List
     } else {
         scan->rare_images += kind == RARE_IMAGE_NAME;
         if (scan->passed_over++ == 0)
-            scan->example = arena_format(&scan->arena, "%s%s", listing->path, entry->d_name);
+            scan->example = arena_format(&scan->arena, "%s%s", listing->path, entry);
     }
 }
 
@@ -71,14 +74,34 @@ static bool fail_to_list(Walk *walk, const char *path) {
     return FAIL(walk->error, ERROR_DATA, "%s: can't list the folder: %s", path, strerror(errno));
 }
 
-static bool list_folder(Walk *walk, const char *full_path, Listing *listing) {
+static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
     DIR *folder = opendir(full_path);
     if (!folder)
         return fail_to_list(walk, full_path);
     for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
-        take_entry(walk, folder, entry, listing);
+        take_entry(walk, entry->d_name, entry_type(folder, entry), listing);
     bool ok = errno == 0 || fail_to_list(walk, full_path);
     closedir(folder);
+    return ok;
+}
+
+static bool read_prefix(Walk *walk, const char *url, Listing *listing) {
+    Buffer names = {0};
+    const char *prefix = path_join(&walk->scan->arena, bytes_of_text(url), bytes_of_text(""));
+    bool ok = s3_list(prefix, S3_ONE_LEVEL, walk->patience, &names, walk->error);
+    for (size_t at = 0, size; ok && at < names.size; at += size + 1) {
+        char *name = (char *)names.data + at;
+        size = strlen(name);
+        bool is_folder = text_ends_with(bytes_of_text(name), "/");
+        name[size - is_folder] = '\0';
+        take_entry(walk, name, is_folder ? DT_DIR : DT_REG, listing);
+    }
+    buffer_free(&names);
+    return ok;
+}
+
+static bool list_folder(Walk *walk, const char *full_path, Listing *listing) {
+    bool ok = (url_is_remote(full_path) ? read_prefix : read_folder)(walk, full_path, listing);
     Scan *scan = walk->scan;
     listing->files = sorted_names(&scan->arena, &walk->images, listing->file_count);
     listing->folders = sorted_names(&scan->arena, &walk->folders, listing->folder_count);
@@ -102,13 +125,14 @@ static bool walk_folder(Walk *walk, const char *above, const char *name, const A
     const char *full_path =
         path_join(arena, bytes_of_text(walk->root), bytes_of_text(listing.path));
     Ancestor self = {.parent = parent};
-    if (stat(full_path, &self.facts) != 0)
+    bool has_links = !url_is_remote(full_path);
+    if (has_links && stat(full_path, &self.facts) != 0)
         return fail_to_list(walk, full_path);
     if (walk->loops == MOST_LOOPS || scan_listing_count(walk->scan) == LIMIT_EXPANDED_NAMES)
         return FAIL(walk->error, ERROR_DATA,
                     "%s: too many paths lead through these folders; remove the links among them",
                     full_path);
-    if (is_loop(&self)) {
+    if (has_links && is_loop(&self)) {
         walk->loops++;
         return true;
     }
@@ -133,18 +157,20 @@ static void walk_free(Walk *walk) {
     buffer_free(&walk->folders);
 }
 
-bool scan_root(Scan *scan, const char *root, ImageName least, Error *error) {
-    Walk walk = {.scan = scan, .root = root, .least = least, .error = error};
+bool scan_root(Scan *scan, const char *root, ImageName least, Patience patience, Error *error) {
+    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
     bool ok = list_folder(&walk, root, &(Listing){.path = ""});
     walk_free(&walk);
     return ok;
 }
 
-bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Error *error) {
-    Walk walk = {.scan = scan, .root = root, .least = least, .error = error};
+bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Patience patience,
+               Error *error) {
+    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
     Ancestor top = {0};
-    bool ok = stat(root, &top.facts) == 0 ? walk_folder(&walk, "", name, &top)
-                                          : fail_to_list(&walk, root);
+    bool ok = url_is_remote(root) || stat(root, &top.facts) == 0
+                  ? walk_folder(&walk, "", name, &top)
+                  : fail_to_list(&walk, root);
     walk_free(&walk);
     if (scan_listing_count(scan) > 1)
         qsort(scan->listings.data, scan_listing_count(scan), sizeof(Listing), compare_listings);

@@ -1,8 +1,9 @@
-/* Listing the images in a tree of folders. */
+/* Listing the images in a tree of folders, on a disk or in S3. */
 #pragma once
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "io/patience.h"
 #include "source/paths.h"
 
 /* One folder's entries, less hidden ones. */
@@ -25,10 +26,11 @@ typedef struct {
 } Scan;
 
 /* Lists `root` itself, taking the names that are at least as usual as `least`. */
-bool scan_root(Scan *scan, const char *root, ImageName least, Error *error);
+bool scan_root(Scan *scan, const char *root, ImageName least, Patience patience, Error *error);
 /* Lists the folder `name` of `root` and all below it, in ImageFolder's order. Links are followed,
  * except back into a folder on the way to them. */
-bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Error *error);
+bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Patience patience,
+               Error *error);
 void scan_free(Scan *scan);
 
 static inline size_t scan_listing_count(const Scan *scan) {

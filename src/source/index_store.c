@@ -15,6 +15,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/url.h"
 #include "io/output_file.h"
 #include "source/paths.h"
 
@@ -48,6 +49,7 @@ typedef struct {
 struct IndexStore {
     char *path;
     bool is_named; /* by --index */
+    Patience patience;
     Bytes mapped;
     const Slot *slots;
     size_t slot_count;
@@ -80,12 +82,14 @@ static uint64_t checksum_of(Bytes bytes) {
 
 /* Hashes a name that may be relative, and may not be a file's. */
 static uint64_t hash_place(const char *name, uint64_t seed) {
-    char *resolved = realpath(name, NULL);
+    char *resolved = url_is_remote(name) ? must_strdup(name) : realpath(name, NULL);
     if (!resolved && name[0] != '/') {
         char *folder = realpath(".", NULL);
         resolved = must_format("%s/%s", folder ? folder : "", name);
         free(folder);
     }
+    if (resolved)
+        url_remove_secrets(resolved); /* which change from run to run */
     Bytes place = bytes_of_text(resolved ? resolved : name);
     uint64_t hash = hash_bytes(place.data, place.size, seed);
     free(resolved);
@@ -153,6 +157,9 @@ static void read_table(IndexStore *store) {
 }
 
 static bool load(IndexStore *store, Error *error) {
+    if (url_is_remote(store->path))
+        return FAIL(error, ERROR_USAGE, "--index %s: must be a file; copy it to this machine",
+                    store->path);
     if (!map_file(store->path, &store->mapped) && store->is_named)
         return FAIL(error, ERROR_USAGE, "--index %s: %s; name a file for the index", store->path,
                     strerror(errno));
@@ -168,6 +175,7 @@ IndexStore *index_store_open(const Settings *settings, Error *error) {
     IndexStore *store = NEW(IndexStore);
     pthread_mutex_init(&store->lock, NULL);
     store->is_named = settings->index != NULL;
+    store->patience = patience_of(settings);
     store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
     if (store->path && !load(store, error)) {
         index_store_close(store);
@@ -198,7 +206,7 @@ const char *index_store_path(const IndexStore *store) {
 static uint64_t entry_id(const IndexStore *store, const char *path, uint64_t stamp) {
     if (!store->is_named)
         return hash_place(path, stamp);
-    Bytes name = path_name(bytes_of_text(path));
+    Bytes name = path_name(url_before_query(bytes_of_text(path)));
     return hash_bytes(name.data, name.size, stamp);
 }
 
@@ -243,9 +251,9 @@ Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffe
     return added.bytes;
 }
 
-static bool hash_content(const char *path, StampDepth depth, uint64_t *hash) {
+static bool hash_content(const char *path, Patience patience, StampDepth depth, uint64_t *hash) {
     Error ignored; /* whoever indexes the file will meet it too */
-    File *file = file_open(path, &ignored);
+    File *file = file_open_within(path, patience, &ignored);
     if (!file)
         return false;
     uint64_t size = file_size(file), blocks = DIVIDE_UP(size, STAMP_BLOCK);
@@ -275,7 +283,7 @@ uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts 
         memcpy(&stamp, known.data, sizeof stamp);
         return stamp;
     }
-    if (!hash_content(path, depth, &stamp))
+    if (!hash_content(path, store->patience, depth, &stamp))
         return facts->stamp;
     Buffer entry = {0};
     buffer_append(&entry, &stamp, sizeof stamp);

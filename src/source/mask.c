@@ -1,5 +1,6 @@
 #include "source/mask.h"
 
+#include "base/url.h"
 #include "source/paths.h"
 
 static const char KEY[] = "{key}";
@@ -21,7 +22,7 @@ static const char *mask_path(const MaskRule *rule, Bytes key, Arena *arena) {
     for (const char *found; (found = strstr(rest, KEY)); rest = found + strlen(KEY))
         path = arena_format(arena, "%s%.*s%.*s%s", path, (int)(found - rest), rest, BYTES_ARG(key),
                             strstr(found + 1, KEY) ? "" : found + strlen(KEY));
-    return path_join(arena, rule->base, bytes_of_text(path));
+    return path_below(arena, rule->base, bytes_of_text(path));
 }
 
 /* Empty where the record is bad, which is reported when the sample is read. */
@@ -61,7 +62,7 @@ static bool fit_rule(MaskRule *rule, const Bytes *bases, size_t base_count, Byte
 /* The source's own folders come before the current one, which may hold another split's masks. */
 static bool find_rule(OpenPart *part, const char *root, Arena *arena, Error *error) {
     Bytes path = bytes_of_text(part_path(part));
-    Bytes folder = part->is_folder ? path : path_folder(path);
+    Bytes folder = part->is_folder ? path : path_folder(url_before_query(path));
     Bytes here = bytes_of_text("");
     Bytes bases[] = {root ? bytes_of_text(root) : folder, folder, here, path_parent(arena, folder)};
     Arena scratch = {0};

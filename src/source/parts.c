@@ -8,8 +8,6 @@
 #include "source/paths.h"
 #include "source/stream_part.h"
 
-enum { HEAD_SIZE = 64 << 10 };
-
 /* Probed after the containers, whose signatures are surer. */
 static const SourceFormat *const PLAIN_FORMATS[] = {&FOLDER_FORMAT, &IMAGES_FORMAT, &COCO_FORMAT,
                                                     &LIST_FORMAT, NULL};
@@ -47,31 +45,21 @@ static const SourceFormat *format_named(const char *name, Arena *arena, Error *e
 
 static Bytes inflate_head(Bytes gzipped, Arena *arena) {
     Buffer inflated = {0};
-    gzip_inflate(gzipped, HEAD_SIZE, &inflated);
+    gzip_inflate(gzipped, FILE_HEAD_SIZE, &inflated);
     Bytes head = {(uint8_t *)arena_text(arena, buffer_bytes(&inflated)), inflated.size};
     buffer_free(&inflated);
     return head;
 }
 
-static bool read_head(Probe *probe, Arena *arena, Error *error) {
-    File *file = file_open(probe->path, error);
-    if (!file)
+static bool probe_path(Probe *probe, Patience patience, Arena *arena, Error *error) {
+    uint8_t *head = arena_alloc(arena, FILE_HEAD_SIZE);
+    probe->head.data = head;
+    if (!file_probe(probe->path, patience, &probe->facts, head, &probe->head.size, error))
         return false;
-    size_t size = MIN(file_size(file), HEAD_SIZE);
-    uint8_t *head = arena_alloc(arena, size);
-    bool ok = file_read(file, 0, head, size, error);
-    file_close(file);
-    probe->head = (Bytes){head, size};
-    probe->is_gzipped = ok && gzip_starts(probe->head);
+    probe->is_gzipped = gzip_starts(probe->head);
     if (probe->is_gzipped)
         probe->head = inflate_head(probe->head, arena);
-    return ok;
-}
-
-static bool probe_path(Probe *probe, Arena *arena, Error *error) {
-    if (!file_facts(probe->path, &probe->facts, error))
-        return false;
-    return probe->facts.is_folder || !probe->facts.is_seekable || read_head(probe, arena, error);
+    return true;
 }
 
 static const SourceFormat *format_of(const Probe *probe, Arena *arena, Error *error) {
@@ -98,7 +86,7 @@ typedef struct {
 static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena, Error *error) {
     Probe probe = {.path = part_path(part), .head = bytes_of_text("")};
     bool is_named_stream = stream_is_named(probe.path);
-    if (!is_named_stream && !probe_path(&probe, arena, error))
+    if (!is_named_stream && !probe_path(&probe, patience_of(opening->settings), arena, error))
         return false;
     part->needs_stream = is_named_stream || stream_is_needed(&probe, opening->settings);
     if (part->needs_stream)
@@ -125,17 +113,20 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
-static TextList replace_folders(TextList paths, Arena *arena) {
+static bool replace_folders(TextList *paths, Patience patience, Arena *arena, Error *error) {
     Buffer replaced = {0};
-    for (const char **path = paths.items; path < paths.items + paths.count; path++) {
-        if (path_image_name(bytes_of_text(*path)) != NOT_AN_IMAGE_NAME ||
-            !folder_contents_add(*path, arena, &replaced))
+    bool ok = true;
+    for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
+        size_t size_before = replaced.size;
+        if (path_image_name(bytes_of_text(*path)) == NOT_AN_IMAGE_NAME)
+            ok = folder_contents_add(*path, patience, arena, &replaced, error);
+        if (replaced.size == size_before)
             buffer_append(&replaced, path, sizeof *path);
     }
-    paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&replaced)),
-                       replaced.size / sizeof(char *)};
+    *paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&replaced)),
+                        replaced.size / sizeof(char *)};
     buffer_free(&replaced);
-    return paths;
+    return ok;
 }
 
 /* Neighbours that are named as images make one part, so that none of them needs probing. */
@@ -193,10 +184,11 @@ bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, Par
     if (settings->format && !(opening.forced = format_named(settings->format, arena, error)))
         return false;
     TextList paths;
-    if (!expand_sources(settings->sources, arena, &paths, error))
+    if (!expand_sources(settings->sources, patience_of(settings), arena, &paths, error))
         return false;
-    if (opening.forced != &FOLDER_FORMAT)
-        paths = replace_folders(paths, arena);
+    if (opening.forced != &FOLDER_FORMAT &&
+        !replace_folders(&paths, patience_of(settings), arena, error))
+        return false;
     *parts = group_paths(paths, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
         return false;

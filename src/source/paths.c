@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "io/file.h"
 
 bool path_is_url(Bytes path) {
@@ -45,6 +46,16 @@ char *path_join(Arena *arena, Bytes folder, Bytes path) {
         end = mempcpy(end, path.data, path.size);
     *end = '\0';
     return joined;
+}
+
+char *path_below(Arena *arena, Bytes root, Bytes name) {
+    if (!url_is_http(root) || path_is_url(name) || bytes_start_with(name, "/", 1))
+        return path_join(arena, root, name);
+    char *encoded = arena_alloc(arena, 3 * name.size + 1);
+    url_encode(encoded, name, "/");
+    Bytes folder = url_before_query(root);
+    return arena_format(arena, "%s%.*s", path_join(arena, folder, bytes_of_text(encoded)),
+                        BYTES_ARG(bytes_after(root, folder.size)));
 }
 
 Bytes path_parent(Arena *arena, Bytes folder) {

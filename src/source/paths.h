@@ -14,6 +14,9 @@ Bytes path_stem(Bytes path);
 
 /* `path` within `folder`, which may be empty; an absolute `path` or a URL stays as it is. */
 char *path_join(Arena *arena, Bytes folder, Bytes path);
+/* The same for a file's plain name from a list: below an HTTP root it is escaped, and the root's
+ * query stays last. */
+char *path_below(Arena *arena, Bytes root, Bytes name);
 /* The folder that holds the folder `folder`, fit for path_join. */
 Bytes path_parent(Arena *arena, Bytes folder);
 

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "source/labels.h"
 #include "source/mask.h"
 #include "source/parallel_try.h"
@@ -148,7 +149,10 @@ bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *are
 
 const char *source_name(const Source *source, uint64_t index, Arena *arena) {
     const OpenPart *part = part_of(source, index);
-    return part->format->name_row(&part->part, index - part->first_row, arena);
+    const char *full = part->format->name_row(&part->part, index - part->first_row, arena);
+    char *name = arena_text(arena, bytes_of_text(full));
+    url_remove_secrets(name);
+    return name;
 }
 
 typedef struct {

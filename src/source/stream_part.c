@@ -4,9 +4,11 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "source/class_file.h"
 #include "source/container/decompress.h"
 #include "source/container/survey.h"
+#include "source/parallel_try.h"
 #include "source/paths.h"
 #include "source/stream.h"
 #include "source/stream_shard.h"
@@ -21,7 +23,8 @@ bool stream_is_named(const char *name) {
 bool stream_is_needed(const Probe *probe, const Settings *settings) {
     if (probe->facts.is_folder || (settings->format && !framing_named(settings->format)))
         return false;
-    if (!probe->facts.is_seekable)
+    /* A pipe shows no head. A server without ranges does, and may serve a list or an image. */
+    if (!probe->facts.is_seekable && (!probe->head.size || framing_of(probe->head)))
         return true;
     return framing_of(probe->head) ? probe->is_gzipped : compression_of(probe->head) != NULL;
 }
@@ -35,22 +38,38 @@ typedef struct {
     bool has_only_files;
 } Opening;
 
+typedef struct {
+    const char *const *names;
+    Patience patience;
+    FileFacts *facts;
+} Inquiry;
+
+static bool find_facts(void *context, size_t number, Error *error) {
+    const Inquiry *inquiry = context;
+    const char *name = inquiry->names[number];
+    return stream_is_named(name) ||
+           file_facts_within(name, inquiry->patience, &inquiry->facts[number], error);
+}
+
 /* A file counts by its size, and a command by nothing, since it may hold a token that expires. */
 static bool list_shards(Opening *opening, const char *const *names, Error *error) {
     StreamPart *stream = opening->stream;
     stream->shards = arena_calloc(&stream->arena, stream->shard_count, sizeof(Shard));
     opening->has_only_files = true;
+    Inquiry inquiry = {names, patience_of(opening->settings),
+                       arena_calloc(&stream->arena, stream->shard_count, sizeof(FileFacts))};
+    if (!parallel_try(stream->shard_count, find_facts, &inquiry, error))
+        return false;
     for (size_t i = 0; i < stream->shard_count; i++) {
-        FileFacts facts = {0};
-        if (!stream_is_named(names[i]) && !file_facts(names[i], &facts, error))
-            return false;
+        FileFacts facts = inquiry.facts[i];
         if (facts.is_folder)
             return FAIL(error, ERROR_USAGE, "%s: a folder can't join a stream; give them apart",
                         names[i]);
-        ShardKind kind = facts.is_seekable           ? SHARD_FILE
-                         : pipe_is_command(names[i]) ? SHARD_COMMAND
-                                                     : SHARD_ONCE;
-        stream->shards[i] = (Shard){arena_text(&stream->arena, bytes_of_text(names[i])), kind};
+        ShardKind kind = facts.is_seekable || url_is_remote(names[i]) ? SHARD_FILE
+                         : pipe_is_command(names[i])                  ? SHARD_COMMAND
+                                                                      : SHARD_ONCE;
+        stream->shards[i] =
+            (Shard){arena_text(&stream->arena, bytes_of_text(names[i])), kind, facts.version};
         opening->has_only_files &= kind == SHARD_FILE;
         opening->fingerprint = hash_bytes(&facts.size, sizeof facts.size, opening->fingerprint);
         opening->stamp = hash_bytes(&facts.stamp, sizeof facts.stamp, opening->stamp);
@@ -62,8 +81,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     StreamPart *stream = opening->stream;
     const Shard *shard = &stream->shards[0];
     Window *window = &stream->waiting;
-    if (!shard_open(shard, (Patience){.timeout = opening->settings->timeout}, &opening->framing,
-                    window, error))
+    if (!shard_open(shard, patience_of(opening->settings), &opening->framing, window, error))
         return false;
     window->keeps_all = shard->kind == SHARD_ONCE;
     Survey survey;
@@ -87,7 +105,8 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
     for (const Shard *shard = stream->shards; ok && shard < stream->shards + stream->shard_count;
          shard++) {
         Window window;
-        ok = shard_open(shard, (Patience){0}, &survey->catalog.framing, &window, error) &&
+        ok = shard_open(shard, patience_of(opening->settings), &survey->catalog.framing, &window,
+                        error) &&
              (survey_file(survey, &window, SURVEY_ALL, error) || FAIL_IN(error, "%s", shard->name));
         window_close(&window);
     }

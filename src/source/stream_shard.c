@@ -34,6 +34,8 @@ bool shard_open(const Shard *shard, Patience patience, const Framing **framing, 
         (Window){.input = input_open(shard->name, shard->kind == SHARD_FILE, patience, error)};
     if (!window->input && shard->kind == SHARD_FILE)
         return false;
+    if (window->input && input_version(window->input) != shard->version)
+        return FAIL(error, ERROR_SYSTEM, "%s: " FILE_HAS_CHANGED, shard->name);
     return (window->input && check_framing(window, framing, error)) ||
            FAIL_IN(error, "%s", shard_display_name(shard));
 }

@@ -6,7 +6,7 @@
 #include "source/container/catalog.h"
 
 typedef enum {
-    SHARD_FILE,
+    SHARD_FILE, /* or URL */
     SHARD_COMMAND,
     SHARD_ONCE, /* standard input or a named pipe */
 } ShardKind;
@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
     const char *name; /* as given */
     ShardKind kind;
+    uint64_t version; /* as in FileFacts */
 } Shard;
 
 typedef struct {

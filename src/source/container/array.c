@@ -68,8 +68,8 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
         close_array(part);
         return false;
     }
-    state->rows =
-        (Rows){must_strdup(path), array->loaded.data, array->data_offset, array->row_size};
+    state->rows = (Rows){must_strdup(path), array->loaded.data, array->data_offset, array->row_size,
+                         request->probe->facts.version};
     find_image_shape(state);
     describe(state, &part->info);
     return true;

@@ -74,7 +74,7 @@ static const char **read_class_names(const char *path, const Labelling *labellin
     int count = 0;
     Buffer text = {0};
     Error ignored; /* the names are optional */
-    if (text_read_file(path, &text, &ignored)) {
+    if (file_read_whole(path, LIMIT_LINE_BYTES, &text, &ignored) && text_make_utf8(&text)) {
         Lines lines = {.rest = buffer_bytes(&text)};
         for (Bytes line; lines_next(&lines, &line);)
             if (text_trim(line).size && count++ < labelling->class_count)
@@ -115,7 +115,8 @@ static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
     Cifar *cifar = part->state = NEW(Cifar);
     cifar->labelling = labelling;
     cifar->rows = (Rows){.path = arena_text(&cifar->arena, bytes_of_text(probe->path)),
-                         .row_size = labelling->label_bytes + PIXEL_BYTES};
+                         .row_size = labelling->label_bytes + PIXEL_BYTES,
+                         .version = probe->facts.version};
     part->info = (SourceInfo){
         .count = probe->facts.size / cifar->rows.row_size,
         .fingerprint = hash_bytes(probe->head.data, probe->head.size, labelling->class_count),

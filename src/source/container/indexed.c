@@ -4,37 +4,57 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "source/paths.h"
 
 typedef struct {
     char *path;
+    uint64_t version;
     Catalog catalog;
 } Indexed;
 
-const char *find_companion(const char *path, const char *extension, Arena *arena) {
+/* Only a file that is known to be missing is done without, since it may change the numbering. */
+static bool look_for_companion(const char *path, const char *extension, const Settings *settings,
+                               Arena *arena, Probe *found, Error *error) {
+    Bytes name = url_before_query(bytes_of_text(path));
     const char *companion =
-        arena_format(arena, "%.*s%s", BYTES_ARG(path_stem(bytes_of_text(path))), extension);
-    FileFacts facts;
-    Error ignored;
-    bool exists = strcmp(companion, path) != 0 && file_facts(companion, &facts, &ignored);
-    return exists && facts.is_seekable ? companion : NULL;
+        arena_format(arena, "%.*s%s%s", BYTES_ARG(path_stem(name)), extension, path + name.size);
+    *found = (Probe){0};
+    if (strcmp(companion, path) == 0)
+        return true;
+    if (!file_facts_within(companion, patience_of(settings), &found->facts, error))
+        return found->facts.is_missing;
+    found->path = found->facts.is_seekable ? companion : NULL;
+    return true;
 }
 
-static uint64_t stamp_of(const PartRequest *request, const Indexer *indexer) {
+bool find_companion(const char *path, const char *extension, const Settings *settings, Arena *arena,
+                    const char **companion, Error *error) {
+    Probe found;
+    bool ok = look_for_companion(path, extension, settings, arena, &found, error);
+    *companion = found.path;
+    return ok;
+}
+
+static bool stamp_of(const PartRequest *request, const Indexer *indexer, uint64_t *stamp,
+                     Error *error) {
     const Probe *probe = request->probe;
     uint64_t stamps[2 + COUNT_OF(indexer->companions)] = {
         index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_SOME_BYTES),
         request->is_alone};
     Arena arena = {0};
-    for (size_t i = 0; i < COUNT_OF(indexer->companions) && indexer->companions[i]; i++) {
-        const char *path = find_companion(probe->path, indexer->companions[i], &arena);
-        FileFacts facts;
-        Error ignored;
-        if (path && file_facts(path, &facts, &ignored))
-            stamps[2 + i] = index_store_stamp(request->indexes, path, &facts, STAMP_ALL_BYTES);
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(indexer->companions) && indexer->companions[i]; i++) {
+        Probe found;
+        ok = look_for_companion(probe->path, indexer->companions[i], request->settings, &arena,
+                                &found, error);
+        if (found.path)
+            stamps[2 + i] =
+                index_store_stamp(request->indexes, found.path, &found.facts, STAMP_ALL_BYTES);
     }
     arena_free(&arena);
-    return catalog_stamp(request->settings, hash_bytes(stamps, sizeof stamps, 0));
+    *stamp = catalog_stamp(request->settings, hash_bytes(stamps, sizeof stamps, 0));
+    return ok;
 }
 
 static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, Error *error) {
@@ -46,7 +66,8 @@ static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, E
 
 static bool build_entry(const PartRequest *request, const Indexer *indexer, Buffer *entry,
                         Error *error) {
-    Window window = {.file = file_open(request->probe->path, error)};
+    Window window = {
+        .file = file_open_within(request->probe->path, patience_of(request->settings), error)};
     if (!window.file)
         return false;
     Survey survey;
@@ -62,12 +83,15 @@ bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part
     const char *path = request->probe->path;
     const char *format = indexer->framing->name;
     if (!request->probe->facts.is_seekable)
-        return FAIL(error, ERROR_USAGE, "%s: --format %s needs a plain file", path, format);
+        return FAIL(error, ERROR_USAGE,
+                    "%s: --format %s needs a plain file, or a server with ranges", path, format);
     if (request->probe->is_gzipped)
         return FAIL(error, ERROR_DATA, "%s: a %s can't be read gzipped; unpack it", path, format);
     if (!indexer->probe(request->probe))
         return FAIL(error, ERROR_DATA, "%s: is not a %s file; leave --format out", path, format);
-    uint64_t stamp = stamp_of(request, indexer);
+    uint64_t stamp;
+    if (!stamp_of(request, indexer, &stamp, error))
+        return false;
     Bytes entry;
     if (!index_store_find(request->indexes, path, stamp, &entry)) {
         Buffer built = {0};
@@ -77,6 +101,7 @@ bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part
     }
     Indexed *indexed = part->state = NEW(Indexed);
     indexed->path = must_strdup(path);
+    indexed->version = request->probe->facts.version;
     catalog_load(&indexed->catalog, entry, request->settings);
     if (catalog_describe(&indexed->catalog, path, &part->info, error))
         return true;
@@ -99,7 +124,10 @@ Extent indexed_locate(const Part *part, uint64_t row, Arena *arena) {
     (void)arena;
     const Indexed *indexed = part->state;
     Span span = row_of(part, row)->span;
-    return (Extent){.path = indexed->path, .offset = span.offset, .size = span.size};
+    return (Extent){.path = indexed->path,
+                    .offset = span.offset,
+                    .size = span.size,
+                    .version = indexed->version};
 }
 
 bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
@@ -114,11 +142,13 @@ bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, S
     return true;
 }
 
-/* Names are left out of the index, since only messages need them. */
+/* Names are left out of the index, since only messages need them. A message doesn't wait for a
+ * server, which may be its very cause. */
 const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena) {
     const Indexed *indexed = part->state;
     Error ignored;
-    Window window = {.file = file_open(indexed->path, &ignored)};
+    Window window = {.file =
+                         url_is_remote(indexed->path) ? NULL : file_open(indexed->path, &ignored)};
     const char *name = catalog_name_record(&indexed->catalog, indexed->path, row, &window,
                                            row_of(part, row)->span, arena);
     window_close(&window);

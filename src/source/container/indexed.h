@@ -26,5 +26,6 @@ int64_t indexed_class_of(const Part *part, uint64_t row);
     .close = indexed_close, .locate = indexed_locate, .parse = indexed_parse,                      \
     .name_row = indexed_name_row, .class_of = indexed_class_of
 
-/* `path` with another extension, if there is such a file; else NULL. */
-const char *find_companion(const char *path, const char *extension, Arena *arena);
+/* `*companion` is `path` with another extension, if there is such a file; else NULL. */
+bool find_companion(const char *path, const char *extension, const Settings *settings, Arena *arena,
+                    const char **companion, Error *error);

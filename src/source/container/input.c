@@ -26,7 +26,7 @@ Input *input_open(const char *name, bool is_file, Patience patience, Error *erro
     Input *input = NEW(Input);
     input->patience = patience;
     if (is_file)
-        input->file = file_open(name, error);
+        input->file = file_open_within(name, patience, error);
     else
         input->pipe = pipe_open(name, error);
     if (!input->file && !input->pipe) {
@@ -50,6 +50,10 @@ bool input_is_compressed(const Input *input) {
     return input->compression != NULL;
 }
 
+uint64_t input_version(const Input *input) {
+    return input->file ? file_version(input->file) : 0;
+}
+
 void input_set_patience(Input *input, Patience patience) {
     input->patience = patience;
 }
@@ -59,8 +63,7 @@ static bool read_stored(Input *input, void *out, size_t capacity, size_t *got, E
     if (input->stored_has_ended)
         return true;
     if (input->file) {
-        *got = MIN(capacity, file_size(input->file) - input->file_offset);
-        if (*got && !file_read(input->file, input->file_offset, out, *got, error))
+        if (!file_read_some(input->file, input->file_offset, out, capacity, got, error))
             return false;
         input->file_offset += *got;
     } else if (!pipe_read(input->pipe, input->patience, out, capacity, got, error)) {

@@ -11,6 +11,8 @@ Input *input_open(const char *name, bool is_file, Patience patience, Error *erro
 void input_close(Input *input);
 /* Known once something has been read. */
 bool input_is_compressed(const Input *input);
+/* As in FileFacts. */
+uint64_t input_version(const Input *input);
 void input_set_patience(Input *input, Patience patience);
 
 /* At least one byte of a `capacity` below 4 GiB. `*got` is 0 only at a clean end. */

@@ -4,14 +4,10 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "io/patience.h"
 
 #define PIPE_STANDARD_INPUT "-"
 #define PIPE_COMMAND_PREFIX "pipe:"
-
-typedef struct {
-    double timeout;             /* seconds without a byte; 0 for no limit */
-    const _Atomic bool *cancel; /* optional */
-} Patience;
 
 typedef struct Pipe Pipe;
 

@@ -20,7 +20,8 @@ typedef struct {
 
 static bool read_notes(Indexing *indexing, const char *path, Error *error) {
     Buffer *text = &indexing->survey->notes;
-    if (!file_read_whole(path, LIMIT_INFLATED_BYTES, text, error))
+    if (!file_read_whole_within(path, patience_of(indexing->survey->catalog.settings),
+                                LIMIT_INFLATED_BYTES, text, error))
         return false;
     if (!pack_notes_fit(buffer_bytes(text))) {
         text->size = 0; /* some other program's file */
@@ -148,13 +149,16 @@ static bool add_records(Indexing *indexing, Error *error) {
 static bool survey_recordio(Survey *survey, Window *window, Error *error) {
     Arena arena = {0};
     const char *path = file_path(window->file);
-    const char *notes_path = find_companion(path, PACK_NOTES_EXTENSION, &arena);
-    Indexing indexing = {survey, window,
-                         .list_path = find_companion(path, RECORDIO_LIST_EXTENSION, &arena)};
-    bool ok =
-        (!notes_path || read_notes(&indexing, notes_path, error)) &&
-        (!indexing.list_path || recordio_list_read(indexing.list_path, &indexing.listed, error)) &&
-        add_records(&indexing, error);
+    const Settings *settings = survey->catalog.settings;
+    const char *notes_path;
+    Indexing indexing = {.survey = survey, .window = window};
+    bool ok = find_companion(path, PACK_NOTES_EXTENSION, settings, &arena, &notes_path, error) &&
+              find_companion(path, RECORDIO_LIST_EXTENSION, settings, &arena, &indexing.list_path,
+                             error) &&
+              (!notes_path || read_notes(&indexing, notes_path, error)) &&
+              (!indexing.list_path || recordio_list_read(indexing.list_path, patience_of(settings),
+                                                         &indexing.listed, error)) &&
+              add_records(&indexing, error);
     buffer_free(&indexing.listed);
     buffer_free(&indexing.line_starts);
     arena_free(&arena);

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "source/list/text_file.h"
 
 static bool parts_cells(uint8_t byte) {
     return byte == '\t' || byte == ' ' || byte == ',' || byte == ';' || byte == '|' || byte == '"';
@@ -87,9 +88,9 @@ static void settle_repeats(ListedRecord *records, size_t count) {
     qsort(records, count, sizeof *records, compare_lines);
 }
 
-bool recordio_list_read(const char *path, Buffer *records, Error *error) {
+bool recordio_list_read(const char *path, Patience patience, Buffer *records, Error *error) {
     Buffer text = {0};
-    bool ok = text_read_file(path, &text, error) &&
+    bool ok = text_file_read(path, patience, &text, error) &&
               parse_lines(path, buffer_bytes(&text), records, error);
     buffer_free(&text);
     if (ok)

@@ -10,7 +10,8 @@ Extent rows_locate(const Part *part, uint64_t row, Arena *arena) {
     uint64_t offset = rows->first_offset + row * rows->row_size;
     if (rows->memory)
         return (Extent){.memory = rows->memory + offset, .size = rows->row_size};
-    return (Extent){.path = rows->path, .offset = offset, .size = rows->row_size};
+    return (Extent){
+        .path = rows->path, .offset = offset, .size = rows->row_size, .version = rows->version};
 }
 
 const char *rows_name_row(const Part *part, uint64_t row, Arena *arena) {

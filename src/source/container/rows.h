@@ -8,6 +8,7 @@ typedef struct {
     char *path;
     const uint8_t *memory; /* the file's bytes, if they are loaded */
     uint64_t first_offset, row_size;
+    uint64_t version; /* as in FileFacts */
 } Rows;
 
 Extent rows_locate(const Part *part, uint64_t row, Arena *arena);

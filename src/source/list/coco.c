@@ -193,7 +193,8 @@ static bool fill_table(Building *building, TableBuilder *table, Error *error) {
 static bool build_table(const SampleTable *opening, TableBuilder *table, Error *error) {
     Building building = {.opening = opening};
     bool ok =
-        coco_file_read(opening->path, &building.coco, error) && fill_table(&building, table, error);
+        coco_file_read(opening->path, patience_of(opening->settings), &building.coco, error) &&
+        fill_table(&building, table, error);
     coco_file_free(&building.coco);
     name_table_free(&building.columns);
     buffer_free(&building.scratch);

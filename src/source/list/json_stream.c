@@ -94,13 +94,13 @@ static bool visit_object(Stream *stream, Bytes rest, Arena *names) {
 }
 
 /* Only plain UTF-8 is read in pieces, and only where that saves memory. */
-static bool open_stream(Stream *stream) {
+static bool open_stream(Stream *stream, Patience patience) {
     FileFacts facts;
-    if (!file_facts(stream->path, &facts, stream->error))
+    if (!file_facts_within(stream->path, patience, &facts, stream->error))
         return false;
     if (facts.is_seekable && facts.size > WINDOW) {
         uint8_t start[2];
-        stream->file = file_open(stream->path, stream->error);
+        stream->file = file_open_within(stream->path, patience, stream->error);
         if (!stream->file || !file_read(stream->file, 0, start, sizeof start, stream->error))
             return false;
         buffer_reserve(&stream->window, WINDOW);
@@ -109,13 +109,15 @@ static bool open_stream(Stream *stream) {
         file_close(stream->file);
         stream->file = NULL;
     }
-    return text_file_read(stream->path, &stream->window, stream->error);
+    return text_file_read(stream->path, patience, &stream->window, stream->error);
 }
 
-bool json_stream_visit(const char *path, JsonVisit *visit, void *context, Error *error) {
+bool json_stream_visit(const char *path, Patience patience, JsonVisit *visit, void *context,
+                       Error *error) {
     Stream stream = {.path = path, .visit = visit, .context = context, .error = error};
     Arena names = {0};
-    bool ok = open_stream(&stream) && visit_object(&stream, buffer_bytes(&stream.window), &names);
+    bool ok = open_stream(&stream, patience) &&
+              visit_object(&stream, buffer_bytes(&stream.window), &names);
     if (stream.file)
         file_close(stream.file);
     buffer_free(&stream.window);

@@ -19,7 +19,7 @@ typedef struct {
 static bool reading_open(Reading *reading, const SampleTable *opening, Error *error) {
     *reading = (Reading){.opening = opening};
     const Settings *settings = opening->settings;
-    return text_file_read(opening->path, &reading->text, error) &&
+    return text_file_read(opening->path, patience_of(settings), &reading->text, error) &&
            rows_open(&reading->rows, opening->path, &reading->text, opening->root, settings,
                      error) &&
            columns_choose(&reading->rows, opening->root, settings, &reading->columns);

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "source/paths.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
@@ -35,7 +36,18 @@ static Bytes take_piece(const uint8_t **at) {
     return (Bytes){*at - size, size};
 }
 
+/* The text, less a URL's credentials. It lasts until the next call. */
+static Bytes without_secrets(TableBuilder *table, Bytes text) {
+    if (!url_is_http(text))
+        return text;
+    table->scratch.size = 0;
+    buffer_append(&table->scratch, text.data, text.size);
+    url_remove_secrets((char *)table->scratch.data);
+    return bytes_of_text((char *)table->scratch.data);
+}
+
 void table_add_field(TableBuilder *table, Bytes text) {
+    table->has_secrets |= without_secrets(table, text).size < text.size;
     uint8_t *piece = add_piece(table, text.size);
     if (text.size)
         memcpy(piece, text.data, text.size);
@@ -44,7 +56,8 @@ void table_add_field(TableBuilder *table, Bytes text) {
 void table_add_row(TableBuilder *table, Bytes path) {
     *(uint64_t *)buffer_extend(&table->row_starts, sizeof(uint64_t)) = table->rows.size;
     table->count++;
-    table->fingerprint = hash_bytes(path.data, path.size, table->fingerprint);
+    Bytes lasting = without_secrets(table, path);
+    table->fingerprint = hash_bytes(lasting.data, lasting.size, table->fingerprint);
     table_add_field(table, path);
 }
 
@@ -59,8 +72,8 @@ void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool a
 }
 
 void table_builder_free(TableBuilder *table) {
-    Buffer *buffers[] = {&table->rows,        &table->row_starts, &table->labels,
-                         &table->class_names, &table->columns,    &table->note};
+    Buffer *buffers[] = {&table->rows,    &table->row_starts, &table->labels, &table->class_names,
+                         &table->columns, &table->note,       &table->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     *table = (TableBuilder){0};
@@ -112,7 +125,8 @@ static uint64_t stamp_of(const PartRequest *request, const char *format) {
     return stamp;
 }
 
-/* A pipe's table is never found again, since its stamp says nothing of its content. */
+/* A pipe's table is never found again, since its stamp says nothing of its content. Nor is one
+ * whose URLs may hold credentials, which are never stored. */
 static bool find_or_build(const PartRequest *request, const char *format, TableBuild *build,
                           SampleTable *opening, Bytes *entry, Error *error) {
     bool is_file = request->probe->facts.is_seekable;
@@ -123,7 +137,7 @@ static bool find_or_build(const PartRequest *request, const char *format, TableB
     bool ok = build(opening, &table, error);
     if (ok) {
         seal(&table);
-        if (is_file)
+        if (is_file && !table.has_secrets)
             *entry = index_store_add(request->indexes, opening->path, stamp, &table.rows);
         else
             *entry = (Bytes){(uint8_t *)arena_text(&opening->arena, buffer_bytes(&table.rows)),
@@ -172,8 +186,8 @@ bool table_open(const PartRequest *request, const char *format, TableBuild *buil
     table->path = arena_text(&table->arena, bytes_of_text(request->probe->path));
     if (settings->root)
         table->root = bytes_of_text(settings->root);
-    else if (request->probe->facts.is_seekable)
-        table->root = path_folder(bytes_of_text(table->path));
+    else if (request->probe->facts.is_seekable || url_is_remote(table->path))
+        table->root = path_folder(url_before_query(bytes_of_text(table->path)));
     Bytes entry;
     if (!find_or_build(request, format, build, table, &entry, error)) {
         table_close(part);
@@ -198,7 +212,7 @@ Bytes table_key_of(const Part *part, uint64_t row, Arena *arena) {
 
 const char *table_name_row(const Part *part, uint64_t row, Arena *arena) {
     const SampleTable *table = part->state;
-    return path_join(arena, table->root, table_key_of(part, row, arena));
+    return path_below(arena, table->root, table_key_of(part, row, arena));
 }
 
 bool table_finds_images(const Part *part) {

@@ -16,6 +16,8 @@ typedef struct {
     uint64_t class_count;
     Buffer class_names, columns; /* each name, and a NUL */
     Buffer note;                 /* a doubt to tell the user of, at every opening */
+    bool has_secrets;            /* a URL with a user or a query */
+    Buffer scratch;
 } TableBuilder;
 
 /* A row is its path, then each of Settings.emit.fields, then, where `has_boxes`, its boxes. */

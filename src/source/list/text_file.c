@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "source/gzip.h"
 
-bool text_file_read(const char *path, Buffer *text, Error *error) {
-    if (!file_read_whole(path, LIMIT_INFLATED_BYTES, text, error))
+bool text_file_read(const char *path, Patience patience, Buffer *text, Error *error) {
+    if (!file_read_whole_within(path, patience, LIMIT_INFLATED_BYTES, text, error))
         return false;
     if (gzip_starts(buffer_bytes(text))) {
         Buffer gzipped = *text;

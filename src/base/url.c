@@ -1,0 +1,74 @@
+#include "base/url.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <strings.h>
+
+static bool has_scheme(Bytes path, const char *scheme) {
+    size_t size = strlen(scheme);
+    return path.size >= size && strncasecmp((const char *)path.data, scheme, size) == 0;
+}
+
+bool url_is_http(Bytes path) {
+    return has_scheme(path, "http://") || has_scheme(path, "https://");
+}
+
+bool url_is_s3(Bytes path) {
+    return has_scheme(path, "s3://");
+}
+
+const char *url_s3_key(const char *url) {
+    const char *end = strchrnul(url + strlen("s3://"), '/');
+    return end + (*end == '/');
+}
+
+Bytes url_before_query(Bytes path) {
+    const uint8_t *query = url_is_http(path) ? memchr(path.data, '?', path.size) : NULL;
+    return query ? (Bytes){path.data, query - path.data} : path;
+}
+
+static void cut_out(char *from, const char *to) {
+    memmove(from, to, strlen(to) + 1);
+}
+
+/* A password may hold a slash that should have been escaped. It shows as a port that is no number.
+ */
+static void remove_user(char *host) {
+    size_t size = strcspn(host, "/? ");
+    const char *port = *host == '[' ? NULL : memchr(host, ':', size);
+    if (port && !memchr(host, '@', size) && port + 1 + strspn(port + 1, "0123456789") < host + size)
+        size = strcspn(host, " ");
+    const char *last = memrchr(host, '@', size);
+    if (last)
+        cut_out(host, last + 1);
+}
+
+/* In a message, a URL ends before ": " or "; ", and its query at any space or quote. */
+static void remove_query(char *at) {
+    while (*at && *at != '?' && !(strchr(":;", *at) && at[1] == ' '))
+        at++;
+    if (*at != '?')
+        return;
+    const char *end = at + strcspn(at, " '\"\n");
+    cut_out(at, end - (*end == ' ' && strchr(":;,", end[-1])));
+}
+
+void url_remove_secrets(char *text) {
+    for (char *at = text; (at = strstr(at, "://")); at += 3) {
+        remove_user(at + 3);
+        if (at - text < 2 || !url_is_s3(bytes_of_text(at - 2)))
+            remove_query(at + 3);
+    }
+}
+
+char *url_encode(char *out, Bytes text, const char *kept) {
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        if (byte && byte < 0x80 && (isalnum(byte) || strchr("-._~", byte) || strchr(kept, byte)))
+            *out++ = (char)byte;
+        else
+            out += snprintf(out, 4, "%%%02X", byte);
+    }
+    *out = '\0';
+    return out;
+}

@@ -1,0 +1,26 @@
+/* The URLs that Stoker reads, and the parts of any URL that may be credentials. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* http:// or https://. */
+bool url_is_http(Bytes path);
+/* s3://BUCKET/KEY, whose key is literal: it has no escapes and no query. */
+bool url_is_s3(Bytes path);
+
+static inline bool url_is_remote(const char *path) {
+    return url_is_http(bytes_of_text(path)) || url_is_s3(bytes_of_text(path));
+}
+
+/* What follows an S3 URL's bucket and slash. */
+const char *url_s3_key(const char *url);
+
+/* All before an HTTP URL's query. Any other path comes back whole. */
+Bytes url_before_query(Bytes path);
+
+/* Removes the user, the password and the query from every URL in `text`. */
+void url_remove_secrets(char *text);
+
+/* Writes `text` with %XX for all but letters, digits, "-._~" and `kept`, then a NUL, and returns
+ * where that is. `out` needs 3 * size + 1 bytes. */
+char *url_encode(char *out, Bytes text, const char *kept);

@@ -1,0 +1,243 @@
+#include "io/remote/client.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/url.h"
+#include "io/remote/connections.h"
+
+enum { BUSY_TICK_MS = 50, IDLE_TICK_MS = 10000, MOST_S3_REDIRECTS = 2 };
+
+/* In seconds. A pause and the wait for a silent server both double while nothing arrives. */
+static const double FIRST_PAUSE = 0.02, LONGEST_PAUSE = 5, FIRST_SILENCE = 5, NOTICE_AFTER = 10;
+
+/* Giving up before --timeout lets the cause be told, where the watchdog knows only of a delay. */
+static const double SHARE_OF_TIMEOUT = 0.85;
+
+struct Client {
+    Requester requester;
+    Connections *connections;
+    const _Atomic bool *cancel;
+    double patience; /* seconds without progress */
+    double now;
+    double hurry_until; /* after giving up on one download, so that the run's end isn't delayed */
+    uint64_t last_tick;
+    bool has_warned;
+    Download *downloads;
+};
+
+Client *client_create(Patience patience, Error *error) {
+    Client *client = NEW(Client);
+    client->cancel = patience.cancel;
+    client->patience = patience.timeout > 0 ? patience.timeout * SHARE_OF_TIMEOUT : INFINITY;
+    client->last_tick = clock_now();
+    if (libcurl_load(&client->requester.curl, error) &&
+        (client->connections = connections_create(&client->requester.curl, error)))
+        return client;
+    free(client);
+    return NULL;
+}
+
+void client_destroy(Client *client) {
+    if (!client)
+        return;
+    while (client->downloads)
+        client_cancel(client, client->downloads);
+    connections_destroy(client->connections);
+    s3_account_free(&client->requester.account);
+    arena_free(&client->requester.scratch);
+    free(client);
+}
+
+static void drop_request(Client *client, Download *download) {
+    if (!download->request.handle)
+        return;
+    connections_remove(client->connections, download->request.handle);
+    request_close(&download->request, &client->requester);
+}
+
+void client_cancel(Client *client, Download *download) {
+    drop_request(client, download);
+    Download **link = &client->downloads;
+    while (*link && *link != download)
+        link = &(*link)->next;
+    if (*link)
+        *link = download->next;
+    download->is_done = true;
+}
+
+static void send_request(Client *client, Download *download, const char *detour) {
+    Transfer *transfer = &download->transfer;
+    if (transfer->wish.s3_query) { /* an answer that is made afresh can't be resumed */
+        transfer->wish.out->size -= transfer->received;
+        transfer->received = transfer->wish.version = 0;
+    }
+    download->activity_time = client->now;
+    download->seen_position = 0;
+    if (!request_open(&download->request, &client->requester, transfer, detour)) {
+        client_cancel(client, download);
+        return;
+    }
+    client->requester.curl.easy_setopt(download->request.handle, CURLOPT_PRIVATE, download);
+    connections_add(client->connections, download->request.handle);
+}
+
+void client_start(Client *client, Download *download, const Wish *wish) {
+    *download =
+        (Download){.transfer.wish = *wish, .next = client->downloads, .progress_time = client->now};
+    client->downloads = download;
+    send_request(client, download, NULL);
+}
+
+static void note_progress(const Client *client, Download *download) {
+    const Transfer *transfer = &download->transfer;
+    if (transfer->response.position != download->seen_position)
+        download->activity_time = client->now;
+    download->seen_position = transfer->response.position;
+    if (transfer->received <= download->seen_received)
+        return;
+    download->seen_received = transfer->received;
+    download->progress_time = client->now;
+    download->failures = download->stalls = 0;
+}
+
+static void fail(Client *client, Download *download, const Error *cause) {
+    download->transfer.error = *cause;
+    client_cancel(client, download);
+}
+
+static void retry_later(Client *client, Download *download, Error *cause) {
+    drop_request(client, download);
+    double waited = client->now - download->progress_time;
+    double pause =
+        fmin(ldexp(FIRST_PAUSE, download->failures++), fmin(LONGEST_PAUSE, client->patience / 8));
+    /* Spread out, so that all ranks don't come back at once. */
+    pause *= 0.5 + (double)(random_mix(clock_now()) % 1024) / 2048;
+    pause =
+        fmax(pause, fmin((double)download->transfer.response.retry_after, client->patience / 2));
+    download->retry_time = client->now + pause;
+    download->redirects = 0;
+    if (waited + pause >= client->patience)
+        client->hurry_until = client->now + client->patience;
+    if (client->now < client->hurry_until) {
+        error_set(cause, ERROR_SYSTEM, "%s; gave up retrying; check the server, or raise --timeout",
+                  cause->message);
+        fail(client, download, cause);
+    } else if (waited > NOTICE_AFTER && !client->has_warned) {
+        client->has_warned = true;
+        notice("%s: %s; still trying", download->transfer.wish.url, cause->message);
+    }
+}
+
+/* A copy of where the server points to, unless that leaves TLS. */
+static char *detour_of(const Client *client, const Download *download) {
+    const char *from = NULL, *to = NULL;
+    client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_EFFECTIVE_URL, &from);
+    client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_REDIRECT_URL, &to);
+    bool is_safe = from && to && (strncasecmp(from, "https:", 6) || !strncasecmp(to, "https:", 6));
+    return is_safe ? must_strdup(to) : NULL;
+}
+
+/* S3 may name the bucket's region, redirect, or refuse keys that have since been renewed. Returns
+ * whether that led to a new request. */
+static bool ask_s3_again(Client *client, Download *download) {
+    const Response *response = &download->transfer.response;
+    S3Account *account = &client->requester.account;
+    bool is_refused = response->status == 400 || response->status == 403;
+    bool is_moved = response->status / 100 == 3;
+    char *detour = NULL;
+    if ((is_moved || is_refused) && *response->region && !download->redirects) {
+        s3_account_move(account, response->region);
+        download->redirects++;
+    } else if (is_moved && download->redirects < MOST_S3_REDIRECTS &&
+               (detour = detour_of(client, download))) {
+        download->redirects++;
+    } else if (is_refused && !download->has_renewed_keys) {
+        download->has_renewed_keys = true;
+        s3_account_load(account, &(Error){0}); /* the request reports a failure */
+    } else {
+        return false;
+    }
+    drop_request(client, download);
+    send_request(client, download, detour);
+    free(detour);
+    return true;
+}
+
+static void conclude(Client *client, Download *download, CURLcode code) {
+    Transfer *transfer = &download->transfer;
+    note_progress(client, download);
+    if (transfer_settle(transfer, code == CURLE_OK) || transfer->error.kind != ERROR_NONE) {
+        client_cancel(client, download);
+        return;
+    }
+    if (url_is_s3(bytes_of_text(transfer->wish.url)) && ask_s3_again(client, download))
+        return;
+    Error cause;
+    int status = transfer->response.status;
+    bool has_answered = code == CURLE_OK || code == CURLE_WRITE_ERROR;
+    if (has_answered && status && !transfer->response.is_accepted
+            ? transfer_explain_status(transfer, &cause)
+            : request_explain(&download->request, &client->requester, code, &cause))
+        retry_later(client, download, &cause);
+    else
+        fail(client, download, &cause);
+}
+
+static bool has_stalled(const Client *client, const Download *download) {
+    double silence = client->now - download->activity_time;
+    double allowed = ldexp(fmin(FIRST_SILENCE, client->patience / 8), download->stalls);
+    bool is_overdue = client->now - download->progress_time > client->patience ||
+                      client->now < client->hurry_until;
+    return silence > (is_overdue ? fmin(allowed, client->patience / 16) : allowed);
+}
+
+static void attend(Client *client, Download *download) {
+    Error cause;
+    if (client->cancel && *client->cancel) {
+        error_set(&cause, ERROR_SYSTEM, "reading was cancelled");
+        fail(client, download, &cause);
+    } else if (!download->request.handle) {
+        if (client->now >= download->retry_time)
+            send_request(client, download, NULL);
+    } else if (has_stalled(client, download)) {
+        download->stalls++;
+        error_set(&cause, ERROR_SYSTEM, "timeout: the server stalled");
+        retry_later(client, download, &cause);
+    }
+}
+
+static int tick_ms(const Client *client) {
+    double wait_ms = client->downloads ? BUSY_TICK_MS : IDLE_TICK_MS;
+    for (const Download *download = client->downloads; download; download = download->next) {
+        if (!download->request.handle)
+            wait_ms = fmin(wait_ms, (download->retry_time - client->now) * 1000);
+    }
+    return (int)ceil(fmax(wait_ms, 0));
+}
+
+void client_work(Client *client) {
+    connections_work(client->connections, tick_ms(client));
+    /* Time in which the process was stopped, or nobody asked for data, isn't the server's. */
+    client->now += fmin(clock_seconds_since(client->last_tick), 2e-3 * BUSY_TICK_MS);
+    client->last_tick = clock_now();
+    CURLcode code;
+    for (CURL *ended; (ended = connections_take_ended(client->connections, &code));) {
+        char *download;
+        client->requester.curl.easy_getinfo(ended, CURLINFO_PRIVATE, &download);
+        conclude(client, (Download *)download, code);
+    }
+    for (Download *download = client->downloads, *next; download; download = next) {
+        next = download->next;
+        note_progress(client, download);
+        attend(client, download);
+    }
+}
+
+void client_wake(Client *client) {
+    connections_wake(client->connections);
+}

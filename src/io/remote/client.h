@@ -1,0 +1,37 @@
+/* Carries transfers through. A broken connection, a stall, a 5xx or a 429 is retried, with
+ * back-off, from the byte where it stopped. It moves only inside client_work, and is for one thread
+ * at a time, but for client_wake. None may be open across a fork. */
+#pragma once
+
+#include "io/patience.h"
+#include "io/remote/request.h"
+
+typedef struct Download Download;
+
+/* Stays in place from client_start until it is done or cancelled. */
+struct Download {
+    Transfer transfer;
+    bool is_done; /* it has failed if `transfer.error` is set */
+
+    /* The client's own. Times are on its clock, in seconds. */
+    Download *next;
+    Request request;
+    double progress_time, activity_time, retry_time;
+    uint64_t seen_received, seen_position;
+    int failures, stalls; /* since the last progress */
+    int redirects;        /* by S3, since the last failure */
+    bool has_renewed_keys;
+};
+
+typedef struct Client Client;
+
+Client *client_create(Patience patience, Error *error);
+/* Cancels what is not done. */
+void client_destroy(Client *client);
+
+void client_start(Client *client, Download *download, const Wish *wish);
+void client_cancel(Client *client, Download *download);
+
+/* Waits a short while at most, until something happens. */
+void client_work(Client *client);
+void client_wake(Client *client);

@@ -1,0 +1,122 @@
+#include "io/remote/s3_listing.h"
+
+#include <expat.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/url.h"
+#include "io/remote/client.h"
+
+enum { LARGEST_PAGE = 64 << 20, NAME_DEPTH = 3 };
+
+typedef struct {
+    const char *url;
+    S3Depth depth;
+    Buffer *names;
+    Buffer token; /* of the next page */
+    /* Of the page being parsed. */
+    bool is_listing, is_truncated;
+    int nesting;
+    Buffer text;
+} Pages;
+
+static void start_element(void *context, const char *name, const char **attributes) {
+    (void)attributes;
+    Pages *pages = context;
+    if (pages->nesting++ == 0)
+        pages->is_listing = strcmp(name, "ListBucketResult") == 0;
+    pages->text.size = 0;
+}
+
+static void take_text(void *context, const char *text, int size) {
+    buffer_append(&((Pages *)context)->text, text, size);
+}
+
+static void end_element(void *context, const char *name) {
+    Pages *pages = context;
+    Bytes text = buffer_bytes(&pages->text), prefix = bytes_of_text(url_s3_key(pages->url));
+    bool is_name =
+        pages->nesting-- == NAME_DEPTH && (!strcmp(name, "Key") || !strcmp(name, "Prefix"));
+    if (is_name && text.size > prefix.size && bytes_start_with(text, prefix.data, prefix.size)) {
+        buffer_append(pages->names, text.data + prefix.size, text.size - prefix.size);
+        buffer_append(pages->names, "", 1);
+    } else if (strcmp(name, "IsTruncated") == 0) {
+        pages->is_truncated = bytes_equal(text, bytes_of_text("true"));
+    } else if (strcmp(name, "NextContinuationToken") == 0) {
+        buffer_append(&pages->token, text.data, text.size);
+    }
+}
+
+static bool parse_page(Pages *pages, Bytes page, Error *error) {
+    pages->token.size = 0;
+    pages->is_listing = pages->is_truncated = false;
+    XML_Parser parser = XML_ParserCreate(NULL);
+    XML_SetUserData(parser, pages);
+    XML_SetElementHandler(parser, start_element, end_element);
+    XML_SetCharacterDataHandler(parser, take_text);
+    bool is_xml = XML_Parse(parser, (const char *)page.data, (int)page.size, true) == XML_STATUS_OK;
+    XML_ParserFree(parser);
+    return (is_xml && pages->is_listing) ||
+           FAIL(error, ERROR_SYSTEM, "the answer is not an S3 listing; check AWS_ENDPOINT_URL");
+}
+
+static const char *encoded(Bytes text, Arena *arena) {
+    char *out = arena_alloc(arena, 3 * text.size + 1);
+    url_encode(out, text, "");
+    return out;
+}
+
+/* Parameters are in sorted order, as they are signed. */
+static const char *query_of(const Pages *pages, Bytes token, Arena *arena) {
+    return arena_format(arena, "%s%s%s%slist-type=2&prefix=%s",
+                        token.size ? "continuation-token=" : "", encoded(token, arena),
+                        token.size ? "&" : "", pages->depth == S3_ONE_LEVEL ? "delimiter=%2F&" : "",
+                        encoded(bytes_of_text(url_s3_key(pages->url)), arena));
+}
+
+static bool read_page(Client *client, Pages *pages, Error *error) {
+    Arena arena = {0};
+    Buffer page = {0};
+    Download download;
+    Bytes token = bytes_of_text(arena_text(&arena, buffer_bytes(&pages->token)));
+    client_start(client, &download,
+                 &(Wish){.url = pages->url,
+                         .s3_query = query_of(pages, token, &arena),
+                         .size = SIZE_UNKNOWN,
+                         .limit = LARGEST_PAGE,
+                         .out = &page});
+    while (!download.is_done)
+        client_work(client);
+    *error = download.transfer.error;
+    bool ok = error->kind == ERROR_NONE && parse_page(pages, buffer_bytes(&page), error);
+    if (ok && pages->is_truncated &&
+        (!pages->token.size || bytes_equal(token, buffer_bytes(&pages->token))))
+        ok = FAIL(error, ERROR_SYSTEM,
+                  "the listing is cut short, with no next page; name the objects with braces");
+    buffer_free(&page);
+    buffer_free(&pages->text);
+    arena_free(&arena);
+    return ok;
+}
+
+bool s3_list(const char *prefix, S3Depth depth, Patience patience, Buffer *names, Error *error) {
+    Pages pages = {prefix, depth, names, .is_truncated = true};
+    Client *client = client_create(patience, error);
+    bool ok = client != NULL;
+    while (ok && pages.is_truncated)
+        ok = read_page(client, &pages, error);
+    client_destroy(client);
+    buffer_free(&pages.token);
+    return ok || FAIL_IN(error, "%s", prefix);
+}
+
+bool s3_has_folder(Client *client, const char *url) {
+    char *prefix = must_format("%s/", url);
+    Buffer names = {0};
+    Pages pages = {.url = prefix, .depth = S3_ONE_LEVEL, .names = &names};
+    bool found = read_page(client, &pages, &(Error){0}) && names.size;
+    buffer_free(&pages.token);
+    buffer_free(&names);
+    free(prefix);
+    return found;
+}

@@ -1,0 +1,19 @@
+/* The objects of a bucket whose keys start alike, over as many pages as there are. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+#include "io/patience.h"
+
+typedef enum {
+    S3_ONE_LEVEL, /* what lies behind a further slash shows as one name, which ends in it */
+    S3_ALL_LEVELS,
+} S3Depth;
+
+/* `prefix` is an s3:// URL. Appends to `names` the rest of each key, and a NUL. Errors name it. */
+bool s3_list(const char *prefix, S3Depth depth, Patience patience, Buffer *names, Error *error);
+
+struct Client;
+
+/* Whether any key is seen to start with `url` and a slash. */
+bool s3_has_folder(struct Client *client, const char *url);
