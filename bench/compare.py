@@ -17,19 +17,23 @@ from suites import SUITES, Entry
 PROJECT = Path(__file__).resolve().parents[1]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; all unless given")
+def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--photos",
         type=Path,
         default=PROJECT.parent / "shared/data/photos",
         help="class folders of JPEG photos",
     )
-    parser.add_argument("--small", type=Path, help="class folders of 32x32 images, such as CIFAR")
     parser.add_argument("--workers", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=1.5, help="of each turn")
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; all unless given")
+    add_common_arguments(parser)
+    parser.add_argument("--small", type=Path, help="class folders of 32x32 images, such as CIFAR")
     parser.add_argument("--chart", type=Path, default=PROJECT / "build/bench/train.png")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - SUITES.keys():

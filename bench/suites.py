@@ -17,7 +17,7 @@ class Entry:
     name: str
     module: str  # in loaders/
     environment: str  # in build/envs/
-    source: Path
+    source: Path | str
     recipe: str
     options: dict[str, Any] = field(default_factory=dict)
     is_baseline: bool = True
@@ -25,7 +25,9 @@ class Entry:
     batch_size: int = 64
 
 
-def ours(name: str, source: Path, recipe: str, is_baseline: bool = False, **settings: Any) -> Entry:
+def ours(
+    name: str, source: Path | str, recipe: str, is_baseline: bool = False, **settings: Any
+) -> Entry:
     options = {"settings": settings}
     return Entry(f"Stoker{name}", "with_stoker", "torch", source, recipe, options, is_baseline)
 

@@ -50,6 +50,28 @@ need_python() {
     cp "$2" "$folder/requirements.txt"
 }
 
+# need_servers: nginx and SeaweedFS on PATH, for tests/servers. nginx is unpacked and not installed,
+# which would start it as a service. Where one can't be had, its tests say that they skip.
+need_servers() {
+    local folder=$PWD/build/servers as_root=()
+    export PATH=$PATH:$folder/nginx/usr/sbin:$folder/seaweedfs/bin
+    need_packages openssl
+    mkdir -p "$folder/nginx"
+    if ! command -v nginx >/dev/null && command -v apt-get >/dev/null; then
+        say "Unpacking nginx into $folder"
+        ((EUID == 0)) || as_root=(sudo)
+        "${as_root[@]}" apt-get update -qq
+        (cd "$folder/nginx" && apt-get download -qq nginx && dpkg-deb -x nginx_*.deb .)
+    fi
+    command -v weed >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        say "Installing SeaweedFS into $folder"
+        micromamba create --quiet --yes --prefix "$folder/seaweedfs" --channel conda-forge seaweedfs
+    else
+        say "SeaweedFS is left out: installing it takes micromamba"
+    fi
+}
+
 # build PRESET [TARGET...]
 build() {
     local preset=$1
