@@ -10,6 +10,7 @@
 
 #include "cli/commands.h"
 #include "client/process.h"
+#include "client/protocol.h"
 
 typedef struct {
     int socket;
@@ -104,51 +105,50 @@ static void send_finished_batches(Server *server) {
     }
 }
 
-static Command read_command(const Received *received) {
-    Command command = {.verb = received->message.item, .epoch = received->message.value};
-    if (command.verb != COMMAND_SET_ORDER) {
-        command.state = wire_text(received);
-        return command;
-    }
-    const OrderHead *head = (const OrderHead *)received->payload;
-    command.indices = (const int64_t *)(head + 1);
-    command.count = head->count;
-    command.batch_ends = head->has_batch_ends ? command.indices + head->count : NULL;
-    command.batch_count = head->batch_count;
-    return command;
-}
-
-static void answer_command(Server *server, const Received *received) {
-    Command command = read_command(received);
+static void answer_command(Server *server, const Command *command) {
     int64_t answer = 0;
     Error error;
-    if (!serve_command(server->engine, &command, &answer, &error)) {
+    if (!serve_command(server->engine, command, &answer, &error)) {
         send_error(server, MESSAGE_REFUSED, &error);
         return;
     }
-    if (verb_drops_batches(command.verb)) {
+    if (verb_drops_batches(command->verb)) {
         server->ahead = 0;
         server->finished = false;
     }
     send_plain(server, (Message){.kind = MESSAGE_DONE, .value = answer});
 }
 
-/* Returns false once the consumer has closed. */
-static bool take_messages(Server *server) {
-    Received received;
-    WireStatus status;
-    while ((status = wire_receive(server->socket, &received)) == WIRE_MESSAGE) {
-        if (received.message.kind == MESSAGE_REQUEST) {
-            engine_request(server->engine);
-            server->ahead--;
-        } else if (received.message.kind == MESSAGE_RELEASE) {
-            engine_release(server->engine, received.message.item);
-        } else {
-            answer_command(server, &received);
-        }
-        wire_discard(&received);
+static bool take_message(Server *server, const Received *received) {
+    const Message *message = &received->message;
+    Command command;
+    if (message->kind == MESSAGE_REQUEST) {
+        engine_request(server->engine);
+        server->ahead--;
+    } else if (message->kind == MESSAGE_RELEASE &&
+               message->item < engine_ring_shape(server->engine).slot_count) {
+        engine_release(server->engine, message->item);
+    } else if (protocol_read_command(received, &command)) {
+        answer_command(server, &command);
+    } else {
+        notice("libstoker sent an unexpected message: install both halves from one build");
+        return false;
     }
-    return status == WIRE_EMPTY;
+    return true;
+}
+
+/* Returns false once the consumer has closed, or makes no sense. */
+static bool take_messages(Server *server) {
+    for (;;) {
+        Received received;
+        WireStatus status = wire_receive(server->socket, &received);
+        if (status != WIRE_MESSAGE)
+            return status == WIRE_EMPTY;
+        bool taken = take_message(server, &received);
+        wire_discard(&received);
+        if (!taken)
+            return false;
+    }
 }
 
 static bool serve(Server *server, const Settings *settings, Error *error) {

@@ -5,6 +5,7 @@
 
 #include "client/loader.h"
 #include "client/process.h"
+#include "client/protocol.h"
 
 enum { OUTBOX_SIZE = 16, CLOSE_GRACE_MS = 2000 };
 
@@ -39,7 +40,8 @@ static void post(SpawnedLink *spawned, Message message) {
 }
 
 static bool take_error(const Received *received, Error *error) {
-    return FAIL(error, (ErrorKind)received->message.item, "%s", wire_text(received));
+    protocol_read_error(received, error);
+    return false;
 }
 
 static bool check_version(SpawnedLink *spawned, const Received *received, Error *error) {
@@ -52,7 +54,7 @@ static bool check_version(SpawnedLink *spawned, const Received *received, Error 
 }
 
 static bool answer_device(SpawnedLink *spawned, const Received *received, Error *error) {
-    DeviceRequest request = {.device = received->payload,
+    DeviceRequest request = {.device = wire_text(received),
                              .pin_memory = received->message.item,
                              .local_rank = (int)received->message.value};
     if (!device_choose(&request, &spawned->link.device, error))
@@ -64,16 +66,15 @@ static bool answer_device(SpawnedLink *spawned, const Received *received, Error 
     return true;
 }
 
-static bool map_ring(Link *link, const Received *received, Error *error) {
-    if (received->fd < 0)
+static bool map_ring(Link *link, int fd, const char *description, Error *error) {
+    if (fd < 0)
         return FAIL(error, ERROR_SYSTEM,
                     "no file descriptor is left for the ring: raise ulimit -n");
-    memcpy(&link->shape, received->payload, sizeof link->shape);
-    link->description = strdup(received->payload + sizeof link->shape);
+    link->description = strdup(description);
     if (!link->description)
         return FAIL(error, ERROR_SYSTEM, "out of memory");
-    void *ring = mmap(NULL, link->shape.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
-                      received->fd, 0);
+    void *ring =
+        mmap(NULL, link->shape.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0);
     if (ring == MAP_FAILED)
         return FAIL(error, ERROR_SYSTEM, "can't map the ring: %m; raise ulimit -v");
     /* A core dump would fault in all of its sparse part. */
@@ -84,18 +85,22 @@ static bool map_ring(Link *link, const Received *received, Error *error) {
 
 /* Takes any message but a command's answer. */
 static bool accept_message(SpawnedLink *spawned, const Received *received, Error *error) {
-    const Message *message = &received->message;
+    Link *link = &spawned->link;
+    const char *description;
     if (!spawned->greeted)
         return check_version(spawned, received, error);
-    switch (message->kind) {
+    switch (received->message.kind) {
     case MESSAGE_DEVICE:
         return answer_device(spawned, received, error);
     case MESSAGE_READY:
-        return map_ring(&spawned->link, received, error);
-    case MESSAGE_BATCH:
-        if (spawned->inbox_count == COUNT_OF(spawned->inbox))
+        if (link->ring || !protocol_read_ready(received, &link->shape, &description))
             break;
-        spawned->inbox[spawned->inbox_count++] = (Arrival){message->item, message->value};
+        return map_ring(link, received->fd, description, error);
+    case MESSAGE_BATCH:
+        if (spawned->inbox_count == COUNT_OF(spawned->inbox) ||
+            !protocol_read_arrival(received, &link->shape, &spawned->inbox[spawned->inbox_count]))
+            break;
+        spawned->inbox_count++;
         return true;
     case MESSAGE_END:
         spawned->outcome = STOKER_END;
@@ -168,21 +173,6 @@ static stoker_status spawned_receive(Link *link, int timeout_ms, Arrival *arriva
     return STOKER_OK;
 }
 
-static void send_command(int socket, const Command *command) {
-    Message message = {.kind = MESSAGE_COMMAND, .item = command->verb, .value = command->epoch};
-    if (command->verb != COMMAND_SET_ORDER) {
-        wire_send_text(socket, message, command->state ? command->state : "");
-        return;
-    }
-    OrderHead head = {command->count, command->batch_count, command->batch_ends != NULL};
-    struct iovec parts[] = {
-        {&head, sizeof head},
-        {(int64_t *)command->indices, command->count * sizeof(int64_t)},
-        {(int64_t *)command->batch_ends, command->batch_count * sizeof(int64_t)},
-    };
-    wire_send(socket, message, parts, COUNT_OF(parts), -1);
-}
-
 /* The answer to a command, or STOKER_AGAIN for any other message. */
 static stoker_status take_answer(SpawnedLink *spawned, Received *received, int64_t *answer,
                                  Error *error) {
@@ -217,7 +207,7 @@ static stoker_status spawned_command(Link *link, int timeout_ms, const Command *
         return status_of(error);
     if (!spawned->awaits_answer) {
         flush(spawned);
-        send_command(spawned->process.socket, command);
+        protocol_send_command(spawned->process.socket, command);
     }
     stoker_status status = await_answer(spawned, timeout_ms, answer, error);
     spawned->awaits_answer = status == STOKER_AGAIN;

@@ -33,11 +33,6 @@ typedef struct {
     uint64_t value, size;
 } Message;
 
-/* Begins an order's payload. The indices follow, then the batch ends. */
-typedef struct {
-    uint64_t count, batch_count, has_batch_ends;
-} OrderHead;
-
 /* The engine sends no more batches than this beyond those requested. They always fit the socket, so
  * the two halves never both wait to write. */
 enum { WIRE_MAX_AHEAD = 32 };

@@ -1,0 +1,17 @@
+/* What the messages of wire.h mean. Each reader checks all that it hands on, since the other end
+ * may be a damaged install. What it gives points into `received`. */
+#pragma once
+
+#include "client/link.h"
+#include "client/wire.h"
+
+/* MESSAGE_READY. */
+bool protocol_read_ready(const Received *received, RingShape *shape, const char **description);
+/* MESSAGE_BATCH. */
+bool protocol_read_arrival(const Received *received, const RingShape *shape, Arrival *arrival);
+/* MESSAGE_FAILED and MESSAGE_REFUSED. */
+void protocol_read_error(const Received *received, Error *error);
+
+/* MESSAGE_COMMAND. A failure to send shows when the answer is awaited. */
+void protocol_send_command(int socket, const Command *command);
+bool protocol_read_command(const Received *received, Command *command);
