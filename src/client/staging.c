@@ -50,7 +50,8 @@ void staging_drop(Staging *staging) {
 
 void staging_stop(Staging *staging) {
     staging_drop(staging);
-    if (!is_owner(staging))
+    /* The consumer may be copying from a pinned batch that it still holds. */
+    if (!is_owner(staging) || staging->loader->link->device.use == DEVICE_PINS)
         return;
     pthread_mutex_lock(&staging->lock);
     device_stop(staging->device);

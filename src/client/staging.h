@@ -6,7 +6,7 @@
 
 /* For a link that is open, and whose `device` is in use. */
 Staging *staging_open(stoker_loader *loader, Error *error);
-/* Drops the batches not yet handed out, and lets go of the ring. */
+/* Drops the batches not yet handed out, and lets go of the ring unless batches are pinned in it. */
 void staging_stop(Staging *staging);
 /* Once no batch is left. */
 void staging_close(Staging *staging);

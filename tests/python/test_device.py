@@ -160,6 +160,8 @@ held, expected = list(on_gpu), list(on_cpu)
 for loader in on_cpu, on_gpu, pinned:
     loader.close()
 check(held, expected)
+seen = np.empty_like(batch["image"])
+read(seen.ctypes.data, batch["image"].ctypes.data, seen.nbytes)  # the double wants it still pinned
 del held, batch
 """
 
