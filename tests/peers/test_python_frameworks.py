@@ -12,7 +12,7 @@ import stoker
 import timm.data
 import torch
 from loaders import contents, indices, small_loader
-from stoker import _compose, _lease, _library
+from stoker import _compose, _frameworks, _lease, _library
 from torch.utils import data
 from torchvision import transforms as v1
 from torchvision import tv_tensors
@@ -72,6 +72,13 @@ def test_dlpack_capsules_hold_the_batch_until_taken_or_dropped(folder):
     assert np.array_equal(taken, expected)
     del taken
     assert loader.close() == 0
+
+
+def test_jax_copies_what_it_gets_by_dlpack():
+    lent = torch.arange(64.0)
+    array = _frameworks.Jax().wrap(lent)
+    lent.zero_()
+    assert array.unsafe_buffer_pointer() != lent.data_ptr() and array.tolist() == list(range(64))
 
 
 def test_an_image_folder_is_a_two_line_port(folder):

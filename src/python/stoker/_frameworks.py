@@ -111,9 +111,12 @@ class Jax(Framework):
     def wrap(self, tensor: Any) -> Any:
         if isinstance(tensor, np.ndarray):
             return self._jax.device_put(super().wrap(tensor), self._host, may_alias=True)
-        return (
-            tensor if isinstance(tensor, self._jax.Array) else self._jax.dlpack.from_dlpack(tensor)
-        )
+        if isinstance(tensor, self._jax.Array):
+            return tensor
+        # On a GPU, XLA lets go of borrowed memory once the work that reads it is queued, on a
+        # stream that it doesn't name. So it gets a copy, which is done before the batch can end.
+        borrowed = self._jax.dlpack.from_dlpack(tensor)
+        return self._jax.numpy.array(borrowed, copy=True).block_until_ready()
 
     def find_device(self, device: Any) -> Any:
         if not isinstance(device, str):
