@@ -215,6 +215,21 @@ print([batch.epoch for batch in loader])
         assert trainer.communicate(f"{descendants(trainer.pid)[0]}\n")[0] == f"{[5] * 6}\n"
 
 
+@pytest.mark.parametrize("call", ["loader.close()", "len(loader)"])
+def test_a_signal_handler_may_use_the_loader_as_a_batch_arrives(folder, call):
+    script = f"""
+signal.signal(signal.SIGTERM, lambda *_: {call})
+take_batch = stoker._engine.take_batch
+def take_batch_after_signal(*arguments):
+    signal.raise_signal(signal.SIGTERM)
+    return take_batch(*arguments)
+stoker._engine.take_batch = take_batch_after_signal
+print(next(iter(loader))["index"].tolist())
+"""
+    with start_trainer(script, folder) as trainer:
+        assert trainer.stdout.read() == "[0, 1, 2, 3]\n"
+
+
 def test_closing_ends_another_threads_wait(folder):
     loader = small_loader(folder, prefetch=0)
     engine = start_engine(loader)

@@ -27,9 +27,10 @@ class Engine:
 
     def __init__(self, words: Sequence[str], given_order: bool) -> None:
         self._handle: int | None = None
+        self._taken = ctypes.c_void_p()
+        self._is_taking = False
         self._library = library()
         self._error = CError()
-        self._taken = ctypes.c_void_p()
         self._lengths: dict[int, int] = {}
         self._question: tuple[Any, ...] | None = None
         self.cancelled = False
@@ -46,11 +47,9 @@ class Engine:
     def close(self) -> int:
         """Returns how many batches are still referred to."""
         self.cancelled = True
-        handle, self._handle = self._handle, None
-        if not handle:
-            return 0
         self._drop_taken()
-        return int(self._library.stoker_close(handle))
+        handle, self._handle = self._handle, None
+        return int(self._library.stoker_close(handle)) if handle else 0
 
     def wait_open(self) -> None:
         self._wait(self._library.stoker_wait_open)
@@ -60,9 +59,13 @@ class Engine:
         """The next batch and whether it ends its epoch, or None at the end."""
         if self._question or self._taken:
             self._settle()
-        if self._wait(self._library.stoker_next, self._taken) == END:
-            return None
-        return take_batch(self._taken, self._library.stoker_batch_release, framework)
+        try:
+            self._is_taking = True
+            if self._wait(self._library.stoker_next, self._taken) == END:
+                return None
+            return take_batch(self._taken, self._library.stoker_batch_release, framework)
+        finally:
+            self._is_taking = False
 
     def epoch_batches(self, epoch: int) -> int | None:
         if self.description["batches"] is None:
@@ -94,8 +97,10 @@ class Engine:
         self._question = None
 
     def _drop_taken(self) -> None:
-        taken, self._taken.value = self._taken.value, None
-        self._library.stoker_batch_release(taken)
+        """A signal handler that uses the loader runs inside `next`, which still needs the batch."""
+        if self._taken and not self._is_taking:
+            taken, self._taken.value = self._taken.value, None
+            self._library.stoker_batch_release(taken)
 
     def _settle(self) -> None:
         """An interrupt may have left a batch behind, or a question that the engine will answer."""
