@@ -99,6 +99,15 @@ def test_continues_behind_the_saved_batch(folder, epochs, count, set_epoch, epoc
     assert contents(loader) == epochs[epoch + 1]
 
 
+def test_a_tail_too_short_for_larger_batches_rolls_over_after_a_resume(folder):
+    before = small_loader(folder, last_batch="rollover", batch_size=2)
+    list(itertools.islice(before, 10))
+    after = small_loader(folder, last_batch="rollover", batch_size=8)
+    after.load_state_dict(before.state_dict())
+    assert indices(after) == []
+    assert indices(after)[0] == [20, 21, 22, 0, 1, 2, 3, 4]
+
+
 def test_resume_keyword_keeps_its_place(folder, epochs):
     loader = small_loader(
         folder, shuffle=True, resume=state_after(folder, 2, shuffle=True)["state"]
@@ -201,8 +210,9 @@ def test_ranks_count_the_batches_they_get(folder):
         ({"sampler": type("DistributedSampler", (list,), {})()}, "shard the data twice"),
         ({"transform": lambda image: image}, "lambda"),
         ({"collate_fn": list}, "batchify"),
+        ({"dataset": "other"}, "another name"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_refused_at_construction(folder, options, cause):
     with pytest.raises(ValueError, match=cause):
@@ -245,6 +255,11 @@ def test_dataloader_keywords_and_variables(folder, monkeypatch):
     assert indices(batches) == np.arange(20).reshape(4, 5).tolist()
     assert batches[0]["image"].dtype == np.float16
     assert (loader.info()["workers"], loader.info()["prefetch"]) == (2, 6)
+
+
+def test_dataloader_defaults_may_be_spelled_out(folder, monkeypatch):
+    monkeypatch.setenv("STOKER_LAST_BATCH", "discard")
+    assert len(small_loader(None, dataset=folder, drop_last=False, pin_memory_device="")) == 6
 
 
 def test_a_bad_file_is_named_after_the_batches_before_it(folder, tmp_path):

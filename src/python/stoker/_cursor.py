@@ -138,6 +138,10 @@ class Cursor:
             raise
         if taken is None or taken[0].epoch != place.epoch:
             self.running = None
+            # After a resume with larger batches, what is left of this epoch opens the next.
+            rolls_over = taken and self.describe()["last_batch"] == "rollover"
+            if rolls_over and self.upcoming == Place(place.epoch + 1):
+                self.upcoming = Place(place.epoch + 1, place.state)
             return None
         batch, ends_epoch = taken
         self.running = None if ends_epoch else Place(place.epoch, batch.state)

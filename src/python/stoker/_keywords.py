@@ -11,7 +11,13 @@ _DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "
 _LONGEST_TIMEOUT = 1e9
 
 # DataLoader's, for what always holds here.
-_WITHOUT_EFFECT = ("persistent_workers", "multiprocessing_context", "in_order", "auto_reload")
+_WITHOUT_EFFECT = (
+    "persistent_workers",
+    "multiprocessing_context",
+    "in_order",
+    "pin_memory_device",
+    "auto_reload",
+)
 
 _FIXED_BY_BATCH_SAMPLER = (
     "batch_size",
@@ -34,6 +40,13 @@ _REFUSED = {
 def is_torchvision_folder(source: Any) -> bool:
     kind = type(source)
     return (kind.__module__, kind.__name__) == ("torchvision.datasets.folder", "ImageFolder")
+
+
+def take_source(source: Any, options: dict[str, Any]) -> Any:
+    """Removes DataLoader's name for the source from the options."""
+    if source is not None and "dataset" in options:
+        raise UsageError("dataset is another name for the source: pass only one")
+    return options.pop("dataset", source)
 
 
 def source_words(source: Any) -> list[str]:
@@ -78,8 +91,11 @@ def _check_exclusions(options: dict[str, Any]) -> None:
 def _translate_aliases(options: dict[str, Any]) -> None:
     if "num_workers" in options:
         _put(options, "workers", options.pop("num_workers"), "num_workers")
-    if options.pop("drop_last", False):
+    drop_last = options.pop("drop_last", None)
+    if drop_last:
         _put(options, "last_batch", "discard", "drop_last")
+    elif drop_last is not None and "batch_sampler" not in options:
+        options.setdefault("last_batch", "keep")
     if "prefetch_factor" in options:
         batches = options.pop("prefetch_factor") * max(options.get("workers", 1), 1)
         _put(options, "prefetch", batches, "prefetch_factor")

@@ -10,7 +10,13 @@ from ._batch import Batch
 from ._cursor import Cursor
 from ._errors import UsageError
 from ._frameworks import framework_named
-from ._keywords import engine_options, is_torchvision_folder, source_words, unwrap_folder
+from ._keywords import (
+    engine_options,
+    is_torchvision_folder,
+    source_words,
+    take_source,
+    unwrap_folder,
+)
 from ._order import take_order
 from ._scope import Scope
 
@@ -39,6 +45,7 @@ class Loader:
         options |= {"batch_size": batch_size, "shuffle": shuffle, "transform": transform}
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
+        source = take_source(source, options)
         self._expected_samples: int | None = None
         if is_torchvision_folder(source):
             self._expected_samples = len(source)
