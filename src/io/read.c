@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,8 +41,12 @@ void read_open_now(Read *read, OpenFiles *files) {
     read_opened(read, fd < 0 ? -errno : fd);
 }
 
-/* A named pipe has no size and no offsets. */
+/* A named pipe has no size and no offsets. A ring opens it without waiting for a writer, and until
+ * there is one it reads as empty. */
 static void drain_pipe(Read *read) {
+    while (poll(&(struct pollfd){read->fd, POLLIN, 0}, 1, -1) < 0 && errno == EINTR)
+        continue;
+    fcntl(read->fd, F_SETFL, 0);
     if (!read_to_end(read->fd, LIMIT_SAMPLE_BYTES, &read->buffer)) {
         end_with_errno(read, errno);
         return;
@@ -64,7 +69,7 @@ void read_opened(Read *read, int result) {
             return;
         }
         if (S_ISFIFO(status.st_mode)) {
-            drain_pipe(read);
+            read->step = READ_DRAINING;
             return;
         }
         read->wanted = status.st_size;
@@ -81,6 +86,10 @@ void read_opened(Read *read, int result) {
 }
 
 void read_transfer_now(Read *read) {
+    if (read->step == READ_DRAINING) {
+        drain_pipe(read);
+        return;
+    }
     size_t done = read->buffer.size;
     ssize_t count = read_fully_at(read->fd, read->buffer.data + done, read->wanted - done,
                                   read->extent.offset + done);

@@ -5,7 +5,14 @@
 #include "io/extent.h"
 #include "io/open_files.h"
 
-typedef enum { READ_DONE, READ_WAITING, READ_OPENING, READ_TRANSFERRING, READ_REMOTE } ReadStep;
+typedef enum {
+    READ_DONE,
+    READ_WAITING,
+    READ_OPENING,
+    READ_TRANSFERRING,
+    READ_DRAINING,
+    READ_REMOTE
+} ReadStep;
 
 /* Idle when zeroed. Reusing one keeps its buffer; read_free releases that. */
 typedef struct {
@@ -23,5 +30,5 @@ void read_free(Read *read);
 /* Each of these moves `step` on, to READ_DONE after a failure too. Negative results are -errno. */
 void read_open_now(Read *read, OpenFiles *files);
 void read_opened(Read *read, int result);
-void read_transfer_now(Read *read);
+void read_transfer_now(Read *read); /* also for READ_DRAINING, which no ring does */
 void read_transferred(Read *read, int64_t result);

@@ -93,9 +93,13 @@ int reader_depth(const Reader *reader) {
     return reads_ahead(reader) ? MIN(reader->depth, DISK_DEPTH) : 1;
 }
 
+static bool is_in_ring(const Read *read) {
+    return read->step == READ_OPENING || read->step == READ_TRANSFERRING;
+}
+
 /* A read has at most one entry, so the queue always has room. */
 static void queue_next_step(Reader *reader, Read *read) {
-    if (read->step == READ_DONE)
+    if (!is_in_ring(read))
         return;
     struct io_uring_sqe *entry = io_uring_get_sqe(&reader->ring);
     size_t done = read->buffer.size;
@@ -175,9 +179,9 @@ static void wait_in_ring(Reader *reader, const Read *read) {
      * that fails, for a signal or for want of kernel memory, is simply made again. */
     do {
         take_completions(reader);
-        if (read->step != READ_DONE || io_uring_sq_ready(&reader->ring))
-            io_uring_submit_and_wait(&reader->ring, read->step != READ_DONE);
-    } while (read->step != READ_DONE);
+        if (is_in_ring(read) || io_uring_sq_ready(&reader->ring))
+            io_uring_submit_and_wait(&reader->ring, is_in_ring(read));
+    } while (is_in_ring(read));
 }
 
 bool reader_finish(Reader *reader, Read *read, Bytes *bytes, Error *error) {
@@ -191,6 +195,8 @@ bool reader_finish(Reader *reader, Read *read, Bytes *bytes, Error *error) {
         finish_remote(reader, read);
     else if (reader->has_ring)
         wait_in_ring(reader, read);
+    if (read->step == READ_DRAINING)
+        read_transfer_now(read);
     *bytes = buffer_bytes(&read->buffer);
     if (read->error.kind != ERROR_NONE)
         *error = read->error;

@@ -59,10 +59,11 @@ def test_a_stuck_sample_ends_the_run(folder, mode):
 
 
 @every_mode
-def test_a_stuck_read_ends_the_run(tmp_path, mode):
+@pytest.mark.parametrize("io", ["--io=pread", "--io=uring"])
+def test_a_stuck_read_ends_the_run(tmp_path, mode, io):
     os.mkfifo(tmp_path / "never.jpg")
     (tmp_path / "list.txt").write_text("never.jpg 0\n")
-    message = stoker("run", tmp_path / "list.txt", "--timeout", 0.3, mode, status=1).stderr
+    message = stoker("run", tmp_path / "list.txt", "--timeout", 0.3, mode, io, status=1).stderr
     assert "never.jpg" in message
     assert "read stage" in message
 

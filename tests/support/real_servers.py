@@ -105,16 +105,15 @@ def s3_serving(root, folder):
     names = [f"{service}.port{kind}" for service in services for kind in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     words = [weed, "server", "-dir=.", f"-ip={HOST}", f"-ip.bind={HOST}", "-s3"]
-    words += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-s3.config=s3.json"]
+    words += ["-master.telemetry=false", "-s3.config=s3.json"]
     words += ["-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
-    words += ["-volume.max=32", "-volume.minFreeSpace=0"]
+    words += ["-filer.saveToFilerLimit=4000000"]  # a new cluster makes no volume for 15 s
     words += [f"-{name}={port}" for name, port in ports.items()]
     endpoint = f"http://{HOST}:{ports['s3.port']}"
     with running(words, folder, endpoint):
         bucket = f"http://{HOST}:{ports['filer.port']}/buckets/data"
         files = [path for path in root.rglob("*") if path.is_file()]
         urls = [f"{bucket}/{quote(str(path.relative_to(root)))}" for path in files]
-        upload(files[0], urls[0])  # alone: those that race it for the first volume would fail
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(upload, files[1:], urls[1:]))
+            list(pool.map(upload, files, urls))
         yield endpoint

@@ -10,6 +10,10 @@
 #include "base/memory.h"
 #include "io/remote/client.h"
 
+/* The thread is woken once this part of the errands is new to it. Requests then go out, and answers
+ * come in, several at a time, with fewer switches between threads. */
+enum { NEW_PART = 8 };
+
 typedef enum { ERRAND_FREE, ERRAND_POSTED, ERRAND_RUNNING, ERRAND_DONE } ErrandStep;
 
 struct Courier {
@@ -21,6 +25,7 @@ struct Courier {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t delivered;
     bool is_stopping;
+    int busy_count, posted_count;
     struct {
         ErrandStep step;
         Read *read;
@@ -53,6 +58,7 @@ static bool exchange(Courier *courier) {
             has_delivered = true;
         }
     }
+    courier->posted_count = 0;
     bool goes_on = !courier->is_stopping;
     pthread_mutex_unlock(&courier->lock);
     if (has_delivered)
@@ -118,20 +124,31 @@ static int errand_of(const Courier *courier, const Read *read) {
     return number;
 }
 
+static bool is_wake_due(const Courier *courier) {
+    return courier->posted_count * NEW_PART >= courier->busy_count;
+}
+
 void courier_start(Courier *courier, Read *read) {
     pthread_mutex_lock(&courier->lock);
     int number = errand_of(courier, NULL);
     courier->errands[number].read = read;
     courier->errands[number].step = ERRAND_POSTED;
+    courier->busy_count++;
+    courier->posted_count++;
+    bool wakes = is_wake_due(courier);
     pthread_mutex_unlock(&courier->lock);
-    client_wake(courier->client);
+    if (wakes)
+        client_wake(courier->client);
 }
 
 void courier_wait(Courier *courier, Read *read) {
     pthread_mutex_lock(&courier->lock);
     int number = errand_of(courier, read);
+    if (is_wake_due(courier) || courier->errands[number].step == ERRAND_POSTED)
+        client_wake(courier->client);
     while (courier->errands[number].step != ERRAND_DONE)
         pthread_cond_wait(&courier->delivered, &courier->lock);
+    courier->busy_count--;
     courier->errands[number].read = NULL;
     courier->errands[number].step = ERRAND_FREE;
     pthread_mutex_unlock(&courier->lock);
