@@ -52,6 +52,28 @@ static Bytes unescape(Rows *rows, Bytes inside) {
     return (Bytes){text, size};
 }
 
+static const char *word_end(const char *at) {
+    return at + strcspn(at, " \t\r\n");
+}
+
+/* The end of the first word from `at` that is named as an image; NULL if the line has none. */
+static const char *image_name_end(const Rows *rows, const char *at) {
+    for (const char *end; !ends_line(*at); at = skip_padding(rows, end)) {
+        end = word_end(at);
+        if (path_image_name(text_trim(between(at, end))) != NOT_AN_IMAGE_NAME)
+            return end;
+    }
+    return NULL;
+}
+
+/* Without quoting, one caption may start with a quote and a later one end with an inch mark. */
+static bool swallows_row(const Rows *rows, const char *open, const char *close) {
+    const char *line_end = open + strcspn(open, "\r\n");
+    return rows->dialect.delimiter == '\t' && line_end < close &&
+           memchr(line_end, '\t', close - line_end) &&
+           image_name_end(rows, line_end + strspn(line_end, "\r\n"));
+}
+
 /* The quote that closes the one at `open`; NULL if that is just part of the text. */
 static const char *find_closing_quote(Rows *rows, const char *open) {
     const char *at = open;
@@ -59,7 +81,7 @@ static const char *find_closing_quote(Rows *rows, const char *open) {
         if (at[1] == *open && !(at[-1] == '\\' && ends_cell(rows, at + 2)))
             at++;
         else if (ends_cell(rows, at + 1))
-            return at;
+            return swallows_row(rows, open, at) ? NULL : at;
         else if (at[-1] != '\\')
             break;
     }
@@ -92,20 +114,6 @@ static const char *split_at_delimiters(Rows *rows, const char *at) {
         if (ends_line(*at) || rows->failed)
             return at;
     }
-}
-
-static const char *word_end(const char *at) {
-    return at + strcspn(at, " \t\r\n");
-}
-
-/* The end of the first word from `at` that is named as an image; NULL if the line has none. */
-static const char *image_name_end(const Rows *rows, const char *at) {
-    for (const char *end; !ends_line(*at); at = skip_padding(rows, end)) {
-        end = word_end(at);
-        if (path_image_name(text_trim(between(at, end))) != NOT_AN_IMAGE_NAME)
-            return end;
-    }
-    return NULL;
 }
 
 static bool starts_with_number(const char *at) {

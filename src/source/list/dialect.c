@@ -37,7 +37,10 @@ typedef struct {
 static void survey_name(Survey *survey, Bytes line, size_t name_size) {
     Bytes rest = {line.data + name_size, line.size - name_size};
     Bytes next = text_trim(rest);
-    if (next.size && (*next.data == '"' || *next.data == '\'')) {
+    /* A quote here closes the name's own cell, or opens the next one. */
+    if (next.size && (*next.data == '"' || *next.data == '\'') &&
+        memchr(line.data, *next.data, name_size) &&
+        !memchr(rest.data, '\t', next.data - rest.data)) {
         survey->single_quoted += *next.data == '\'';
         rest = (Bytes){next.data + 1, next.size - 1};
         next = text_trim(rest);

@@ -44,6 +44,9 @@ Test(lists, every_way_of_saving_reads_alike) {
         "path|label\nd/a b.jpg|3\npath|label\nd/c.png|1\n\x1a",
         "'d/a b.jpg','3'\n'd/c.png','1'\n",
         "note\tfile\tlabel\n\"so\" she said\td/a b.jpg\t3\n\"open\td/c.png\t1\n",
+        "file\tnote\tlabel\nd/a b.jpg\t\"so\" she said\t3\nd/c.png\t'tis so\t1\n",
+        "file\tnote\tlabel\nd/a b.jpg\t\"a nail\t3\nd/c.png\tof 5\"\t1\n",
+        "file\tnote\tlabel\nd/a b.jpg\t\"two\nlines\"\t3\nd/c.png\t\"one\"\t1\n",
         "{\"file\": \"d/a b.jpg\", \"y\": 3}\n\n{\"y\": \"1\", \"file\": \"d\\/c.png\"}",
         "[\n {\"img\": \"d\\\\a b.jpg\",\n\"Y\": 3.0},\n {\"img\": \"d/c.png\", \"Y\": 1}\n]",
     };
