@@ -49,8 +49,16 @@ static bool add_metadata_of_all(const char *folder, const Listing *listing, Aren
 }
 
 static bool is_shard_name(const char *name) {
-    static const char *const PATTERNS[] = {"*.tar",      "*.tar.gz",    "*.tgz",   "*.rec",
-                                           "*.tfrecord", "*.tfrecords", "*.tfrec", "*-of-*[0-9]"};
+    static const char *const PATTERNS[] = {"*.tar",
+                                           "*.tar.gz",
+                                           "*.tgz",
+                                           "*.rec",
+                                           "*.tfrecord",
+                                           "*.tfrecords",
+                                           "*.tfrec",
+                                           "*-of-*[0-9]",
+                                           "*images?idx3?ubyte",
+                                           "*images?idx3?ubyte.gz"};
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
         if (fnmatch(PATTERNS[i], name, 0) == 0)
             return true;

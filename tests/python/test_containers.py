@@ -214,6 +214,9 @@ def test_mnist_finds_its_labels():
         (batch,) = run(name, "--color", "gray")
         assert np.array_equal(batch["image"][:, 0], digits)
         assert batch["label"].tolist() == [7, 0, 9]
+    Path("t-images-idx3-ubyte").rename(".hidden")
+    assert run(".")[0]["label"].tolist() == [7, 0, 9]
+    Path(".hidden").rename("t-images-idx3-ubyte")
     write("t-labels-idx1-ubyte", idx_bytes(np.uint8([7, 0])))
     assert "each of the 3 samples" in refusal("t-images-idx3-ubyte")
 
