@@ -44,15 +44,7 @@ static bool repeat_list(Value *result, Value list, double times, Arena *arena, E
     return true;
 }
 
-bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Arena *arena,
-                     Error *error) {
-    if (operation == FOLD_ADD && left->kind == VALUE_LIST && right->kind == VALUE_LIST)
-        return join_lists(left, *left, *right, arena, error);
-    if (operation == FOLD_MULTIPLY && left->kind == VALUE_LIST && right->kind == VALUE_NUMBER)
-        return repeat_list(left, *left, right->number, arena, error);
-    if (operation == FOLD_MULTIPLY && left->kind == VALUE_NUMBER && right->kind == VALUE_LIST)
-        return repeat_list(left, *right, left->number, arena, error);
-
+static bool fold_numbers(Value *left, Arithmetic operation, const Value *right, Error *error) {
     const Value *odd = left->kind == VALUE_NUMBER ? right : left;
     if (odd->kind == VALUE_NAME)
         return FAIL_AT(odd, error, "variables such as %s are unknown here; write the value",
@@ -71,6 +63,36 @@ bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Aren
     left->number = results[operation];
     return isfinite(left->number) ||
            FAIL_AT(left, error, "this divides by zero, or has no finite result");
+}
+
+/* Item by item, as in NumPy. A number stands for each item. */
+static bool fold_arrays(Value *left, Arithmetic operation, const Value *right, Arena *arena,
+                        Error *error) {
+    const Value first = *left;
+    if (first.kind == right->kind && first.count != right->count)
+        return FAIL_AT(right, error, "these arrays differ in length");
+    Value *items = become_list(left, first.is_array ? first.count : right->count, arena);
+    left->is_array = true;
+    for (int i = 0; i < left->count; i++) {
+        items[i] = first.kind == VALUE_LIST ? first.items[i] : first;
+        if (!fold_numbers(&items[i], operation,
+                          right->kind == VALUE_LIST ? &right->items[i] : right, error))
+            return false;
+    }
+    return true;
+}
+
+bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Arena *arena,
+                     Error *error) {
+    if (left->is_array || right->is_array)
+        return fold_arrays(left, operation, right, arena, error);
+    if (operation == FOLD_ADD && left->kind == VALUE_LIST && right->kind == VALUE_LIST)
+        return join_lists(left, *left, *right, arena, error);
+    if (operation == FOLD_MULTIPLY && left->kind == VALUE_LIST && right->kind == VALUE_NUMBER)
+        return repeat_list(left, *left, right->number, arena, error);
+    if (operation == FOLD_MULTIPLY && left->kind == VALUE_NUMBER && right->kind == VALUE_LIST)
+        return repeat_list(left, *right, left->number, arena, error);
+    return fold_numbers(left, operation, right, error);
 }
 
 static bool fold_range(Value *call, Arena *arena, Error *error) {
@@ -99,9 +121,12 @@ static double unchanged(double number) {
 static const struct {
     const char *name;
     double (*function)(double);
+    bool makes_array;
 } CONVERSIONS[] = {
-    {"int", trunc}, {"round", rint}, {"floor", floor}, {"ceil", ceil},  {"float", unchanged},
-    {"list", NULL}, {"tuple", NULL}, {"tensor", NULL}, {"array", NULL}, {"ModuleList", NULL},
+    {"int", trunc, false},  {"round", rint, false},      {"floor", floor, false},
+    {"ceil", ceil, false},  {"float", unchanged, false}, {"list", NULL, false},
+    {"tuple", NULL, false}, {"ModuleList", NULL, false}, {"tensor", NULL, true},
+    {"Tensor", NULL, true}, {"array", NULL, true},
 };
 
 bool fold_call(Value *call, Arena *arena, Error *error) {
@@ -119,6 +144,7 @@ bool fold_call(Value *call, Arena *arena, Error *error) {
         *call = wanted == VALUE_LIST ? *argument
                                      : number_at(call, CONVERSIONS[i].function(argument->number));
         call->key = NULL;
+        call->is_array = CONVERSIONS[i].makes_array;
         break;
     }
     return true;

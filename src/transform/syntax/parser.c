@@ -9,10 +9,19 @@
 /* Joining and repeating multiply what a short text costs, so all lists share one allowance. */
 enum { MOST_FOLDED_ITEMS = 1 << 18 };
 
+/* The variable of a list comprehension. */
+typedef struct Binding {
+    const char *name;
+    const Value *value;
+    const struct Binding *outer;
+} Binding;
+
 typedef struct {
     const char *at; /* never on a blank or a comment */
     const char *line_start;
-    int line, depth, folded_items;
+    int line, depth;
+    size_t folded_items;
+    const Binding *binding;
     Arena *arena;
     Error *error;
 } Parser;
@@ -179,6 +188,16 @@ static bool parse_string(Parser *parser, Value *value) {
     return true;
 }
 
+static void replace_name(const Parser *parser, Value *name) {
+    const Binding *binding = parser->binding;
+    while (binding && strcmp(binding->name, name->text) != 0)
+        binding = binding->outer;
+    if (binding)
+        *name = *binding->value;
+    else
+        fold_name(name, parser->arena);
+}
+
 static bool parse_name_or_call(Parser *parser, Value *value) {
     value->kind = VALUE_NAME;
     value->text = take_name(parser);
@@ -189,13 +208,79 @@ static bool parse_name_or_call(Parser *parser, Value *value) {
                        "a lambda can't run here, since the text is never evaluated; use an "
                        "operator of `stoker env --operators`, or a plug-in");
     if (!take(parser, "(")) {
-        fold_name(value, parser->arena);
+        replace_name(parser, value);
         return true;
     }
     bool has_comma;
     value->kind = VALUE_CALL;
     return parse_items(parser, ')', value, &has_comma) &&
            fold_call(value, parser->arena, parser->error);
+}
+
+static bool charge_items(Parser *parser, const Value *place, size_t count) {
+    parser->folded_items += count;
+    return parser->folded_items <= MOST_FOLDED_ITEMS ||
+           FAIL_AT(place, parser->error, "the lists hold too many items in all");
+}
+
+static bool take_word(Parser *parser, const char *word) {
+    return word_length(parser->at) == strlen(word) && take(parser, word);
+}
+
+/* Goes behind the `for` that follows a list's first item, if there is one. */
+static bool find_loop(Parser *parser) {
+    for (int depth = 0; *parser->at;) {
+        const char first[] = {*parser->at, '\0'};
+        if (depth == 0 && take_word(parser, "for"))
+            return true;
+        depth += (int)strspn(first, "([{") - (int)strspn(first, ")]}");
+        if (depth < 0 || (depth == 0 && *first == ','))
+            break;
+        size_t length = MAX(word_length(parser->at), 1);
+        if (strspn(first, "\"'")) {
+            length += strcspn(parser->at + 1, first);
+            length += parser->at[length] != '\0';
+        }
+        advance(parser, length);
+    }
+    return false;
+}
+
+/* `[BODY for NAME in LIST]`. The body, which starts at `body`, is read again for each item. */
+static bool parse_loop(Parser *parser, Parser body, Value *value) {
+    size_t body_size = parser->at - body.at;
+    Binding binding = {take_name(parser), .outer = parser->binding};
+    Value list;
+    if (!binding.name || !take_word(parser, "in"))
+        return fail_expecting(parser, "one name and 'in'");
+    if (!parse_expression(parser, 0, &list))
+        return false;
+    if (list.kind != VALUE_LIST)
+        return FAIL_AT(&list, parser->error, "a loop needs a list or range(...), written out");
+    Value *items = arena_calloc(parser->arena, list.count, sizeof *items);
+    value->items = items;
+    for (; value->count < list.count; value->count++) {
+        Parser pass = body;
+        binding.value = &list.items[value->count];
+        pass.binding = &binding;
+        pass.folded_items = parser->folded_items;
+        if (!charge_items(&pass, value, body_size) ||
+            !parse_expression(&pass, 0, &items[value->count]))
+            return false;
+        if (!take_word(&pass, "for"))
+            return fail_expecting(&pass, "'for'");
+        parser->folded_items = pass.folded_items;
+    }
+    return take(parser, "]") || fail_expecting(parser, "']'");
+}
+
+static bool parse_list(Parser *parser, Value *value) {
+    Parser start = *parser;
+    if (find_loop(parser))
+        return parse_loop(parser, start, value);
+    bool has_comma;
+    *parser = start;
+    return parse_items(parser, ']', value, &has_comma);
 }
 
 /* Longer tokens come before those that they start with. */
@@ -224,7 +309,7 @@ static bool parse_operand(Parser *parser, Value *value) {
     if (take(parser, "("))
         return parse_group(parser, ')', value);
     if (take(parser, "["))
-        return parse_items(parser, ']', value, &has_comma);
+        return parse_list(parser, value);
     if (take(parser, "{")) {
         value->kind = VALUE_DICT;
         return parse_items(parser, '}', value, &has_comma);
@@ -236,19 +321,13 @@ static bool parse_operand(Parser *parser, Value *value) {
     return parse_name_or_call(parser, value);
 }
 
-static bool charge_items(Parser *parser, const Value *value) {
-    parser->folded_items += value->count;
-    return parser->folded_items <= MOST_FOLDED_ITEMS ||
-           FAIL_AT(value, parser->error, "the lists hold too many items in all");
-}
-
 /* Takes the operations that bind at least as tightly as `precedence`. */
 static bool parse_expression(Parser *parser, int precedence, Value *value) {
     if (++parser->depth > LIMIT_NESTING) {
         Value here = value_here(parser, VALUE_NONE);
         return FAIL_AT(&here, parser->error, "nested more than %d deep", LIMIT_NESTING);
     }
-    if (!parse_operand(parser, value) || !charge_items(parser, value))
+    if (!parse_operand(parser, value) || !charge_items(parser, value, value->count))
         return false;
     for (size_t i = 0; i < COUNT_OF(OPERATIONS);) {
         if (OPERATIONS[i].precedence < precedence || !take(parser, OPERATIONS[i].token)) {
@@ -259,7 +338,7 @@ static bool parse_expression(Parser *parser, int precedence, Value *value) {
         if (!parse_expression(parser, OPERATIONS[i].right_precedence, &right) ||
             !fold_arithmetic(value, OPERATIONS[i].operation, &right, parser->arena,
                              parser->error) ||
-            !charge_items(parser, value))
+            !charge_items(parser, value, value->count))
             return false;
         i = 0;
     }

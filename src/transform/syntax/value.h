@@ -26,6 +26,7 @@ typedef struct Value {
     const char *key;  /* of an item in a dict, or of a keyword argument; otherwise NULL */
     const struct Value *items;
     int count;
+    bool is_array; /* a list on which arithmetic works item by item */
 } Value;
 
 /* Values that are separated by commas come as one list. The tree lives in `arena`. */

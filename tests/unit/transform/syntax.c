@@ -54,6 +54,30 @@ Test(syntax, lists_join_and_repeat) {
         cr_expect_eq(list.items[i].number, NUMBERS[i]);
 }
 
+Test(syntax, comprehensions_and_arrays_work_item_by_item) {
+    static const char *const FORMS[] = {
+        "[x / 2 for x in [2, 4, 6]]",
+        "[(n + 1)  # for each\n for n in range(3)]",
+        "[x for x in [x - 1 for x in (2, 3, 4)]]",
+        "np.array([2, 4, 6]) / 2",
+        "2 * torch.tensor([0.5, 1, 1.5])",
+        "-np.array([1, 1, 1]) + [2, 3, 4]",
+    };
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        Value list = parse(FORMS[i]);
+        cr_assert_eq(list.count, 3, "%s", FORMS[i]);
+        for (int item = 0; item < list.count; item++)
+            cr_expect_eq(list.items[item].number, item + 1, "%s", FORMS[i]);
+    }
+    Value calls = parse("[Resize(size=size, mode='] for') for size in (8, 9)]");
+    cr_expect_eq(value_find(&calls.items[1], "size")->number, 9);
+    expect_refusal("[x for x in sizes]", "column 13: a loop needs a list");
+    expect_refusal("[x for x in [1] if x]", "expected ']' before 'if x]'");
+    expect_refusal("[x for x, y in [1]]", "expected one name and 'in'");
+    expect_refusal("array([1]) + [1, 2]", "differ in length");
+    expect_refusal("[[0 for a in range(4096)] for b in range(4096)]", "too many items");
+}
+
 Test(syntax, pasted_code_keeps_its_structure_and_places) {
     Value call = parse("train = T.v2.Compose([  # for training\r\n"
                        "\u00a0 Pad(2, fill={tv_tensors.Mask: 255, 'others': None},),\n"
