@@ -27,3 +27,17 @@ double random_beta(Random *random, double alpha) {
     double first = log_gamma_draw(random, alpha);
     return 1 / (1 + exp(log_gamma_draw(random, alpha) - first));
 }
+
+void random_shares(Random *random, double alpha, double *shares, int count) {
+    double largest = -INFINITY, total = 0;
+    for (int i = 0; i < count; i++) {
+        shares[i] = log_gamma_draw(random, alpha);
+        largest = fmax(largest, shares[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        shares[i] = exp(shares[i] - largest);
+        total += shares[i];
+    }
+    for (int i = 0; i < count; i++)
+        shares[i] /= total;
+}

@@ -56,3 +56,5 @@ static inline uint64_t random_below(Random *random, uint64_t count) {
 double random_normal(Random *random);
 /* Beta(alpha, alpha), for alpha > 0. */
 double random_beta(Random *random, double alpha);
+/* `count` shares that add up to 1, from Dirichlet(alpha, ..., alpha). */
+void random_shares(Random *random, double alpha, double *shares, int count);

@@ -24,6 +24,11 @@ static const struct {
     {"Scale", "Resize(...)"},
     {"RandomSizedCrop", "RandomResizedCrop(...)"},
     {"RandomResizedCropAndInterpolation", "RandomResizedCrop(...)"},
+    {"FiveCrop", "Views([...]) of a CenterCrop and four CropResize(x, y, width, height)"},
+    {"TenCrop", "Views([...]) of CenterCrop, CropResize(x, y, width, height) and flips"},
+    {"ElasticTransform", "a plug-in (--plugin)"},
+    {"GaussianNoise", "a plug-in (--plugin)"},
+    {"JPEG", "a plug-in (--plugin)"},
     {"Lambda", "a plug-in (--plugin)"},
 };
 

@@ -53,6 +53,8 @@ DISTRIBUTIONS = [
     "RandAugment()",
     "RandAugment(3, 20, interpolation='bilinear', fill=128)",
     "TrivialAugmentWide()",
+    "AugMix()",
+    "AugMix(10, 2, 1, 0.3, False, 'nearest', 128)",
     "AutoAugment()",
     "AutoAugment(AutoAugmentPolicy.CIFAR10)",
     "AutoAugment(AutoAugmentPolicy.SVHN)",

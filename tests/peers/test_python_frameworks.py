@@ -119,7 +119,7 @@ IN_BOTH_VERSIONS = [
     "T.RandomRotation(20, expand=True, fill=5), T.RandomPerspective(0.3, 0.9)",
     "T.RandomAffine(9, (0.1, 0.2), (0.8, 1.1), 5), T.RandomAffine(0, shear=(1, 2, 3, 4))",
     "T.RandomInvert(0.3), T.RandomPosterize(3), T.RandomSolarize(100), T.RandomEqualize()",
-    "T.RandomAdjustSharpness(2, 0.8), T.RandomAutocontrast(0.6)",
+    "T.RandomAdjustSharpness(2, 0.8), T.RandomAutocontrast(0.6), T.AugMix(5, 2, all_ops=False)",
     "T.RandAugment(3, 5), T.TrivialAugmentWide(fill=3), T.AutoAugment(T.AutoAugmentPolicy.SVHN)",
     "T.RandomApply([T.RandomInvert(1), T.Grayscale(3)], 0.4), T.RandomOrder([T.Pad(1), T.Pad(2)])",
     "T.RandomChoice([T.Compose([T.Pad(1), T.RandomInvert()]), T.Pad(3)], [0.25, 0.75])",

@@ -17,7 +17,7 @@ from ._errors import UsageError
 
 _TORCHVISION = frozenset(
     """
-    AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertBoundingBoxFormat
+    AugMix AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertBoundingBoxFormat
     ConvertImageDtype CutMix GaussianBlur Grayscale Identity MixUp Normalize PILToTensor Pad RGB
     RandAugment RandomAdjustSharpness RandomAffine RandomApply RandomAutocontrast
     RandomChannelPermutation RandomChoice RandomCrop RandomEqualize RandomErasing RandomGrayscale

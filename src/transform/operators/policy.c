@@ -1,4 +1,4 @@
-/* torchvision's AutoAugment, RandAugment and TrivialAugmentWide. */
+/* torchvision's AutoAugment, RandAugment, TrivialAugmentWide and AugMix. */
 #include "transform/adjust.h"
 #include "transform/operators/builtin.h"
 
@@ -23,17 +23,21 @@ typedef enum {
 
 /* What the highest bin of each change does. */
 typedef struct {
-    double shear, degrees, factor, lost_bits;
+    double shear, degrees, factor, most_bits, lost_bits;
     double shift_share, shift_pixels; /* they add up */
 } Extremes;
 
-static const Extremes USUAL = {0.3, 30, 0.9, 4, 150.0 / 331, 0};
-static const Extremes WIDE = {0.99, 135, 0.99, 6, 0, 32};
+static const Extremes USUAL = {0.3, 30, 0.9, 8, 4, 150.0 / 331, 0};
+static const Extremes WIDE = {0.99, 135, 0.99, 8, 6, 0, 32};
+static const Extremes MIXED = {0.3, 30, 0.9, 4, 4, 1.0 / 3, 0};
 
 typedef struct {
     Step step;
     int policy;
     int num_ops, magnitude, num_magnitude_bins;
+    int severity, mixture_width, chain_depth;
+    double alpha;
+    bool all_ops;
     Filter interpolation;
     Fill fill;
     Border border;
@@ -76,7 +80,7 @@ static bool apply_change(const Policy *self, Change change, int bin, int bins,
     }
     double amount = 1.0 + (float)(strength * extremes->factor);
     if (change == POSTERIZE)
-        amount = rint(8 - bin * extremes->lost_bits / (bins - 1));
+        amount = rint(extremes->most_bits - bin * extremes->lost_bits / (bins - 1));
     if (change == SOLARIZE)
         amount = 255.0 * (float)(1 - level);
     return canvas_adjust(&subject->image, ADJUSTMENTS[change], amount, error);
@@ -182,12 +186,77 @@ static bool apply_auto(const Step *step, Subject *subject, Random *random, Error
     return true;
 }
 
+enum { MOST_CHAINS = 100 };
+
+/* One of AugMix's chains of changes. */
+static bool apply_chain(const Policy *self, Subject *subject, Random *random, Error *error) {
+    static const Change CHANGES[] = {SHEAR_X,   SHEAR_Y,  SHIFT_X,      SHIFT_Y,  ROTATE,
+                                     POSTERIZE, SOLARIZE, AUTOCONTRAST, EQUALIZE, BRIGHTNESS,
+                                     COLOR,     CONTRAST, SHARPNESS};
+    enum { ONLY_WITH_ALL_OPS = 4 };
+    int choices = (int)COUNT_OF(CHANGES) - (self->all_ops ? 0 : ONLY_WITH_ALL_OPS);
+    int depth = self->chain_depth > 0 ? self->chain_depth : 1 + draw_up_to(random, 2);
+    for (int i = 0; i < depth; i++) {
+        Change change = CHANGES[random_below(random, choices)];
+        int bin = draw_up_to(random, self->severity - 1);
+        if (!apply_change(self, change, bin, POLICY_BINS, &MIXED, subject, random, error))
+            return false;
+    }
+    return true;
+}
+
+static void add_share(const Image *image, double share, float *sums) {
+    for (int y = 0; y < image->height; y++) {
+        const uint8_t *row = image_row(image, y);
+        for (int x = 0; x < image->width * image->channels; x++)
+            *sums++ += (float)share * (float)row[x];
+    }
+}
+
+static bool apply_mix(const Step *step, Subject *subject, Random *random, Error *error) {
+    const Policy *self = (const Policy *)step;
+    Canvas *canvas = &subject->image;
+    Image source, changed, target;
+    if (!canvas_read(canvas, &source, error) ||
+        !canvas_renew(canvas, source.width, source.height, source.channels, &target, error))
+        return false;
+    size_t row_size = (size_t)source.width * source.channels;
+    float *sums = arena_calloc(canvas->arena, row_size * source.height, sizeof *sums);
+    double shares[MOST_CHAINS], kept = random_beta(random, self->alpha);
+    random_shares(random, self->alpha, shares, self->mixture_width);
+    add_share(&source, kept, sums);
+    for (int i = 0; i < self->mixture_width; i++) {
+        Subject copy = {.image = canvas_of_image(&source, canvas->simd, canvas->arena)};
+        if (!apply_chain(self, &copy, random, error) || !canvas_read(&copy.image, &changed, error))
+            return false;
+        add_share(&changed, (1 - kept) * shares[i], sums);
+    }
+    for (int y = 0; y < target.height; y++) {
+        uint8_t *row = image_row(&target, y);
+        for (size_t x = 0; x < row_size; x++)
+            row[x] = (uint8_t)*sums++;
+    }
+    return true;
+}
+
 #define POLICY_BIN_COUNT                                                                           \
     FIELD(Policy, num_magnitude_bins), &TYPE_INTEGER, "31", .min = 2, .max = INFINITY
 #define POLICY_FILTER FIELD(Policy, interpolation), &TYPE_WARP_INTERPOLATION, "'nearest'"
 #define POLICY_FILL FIELD(Policy, fill), &TYPE_FILL, "None"
 
 const Operator POLICY_OPERATORS[] = {
+    {"AugMix", "Blends the image with several copies, each changed by a random chain.",
+     (const Parameter[]){
+         {FIELD(Policy, severity), &TYPE_INTEGER, "3", .min = 1, .max = POLICY_BINS},
+         {FIELD(Policy, mixture_width), &TYPE_INTEGER, "3", .min = 1, .max = MOST_CHAINS},
+         {FIELD(Policy, chain_depth), &TYPE_INTEGER, "-1", .min = -1, .max = 100},
+         {FIELD(Policy, alpha), &TYPE_NUMBER, "1.0", POSITIVE},
+         {FIELD(Policy, all_ops), &TYPE_BOOL, "True"},
+         {FIELD(Policy, interpolation), &TYPE_WARP_INTERPOLATION, "'bilinear'"},
+         {POLICY_FILL},
+         {0},
+     },
+     sizeof(Policy), prepare_policy, apply_mix, .traits = NEEDS_COLORS | LEAVES_BOXES},
     {"AutoAugment", "Applies a random pair of changes from a learnt policy.",
      (const Parameter[]){
          {FIELD(Policy, policy), &TYPE_POLICY, "'imagenet'"},

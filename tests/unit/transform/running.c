@@ -140,7 +140,7 @@ Test(running, every_kind_of_step_takes_the_smallest_images) {
         "  Resize(2, max_size=3), RandomCrop(3, 9, padding_mode='reflect'), RandomZoomOut(),"
         "  ColorJitter(1, 1, 1, .5), RandomPhotometricDistort(), RandomLighting(1), RandAugment(4),"
         "  AutoAugment(), TrivialAugmentWide(), rand_augment_transform('rand-n4-mmax30-m30-inc1'),"
-        "  ScaleJitter((2, 2)), RandomShortestSize(1, 1), RandomAdjustSharpness(2)])");
+        "  ScaleJitter((2, 2)), RandomShortestSize(1, 1), RandomAdjustSharpness(2), AugMix()])");
     for (request.channels = 1; request.channels <= 3; request.channels += 2) {
         Plan *plan = try_plan(&request, &first.error);
         cr_assert_not_null(plan, "%s", first.error.message);
