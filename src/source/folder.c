@@ -1,4 +1,5 @@
 /* Class folders, flat folders, and image files that are named one by one. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -92,6 +93,22 @@ static bool scan_classes(Folder *folder, Error *error) {
     return parallel_try(folder->class_count, scan_class, folder, error);
 }
 
+/* A data set's top folder opens without complaint, and would train on its splits as labels. */
+static void warn_of_top_folder(const Folder *folder) {
+    static const char *const PARTS[] = {"train", "train20[0-9][0-9]", "training", "JPEGImages"};
+    enum { MOST_PARTS = 6 };
+    for (size_t i = 0; folder->class_count <= MOST_PARTS && i < folder->class_count; i++) {
+        for (size_t part = 0; part < COUNT_OF(PARTS); part++) {
+            if (fnmatch(PARTS[part], folder->class_names[i], FNM_CASEFOLD) != 0)
+                continue;
+            notice("%s: its folders are read as classes, but %s looks like a part of a data set; "
+                   "if it is, give that folder, or the file of its labels",
+                   folder->root, folder->class_names[i]);
+            return;
+        }
+    }
+}
+
 static void use_classes(Folder *folder, const Settings *settings, SourceInfo *info) {
     info->label_kind = LABEL_CLASS;
     info->class_count = folder->class_count;
@@ -103,6 +120,8 @@ static void use_classes(Folder *folder, const Settings *settings, SourceInfo *in
         if (folder->classes[i].image_count == 0 && empty++ == 0)
             example = folder->class_names[i];
     }
+    if (!settings->quiet && !labels_are_off(settings) && !settings->mask)
+        warn_of_top_folder(folder);
     if (empty && !settings->quiet)
         notice("%s: %zu of %zu class folders have no images, such as %s; they keep their numbers",
                folder->root, empty, folder->class_count, example);

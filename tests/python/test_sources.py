@@ -20,6 +20,20 @@ def test_a_list_gives_the_batches_of_its_folder(folder, tmp_path):
             np.testing.assert_array_equal(joined(batches, name), joined(expected, name))
 
 
+def test_splits_that_are_read_as_classes_get_a_notice(tmp_path):
+    for split in ("train", "val"):
+        write_class_folders(tmp_path / split, 2, size=(8, 8), classes=("ant", "bee"))
+    assert "train looks like a part of a data set" in stoker("info", tmp_path).stderr
+    assert stoker("info", tmp_path / "train").stderr == ""
+    assert stoker("info", tmp_path, "--label", "none").stderr == ""
+
+
+def test_a_column_with_a_built_in_name_goes_by_its_number(tmp_path):
+    write_class_folders(tmp_path, 1, size=(8, 8), classes=("a",))
+    (tmp_path / "fields.csv").write_text("image,crop\na/0000.jpg,wheat\n")
+    assert run(tmp_path / "fields.csv", "--emit", "plant=2")[0].texts("plant") == ["wheat"]
+
+
 def test_columns_become_labels_and_fields(tmp_path):
     write_class_folders(tmp_path, 2, size=(8, 8), classes=("a",))
     rows = [{"id": f"{i:04}", "x": i + 0.5, "y": -i, "text": f"nº {i}"} for i in range(2)]
