@@ -28,6 +28,11 @@ def test_classification_presets(folder, preset, side):
     assert len({stream(*words, *mode) for mode in MODES}) == 1
 
 
+def test_an_empty_compose_changes_nothing(folder):
+    plain = stream(folder, "--transform", "CenterCrop(8)")
+    assert stream(folder, "--transform", "Compose([]), CenterCrop(8)") == plain
+
+
 def test_dino_makes_ten_views(folder):
     (batch,) = run(folder, "--preset", "dino", "--emit", "crop")
     assert [batch[f"image.{view}"].shape[-1] for view in range(10)] == [224] * 2 + [96] * 8

@@ -12,6 +12,13 @@ typedef struct {
 
 #define CONTAINER_TRANSFORMS FIELD(Container, transforms), &TYPE_TRANSFORMS
 
+static bool read_chain(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
+    return TYPE_TRANSFORMS.read(parameter, value, arena, field) || value->kind == VALUE_LIST;
+}
+
+/* Scripts write Compose([]) for no transform. */
+static const ParameterType TYPE_CHAIN = {"a list of transforms", .read = read_chain};
+
 static bool prepare_compose(Step *step, Planner *planner, Chain *chain, Error *error) {
     return planner_add(planner, ((const Container *)step)->transforms, chain, error);
 }
@@ -177,7 +184,8 @@ static bool apply_order(const Step *step, Subject *subject, Random *random, Erro
 static const Parameter ONLY_TRANSFORMS[] = {{CONTAINER_TRANSFORMS}, {0}};
 
 const Operator CONTAINER_OPERATORS[] = {
-    {"Compose", "Applies the transforms in order.", ONLY_TRANSFORMS, sizeof(Container),
+    {"Compose", "Applies the transforms in order.",
+     (const Parameter[]){{FIELD(Container, transforms), &TYPE_CHAIN}, {0}}, sizeof(Container),
      .prepare = prepare_compose},
     {"Identity", .help = "Changes nothing."},
     {"Views", "Makes an image with each of the transforms, from one decode.", ONLY_TRANSFORMS,
