@@ -87,6 +87,7 @@ def picture(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def seeded():
+    torch.set_num_threads(1)  # on such small images, more only wait for each other
     torch.manual_seed(0)
     np.random.seed(0)
     random.seed(0)
