@@ -27,7 +27,9 @@ static stoker_loader *open_loader(const char *option, unsigned flags) {
     for (int i = 0; i < SAMPLES; i++) {
         char name[32];
         snprintf(name, sizeof name, "data/class/%02d.png", i);
-        scratch_write(name, GRAY_PIXEL_PNG, sizeof GRAY_PIXEL_PNG);
+        /* An earlier loader may be reading it. */
+        if (access(scratch_path(name), F_OK) != 0)
+            scratch_write(name, GRAY_PIXEL_PNG, sizeof GRAY_PIXEL_PNG);
     }
     const char *words[] = {scratch_path("data"), "--batch-size=2", "--workers=1",
                            "--world-size=1",     option,           NULL};
