@@ -17,6 +17,7 @@ from torch.utils import data
 from torchvision import transforms as v1
 from torchvision import tv_tensors
 from torchvision.datasets import ImageFolder
+from torchvision.models import ResNet18_Weights
 from torchvision.transforms import v2
 
 FLOATS = "Resize((8, 8)), ToTensor()"
@@ -183,6 +184,18 @@ def test_timm_recipes(folder):
     assert_same_batches(folder, train, code)
     val = timm.data.create_transform(28)
     assert_same_batches(folder, val, f"Resize(32), CenterCrop(28), {statistics}")
+
+
+def test_the_transforms_of_pretrained_weights(folder):
+    preset = ResNet18_Weights.DEFAULT.transforms(crop_size=20, resize_size=24)
+    images, _ = next(iter(small_loader(folder, transform=preset, framework="torch")))
+    expected, _ = next(iter(data.DataLoader(ImageFolder(folder, preset), batch_size=4)))
+    assert (images - expected).abs().max() <= 1.001 / 255 / min(preset.std)
+
+
+def test_an_empty_chain_in_a_container_does_nothing(folder):
+    choice = v1.RandomChoice([v1.Compose([]), v1.RandomInvert(1)])
+    assert_same_batches(folder, choice, "RandomChoice([Identity(), RandomInvert(1)])")
 
 
 class OwnFlip(v2.RandomHorizontalFlip):

@@ -51,6 +51,8 @@ def _steps(transform: Any) -> list[str]:
         return [transform]
     if isinstance(transform, list | tuple) or path in _TORCH_CHAINS:
         return [step for member in transform for step in _steps(member)]
+    if path == "torchvision.transforms._presets.ImageClassification":
+        return _weights_steps(transform)
     if path in _TIMM:
         return [_TIMM[path](transform)]
     name = type(transform).__name__
@@ -65,9 +67,19 @@ def _steps(transform: Any) -> list[str]:
     return [_call(name, _arguments(transform))]
 
 
+def _weights_steps(preset: Any) -> list[str]:
+    """What `transforms()` gives for the weights of a torchvision classifier."""
+    return [
+        _call_with("Resize", size=preset.resize_size, interpolation=preset.interpolation),
+        _call_with("CenterCrop", size=preset.crop_size),
+        "ToTensor()",
+        _call_with("Normalize", mean=preset.mean, std=preset.std),
+    ]
+
+
 def _members(transforms: Any) -> str:
     """A container's list, in which a member that is a chain stays one member."""
-    chains = (_steps(member) for member in transforms)
+    chains = (_steps(member) or ["Identity()"] for member in transforms)
     texts = (steps[0] if len(steps) == 1 else f"Compose([{', '.join(steps)}])" for steps in chains)
     return f"[{', '.join(texts)}]"
 
@@ -139,7 +151,7 @@ def _call(name: str, arguments: dict[str, str]) -> str:
 
 
 def _call_with(name: str, **values: Any) -> str:
-    return _call(name, {key: _literal(value, f"timm's {key}") for key, value in values.items()})
+    return _call(name, {key: _literal(value, f"{name}'s {key}") for key, value in values.items()})
 
 
 def _refuse_timm(transform: Any, what: str) -> UsageError:
