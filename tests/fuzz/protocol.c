@@ -21,7 +21,7 @@ static void require(bool holds) {
 }
 
 static bool same_numbers(const int64_t *a, const int64_t *b, size_t count) {
-    return !a == !b && (count == 0 || memcmp(a, b, count * sizeof *a) == 0);
+    return a && b ? memcmp(a, b, count * sizeof *a) == 0 : a == b;
 }
 
 /* A command that was accepted comes through the socket again unchanged. */
