@@ -207,7 +207,7 @@ class OwnFlip(v2.RandomHorizontalFlip):
     [
         (v1.Lambda(abs), "Lambda"),
         (v2.RandomApply([OwnFlip()]), "OwnFlip"),
-        (v2.AugMix(), "AugMix"),
+        (v2.ElasticTransform(), "ElasticTransform"),
         (v2.MixUp(labels_getter=len), "labels_getter"),
     ],
     ids=range(4),
