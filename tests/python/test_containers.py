@@ -127,7 +127,8 @@ def test_a_bad_sample_is_named_and_can_be_skipped():
     members = [("a.png", png(0)), ("a.cls", 0), ("b.cls", 1), ("c.png", png(2)), ("c.cls", "?")]
     write("a.tar", tar_bytes([*members, ("d.png", png(3)), ("d.cls", 3)]))
     assert stoker("check", "a.tar", status=1).stdout.decode().splitlines()[:2] == [
-        "a.tar: b: has no image",
+        "a.tar: b: has no image, only the member 'cls'; a sample's members must follow each other, "
+        "as with tar --sort=name",
         "a.tar: c: its label '?' is not a number",
     ]
     assert read_all("a.tar", "--on-error", "skip")["label"] == [0, 3]
@@ -137,6 +138,18 @@ def test_joined_and_empty_tars():
     write("a.tar", shard_bytes([0, 1]) + shard_bytes([1, 2]))
     write("b.tar", tar_bytes([]))
     assert read_all("a.tar", "b.tar")["label"] == [0, 1, 1, 2]
+
+
+def test_scattered_members_get_the_way_out():
+    write("a.tar", tar_bytes([("1.png", png(0)), ("2.png", png(1)), ("1.cls", 1), ("2.cls", 2)]))
+    assert "1: has no label, only the member 'png'" in refusal("a.tar")
+    assert "tar --sort=name" in refusal("a.tar", "--label", "none")
+
+
+def test_format_tar_takes_class_folders_with_side_files():
+    write("a.tar", tar_bytes([("dog/a.png", png(0)), ("dog/a.xml", "x"), ("cat/b.png", png(1))]))
+    assert read_all("a.tar") == {"key": ["dog/a", "cat/b"]}
+    assert read_all("a.tar", "--format", "tar")["label"] == [1, 0]
 
 
 CLASS_FILES = [

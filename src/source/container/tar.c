@@ -64,7 +64,9 @@ bool tar_choose_framing(Survey *survey, Window *window, Error *error) {
         return false;
     bool has_files = signs.images && (signs.has_folders || signs.has_shared_keys);
     bool wants_fields = settings->path || label_columns(settings->label).size;
-    if (signs.has_companions || wants_fields || !has_files)
+    bool is_forced =
+        signs.has_folders && settings->format && strcmp(settings->format, TAR_FRAMING.name) == 0;
+    if ((signs.has_companions && !is_forced) || wants_fields || !has_files)
         survey->catalog.framing = &WEBDATASET_FRAMING;
     return true;
 }

@@ -202,6 +202,12 @@ static bool parse_sample(const Catalog *catalog, const Record *record, Arena *ar
     if (!list_fields(&window, (Span){0, record->bytes.size}, arena, &fields, &sample->key, error))
         return false;
     const Field *image = find_image(&fields, settings);
+    if (fields.count == 1 && !settings->path &&
+        (!image || scheme_has_labels(&catalog->header.scheme)))
+        return FAIL(error, ERROR_DATA,
+                    "has no %s, only the member '%.*s'; a sample's members must follow each other, "
+                    "as with tar --sort=name",
+                    image ? "label" : "image", BYTES_ARG(fields.items[0].name));
     if (!image)
         return fields_fail_imageless(settings, error);
     return fields_view(&fields, image->span, &sample->data, error) &&
