@@ -23,7 +23,7 @@ typedef enum { FEED_DEALT, FEED_OVER, FEED_FAILED } FeedStatus;
 FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error);
 
 /* Puts another sample into a faulty row, chosen by its position and `replacements`. */
-void feed_replace(const Feed *feed, const Slot *slot, uint32_t row);
+void feed_replace(const Feed *feed, const Slot *slot, uint32_t number);
 
 /* As their namesakes in engine/engine.h. */
 bool feed_seek(Feed *feed, const char *state, Error *error);

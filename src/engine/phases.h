@@ -17,5 +17,5 @@ typedef struct {
 } SlotNotes;
 
 /* Posts the slot's next pass, or leaves it in PHASE_READY or PHASE_FAILED. */
-void phases_advance(const Workshop *shop, const Feed *feed, uint32_t slot, SlotNotes *notes,
+void phases_advance(const Workshop *shop, const Feed *feed, uint32_t number, SlotNotes *notes,
                     Arena *scratch);
