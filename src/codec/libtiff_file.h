@@ -7,15 +7,13 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-#define LIBTIFF_FUNCTIONS(X)                                                                       \
-    X(TIFFClientOpen)                                                                              \
-    X(TIFFClose)                                                                                   \
-    X(TIFFGetField)                                                                                \
-    X(TIFFGetFieldDefaulted)                                                                       \
-    X(TIFFSetField)                                                                                \
-    X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip)                 \
-        X(TIFFTileRowSize) X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented)  \
-            X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
+/* clang-format off */
+#define LIBTIFF_FUNCTIONS(X) \
+    X(TIFFClientOpen) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) \
+    X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip) \
+    X(TIFFTileRowSize) X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented) \
+    X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
+/* clang-format on */
 
 /* Closed when zeroed. It must not move while it is open. */
 typedef struct {

@@ -60,10 +60,14 @@ bool thread_pool_stop(ThreadPool *pool) {
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += JOIN_SECONDS;
+    bool all_ended = true;
     for (int i = 0; i < pool->count; i++) {
-        if (pthread_timedjoin_np(pool->members[i].thread, NULL, &deadline) != 0)
-            return false;
+        if (pthread_timedjoin_np(pool->members[i].thread, NULL, &deadline) == 0)
+            continue;
+        pthread_detach(pool->members[i].thread);
+        all_ended = false;
     }
-    free(pool);
-    return true;
+    if (all_ended)
+        free(pool);
+    return all_ended;
 }

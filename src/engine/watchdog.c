@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/memory.h"
 
+enum { NAMES_SIZE = 64 * 1024 };
+
 typedef struct {
     uint64_t rows_begun;
     double seconds; /* watched since that last changed */
@@ -28,8 +30,6 @@ static void check_on_signal(int number, siginfo_t *info, void *context) {
     Error error;
     if (info->si_code != SI_TIMER || watchdog_check(info->si_value.sival_ptr, &error))
         return;
-    /* Not strictly safe in a handler, but the thread has been in one place for the whole timeout.
-     */
     notice("%s", error.message);
     _exit(1);
 }
@@ -41,6 +41,7 @@ Watchdog *watchdog_create(const Workshop *shop) {
     watchdog->interval = (uint64_t)(CLAMP(settings->timeout / 8, 0.001, 0.1) * 1e9);
     watchdog->last_check = clock_now();
     if (settings->workers == 0) {
+        arena_alloc(&watchdog->names, NAMES_SIZE); /* so that the handler needs no malloc */
         struct sigaction action = {.sa_sigaction = check_on_signal,
                                    .sa_flags = SA_SIGINFO | SA_RESTART};
         struct sigevent event = {.sigev_notify = SIGEV_SIGNAL,

@@ -44,7 +44,7 @@ def test_a_config_file_serves_one_loader_or_several(tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_config_files_as_people_save_them(tmp_path, encoding):
     text = (
-        "# caf\u00e9\r\n\r\nexport STOKER_SEED = 5  # why not\r\nstoker_batch_size=\u201c32\u201d\r\n"
+        "# caf\u00e9\r\n\r\nexport STOKER_SEED = 5  # why\r\nstoker_batch_size=\u201c32\u201d\r\n"
         'HOME=/x\r\nSTOKER_TRANSFORM="Resize(8, "bicubic"),\r\n  ToTensor()" \r\n'
         "STOKER_SOURCE='a b::c'\r\nSTOKER_CACHE_SIZE=1.5 GiB"
     )

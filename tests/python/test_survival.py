@@ -10,7 +10,7 @@ import time
 
 import pytest
 from harness import BUILD, joined, run, stoker
-from processes import group_members, named, started, wait_until
+from processes import group_members, named, started, stat_fields, wait_until
 
 TRAIN = ("--preset", "imagenet-train", "--batch-size", 5)
 every_mode = pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
@@ -61,6 +61,8 @@ def test_a_stuck_sample_ends_the_run(folder, mode):
 @every_mode
 @pytest.mark.parametrize("io", ["--io=pread", "--io=uring"])
 def test_a_stuck_read_ends_the_run(tmp_path, mode, io):
+    if BUILD.name == "tsan" and mode == "--workers=0":
+        pytest.skip("TSan holds the timer's signal back while open() blocks")
     os.mkfifo(tmp_path / "never.jpg")
     (tmp_path / "list.txt").write_text("never.jpg 0\n")
     message = stoker("run", tmp_path / "list.txt", "--timeout", 0.3, mode, io, status=1).stderr
@@ -89,8 +91,9 @@ def test_a_suspended_job_or_a_slow_consumer_is_no_timeout(folder, mode):
 @pytest.mark.parametrize("victim", ["stoker", "stoker-forks"])
 def test_when_one_process_dies_the_others_end(folder, victim):
     with started(folder, *TRAIN, "--epochs", 0, stdout=subprocess.DEVNULL) as process:
-        wait_until(lambda: named(process, "stoker-worker"))
-        os.kill(*named(process, victim), signal.SIGKILL)
+        (worker, *_) = wait_until(lambda: named(process, "stoker-worker"))
+        server = int(stat_fields(worker)[1])
+        os.kill(process.pid if victim == "stoker" else server, signal.SIGKILL)
         wait_until(lambda: not group_members(process.pid))
         assert (b"fork server" in process.stderr.read()) == (victim == "stoker-forks")
         assert process.wait() != 0
