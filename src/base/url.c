@@ -9,8 +9,12 @@ static bool has_scheme(Bytes path, const char *scheme) {
     return path.size >= size && strncasecmp((const char *)path.data, scheme, size) == 0;
 }
 
+bool url_is_https(Bytes path) {
+    return has_scheme(path, "https://");
+}
+
 bool url_is_http(Bytes path) {
-    return has_scheme(path, "http://") || has_scheme(path, "https://");
+    return has_scheme(path, "http://") || url_is_https(path);
 }
 
 bool url_is_s3(Bytes path) {

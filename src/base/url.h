@@ -5,6 +5,7 @@
 
 /* http:// or https://. */
 bool url_is_http(Bytes path);
+bool url_is_https(Bytes path);
 /* s3://BUCKET/KEY, whose key is literal: it has no escapes and no query. */
 bool url_is_s3(Bytes path);
 

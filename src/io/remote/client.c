@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -138,7 +137,8 @@ static char *detour_of(const Client *client, const Download *download) {
     const char *from = NULL, *to = NULL;
     client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_EFFECTIVE_URL, &from);
     client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_REDIRECT_URL, &to);
-    bool is_safe = from && to && (strncasecmp(from, "https:", 6) || !strncasecmp(to, "https:", 6));
+    bool is_safe =
+        from && to && (url_is_https(bytes_of_text(to)) || !url_is_https(bytes_of_text(from)));
     return is_safe ? must_strdup(to) : NULL;
 }
 

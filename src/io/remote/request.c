@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <strings.h>
 
 #include "base/url.h"
 
@@ -35,7 +34,7 @@ static void aim_at_url(Request *request, Requester *requester, const char *url) 
     curl->easy_setopt(request->handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl->easy_setopt(request->handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     curl->easy_setopt(request->handle, CURLOPT_REDIR_PROTOCOLS_STR,
-                      strncasecmp(url, "https:", 6) == 0 ? "https" : "http,https");
+                      url_is_https(bytes_of_text(url)) ? "https" : "http,https");
 }
 
 static void sign(Request *request, Requester *requester) {
