@@ -15,9 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PIL import Image
-
 import stoker
+from PIL import Image
 
 KILLS, SAMPLES, LOADERS = 1000, 10_000_000, 1000
 ALLOWED_GROWTH_MB = 2

@@ -3,9 +3,8 @@
 from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
-
 import stoker
+from numpy.typing import NDArray
 
 Array = NDArray[np.float32]
 HIDDEN, MOST_CLASSES, LEARNING_RATE = 96, 1000, 0.05
