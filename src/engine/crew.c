@@ -72,19 +72,23 @@ void crew_watch_output(Crew *crew, int fd) {
     crew->output_fd = fd;
 }
 
-bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms) {
+bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms, uint64_t nap) {
     if (has_work) {
         int longest = crew->own_worker ? 0 : watchdog_interval_ms(crew->watchdog);
         timeout_ms = timeout_ms < 0 ? longest : MIN(timeout_ms, longest);
     }
     if (timeout_ms == 0 && other_fd < 0)
         return false;
+    bool naps = nap > 0 && nap <= (uint64_t)MAX(timeout_ms, 0) * 1000000;
     bool watch_server = crew->server.pid && crew->loss.kind == ERROR_NONE;
     struct pollfd watched[] = {{other_fd, POLLIN, 0},
-                               {board_signal_fd(crew->shop->board), POLLIN, 0},
+                               {naps ? -1 : board_signal_fd(crew->shop->board), POLLIN, 0},
                                {watch_server ? crew->server.lifeline : -1, POLLIN, 0},
                                {crew->output_fd, 0, 0}};
-    poll(watched, COUNT_OF(watched), timeout_ms);
+    if (naps)
+        ppoll(watched, COUNT_OF(watched), &(struct timespec){.tv_nsec = (long)nap}, NULL);
+    else
+        poll(watched, COUNT_OF(watched), timeout_ms);
     if (watched[1].revents)
         board_clear_signal(crew->shop->board);
     if (watched[2].revents)

@@ -16,5 +16,6 @@ bool crew_attend(Crew *crew, Error *error);
 /* As engine_watch_output. */
 void crew_watch_output(Crew *crew, int fd);
 
-/* As engine_wait. `has_work` says whether rows are posted. */
-bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms);
+/* As engine_wait. `has_work` says whether rows are posted. With a `nap`, in nanoseconds, it sleeps
+ * that long through finished batches. */
+bool crew_wait(Crew *crew, bool has_work, int other_fd, int timeout_ms, uint64_t nap);

@@ -10,6 +10,10 @@
 #include "engine/phases.h"
 #include "engine/trace.h"
 
+/* Waking the engine and the consumer for each tiny batch costs a tenth of the rate. With a deep
+ * queue of them the engine naps instead, and takes several at once. */
+enum { NAP_BATCHES = 4, NAP_LEAST_QUEUE = 12, NAP_MOST_NANOSECONDS = 4000000 };
+
 struct Engine {
     Workshop shop;
     Feed *feed;
@@ -25,6 +29,7 @@ struct Engine {
     bool told_of_rotation;
     FaultLog faults_seen;
     Arena scratch;
+    uint64_t last_delivery, delivery_interval; /* nanoseconds; the second is a running mean */
     uint64_t serial_nanoseconds;
     Buffer trace_events;
 };
@@ -209,6 +214,13 @@ static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *note
     return true;
 }
 
+static void note_delivery(Engine *engine) {
+    uint64_t now = clock_now();
+    uint64_t interval = MIN(now - engine->last_delivery, 2 * NAP_MOST_NANOSECONDS);
+    engine->delivery_interval = (15 * engine->delivery_interval + interval) / 16;
+    engine->last_delivery = now;
+}
+
 static bool deliver(Engine *engine, Delivery *delivery) {
     Board *board = engine->shop.board;
     advance_complete_slots(engine);
@@ -219,6 +231,7 @@ static bool deliver(Engine *engine, Delivery *delivery) {
             break;
         board_dequeue(board);
         if (!slot.header->is_dropped && accept_batch(engine, &slot, &engine->notes[number])) {
+            note_delivery(engine);
             *delivery = (Delivery){number, (uint8_t *)&slot.header->batch - slot.ring};
             return true;
         }
@@ -256,12 +269,20 @@ EngineStatus engine_poll(Engine *engine, Delivery *delivery, Error *error) {
     return status;
 }
 
+static uint64_t nap_length(const Engine *engine) {
+    uint64_t nap = NAP_BATCHES * engine->delivery_interval;
+    uint64_t napped = clock_now() - engine->last_delivery;
+    bool pays =
+        board_queue_length(engine->shop.board) >= NAP_LEAST_QUEUE && nap <= NAP_MOST_NANOSECONDS;
+    return pays && napped < nap ? nap - napped : 0;
+}
+
 bool engine_wait(Engine *engine, int other_fd, int timeout_ms) {
     bool is_running = engine->failure.kind == ERROR_NONE;
     bool has_news = is_running && engine->has_moved;
     engine->has_moved = false;
     return crew_wait(engine->crew, is_running && has_posted_rows(engine), other_fd,
-                     has_news ? 0 : timeout_ms);
+                     has_news ? 0 : timeout_ms, nap_length(engine));
 }
 
 void engine_watch_output(Engine *engine, int fd) {

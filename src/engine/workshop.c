@@ -13,7 +13,7 @@ enum {
     LENDABLE_SLOTS = 4,
     USUALLY_LENT_SLOTS = 2,
     /* Tiny batches are made faster than a thread wakes, so more of them are kept in flight. */
-    TINY_BATCHES_BYTES = 8 << 20,
+    TINY_BATCHES_BYTES = 16 << 20,
     TINY_BATCHES_MOST = 16,
     /* Batches that wait for servers take at most this part of a rank's memory. */
     MEMORY_SHARE = 8,
