@@ -9,20 +9,21 @@
 #include "io/file.h"
 #include "source/folder_scan.h"
 
+/* Also true where the storage fails, which opening it as a list then reports. */
 static bool mentions_file_name(const char *path) {
-    Error unwanted;
-    File *file = file_open(path, &unwanted);
+    Error error = {0};
+    File *file = file_open(path, &error);
     if (!file)
-        return false;
+        return error.kind == ERROR_SYSTEM;
     Buffer head = {0};
     size_t size = MIN(file_size(file), 1 << 16);
     bool found =
-        file_read(file, 0, buffer_extend(&head, size), size, &unwanted) && text_make_utf8(&head);
+        file_read(file, 0, buffer_extend(&head, size), size, &error) && text_make_utf8(&head);
     const char *text = (const char *)head.data;
     found = found && (strcasestr(text, "file_name") || strcasestr(text, "file name"));
     buffer_free(&head);
     file_close(file);
-    return found;
+    return found || error.kind == ERROR_SYSTEM;
 }
 
 /* A file of that name without Hugging Face's column is someone's notes. */

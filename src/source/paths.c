@@ -73,9 +73,9 @@ void path_use_slashes(char *path) {
 }
 
 bool path_is_file(const char *path) {
-    FileFacts facts;
+    FileFacts facts = {0};
     Error unwanted;
-    return file_facts(path, &facts, &unwanted) && !facts.is_folder;
+    return file_facts(path, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
 }
 
 bool paths_are_one(const char *a, const char *b) {

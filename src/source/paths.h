@@ -26,7 +26,8 @@ void path_use_slashes(char *path);
 /* Local paths only. */
 bool path_exists(const char *path);
 bool paths_are_one(const char *a, const char *b);
-/* Local or remote. */
+/* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
+ * cause, and an outage never passes for a data set without labels. */
 bool path_is_file(const char *path);
 
 /* Names that no user made: those that start with a dot, and macOS's sidecar folder. */

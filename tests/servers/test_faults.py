@@ -114,6 +114,12 @@ def test_a_record_list_that_is_out_of_reach_is_not_done_without(server):
     assert f"{server.url}/a.idx: HTTP 500" in failure(f"{server.url}/a.rec", "--timeout=0.5")
 
 
+def test_labels_that_are_out_of_reach_are_not_done_without(server):
+    shutil.copy(server.folder / "a.npy", server.folder / "images.npy")
+    server.fault = lambda request: Fault(304) if request.target == "/labels.npy" else None
+    assert f"{server.url}/labels.npy" in failure(f"{server.url}/images.npy")
+
+
 def test_a_server_that_is_gone(served):
     with FileServer(served) as server:
         url = f"{server.url}/s0.tar"

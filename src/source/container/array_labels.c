@@ -21,20 +21,14 @@ static const struct {
     {"X.", "y."},
 };
 
-static bool is_readable(const char *path) {
-    FileFacts facts;
-    Error ignored;
-    return file_facts(path, &facts, &ignored) && facts.is_seekable;
-}
-
 /* Only one of the two files may have been unpacked. */
 static const char *find_gzipped_or_not(const char *path, Arena *arena) {
-    if (is_readable(path))
+    if (path_is_file(path))
         return path;
     Bytes name = bytes_of_text(path);
     path = text_ends_with(name, ".gz") ? arena_text(arena, path_stem(name))
                                        : arena_format(arena, "%s.gz", path);
-    return is_readable(path) ? path : NULL;
+    return path_is_file(path) ? path : NULL;
 }
 
 static const char *find_labels(const char *path, const Settings *settings, Arena *arena) {
@@ -43,7 +37,7 @@ static const char *find_labels(const char *path, const Settings *settings, Arena
         const char *beside = path_join(arena, folder, bytes_of_text(settings->label));
         if (!label_columns(settings->label).size)
             return NULL;
-        return is_readable(settings->label) || !is_readable(beside) ? settings->label : beside;
+        return path_is_file(settings->label) || !path_is_file(beside) ? settings->label : beside;
     }
     const char *name = path + folder.size, *found = NULL;
     for (size_t i = 0; i < COUNT_OF(PAIRS) && !found; i++) {
