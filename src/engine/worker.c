@@ -1,5 +1,6 @@
 #include "engine/worker.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -27,6 +28,7 @@ struct Worker {
     pthread_rwlock_t *turns;
     uint32_t fair_share; /* of the rows in flight */
     uint64_t load_nanoseconds;
+    uint32_t depth;        /* of read-ahead, when its buffers were last in use */
     uint32_t first, count; /* in the circle of claims */
     Claim claims[MOST_CLAIMS];
 };
@@ -68,12 +70,25 @@ static bool needs_loading(const Slot *slot, const Row *row) {
            !slot->header->is_dropped;
 }
 
+/* Each claim keeps a buffer for the largest file that it has met, and now most will lie idle. */
+static void drop_read_ahead_buffers(Worker *worker) {
+    for (int i = 0; i < MOST_CLAIMS; i++) {
+        fetch_free(&worker->claims[i].fetch);
+        worker->claims[i] = (Claim){0};
+    }
+    malloc_trim(0);
+    worker->depth = 1;
+}
+
 static void claim_rows(Worker *worker) {
     Tools *tools = &worker->tools;
     uint32_t depth = MIN((uint32_t)reader_depth(tools->reader), worker->fair_share);
     uint32_t wanted = MAX(depth, run_length(worker));
     if (worker->count >= wanted)
         return;
+    worker->depth = MAX(worker->depth, depth);
+    if (worker->count == 0 && depth == 1 && worker->depth > 1)
+        drop_read_ahead_buffers(worker);
     if (worker->count == 0)
         worker->first = 0; /* whose buffers are in the cache */
     RowRef rows[MOST_CLAIMS];

@@ -18,7 +18,7 @@ enum {
      * ahead. After the spell, direct reads test the storage again. */
     SLOW_READS = 4,
     SPELL_READS = 1024,
-    SLOW_NANOSECONDS = 50000, /* and one for every 4 bytes; copying from the cache takes less */
+    SLOW_NANOSECONDS = 80000, /* and one for every 2 bytes; copying from the cache takes less */
 };
 
 struct Reader {
@@ -168,7 +168,7 @@ static void read_directly(Reader *reader, Read *read) {
     read_open_now(read, &reader->files);
     while (read->step != READ_DONE)
         read_transfer_now(read);
-    bool slow = clock_now() - start > SLOW_NANOSECONDS + read->buffer.size / 4;
+    bool slow = clock_now() - start > SLOW_NANOSECONDS + read->buffer.size / 2;
     reader->slow_history = (uint8_t)(reader->slow_history << 1 | slow);
     if (slow && __builtin_popcount(reader->slow_history) >= SLOW_READS)
         reader->spell_left = SPELL_READS;
