@@ -1,6 +1,7 @@
 """Fixtures for every Python test. pyproject.toml puts tests/support and the package on the path."""
 
 import os
+import signal
 
 import pytest
 from harness import BUILD, SHARED_DATA, write_class_folders
@@ -12,6 +13,7 @@ LAUNCHER_NAMES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
 @pytest.fixture(scope="session", autouse=True)
 def clean_environment(tmp_path_factory):
     """The build under test, a private cache, and none of the caller's settings."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's `&` ignores it
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
             if name.startswith(LAUNCHER_PREFIXES) or name in LAUNCHER_NAMES:
