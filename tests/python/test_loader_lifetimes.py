@@ -29,6 +29,7 @@ def start_engine(loader):
     """Its process comes first, then its workers."""
     others = set(descendants(os.getpid()))
     len(loader)
+    wait_until(lambda: len(set(descendants(os.getpid())) - others) > 2)
     return [pid for pid in descendants(os.getpid()) if pid not in others]
 
 
