@@ -1,6 +1,7 @@
 #include "engine/fork_server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -161,6 +162,29 @@ static _Noreturn void be_server(const Workshop *shop, int lifeline) {
     _exit(0);
 }
 
+static const char SERVER_KILLED[] = "the fork server was killed, and its workers with it";
+
+/* A server that fails sends its reason first, which the engine reports in its turn. */
+static void end_if_server_was_killed(int number, siginfo_t *info, void *context) {
+    (void)number, (void)context;
+    int saved = errno;
+    if (recv(info->si_fd, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) == 0) {
+        notice("%s", SERVER_KILLED);
+        _exit(1);
+    }
+    errno = saved;
+}
+
+/* By a signal, since the engine may be blocked for long in writing to its consumer. */
+static void follow_server(int lifeline) {
+    struct sigaction action = {.sa_sigaction = end_if_server_was_killed,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigaction(SIGRTMIN + 1, &action, NULL);
+    fcntl(lifeline, F_SETSIG, SIGRTMIN + 1);
+    fcntl(lifeline, F_SETOWN, getpid());
+    fcntl(lifeline, F_SETFL, O_ASYNC);
+}
+
 bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -176,20 +200,22 @@ bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error) {
         close(ends[0]);
     } else {
         *server = (ForkServer){pid, ends[0]};
+        follow_server(ends[0]);
     }
     close(ends[1]);
     return pid > 0;
 }
 
 void fork_server_explain(const ForkServer *server, Error *error) {
-    if (recv(server->lifeline, error, sizeof *error, MSG_DONTWAIT) != (ssize_t)sizeof *error)
-        error_set(error, ERROR_SYSTEM,
-                  "the fork server (process %d) was killed, and its workers with it", server->pid);
+    if (recv(server->lifeline, error, sizeof *error, MSG_PEEK | MSG_DONTWAIT) !=
+        (ssize_t)sizeof *error)
+        error_set(error, ERROR_SYSTEM, "%s", SERVER_KILLED);
 }
 
 void fork_server_stop(ForkServer *server) {
     if (!server->pid)
         return;
+    fcntl(server->lifeline, F_SETFL, 0);
     shutdown(server->lifeline, SHUT_WR);
     if (poll(&(struct pollfd){.fd = server->lifeline}, 1, STOP_MILLISECONDS) <= 0)
         kill(server->pid, SIGKILL);

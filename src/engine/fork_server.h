@@ -11,6 +11,7 @@ typedef struct {
     int lifeline; /* a socket that either side sees closed when the other ends */
 } ForkServer;
 
+/* Until it is stopped, killing the server ends this process too, with a message. */
 bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error);
 
 /* Why the server ended, once `lifeline` is readable. */

@@ -89,8 +89,13 @@ def test_a_suspended_job_or_a_slow_consumer_is_no_timeout(folder, mode):
 
 
 @pytest.mark.parametrize("victim", ["stoker", "stoker-forks"])
-def test_when_one_process_dies_the_others_end(folder, victim):
-    with started(folder, *TRAIN, "--epochs", 0, stdout=subprocess.DEVNULL) as process:
+@pytest.mark.parametrize(
+    "stdout", [subprocess.DEVNULL, subprocess.PIPE], ids=["flowing", "blocked"]
+)
+def test_when_one_process_dies_the_others_end(folder, victim, stdout):
+    if BUILD.name == "tsan" and stdout == subprocess.PIPE:
+        pytest.skip("TSan holds signals back while write() blocks")
+    with started(folder, *TRAIN, "--epochs", 0, stdout=stdout) as process:
         (worker, *_) = wait_until(lambda: named(process, "stoker-worker"))
         server = int(stat_fields(worker)[1])
         os.kill(process.pid if victim == "stoker" else server, signal.SIGKILL)
