@@ -6,6 +6,7 @@ option(STOKER_WERROR "Treat warnings as errors" OFF)
 set(STOKER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)
 
 foreach(layer IN LISTS STOKER_LAYERS)
@@ -25,3 +26,5 @@ if(STOKER_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
+
+stoker_report_missing()

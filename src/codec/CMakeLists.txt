@@ -3,6 +3,6 @@ stoker_require(png PACKAGE libpng-dev HEADER png.h LIBRARIES png)
 stoker_require(deflate PACKAGE libdeflate-dev HEADER libdeflate.h LIBRARIES deflate)
 stoker_require(webp PACKAGE libwebp-dev HEADER webp/demux.h LIBRARIES webpdemux webp)
 stoker_require(gif PACKAGE libgif-dev HEADER gif_lib.h LIBRARIES gif)
-stoker_require(tiff PACKAGE libtiff-dev HEADER tiffio.h) # loaded on first need
+stoker_require(tiff PACKAGE libtiff-dev HEADER tiffio.h LIBRARIES tiff ON_NEED)
 stoker_layer(codec stoker_base system::jpeg system::png system::deflate system::webp system::gif
-             system::tiff ${CMAKE_DL_LIBS})
+             system::tiff)

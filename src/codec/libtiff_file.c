@@ -1,14 +1,11 @@
 #include "codec/libtiff_file.h"
 
-#include <dlfcn.h>
-
+#include "base/library.h"
 #include "codec/codec.h"
 
-#if TIFFLIB_VERSION >= 20221213
-#define LIBRARY_NAME "libtiff.so.6"
-#else
-#define LIBRARY_NAME "libtiff.so.5"
-#endif
+#define FUNCTION(name) {#name, offsetof(LibtiffFile, name)},
+static const LibraryFunction FUNCTIONS[] = {LIBTIFF_FUNCTIONS(FUNCTION)};
+static const Library LIBTIFF = {"tiff", "libtiff", "libtiff-dev", FUNCTIONS, COUNT_OF(FUNCTIONS)};
 
 static void keep_fault(thandle_t client, const char *module, const char *format,
                        va_list arguments) {
@@ -18,20 +15,14 @@ static void keep_fault(thandle_t client, const char *module, const char *format,
         vsnprintf(tiff->fault, sizeof tiff->fault, format, arguments);
 }
 
-/* The library is never unloaded, so its handle needs no closing. */
 static bool load_library(LibtiffFile *tiff, Error *error) {
-    void *library = dlopen(LIBRARY_NAME, RTLD_NOW | RTLD_LOCAL);
-    bool ok = library != NULL;
-#define LOAD(name) ok = ok && (tiff->name = (__typeof__(name) *)dlsym(library, #name));
-    LIBTIFF_FUNCTIONS(LOAD)
-#undef LOAD
-    if (!ok)
-        return FAIL(error, ERROR_SYSTEM, "reading TIFF needs libtiff: %s; install it", dlerror());
+    tiff->is_loaded = library_load(&LIBTIFF, tiff, error) != NULL;
+    if (!tiff->is_loaded)
+        return false;
     /* Before version 4.5, handlers can only be set for the whole process. */
     tiff->TIFFSetWarningHandler(NULL);
     tiff->TIFFSetErrorHandler(NULL);
     tiff->TIFFSetErrorHandlerExt(keep_fault);
-    tiff->library = library;
     return true;
 }
 
@@ -62,7 +53,7 @@ static int do_nothing(thandle_t client) {
 
 bool libtiff_open(LibtiffFile *tiff, Bytes encoded, Error *error) {
     libtiff_close(tiff);
-    if (!tiff->library && !load_library(tiff, error))
+    if (!tiff->is_loaded && !load_library(tiff, error))
         return false;
     tiff->encoded = encoded;
     tiff->position = 0;

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t position;
     bool ran_out;    /* libtiff read past the end, which it doesn't always mind */
     char fault[200]; /* libtiff's last complaint */
-    void *library;
+    bool is_loaded;
 #define DECLARE(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
     LIBTIFF_FUNCTIONS(DECLARE)
 #undef DECLARE

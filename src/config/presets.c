@@ -1,18 +1,13 @@
 #include "config/presets.h"
 
 #include <dirent.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
+#include "base/installed.h"
 #include "base/suggest.h"
 
 static const char *presets_folder(Arena *arena) {
-    char executable[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
-        return "share/stoker/presets";
-    return arena_format(arena, "%s/share/stoker/presets", dirname(dirname(executable)));
+    return installed_path(arena_alloc(arena, PATH_MAX), "share/stoker/presets");
 }
 
 static int is_visible(const struct dirent *entry) {

@@ -1,4 +1,3 @@
-# Only the header: oneDNN is loaded on first need.
-stoker_require(dnnl PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.h)
-stoker_layer(core stoker_kernel system::dnnl ${CMAKE_DL_LIBS})
+stoker_require(dnnl PACKAGE libdnnl-dev HEADER oneapi/dnnl/dnnl.h LIBRARIES dnnl ON_NEED)
+stoker_layer(core stoker_kernel system::dnnl)
 add_subdirectory(cuda)

@@ -4,10 +4,9 @@
 #include <oneapi/dnnl/dnnl.h>
 #include <oneapi/dnnl/dnnl_debug.h>
 #include <sched.h>
-#include <stddef.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/library.h"
 #include "base/memory.h"
 
 // clang-format off
@@ -21,7 +20,7 @@
     X(primitive_desc_create)
 #endif
 
-#define FUNCTIONS(X) VERSION_FUNCTIONS(X) \
+#define ONEDNN_FUNCTIONS(X) VERSION_FUNCTIONS(X) \
     X(set_primitive_cache_capacity) X(status2str) X(engine_create) X(engine_destroy) \
     X(stream_create) X(stream_wait) X(stream_destroy) X(reorder_primitive_desc_create) \
     X(primitive_desc_query) X(primitive_desc_destroy) X(primitive_create) X(primitive_execute) \
@@ -40,7 +39,7 @@ typedef struct {
 
 struct Onednn {
 #define DECLARE(name) __typeof__(dnnl_##name) *(name);
-    FUNCTIONS(DECLARE)
+    ONEDNN_FUNCTIONS(DECLARE)
     void (*set_openmp_threads)(int); /* NULL where oneDNN was built without OpenMP */
     dnnl_engine_t engine;
     dnnl_stream_t stream; /* set once all is loaded */
@@ -48,12 +47,9 @@ struct Onednn {
     Primitive cache[CACHE_SIZE];
 };
 
-static const struct {
-    const char *name;
-    size_t offset;
-} SYMBOLS[] = {
-#define SYMBOL(name) {"dnnl_" #name, offsetof(Onednn, name)},
-    FUNCTIONS(SYMBOL)};
+#define FUNCTION(name) {"dnnl_" #name, offsetof(Onednn, name)},
+static const LibraryFunction FUNCTIONS[] = {ONEDNN_FUNCTIONS(FUNCTION)};
+static const Library ONEDNN = {"dnnl", "oneDNN", "libdnnl-dev", FUNCTIONS, COUNT_OF(FUNCTIONS)};
 
 static const dnnl_alg_kind_t ALGORITHMS[] = {
     [ONEDNN_ADD] = dnnl_binary_add,
@@ -68,29 +64,20 @@ static bool check(const Onednn *onednn, dnnl_status_t status, Error *error) {
 }
 
 /* With OMP_PROC_BIND set, OpenMP ties the thread that loads it to one CPU: every worker to the
- * same. The library is never unloaded, which OpenMP would not survive. */
-static void *open_library(const char *name) {
+ * same. */
+static void *open_library(Onednn *onednn, Error *error) {
     cpu_set_t allowed;
     bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-    void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
+    void *library = library_load(&ONEDNN, onednn, error);
     if (known)
         sched_setaffinity(0, sizeof allowed, &allowed);
     return library;
 }
 
 static bool load(Onednn *onednn, Error *error) {
-    char name[32];
-    snprintf(name, sizeof name, "libdnnl.so.%d", DNNL_VERSION_MAJOR);
-    void *library = open_library(name);
-    for (size_t i = 0; i < COUNT_OF(SYMBOLS); i++) {
-        void *function = library ? dlsym(library, SYMBOLS[i].name) : NULL;
-        if (!function)
-            return FAIL(error, ERROR_SYSTEM,
-                        "oneDNN can't be loaded (%s); on Debian or Ubuntu: apt-get install "
-                        "libdnnl-dev",
-                        dlerror());
-        *(void **)((char *)onednn + SYMBOLS[i].offset) = function;
-    }
+    void *library = open_library(onednn, error);
+    if (!library)
+        return false;
     *(void **)&onednn->set_openmp_threads = dlsym(library, "omp_set_num_threads");
     /* Its own cache would keep a thousand primitives. */
     return check(onednn, onednn->set_primitive_cache_capacity(0), error) &&

@@ -1,1 +1,1 @@
-stoker_layer(transform stoker_codec stoker_kernel stoker_base ${CMAKE_DL_LIBS})
+stoker_layer(transform stoker_codec stoker_kernel stoker_base)
