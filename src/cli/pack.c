@@ -8,8 +8,8 @@
 #include "cli/pack_output.h"
 #include "cli/pack_sample.h"
 #include "cli/progress.h"
+#include "source/archive/webdataset.h"
 #include "source/container/fields.h"
-#include "source/container/webdataset.h"
 
 typedef struct {
     Settings settings; /* a shallow copy, with the fields to keep as its --emit */

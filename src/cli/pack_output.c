@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "io/path.h"
 #include "source/expand.h"
-#include "source/paths.h"
 
 enum { MOST_DIGITS = 20 };
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/pack_writer.h"
 #include "source/container/pack_notes.h"
-#include "source/container/recordio.h"
+#include "source/recordio/recordio.h"
 
 enum { RECORDS, LIST, NOTES };
 

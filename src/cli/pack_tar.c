@@ -4,10 +4,11 @@
 
 #include "cli/pack_writer.h"
 #include "codec/decoder.h"
-#include "source/container/archive_folders.h"
+#include "io/path.h"
+#include "source/archive/folders.h"
+#include "source/archive/webdataset.h"
 #include "source/container/pack_notes.h"
-#include "source/container/webdataset.h"
-#include "source/paths.h"
+#include "source/image_file.h"
 
 enum { END_SIZE = 2 * TAR_BLOCK };
 
@@ -73,7 +74,7 @@ static bool finish(PackShard *shard, Error *error) {
 /* The key as WebDataset can take it: with no dot in its last name, no way out of the archive, and
  * no name that readers pass over. */
 static Bytes safe_base(Bytes key, Arena *arena) {
-    key = folders_path(path_image_name(key) == NOT_AN_IMAGE_NAME ? key : path_stem(key));
+    key = folders_path(!path_names_image(key) ? key : path_stem(key));
     char *base = arena_text(arena, key);
     size_t folder = path_folder(key).size;
     for (size_t i = 0; i < key.size; i++)

@@ -1,8 +1,8 @@
 /* The containers that `stoker pack` writes, one shard at a time. */
 #pragma once
 
+#include "base/name_table.h"
 #include "io/output_file.h"
-#include "source/name_table.h"
 #include "source/source.h"
 
 /* What all samples of a data set share. */

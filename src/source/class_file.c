@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "base/json.h"
 #include "base/suggest.h"
 #include "base/text.h"
-#include "source/json.h"
 #include "source/list/column_names.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "source/name_table.h"
+#include "base/name_table.h"
 
 typedef struct {
     size_t count;

@@ -6,11 +6,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/name_table.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "io/path.h"
 #include "io/remote/s3_listing.h"
-#include "source/name_table.h"
-#include "source/paths.h"
+#include "source/image_file.h"
 
 enum { LARGEST_TOTAL_BYTES = 1 << 28 };
 

@@ -49,8 +49,3 @@ typedef struct {
 static inline bool labels_are_off(const Settings *settings) {
     return settings->label && strcmp(settings->label, "none") == 0;
 }
-
-extern const SourceFormat FOLDER_FORMAT, IMAGES_FORMAT, COCO_FORMAT, LIST_FORMAT;
-
-/* The formats in source/container/, in the order to probe them, ending with NULL. */
-extern const SourceFormat *const CONTAINER_FORMATS[];

@@ -17,7 +17,7 @@
 #include "base/parallel.h"
 #include "base/url.h"
 #include "io/output_file.h"
-#include "source/paths.h"
+#include "io/path.h"
 
 static const char MAGIC[8] = "STOKERix";
 

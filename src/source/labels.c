@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/name_table.h"
 #include "source/class_file.h"
-#include "source/name_table.h"
 
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {
     if (info->label_kind == LABEL_VECTOR)

@@ -1,7 +1,8 @@
 #include "source/mask.h"
 
 #include "base/url.h"
-#include "source/paths.h"
+#include "io/path.h"
+#include "source/image_file.h"
 
 static const char KEY[] = "{key}";
 
@@ -13,7 +14,7 @@ static Bytes without_first_folder(Bytes path) {
 }
 
 static const char *mask_path(const MaskRule *rule, Bytes key, Arena *arena) {
-    if (!rule->keeps_extension && path_image_name(key) != NOT_AN_IMAGE_NAME)
+    if (!rule->keeps_extension && path_names_image(key))
         key = path_stem(key);
     for (int i = 0; i < rule->folders_dropped; i++)
         key = without_first_folder(key);

@@ -1,47 +1,12 @@
 #include "source/parts.h"
 
-#include "base/suggest.h"
+#include "base/parallel_try.h"
+#include "source/decompress.h"
 #include "source/expand.h"
-#include "source/folder_contents.h"
-#include "source/gzip.h"
-#include "source/parallel_try.h"
-#include "source/paths.h"
-#include "source/stream_part.h"
-
-/* Probed after the containers, whose signatures are surer. */
-static const SourceFormat *const PLAIN_FORMATS[] = {&FOLDER_FORMAT, &IMAGES_FORMAT, &COCO_FORMAT,
-                                                    &LIST_FORMAT, NULL};
-
-/* All formats in the order to probe them; NULL after the last. */
-static const SourceFormat *format_at(size_t number) {
-    size_t containers = 0;
-    while (CONTAINER_FORMATS[containers])
-        containers++;
-    return number < containers ? CONTAINER_FORMATS[number] : PLAIN_FORMATS[number - containers];
-}
-
-static const char *format_names(Arena *arena) {
-    const char *names = format_at(0)->name;
-    for (size_t i = 1; format_at(i); i++)
-        names = arena_format(arena, "%s, %s", names, format_at(i)->name);
-    return names;
-}
-
-static const SourceFormat *format_named(const char *name, Arena *arena, Error *error) {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; format_at(i); i++) {
-        if (strcmp(format_at(i)->name, name) == 0)
-            return format_at(i);
-        suggestion_offer(&suggestion, format_at(i)->name);
-    }
-    if (suggestion.nearest)
-        error_set(error, ERROR_USAGE, "--format: '%s' is unknown; did you mean %s?", name,
-                  suggestion.nearest);
-    else
-        error_set(error, ERROR_USAGE, "--format: '%s' is unknown; use one of %s", name,
-                  format_names(arena));
-    return NULL;
-}
+#include "source/folder/contents.h"
+#include "source/formats.h"
+#include "source/image_file.h"
+#include "source/stream/part.h"
 
 static Bytes inflate_head(Bytes gzipped, Arena *arena) {
     Buffer inflated = {0};
@@ -62,20 +27,6 @@ static bool probe_path(Probe *probe, Patience patience, Arena *arena, Error *err
     return true;
 }
 
-static const SourceFormat *format_of(const Probe *probe, Arena *arena, Error *error) {
-    for (size_t i = 0; format_at(i); i++) {
-        if (format_at(i)->probe(probe))
-            return format_at(i);
-    }
-    if (probe->facts.is_seekable && probe->facts.size == 0)
-        error_set(error, ERROR_DATA, "%s: the file is empty", probe->path);
-    else
-        error_set(error, ERROR_DATA,
-                  "%s: not a data set in a known format; --format forces one of %s", probe->path,
-                  format_names(arena));
-    return NULL;
-}
-
 typedef struct {
     const Settings *settings;
     IndexStore *indexes;
@@ -92,7 +43,7 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
     if (part->needs_stream)
         return true;
     const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
-    if (!format && !(format = format_of(&probe, arena, error)))
+    if (!format && !(format = format_of(&probe, error)))
         return false;
     PartRequest request = {&probe, opening->settings, opening->indexes, part->files,
                            opening->parts->count == 1};
@@ -118,7 +69,7 @@ static bool replace_folders(TextList *paths, Patience patience, Arena *arena, Er
     bool ok = true;
     for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
         size_t size_before = replaced.size;
-        if (path_image_name(bytes_of_text(*path)) == NOT_AN_IMAGE_NAME)
+        if (!path_names_image(bytes_of_text(*path)))
             ok = folder_contents_add(*path, patience, arena, &replaced, error);
         if (replaced.size == size_before)
             buffer_append(&replaced, path, sizeof *path);
@@ -134,9 +85,8 @@ static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *a
     Buffer parts = {0};
     OpenPart *images = NULL;
     for (size_t i = 0; i < paths.count; i++) {
-        bool is_image = forced
-                            ? forced == &IMAGES_FORMAT
-                            : path_image_name(bytes_of_text(paths.items[i])) != NOT_AN_IMAGE_NAME;
+        bool is_image =
+            forced ? forced == &IMAGES_FORMAT : path_names_image(bytes_of_text(paths.items[i]));
         if (is_image && images) {
             images->files.count++;
             continue;
@@ -181,7 +131,7 @@ static bool drop_empty_parts(PartList *parts, Error *error) {
 bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
                 Error *error) {
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
-    if (settings->format && !(opening.forced = format_named(settings->format, arena, error)))
+    if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
     TextList paths;
     if (!expand_sources(settings->sources, patience_of(settings), arena, &paths, error))

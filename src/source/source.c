@@ -4,12 +4,12 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/parallel_try.h"
 #include "base/url.h"
 #include "source/labels.h"
 #include "source/mask.h"
-#include "source/parallel_try.h"
 #include "source/parts.h"
-#include "source/stream_part.h"
+#include "source/stream/part.h"
 
 struct Source {
     const Settings *settings;

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "source/stream_part.h"
-#include "source/stream_shard.h"
+#include "source/stream/part.h"
+#include "source/stream/shard.h"
 
 /* Shards that are read at once when shuffling. It is part of what a seed means. */
 enum { INTERLEAVED_SHARDS = 4 };

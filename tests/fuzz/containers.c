@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "source/container/example.h"
-#include "source/container/tar_member.h"
+#include "source/archive/tar_member.h"
 #include "source/stream.h"
+#include "source/tfrecord/example.h"
 
 enum { MOST_SAMPLES = 64 };
 

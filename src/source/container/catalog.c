@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/suggest.h"
-#include "source/container/archive_folders.h"
+#include "source/archive/folders.h"
 #include "source/container/fields.h"
 
 enum { MOST_COLUMNS_SHOWN = 24 };

@@ -1,8 +1,8 @@
 #include "source/container/framing.h"
 
-#include "source/container/recordio.h"
-#include "source/container/tar_member.h"
-#include "source/container/tfrecord.h"
+#include "source/archive/tar_member.h"
+#include "source/recordio/recordio.h"
+#include "source/tfrecord/tfrecord.h"
 
 /* Indexes store places in this table. */
 static const struct {

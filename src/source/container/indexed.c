@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "source/paths.h"
+#include "io/path.h"
 
 typedef struct {
     char *path;

@@ -4,8 +4,8 @@
 
 #include "base/memory.h"
 #include "io/file.h"
-#include "source/container/decompress.h"
 #include "source/container/framing.h"
+#include "source/decompress.h"
 
 enum { STORED_CAPACITY = 128 << 10 };
 
@@ -109,12 +109,12 @@ static void start_member(Input *input) {
 static bool step_member(Input *input, Error *error) {
     const Compression *compression = input->compression;
     size_t left = input->flow.in_size, room = input->flow.out_size;
-    Step step = compression->step(input->member, &input->flow);
+    FlowStatus step = compression->step(input->member, &input->flow);
     bool is_stuck =
-        step == STEP_MORE && input->flow.in_size == left && input->flow.out_size == room;
-    if (step == STEP_DAMAGED || (is_stuck && left))
+        step == FLOW_MORE && input->flow.in_size == left && input->flow.out_size == room;
+    if (step == FLOW_DAMAGED || (is_stuck && left))
         return FAIL(error, ERROR_DATA, "the %s data is damaged; copy it again", compression->name);
-    if (step == STEP_END) {
+    if (step == FLOW_END) {
         compression->finish(input->member);
         input->member = NULL;
     } else if (is_stuck && input->stored_has_ended) {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "source/container/pipe.h"
+#include "io/pipe.h"
 
 typedef struct Input Input;
 

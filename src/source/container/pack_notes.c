@@ -1,7 +1,7 @@
 #include "source/container/pack_notes.h"
 
+#include "base/json.h"
 #include "base/text.h"
-#include "source/json.h"
 
 static JsonItems items_of(Bytes notes, const char *name) {
     Bytes list;

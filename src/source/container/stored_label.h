@@ -1,7 +1,7 @@
 /* Labels as containers store them, and the one kind that all of a container's are given. */
 #pragma once
 
-#include "source/name_table.h"
+#include "base/name_table.h"
 #include "source/source.h"
 
 typedef enum {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
-#include "source/container/archive_folders.h"
+#include "io/path.h"
+#include "source/archive/folders.h"
 #include "source/container/fields.h"
-#include "source/paths.h"
 
 enum { MOST_COLUMNS = 1024 };
 

@@ -1,13 +1,14 @@
 #include "source/list/columns.h"
 
+#include "base/json.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "io/path.h"
 #include "source/detection.h"
 #include "source/format.h"
-#include "source/json.h"
+#include "source/image_file.h"
 #include "source/list/column_names.h"
 #include "source/list/numbers.h"
-#include "source/paths.h"
 
 static const char *describe_columns(Rows *rows) {
     if (!rows->has_header)
@@ -62,7 +63,7 @@ bool columns_find(Rows *rows, const char *option, Bytes name, size_t *column) {
 }
 
 static bool names_image(const Rows *rows, size_t column) {
-    return path_image_name(text_trim(rows_cell(rows, column))) != NOT_AN_IMAGE_NAME;
+    return path_names_image(text_trim(rows_cell(rows, column)));
 }
 
 static bool is_number(const Rows *rows, size_t column) {

@@ -1,8 +1,8 @@
 /* Splitting lines into cells. libcsv knows neither runs of spaces nor stray quotes, and copies
  * every cell. */
 #include "base/text.h"
+#include "source/image_file.h"
 #include "source/list/rows.h"
-#include "source/paths.h"
 
 enum { MOST_CELLS = 1 << 16 };
 
@@ -60,7 +60,7 @@ static const char *word_end(const char *at) {
 static const char *image_name_end(const Rows *rows, const char *at) {
     for (const char *end; !ends_line(*at); at = skip_padding(rows, end)) {
         end = word_end(at);
-        if (path_image_name(text_trim(between(at, end))) != NOT_AN_IMAGE_NAME)
+        if (path_names_image(text_trim(between(at, end))))
             return end;
     }
     return NULL;

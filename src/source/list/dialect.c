@@ -3,8 +3,9 @@
 #include <ctype.h>
 
 #include "base/text.h"
+#include "io/path.h"
+#include "source/image_file.h"
 #include "source/list/rows.h"
-#include "source/paths.h"
 
 /* In the order in which they win a tie. */
 static const char DELIMITERS[] = "\t;,|";
@@ -17,7 +18,7 @@ static size_t image_name_size(Bytes line) {
         size_t end = dot + 1;
         while (end < line.size && isalnum(line.data[end]))
             end++;
-        if (path_image_name((Bytes){line.data, end}) != NOT_AN_IMAGE_NAME &&
+        if (path_names_image((Bytes){line.data, end}) &&
             (end == line.size || line.data[end] >= 0x80 || strchr(" \t;,|\"'", line.data[end])))
             return end;
     }
@@ -32,54 +33,54 @@ typedef struct {
     int spaced;          /* lines with a space inside */
     const char *heading; /* the line before the first name, or the first of all */
     Bytes first_named;
-} Survey;
+} Signs;
 
-static void survey_name(Survey *survey, Bytes line, size_t name_size) {
+static void add_signs(Signs *signs, Bytes line, size_t name_size) {
     Bytes rest = {line.data + name_size, line.size - name_size};
     Bytes next = text_trim(rest);
     /* A quote here closes the name's own cell, or opens the next one. */
     if (next.size && (*next.data == '"' || *next.data == '\'') &&
         memchr(line.data, *next.data, name_size) &&
         !memchr(rest.data, '\t', next.data - rest.data)) {
-        survey->single_quoted += *next.data == '\'';
+        signs->single_quoted += *next.data == '\'';
         rest = (Bytes){next.data + 1, next.size - 1};
         next = text_trim(rest);
     }
-    if (survey->named++ == 0)
-        survey->first_named = line;
+    if (signs->named++ == 0)
+        signs->first_named = line;
     if (next.size && strchr(DELIMITERS, *next.data)) {
-        survey->followers[*next.data]++;
+        signs->followers[*next.data]++;
     } else if (next.size) {
-        survey->followers[memchr(rest.data, '\t', next.data - rest.data) ? '\t' : ' ']++;
+        signs->followers[memchr(rest.data, '\t', next.data - rest.data) ? '\t' : ' ']++;
     } else {
         const uint8_t *space = memchr(line.data, ' ', line.size);
         double number;
-        survey->numbered += space && text_to_real((Bytes){line.data, space - line.data}, &number);
+        signs->numbered += space && text_to_real((Bytes){line.data, space - line.data}, &number);
     }
 }
 
-static Survey survey_lines(const Rows *rows) {
-    Survey survey = {.heading = rows->first};
+static Signs read_signs(const Rows *rows) {
+    Signs signs = {.heading = rows->first};
     Lines lines = {.rest = {(const uint8_t *)rows->first, rows->end - rows->first}};
     const char *previous = rows->first;
-    for (Bytes whole; survey.lines < SAMPLE_ROWS && lines_next(&lines, &whole);) {
+    for (Bytes whole; signs.lines < SAMPLE_ROWS && lines_next(&lines, &whole);) {
         Bytes line = text_trim(whole);
         if (line.size == 0)
             continue;
-        survey.lines++;
-        survey.spaced += memchr(line.data, ' ', line.size) != NULL;
+        signs.lines++;
+        signs.spaced += memchr(line.data, ' ', line.size) != NULL;
         size_t name_size = image_name_size(line);
-        if (name_size && survey.named == 0)
-            survey.heading = previous;
+        if (name_size && signs.named == 0)
+            signs.heading = previous;
         if (name_size)
-            survey_name(&survey, line, name_size);
+            add_signs(&signs, line, name_size);
         previous = (const char *)whole.data;
     }
-    return survey;
+    return signs;
 }
 
-static char most_frequent_follower(const Survey *survey) {
-    const int *followers = survey->followers;
+static char most_frequent_follower(const Signs *signs) {
+    const int *followers = signs->followers;
     char best = ' ';
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
         if (followers[(int)*delimiter] > followers[(int)best])
@@ -87,7 +88,7 @@ static char most_frequent_follower(const Survey *survey) {
     }
     if (best == '\t' && followers[' '])
         return ' ';
-    return followers[(int)best] && 2 * followers[(int)best] >= survey->named - 1 ? best : '\0';
+    return followers[(int)best] && 2 * followers[(int)best] >= signs->named - 1 ? best : '\0';
 }
 
 /* The share of the first rows that `dialect` splits. */
@@ -132,20 +133,20 @@ static char take_declared_delimiter(Rows *rows) {
 
 Dialect dialect_detect(Rows *rows, Bytes root) {
     Dialect dialect = {.delimiter = take_declared_delimiter(rows)};
-    Survey survey = survey_lines(rows);
-    dialect.quote = 2 * survey.single_quoted > survey.named ? '\'' : '"';
+    Signs signs = read_signs(rows);
+    dialect.quote = 2 * signs.single_quoted > signs.named ? '\'' : '"';
     if (!dialect.delimiter)
-        dialect.delimiter = most_frequent_follower(&survey);
+        dialect.delimiter = most_frequent_follower(&signs);
     if (dialect.delimiter)
         return dialect;
     /* "2024 trip/a.jpg" and "a, b.jpg" may be whole paths. */
-    if (survey.named && path_exists(path_join(&rows->arena, root, survey.first_named)))
+    if (signs.named && path_exists(path_join(&rows->arena, root, signs.first_named)))
         return (Dialect){'\n', dialect.quote, false};
-    dialect.delimiter = best_splitter(rows, survey.heading, dialect.quote);
+    dialect.delimiter = best_splitter(rows, signs.heading, dialect.quote);
     if (dialect.delimiter)
         return dialect;
-    dialect.numbers_lead = survey.named && survey.numbered == survey.named;
-    bool is_spaced = survey.named ? dialect.numbers_lead : 2 * survey.spaced > survey.lines;
+    dialect.numbers_lead = signs.named && signs.numbered == signs.named;
+    bool is_spaced = signs.named ? dialect.numbers_lead : 2 * signs.spaced > signs.lines;
     dialect.delimiter = is_spaced ? ' ' : '\n';
     return dialect;
 }

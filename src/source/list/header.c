@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "source/list/column_names.h"
 #include "source/list/rows.h"
-#include "source/paths.h"
 
 /* A copy of one of the first rows. */
 typedef struct {
@@ -13,10 +12,10 @@ typedef struct {
     size_t count, filled;
     size_t known; /* a score for cells that are known names of columns */
     bool is_comment;
-} Record;
+} TopRow;
 
 typedef struct {
-    Record records[SAMPLE_ROWS];
+    TopRow records[SAMPLE_ROWS];
     size_t count;
     size_t path_cell; /* in the last record, which is the first to name an image; or NO_COLUMN */
     bool is_spaced;
@@ -47,8 +46,8 @@ static size_t name_score(const char *cell, const Settings *settings) {
 }
 
 /* NumPy writes its header as a comment. */
-static Record copy_record(Rows *rows, const Settings *settings) {
-    Record record = {.start = rows->row, .end = rows->next, .is_comment = rows_is_comment(rows)};
+static TopRow copy_record(Rows *rows, const Settings *settings) {
+    TopRow record = {.start = rows->row, .end = rows->next, .is_comment = rows_is_comment(rows)};
     record.cells = arena_alloc(&rows->arena, rows->count * sizeof *record.cells);
     for (size_t i = 0; i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
@@ -69,7 +68,7 @@ static void read_top(Rows *rows, const Settings *settings, Top *top) {
     while (top->count < SAMPLE_ROWS && top->path_cell == NO_COLUMN && rows->read(rows)) {
         if (rows->count == 0)
             continue;
-        Record *record = &top->records[top->count++];
+        TopRow *record = &top->records[top->count++];
         *record = copy_record(rows, settings);
         if (!rows_is_comment(rows))
             top->path_cell = rows_image_cell(rows);
@@ -78,12 +77,12 @@ static void read_top(Rows *rows, const Settings *settings, Top *top) {
 
 /* The record with the most known names. A title may hold one too, but is narrower than the rows,
  * unless spaces split it; and a class may be named like a column. */
-static const Record *find_known_header(const Top *top) {
-    const Record *row = &top->records[top->count - 1];
-    const Record *best = NULL;
+static const TopRow *find_known_header(const Top *top) {
+    const TopRow *row = &top->records[top->count - 1];
+    const TopRow *best = NULL;
     size_t widest_above = 0;
     bool has_path = top->path_cell != NO_COLUMN;
-    for (const Record *record = top->records; record < row + !has_path; record++) {
+    for (const TopRow *record = top->records; record < row + !has_path; record++) {
         bool is_sure = record->known > 1 || record->known >= row->count;
         bool is_likely = record->known && record->filled >= MIN(2, row->count) &&
                          (has_path ? !top->is_spaced || record->count > 2 * row->count / 3 + 1
@@ -98,7 +97,7 @@ static const Record *find_known_header(const Top *top) {
 }
 
 /* pandas writes 0, 1, ... over columns that have no names. */
-static bool counts_columns(const Record *record) {
+static bool counts_columns(const TopRow *record) {
     size_t first = !*record->cells[0];
     for (size_t i = first; i < record->count; i++) {
         int64_t number;
@@ -110,7 +109,7 @@ static bool counts_columns(const Record *record) {
 }
 
 /* Whether `record` is a row like `row`, although its path has no image's extension. */
-static bool is_row_like(const Record *record, const Record *row, size_t path_cell) {
+static bool is_row_like(const TopRow *record, const TopRow *row, size_t path_cell) {
     if (record->is_comment || record->count != row->count || counts_columns(record))
         return false;
     for (size_t i = 0; i < row->count; i++) {
@@ -123,7 +122,7 @@ static bool is_row_like(const Record *record, const Record *row, size_t path_cel
            (strchr(path, '/') && !strchr(path, ' '));
 }
 
-static bool heads_numbers(const Record *record, const Record *row) {
+static bool heads_numbers(const TopRow *record, const TopRow *row) {
     bool any = false;
     for (size_t i = 0; i < record->count; i++) {
         if (is_number(record->cells[i]))
@@ -134,9 +133,9 @@ static bool heads_numbers(const Record *record, const Record *row) {
 }
 
 /* Where no name is known, only shape tells the first row, and a header, from a title. */
-static const Record *find_first_row(const Top *top, const Record **header) {
-    const Record *last = &top->records[top->count - 1];
-    const Record *first = last;
+static const TopRow *find_first_row(const Top *top, const TopRow **header) {
+    const TopRow *last = &top->records[top->count - 1];
+    const TopRow *first = last;
     if (top->path_cell == NO_COLUMN) {
         for (first = top->records; first < last; first++) {
             if (!first->is_comment && first->filled >= MIN(2, last->filled))
@@ -148,7 +147,7 @@ static const Record *find_first_row(const Top *top, const Record **header) {
     }
     while (first > top->records && is_row_like(first - 1, last, top->path_cell))
         first--;
-    const Record *above = first > top->records ? first - 1 : NULL;
+    const TopRow *above = first > top->records ? first - 1 : NULL;
     if (above && !top->is_spaced && !above->is_comment && above->filled > 1 &&
         above->count + 1 >= last->count && !counts_columns(above))
         *header = above;
@@ -168,9 +167,9 @@ void header_detect(Rows *rows, const Settings *settings) {
     read_top(rows, settings, &top);
     if (top.count == 0 || rows->failed)
         return;
-    const Record *last = &top.records[top.count - 1];
-    const Record *header = find_known_header(&top);
-    const Record *first = header ? NULL : find_first_row(&top, &header);
+    const TopRow *last = &top.records[top.count - 1];
+    const TopRow *header = find_known_header(&top);
+    const TopRow *first = header ? NULL : find_first_row(&top, &header);
     rows->first = header ? header->end : first->start;
     rows->has_header = header != NULL;
     /* R, and CelebA's lists, give the first column no name. */

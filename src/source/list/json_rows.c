@@ -1,6 +1,6 @@
 /* JSON Lines, or one JSON array: an object a row. */
+#include "base/json.h"
 #include "base/text.h"
-#include "source/json.h"
 #include "source/list/rows.h"
 
 /* The columns are the members that these first rows have. */

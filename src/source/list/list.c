@@ -1,10 +1,11 @@
 /* Lists of images: im2rec's .lst, text, CSV, TSV and JSON Lines. */
 #include "base/text.h"
+#include "io/path.h"
 #include "source/detection.h"
+#include "source/formats.h"
 #include "source/list/column_names.h"
 #include "source/list/label_cells.h"
-#include "source/list/text_file.h"
-#include "source/paths.h"
+#include "source/text_file.h"
 
 typedef struct {
     const SampleTable *opening;

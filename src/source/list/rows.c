@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "source/paths.h"
+#include "source/image_file.h"
 
 bool rows_open(Rows *rows, const char *path, const Buffer *text, Bytes root,
                const Settings *settings, Error *error) {
@@ -69,7 +69,7 @@ bool rows_next(Rows *rows) {
 
 size_t rows_image_cell(const Rows *rows) {
     for (size_t i = 0; i < rows->count; i++) {
-        if (path_image_name(text_trim(rows_cell(rows, i))) != NOT_AN_IMAGE_NAME)
+        if (path_names_image(text_trim(rows_cell(rows, i))))
             return i;
     }
     return NO_COLUMN;

@@ -1,8 +1,8 @@
 /* A list as rows of cells, whichever way it was saved. */
 #pragma once
 
+#include "base/name_table.h"
 #include "config/settings.h"
-#include "source/name_table.h"
 
 #define NO_COLUMN SIZE_MAX
 

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "source/paths.h"
+#include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
 enum { TABLE_VERSION = 1 };

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "source/container/decompress.h"
-#include "source/container/pipe.h"
+#include "io/pipe.h"
+#include "source/decompress.h"
 
 enum { PLAIN_SIZE = 100000 };
 
@@ -43,13 +43,13 @@ static void expect_inflates(Bytes stored, Bytes plain, size_t in_step, size_t ou
     void *state = compression->start();
     Buffer out = {0};
     Flow flow = {.in = (uint8_t *)stored.data, .out = buffer_extend(&out, plain.size + out_step)};
-    Step step = STEP_MORE;
-    for (size_t steps = 0; step == STEP_MORE && steps < stored.size + plain.size; steps++) {
+    FlowStatus step = FLOW_MORE;
+    for (size_t steps = 0; step == FLOW_MORE && steps < stored.size + plain.size; steps++) {
         flow.in_size = MIN(in_step, (size_t)(stored.data + stored.size - flow.in));
         flow.out_size = out_step;
         step = compression->step(state, &flow);
     }
-    cr_assert_eq(step, STEP_END, "%s by %zu and %zu", compression->name, in_step, out_step);
+    cr_assert_eq(step, FLOW_END, "%s by %zu and %zu", compression->name, in_step, out_step);
     cr_assert_eq(flow.in, stored.data + stored.size);
     cr_assert(bytes_equal((Bytes){out.data, flow.out - out.data}, plain));
     compression->finish(state);
@@ -78,7 +78,7 @@ Test(streams, damaged_deflate_never_moves_past_its_buffers) {
     Flow flow = {stored, out, sizeof stored, sizeof out};
     const Compression *gzip = compression_of((Bytes){stored, sizeof stored});
     void *state = gzip->start();
-    cr_assert_eq(gzip->step(state, &flow), STEP_DAMAGED);
+    cr_assert_eq(gzip->step(state, &flow), FLOW_DAMAGED);
     cr_assert(flow.in_size <= sizeof stored && flow.out_size <= sizeof out);
     gzip->finish(state);
 }

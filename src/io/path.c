@@ -1,0 +1,88 @@
+#include "io/path.h"
+
+#include <ctype.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/url.h"
+#include "io/file.h"
+
+bool path_is_url(Bytes path) {
+    size_t scheme = 0;
+    while (scheme < path.size && isalnum(path.data[scheme]))
+        scheme++;
+    return scheme > 1 &&
+           bytes_start_with((Bytes){path.data + scheme, path.size - scheme}, "://", 3);
+}
+
+Bytes path_folder(Bytes path) {
+    while (path.size && path.data[path.size - 1] != '/')
+        path.size--;
+    return path;
+}
+
+Bytes path_name(Bytes path) {
+    size_t folder = path_folder(path).size;
+    return folder ? (Bytes){path.data + folder, path.size - folder} : path;
+}
+
+Bytes path_stem(Bytes path) {
+    for (size_t end = path.size; end > 1 && path.data[end - 1] != '/'; end--) {
+        if (path.data[end - 1] == '.')
+            return (Bytes){path.data, end - 1};
+    }
+    return path;
+}
+
+char *path_join(Arena *arena, Bytes folder, Bytes path) {
+    if (folder.size == 0 || bytes_start_with(path, "/", 1) || path_is_url(path))
+        return arena_text(arena, path);
+    char *joined = arena_alloc(arena, folder.size + path.size + 2);
+    char *end = mempcpy(joined, folder.data, folder.size);
+    if (end[-1] != '/')
+        *end++ = '/';
+    if (path.size)
+        end = mempcpy(end, path.data, path.size);
+    *end = '\0';
+    return joined;
+}
+
+char *path_below(Arena *arena, Bytes root, Bytes name) {
+    if (!url_is_http(root) || path_is_url(name) || bytes_start_with(name, "/", 1))
+        return path_join(arena, root, name);
+    char *encoded = arena_alloc(arena, 3 * name.size + 1);
+    url_encode(encoded, name, "/");
+    Bytes folder = url_before_query(root);
+    return arena_format(arena, "%s%.*s", path_join(arena, folder, bytes_of_text(encoded)),
+                        BYTES_ARG(bytes_after(root, folder.size)));
+}
+
+Bytes path_parent(Arena *arena, Bytes folder) {
+    Bytes bare = folder;
+    while (bare.size && bare.data[bare.size - 1] == '/')
+        bare.size--;
+    if (bare.size && bare.data[bare.size - 1] != '.')
+        return path_folder(bare);
+    return bytes_of_text(path_join(arena, folder, bytes_of_text("../")));
+}
+
+void path_use_slashes(char *path) {
+    while ((path = strchr(path, '\\')))
+        *path = '/';
+}
+
+bool path_is_file(const char *path) {
+    FileFacts facts = {0};
+    Error unwanted;
+    return file_facts(path, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
+}
+
+bool paths_are_one(const char *a, const char *b) {
+    struct stat x;
+    struct stat y;
+    return stat(a, &x) == 0 && stat(b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}

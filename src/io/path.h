@@ -1,0 +1,31 @@
+/* Taking paths apart and putting them together. A path may be a URL. */
+#pragma once
+
+#include "base/arena.h"
+
+bool path_is_url(Bytes path);
+
+/* All up to and with the last slash; empty without one. */
+Bytes path_folder(Bytes path);
+/* All after it. */
+Bytes path_name(Bytes path);
+/* All before the last dot of the name. */
+Bytes path_stem(Bytes path);
+
+/* `path` within `folder`, which may be empty; an absolute `path` or a URL stays as it is. */
+char *path_join(Arena *arena, Bytes folder, Bytes path);
+/* The same for a file's plain name from a list: below an HTTP root it is escaped, and the root's
+ * query stays last. */
+char *path_below(Arena *arena, Bytes root, Bytes name);
+/* The folder that holds the folder `folder`, fit for path_join. */
+Bytes path_parent(Arena *arena, Bytes folder);
+
+/* Turns Windows' backslashes, in place. */
+void path_use_slashes(char *path);
+
+/* Local paths only. */
+bool path_exists(const char *path);
+bool paths_are_one(const char *a, const char *b);
+/* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
+ * cause, and an outage never passes for a data set without labels. */
+bool path_is_file(const char *path);

@@ -1,0 +1,123 @@
+#include "source/archive/folders.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "io/path.h"
+#include "source/image_file.h"
+
+static Bytes after(Bytes text, size_t count) {
+    return count ? (Bytes){text.data + count, text.size - count} : text;
+}
+
+Bytes folders_path(Bytes name) {
+    while (bytes_start_with(name, "./", 2) || bytes_start_with(name, "/", 1))
+        name = after(name, 1);
+    return name;
+}
+
+Bytes folders_given_root(const Settings *settings, Arena *arena) {
+    Bytes root = bytes_of_text(settings->root ? settings->root : "");
+    return folders_path(bytes_of_text(path_join(arena, root, bytes_of_text(""))));
+}
+
+static Bytes first_part(Bytes path) {
+    const uint8_t *slash = path.size ? memchr(path.data, '/', path.size) : NULL;
+    return (Bytes){path.data, slash ? (size_t)(slash - path.data) : path.size};
+}
+
+bool folders_hide(Bytes path) {
+    while (path.size) {
+        Bytes part = first_part(path);
+        if (path_is_hidden(part) && !bytes_start_with(bytes_of_text(".."), part.data, part.size))
+            return true;
+        path = after(path, MIN(part.size + 1, path.size));
+    }
+    return false;
+}
+
+static bool is_in_root(const Catalog *catalog, Bytes path) {
+    return bytes_start_with(path, catalog->root.data, catalog->root.size);
+}
+
+Bytes folders_key(const Catalog *catalog, Bytes path) {
+    return is_in_root(catalog, path) ? after(path, catalog->root.size) : path;
+}
+
+Bytes folders_class(const Catalog *catalog, Bytes path) {
+    Bytes folder = path_folder(folders_key(catalog, path));
+    if (catalog->class_is_parent && folder.size)
+        return path_name((Bytes){folder.data, folder.size - 1});
+    return first_part(folder);
+}
+
+bool folders_take(const Catalog *catalog, Bytes path) {
+    return path_names_image(path) && is_in_root(catalog, path) &&
+           !folders_hide(folders_key(catalog, path)) && !memchr(path.data, '\0', path.size) &&
+           (!catalog->header.scheme.is_by_name || folders_class(catalog, path).size);
+}
+
+static Bytes common_folder(const NameTable *folders) {
+    Bytes common = bytes_of_text(name_table_get(folders, 0));
+    for (size_t i = 1; i < folders->count; i++) {
+        const char *other = name_table_get(folders, i);
+        size_t size = 0;
+        while (size < common.size && (uint8_t)other[size] == common.data[size])
+            size++;
+        common = path_folder((Bytes){common.data, size});
+    }
+    return common;
+}
+
+/* One folder alone is flat, but among several shards it is a class that has a shard to itself. */
+static void find_root(Survey *survey) {
+    const NameTable *folders = &survey->tally.names;
+    if (survey->catalog.settings->root || !folders->count)
+        return;
+    Bytes root = common_folder(folders);
+    if (folders->count == 1 && root.size && !survey->is_alone)
+        root = path_folder((Bytes){root.data, root.size - 1});
+    survey->catalog.root = bytes_of_text(arena_text(&survey->catalog.arena, root));
+}
+
+static void keep_rows_with_classes(Survey *survey, const int64_t *class_of_folder) {
+    Row *rows = (Row *)survey->rows.data;
+    uint64_t count = survey_count(survey), kept = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        if (rows[i].label >= 0 && class_of_folder[rows[i].label] >= 0) {
+            rows[kept] = rows[i];
+            rows[kept++].label = class_of_folder[rows[i].label];
+        }
+    }
+    survey->rows.size = kept * sizeof *rows;
+    if (kept < count)
+        buffer_format(survey_notice(survey),
+                      "passed over %" PRIu64 " images that are in no class folder", count - kept);
+}
+
+static void warn_of_splits(Survey *survey, const NameTable *classes) {
+    if (name_table_find(classes, bytes_of_text("train")) != NAME_ABSENT &&
+        survey->tally.names.count > classes->count && classes->count <= 3)
+        buffer_format(survey_notice(survey),
+                      "its classes look like splits; --root %.*strain takes one of them",
+                      BYTES_ARG(survey->catalog.root));
+}
+
+void folders_find_classes(Survey *survey) {
+    find_root(survey);
+    NameTable *folders = &survey->tally.names, classes = {0};
+    int64_t *class_of_folder = must_calloc(folders->count, sizeof *class_of_folder);
+    for (size_t i = 0; i < folders->count; i++) {
+        Bytes name = folders_class(&survey->catalog, bytes_of_text(name_table_get(folders, i)));
+        class_of_folder[i] = name.size ? (int64_t)name_table_add(&classes, name) : -1;
+    }
+    if (classes.count)
+        keep_rows_with_classes(survey, class_of_folder);
+    else
+        survey->tally.counts[STORED_NAME] = 0;
+    warn_of_splits(survey, &classes);
+    free(class_of_folder);
+    name_table_free(folders);
+    *folders = classes;
+}

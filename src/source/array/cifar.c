@@ -1,0 +1,150 @@
+/* The binary version of CIFAR: rows of labels and three planes of 32x32, with no header. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "io/path.h"
+#include "source/array/fixed_rows.h"
+#include "source/container/framing.h"
+#include "source/formats.h"
+
+enum { SIDE = 32, PIXEL_BYTES = 3 * SIDE * SIDE, TELLING_ROWS = 8 };
+
+typedef struct {
+    int label_bytes;
+    const char *label; /* for --label */
+    int label_at, class_count;
+    const char *names_file;
+} Labelling;
+
+/* The first for each number of label bytes is the default, as in torchvision. */
+static const Labelling LABELLINGS[] = {
+    {1, "label", 0, 10, "batches.meta.txt"},
+    {2, "fine", 1, 100, "fine_label_names.txt"},
+    {2, "coarse", 0, 20, "coarse_label_names.txt"},
+};
+
+typedef struct {
+    FixedRows rows;
+    const Labelling *labelling;
+    Arena arena;
+} Cifar;
+
+static bool labels_fit(Bytes head, int label_bytes) {
+    for (const Labelling *labelling = LABELLINGS; labelling < LABELLINGS + COUNT_OF(LABELLINGS);
+         labelling++)
+        for (size_t at = labelling->label_at;
+             labelling->label_bytes == label_bytes && at < head.size;
+             at += label_bytes + PIXEL_BYTES)
+            if (head.data[at] >= labelling->class_count)
+                return false;
+    return true;
+}
+
+/* 1 for CIFAR-10 and 2 for CIFAR-100, or 0. Whole rows count most, and then labels in range. */
+static int count_label_bytes(const Probe *probe, int *score) {
+    int best = 0;
+    *score = 0;
+    for (int bytes = 1; bytes <= 2; bytes++) {
+        int own =
+            2 * (probe->facts.size % (bytes + PIXEL_BYTES) == 0) + labels_fit(probe->head, bytes);
+        if (own > *score) {
+            *score = own;
+            best = bytes;
+        }
+    }
+    return best;
+}
+
+/* With its name, a file that is cut or has a bad label is still known, and gets a fitting error. */
+static bool probe_cifar(const Probe *probe) {
+    int score;
+    if (probe->is_gzipped || probe->head.size <= PIXEL_BYTES || !count_label_bytes(probe, &score))
+        return false;
+    if (text_ends_with(bytes_of_text(probe->path), ".bin"))
+        return true;
+    return score == 3 && probe->head.size >= TELLING_ROWS * PIXEL_BYTES;
+}
+
+static const char **read_class_names(const char *path, const Labelling *labelling, Arena *arena) {
+    path = path_join(arena, path_folder(bytes_of_text(path)), bytes_of_text(labelling->names_file));
+    const char **names = arena_calloc(arena, labelling->class_count, sizeof *names);
+    int count = 0;
+    Buffer text = {0};
+    Error ignored; /* the names are optional */
+    if (file_read_whole(path, LIMIT_LINE_BYTES, &text, &ignored) && text_make_utf8(&text)) {
+        Lines lines = {.rest = buffer_bytes(&text)};
+        for (Bytes line; lines_next(&lines, &line);)
+            if (text_trim(line).size && count++ < labelling->class_count)
+                names[count - 1] = arena_text(arena, text_trim(line));
+    }
+    buffer_free(&text);
+    return count == labelling->class_count ? names : NULL;
+}
+
+static const Labelling *choose_labelling(const PartRequest *request, Error *error) {
+    const Probe *probe = request->probe;
+    const char *wanted = request->settings->label;
+    int score, label_bytes = count_label_bytes(probe, &score);
+    if (!label_bytes || probe->facts.size % (label_bytes + PIXEL_BYTES) || probe->is_gzipped) {
+        error_set(error, ERROR_DATA,
+                  "%s: cut short, or not CIFAR: its %" PRIu64
+                  " bytes are not whole rows of 3073 or 3074; copy it again",
+                  probe->path, probe->facts.size);
+        return NULL;
+    }
+    for (const Labelling *labelling = LABELLINGS; labelling < LABELLINGS + COUNT_OF(LABELLINGS);
+         labelling++)
+        if (labelling->label_bytes == label_bytes &&
+            (!wanted || strncmp(wanted, labelling->label, strlen(labelling->label)) == 0))
+            return labelling;
+    error_set(error, ERROR_USAGE,
+              "%s: has no label '%s'; only CIFAR-100 has a choice: fine or coarse", probe->path,
+              wanted);
+    return NULL;
+}
+
+static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
+    const Probe *probe = request->probe;
+    const Labelling *labelling =
+        fixed_rows_check_request(request, error) ? choose_labelling(request, error) : NULL;
+    if (!labelling)
+        return false;
+    Cifar *cifar = part->state = NEW(Cifar);
+    cifar->labelling = labelling;
+    cifar->rows = (FixedRows){.path = arena_text(&cifar->arena, bytes_of_text(probe->path)),
+                              .row_size = labelling->label_bytes + PIXEL_BYTES,
+                              .version = probe->facts.version};
+    part->info = (SourceInfo){
+        .count = probe->facts.size / cifar->rows.row_size,
+        .fingerprint = hash_bytes(probe->head.data, probe->head.size, labelling->class_count),
+        .label_kind = LABEL_CLASS,
+        .label_width = 1,
+        .class_count = labelling->class_count,
+        .class_names = read_class_names(probe->path, labelling, &cifar->arena),
+        .payload = PAYLOAD_PIXELS,
+    };
+    return true;
+}
+
+static void close_cifar(Part *part) {
+    arena_free(&((Cifar *)part->state)->arena);
+    free(part->state);
+}
+
+static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                      Error *error) {
+    const Labelling *labelling = ((const Cifar *)part->state)->labelling;
+    sample->key = key_of_number(row, arena);
+    sample->label = record.data[labelling->label_at];
+    if (sample->label >= labelling->class_count)
+        return FAIL(error, ERROR_DATA, "damaged: its label is %" PRId64 ", of %d classes",
+                    sample->label, labelling->class_count);
+    sample->pixels = image_of_planes(record.data + labelling->label_bytes, SIDE, SIDE, arena);
+    return true;
+}
+
+const SourceFormat CIFAR_FORMAT = {"cifar",     probe_cifar,        open_cifar,
+                                   close_cifar, .parse = parse_row, FIXED_ROWS_CALLBACKS};

@@ -1,0 +1,48 @@
+/* What Stoker needs of a COCO annotation file. Outlines, which are most of one, are passed over. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+#include "base/name_table.h"
+#include "io/patience.h"
+
+/* A place in CocoFile.text. */
+typedef struct {
+    size_t start, size;
+} CocoText;
+
+typedef struct {
+    size_t id;       /* in CocoFile.ids */
+    CocoText object; /* as JSON */
+} CocoImage;
+
+typedef struct {
+    size_t id; /* its image's */
+    bool is_box;
+    union {
+        Box box;
+        CocoText caption;
+    };
+} CocoAnnotation;
+
+typedef struct {
+    int64_t number;
+    CocoText name;
+} CocoCategory;
+
+/* Empty when zeroed. All is in the file's order. */
+typedef struct {
+    NameTable ids; /* of images, as text: some sets use names */
+    Buffer images, annotations, categories;
+    Buffer text;
+    bool has_boxes, has_captions;
+    Arena scratch;
+} CocoFile;
+
+/* Free it after a failure too. */
+bool coco_file_read(const char *path, Patience patience, CocoFile *coco, Error *error);
+void coco_file_free(CocoFile *coco);
+
+static inline Bytes coco_text(const CocoFile *coco, CocoText text) {
+    return (Bytes){coco->text.data + text.start, text.size};
+}

@@ -1,0 +1,153 @@
+#include "source/folder/contents.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <fnmatch.h>
+
+#include "base/text.h"
+#include "base/url.h"
+#include "io/file.h"
+#include "io/path.h"
+#include "source/folder/scan.h"
+#include "source/image_file.h"
+
+/* Also true where the storage fails, which opening it as a list then reports. */
+static bool mentions_file_name(const char *path) {
+    Error error = {0};
+    File *file = file_open(path, &error);
+    if (!file)
+        return error.kind == ERROR_SYSTEM;
+    Buffer head = {0};
+    size_t size = MIN(file_size(file), 1 << 16);
+    bool found =
+        file_read(file, 0, buffer_extend(&head, size), size, &error) && text_make_utf8(&head);
+    const char *text = (const char *)head.data;
+    found = found && (strcasestr(text, "file_name") || strcasestr(text, "file name"));
+    buffer_free(&head);
+    file_close(file);
+    return found || error.kind == ERROR_SYSTEM;
+}
+
+/* A file of that name without Hugging Face's column is someone's notes. */
+static bool add_metadata(const char *folder, Arena *arena, Buffer *paths) {
+    static const char *const NAMES[] = {"metadata.jsonl", "metadata.csv"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(NAMES[i]));
+        if (path_is_file(path) && mentions_file_name(path)) {
+            buffer_append(paths, &path, sizeof path);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool add_metadata_of_all(const char *folder, const Listing *listing, Arena *arena,
+                                Buffer *paths) {
+    bool ok = listing->folder_count > 0;
+    for (size_t i = 0; ok && i < listing->folder_count; i++)
+        ok = add_metadata(
+            path_join(arena, bytes_of_text(folder), bytes_of_text(listing->folders[i])), arena,
+            paths);
+    return ok;
+}
+
+static bool is_shard_name(const char *name) {
+    static const char *const PATTERNS[] = {"*.tar",
+                                           "*.tar.gz",
+                                           "*.tgz",
+                                           "*.rec",
+                                           "*.tfrecord",
+                                           "*.tfrecords",
+                                           "*.tfrec",
+                                           "*-of-*[0-9]",
+                                           "*images?idx3?ubyte",
+                                           "*images?idx3?ubyte.gz"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++) {
+        if (fnmatch(PATTERNS[i], name, 0) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Equal but for their digits: so train and val are never joined unasked. */
+static bool are_one_series(const char *a, const char *b) {
+    for (;; a++, b++) {
+        while (isdigit((uint8_t)*a))
+            a++;
+        while (isdigit((uint8_t)*b))
+            b++;
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+static bool add_shards(const char *folder, const Listing *listing, Arena *arena, Buffer *paths) {
+    const char *first = NULL;
+    for (size_t i = 0; i < listing->file_count; i++) {
+        const char *name = listing->files[i];
+        if (!is_shard_name(name))
+            continue;
+        first = first ? first : name;
+        if (!are_one_series(first, name))
+            return false;
+        const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(name));
+        buffer_append(paths, &path, sizeof path);
+    }
+    return first != NULL;
+}
+
+/* Stops at the first image, so that a large flat folder is listed only once. */
+static bool is_folder_without_images(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(folder))) {
+        Bytes name = bytes_of_text(entry->d_name);
+        if (!path_is_hidden(name) && path_names_image(name))
+            break;
+    }
+    closedir(folder);
+    return !entry;
+}
+
+static bool has_images(const Listing *listing) {
+    for (size_t i = 0; i < listing->file_count; i++) {
+        if (path_names_image(bytes_of_text(listing->files[i])))
+            return true;
+    }
+    return false;
+}
+
+static bool add_listed(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+                       Error *error) {
+    Scan scan = {0};
+    size_t size_before = paths->size;
+    bool ok = scan_root(&scan, folder, NOT_AN_IMAGE_NAME, patience, error);
+    const Listing *listing = ok ? scan_listing(&scan, 0) : NULL;
+    if (ok && !has_images(listing) &&
+        !(listing->folder_count ? add_metadata_of_all : add_shards)(folder, listing, arena, paths))
+        paths->size = size_before;
+    scan_free(&scan);
+    return ok;
+}
+
+/* Names that look like an object's are not asked about, since there may be thousands. */
+static bool add_from_s3(const char *url, Patience patience, Arena *arena, Buffer *paths,
+                        Error *error) {
+    const char *name = strrchr(url, '/') + 1;
+    if (*url_s3_key(url) && (strchr(name, '.') || is_shard_name(name)))
+        return true;
+    FileFacts facts;
+    return file_facts_within(url, patience, &facts, error) &&
+           (!facts.is_folder || add_metadata(url, arena, paths) ||
+            add_listed(url, patience, arena, paths, error));
+}
+
+bool folder_contents_add(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+                         Error *error) {
+    if (url_is_s3(bytes_of_text(folder)))
+        return add_from_s3(folder, patience, arena, paths, error);
+    return path_is_url(bytes_of_text(folder)) || add_metadata(folder, arena, paths) ||
+           !is_folder_without_images(folder) || add_listed(folder, patience, arena, paths, error);
+}

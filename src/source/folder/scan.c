@@ -1,0 +1,186 @@
+#include "source/folder/scan.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/bounds.h"
+#include "base/name_table.h"
+#include "base/text.h"
+#include "base/url.h"
+#include "io/path.h"
+#include "io/remote/s3_listing.h"
+#include "source/image_file.h"
+
+/* Folders that all link to each other offer more paths than could ever be walked. */
+enum { MOST_LOOPS = 10000 };
+
+typedef struct {
+    Scan *scan;
+    const char *root;
+    ImageName least;
+    Patience patience;
+    Buffer images, folders; /* of the folder being read: each name, and a NUL */
+    int loops;
+    Error *error;
+} Walk;
+
+typedef struct Ancestor {
+    struct stat facts;
+    const struct Ancestor *parent;
+} Ancestor;
+
+/* A broken link counts as a file, as in ImageFolder, and fails when it is read. */
+static int entry_type(DIR *folder, const struct dirent *entry) {
+    struct stat facts;
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type;
+    return fstatat(dirfd(folder), entry->d_name, &facts, 0) == 0 ? IFTODT(facts.st_mode) : DT_REG;
+}
+
+static void take_entry(Walk *walk, const char *entry, int type, Listing *listing) {
+    Bytes name = bytes_of_text(entry);
+    if (!name.size || path_is_hidden(name))
+        return;
+    Scan *scan = walk->scan;
+    ImageName kind = type == DT_REG ? path_image_name(name) : NOT_AN_IMAGE_NAME;
+    if (type == DT_DIR) {
+        buffer_append(&walk->folders, name.data, name.size + 1);
+        listing->folder_count++;
+    } else if (kind >= walk->least) {
+        buffer_append(&walk->images, name.data, name.size + 1);
+        listing->file_count++;
+    } else {
+        scan->rare_images += kind == RARE_IMAGE_NAME;
+        if (scan->passed_over++ == 0)
+            scan->example = arena_format(&scan->arena, "%s%s", listing->path, entry);
+    }
+}
+
+/* Moves the names in `packed` to the arena. */
+static const char **sorted_names(Arena *arena, Buffer *packed, size_t count) {
+    if (count == 0)
+        return NULL;
+    const char **names = arena_alloc(arena, count * sizeof *names);
+    const char *name = arena_text(arena, buffer_bytes(packed));
+    for (size_t i = 0; i < count; i++, name += strlen(name) + 1)
+        names[i] = name;
+    packed->size = 0;
+    names_sort(names, count);
+    return names;
+}
+
+static bool fail_to_list(Walk *walk, const char *path) {
+    return FAIL(walk->error, ERROR_DATA, "%s: can't list the folder: %s", path, strerror(errno));
+}
+
+static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
+    DIR *folder = opendir(full_path);
+    if (!folder)
+        return fail_to_list(walk, full_path);
+    for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
+        take_entry(walk, entry->d_name, entry_type(folder, entry), listing);
+    bool ok = errno == 0 || fail_to_list(walk, full_path);
+    closedir(folder);
+    return ok;
+}
+
+static bool read_prefix(Walk *walk, const char *url, Listing *listing) {
+    Buffer names = {0};
+    const char *prefix = path_join(&walk->scan->arena, bytes_of_text(url), bytes_of_text(""));
+    bool ok = s3_list(prefix, S3_ONE_LEVEL, walk->patience, &names, walk->error);
+    for (size_t at = 0, size; ok && at < names.size; at += size + 1) {
+        char *name = (char *)names.data + at;
+        size = strlen(name);
+        bool is_folder = text_ends_with(bytes_of_text(name), "/");
+        name[size - is_folder] = '\0';
+        take_entry(walk, name, is_folder ? DT_DIR : DT_REG, listing);
+    }
+    buffer_free(&names);
+    return ok;
+}
+
+static bool list_folder(Walk *walk, const char *full_path, Listing *listing) {
+    bool ok = (url_is_remote(full_path) ? read_prefix : read_folder)(walk, full_path, listing);
+    Scan *scan = walk->scan;
+    listing->files = sorted_names(&scan->arena, &walk->images, listing->file_count);
+    listing->folders = sorted_names(&scan->arena, &walk->folders, listing->folder_count);
+    scan->image_count += listing->file_count;
+    buffer_append(&scan->listings, listing, sizeof *listing);
+    return ok;
+}
+
+static bool is_loop(const Ancestor *folder) {
+    for (const Ancestor *above = folder->parent; above; above = above->parent) {
+        if (above->facts.st_dev == folder->facts.st_dev &&
+            above->facts.st_ino == folder->facts.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static bool walk_folder(Walk *walk, const char *above, const char *name, const Ancestor *parent) {
+    Arena *arena = &walk->scan->arena;
+    Listing listing = {.path = arena_format(arena, "%s%s/", above, name)};
+    const char *full_path =
+        path_join(arena, bytes_of_text(walk->root), bytes_of_text(listing.path));
+    Ancestor self = {.parent = parent};
+    bool has_links = !url_is_remote(full_path);
+    if (has_links && stat(full_path, &self.facts) != 0)
+        return fail_to_list(walk, full_path);
+    if (walk->loops == MOST_LOOPS || scan_listing_count(walk->scan) == LIMIT_EXPANDED_NAMES)
+        return FAIL(walk->error, ERROR_DATA,
+                    "%s: too many paths lead through these folders; remove the links among them",
+                    full_path);
+    if (has_links && is_loop(&self)) {
+        walk->loops++;
+        return true;
+    }
+    bool ok = list_folder(walk, full_path, &listing);
+    for (size_t i = 0; ok && i < listing.folder_count; i++)
+        ok = walk_folder(walk, listing.path, listing.folders[i], &self);
+    return ok;
+}
+
+/* ImageFolder sorts paths that lack the final slash, which puts `a/b` before `a/b-c`. */
+static int compare_listings(const void *a, const void *b) {
+    const char *left = ((const Listing *)a)->path;
+    const char *right = ((const Listing *)b)->path;
+    size_t left_size = strlen(left);
+    size_t right_size = strlen(right);
+    int order = memcmp(left, right, MIN(left_size, right_size) - 1);
+    return order ? order : (left_size > right_size) - (left_size < right_size);
+}
+
+static void walk_free(Walk *walk) {
+    buffer_free(&walk->images);
+    buffer_free(&walk->folders);
+}
+
+bool scan_root(Scan *scan, const char *root, ImageName least, Patience patience, Error *error) {
+    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
+    bool ok = list_folder(&walk, root, &(Listing){.path = ""});
+    walk_free(&walk);
+    return ok;
+}
+
+bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Patience patience,
+               Error *error) {
+    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
+    Ancestor top = {0};
+    bool ok = url_is_remote(root) || stat(root, &top.facts) == 0
+                  ? walk_folder(&walk, "", name, &top)
+                  : fail_to_list(&walk, root);
+    walk_free(&walk);
+    if (scan_listing_count(scan) > 1)
+        qsort(scan->listings.data, scan_listing_count(scan), sizeof(Listing), compare_listings);
+    return ok;
+}
+
+void scan_free(Scan *scan) {
+    buffer_free(&scan->listings);
+    arena_free(&scan->arena);
+    *scan = (Scan){0};
+}

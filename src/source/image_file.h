@@ -1,0 +1,24 @@
+/* Telling the files that may be samples from others, without decoding them. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
+bool path_is_hidden(Bytes name);
+
+typedef enum {
+    NOT_AN_IMAGE_NAME,
+    RARE_IMAGE_NAME,  /* readable, though torchvision's ImageFolder passes it over */
+    USUAL_IMAGE_NAME, /* ImageFolder takes it */
+} ImageName;
+
+/* By the extension, in any letter case. */
+ImageName path_image_name(Bytes path);
+
+static inline bool path_names_image(Bytes path) {
+    return path_image_name(path) != NOT_AN_IMAGE_NAME;
+}
+
+/* Whether `head` starts as a JPEG, PNG, GIF or WebP file does. Other kinds have signatures too
+ * short to go by. */
+bool image_has_signature(Bytes head);

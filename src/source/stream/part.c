@@ -1,0 +1,239 @@
+#include "source/stream/part.h"
+
+#include <stdlib.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "base/parallel_try.h"
+#include "base/url.h"
+#include "source/class_file.h"
+#include "source/container/survey.h"
+#include "source/decompress.h"
+#include "source/stream.h"
+#include "source/stream/shard.h"
+
+/* Labels and columns are told from this many records. */
+enum { TELLING_RECORDS = 16 };
+
+bool stream_is_named(const char *name) {
+    return strcmp(name, PIPE_STANDARD_INPUT) == 0 || pipe_is_command(name);
+}
+
+bool stream_is_needed(const Probe *probe, const Settings *settings) {
+    if (probe->facts.is_folder || (settings->format && !framing_named(settings->format)))
+        return false;
+    /* A pipe shows no head. A server without ranges does, and may serve a list or an image. */
+    if (!probe->facts.is_seekable && (!probe->head.size || framing_of(probe->head)))
+        return true;
+    return framing_of(probe->head) ? probe->is_gzipped : compression_of(probe->head) != NULL;
+}
+
+typedef struct {
+    StreamPart *stream;
+    const Settings *settings;
+    IndexStore *indexes;
+    const Framing *framing;
+    uint64_t fingerprint, stamp;
+    bool has_only_files;
+} Opening;
+
+typedef struct {
+    const char *const *names;
+    Patience patience;
+    FileFacts *facts;
+} Inquiry;
+
+static bool find_facts(void *context, size_t number, Error *error) {
+    const Inquiry *inquiry = context;
+    const char *name = inquiry->names[number];
+    return stream_is_named(name) ||
+           file_facts_within(name, inquiry->patience, &inquiry->facts[number], error);
+}
+
+/* A file counts by its size, and a command by nothing, since it may hold a token that expires. */
+static bool list_shards(Opening *opening, const char *const *names, Error *error) {
+    StreamPart *stream = opening->stream;
+    stream->shards = arena_calloc(&stream->arena, stream->shard_count, sizeof(Shard));
+    opening->has_only_files = true;
+    Inquiry inquiry = {names, patience_of(opening->settings),
+                       arena_calloc(&stream->arena, stream->shard_count, sizeof(FileFacts))};
+    if (!parallel_try(stream->shard_count, find_facts, &inquiry, error))
+        return false;
+    for (size_t i = 0; i < stream->shard_count; i++) {
+        FileFacts facts = inquiry.facts[i];
+        if (facts.is_folder)
+            return FAIL(error, ERROR_USAGE, "%s: a folder can't join a stream; give them apart",
+                        names[i]);
+        ShardKind kind = facts.is_seekable || url_is_remote(names[i]) ? SHARD_FILE
+                         : pipe_is_command(names[i])                  ? SHARD_COMMAND
+                                                                      : SHARD_ONCE;
+        stream->shards[i] =
+            (Shard){arena_text(&stream->arena, bytes_of_text(names[i])), kind, facts.version};
+        opening->has_only_files &= kind == SHARD_FILE;
+        opening->fingerprint = hash_bytes(&facts.size, sizeof facts.size, opening->fingerprint);
+        opening->stamp = hash_bytes(&facts.stamp, sizeof facts.stamp, opening->stamp);
+    }
+    return true;
+}
+
+static bool survey_start_of_first(Opening *opening, Error *error) {
+    StreamPart *stream = opening->stream;
+    const Shard *shard = &stream->shards[0];
+    Window *window = &stream->waiting;
+    if (!shard_open(shard, patience_of(opening->settings), &opening->framing, window, error))
+        return false;
+    window->keeps_all = shard->kind == SHARD_ONCE;
+    Survey survey;
+    survey_start(&survey, opening->framing, opening->settings);
+    survey.is_alone = false;
+    bool ok = (!opening->framing->begin || opening->framing->begin(&survey, window, error)) &&
+              survey_file(&survey, window, TELLING_RECORDS, error) &&
+              survey_finish(&survey, &stream->entry, error);
+    survey_free(&survey);
+    if (!window->keeps_all)
+        window_close(window);
+    if (!ok)
+        return FAIL_IN(error, "%s", shard_display_name(shard));
+    catalog_load(&stream->catalog, buffer_bytes(&stream->entry), opening->settings);
+    return true;
+}
+
+static bool survey_shards(const Opening *opening, Survey *survey, Error *error) {
+    const StreamPart *stream = opening->stream;
+    bool ok = true;
+    for (const Shard *shard = stream->shards; ok && shard < stream->shards + stream->shard_count;
+         shard++) {
+        Window window;
+        ok = shard_open(shard, patience_of(opening->settings), &survey->catalog.framing, &window,
+                        error) &&
+             (survey_file(survey, &window, SURVEY_ALL, error) || FAIL_IN(error, "%s", shard->name));
+        window_close(&window);
+    }
+    return ok;
+}
+
+/* Names are numbered in sorted order, so all must be known before the first sample. */
+static bool survey_everything(const Opening *opening, Error *error) {
+    StreamPart *stream = opening->stream;
+    const char *first = stream->shards[0].name;
+    uint64_t stamp = catalog_stamp(opening->settings, opening->stamp);
+    Bytes entry;
+    if (!index_store_find(opening->indexes, first, stamp, &entry)) {
+        Survey survey;
+        Buffer built = {0};
+        survey_start(&survey, stream->catalog.framing, opening->settings);
+        bool ok = survey_shards(opening, &survey, error) &&
+                  (survey_finish(&survey, &built, error) || FAIL_IN(error, "%s", first));
+        survey_free(&survey);
+        if (!ok)
+            return false;
+        entry = index_store_add(opening->indexes, first, stamp, &built);
+    }
+    catalog_free(&stream->catalog);
+    catalog_load(&stream->catalog, entry, opening->settings);
+    return true;
+}
+
+static bool take_names_from_classes(Catalog *catalog, Error *error) {
+    ClassMap map;
+    if (!class_file_read(catalog->settings->classes, &(NameTable){0}, &catalog->arena, &map, error))
+        return false;
+    names_sort(map.names, map.count);
+    catalog->class_names = map.names;
+    catalog->header.scheme = (LabelScheme){map.count, LABEL_CLASS, 1, .is_by_name = true};
+    return true;
+}
+
+/* The first records show neither all names, nor the root of class folders, nor the last class. */
+static bool settle_classes(const Opening *opening, Error *error) {
+    const Settings *settings = opening->settings;
+    Catalog *catalog = &opening->stream->catalog;
+    const char *name = shard_display_name(&opening->stream->shards[0]);
+    bool has_folders = catalog->framing->has_folders;
+    if (!has_folders && !catalog->header.scheme.is_by_name) {
+        if (!catalog->class_names)
+            catalog->header.scheme.class_count = 0;
+        return true;
+    }
+    if (opening->has_only_files)
+        return survey_everything(opening, error);
+    if (settings->classes) {
+        catalog->class_is_parent = has_folders && !settings->root;
+        return take_names_from_classes(catalog, error);
+    }
+    if (!has_folders)
+        return FAIL(error, ERROR_USAGE,
+                    "%s: its labels are names, which a pipe can't be searched for; give --classes",
+                    name);
+    catalog->header.scheme = (LabelScheme){.kind = LABEL_NONE};
+    catalog->class_names = NULL;
+    catalog->notice = "it has no labels unless --classes lists its class folders";
+    return true;
+}
+
+static void close_stream(Part *part) {
+    StreamPart *stream = part->state;
+    window_close(&stream->waiting);
+    catalog_free(&stream->catalog);
+    buffer_free(&stream->entry);
+    arena_free(&stream->arena);
+    free(stream);
+}
+
+bool stream_part_open(const char *const *names, size_t count, const Settings *settings,
+                      IndexStore *indexes, Part *part, Error *error) {
+    Opening opening = {NEW(StreamPart), settings, indexes,
+                       .framing = settings->format ? framing_named(settings->format) : NULL};
+    StreamPart *stream = part->state = opening.stream;
+    stream->shard_count = count;
+    bool ok =
+        (opening.framing || !settings->format ||
+         FAIL(error, ERROR_USAGE, "--format %s needs a plain file, not a stream",
+              settings->format)) &&
+        list_shards(&opening, names, error) && survey_start_of_first(&opening, error) &&
+        settle_classes(&opening, error) &&
+        catalog_describe(&stream->catalog, shard_display_name(stream->shards), &part->info, error);
+    if (!ok) {
+        close_stream(part);
+        return false;
+    }
+    part->info.is_stream = true;
+    part->info.count = 0;
+    part->info.fingerprint =
+        hash_bytes(&opening.fingerprint, sizeof(uint64_t), part->info.fingerprint);
+    return true;
+}
+
+static Record unwrap(Bytes record, RecordTrailer *trailer) {
+    record.size -= sizeof *trailer;
+    memcpy(trailer, record.data + record.size, sizeof *trailer);
+    return (Record){.bytes = record, .number = trailer->number};
+}
+
+static bool parse_record(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+                         Error *error) {
+    (void)row;
+    RecordTrailer trailer;
+    Record own = unwrap(record, &trailer);
+    return catalog_parse(&((const StreamPart *)part->state)->catalog, &own, arena, sample, error);
+}
+
+static const char *name_stream(const Part *part, uint64_t row, Arena *arena) {
+    (void)row, (void)arena;
+    return shard_display_name(((const StreamPart *)part->state)->shards);
+}
+
+const char *stream_name_record(const Source *source, Bytes record, Arena *arena) {
+    const StreamPart *stream = source_stream_part(source)->state;
+    RecordTrailer trailer;
+    Window window = {.bytes = unwrap(record, &trailer).bytes};
+    return catalog_name_record(&stream->catalog, shard_display_name(&stream->shards[trailer.shard]),
+                               trailer.number, &window, (Span){0, window.bytes.size}, arena);
+}
+
+const SourceFormat STREAM_FORMAT = {
+    .name = "stream",
+    .close = close_stream,
+    .parse = parse_record,
+    .name_row = name_stream,
+};

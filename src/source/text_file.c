@@ -1,0 +1,32 @@
+#include "source/text_file.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "source/decompress.h"
+
+bool text_file_read(const char *path, Patience patience, Buffer *text, Error *error) {
+    if (!file_read_whole_within(path, patience, LIMIT_INFLATED_BYTES, text, error))
+        return false;
+    if (gzip_starts(buffer_bytes(text))) {
+        Buffer gzipped = *text;
+        *text = (Buffer){0};
+        bool is_whole = gzip_inflate(buffer_bytes(&gzipped), LIMIT_INFLATED_BYTES, text);
+        buffer_free(&gzipped);
+        if (!is_whole)
+            return FAIL(error, ERROR_DATA, "%s: the gzip data is damaged, cut short or too large",
+                        path);
+    }
+    if (text_make_utf8(text))
+        return true;
+    Lines lines = {.rest = {text->data, strlen((const char *)text->data) + 1}};
+    for (Bytes line; lines_next(&lines, &line);)
+        continue;
+    return FAIL(error, ERROR_DATA, "%s: line %" PRIu64 ": holds a NUL, as no text does; remove it",
+                path, lines.number);
+}
+
+bool text_file_head(const Probe *probe, Buffer *text) {
+    buffer_append(text, probe->head.data, probe->head.size);
+    return text_make_utf8(text) && text->size;
+}

@@ -1,0 +1,155 @@
+#include "source/tfrecord/tfrecord.h"
+
+#include <inttypes.h>
+#include <isa-l/crc.h>
+
+#include "base/text.h"
+#include "source/container/indexed.h"
+#include "source/formats.h"
+#include "source/image_file.h"
+#include "source/tfrecord/example.h"
+
+enum { LENGTH_SIZE = 8, CHECKSUM_SIZE = 4, HEADER_SIZE = LENGTH_SIZE + CHECKSUM_SIZE };
+
+static const char *const USUAL_IMAGES[] = {"image/encoded", "image",       "image_raw", "img",
+                                           "img_raw",       "image_bytes", "encoded",   NULL};
+static const char *const USUAL_LABELS[] = {
+    "image/class/label", "label", "image/label", "class", "cls", "target", "labels", NULL};
+static const char *const USUAL_KEYS[] = {
+    "image/filename", "file_name", "filename", "image_name", "key", "id", NULL};
+
+/* Whether `data` is followed by its masked CRC-32C. */
+static bool checksum_holds(Bytes data) {
+    uint32_t crc = ~crc32_iscsi((uint8_t *)data.data, (int)data.size, UINT32_MAX);
+    return (crc >> 15 | crc << 17) + 0xa282ead8 == load_le32(data.data + data.size);
+}
+
+bool tfrecord_fits(Bytes head) {
+    return head.size >= HEADER_SIZE && checksum_holds((Bytes){head.data, LENGTH_SIZE});
+}
+
+static Span example_of(Span record) {
+    return (Span){record.offset + HEADER_SIZE, record.size - HEADER_SIZE - CHECKSUM_SIZE};
+}
+
+static bool next_record(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena,
+                        Span *span, Error *error) {
+    (void)catalog, (void)arena;
+    Bytes header;
+    *span = (Span){offset, 0};
+    if (!window_peek(window, (Span){offset, HEADER_SIZE}, &header, error))
+        return false;
+    if (!header.size)
+        return true;
+    if (!window_view(window, (Span){offset, HEADER_SIZE}, &header, error))
+        return false;
+    if (!tfrecord_fits(header))
+        return FAIL(error, ERROR_DATA,
+                    "damaged: the length at byte %" PRIu64 " fails its checksum; copy it again",
+                    offset);
+    span->size = HEADER_SIZE + MIN(load_le64(header.data), INT64_MAX) + CHECKSUM_SIZE;
+    return window_require(window, *span, error);
+}
+
+static bool list_features(Window *window, Span record, Arena *arena, Fields *fields, Error *error) {
+    *fields = (Fields){window, arena, example_read_text, .usual_labels = USUAL_LABELS};
+    return example_list_features(fields, example_of(record), error);
+}
+
+static const Field *find_usual(const Fields *fields, const char *const *names) {
+    const Field *found = NULL;
+    for (; *names && !found; names++)
+        found = fields_find(fields, bytes_of_text(*names));
+    return found;
+}
+
+static const Field *find_image(const Fields *fields, const Settings *settings) {
+    return settings->path ? fields_find(fields, bytes_of_text(settings->path))
+                          : find_usual(fields, USUAL_IMAGES);
+}
+
+static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel *label,
+                          Error *error) {
+    const Settings *settings = survey->catalog.settings;
+    Fields fields;
+    if (!list_features(window, span, &survey->arena, &fields, error))
+        return false;
+    fields_survey(&fields, find_image(&fields, settings), survey);
+    return fields_read_label(&fields, &survey->catalog, label, error);
+}
+
+/* Empty where the record has none of these features, or it is malformed. */
+static Bytes usual_text(const Fields *fields, const char *const *names) {
+    const Field *field = find_usual(fields, names);
+    Bytes text;
+    Error ignored;
+    return field && example_read_text(fields, field->name, &text, &ignored) ? text : (Bytes){0};
+}
+
+static int64_t read_side(const Fields *fields, const char *name, const char *long_name) {
+    int64_t side;
+    Bytes text = usual_text(fields, (const char *[]){name, long_name, NULL});
+    return text.size && text_to_integer(text, &side) && side > 0 && side <= UINT16_MAX ? side : 0;
+}
+
+/* Some writers store bare pixels with their height and width. A small file may have just that size.
+ */
+static void find_bare_pixels(const Fields *fields, Sample *sample) {
+    if (image_has_signature(sample->data))
+        return;
+    int64_t height = read_side(fields, "height", "image/height");
+    int64_t width = read_side(fields, "width", "image/width");
+    size_t area = height * width;
+    if (!area || (sample->data.size != area && sample->data.size != 3 * area))
+        return;
+    int channels = (int)(sample->data.size / area);
+    sample->pixels =
+        (Image){(uint8_t *)sample->data.data, width, height, channels, width * channels};
+    sample->data = (Bytes){0};
+}
+
+static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+                         StoredLabel *label, Error *error) {
+    const Settings *settings = catalog->settings;
+    Window window = {.bytes = record->bytes};
+    Span span;
+    if (!next_record(catalog, &window, 0, arena, &span, error))
+        return false;
+    if (!span.size ||
+        !checksum_holds((Bytes){window.bytes.data + HEADER_SIZE, example_of(span).size}))
+        return FAIL(error, ERROR_DATA, "damaged: its checksum does not match");
+    Fields fields;
+    if (!list_features(&window, span, arena, &fields, error))
+        return false;
+    const Field *image = find_image(&fields, settings);
+    if (!image)
+        return fields_fail_imageless(settings, error);
+    if (!example_find_bytes(&fields, image, &span, error) ||
+        !window_view(&window, span, &sample->data, error))
+        return false;
+    find_bare_pixels(&fields, sample);
+    sample->key = usual_text(&fields, USUAL_KEYS);
+    if (!sample->key.size)
+        sample->key = key_of_number(record->number, arena);
+    return fields_read_label(&fields, catalog, label, error) &&
+           fields_emit(&fields, settings, sample, error);
+}
+
+const Framing TFRECORD_FRAMING = {
+    .name = "tfrecord",
+    .has_fields = true,
+    .next = next_record,
+    .survey = survey_record,
+    .parse = parse_record,
+};
+
+static bool probe_tfrecord(const Probe *probe) {
+    return tfrecord_fits(probe->head);
+}
+
+static bool open_tfrecord(const PartRequest *request, Part *part, Error *error) {
+    return indexed_open(request, &(Indexer){&TFRECORD_FRAMING, .probe = probe_tfrecord}, part,
+                        error);
+}
+
+const SourceFormat TFRECORD_FORMAT = {"tfrecord", probe_tfrecord, open_tfrecord, INDEXED_CALLBACKS};
