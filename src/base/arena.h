@@ -19,5 +19,9 @@ void *arena_calloc(Arena *arena, size_t count, size_t size) __attribute__((retur
 char *arena_text(Arena *arena, Bytes text) __attribute__((returns_nonnull));
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
+static inline Bytes arena_copy(Arena *arena, Bytes bytes) {
+    return (Bytes){(const uint8_t *)arena_text(arena, bytes), bytes.size};
+}
+
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

@@ -21,6 +21,10 @@ static inline Bytes bytes_of_text(const char *text) {
     return (Bytes){(const uint8_t *)text, strlen(text)};
 }
 
+static inline Bytes bytes_between(const void *start, const void *end) {
+    return (Bytes){(const uint8_t *)start, (size_t)((const char *)end - (const char *)start)};
+}
+
 /* What follows the first `count` bytes; empty if there are fewer. */
 static inline Bytes bytes_after(Bytes bytes, size_t count) {
     return count <= bytes.size ? (Bytes){bytes.data + count, bytes.size - count}
@@ -33,6 +37,10 @@ static inline bool bytes_start_with(Bytes bytes, const void *prefix, size_t size
 
 static inline bool bytes_equal(Bytes a, Bytes b) {
     return a.size == b.size && bytes_start_with(a, b.data, b.size);
+}
+
+static inline bool bytes_are(Bytes bytes, const char *text) {
+    return bytes_equal(bytes, bytes_of_text(text));
 }
 
 /* Owns its bytes, and is empty when zeroed. Setting `size` to 0 keeps the capacity. Growing moves

@@ -184,7 +184,7 @@ bool json_find(Bytes object, const char *name, Bytes *value) {
 
 Bytes json_text(Bytes value, Arena *arena) {
     if (value.size < 2 || *value.data != '"')
-        return bytes_equal(value, bytes_of_text("null")) ? (Bytes){value.data, 0} : value;
+        return bytes_are(value, "null") ? (Bytes){value.data, 0} : value;
     Bytes rest = inside_quotes(value);
     if (!memchr(rest.data, '\\', rest.size))
         return rest;

@@ -51,6 +51,13 @@ size_t name_table_find(const NameTable *table, Bytes name) {
     return slot ? slot - 1 : NAME_ABSENT;
 }
 
+const char **names_unpack(const char **packed, size_t count, Arena *arena) {
+    const char **names = count ? arena_alloc(arena, count * sizeof *names) : NULL;
+    for (size_t i = 0; i < count; i++, *packed += strlen(*packed) + 1)
+        names[i] = *packed;
+    return names;
+}
+
 static int compare_names(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }

@@ -1,7 +1,7 @@
 /* A set of names, numbered in the order they were added. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/arena.h"
 
 #define NAME_ABSENT SIZE_MAX
 
@@ -23,5 +23,8 @@ const char *name_table_get(const NameTable *table, size_t number);
 size_t *name_table_sort(NameTable *table);
 void name_table_free(NameTable *table);
 
+/* Points to each of `count` names that lie one behind another from `*packed`, each with its NUL,
+ * and moves `*packed` past them. NULL for none. */
+const char **names_unpack(const char **packed, size_t count, Arena *arena);
 /* Sorts by code point, as Python does. */
 void names_sort(const char **names, size_t count);

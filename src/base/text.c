@@ -27,6 +27,13 @@ bool lines_next(Lines *lines, Bytes *line) {
     return true;
 }
 
+uint64_t text_line_number(Bytes text, size_t offset) {
+    Lines lines = {.rest = {text.data, MIN(offset + 1, text.size)}};
+    for (Bytes line; lines_next(&lines, &line);)
+        continue;
+    return MAX(lines.number, 1);
+}
+
 /* The size of the space at one end of `text`, or 0. */
 static inline size_t space_size(Bytes text, bool at_start) {
     /* No-break, narrow no-break, zero-width, ideographic, and the mark of an appended file. */

@@ -26,6 +26,9 @@ typedef struct {
 /* The next line without its LF, CRLF or CR; false at the end. */
 bool lines_next(Lines *lines, Bytes *line);
 
+/* The number, from 1, of the line that holds the byte at `offset`; past the end, of the last. */
+uint64_t text_line_number(Bytes text, size_t offset);
+
 /* Without spaces, tabs, no-break and invisible spaces at either end. */
 Bytes text_trim(Bytes text);
 

@@ -1,8 +1,8 @@
 #include "cli/pack_writer.h"
 
 #include "base/json_text.h"
-#include "source/container/fields.h"
 #include "source/container/pack_notes.h"
+#include "source/label_option.h"
 
 static void append_item(Buffer *out, size_t number, const char *text) {
     buffer_format(out, "%s", number ? "," : "");

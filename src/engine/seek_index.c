@@ -3,14 +3,12 @@
 #include "engine/seek_index.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <libgen.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "io/mapped_file.h"
 #include "io/output_file.h"
 
 enum { VERSION = 1, OFFSETS_HELD = 4096 };
@@ -21,8 +19,7 @@ typedef struct {
 } FileHeader;
 
 struct SeekIndex {
-    uint8_t *mapping;
-    size_t size;
+    Bytes mapped;
     uint64_t count;
 };
 
@@ -50,51 +47,37 @@ char *seek_index_path(const Source *source) {
     return beside ? must_format("%s.seek", beside) : NULL;
 }
 
-static uint8_t *map_file(const char *path, size_t *size) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return NULL;
-    struct stat facts;
-    void *mapping = MAP_FAILED;
-    if (fstat(descriptor, &facts) == 0) {
-        *size = facts.st_size;
-        mapping = mmap(NULL, *size, PROT_READ, MAP_SHARED, descriptor, 0);
-    }
-    close(descriptor);
-    return mapping == MAP_FAILED ? NULL : mapping;
-}
-
 SeekIndex *seek_index_open(const Source *source) {
     char *path = seek_index_path(source);
-    size_t size = 0;
-    uint8_t *mapping = path ? map_file(path, &size) : NULL;
+    Bytes mapped = {0};
+    if (path)
+        file_map(path, &mapped);
     free(path);
-    if (!mapping)
-        return NULL;
     FileHeader header = header_for(source);
-    if (size < place_of_offset(header.count + 1) || memcmp(mapping, &header, sizeof header) != 0) {
-        munmap(mapping, size);
+    if (mapped.size < place_of_offset(header.count + 1) ||
+        !bytes_start_with(mapped, &header, sizeof header)) {
+        file_unmap(mapped);
         return NULL;
     }
     SeekIndex *index = NEW(SeekIndex);
-    *index = (SeekIndex){mapping, size, header.count};
+    *index = (SeekIndex){mapped, header.count};
     return index;
 }
 
 void seek_index_close(SeekIndex *index) {
     if (index)
-        munmap(index->mapping, index->size);
+        file_unmap(index->mapped);
     free(index);
 }
 
 Bytes seek_index_entry(const SeekIndex *index, uint64_t sample) {
     if (!index || sample >= index->count)
         return (Bytes){0};
-    uint64_t start = load_le64(index->mapping + place_of_offset(sample));
-    uint64_t end = load_le64(index->mapping + place_of_offset(sample + 1));
-    if (start > end || end > index->size)
+    uint64_t start = load_le64(index->mapped.data + place_of_offset(sample));
+    uint64_t end = load_le64(index->mapped.data + place_of_offset(sample + 1));
+    if (start > end || end > index->mapped.size)
         return (Bytes){0};
-    return (Bytes){index->mapping + start, end - start};
+    return (Bytes){index->mapped.data + start, end - start};
 }
 
 static bool flush_offsets(SeekIndexWriter *writer, Error *error) {

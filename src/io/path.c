@@ -11,8 +11,7 @@ bool path_is_url(Bytes path) {
     size_t scheme = 0;
     while (scheme < path.size && isalnum(path.data[scheme]))
         scheme++;
-    return scheme > 1 &&
-           bytes_start_with((Bytes){path.data + scheme, path.size - scheme}, "://", 3);
+    return scheme > 1 && bytes_start_with(bytes_after(path, scheme), "://", 3);
 }
 
 Bytes path_folder(Bytes path) {
@@ -23,7 +22,12 @@ Bytes path_folder(Bytes path) {
 
 Bytes path_name(Bytes path) {
     size_t folder = path_folder(path).size;
-    return folder ? (Bytes){path.data + folder, path.size - folder} : path;
+    return folder ? bytes_after(path, folder) : path;
+}
+
+Bytes path_top(Bytes path) {
+    const uint8_t *slash = path.size ? memchr(path.data, '/', path.size) : NULL;
+    return slash ? bytes_between(path.data, slash) : path;
 }
 
 Bytes path_stem(Bytes path) {

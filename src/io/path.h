@@ -9,6 +9,8 @@ bool path_is_url(Bytes path);
 Bytes path_folder(Bytes path);
 /* All after it. */
 Bytes path_name(Bytes path);
+/* All before the first slash, or all without one. */
+Bytes path_top(Bytes path);
 /* All before the last dot of the name. */
 Bytes path_stem(Bytes path);
 

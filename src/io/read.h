@@ -19,7 +19,7 @@ typedef struct {
     Extent extent;
     ReadStep step;
     int fd;
-    OpenFile *shared; /* the owner of `fd`, unless the read is */
+    OpenFile *shared; /* owns `fd`; where it is NULL, the read does */
     Buffer buffer;    /* its size counts the bytes so far */
     uint64_t wanted;
     Error error;

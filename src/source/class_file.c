@@ -211,9 +211,10 @@ static void choose_reading(ClassFile *file) {
             fits = READINGS[i](&entries[j]);
             has_zero |= entries[j].number == 0;
         }
-        size_t score = fits ? 2 * count_wanted(file, entries, file->count) + 1 +
-                                  (has_zero || READINGS[i] == as_number_then_name)
-                            : 0;
+        if (!fits)
+            continue;
+        bool wins_ties = has_zero || READINGS[i] == as_number_then_name;
+        size_t score = 1 + 2 * count_wanted(file, entries, file->count) + wins_ties;
         if (score > best_score) {
             best_score = score;
             file->entries = entries;
@@ -247,7 +248,7 @@ static bool make_map(const ClassFile *file, ClassMap *map) {
     for (size_t i = 0; i < map->count; i++)
         map->names[i] = "";
     size_t size = file->wanted->count * sizeof(int64_t);
-    int64_t *numbers = memset(arena_alloc(file->arena, size), 0xff, size);
+    int64_t *numbers = memset(arena_alloc(file->arena, size), 0xff, size); /* all -1 */
     map->numbers = numbers;
     for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
         size_t wanted = name_table_find(file->wanted, entry->name);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "io/pipe.h"
 #include "io/remote/s3_listing.h"
 #include "source/image_file.h"
 
@@ -71,7 +72,7 @@ static bool add_matches(Expansion *expansion, const char *pattern) {
     if (deep == pattern)
         return add_matches_below(expansion, (char *[]){".", NULL}, deep + 3);
     if (deep)
-        pattern = arena_text(expansion->arena, (Bytes){(const uint8_t *)pattern, deep - pattern});
+        pattern = arena_text(expansion->arena, bytes_between(pattern, deep));
     glob_t matches = {0};
     bool ok = true;
     if (glob(pattern, GLOB_NOSORT, NULL, &matches) == 0) {
@@ -124,7 +125,7 @@ static bool expand_glob(Expansion *expansion, const char *pattern) {
         pattern = arena_format(expansion->arena, "%s%s", home, pattern + 1);
     bool is_s3 = url_is_s3(bytes_of_text(pattern));
     if (!strpbrk(is_s3 ? url_s3_key(pattern) : pattern, "*?[") ||
-        (!is_s3 && path_is_url(bytes_of_text(pattern))) || strncmp(pattern, "pipe:", 5) == 0 ||
+        (!is_s3 && path_is_url(bytes_of_text(pattern))) || pipe_is_command(pattern) ||
         path_exists(pattern))
         return add_path(expansion, pattern);
     size_t first = expansion->count;
@@ -144,7 +145,9 @@ typedef struct {
     int width;
 } Braces;
 
+/* "FIRST..LAST" or "FIRST..LAST..STEP". A leading zero pads all numbers to one width. */
 static bool parse_range(Braces *braces) {
+    enum { MOST_DIGITS = 18 }; /* so that LAST - FIRST can't overflow */
     int64_t numbers[3] = {0, 0, 1};
     int count = 0;
     int widest = 0;
@@ -152,8 +155,8 @@ static bool parse_range(Braces *braces) {
     for (const char *at = braces->open + 1;; at += 2) {
         const char *digits = at + (*at == '-');
         const char *end = digits + strspn(digits, "0123456789");
-        if (count == 3 || end - digits > 18 ||
-            !text_to_integer((Bytes){(const uint8_t *)at, end - at}, &numbers[count]))
+        if (count == 3 || end - digits > MOST_DIGITS ||
+            !text_to_integer(bytes_between(at, end), &numbers[count]))
             return false;
         if (count++ < 2) {
             widest = MAX(widest, (int)(end - at));
@@ -230,8 +233,7 @@ static bool expand_braces(Expansion *expansion, const char *pattern, int depth) 
     }
     for (const char *at = braces.open + 1, *end; ok && at <= braces.close; at = end + 1) {
         end = end_of_choice(at);
-        ok = expand_choice(expansion, pattern, &braces, (Bytes){(const uint8_t *)at, end - at},
-                           depth);
+        ok = expand_choice(expansion, pattern, &braces, bytes_between(at, end), depth);
     }
     return ok;
 }

@@ -45,7 +45,3 @@ typedef struct {
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
 } SourceFormat;
-
-static inline bool labels_are_off(const Settings *settings) {
-    return settings->label && strcmp(settings->label, "none") == 0;
-}

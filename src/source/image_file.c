@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 bool path_is_hidden(Bytes name) {
-    return bytes_start_with(name, ".", 1) || bytes_equal(name, bytes_of_text("__MACOSX"));
+    return bytes_start_with(name, ".", 1) || bytes_are(name, "__MACOSX");
 }
 
 ImageName path_image_name(Bytes path) {

@@ -4,18 +4,16 @@
 #include "source/index_store.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/url.h"
+#include "io/mapped_file.h"
 #include "io/output_file.h"
 #include "io/path.h"
 
@@ -108,31 +106,10 @@ static char *default_path(const Settings *settings) {
     const char *cache = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     if (cache && *cache)
-        return must_format("%s/stoker/%016llx.index", cache, (unsigned long long)hash);
+        return must_format("%s/stoker/%016" PRIx64 ".index", cache, hash);
     if (home && *home)
-        return must_format("%s/.cache/stoker/%016llx.index", home, (unsigned long long)hash);
+        return must_format("%s/.cache/stoker/%016" PRIx64 ".index", home, hash);
     return NULL;
-}
-
-/* Leaves `mapped` empty for a missing or empty file. Fails with errno set. */
-static bool map_file(const char *path, Bytes *mapped) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return errno == ENOENT;
-    struct stat facts;
-    bool ok = fstat(descriptor, &facts) == 0;
-    if (ok && !S_ISREG(facts.st_mode)) {
-        errno = S_ISDIR(facts.st_mode) ? EISDIR : ESPIPE;
-        ok = false;
-    }
-    if (ok && facts.st_size > 0) {
-        void *memory = mmap(NULL, facts.st_size, PROT_READ, MAP_SHARED, descriptor, 0);
-        ok = memory != MAP_FAILED;
-        if (ok)
-            *mapped = (Bytes){memory, facts.st_size};
-    }
-    close(descriptor);
-    return ok;
 }
 
 /* Either magic will do, so that an index is known as one even when an end of it is damaged. */
@@ -160,7 +137,7 @@ static bool load(IndexStore *store, Error *error) {
     if (url_is_remote(store->path))
         return FAIL(error, ERROR_USAGE, "--index %s: must be a file; copy it to this machine",
                     store->path);
-    if (!map_file(store->path, &store->mapped) && store->is_named)
+    if (!file_map(store->path, &store->mapped) && store->is_named)
         return FAIL(error, ERROR_USAGE, "--index %s: %s; name a file for the index", store->path,
                     strerror(errno));
     if (store->is_named && !looks_like_index(store->mapped))
@@ -191,8 +168,7 @@ void index_store_close(IndexStore *store) {
     for (size_t i = 0; i < store->entries.size / sizeof *entries; i++)
         buffer_free(&entries[i].owned);
     buffer_free(&store->entries);
-    if (store->mapped.size)
-        munmap((void *)store->mapped.data, store->mapped.size);
+    file_unmap(store->mapped);
     pthread_mutex_destroy(&store->lock);
     free(store->path);
     free(store);

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/name_table.h"
 #include "source/class_file.h"
+#include "source/label_option.h"
 
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {
     if (info->label_kind == LABEL_VECTOR)
@@ -164,6 +165,17 @@ static bool join_classes(PartList parts, const Settings *settings, Arena *arena,
     return ok;
 }
 
+static uint64_t hash_renumbering(PartList parts, uint64_t hash) {
+    for (const OpenPart *part = parts.items; part < parts.items + parts.count; part++) {
+        for (size_t i = 0; part->classes && i < part->part.info.class_count; i++) {
+            int64_t change[] = {part - parts.items, (int64_t)i, part->classes[i]};
+            if (class_name(part, i) && part->classes[i] != (int64_t)i)
+                hash = hash_bytes(change, sizeof change, hash);
+        }
+    }
+    return hash;
+}
+
 bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
                  Error *error) {
     if (!labels_are_off(settings) && !join_kinds(parts, arena, info, error))
@@ -180,13 +192,7 @@ bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceI
         info->label_kind = LABEL_REAL;
     if (info->label_kind != LABEL_VECTOR)
         info->label_width = info->label_kind != LABEL_NONE;
-    for (const OpenPart *part = parts.items; part < parts.items + parts.count; part++) {
-        for (size_t i = 0; part->classes && i < part->part.info.class_count; i++) {
-            int64_t change[] = {part - parts.items, (int64_t)i, part->classes[i]};
-            if (class_name(part, i) && change[1] != change[2])
-                info->fingerprint = hash_bytes(change, sizeof change, info->fingerprint);
-        }
-    }
+    info->fingerprint = hash_renumbering(parts, info->fingerprint);
     return true;
 }
 

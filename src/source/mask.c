@@ -9,8 +9,8 @@ static const char KEY[] = "{key}";
 enum { SAMPLES_TRIED = 4 };
 
 static Bytes without_first_folder(Bytes path) {
-    const uint8_t *slash = memchr(path.data, '/', path.size);
-    return slash ? (Bytes){slash + 1, path.data + path.size - slash - 1} : path;
+    size_t size = path_top(path).size;
+    return size < path.size ? bytes_after(path, size + 1) : path;
 }
 
 static const char *mask_path(const MaskRule *rule, Bytes key, Arena *arena) {
@@ -34,8 +34,7 @@ static Bytes key_of(const OpenPart *part, uint64_t row, Arena *arena) {
     Sample sample;
     Error unwanted;
     bool ok = part_read_sample(part, row, &file, arena, &sample, &unwanted);
-    if (file)
-        file_close(file);
+    file_close(file);
     return ok ? sample.key : bytes_of_text("");
 }
 

@@ -11,7 +11,7 @@
 static Bytes inflate_head(Bytes gzipped, Arena *arena) {
     Buffer inflated = {0};
     gzip_inflate(gzipped, FILE_HEAD_SIZE, &inflated);
-    Bytes head = {(uint8_t *)arena_text(arena, buffer_bytes(&inflated)), inflated.size};
+    Bytes head = arena_copy(arena, buffer_bytes(&inflated));
     buffer_free(&inflated);
     return head;
 }

@@ -103,8 +103,7 @@ void source_close(Source *source) {
     if (!source)
         return;
     parts_close(&source->parts);
-    if (source->indexes)
-        index_store_close(source->indexes);
+    index_store_close(source->indexes);
     arena_free(&source->arena);
     free(source);
 }
@@ -175,8 +174,7 @@ static bool read_classes_of_part(void *context, size_t number, Error *error) {
             ok = part_read_sample(part, row, &file, &arena, &sample, error);
         reading->classes[part->first_row + row] = labels_renumber(part, sample.label);
     }
-    if (file)
-        file_close(file);
+    file_close(file);
     arena_free(&arena);
     return ok;
 }

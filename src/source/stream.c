@@ -181,11 +181,13 @@ static void draw_from_shuffle_buffer(SampleStream *stream) {
 }
 
 bool stream_next(SampleStream *stream, Bytes *record, Error *error) {
-    if (!(stream->capacity ? fill_shuffle_buffer(stream, error)
-                           : read_record(stream, &stream->handed_out, error)))
-        return false;
-    if (stream->capacity)
+    if (stream->capacity) {
+        if (!fill_shuffle_buffer(stream, error))
+            return false;
         draw_from_shuffle_buffer(stream);
+    } else if (!read_record(stream, &stream->handed_out, error)) {
+        return false;
+    }
     *record = buffer_bytes(&stream->handed_out);
     return true;
 }

@@ -19,11 +19,8 @@ bool text_file_read(const char *path, Patience patience, Buffer *text, Error *er
     }
     if (text_make_utf8(text))
         return true;
-    Lines lines = {.rest = {text->data, strlen((const char *)text->data) + 1}};
-    for (Bytes line; lines_next(&lines, &line);)
-        continue;
     return FAIL(error, ERROR_DATA, "%s: line %" PRIu64 ": holds a NUL, as no text does; remove it",
-                path, lines.number);
+                path, text_line_number(buffer_bytes(text), strlen((const char *)text->data)));
 }
 
 bool text_file_head(const Probe *probe, Buffer *text) {

@@ -38,7 +38,7 @@ static bool opens_section(Bytes line, const char *name) {
     Bytes title = text_trim((Bytes){line.data + 1, close ? close - line.data - 1 : 0});
     if (bytes_start_with(title, "profile ", 8))
         title = text_trim(bytes_after(title, 8));
-    return bytes_equal(title, bytes_of_text(name));
+    return bytes_are(title, name);
 }
 
 static const char *profile_value(const Profile *profile, const char *key) {

@@ -41,7 +41,7 @@ static void end_element(void *context, const char *name) {
         buffer_append(pages->names, text.data + prefix.size, text.size - prefix.size);
         buffer_append(pages->names, "", 1);
     } else if (strcmp(name, "IsTruncated") == 0) {
-        pages->is_truncated = bytes_equal(text, bytes_of_text("true"));
+        pages->is_truncated = bytes_are(text, "true");
     } else if (strcmp(name, "NextContinuationToken") == 0) {
         buffer_append(&pages->token, text.data, text.size);
     }
@@ -78,7 +78,7 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
     Arena arena = {0};
     Buffer page = {0};
     Download download;
-    Bytes token = bytes_of_text(arena_text(&arena, buffer_bytes(&pages->token)));
+    Bytes token = arena_copy(&arena, buffer_bytes(&pages->token));
     client_start(client, &download,
                  &(Wish){.url = pages->url,
                          .s3_query = query_of(pages, token, &arena),

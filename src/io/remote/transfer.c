@@ -93,7 +93,7 @@ static bool accept_response(Transfer *transfer) {
         wish->size = SIZE_UNKNOWN;
     transfer->has_ranges = is_partial;
     transfer->total = total;
-    transfer->has_facts = response->is_accepted = true;
+    response->is_accepted = true;
     return true;
 }
 
@@ -123,7 +123,7 @@ bool transfer_take_body(Transfer *transfer, Bytes bytes) {
 static bool settle_bad_range(Transfer *transfer) {
     if (next_offset(transfer) > 0 || transfer->wish.version)
         return fail_changed(transfer);
-    transfer->has_facts = transfer->has_ranges = true;
+    transfer->has_ranges = true;
     transfer->total = 0;
     return true;
 }

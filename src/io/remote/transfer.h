@@ -34,8 +34,8 @@ typedef struct {
     Wish wish;
     Response response;
     uint64_t received;
-    /* Known once `has_facts`. */
-    bool has_facts, has_ranges;
+    /* Known once an answer has been accepted. */
+    bool has_ranges;
     uint64_t total; /* or SIZE_UNKNOWN */
     Error error;    /* of a failure that no retry can mend */
 } Transfer;

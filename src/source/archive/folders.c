@@ -7,13 +7,9 @@
 #include "io/path.h"
 #include "source/image_file.h"
 
-static Bytes after(Bytes text, size_t count) {
-    return count ? (Bytes){text.data + count, text.size - count} : text;
-}
-
 Bytes folders_path(Bytes name) {
     while (bytes_start_with(name, "./", 2) || bytes_start_with(name, "/", 1))
-        name = after(name, 1);
+        name = bytes_after(name, 1);
     return name;
 }
 
@@ -22,17 +18,12 @@ Bytes folders_given_root(const Settings *settings, Arena *arena) {
     return folders_path(bytes_of_text(path_join(arena, root, bytes_of_text(""))));
 }
 
-static Bytes first_part(Bytes path) {
-    const uint8_t *slash = path.size ? memchr(path.data, '/', path.size) : NULL;
-    return (Bytes){path.data, slash ? (size_t)(slash - path.data) : path.size};
-}
-
 bool folders_hide(Bytes path) {
     while (path.size) {
-        Bytes part = first_part(path);
+        Bytes part = path_top(path);
         if (path_is_hidden(part) && !bytes_start_with(bytes_of_text(".."), part.data, part.size))
             return true;
-        path = after(path, MIN(part.size + 1, path.size));
+        path = bytes_after(path, part.size + 1);
     }
     return false;
 }
@@ -42,14 +33,14 @@ static bool is_in_root(const Catalog *catalog, Bytes path) {
 }
 
 Bytes folders_key(const Catalog *catalog, Bytes path) {
-    return is_in_root(catalog, path) ? after(path, catalog->root.size) : path;
+    return is_in_root(catalog, path) ? bytes_after(path, catalog->root.size) : path;
 }
 
 Bytes folders_class(const Catalog *catalog, Bytes path) {
     Bytes folder = path_folder(folders_key(catalog, path));
     if (catalog->class_is_parent && folder.size)
         return path_name((Bytes){folder.data, folder.size - 1});
-    return first_part(folder);
+    return path_top(folder);
 }
 
 bool folders_take(const Catalog *catalog, Bytes path) {
@@ -78,7 +69,7 @@ static void find_root(Survey *survey) {
     Bytes root = common_folder(folders);
     if (folders->count == 1 && root.size && !survey->is_alone)
         root = path_folder((Bytes){root.data, root.size - 1});
-    survey->catalog.root = bytes_of_text(arena_text(&survey->catalog.arena, root));
+    survey->catalog.root = arena_copy(&survey->catalog.arena, root);
 }
 
 static void keep_rows_with_classes(Survey *survey, const int64_t *class_of_folder) {

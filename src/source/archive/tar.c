@@ -3,11 +3,11 @@
 #include "source/archive/folders.h"
 #include "source/archive/tar_member.h"
 #include "source/archive/webdataset.h"
-#include "source/container/fields.h"
 #include "source/container/indexed.h"
 #include "source/container/pack_notes.h"
 #include "source/formats.h"
 #include "source/image_file.h"
+#include "source/label_option.h"
 
 enum { TELLING_IMAGES = 16, TELLING_MEMBERS = 4096 };
 

@@ -10,6 +10,13 @@ enum {
     LONGEST_END = 8 << 20, /* more zeros than this are a hole left by an unfinished download */
 };
 
+/* Sets of the letters in a header's type field. A pax header of type "g" is a member of its own. */
+#define TYPES_THAT_DESCRIBE_NEXT "xXLK"
+#define TYPES_OF_EXTENSIONS TYPES_THAT_DESCRIBE_NEXT "g"
+#define TYPES_OF_FILES "07"
+#define TYPES_OF_LINKS "12"
+#define TYPES_WITHOUT_DATA TYPES_OF_LINKS "3456" /* devices and folders, whatever their size */
+
 /* What pax and GNU headers say of the member behind them. */
 typedef struct {
     Bytes name, comment;
@@ -91,10 +98,6 @@ static bool skip_end_marker(Window *window, uint64_t *offset, Bytes *block, Erro
     return fail_damaged(*offset - LONGEST_END - TAR_BLOCK, error);
 }
 
-static Bytes copy_text(Bytes text, Arena *arena) {
-    return (Bytes){(const uint8_t *)arena_text(arena, text), text.size};
-}
-
 static Bytes up_to_nul(const uint8_t *field, size_t size) {
     return (Bytes){field, strnlen((const char *)field, size)};
 }
@@ -104,7 +107,7 @@ static Bytes header_name(const uint8_t *header, Arena *arena) {
     Bytes prefix = up_to_nul(header + TAR_PREFIX_AT, TAR_PREFIX_SIZE);
     /* GNU headers, whose magic differs, keep times where the prefix would be. */
     if (!prefix.size || memcmp(header + TAR_MAGIC_AT, "ustar", sizeof "ustar") != 0)
-        return copy_text(name, arena);
+        return arena_copy(arena, name);
     return bytes_of_text(arena_format(arena, "%.*s/%.*s", BYTES_ARG(prefix), BYTES_ARG(name)));
 }
 
@@ -119,9 +122,9 @@ static bool take_pax_record(Bytes *rest, Bytes *key, Bytes *value) {
     const uint8_t *equals = memchr(start, '=', end - start);
     if (!equals)
         return false;
-    *key = (Bytes){start, equals - start};
-    *value = (Bytes){equals + 1, end - equals - 1};
-    *rest = (Bytes){rest->data + length, rest->size - length};
+    *key = bytes_between(start, equals);
+    *value = bytes_between(equals + 1, end);
+    *rest = bytes_after(*rest, length);
     return true;
 }
 
@@ -130,14 +133,13 @@ static bool read_pax(Bytes records, Arena *arena, Overrides *overrides) {
         Bytes key, value;
         if (!take_pax_record(&records, &key, &value))
             return false;
-        if (bytes_equal(key, bytes_of_text("path")))
-            overrides->name = copy_text(value, arena);
-        else if (bytes_equal(key, bytes_of_text("comment")))
-            overrides->comment = copy_text(value, arena);
+        if (bytes_are(key, "path"))
+            overrides->name = arena_copy(arena, value);
+        else if (bytes_are(key, "comment"))
+            overrides->comment = arena_copy(arena, value);
         else if (bytes_start_with(key, "GNU.sparse.", strlen("GNU.sparse.")))
             overrides->is_sparse = true;
-        else if (bytes_equal(key, bytes_of_text("size")) &&
-                 !text_to_integer(value, &overrides->size))
+        else if (bytes_are(key, "size") && !text_to_integer(value, &overrides->size))
             return false;
     }
     return true;
@@ -151,7 +153,7 @@ static bool read_extension(Window *window, char type, Span data, Arena *arena, O
     if (!window_view(window, data, &text, error))
         return false;
     if (type == 'L')
-        overrides->name = copy_text(up_to_nul(text.data, text.size), arena);
+        overrides->name = arena_copy(arena, up_to_nul(text.data, text.size));
     else if (type != 'K' && !read_pax(text, arena, overrides))
         return fail_damaged(data.offset - TAR_BLOCK, error);
     return true;
@@ -170,10 +172,10 @@ static bool finish_member(Window *window, char type, const Overrides *overrides,
                     BYTES_ARG(member->name));
     if (overrides->size >= 0 && type != 'g')
         member->data.size = overrides->size;
-    if (is_one_of(type, "123456")) /* links, devices and folders have no data, whatever the size */
+    if (is_one_of(type, TYPES_WITHOUT_DATA))
         member->data.size = 0;
-    bool is_file = (!type || is_one_of(type, "07")) && !text_ends_with(member->name, "/");
-    member->kind = is_file ? TAR_FILE : is_one_of(type, "12") ? TAR_LINK : TAR_OTHER;
+    bool is_file = (!type || is_one_of(type, TYPES_OF_FILES)) && !text_ends_with(member->name, "/");
+    member->kind = is_file ? TAR_FILE : is_one_of(type, TYPES_OF_LINKS) ? TAR_LINK : TAR_OTHER;
     member->comment = overrides->comment;
     member->whole.size =
         member->data.offset + ROUND_UP(member->data.size, TAR_BLOCK) - member->whole.offset;
@@ -197,11 +199,11 @@ bool tar_read_member(Window *window, uint64_t offset, Arena *arena, TarMember *m
             !read_number(header.data + TAR_SIZE_AT, TAR_SIZE_SIZE, &member->data.size))
             break;
         char type = (char)header.data[TAR_TYPE_AT];
-        if (!is_one_of(type, "xXgLK"))
+        if (!is_one_of(type, TYPES_OF_EXTENSIONS))
             member->name = header_name(header.data, arena);
         else if (!read_extension(window, type, member->data, arena, &overrides, error))
             return false;
-        if (!is_one_of(type, "xXLK"))
+        if (!is_one_of(type, TYPES_THAT_DESCRIBE_NEXT))
             return finish_member(window, type, &overrides, member, error);
         at = member->data.offset + ROUND_UP(member->data.size, TAR_BLOCK);
         if (!window_view(window, (Span){at, TAR_BLOCK}, &header, error))

@@ -15,14 +15,12 @@ static const char *const USUAL_LABELS[] = {"cls", "cls2", "label", "class", NULL
 
 /* A top folder such as "__meta__", or a text about the whole archive. */
 static bool is_about_archive(Bytes path, Bytes key) {
-    const uint8_t *slash = memchr(path.data, '/', path.size);
-    Bytes top = {path.data, slash ? (size_t)(slash - path.data) : path.size};
+    Bytes top = path_top(path);
     if (bytes_start_with(top, "__", 2) && text_ends_with(top, "__"))
         return true;
     Bytes stem = path_name(key);
     return (text_ends_with(path, ".md") || text_ends_with(path, ".txt")) &&
-           (bytes_equal(stem, bytes_of_text("README")) ||
-            bytes_equal(stem, bytes_of_text("LICENSE")));
+           (bytes_are(stem, "README") || bytes_are(stem, "LICENSE"));
 }
 
 Bytes webdataset_field(Bytes column, Arena *arena) {
@@ -39,8 +37,8 @@ bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name) {
     const uint8_t *dot = memchr(last.data, '.', last.size);
     if (!dot || path_is_hidden(last))
         return false;
-    Bytes field = {dot + 1, path.data + path.size - dot - 1};
-    *name = (MemberName){path, {path.data, dot - path.data}, webdataset_field(field, arena)};
+    Bytes field = bytes_between(dot + 1, path.data + path.size);
+    *name = (MemberName){path, bytes_between(path.data, dot), webdataset_field(field, arena)};
     return !is_about_archive(path, name->key);
 }
 
@@ -107,7 +105,7 @@ static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *er
         return false;
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
-        column = (Bytes){column.data + prefix, column.size - prefix};
+        column = bytes_after(column, prefix);
     *text = find_in_json(json, column, fields->arena);
     return true;
 }
@@ -115,7 +113,7 @@ static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *er
 static Bytes key_of_member(const TarMember *member, const MemberName *name) {
     size_t prefix = strlen(PACK_KEY_COMMENT);
     if (bytes_start_with(member->comment, PACK_KEY_COMMENT, prefix))
-        return (Bytes){member->comment.data + prefix, member->comment.size - prefix};
+        return bytes_after(member->comment, prefix);
     return name->key;
 }
 
@@ -147,7 +145,7 @@ int webdataset_image_rank(Bytes field) {
                                          "pbm",  "pgm",  "ppm",  "gif",  "bmp",   "tif",
                                          "tiff", "png",  "webp", "jfif", "jpeg",  "jpg"};
     for (int i = COUNT_OF(RISING); i-- > 0;)
-        if (bytes_equal(field, bytes_of_text(RISING[i])))
+        if (bytes_are(field, RISING[i]))
             return 3 + i;
     if (text_ends_with(field, ".jpg") || text_ends_with(field, ".jpeg"))
         return 2;

@@ -5,12 +5,27 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "io/path.h"
 #include "source/archive/folders.h"
 #include "source/container/indexed.h"
 #include "source/formats.h"
 
 enum { LOCAL_SIZE = 30, CENTRAL_SIZE = 46, END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56 };
 enum { METHOD_STORED = 0, METHOD_DEFLATE = 8, FLAG_ENCRYPTED = 1, EXTRA_ZIP64 = 1 };
+
+/* Where the fields are, in each kind of header. */
+enum { LOCAL_FLAGS = 6, LOCAL_METHOD = 8, LOCAL_NAME_LENGTH = 26, LOCAL_EXTRAS_LENGTH = 28 };
+enum {
+    CENTRAL_CRC = 16,
+    CENTRAL_STORED_LENGTH = 20,
+    CENTRAL_FULL_LENGTH = 24,
+    CENTRAL_NAME_LENGTH = 28,
+    CENTRAL_EXTRAS_LENGTH = 30,
+    CENTRAL_COMMENT_LENGTH = 32,
+    CENTRAL_OFFSET = 42,
+};
+enum { END_DISK = 4, END_LENGTH = 12, END_OFFSET = 16 };
+enum { LOCATOR_OFFSET = 8, END64_LENGTH = 40, END64_OFFSET = 48 };
 
 #define LOCAL_MAGIC "PK\3\4"
 #define CENTRAL_MAGIC "PK\1\2"
@@ -44,14 +59,15 @@ static bool find_directory(Window *window, Span *directory, Error *error) {
     if (at < 0)
         return FAIL(error, ERROR_DATA, "cut short: the zip has no directory; copy it again");
     const uint8_t *end = tail.data + at;
-    if (load_le16(end + 4) && load_le16(end + 4) != UINT16_MAX)
+    if (load_le16(end + END_DISK) && load_le16(end + END_DISK) != UINT16_MAX)
         return FAIL(error, ERROR_DATA, "is one piece of a split zip; join them with `zip -s 0`");
-    *directory = (Span){load_le32(end + 16), load_le32(end + 12)};
+    *directory = (Span){load_le32(end + END_OFFSET), load_le32(end + END_LENGTH)};
     if (at >= LOCATOR_SIZE && has_magic((Bytes){end - LOCATOR_SIZE, LOCATOR_SIZE}, LOCATOR_MAGIC)) {
-        Span place = {MIN(load_le64(end - LOCATOR_SIZE + 8), size), END64_SIZE};
+        Span place = {MIN(load_le64(end - LOCATOR_SIZE + LOCATOR_OFFSET), size), END64_SIZE};
         if (!window_view(window, place, &tail, error) || !has_magic(tail, END64_MAGIC))
             return fail_damaged(error);
-        *directory = (Span){load_le64(tail.data + 48), load_le64(tail.data + 40)};
+        *directory =
+            (Span){load_le64(tail.data + END64_OFFSET), load_le64(tail.data + END64_LENGTH)};
     }
     return (directory->offset <= size && directory->size <= size - directory->offset) ||
            fail_damaged(error);
@@ -75,8 +91,7 @@ static void read_zip64(Bytes extras, Member *member) {
 /* Some Windows programs part folders with backslashes. */
 static Bytes member_path(Bytes name, Arena *arena) {
     char *path = arena_text(arena, name);
-    for (char *at = path; (at = strchr(at, '\\'));)
-        *at = '/';
+    path_use_slashes(path);
     return folders_path((Bytes){(const uint8_t *)path, name.size});
 }
 
@@ -85,16 +100,18 @@ static bool take_member(Window *window, Span *directory, Arena *arena, Member *m
     Bytes entry;
     if (!window_view(window, (Span){directory->offset, CENTRAL_SIZE}, &entry, error))
         return false;
-    size_t name_size = load_le16(entry.data + 28), extras_size = load_le16(entry.data + 30);
-    size_t size = CENTRAL_SIZE + name_size + extras_size + load_le16(entry.data + 32);
+    size_t name_size = load_le16(entry.data + CENTRAL_NAME_LENGTH),
+           extras_size = load_le16(entry.data + CENTRAL_EXTRAS_LENGTH);
+    size_t size =
+        CENTRAL_SIZE + name_size + extras_size + load_le16(entry.data + CENTRAL_COMMENT_LENGTH);
     if (!has_magic(entry, CENTRAL_MAGIC) || size > directory->size)
         return fail_damaged(error);
     if (!window_view(window, (Span){directory->offset, size}, &entry, error))
         return false;
-    *member = (Member){.size = load_le32(entry.data + 24),
-                       .stored_size = load_le32(entry.data + 20),
-                       .offset = load_le32(entry.data + 42),
-                       .crc = load_le32(entry.data + 16),
+    *member = (Member){.size = load_le32(entry.data + CENTRAL_FULL_LENGTH),
+                       .stored_size = load_le32(entry.data + CENTRAL_STORED_LENGTH),
+                       .offset = load_le32(entry.data + CENTRAL_OFFSET),
+                       .crc = load_le32(entry.data + CENTRAL_CRC),
                        .name = member_path((Bytes){entry.data + CENTRAL_SIZE, name_size}, arena)};
     read_zip64((Bytes){entry.data + CENTRAL_SIZE + name_size, extras_size}, member);
     *directory = (Span){directory->offset + size, directory->size - size};
@@ -159,8 +176,9 @@ static Bytes name_member(Window *window, Span span, Arena *arena) {
     Error ignored;
     if (window_view(window, (Span){span.offset, LOCAL_SIZE}, &bytes, &ignored) &&
         has_magic(bytes, LOCAL_MAGIC) &&
-        window_view(window, (Span){span.offset + LOCAL_SIZE, load_le16(bytes.data + 26)}, &bytes,
-                    &ignored))
+        window_view(window,
+                    (Span){span.offset + LOCAL_SIZE, load_le16(bytes.data + LOCAL_NAME_LENGTH)},
+                    &bytes, &ignored))
         return member_path(bytes, arena);
     return (Bytes){0};
 }
@@ -188,17 +206,17 @@ static bool parse_member(const Catalog *catalog, const Record *record, Arena *ar
     if (!name.size)
         return FAIL(error, ERROR_DATA, "damaged: its zip header is missing");
     *label = (StoredLabel){.kind = STORED_NAME, .name = name};
-    unsigned method = load_le16(header + 8);
-    if (load_le16(header + 6) & FLAG_ENCRYPTED)
+    unsigned method = load_le16(header + LOCAL_METHOD);
+    if (load_le16(header + LOCAL_FLAGS) & FLAG_ENCRYPTED)
         return FAIL(error, ERROR_DATA, "is encrypted; unpack the zip first");
     if (method != METHOD_STORED && method != METHOD_DEFLATE)
         return FAIL(error, ERROR_DATA,
                     "is compressed by method %u, and only deflate is read; unpack the zip first",
                     method);
 
-    size_t start = LOCAL_SIZE + load_le16(header + 26) + load_le16(header + 28);
-    start = MIN(start, record->bytes.size);
-    Bytes stored = {header + start, record->bytes.size - start};
+    size_t start = LOCAL_SIZE + load_le16(header + LOCAL_NAME_LENGTH) +
+                   load_le16(header + LOCAL_EXTRAS_LENGTH);
+    Bytes stored = bytes_after(record->bytes, start);
     size_t size = record->extra >> 32;
     sample->data = method == METHOD_DEFLATE ? inflate_member(stored, size, arena)
                                             : (Bytes){stored.data, MIN(size, stored.size)};

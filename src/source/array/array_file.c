@@ -9,7 +9,7 @@
 #include "io/file.h"
 #include "source/container/input.h"
 
-enum { HEAD_SIZE = 64 << 10, LOAD_STEP = 1 << 20 };
+enum { HEAD_SIZE = 64 << 10, LOAD_STEP = 1 << 20, ABSURD_SIDE = 1 << 24 };
 
 static const struct {
     const char *npy;
@@ -50,7 +50,7 @@ bool idx_fits(Bytes head) {
     if (!read_idx_header(head, &array))
         return false;
     for (int i = 1; i < array.rank; i++)
-        if (!array.shape[i] || array.shape[i] >> 24)
+        if (!array.shape[i] || array.shape[i] >= ABSURD_SIDE)
             return false;
     return true;
 }

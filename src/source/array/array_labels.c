@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "io/path.h"
-#include "source/container/fields.h"
+#include "source/label_option.h"
 
 /* What stands in the name of the samples' file, and in its place in that of the labels. */
 static const struct {

@@ -33,25 +33,29 @@ typedef struct {
 } Cifar;
 
 static bool labels_fit(Bytes head, int label_bytes) {
-    for (const Labelling *labelling = LABELLINGS; labelling < LABELLINGS + COUNT_OF(LABELLINGS);
-         labelling++)
-        for (size_t at = labelling->label_at;
-             labelling->label_bytes == label_bytes && at < head.size;
-             at += label_bytes + PIXEL_BYTES)
+    for (size_t i = 0; i < COUNT_OF(LABELLINGS); i++) {
+        const Labelling *labelling = &LABELLINGS[i];
+        if (labelling->label_bytes != label_bytes)
+            continue;
+        for (size_t at = labelling->label_at; at < head.size; at += label_bytes + PIXEL_BYTES) {
             if (head.data[at] >= labelling->class_count)
                 return false;
+        }
+    }
     return true;
 }
 
+static bool has_whole_rows(const Probe *probe, int label_bytes) {
+    return probe->facts.size % (label_bytes + PIXEL_BYTES) == 0;
+}
+
 /* 1 for CIFAR-10 and 2 for CIFAR-100, or 0. Whole rows count most, and then labels in range. */
-static int count_label_bytes(const Probe *probe, int *score) {
-    int best = 0;
-    *score = 0;
+static int count_label_bytes(const Probe *probe) {
+    int best = 0, best_score = 0;
     for (int bytes = 1; bytes <= 2; bytes++) {
-        int own =
-            2 * (probe->facts.size % (bytes + PIXEL_BYTES) == 0) + labels_fit(probe->head, bytes);
-        if (own > *score) {
-            *score = own;
+        int score = 2 * has_whole_rows(probe, bytes) + labels_fit(probe->head, bytes);
+        if (score > best_score) {
+            best_score = score;
             best = bytes;
         }
     }
@@ -60,12 +64,13 @@ static int count_label_bytes(const Probe *probe, int *score) {
 
 /* With its name, a file that is cut or has a bad label is still known, and gets a fitting error. */
 static bool probe_cifar(const Probe *probe) {
-    int score;
-    if (probe->is_gzipped || probe->head.size <= PIXEL_BYTES || !count_label_bytes(probe, &score))
+    int label_bytes = count_label_bytes(probe);
+    if (probe->is_gzipped || probe->head.size <= PIXEL_BYTES || !label_bytes)
         return false;
     if (text_ends_with(bytes_of_text(probe->path), ".bin"))
         return true;
-    return score == 3 && probe->head.size >= TELLING_ROWS * PIXEL_BYTES;
+    return has_whole_rows(probe, label_bytes) && labels_fit(probe->head, label_bytes) &&
+           probe->head.size >= TELLING_ROWS * PIXEL_BYTES;
 }
 
 static const char **read_class_names(const char *path, const Labelling *labelling, Arena *arena) {
@@ -87,8 +92,8 @@ static const char **read_class_names(const char *path, const Labelling *labellin
 static const Labelling *choose_labelling(const PartRequest *request, Error *error) {
     const Probe *probe = request->probe;
     const char *wanted = request->settings->label;
-    int score, label_bytes = count_label_bytes(probe, &score);
-    if (!label_bytes || probe->facts.size % (label_bytes + PIXEL_BYTES) || probe->is_gzipped) {
+    int label_bytes = count_label_bytes(probe);
+    if (!label_bytes || !has_whole_rows(probe, label_bytes) || probe->is_gzipped) {
         error_set(error, ERROR_DATA,
                   "%s: cut short, or not CIFAR: its %" PRIu64
                   " bytes are not whole rows of 3073 or 3074; copy it again",

@@ -116,7 +116,7 @@ static Bytes path_of(Building *building, const CocoImage *image) {
     if (name.size == 0) {
         Bytes url = member_of(building, image, "coco_url");
         size_t skipped = path_parent(&building->row_arena, path_folder(url)).size;
-        name = skipped < url.size ? (Bytes){url.data + skipped, url.size - skipped} : name;
+        name = skipped < url.size ? bytes_after(url, skipped) : name;
     }
     char *path = arena_text(&building->row_arena, name);
     path_use_slashes(path);

@@ -78,7 +78,7 @@ static bool visit_object(Stream *stream, Bytes rest, Arena *names) {
         Bytes value;
         if (!json_take_value(&rest, &name) || !json_take_mark(&rest, ':'))
             return fail_as_malformed(stream, rest);
-        name.data = (const uint8_t *)arena_text(names, name);
+        name = arena_copy(names, name);
         if (!json_is_array(json_skip_space(rest))) {
             if (!json_take_value(&rest, &value))
                 return fail_as_malformed(stream, rest);
@@ -118,8 +118,7 @@ bool json_stream_visit(const char *path, Patience patience, JsonVisit *visit, vo
     Arena names = {0};
     bool ok = open_stream(&stream, patience) &&
               visit_object(&stream, buffer_bytes(&stream.window), &names);
-    if (stream.file)
-        file_close(stream.file);
+    file_close(stream.file);
     buffer_free(&stream.window);
     arena_free(&names);
     return ok;

@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "source/archive/folders.h"
 #include "source/container/fields.h"
+#include "source/label_option.h"
 
 enum { MOST_COLUMNS_SHOWN = 24 };
 
@@ -23,13 +24,6 @@ static const char *take_string(const char **at) {
     return string;
 }
 
-static const char **take_strings(const char **at, size_t count, Arena *arena) {
-    const char **strings = count ? arena_alloc(arena, count * sizeof *strings) : NULL;
-    for (size_t i = 0; i < count; i++)
-        strings[i] = take_string(at);
-    return strings;
-}
-
 void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings) {
     const CatalogHeader *header = (const CatalogHeader *)entry.data;
     *catalog = (Catalog){.settings = settings,
@@ -37,13 +31,13 @@ void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings) {
                          .header = *header,
                          .rows = (const Row *)(header + 1)};
     const char *at = (const char *)(catalog->rows + header->row_count);
-    catalog->class_names = take_strings(&at, header->name_count, &catalog->arena);
-    catalog->columns = take_strings(&at, header->column_count, &catalog->arena);
+    catalog->class_names = names_unpack(&at, header->name_count, &catalog->arena);
+    catalog->columns = names_unpack(&at, header->column_count, &catalog->arena);
     catalog->root = bytes_of_text(take_string(&at));
     const char *label = take_string(&at);
     catalog->label = *label ? label : NULL;
     catalog->notice = take_string(&at);
-    catalog->notes = (Bytes){(const uint8_t *)at, entry.data + entry.size - (const uint8_t *)at};
+    catalog->notes = bytes_between(at, entry.data + entry.size);
 }
 
 void catalog_free(Catalog *catalog) {
@@ -81,7 +75,7 @@ static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
             return false;
     if (!catalog->framing->has_fields)
         return true;
-    for (Bytes rest = label_columns(settings->label), column; take_column(&rest, &column);)
+    for (Bytes rest = label_columns(settings->label), column; label_take_column(&rest, &column);)
         if (!require_column(catalog, "--label", column, arena, error))
             return false;
     if (catalog->header.image_count)

@@ -1,6 +1,5 @@
 #include "source/container/fields.h"
-
-#include "base/text.h"
+#include "source/label_option.h"
 
 void fields_add(Fields *fields, Field field) {
     if (fields->count == fields->capacity) {
@@ -24,29 +23,14 @@ bool fields_view(const Fields *fields, Span span, Bytes *bytes, Error *error) {
     if (!window_view(fields->window, span, bytes, error))
         return false;
     if (fields->window->file || fields->window->input)
-        bytes->data = (const uint8_t *)arena_text(fields->arena, *bytes);
-    return true;
-}
-
-Bytes label_columns(const char *label) {
-    return bytes_of_text(label && strcmp(label, NO_LABEL) != 0 ? label : "");
-}
-
-bool take_column(Bytes *rest, Bytes *column) {
-    if (!rest->size)
-        return false;
-    const uint8_t *comma = memchr(rest->data, ',', rest->size);
-    size_t size = comma ? (size_t)(comma - rest->data) : rest->size;
-    *column = text_trim((Bytes){rest->data, size});
-    size += comma != NULL;
-    *rest = (Bytes){rest->data + size, rest->size - size};
+        *bytes = arena_copy(fields->arena, *bytes);
     return true;
 }
 
 static bool read_given_label(const Fields *fields, Bytes columns, StoredLabel *label,
                              Error *error) {
     Bytes all = {0};
-    for (Bytes column, text; take_column(&columns, &column);) {
+    for (Bytes column, text; label_take_column(&columns, &column);) {
         if (!fields->read_text(fields, column, &text, error))
             return false;
         if (!text.size || text.size > LIMIT_LINE_BYTES)
@@ -101,6 +85,5 @@ bool column_holds(Bytes column, Bytes wanted) {
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (!bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
         return bytes_equal(column, wanted);
-    return is_within(wanted, column) ||
-           is_within(wanted, (Bytes){column.data + prefix, column.size - prefix});
+    return is_within(wanted, column) || is_within(wanted, bytes_after(column, prefix));
 }

@@ -41,10 +41,3 @@ bool fields_fail_imageless(const Settings *settings, Error *error);
 
 /* Whether `wanted` names the listed `column`, or something within it. */
 bool column_holds(Bytes column, Bytes wanted);
-
-#define NO_LABEL "none"
-
-/* The columns in a value of --label; empty where it is NULL or NO_LABEL. */
-Bytes label_columns(const char *label);
-/* Takes the next of a list that is parted by commas. */
-bool take_column(Bytes *rest, Bytes *column);

@@ -45,5 +45,5 @@ Bytes key_of_number(uint64_t number, Arena *arena) {
     do
         *--start = '0' + number % 10;
     while (number /= 10);
-    return (Bytes){start, end - start};
+    return bytes_between(start, end);
 }

@@ -34,7 +34,7 @@ static Bytes take_word(Bytes *rest) {
     while (end < rest->size && !parts_numbers(rest->data[end]))
         end++;
     Bytes word = {rest->data + start, end - start};
-    *rest = (Bytes){rest->data + end, rest->size - end};
+    *rest = bytes_after(*rest, end);
     return word;
 }
 

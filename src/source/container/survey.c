@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "io/path.h"
 #include "source/archive/folders.h"
-#include "source/container/fields.h"
+#include "source/label_option.h"
 
 enum { MOST_COLUMNS = 1024 };
 

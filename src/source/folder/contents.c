@@ -18,7 +18,7 @@ static bool mentions_file_name(const char *path) {
     if (!file)
         return error.kind == ERROR_SYSTEM;
     Buffer head = {0};
-    size_t size = MIN(file_size(file), 1 << 16);
+    size_t size = MIN(file_size(file), FILE_HEAD_SIZE);
     bool found =
         file_read(file, 0, buffer_extend(&head, size), size, &error) && text_make_utf8(&head);
     const char *text = (const char *)head.data;

@@ -10,6 +10,7 @@
 #include "source/folder/scan.h"
 #include "source/formats.h"
 #include "source/image_file.h"
+#include "source/label_option.h"
 
 /* The rows that lie in one folder. */
 typedef struct {

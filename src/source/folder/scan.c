@@ -61,12 +61,8 @@ static void take_entry(Walk *walk, const char *entry, int type, Listing *listing
 
 /* Moves the names in `packed` to the arena. */
 static const char **sorted_names(Arena *arena, Buffer *packed, size_t count) {
-    if (count == 0)
-        return NULL;
-    const char **names = arena_alloc(arena, count * sizeof *names);
-    const char *name = arena_text(arena, buffer_bytes(packed));
-    for (size_t i = 0; i < count; i++, name += strlen(name) + 1)
-        names[i] = name;
+    const char *text = count ? arena_text(arena, buffer_bytes(packed)) : NULL;
+    const char **names = names_unpack(&text, count, arena);
     packed->size = 0;
     names_sort(names, count);
     return names;

@@ -24,9 +24,9 @@ enum { HIGHEST_RANK = 100 };
 static int take_letter(Bytes *name) {
     while (name->size) {
         uint8_t byte = *name->data;
-        *name = (Bytes){name->data + 1, name->size - 1};
+        *name = bytes_after(*name, 1);
         if (byte == 0xc2 && name->size && *name->data == 0xa0) /* a no-break space */
-            *name = (Bytes){name->data + 1, name->size - 1};
+            *name = bytes_after(*name, 1);
         else if (isalnum(byte) || byte >= 0x80)
             return tolower(byte);
     }

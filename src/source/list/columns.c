@@ -5,17 +5,18 @@
 #include "base/text.h"
 #include "io/path.h"
 #include "source/detection.h"
-#include "source/format.h"
 #include "source/image_file.h"
+#include "source/label_option.h"
 #include "source/list/column_names.h"
 #include "source/list/numbers.h"
 
 static const char *describe_columns(Rows *rows) {
+    enum { MOST_SHOWN = 20 };
     if (!rows->has_header)
         return arena_format(&rows->arena, "without a header its columns are 1 to %zu",
                             rows->column_count);
     const char *text = "its columns are";
-    for (size_t i = 0; i < MIN(rows->column_count, 20); i++)
+    for (size_t i = 0; i < MIN(rows->column_count, MOST_SHOWN); i++)
         text = arena_format(&rows->arena, "%s%s '%.40s'", text, i ? "," : "", rows->columns[i]);
     return text;
 }
@@ -116,7 +117,7 @@ static bool parse_template(Rows *rows, const char *template, Columns *columns) {
         if (!close)
             return FAIL(rows->error, ERROR_USAGE, "--path: a brace in '%s' is never closed",
                         template);
-        Bytes name = {(const uint8_t *)at + 1, close - at - 1};
+        Bytes name = bytes_between(at + 1, close);
         if (!columns_find(rows, "--path", name, &piece->column))
             return false;
         at = close + 1;
@@ -234,11 +235,9 @@ static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
     if (labels_are_off(settings))
         return true;
-    for (const char *at = asked; at && *at;) {
-        Bytes name = {(const uint8_t *)at, strcspn(at, ",")};
+    for (Bytes rest = label_columns(asked), name; label_take_column(&rest, &name);) {
         if (!columns_find(rows, "--label", name, &columns->labels[columns->label_count++]))
             return false;
-        at += name.size + (at[name.size] == ',');
     }
     if (asked)
         return true;

@@ -6,10 +6,6 @@
 
 enum { MOST_CELLS = 1 << 16 };
 
-static Bytes between(const char *start, const char *end) {
-    return (Bytes){(const uint8_t *)start, end - start};
-}
-
 static bool ends_line(char c) {
     return c == '\n' || c == '\r' || c == '\0';
 }
@@ -60,7 +56,7 @@ static const char *word_end(const char *at) {
 static const char *image_name_end(const Rows *rows, const char *at) {
     for (const char *end; !ends_line(*at); at = skip_padding(rows, end)) {
         end = word_end(at);
-        if (path_names_image(text_trim(between(at, end))))
+        if (path_names_image(text_trim(bytes_between(at, end))))
             return end;
     }
     return NULL;
@@ -97,7 +93,7 @@ static bool take_quoted(Rows *rows, const char **at) {
     const char *close = **at == rows->dialect.quote ? find_closing_quote(rows, *at) : NULL;
     if (!close)
         return false;
-    add_cell(rows, unescape(rows, between(*at + 1, close)));
+    add_cell(rows, unescape(rows, bytes_between(*at + 1, close)));
     *at = skip_padding(rows, close + 1);
     return true;
 }
@@ -109,7 +105,7 @@ static const char *split_at_delimiters(Rows *rows, const char *at) {
         if (!take_quoted(rows, &at)) {
             const char *start = at;
             at += strcspn(at, stops);
-            add_cell(rows, text_trim(between(start, at)));
+            add_cell(rows, text_trim(bytes_between(start, at)));
         }
         if (ends_line(*at) || rows->failed)
             return at;
@@ -139,7 +135,7 @@ static const char *split_at_spaces(Rows *rows, const char *at) {
             after_path = end != NULL;
         }
         end = end ? end : word_end(at);
-        add_cell(rows, text_trim(between(at, end)));
+        add_cell(rows, text_trim(bytes_between(at, end)));
         at = end;
     }
     return at;

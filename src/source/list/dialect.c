@@ -36,14 +36,14 @@ typedef struct {
 } Signs;
 
 static void add_signs(Signs *signs, Bytes line, size_t name_size) {
-    Bytes rest = {line.data + name_size, line.size - name_size};
+    Bytes rest = bytes_after(line, name_size);
     Bytes next = text_trim(rest);
     /* A quote here closes the name's own cell, or opens the next one. */
     if (next.size && (*next.data == '"' || *next.data == '\'') &&
         memchr(line.data, *next.data, name_size) &&
         !memchr(rest.data, '\t', next.data - rest.data)) {
         signs->single_quoted += *next.data == '\'';
-        rest = (Bytes){next.data + 1, next.size - 1};
+        rest = bytes_after(next, 1);
         next = text_trim(rest);
     }
     if (signs->named++ == 0)
@@ -55,13 +55,13 @@ static void add_signs(Signs *signs, Bytes line, size_t name_size) {
     } else {
         const uint8_t *space = memchr(line.data, ' ', line.size);
         double number;
-        signs->numbered += space && text_to_real((Bytes){line.data, space - line.data}, &number);
+        signs->numbered += space && text_to_real(bytes_between(line.data, space), &number);
     }
 }
 
 static Signs read_signs(const Rows *rows) {
     Signs signs = {.heading = rows->first};
-    Lines lines = {.rest = {(const uint8_t *)rows->first, rows->end - rows->first}};
+    Lines lines = {.rest = bytes_between(rows->first, rows->end)};
     const char *previous = rows->first;
     for (Bytes whole; signs.lines < SAMPLE_ROWS && lines_next(&lines, &whole);) {
         Bytes line = text_trim(whole);
@@ -111,7 +111,7 @@ static double split_share(const Rows *rows, const char *start, Dialect dialect) 
 
 static char best_splitter(const Rows *rows, const char *start, char quote) {
     char best = '\0';
-    double best_share = 0.49;
+    double best_share = 0.49; /* half of the rows will do */
     for (const char *delimiter = DELIMITERS; *delimiter; delimiter++) {
         double share = split_share(rows, start, (Dialect){*delimiter, quote, false});
         if (share > best_share) {

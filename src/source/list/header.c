@@ -52,7 +52,7 @@ static TopRow copy_record(Rows *rows, const Settings *settings) {
     for (size_t i = 0; i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
         if (i == 0 && record.is_comment && cell.size > 1)
-            cell = text_trim((Bytes){cell.data + 1, cell.size - 1});
+            cell = text_trim(bytes_after(cell, 1));
         else if (i == 0 && record.is_comment && rows->dialect.delimiter == ' ')
             continue;
         const char *text = record.cells[record.count++] = arena_text(&rows->arena, cell);

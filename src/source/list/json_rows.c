@@ -12,7 +12,7 @@ static Bytes skip_to_row(Bytes text) {
     for (size_t before = SIZE_MAX; text.size < before;) {
         before = text.size;
         Bytes trimmed = text_trim(json_skip_space(text));
-        text = (Bytes){trimmed.data, text.data + text.size - trimmed.data};
+        text = bytes_between(trimmed.data, text.data + text.size);
         Lines lines = {.rest = text};
         if (bytes_start_with(text, "#", 1) || bytes_start_with(text, "//", 2)) {
             lines_next(&lines, &trimmed);
@@ -41,7 +41,7 @@ static void set_cell(Rows *rows, Bytes name, Bytes value) {
 }
 
 static bool read_object(Rows *rows) {
-    Bytes rest = skip_to_row((Bytes){(const uint8_t *)rows->next, rows->end - rows->next});
+    Bytes rest = skip_to_row(bytes_between(rows->next, rows->end));
     if (rest.size == 0)
         return false;
     rows->row = (const char *)rest.data;

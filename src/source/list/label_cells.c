@@ -6,15 +6,16 @@
 
 #include "base/text.h"
 
-/* For printf's "%.*s": no more of a cell than fits in a message. */
-#define CELL_ARG(cell) (int)MIN((cell).size, 60), (const char *)(cell).data
+static bool is_word_in_any_case(Bytes cell, const char *word) {
+    return cell.size == strlen(word) && text_ends_with(cell, word);
+}
 
 static bool marks_missing_value(Bytes cell) {
     static const char *const MARKS[] = {
         "nan", "na",   "n/a",      "#n/a",   "<na>",   "null",    "none",    "-",    "?",
         "inf", "-inf", "infinity", "\u2014", "\u2013", "#value!", "#div/0!", "#ref!"};
     for (size_t i = 0; i < COUNT_OF(MARKS); i++) {
-        if (cell.size == strlen(MARKS[i]) && text_ends_with(cell, MARKS[i]))
+        if (is_word_in_any_case(cell, MARKS[i]))
             return true;
     }
     return false;
@@ -52,7 +53,7 @@ static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell, bool is_o
     static const char *const TRUTHS[] = {"false", "true"};
     Number number = number_parse(cell);
     for (int i = 0; !number.is_valid && is_one_of_several && i < 2; i++) {
-        if (cell.size == strlen(TRUTHS[i]) && text_ends_with(cell, TRUTHS[i]))
+        if (is_word_in_any_case(cell, TRUTHS[i]))
             number = (Number){.is_valid = true, .is_whole = true, .real = i, .whole = i};
     }
     if (!number.is_valid)
@@ -155,23 +156,25 @@ static bool check_mixture(const LabelCells *labels, Rows *rows, bool has_class_f
     return true;
 }
 
-/* What is left of a name without case, spaces, full stops, full-width forms and the two ways to
- * write an accent. */
-static void fold_name(const uint8_t *at, Buffer *folded) {
+/* Takes the next character of UTF-8 as the byte that stands for it when names are compared. Every
+ * accented Latin letter, written as one character or as two, is a question mark. */
+static uint8_t take_folded(const uint8_t **text) {
+    const uint8_t *at = *text;
+    bool is_full_width = at[0] == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2];
+    bool is_no_break_space = at[0] == 0xc2 && at[1] == 0xa0;
+    bool is_accented = at[0] >= 0xc3 && at[0] <= 0xc5 && at[1];
+    bool precedes_accent = at[1] == 0xcc && at[2];
+    *text += is_full_width || precedes_accent ? 3 : is_no_break_space || is_accented ? 2 : 1;
+    if (is_full_width)
+        return (at[1] == 0xbc ? ' ' : '`') + (at[2] & 0x3f);
+    return is_no_break_space ? ' ' : is_accented || precedes_accent ? '?' : at[0];
+}
+
+/* What is left of a name without case, spaces, full stops and underscores. */
+static void fold_name(const uint8_t *name, Buffer *folded) {
     folded->size = 0;
-    for (; *at; at++) {
-        uint8_t byte = *at;
-        if (byte == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2]) {
-            byte = (at[1] == 0xbc ? 0x20 : 0x60) + (at[2] & 0x3f);
-            at += 2;
-        } else if (byte == 0xc2 && at[1] == 0xa0) {
-            byte = ' ';
-            at++;
-        } else if (((byte >= 0xc3 && byte <= 0xc5) || byte == 0xcc) && at[1]) {
-            folded->size -= byte == 0xcc && folded->size;
-            byte = '?';
-            at++;
-        }
+    while (*name) {
+        uint8_t byte = take_folded(&name);
         if (!strchr(" ._", byte))
             *(uint8_t *)buffer_extend(folded, 1) = (uint8_t)tolower(byte);
     }

@@ -148,8 +148,7 @@ static bool read_column(Rows *rows, size_t column, double *numbers, uint64_t cou
         Number number = number_parse(cell);
         if (!number.is_valid)
             return ROWS_FAIL(rows, "'%.*s' in column %s is not a plain number; correct it",
-                             (int)MIN(cell.size, 60), (const char *)cell.data,
-                             rows->columns[column]);
+                             CELL_ARG(cell), rows->columns[column]);
         number_forms_add(&forms, rows, number);
         numbers[row] = number.real;
     }
@@ -172,12 +171,13 @@ static bool read_numbers(const Part *part, const char *name, double *numbers, Er
 
 /* Any text will do: where it is no list, the reader can say at which line and why. */
 static bool probe_list(const Probe *probe) {
+    enum { BYTES_PER_STRAY_CONTROL = 50 };
     Buffer text = {0};
     text_file_head(probe, &text);
     size_t controls = 0;
     for (size_t i = 0; i < text.size; i++)
         controls += text.data[i] < '\t';
-    bool is_text = controls * 50 < text.size;
+    bool is_text = controls * BYTES_PER_STRAY_CONTROL < text.size;
     buffer_free(&text);
     return is_text;
 }

@@ -40,7 +40,7 @@ static bool repeats_header(const Rows *rows) {
     if (!rows->has_header || rows->count != rows->column_count)
         return false;
     for (size_t i = rows->count; i-- > 0;) {
-        if (!bytes_equal(rows_cell(rows, i), bytes_of_text(rows->columns[i])))
+        if (!bytes_are(rows_cell(rows, i), rows->columns[i]))
             return false;
     }
     return true;
@@ -76,10 +76,7 @@ size_t rows_image_cell(const Rows *rows) {
 }
 
 uint64_t rows_line(const Rows *rows, const char *at) {
-    Lines lines = {.rest = {(const uint8_t *)rows->text, MIN(at + 1, rows->end) - rows->text}};
-    for (Bytes line; lines_next(&lines, &line);)
-        continue;
-    return MAX(lines.number, 1);
+    return text_line_number(bytes_between(rows->text, rows->end), at - rows->text);
 }
 
 void rows_set_error(Rows *rows, const char *format, ...) {

@@ -60,6 +60,9 @@ uint64_t rows_line(const Rows *rows, const char *at);
 void rows_set_error(Rows *rows, const char *format, ...) PRINTF_LIKE(2);
 #define ROWS_FAIL(...) (rows_set_error(__VA_ARGS__), error_false())
 
+/* For printf's "%.*s": no more of a cell than fits in a message. */
+#define CELL_ARG(cell) (int)MIN((cell).size, 60), (const char *)(cell).data
+
 /* The readers behind rows_open. */
 bool json_rows_fit(Bytes text);
 void json_rows_open(Rows *rows);

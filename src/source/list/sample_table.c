@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/name_table.h"
 #include "base/url.h"
 #include "io/path.h"
 
@@ -140,8 +141,7 @@ static bool find_or_build(const PartRequest *request, const char *format, TableB
         if (is_file && !table.has_secrets)
             *entry = index_store_add(request->indexes, opening->path, stamp, &table.rows);
         else
-            *entry = (Bytes){(uint8_t *)arena_text(&opening->arena, buffer_bytes(&table.rows)),
-                             table.rows.size};
+            *entry = arena_copy(&opening->arena, buffer_bytes(&table.rows));
     }
     table_builder_free(&table);
     return ok;
@@ -151,11 +151,8 @@ static const char *const *list_names(Bytes packed, Arena *arena, size_t *count) 
     *count = 0;
     for (size_t i = 0; i < packed.size; i++)
         *count += packed.data[i] == '\0';
-    const char **names = arena_alloc(arena, *count * sizeof *names);
-    const char *name = (const char *)packed.data;
-    for (size_t i = 0; i < *count; i++, name += strlen(name) + 1)
-        names[i] = name;
-    return names;
+    const char *names = (const char *)packed.data;
+    return names_unpack(&names, *count, arena);
 }
 
 static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {

@@ -68,7 +68,7 @@ static bool join_parts(Window *window, Span span, Arena *arena, Bytes *joined, E
             end = mempcpy(end, &(uint32_t){RECORDIO_MAGIC}, sizeof(uint32_t));
         end = mempcpy(end, data.data, data.size);
     } while (!ends_record(&part));
-    *joined = (Bytes){start, end - start};
+    *joined = bytes_between(start, end);
     return true;
 }
 
@@ -146,10 +146,7 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     *label = label_of_head(catalog, &head);
     sample->key = key_of_number(head.header.id, arena);
     if (record->extra)
-        read_notes(
-            catalog,
-            (Bytes){catalog->notes.data + record->extra, catalog->notes.size - record->extra},
-            arena, sample);
+        read_notes(catalog, bytes_after(catalog->notes, record->extra), arena, sample);
     return window_view(&window, head.image, &sample->data, error);
 }
 

@@ -18,7 +18,7 @@ static Bytes take_last_cell(Bytes *line) {
         size_t start = line->size;
         while (start && !parts_cells(line->data[start - 1]))
             start--;
-        cell = text_trim((Bytes){line->data + start, line->size - start});
+        cell = text_trim(bytes_after(*line, start));
         line->size = start ? start - 1 : 0;
     }
     return cell;

@@ -1,0 +1,22 @@
+#include "source/label_option.h"
+
+#include "base/text.h"
+
+bool labels_are_off(const Settings *settings) {
+    return settings->label && strcmp(settings->label, NO_LABEL) == 0;
+}
+
+Bytes label_columns(const char *label) {
+    return bytes_of_text(label && strcmp(label, NO_LABEL) != 0 ? label : "");
+}
+
+bool label_take_column(Bytes *rest, Bytes *column) {
+    if (!rest->size)
+        return false;
+    const uint8_t *comma = memchr(rest->data, ',', rest->size);
+    size_t size = comma ? (size_t)(comma - rest->data) : rest->size;
+    *column = text_trim((Bytes){rest->data, size});
+    size += comma != NULL;
+    *rest = bytes_after(*rest, size);
+    return true;
+}
