@@ -26,15 +26,20 @@ static void bilevel_to_gray(Row row, uint8_t *restrict out) {
         out[x] = row.pixels[x] ? 255 : 0;
 }
 
-static uint16_t gray16_at(Row row, int x) {
+static uint16_t deep_gray_at(Row row, int x) {
     uint16_t value;
     memcpy(&value, row.pixels + x * sizeof value, sizeof value);
     return value;
 }
 
+static void gray12_to_gray(Row row, uint8_t *restrict out) {
+    for (int x = 0; x < row.width; x++)
+        out[x] = deep_gray_at(row, x) >> 4;
+}
+
 static void gray16_to_gray(Row row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++)
-        out[x] = gray16_at(row, x) >> 8;
+        out[x] = deep_gray_at(row, x) >> 8;
 }
 
 static void palette_to_rgb(Row row, uint8_t *restrict out) {
@@ -72,6 +77,7 @@ static const struct {
 } FORMATS[PIXEL_FORMAT_COUNT] = {
     [PIXEL_GRAY] = {1, 1, NULL},
     [PIXEL_BILEVEL] = {1, 1, bilevel_to_gray},
+    [PIXEL_GRAY12] = {2, 1, gray12_to_gray},
     [PIXEL_GRAY16] = {2, 1, gray16_to_gray},
     [PIXEL_PALETTE] = {1, 3, palette_to_rgb},
     [PIXEL_RGB] = {3, 3, NULL},
@@ -138,11 +144,11 @@ Image raster_convert(const Raster *raster, Rect region, int channels, Arena *are
     return image;
 }
 
-static bool gray16_to_indices(Image in, Image *indices, Error *error) {
+static bool deep_gray_to_indices(Image in, Image *indices, Error *error) {
     for (int y = 0; y < in.height; y++) {
         Row row = {image_row(&in, y), in.width, NULL};
         for (int x = 0; x < in.width; x++) {
-            uint16_t value = gray16_at(row, x);
+            uint16_t value = deep_gray_at(row, x);
             if (value > UINT8_MAX)
                 return FAIL(error, ERROR_DATA,
                             "it holds class %u; renumber its classes to 0 to 255", value);
@@ -174,7 +180,7 @@ bool raster_to_indices(const Raster *raster, Arena *arena, Image *indices, Error
         return true;
     }
     *indices = image_alloc(arena, bytes.width, bytes.height, 1);
-    if (raster->format == PIXEL_GRAY16)
-        return gray16_to_indices(bytes, indices, error);
+    if (pixel_is_deep_gray(raster->format))
+        return deep_gray_to_indices(bytes, indices, error);
     return rgb_to_indices(raster_convert(raster, raster->area, 3, arena), indices, error);
 }

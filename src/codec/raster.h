@@ -7,6 +7,7 @@
 typedef enum {
     PIXEL_GRAY,
     PIXEL_BILEVEL, /* a byte of 0 or 1 */
+    PIXEL_GRAY12,  /* in the low bits of 16 */
     PIXEL_GRAY16,  /* in host byte order */
     PIXEL_PALETTE,
     PIXEL_RGB,
@@ -30,6 +31,10 @@ typedef struct {
 } Raster;
 
 int pixel_size(PixelFormat format);
+
+static inline bool pixel_is_deep_gray(PixelFormat format) {
+    return format == PIXEL_GRAY12 || format == PIXEL_GRAY16;
+}
 
 /* Unset pixels without gaps between rows. */
 Raster raster_alloc(Arena *arena, PixelFormat format, Rect area);

@@ -90,7 +90,8 @@ static const struct {
 } KINDS[] = {
     {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_UINT, BITS(1), PIXEL_BILEVEL, 1},
     {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_UINT, SMALL_DEPTHS | BITS(32), PIXEL_GRAY, 1},
-    {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_UINT, BITS(12) | BITS(16), PIXEL_GRAY16, 1},
+    {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_UINT, BITS(12), PIXEL_GRAY12, 1},
+    {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_UINT, BITS(16), PIXEL_GRAY16, 1},
     {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_INT, BITS(8) | BITS(16) | BITS(32), PIXEL_GRAY, 1},
     {PHOTOMETRIC_MINISBLACK, SAMPLEFORMAT_IEEEFP, BITS(32), PIXEL_GRAY, 1},
     {PHOTOMETRIC_PALETTE, SAMPLEFORMAT_UINT, BITS(1) | SMALL_DEPTHS, PIXEL_PALETTE, 1},
@@ -154,7 +155,7 @@ static void unpack_row(const Samples *samples, const uint8_t *in, int plane, siz
         for (size_t x = 0; x < width; x++) {
             size_t index = x * step + c;
             unsigned value = is_verbatim ? in[index] : sample_at(samples, in, index);
-            if (samples->format == PIXEL_GRAY16)
+            if (pixel_is_deep_gray(samples->format))
                 ((uint16_t *)out)[x] = (uint16_t)value;
             else
                 out[x * kept + plane + c] = (uint8_t)value;

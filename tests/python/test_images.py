@@ -12,11 +12,13 @@ from image_files import (
     in_mode,
     oriented_files,
     saved,
+    tiff_file,
 )
 from PIL import Image, ImageOps
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 
+BITS_PER_SAMPLE = 258
 LISTED = ("--batchify", "list", "--layout", "nhwc", "--emit", "key,crop")
 
 
@@ -25,7 +27,8 @@ def pillow_pixels(path, color="rgb", exif="ignore"):
         opened.load()
         image = ImageOps.exif_transpose(opened) if exif == "apply" else opened
         if image.mode.startswith("I;16") or (image.mode, opened.format) == ("I", "PPM"):
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+            (bits,) = opened.tag_v2[BITS_PER_SAMPLE] if opened.format == "TIFF" else (16,)
+            image = Image.fromarray((np.asarray(image) >> bits - 8).astype(np.uint8))
         return np.atleast_3d(image.convert({"rgb": "RGB", "gray": "L"}[color]))
 
 
@@ -130,6 +133,7 @@ def test_masks_keep_their_indices(tmp_path):
     masks["gray"] = saved(Image.fromarray(classes), "PNG")
     masks["gray16"] = saved(Image.fromarray(classes.astype(np.uint16)), "PNG")
     masks["rgb"] = saved(Image.fromarray(classes).convert("RGB"), "PNG")
+    masks["tiff12"] = tiff_file(1, 12, samples=np.atleast_3d(classes).astype(int))
     masks["two"] = saved(Image.fromarray(classes > 99), "PNG")
     found = joined(run(*write_masked(tmp_path, masks)), "mask")
     assert found.shape == (len(masks), HEIGHT, WIDTH)

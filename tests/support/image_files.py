@@ -79,9 +79,12 @@ def bmp_runs(bits):
     return bmp_file(bits, b"\0\2\2\1" + b"".join(rows) + b"\0\1", compression=1 if bits == 8 else 2)
 
 
-def tiff_file(photometric, bits, channels=1, planar=False, tiled=False, order="<", tags=()):
-    """Deflated noise, in strips of 16 rows or tiles of 16x16."""
-    samples = noise(bits, channels)
+def tiff_file(
+    photometric, bits, channels=1, planar=False, tiled=False, order="<", tags=(), samples=None
+):
+    """Deflated samples, or noise, in strips of 16 rows or tiles of 16x16."""
+    if samples is None:
+        samples = noise(bits, channels)
     if tiled:
         samples = np.pad(samples, ((0, -HEIGHT % 16), (0, -WIDTH % 16), (0, 0)))
     width = 16 if tiled else WIDTH
