@@ -1,4 +1,4 @@
-"""MXNet reads our RecordIO, we read its own, and Gluon's DataLoader makes the same batches.
+"""MXNet reads our RecordIO, we read its own, and Gluon makes the same batches and pixels.
 
 MXNet needs an old NumPy, and so an environment of its own, made from requirements-mxnet.txt. The
 variable TEST_MXNET_PYTHON names that environment's python.
@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from container_files import RECORDIO_MAGIC, png_with_magic, tar_bytes
-from harness import run, stoker
+from harness import joined, make_picture, run, stoker
+from PIL import Image
 from samples import in_scratch, read_all, write  # noqa: F401
 
 MXNET_PYTHON = os.environ.get("TEST_MXNET_PYTHON")
@@ -46,6 +47,13 @@ for rule in given:
         for epoch in range(3)
         for images, labels in loader
     ]
+"""
+
+TRANSFORM = """
+from mxnet.gluon.data.vision.transforms import *
+mx.random.seed(0)
+image, transform = mx.nd.array(given["image"], dtype="uint8"), eval(given["text"])
+answer = [transform(image).asnumpy().tolist() for _ in range(given["count"])]
 """
 
 
@@ -91,3 +99,43 @@ def test_gluon_makes_the_same_batches():
         for batch, (epoch, images, labels) in zip(run("a.rec", *words), theirs, strict=True):
             assert (int(batch.metadata["epoch"]), batch["label"].tolist()) == (epoch, labels), rule
             assert np.array_equal(batch["image"], images)
+
+
+def ours_and_gluons(picture, text, count=1):
+    Path("pictures").mkdir()
+    picture.save("pictures/0.png")
+    ours = run("pictures", "--transform", text, "--layout", "nhwc", "--epoch-size", count)
+    given = {"image": np.asarray(picture).tolist(), "text": text, "count": count}
+    return joined(ours, "image").astype(int), np.array(ask_mxnet(TRANSFORM, given))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "tolerance"),
+    [
+        ("3, 5, 30, 20", 0),
+        ("3, 5, 30, 20, size=(45, 64), interpolation=1", 1),
+        ("x=3, y=5, width=30, height=20, size=50, interpolation=1", 1),
+        ("3, 5, 30, 20, (60, 80), 0", 0),
+        ("3, 5, 30, 20, (10, 5), 3", 1),
+    ],
+)
+def test_crop_resize_gives_gluons_pixels_where_antialiasing_changes_nothing(arguments, tolerance):
+    ours, theirs = ours_and_gluons(make_picture(0, 48, 36), f"CropResize({arguments})")
+    assert ours.shape == theirs.shape
+    assert np.abs(ours - theirs).max() <= tolerance
+
+
+def test_lighting_shifts_colours_as_gluons_does():
+    picture = Image.new("RGB", (3, 1))
+    picture.putdata([(128, 128, 128), (0, 0, 0), (255, 255, 255)])
+    count = 4000
+    ours, theirs = (
+        images.reshape(count, -1)
+        for images in ours_and_gluons(picture, "RandomLighting(0.6)", count)
+    )
+    assert np.abs(ours.mean(axis=0) - theirs.mean(axis=0)).max() < 3
+    np.testing.assert_allclose(ours.std(axis=0), theirs.std(axis=0), rtol=0.1)
+    # Along each of Gluon's own components, the weakest of which is a fiftieth of the strongest.
+    _, components = np.linalg.eigh(np.cov(theirs[:, :3].T))
+    spreads = [(draws[:, :3] @ components).std(axis=0) for draws in (ours, theirs)]
+    np.testing.assert_allclose(*spreads, rtol=0.07)
