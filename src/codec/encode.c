@@ -2,6 +2,7 @@
 
 #include <png.h>
 
+#include "codec/decoder.h"
 #include "codec/libjpeg_support.h"
 
 /* Lets libjpeg write at the end of a Buffer. */
@@ -60,6 +61,29 @@ bool encode_jpeg(const Image *image, int quality, Buffer *out, Error *error) {
         return true;
     out->size = start;
     return FAIL(error, ERROR_DATA, "can't encode as JPEG: %s", errors.message);
+}
+
+static bool decode_into(Bytes file, const Image *target, Error *error) {
+    /* The fast path would build its tables for this one image. */
+    Decoder *decoder =
+        decoder_create(&(DecoderSettings){.channels = target->channels, .libjpeg_only = true});
+    Image pixels;
+    bool ok = decoder_open(decoder, file, (Bytes){0}, error) &&
+              decoder_read_whole(decoder, &pixels, error);
+    for (int y = 0; ok && y < target->height; y++)
+        memcpy(image_row(target, y), image_row(&pixels, y),
+               (size_t)target->width * target->channels);
+    decoder_destroy(decoder);
+    return ok;
+}
+
+bool encode_jpeg_and_back(const Image *source, int quality, const Image *target, Error *error) {
+    Buffer file = {0};
+    bool ok = encode_jpeg(source, quality, &file, error);
+    buffer_reserve(&file, file.size + ARENA_SLACK);
+    ok = ok && decode_into(buffer_bytes(&file), target, error);
+    buffer_free(&file);
+    return ok;
 }
 
 bool encode_png(const Image *image, Buffer *out, Error *error) {

@@ -1,8 +1,13 @@
-/* Writes image files, for `pack` and `preview`. Both append to `out`. */
+/* Writes image files. */
 #pragma once
 
 #include "base/error.h"
 #include "base/image.h"
 
+/* Both append to `out`, and leave it as it was after a failure. */
 bool encode_jpeg(const Image *image, int quality, Buffer *out, Error *error);
 bool encode_png(const Image *image, Buffer *out, Error *error);
+
+/* Fills `target` with what decoding the JPEG file of `source` gives. It has the size and channels
+ * of `source`, and may be the same image. */
+bool encode_jpeg_and_back(const Image *source, int quality, const Image *target, Error *error);

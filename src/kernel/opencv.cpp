@@ -43,23 +43,21 @@ void opencv_set_threads(int count) {
         notice("%s", error.message);
 }
 
-bool opencv_gaussian_blur(const Image *source, int kernel_width, int kernel_height, double sigma_x,
-                          double sigma_y, const Image *target, Error *error) {
-    /* On bytes OpenCV rounds the weights to 256ths, which is too coarse for a longer kernel. */
-    constexpr int LONGEST_ON_BYTES = 13;
+bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
+                          Error *error) {
     return guarded(error, [&] {
-        auto blur = [&](const cv::Mat &from, const cv::Mat &to) {
-            cv::GaussianBlur(from, to, {kernel_width, kernel_height}, sigma_x, sigma_y,
+        auto convolve = [&](const cv::Mat &from, const cv::Mat &to) {
+            cv::GaussianBlur(from, to, {blur->width, blur->height}, blur->sigma, blur->sigma,
                              cv::BORDER_REFLECT_101);
         };
-        if (std::max(kernel_width, kernel_height) <= LONGEST_ON_BYTES) {
-            blur(borrow(source), borrow(target));
+        if (!floats) {
+            convolve(borrow(source), borrow(target));
             return;
         }
-        cv::Mat floats;
-        borrow(source).convertTo(floats, CV_32F);
-        blur(floats, floats);
-        floats.convertTo(borrow(target), CV_8U);
+        cv::Mat values(source->height, source->width, CV_32FC(source->channels), floats);
+        borrow(source).convertTo(values, CV_32F);
+        convolve(values, values);
+        values.convertTo(borrow(target), CV_8U);
     });
 }
 

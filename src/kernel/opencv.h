@@ -6,16 +6,16 @@
 extern "C" {
 #endif
 
-#include "base/error.h"
-#include "base/image.h"
+#include "kernel/blur.h"
 
 /* How many threads OpenCV may use in this process, the caller included; under 1: it starts none.
  * Its threads don't survive a fork, so a process that will fork sets 0 before any other call. */
 void opencv_set_threads(int count);
 
-/* `target` is another image with the size and channels of `source`. Edges are reflected. */
-bool opencv_gaussian_blur(const Image *source, int kernel_width, int kernel_height, double sigma_x,
-                          double sigma_y, const Image *target, Error *error);
+/* As blur_image, with exactly this kernel. It computes in bytes if `floats` is NULL, and otherwise
+ * there, which has room for a float for each value of the image. */
+bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
+                          Error *error);
 
 typedef struct {
     int height; /* of a capital letter, in pixels */

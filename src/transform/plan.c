@@ -13,7 +13,7 @@ typedef struct {
 struct Plan {
     PlanInfo info;
     SimdLevel simd;
-    const Step *shared_steps; /* those before Views(...) */
+    const Step *shared_steps; /* those before the views */
     View views[LIMIT_VIEWS];
     Catalog catalog;
     Arena arena;
@@ -78,7 +78,7 @@ static bool build(Plan *plan, const PlanRequest *request, Error *error) {
     for (int i = 0; i < root.view_count; i++) {
         if (root.views[i].shape.mixing.choice_count > 0)
             return FAIL(error, ERROR_USAGE,
-                        "--transform: MixUp and CutMix need one view; leave them or Views out");
+                        "--transform: MixUp and CutMix need one view; leave them or the views out");
         if (!add_view(plan, request, &root.views[i], error))
             return false;
     }

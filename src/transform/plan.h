@@ -33,7 +33,7 @@ typedef struct {
 } ViewInfo;
 
 typedef struct {
-    bool has_views; /* Views(...) was used, so fields are named image.0, image.1, ... */
+    bool has_views; /* an operator made views, so fields are named image.0, image.1, ... */
     int view_count;
     ViewInfo views[LIMIT_VIEWS];
     Mixing mixing;
@@ -57,12 +57,13 @@ typedef struct {
 
 typedef struct {
     int32_t crops[LIMIT_VIEWS][5]; /* the `crop` field of each view */
-    /* In the arena or the input, and in output pixels. Refused together with Views. */
+    /* In the arena or the input, and in output pixels. Refused together with views. */
     Image mask;
     const Box *boxes;
     size_t box_count;
 } PlanOutput;
 
-/* Decodes and transforms one sample, allocating only from `arena`. Errors give the cause alone. */
+/* Decodes and transforms one sample. Images on the way live in `arena`; only blur and JPEG, which
+ * go through libraries, allocate beside it. Errors give the cause alone. */
 bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
               Error *error);

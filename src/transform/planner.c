@@ -24,11 +24,7 @@ static const struct {
     {"Scale", "Resize(...)"},
     {"RandomSizedCrop", "RandomResizedCrop(...)"},
     {"RandomResizedCropAndInterpolation", "RandomResizedCrop(...)"},
-    {"FiveCrop", "Views([...]) of a CenterCrop and four CropResize(x, y, width, height)"},
-    {"TenCrop", "Views([...]) of CenterCrop, CropResize(x, y, width, height) and flips"},
-    {"ElasticTransform", "a plug-in (--plugin)"},
-    {"GaussianNoise", "a plug-in (--plugin)"},
-    {"JPEG", "a plug-in (--plugin)"},
+    {"ElasticTransform", "it on the batch in the trainer, or write it as a plug-in (--plugin)"},
     {"Lambda", "a plug-in (--plugin)"},
 };
 
@@ -97,6 +93,28 @@ static bool check_traits(const Planner *planner, const Step *step, const Shape *
     return true;
 }
 
+Chain *planner_branch(const Planner *planner, const Chain *chain, int count) {
+    Chain *branches = arena_calloc(planner->arena, count, sizeof *branches);
+    for (int i = 0; i < count; i++)
+        branches[i] = (Chain){.shape = chain->shape, .is_nested = true};
+    return branches;
+}
+
+bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error) {
+    if (chain->shape.mixing.choice_count > 0)
+        return REFUSE(step, error, "must come before MixUp and CutMix, which work on batches");
+    if (chain->shape.erasing.probability > 0 && !(step->op->traits & ONLY_BOXES))
+        return REFUSE(step, error, "must come before RandomErasing, which is done last");
+    /* Casts take no number, so every spelling of a recipe makes the same draws. */
+    step->number = planner->step_count++;
+    if (chain->last)
+        chain->last->next = step;
+    else
+        chain->first = step;
+    chain->last = step;
+    return true;
+}
+
 static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *error) {
     const Operator *op = catalog_find(planner->catalog, call->text);
     if (!op)
@@ -109,21 +127,7 @@ static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *e
         !check_traits(planner, step, &chain->shape, error) ||
         (op->prepare && !op->prepare(step, planner, chain, error)))
         return false;
-    if (!op->apply || step->chance == 0)
-        return true;
-
-    if (chain->shape.mixing.choice_count > 0)
-        return REFUSE(step, error, "must come before MixUp and CutMix, which work on batches");
-    if (chain->shape.erasing.probability > 0 && !(op->traits & ONLY_BOXES))
-        return REFUSE(step, error, "must come before RandomErasing, which is done last");
-    /* Casts take no number, so every spelling of a recipe makes the same draws. */
-    step->number = planner->step_count++;
-    if (chain->last)
-        chain->last->next = step;
-    else
-        chain->first = step;
-    chain->last = step;
-    return true;
+    return !op->apply || step->chance == 0 || planner_append(planner, step, chain, error);
 }
 
 bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error) {

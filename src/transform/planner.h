@@ -36,6 +36,12 @@ struct Planner {
 /* Adds a call, or a list of them, to the end of `chain`. */
 bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error);
 
+/* Adds a step that is prepared, and has something to do for each sample. */
+bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error);
+
+/* `count` empty chains that start where `chain` stands. */
+Chain *planner_branch(const Planner *planner, const Chain *chain, int count);
+
 /* Whether the values are bytes, or those over 255. */
 bool shape_holds_colors(const Shape *shape);
 

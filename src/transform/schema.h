@@ -36,6 +36,9 @@ typedef struct {
     int code; /* a number that may stand for it, or -1 */
 } Choice;
 
+/* How many numbers a type takes. */
+enum { COUNT_ONE = 1 << 1, COUNT_TWO = 1 << 2, COUNT_THREE = 1 << 3, COUNT_FOUR = 1 << 4 };
+
 typedef struct Parameter Parameter;
 
 typedef struct {
@@ -43,7 +46,7 @@ typedef struct {
     /* Stores `value` in `field`, or returns false if it doesn't fit. */
     bool (*read)(const Parameter *parameter, const Value *value, Arena *arena, void *field);
     const Choice *choices; /* ended by a NULL name */
-    unsigned counts;       /* for Numbers: bit N allows N of them; 0 allows any but none */
+    unsigned counts;       /* for Numbers: COUNT_ bits; 0 allows any but none */
     bool is_whole;
 } ParameterType;
 
@@ -80,9 +83,10 @@ extern const ParameterType TYPE_INTERPOLATION;      /* Filter */
 extern const ParameterType TYPE_WARP_INTERPOLATION; /* Filter */
 extern const ParameterType TYPE_LABELS_GETTER;      /* int, which says nothing */
 
-/* Readers for types that are declared elsewhere. The first stores an int or an enum. */
+/* Readers for types that are declared elsewhere. They store an int or enum, Numbers, a Range. */
 bool read_choice(const Parameter *parameter, const Value *value, Arena *arena, void *field);
 bool read_numbers(const Parameter *parameter, const Value *value, Arena *arena, void *field);
+bool read_range(const Parameter *parameter, const Value *value, Arena *arena, void *field);
 
 /* What a dict by type, such as {tv_tensors.Image: 0, "others": 1}, holds for images, or NULL. */
 const Value *value_for_image(const Value *dict);

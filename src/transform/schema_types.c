@@ -52,7 +52,7 @@ bool read_numbers(const Parameter *parameter, const Value *value, Arena *arena, 
     return true;
 }
 
-static bool read_range(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
+bool read_range(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
     Numbers ends;
     if (!read_numbers(parameter, value, arena, &ends))
         return false;
@@ -139,27 +139,25 @@ static const Choice WARP_INTERPOLATIONS[] = {
     {0},
 };
 
-enum { ONE = 1 << 1, TWO = 1 << 2, THREE = 1 << 3 };
-
 const ParameterType TYPE_BOOL = {"True or False", .read = read_bool};
 const ParameterType TYPE_INTEGER = {"a whole number", read_int, .is_whole = true};
 const ParameterType TYPE_WHOLE_NUMBER = {"a whole number", read_number, .is_whole = true};
 const ParameterType TYPE_NUMBER = {"a number", .read = read_number};
-const ParameterType TYPE_RANGE = {"a pair (low, high)", read_range, .counts = TWO};
+const ParameterType TYPE_RANGE = {"a pair (low, high)", read_range, .counts = COUNT_TWO};
 const ParameterType TYPE_SIZE = {"a whole number or a pair (height, width)", read_size,
-                                 .counts = ONE | TWO, .is_whole = true};
+                                 .counts = COUNT_ONE | COUNT_TWO, .is_whole = true};
 const ParameterType TYPE_NUMBERS = {"a list of numbers", .read = read_numbers};
 const ParameterType TYPE_INTEGERS = {"a whole number or a list of them", read_numbers,
                                      .is_whole = true};
 const ParameterType TYPE_ONE_OR_TWO = {"a number or a pair (low, high)", read_numbers,
-                                       .counts = ONE | TWO};
+                                       .counts = COUNT_ONE | COUNT_TWO};
 const ParameterType TYPE_SIDES = {"a whole number or a pair of them", read_numbers,
-                                  .counts = ONE | TWO, .is_whole = true};
-const ParameterType TYPE_PAIR = {"a pair (x, y)", read_numbers, .counts = TWO};
+                                  .counts = COUNT_ONE | COUNT_TWO, .is_whole = true};
+const ParameterType TYPE_PAIR = {"a pair (x, y)", read_numbers, .counts = COUNT_TWO};
 const ParameterType TYPE_PER_CHANNEL = {"a number, or one for each channel", read_numbers,
-                                        .counts = ONE | THREE};
+                                        .counts = COUNT_ONE | COUNT_THREE};
 const ParameterType TYPE_FILL = {"a number, one for each channel, or a dict of these by type",
-                                 read_fill, .counts = ONE | THREE};
+                                 read_fill, .counts = COUNT_ONE | COUNT_THREE};
 const ParameterType TYPE_TEXT = {"a string", .read = read_text};
 const ParameterType TYPE_DICT = {"a dict", .read = read_dict};
 const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", .read = read_list};

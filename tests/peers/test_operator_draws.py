@@ -47,6 +47,7 @@ DISTRIBUTIONS = [
     "RandomInvert(0.2), RandomSolarize(128), RandomPosterize(2)",
     "RandomEqualize(0.3), RandomAutocontrast(), RandomAdjustSharpness(9)",
     "GaussianBlur(7)",
+    "ToImage(), GaussianNoise(0.05, 0.3)",
     "RandomApply([RandomInvert(1), RandomVerticalFlip()], 0.3)",
     "RandomChoice([RandomInvert(1), Grayscale(3), Identity()], [1, 2, 5])",
     "RandomOrder([RandomInvert(1), RandomPosterize(1, 1), RandomRotation((45, 45))])",
@@ -68,6 +69,7 @@ DISTRIBUTIONS = [
 FEW_OUTCOMES = [
     "RandomPerspective(0.1, 1, fill=80)",
     "RandomAffine(0, translate=(0.1, 0.1))",
+    "JPEG((5, 9))",
     "RandAugment(1)",
     "RandAugment(1, 30, interpolation='bilinear', fill=(1, 2, 3))",
     "TrivialAugmentWide(9)",
@@ -175,6 +177,21 @@ def test_timms_erasing(picture):
     text = "ToDtype(torch.float32), RandomErasing(0.6, max_area=0.5, mode='pixel', device='cpu')"
     theirs = their_images(image, lambda image: erase(functional.pil_to_tensor(image).float()))
     assert image_distance(our_images(root, text), theirs) < FARTHEST
+
+
+@pytest.mark.parametrize("cast", ["ToImage()", "ToImage(), ToDtype(torch.float32, scale=True)"])
+@pytest.mark.parametrize("arguments", ["", "-0.002, 0.005"])
+def test_noise_moves_each_value_as_the_references(picture, cast, arguments):
+    root, image = picture
+    text = f"{cast}, GaussianNoise({arguments})"
+    levels = 255 if "float" in cast else 1
+    ours, theirs = (
+        np.rint(images[:200] * levels) - as_array(image)
+        for images in (our_images(root, text), their_images(image, reference(text)))
+    )
+    assert distance(ours.ravel(), theirs.ravel()) < FARTHEST * np.sqrt(DRAWS / ours.size)
+    for axis in range(ours.ndim):
+        assert abs(np.corrcoef(ours.ravel(), np.roll(ours, 1, axis).ravel())[0, 1]) < 0.02
 
 
 def test_lighting_is_noise_along_imagenets_components(picture):

@@ -78,6 +78,11 @@ PIXELS = GEOMETRY | {
     "RandomEqualize(1)": 0,
     "GaussianBlur(5, 1.5)": 2,
     "GaussianBlur((3, 23), (2, 2))": 2,
+    "JPEG(1)": 0,
+    "JPEG([75, 75])": 0,
+    "Grayscale(), JPEG(30)": 0,
+    "ToImage(), GaussianNoise(0.13, 0)": 0,
+    "ToImage(), GaussianNoise(-0.2, 0)": 0,
     "RandomApply([RandomInvert(1), Pad(1)], 1), RandomApply(torch.nn.ModuleList([Pad(1)]), 0)": 0,
     "RandomChoice([Pad(1), Pad(2)], [0, 1])": 0,
 }
@@ -93,6 +98,7 @@ TENSORS = {
     f"ToTensor(), {NORMALIZE}, RandomHorizontalFlip(1), CenterCrop(30)": 1e-6,
     f"ToTensor(), {NORMALIZE}, Resize(30, antialias=True)": 1.01 / 255 / min(STD),
     f"ToTensor(), {NORMALIZE}, Pad(2), CenterCrop(70)": 0.51 / 255 / min(STD),
+    "ToTensor(), GaussianNoise(0.14, 0)": 0.5 / 255,
     "ToTensor(), Pad(2, fill=1), RandomSolarize(0.5, 1)": 1e-6,
     "ToTensor(), ColorJitter(brightness=(0.5, 0.5)), Grayscale()": 1.5 / 255,
 }
@@ -124,6 +130,19 @@ def test_gray_images_take_the_same_operators(pictures):
     ours = joined(run(root, "--color", "gray", "--transform", text), "image")
     theirs = np.stack([as_array(reference(text)(image.convert("L"))) for image in images])
     np.testing.assert_allclose(ours, theirs, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["FiveCrop((21, 30))", "TenCrop(21)", "TenCrop(40, vertical_flip=True)", "TenCrop(21, True)"],
+)
+def test_fixed_crops_are_views(pictures, text):
+    root, images = pictures
+    (batch,) = run(root, "--transform", f"{text}, RandomInvert(1)")
+    crops = reference(text)(images[0])
+    assert sum(name.startswith("image") for name in batch.tensors) == len(crops)
+    for view, crop in enumerate(crops):
+        np.testing.assert_array_equal(batch[f"image.{view}"][0], 255 - as_array(crop))
 
 
 def test_crop_resize_takes_gluons_order(pictures):

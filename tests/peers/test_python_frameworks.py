@@ -132,6 +132,7 @@ IN_V2 = [
     "T.RandomShortestSize((20, 30), 40), T.RandomResize(10, 20), T.ScaleJitter((9, 12), (1, 2))",
     "T.RandomZoomOut({tv_tensors.Mask: 255, 'others': 7}), T.RandomPhotometricDistort(p=0.9)",
     "T.RGB(), T.RandomChannelPermutation(), T.ToImage(), T.ToPureTensor()",
+    "T.JPEG(30), T.JPEG((5, 50)), T.ToImage(), T.GaussianNoise(0.1, 0.2), T.TenCrop((8, 9), True)",
     "T.ToImage(), T.ToDtype({tv_tensors.Image: torch.float32, 'others': None}, scale=True)",
     "T.Resize((8, 8)), T.ToImage(), T.ToDtype(torch.float32, scale=True), T.RandomErasing(),"
     " T.RandomChoice([T.MixUp(alpha=0.2, num_classes=3), T.CutMix(num_classes=3)])",

@@ -18,13 +18,13 @@ from ._errors import UsageError
 _TORCHVISION = frozenset(
     """
     AugMix AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertBoundingBoxFormat
-    ConvertImageDtype CutMix GaussianBlur Grayscale Identity MixUp Normalize PILToTensor Pad RGB
-    RandAugment RandomAdjustSharpness RandomAffine RandomApply RandomAutocontrast
-    RandomChannelPermutation RandomChoice RandomCrop RandomEqualize RandomErasing RandomGrayscale
-    RandomHorizontalFlip RandomInvert RandomIoUCrop RandomOrder RandomPerspective
+    ConvertImageDtype CutMix FiveCrop GaussianBlur GaussianNoise Grayscale Identity JPEG MixUp
+    Normalize PILToTensor Pad RGB RandAugment RandomAdjustSharpness RandomAffine RandomApply
+    RandomAutocontrast RandomChannelPermutation RandomChoice RandomCrop RandomEqualize RandomErasing
+    RandomGrayscale RandomHorizontalFlip RandomInvert RandomIoUCrop RandomOrder RandomPerspective
     RandomPhotometricDistort RandomPosterize RandomResize RandomResizedCrop RandomRotation
     RandomShortestSize RandomSolarize RandomVerticalFlip RandomZoomOut Resize SanitizeBoundingBoxes
-    ScaleJitter ToDtype ToImage ToPILImage ToPureTensor ToTensor TrivialAugmentWide
+    ScaleJitter TenCrop ToDtype ToImage ToPILImage ToPureTensor ToTensor TrivialAugmentWide
     """.split()  # noqa: SIM905
 )
 

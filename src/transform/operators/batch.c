@@ -24,7 +24,7 @@ static bool read_value(const Parameter *parameter, const Value *value, Arena *ar
 }
 
 static const ParameterType TYPE_ERASE_VALUE = {"a number, one for each channel, or 'random'",
-                                               read_value, .counts = 1 << 1 | 1 << 3};
+                                               read_value, .counts = COUNT_ONE | COUNT_THREE};
 
 static const ParameterType TYPE_ERASE_MODE = {
     "one of", read_choice,

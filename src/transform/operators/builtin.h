@@ -8,10 +8,12 @@ extern const Operator BOX_OPERATORS[];
 extern const Operator COLOR_OPERATORS[];
 extern const Operator CONTAINER_OPERATORS[];
 extern const Operator CROP_OPERATORS[];
+extern const Operator DEGRADE_OPERATORS[];
 extern const Operator POLICY_OPERATORS[];
 extern const Operator RESIZE_OPERATORS[];
 extern const Operator TENSOR_OPERATORS[];
 extern const Operator TIMM_OPERATORS[];
+extern const Operator VIEW_OPERATORS[];
 extern const Operator WARP_OPERATORS[];
 
 /* The longest side that an argument may ask for. */
@@ -22,6 +24,12 @@ enum { LONGEST_SIDE = 1 << 16 };
 #define POSITIVE .min = 1e-6, .max = INFINITY
 #define NOT_NEGATIVE .min = 0, .max = INFINITY
 #define FRACTION .min = 0, .max = 1
+
+/* Where `kept` pixels start in the middle of `length`. A crop rounds half to even; padding puts the
+ * odd pixel last. */
+static inline int centered(int length, int kept) {
+    return kept <= length ? (int)rint((length - kept) / 2.0) : (length - kept) / 2;
+}
 
 static inline double draw_from(Random *random, Range range) {
     return random_uniform(random, range.low, range.high);

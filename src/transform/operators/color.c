@@ -1,6 +1,5 @@
 /* Operators that change colours and leave every pixel in its place. */
 #include "kernel/color.h"
-#include "kernel/blur.h"
 #include "transform/adjust.h"
 #include "transform/operators/builtin.h"
 
@@ -201,37 +200,6 @@ static bool apply_lighting(const Step *step, Subject *subject, Random *random, E
     return true;
 }
 
-typedef struct {
-    Step step;
-    Numbers kernel_size; /* width first */
-    Numbers sigma;
-    Size kernel;
-    Range sigmas;
-} GaussianBlur;
-
-static bool prepare_blur(Step *step, Planner *planner, Chain *chain, Error *error) {
-    (void)planner, (void)chain;
-    GaussianBlur *self = (GaussianBlur *)step;
-    Range sides = numbers_ends(self->kernel_size);
-    self->kernel = (Size){(int)sides.low, (int)sides.high};
-    self->sigmas = numbers_ends(self->sigma);
-    if (self->kernel.width % 2 == 0 || self->kernel.height % 2 == 0)
-        return REFUSE(step, error, "kernel_size must be odd");
-    return self->sigmas.low <= self->sigmas.high ||
-           REFUSE(step, error, "sigma must be a number or a pair (low, high)");
-}
-
-static bool apply_blur(const Step *step, Subject *subject, Random *random, Error *error) {
-    const GaussianBlur *self = (const GaussianBlur *)step;
-    double sigma = draw_from(random, self->sigmas);
-    Blur blur = {self->kernel.width, self->kernel.height, sigma, sigma};
-    Canvas *canvas = &subject->image;
-    Image source, target;
-    return canvas_read(canvas, &source, error) &&
-           canvas_renew(canvas, source.width, source.height, source.channels, &target, error) &&
-           blur_image(&blur, &source, &target, error);
-}
-
 #define HUE .min = -0.5, .max = 0.5
 
 static const Parameter HALF_THE_TIME[] = {{CHANCE("0.5")}, {0}};
@@ -284,12 +252,5 @@ const Operator COLOR_OPERATORS[] = {
     {"RandomLighting", "Gluon's: adds AlexNet's colour noise, with deviation alpha.",
      (const Parameter[]){{FIELD(Lighting, alpha), &TYPE_NUMBER, NOT_NEGATIVE}, {0}},
      sizeof(Lighting), .apply = apply_lighting, .traits = NEEDS_COLORS},
-    {"GaussianBlur", "Blurs with a random sigma; a pair of kernel sizes is (width, height).",
-     (const Parameter[]){
-         {FIELD(GaussianBlur, kernel_size), &TYPE_SIDES, .min = 1, .max = 1023},
-         {FIELD(GaussianBlur, sigma), &TYPE_ONE_OR_TWO, "(0.1, 2.0)", POSITIVE},
-         {0},
-     },
-     sizeof(GaussianBlur), prepare_blur, .apply = apply_blur},
     {0},
 };

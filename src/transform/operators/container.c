@@ -27,28 +27,10 @@ static bool prepare_compose(Step *step, Planner *planner, Chain *chain, Error *e
 static bool add_branches(Container *self, const Value *transforms, int count, Planner *planner,
                          const Chain *chain, Error *error) {
     self->count = count;
-    self->branches = arena_calloc(planner->arena, count, sizeof(Chain));
-    for (int i = 0; i < count; i++) {
-        self->branches[i] = (Chain){.shape = chain->shape, .is_nested = true};
+    self->branches = planner_branch(planner, chain, count);
+    for (int i = 0; i < count; i++)
         if (!planner_add(planner, &transforms[i], &self->branches[i], error))
             return false;
-    }
-    return true;
-}
-
-static bool prepare_views(Step *step, Planner *planner, Chain *chain, Error *error) {
-    Container *self = (Container *)step;
-    if (chain->is_nested)
-        return REFUSE(step, error, "can come only once, and not inside a random operator");
-    if (planner->request->has_boxes || planner->request->has_masks)
-        return REFUSE(step, error, "can't give each view its own boxes or masks; use one view");
-    if (self->transforms->count > LIMIT_VIEWS)
-        return REFUSE(step, error, "takes at most %d views", LIMIT_VIEWS);
-    if (!add_branches(self, self->transforms->items, self->transforms->count, planner, chain,
-                      error))
-        return false;
-    chain->views = self->branches;
-    chain->view_count = self->count;
     return true;
 }
 
@@ -181,15 +163,11 @@ static bool apply_order(const Step *step, Subject *subject, Random *random, Erro
     return true;
 }
 
-static const Parameter ONLY_TRANSFORMS[] = {{CONTAINER_TRANSFORMS}, {0}};
-
 const Operator CONTAINER_OPERATORS[] = {
     {"Compose", "Applies the transforms in order.",
      (const Parameter[]){{FIELD(Container, transforms), &TYPE_CHAIN}, {0}}, sizeof(Container),
      .prepare = prepare_compose},
     {"Identity", .help = "Changes nothing."},
-    {"Views", "Makes an image with each of the transforms, from one decode.", ONLY_TRANSFORMS,
-     sizeof(Container), .prepare = prepare_views},
     {"RandomApply", "Applies all of the transforms, or none.",
      (const Parameter[]){{CONTAINER_TRANSFORMS}, {CHANCE("0.5")}, {0}}, sizeof(Container),
      prepare_random_apply, .apply = apply_choice},
@@ -200,7 +178,8 @@ const Operator CONTAINER_OPERATORS[] = {
          {0},
      },
      sizeof(Container), prepare_choice, .apply = apply_choice},
-    {"RandomOrder", "Applies the transforms in a random order.", ONLY_TRANSFORMS, sizeof(Container),
-     prepare_order, .apply = apply_order},
+    {"RandomOrder", "Applies the transforms in a random order.",
+     (const Parameter[]){{CONTAINER_TRANSFORMS}, {0}}, sizeof(Container), prepare_order,
+     .apply = apply_order},
     {0},
 };

@@ -5,7 +5,7 @@
 
 static const ParameterType TYPE_PADDING = {
     "a whole number, (sides, top and bottom) or (left, top, right, bottom)", read_numbers,
-    .counts = 1 << 1 | 1 << 2 | 1 << 4, .is_whole = true};
+    .counts = COUNT_ONE | COUNT_TWO | COUNT_FOUR, .is_whole = true};
 
 static const ParameterType TYPE_PADDING_MODE = {
     "one of", read_choice,
@@ -64,11 +64,6 @@ static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Erro
     }
     chain->shape.size = self->size;
     return true;
-}
-
-/* A crop rounds half to even; padding puts the odd pixel last. */
-static int centered(int length, int kept) {
-    return kept <= length ? (int)rint((length - kept) / 2.0) : (length - kept) / 2;
 }
 
 static bool apply_center_crop(const Step *step, Subject *subject, Random *random, Error *error) {

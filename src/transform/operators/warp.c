@@ -13,7 +13,8 @@ typedef struct {
 } Warping;
 
 static const ParameterType TYPE_SHEAR = {"a number, a pair for x, or four for x and y",
-                                         read_numbers, .counts = 1 << 1 | 1 << 2 | 1 << 4};
+                                         read_numbers,
+                                         .counts = COUNT_ONE | COUNT_TWO | COUNT_FOUR};
 
 /* The `pair`th range of `angles`. One number stands for that much to either side. */
 static Range angle_range(Numbers angles, int pair) {

@@ -21,7 +21,7 @@ static int thread_count(void) {
 static Image blurred(const Blur *blur, const Image *source, Arena *arena) {
     Image target = guarded_image(source->width, source->height, source->channels, arena);
     Error error;
-    cr_assert(blur_image(blur, source, &target, &error), "%s", error.message);
+    cr_assert(blur_image(blur, source, &target, arena, &error), "%s", error.message);
     cr_assert(image_guards_hold(&target));
     return target;
 }
@@ -35,7 +35,7 @@ static double exact_blur(const Blur *blur, const Image *image, int x, int y, int
     for (int dy = -blur->height / 2; dy <= blur->height / 2; dy++) {
         const uint8_t *row = image_row(image, reflected(y + dy, image->height));
         for (int dx = -blur->width / 2; dx <= blur->width / 2; dx++) {
-            double weight = exp(-(pow(dx / blur->sigma_x, 2) + pow(dy / blur->sigma_y, 2)) / 2);
+            double weight = exp(-(dx * dx + dy * dy) / (2 * blur->sigma * blur->sigma));
             sum += weight * row[reflected(x + dx, image->width) * image->channels + c];
             total_weight += weight;
         }
@@ -44,8 +44,8 @@ static double exact_blur(const Blur *blur, const Image *image, int x, int y, int
 }
 
 Test(blur, is_close_to_the_exact_convolution) {
-    static const Blur BLURS[] = {{1, 1, 1, 1},       {3, 3, 0.1, 0.1}, {5, 9, 4, 0.8},
-                                 {23, 23, 0.6, 0.6}, {23, 23, 2, 2},   {61, 3, 25, 1}};
+    static const Blur BLURS[] = {{1, 1, 1},     {3, 3, 0.1}, {5, 9, 4},
+                                 {23, 23, 0.6}, {23, 23, 2}, {61, 3, 25}};
     Random random = {8, 0};
     Arena arena = {0};
     opencv_set_threads(0);
@@ -73,7 +73,7 @@ static int threads_in_child(int allowed, const Blur *blur, const Image *source,
         Image target = image_alloc(arena, source->width, source->height, source->channels);
         Error error;
         bool is_right =
-            blur_image(blur, source, &target, &error) && !image_distance(&target, expected);
+            blur_image(blur, source, &target, arena, &error) && !image_distance(&target, expected);
         _exit(is_right ? thread_count() : 0);
     }
     int status = 0;
@@ -85,7 +85,7 @@ Test(opencv, a_child_gets_the_threads_that_it_asks_for_and_the_same_pixels) {
     Random random = {9, 0};
     Arena arena = {0};
     opencv_set_threads(0);
-    Blur blur = {9, 9, 2, 2};
+    Blur blur = {9, 9, 2};
     Image source = random_image(&random, 600, 600, 3, &arena);
     Image expected = blurred(&blur, &source, &arena);
     cr_expect_eq(threads_in_child(-1, &blur, &source, &expected, &arena), 1);
@@ -100,7 +100,7 @@ Test(opencv, an_exception_becomes_an_error) {
     Arena arena = {0};
     Image source = gray_image(3, 3, (uint8_t[9]){0}, &arena), target = copy_of(&source, &arena);
     Error error;
-    cr_assert_not(opencv_gaussian_blur(&source, 2, 2, 1, 1, &target, &error));
+    cr_assert_not(opencv_gaussian_blur(&(Blur){2, 2, 1}, &source, NULL, &target, &error));
     cr_assert_eq(error.kind, ERROR_SYSTEM);
     cr_assert_not_null(strstr(error.message, "ksize"), "%s", error.message);
     arena_free(&arena);

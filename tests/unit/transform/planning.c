@@ -47,6 +47,11 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"ToTensor(), RandomSolarize(128)", "threshold must be too"},
         {"ColorJitter(hue=-0.1)", "hue must be a number from 0 up"},
         {"GaussianBlur(4)", "must be odd"},
+        {"ToTensor(), GaussianNoise(clip=False)", "pass clip=True"},
+        {"JPEG((50, 5))", "quality must be a whole number or a pair (low, high), from 1 to 100"},
+        {"ElasticTransform()", "on the batch in the trainer"},
+        {"FiveCrop(8), TenCrop(4)", "views can be made only once"},
+        {"RandomErasing(), FiveCrop(8)", "FiveCrop: must come before RandomErasing"},
         {"RandomRotation(-5)", "must not be negative"},
         {"RandAugment(2, 31)", "under num_magnitude_bins"},
         {"rand_augment_transform('rand-m9-x1')", "can't read 'rand-m9-x1'"},
@@ -75,7 +80,8 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
 Test(planning, what_cannot_move_boxes_or_masks_is_refused) {
     static const char *const TRANSFORMS[] = {
         "RandAugment()", "AutoAugment()",       "TrivialAugmentWide()",
-        "CutMix()",      "Views([Identity()])", "RandomApply([rand_augment_transform('rand')])"};
+        "CutMix()",      "Views([Identity()])", "RandomApply([rand_augment_transform('rand')])",
+        "FiveCrop(8)"};
     for (size_t i = 0; i < 2 * COUNT_OF(TRANSFORMS); i++) {
         PlanRequest request = request_for(TRANSFORMS[i / 2]);
         *(i % 2 ? &request.has_masks : &request.has_boxes) = true;

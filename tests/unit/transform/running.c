@@ -116,6 +116,8 @@ Test(running, a_sample_that_does_not_fit_is_a_data_error) {
     static const char *const CASES[][2] = {
         {"RandomCrop(9)", "9x9 pixels don't fit in an image of 5000x1"},
         {"CropResize(0, 1, 1, 1)", "CropResize reaches past"},
+        {"TenCrop(2)", "TenCrop: 2x2 pixels don't fit in an image of 5000x1"},
+        {"Resize((1, 65501)), JPEG(50)", "65500"},
         {"Pad(-1)", "leaves nothing"},
         {"Resize(256)", "1280000x256 pixels, which is too many"},
         {"Resize(60000)", "too many"},
@@ -140,7 +142,8 @@ Test(running, every_kind_of_step_takes_the_smallest_images) {
         "  Resize(2, max_size=3), RandomCrop(3, 9, padding_mode='reflect'), RandomZoomOut(),"
         "  ColorJitter(1, 1, 1, .5), RandomPhotometricDistort(), RandomLighting(1), RandAugment(4),"
         "  AutoAugment(), TrivialAugmentWide(), rand_augment_transform('rand-n4-mmax30-m30-inc1'),"
-        "  ScaleJitter((2, 2)), RandomShortestSize(1, 1), RandomAdjustSharpness(2), AugMix()])");
+        "  ScaleJitter((2, 2)), RandomShortestSize(1, 1), RandomAdjustSharpness(2), AugMix(),"
+        "  GaussianNoise(), JPEG((1, 100))])");
     for (request.channels = 1; request.channels <= 3; request.channels += 2) {
         Plan *plan = try_plan(&request, &first.error);
         cr_assert_not_null(plan, "%s", first.error.message);
