@@ -4,7 +4,7 @@
 #include "base/json_text.h"
 #include "base/url.h"
 #include "cli/commands.h"
-#include "client/device.h"
+#include "client/device/device.h"
 #include "config/presets.h"
 #include "config/value.h"
 #include "io/reader.h"

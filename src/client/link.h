@@ -5,7 +5,7 @@
 #include <stoker/stoker.h>
 
 #include "base/error.h"
-#include "client/device.h"
+#include "client/device/device.h"
 #include "ring/batch.h"
 
 /* Where a finished batch lies. */

@@ -1,7 +1,7 @@
 /* What a run would deliver, as `stoker info --json` and libstoker report it. */
 #pragma once
 
-#include "engine/feed.h"
+#include "engine/batch/feed.h"
 
 /* Appends one JSON object. What isn't known is null. */
 void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed,

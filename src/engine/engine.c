@@ -4,10 +4,10 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
-#include "engine/crew.h"
+#include "engine/batch/phases.h"
+#include "engine/crew/crew.h"
 #include "engine/describe.h"
 #include "engine/fault_log.h"
-#include "engine/phases.h"
 #include "engine/trace.h"
 
 /* Waking the engine and the consumer for each tiny batch costs a tenth of the rate. With a deep

@@ -2,10 +2,10 @@
  * it points to change after. */
 #pragma once
 
-#include "engine/meter.h"
-#include "engine/sample_cache.h"
+#include "engine/batch/slot.h"
 #include "engine/seek_index.h"
-#include "engine/slot.h"
+#include "engine/worker/meter.h"
+#include "engine/worker/sample_cache.h"
 
 typedef struct {
     Pipeline pipeline;

@@ -12,7 +12,7 @@ endif()
 include_directories(${root}/tests)
 
 set(base ${root}/src/base/error.c ${root}/src/base/url.c ${root}/src/base/memory.c ${root}/src/base/tensor.c)
-file(GLOB staging CONFIGURE_DEPENDS ${root}/src/client/device*.c)
+file(GLOB staging CONFIGURE_DEPENDS ${root}/src/client/device/*.c)
 add_library(gpu_drill STATIC drill.c ${staging} ${base} ${root}/src/base/random.c
                              ${root}/src/core/job.c)
 target_link_libraries(gpu_drill PUBLIC m ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
  * anything that is reused too early shows in what the consumer has read. */
 #pragma once
 
-#include "client/device_runtime.h"
+#include "client/device/runtime.h"
 
 typedef struct {
     DeviceUse use;

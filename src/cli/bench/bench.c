@@ -1,0 +1,144 @@
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "cli/bench/verdict.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/run/frame_sink.h"
+#include "source/stream.h"
+
+/* How long it runs unless --epochs says. */
+static const double DEFAULT_SECONDS = 3;
+
+typedef struct {
+    uint64_t samples, batches;
+    double seconds, first_batch_seconds, cpu_seconds;
+    StageTotals totals;
+    Verdict verdict;
+    double copying, finishing, ready; /* batches on the device, added up at each batch */
+} Measurement;
+
+static double cpu_seconds_of(int who) {
+    struct rusage usage;
+    getrusage(who, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1e-6;
+}
+
+static bool count_in_flight(stoker_loader *loader, Measurement *result, Error *error) {
+    DeviceLoad load;
+    if (!local_loader_device_load(loader, &load, error))
+        return false;
+    result->copying += load.copying;
+    result->finishing += load.finishing;
+    result->ready += load.ready;
+    return true;
+}
+
+/* `format` takes the three means. Nothing is printed without a device. */
+static void print_in_flight(const Measurement *result, const char *format) {
+    double batches = (double)result->batches;
+    if (result->copying + result->finishing + result->ready > 0)
+        printf(format, result->copying / batches, result->finishing / batches,
+               result->ready / batches);
+}
+
+/* `sink` is NULL where the batches are just dropped. */
+static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink *sink,
+                         uint64_t opened, Measurement *result, Error *error) {
+    const Pipeline *pipeline = engine_pipeline(engine);
+    bool is_timed = pipeline->settings->epochs == 0;
+    bool runs_once =
+        source_info(pipeline->source)->is_stream && !stream_can_repeat(pipeline->source);
+    Progress progress = progress_start(pipeline->settings, 0);
+    bool ok = true;
+    stoker_batch *batch;
+    for (bool is_over = false;
+         ok && !is_over && (ok = local_loader_next(loader, &batch, error)) && batch;) {
+        const Batch *header = local_batch_header(batch);
+        ok = count_in_flight(loader, result, error) &&
+             (!sink || frame_sink_write(sink, batch, error));
+        if (result->batches++ == 0)
+            result->first_batch_seconds = clock_seconds_since(opened);
+        progress_add(&progress, header->rows);
+        result->seconds = clock_seconds_since(progress.started);
+        is_over =
+            (is_timed && result->seconds > DEFAULT_SECONDS) || (runs_once && header->ends_epoch);
+        stoker_batch_release(batch);
+    }
+    progress_clear(&progress);
+    result->samples = progress.done;
+    result->totals = engine_stage_totals(engine);
+    result->verdict = verdict_for(pipeline, &result->totals);
+    return ok && (!sink || frame_sink_write(sink, NULL, error));
+}
+
+static double microseconds_each(uint64_t nanoseconds, uint64_t count) {
+    return (double)nanoseconds / 1e3 / (double)count;
+}
+
+static void print_json(const Measurement *result) {
+    printf("{\"samples\": %" PRIu64 ", \"batches\": %" PRIu64 ", \"seconds\": %.6f, "
+           "\"samples_per_second\": %.1f, \"first_batch_ms\": %.2f, \"cpu_us_per_sample\": %.2f, "
+           "\"serial_us_per_batch\": %.2f, \"threads\": %d, \"stage_us_per_sample\": {",
+           result->samples, result->batches, result->seconds,
+           (double)result->samples / result->seconds, result->first_batch_seconds * 1e3,
+           result->cpu_seconds * 1e6 / (double)result->samples,
+           microseconds_each(result->totals.serial_nanoseconds, result->batches),
+           result->totals.threads);
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        printf("%s\"%s\": %.2f", stage ? ", " : "", stage_name(stage),
+               microseconds_each(result->totals.nanoseconds[stage], result->samples));
+    print_in_flight(
+        result, "}, \"device_batches\": {\"copying\": %.2f, \"finishing\": %.2f, \"ready\": %.2f");
+    printf("}, \"limit\": \"%s\", \"advice\": \"%s\"}\n", result->verdict.limit,
+           result->verdict.advice);
+}
+
+static void print_text(const Measurement *result) {
+    const StageTotals *totals = &result->totals;
+    printf("%.0f samples a second: %" PRIu64 " in %.2f s on %d thread%s\n",
+           (double)result->samples / result->seconds, result->samples, result->seconds,
+           totals->threads, totals->threads == 1 ? "" : "s");
+    printf("first batch after %.0f ms; %.0f us of CPU a sample; %.1f us of serial work a batch\n\n",
+           result->first_batch_seconds * 1e3, result->cpu_seconds * 1e6 / (double)result->samples,
+           microseconds_each(totals->serial_nanoseconds, result->batches));
+    uint64_t all = 1;
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++)
+        all += totals->nanoseconds[stage];
+    printf("stage      us a sample  share\n");
+    for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
+        if (totals->nanoseconds[stage])
+            printf("%-10s %11.1f  %4.0f%%\n", stage_name(stage),
+                   microseconds_each(totals->nanoseconds[stage], result->samples),
+                   100.0 * (double)totals->nanoseconds[stage] / (double)all);
+    }
+    print_in_flight(result, "\nbatches on the GPU: %.1f copying, %.1f finishing, %.1f ready\n");
+    printf("\nlimited by %s: %s\n", result->verdict.limit, result->verdict.advice);
+}
+
+bool command_bench(const Settings *given, Error *error) {
+    Settings settings = *given;
+    if (!settings_given(given, "epochs"))
+        settings.epochs = 0;
+    uint64_t opened = clock_now();
+    FrameSink sink = {0};
+    Engine *engine;
+    if (settings.output && !frame_sink_open(&sink, &settings, error))
+        return false;
+    stoker_loader *loader = local_loader_open(&settings, &engine, error);
+    if (!loader)
+        return false;
+    Measurement result = {0};
+    bool ok = take_batches(loader, engine, settings.output ? &sink : NULL, opened, &result, error);
+    stoker_close(loader);
+    frame_sink_close(&sink);
+    result.cpu_seconds = cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN);
+    if (ok && result.samples == 0)
+        return FAIL(error, ERROR_DATA, "there were no samples to measure");
+    if (ok)
+        (settings.json ? print_json : print_text)(&result);
+    return ok;
+}

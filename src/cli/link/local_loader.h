@@ -1,0 +1,21 @@
+/* Both halves in one process: an engine behind libstoker's API, for use from one thread. */
+#pragma once
+
+#include <stoker/stoker.h>
+
+#include "client/device/device.h"
+#include "engine/engine.h"
+
+/* Borrows `settings`. stoker_close closes the engine too; `*engine` is borrowed until then. Batches
+ * are in host memory: a device's results are copied back. */
+stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Error *error);
+
+/* As stoker_next, waiting as long as it takes. `*batch` is NULL at the end. */
+bool local_loader_next(stoker_loader *loader, stoker_batch **batch, Error *error);
+
+/* Zeros without a device. */
+bool local_loader_device_load(stoker_loader *loader, DeviceLoad *load, Error *error);
+
+/* A batch of that loader as the ring describes it, and the bytes of its tensors. */
+const Batch *local_batch_header(const stoker_batch *batch);
+const void *local_batch_data(const stoker_batch *batch, uint32_t tensor);

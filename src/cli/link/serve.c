@@ -1,0 +1,216 @@
+/* `stoker serve SOCKET TRAINER WORD...`: the engine that libstoker spawns. */
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/link/engine_end.h"
+#include "client/process.h"
+#include "client/protocol.h"
+
+typedef struct {
+    int socket;
+    Engine *engine;
+    int64_t ahead; /* batches sent less batches requested */
+    bool finished; /* the end or a failure has been sent */
+} Server;
+
+/* Written once, and here because a signal handler takes no argument. */
+static _Atomic pid_t trainer;
+
+static void end_if_orphaned(int signal_number) {
+    (void)signal_number;
+    if (getppid() != trainer)
+        _exit(EXIT_FAILURE);
+}
+
+/* The socket can't tell of the trainer's death: its forked children may hold it, and nobody listens
+ * while the sources are read. The kernel also sends this signal when only the spawning thread has
+ * ended, so the handler looks again. */
+static void follow_trainer(pid_t pid) {
+    trainer = pid;
+    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = end_if_orphaned, .sa_flags = SA_RESTART},
+              NULL);
+    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+    end_if_orphaned(0);
+
+    for (size_t i = 0; i < COUNT_OF(TRAINER_SIGNALS); i++)
+        signal(TRAINER_SIGNALS[i], SIG_IGN);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static void send_error(const Server *server, MessageKind kind, const Error *error) {
+    wire_send_text(server->socket, (Message){.kind = kind, .item = error->kind}, error->message);
+}
+
+static void send_plain(const Server *server, Message message) {
+    wire_send_all(server->socket, &message, 1);
+}
+
+/* The consumer has the GPU, so it decides what --device comes to. */
+static bool agree_on_use(const Server *server, const Settings *settings, EngineUse *use) {
+    DeviceRequest request = serve_device_request(settings);
+    Message ask = {.kind = MESSAGE_DEVICE, .item = request.pin_memory, .value = request.local_rank};
+    wire_send_text(server->socket, ask, request.device);
+    Received answer;
+    WireStatus status;
+    while ((status = wire_receive(server->socket, &answer)) == WIRE_EMPTY)
+        wire_wait(server->socket, -1);
+    *use = (EngineUse){.share_ring = true,
+                       .device_finishes = answer.message.item,
+                       .order_is_given = answer.message.value};
+    wire_discard(&answer);
+    return status == WIRE_MESSAGE;
+}
+
+static void send_ready(const Server *server) {
+    RingShape shape = engine_ring_shape(server->engine);
+    Buffer json = {0};
+    engine_describe(server->engine, &json);
+    struct iovec parts[] = {{&shape, sizeof shape}, {json.data, json.size}};
+    wire_send(server->socket, (Message){.kind = MESSAGE_READY}, parts, COUNT_OF(parts),
+              engine_ring_fd(server->engine));
+    buffer_free(&json);
+}
+
+static bool may_send_batch(const Server *server) {
+    return !server->finished && server->ahead < WIRE_MAX_AHEAD;
+}
+
+/* Batches go out as they are finished, so the consumer finds the next one waiting. */
+static void send_finished_batches(Server *server) {
+    while (may_send_batch(server)) {
+        Delivery delivery;
+        Error error;
+        EngineStatus status = engine_poll(server->engine, &delivery, &error);
+        if (status == ENGINE_PENDING)
+            return;
+        server->finished = status != ENGINE_BATCH;
+        if (status == ENGINE_FAILED) {
+            send_error(server, MESSAGE_FAILED, &error);
+        } else if (status == ENGINE_END) {
+            send_plain(server, (Message){.kind = MESSAGE_END});
+        } else {
+            send_plain(
+                server,
+                (Message){.kind = MESSAGE_BATCH, .item = delivery.slot, .value = delivery.offset});
+            server->ahead++;
+        }
+    }
+}
+
+static void answer_command(Server *server, const Command *command) {
+    int64_t answer = 0;
+    Error error;
+    if (!serve_command(server->engine, command, &answer, &error)) {
+        send_error(server, MESSAGE_REFUSED, &error);
+        return;
+    }
+    if (verb_drops_batches(command->verb)) {
+        server->ahead = 0;
+        server->finished = false;
+    }
+    send_plain(server, (Message){.kind = MESSAGE_DONE, .value = answer});
+}
+
+static bool take_message(Server *server, const Received *received) {
+    const Message *message = &received->message;
+    Command command;
+    if (message->kind == MESSAGE_REQUEST) {
+        engine_request(server->engine);
+        server->ahead--;
+    } else if (message->kind == MESSAGE_RELEASE &&
+               message->item < engine_ring_shape(server->engine).slot_count) {
+        engine_release(server->engine, message->item);
+    } else if (protocol_read_command(received, &command)) {
+        answer_command(server, &command);
+    } else {
+        notice("libstoker sent an unexpected message: install both halves from one build");
+        return false;
+    }
+    return true;
+}
+
+/* Returns false once the consumer has closed, or makes no sense. */
+static bool take_messages(Server *server) {
+    for (;;) {
+        Received received;
+        WireStatus status = wire_receive(server->socket, &received);
+        if (status != WIRE_MESSAGE)
+            return status == WIRE_EMPTY;
+        bool taken = take_message(server, &received);
+        wire_discard(&received);
+        if (!taken)
+            return false;
+    }
+}
+
+static bool serve(Server *server, const Settings *settings, Error *error) {
+    EngineUse use;
+    if (!agree_on_use(server, settings, &use))
+        return true;
+    server->engine = engine_open(settings, &use, error);
+    if (!server->engine)
+        return false;
+    send_ready(server);
+    bool has_message;
+    do {
+        send_finished_batches(server);
+        has_message = may_send_batch(server) ? engine_wait(server->engine, server->socket, -1)
+                                             : wire_wait(server->socket, -1);
+    } while (!has_message || take_messages(server));
+    engine_close(server->engine);
+    return true;
+}
+
+static int parse_number(const char *word) {
+    char *end;
+    long number = strtol(word, &end, 10);
+    return end == word || *end || number < 0 || number > INT_MAX ? -1 : (int)number;
+}
+
+static bool is_socket(int fd) {
+    int type;
+    return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0;
+}
+
+/* The Python package names a live torch.distributed group in a first word of its own. */
+static SettingsInput read_words(int count, char **words) {
+    static const char GROUP[] = "--process-group=";
+    SettingsInput input = {
+        .count = count, .words = words, .environment = environ, .detect_ranks = true};
+    if (count == 0 || strncmp(words[0], GROUP, strlen(GROUP)) != 0)
+        return input;
+    char *slash;
+    input.group_rank = (int)strtol(words[0] + strlen(GROUP), &slash, 10);
+    input.group_size = *slash == '/' ? parse_number(slash + 1) : 0;
+    input.count--;
+    input.words++;
+    return input;
+}
+
+int serve_main(int count, char **words) {
+    Server server = {.socket = count >= 2 ? parse_number(words[0]) : -1};
+    if (!is_socket(server.socket)) {
+        notice("serve: only libstoker starts this command; use `stoker run`");
+        return 2;
+    }
+    follow_trainer(parse_number(words[1]));
+    fcntl(server.socket, F_SETFD, FD_CLOEXEC);
+    wire_send_text(server.socket, (Message){.kind = MESSAGE_HELLO}, WIRE_VERSION);
+
+    SettingsInput input = read_words(count - 2, words + 2);
+    Settings settings;
+    Error error;
+    bool served = settings_load(&settings, &input, &error) && serve(&server, &settings, &error);
+    if (!served)
+        send_error(&server, MESSAGE_FAILED, &error);
+    settings_free(&settings);
+    return served ? EXIT_SUCCESS : EXIT_FAILURE;
+}

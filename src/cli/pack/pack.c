@@ -1,0 +1,150 @@
+/* stoker pack: writes a source, in its order, as RecordIO or WebDataset files. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/json_text.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/pack/output.h"
+#include "cli/pack/sample.h"
+#include "cli/progress.h"
+#include "source/archive/webdataset.h"
+#include "source/container/fields.h"
+
+typedef struct {
+    Settings settings; /* a shallow copy, with the fields to keep as its --emit */
+    Pipeline pipeline;
+    PackContents contents;
+    PackOutput output;
+    Progress progress;
+    uint64_t packed, skipped;
+    Arena arena;
+} Pack;
+
+/* A list without a header has only numbers for names, and a JSON member is kept whole. */
+static bool is_worth_keeping(const Emit *kept, const char *column, Arena *arena) {
+    Bytes field = webdataset_field(bytes_of_text(column), arena);
+    int64_t number;
+    if (!field.size || text_to_integer(field, &number) ||
+        bytes_start_with(field, JSON_COLUMN_PREFIX, strlen(JSON_COLUMN_PREFIX)))
+        return false;
+    for (int i = 0; i < kept->field_count; i++)
+        if (bytes_equal(field, webdataset_field(bytes_of_text(kept->fields[i].name), arena)))
+            return false;
+    return true;
+}
+
+static void keep_all_columns(Pack *pack) {
+    const SourceInfo *source = source_info(pack->pipeline.source);
+    Emit *emit = &pack->settings.emit;
+    for (size_t i = 0; i < source->column_count; i++) {
+        const char *column = arena_text(&pack->arena, bytes_of_text(source->columns[i]));
+        if (!is_worth_keeping(emit, column, &pack->arena))
+            continue;
+        if (emit->field_count == LIMIT_FIELDS) {
+            notice("only the first %d fields are kept, not '%s'; --emit chooses them", LIMIT_FIELDS,
+                   column);
+            return;
+        }
+        emit->fields[emit->field_count].name = column;
+        emit->fields[emit->field_count++].column = column;
+    }
+}
+
+/* A source shows its columns only once it is open, and an index may hold just those asked for. A
+ * stream, which may not open twice, has none, and looks its fields up in each record. */
+static bool open_with_fields(Pack *pack, Error *error) {
+    Settings *settings = &pack->settings;
+    if (!pipeline_open(&pack->pipeline, settings, false, error))
+        return false;
+    if (settings->emit_text)
+        return true;
+    keep_all_columns(pack);
+    if (!settings->emit.field_count || source_info(pack->pipeline.source)->is_stream)
+        return true;
+    pipeline_close(&pack->pipeline);
+    bool quiet = settings->quiet;
+    settings->quiet = true; /* its notices have been given */
+    bool ok = pipeline_open(&pack->pipeline, settings, false, error);
+    settings->quiet = quiet;
+    return ok;
+}
+
+static bool make_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
+    return pack_sample_make(&((const Pack *)context)->pipeline, item, result, error);
+}
+
+static bool skip_sample(Pack *pack, const Error *fault, Error *error) {
+    const Settings *settings = &pack->settings;
+    if (settings->on_error == ON_ERROR_FAIL)
+        return FAIL(error, ERROR_DATA, "%s; --on-error skip leaves such samples out",
+                    fault->message);
+    if (settings->max_errors >= 0 && pack->skipped == (uint64_t)settings->max_errors)
+        return FAIL(error, ERROR_DATA, "%s; that is more bad samples than --max-errors %" PRId64,
+                    fault->message, settings->max_errors);
+    pack->skipped++;
+    progress_clear(&pack->progress);
+    notice("skipped %s", fault->message);
+    return true;
+}
+
+static bool write_sample(void *context, uint64_t position, Bytes result, const Error *fault,
+                         Error *error) {
+    (void)position;
+    Pack *pack = context;
+    progress_add(&pack->progress, 1);
+    if (fault)
+        return skip_sample(pack, fault, error);
+    PackSample sample = pack_sample_view(result, pack->settings.emit.field_count);
+    pack->packed++;
+    return pack_output_add(&pack->output, &pack->contents, &sample, error);
+}
+
+static void print_json(Pack *pack) {
+    Buffer files = {0};
+    for (uint64_t i = 0; i < pack->output.shards_done; i++) {
+        buffer_format(&files, "%s", i ? ", " : "");
+        json_append_string(&files, bytes_of_text(pack_output_path(&pack->output, i)));
+    }
+    printf("{\"samples\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"files\": [%.*s]}\n",
+           pack->packed, pack->skipped, BYTES_ARG(files));
+    buffer_free(&files);
+}
+
+static void report(Pack *pack) {
+    uint64_t last = pack->output.shards_done - 1;
+    if (pack->settings.json)
+        print_json(pack);
+    else if (!pack->settings.quiet)
+        notice("packed %" PRIu64 " samples into %s%s%s", pack->packed,
+               pack_output_path(&pack->output, 0), last ? " to " : "",
+               last ? pack_output_path(&pack->output, last) : "");
+}
+
+static bool run_pack(Pack *pack, Error *error) {
+    const Settings *settings = &pack->settings;
+    if (!pack_output_plan(&pack->output, settings, error) || !open_with_fields(pack, error) ||
+        !pack_check_pipeline(&pack->pipeline, error))
+        return false;
+    if ((settings->shuffle || settings->sampler) && !settings->quiet)
+        notice("pack keeps the source's order; --shuffle and --sampler work when it is read");
+    pack->contents = (PackContents){source_info(pack->pipeline.source), &settings->emit};
+    pack->progress = progress_start(settings, pack->contents.source->count);
+    bool ok = sweep_run(&pack->pipeline, &(Sweep){make_sample, write_sample, pack}, error);
+    progress_clear(&pack->progress);
+    if (!ok || !pack_output_finish(&pack->output, error))
+        return false;
+    report(pack);
+    return true;
+}
+
+bool command_pack(const Settings *settings, Error *error) {
+    Pack pack = {.settings = *settings};
+    pack.settings.layout = LAYOUT_NHWC;
+    pack.settings.dtype = SETTING_AUTO;
+    bool ok = run_pack(&pack, error);
+    pack_output_close(&pack.output);
+    pipeline_close(&pack.pipeline);
+    arena_free(&pack.arena);
+    return ok;
+}

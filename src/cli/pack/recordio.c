@@ -1,0 +1,125 @@
+/* X.rec and X.idx as MXNet's im2rec writes them, and X.meta for what they have no place for. */
+#include <inttypes.h>
+
+#include "base/json_text.h"
+#include "base/text.h"
+#include "cli/pack/writer.h"
+#include "source/container/pack_notes.h"
+#include "source/recordio/recordio.h"
+
+enum { RECORDS, LIST, NOTES };
+
+/* The size has room for any number, since it is known last. */
+static bool write_notes(PackShard *shard, bool is_final, Error *error) {
+    Buffer notes = {0};
+    pack_append_notes(shard->contents, "label",
+                      arena_format(&shard->arena, "\"bytes\":%20" PRIu64 ",",
+                                   output_file_size(shard->files[RECORDS])),
+                      &notes);
+    buffer_append(&notes, "\n", 1);
+    bool ok = is_final ? output_file_patch(shard->files[NOTES], 0, notes.data, notes.size, error)
+                       : output_file_write(shard->files[NOTES], notes.data, notes.size, error);
+    buffer_free(&notes);
+    return ok;
+}
+
+static bool start(PackShard *shard, Error *error) {
+    return write_notes(shard, false, error);
+}
+
+static bool finish(PackShard *shard, Error *error) {
+    return write_notes(shard, true, error);
+}
+
+static void append_part(Buffer *out, RecordioPartKind kind, Bytes data) {
+    uint32_t header[] = {RECORDIO_MAGIC, (uint32_t)kind << RECORDIO_LENGTH_BITS | data.size};
+    buffer_append(out, header, sizeof header);
+    buffer_append(out, data.data, data.size);
+    buffer_append(out, "\0\0\0", -data.size % 4);
+}
+
+static void append_record(Buffer *out, Bytes payload) {
+    size_t start = 0;
+    for (size_t at = 0; at + 4 <= payload.size; at += 4) {
+        if (load_le32(payload.data + at) != RECORDIO_MAGIC)
+            continue;
+        append_part(out, start ? PART_MIDDLE : PART_FIRST,
+                    (Bytes){payload.data + start, at - start});
+        start = at + 4;
+    }
+    append_part(out, start ? PART_LAST : PART_WHOLE,
+                (Bytes){payload.data + start, payload.size - start});
+}
+
+static bool is_utf8(Bytes text) {
+    for (size_t at = 0, length; at < text.size; at += length) {
+        length =
+            text.data[at] < 0x80 ? 1 : text_utf8_length((Bytes){text.data + at, text.size - at});
+        if (!length)
+            return false;
+    }
+    return true;
+}
+
+static bool check_fits(const PackShard *shard, const PackSample *sample, size_t size,
+                       Error *error) {
+    if (size >> RECORDIO_LENGTH_BITS)
+        return FAIL(error, ERROR_USAGE, "is too large for RecordIO; pack to .tar");
+    if ((double)(float)sample->label != (double)sample->label)
+        return FAIL(error, ERROR_USAGE,
+                    "its label %" PRId64 " is too large for RecordIO's floats; pack to .tar",
+                    sample->label);
+    const Emit *emit = shard->contents->emit;
+    for (int i = 0; i < emit->field_count; i++)
+        if (!is_utf8(sample->fields[i]))
+            return FAIL(error, ERROR_USAGE,
+                        "its field '%s' is not text; pack to .tar, or name the fields to keep with "
+                        "--emit",
+                        emit->fields[i].column);
+    return true;
+}
+
+static bool format(PackShard *shard, const PackSample *sample, Error *error) {
+    ImageHeader header = {.label = (float)sample->label, .id = shard->count};
+    Bytes reals = sample->reals;
+    if (reals.size == sizeof header.label) {
+        memcpy(&header.label, reals.data, reals.size);
+        reals.size = 0;
+    }
+    header.label_count = reals.size / sizeof(float);
+    size_t size = sizeof header + reals.size + sample->image.size;
+    if (!check_fits(shard, sample, size, error))
+        return false;
+    uint8_t *payload = arena_alloc(&shard->arena, size);
+    uint8_t *end = mempcpy(payload, &header, sizeof header);
+    memcpy(mempcpy(end, reals.data, reals.size), sample->image.data, sample->image.size);
+    append_record(&shard->record, (Bytes){payload, size});
+    return true;
+}
+
+static bool note(PackShard *shard, const PackSample *sample, Error *error) {
+    Bytes place =
+        bytes_of_text(arena_format(&shard->arena, "%" PRIu64 "\t%" PRIu64 "\n", shard->count,
+                                   output_file_size(shard->files[RECORDS])));
+    Buffer line = {0};
+    buffer_append(&line, "[", 1);
+    json_append_string(&line, sample->key);
+    for (int i = 0; i < shard->contents->emit->field_count; i++) {
+        buffer_append(&line, ",", 1);
+        json_append_string(&line, sample->fields[i]);
+    }
+    buffer_append(&line, "]\n", 2);
+    bool ok = output_file_write(shard->files[LIST], place.data, place.size, error) &&
+              output_file_write(shard->files[NOTES], line.data, line.size, error);
+    buffer_free(&line);
+    return ok;
+}
+
+const PackWriter PACK_RECORDIO = {
+    .extensions =
+        {[RECORDS] = ".rec", [LIST] = RECORDIO_LIST_EXTENSION, [NOTES] = PACK_NOTES_EXTENSION},
+    .start = start,
+    .format = format,
+    .note = note,
+    .finish = finish,
+};

@@ -1,0 +1,119 @@
+/* stoker preview: the first batch, as a contact sheet. */
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/link/local_loader.h"
+#include "cli/preview/batch.h"
+#include "codec/encode.h"
+#include "io/descriptor.h"
+#include "io/output_file.h"
+
+enum { MOST_SAMPLES = 256, PNG_HEADER_SIZE = 33 };
+
+/* A text chunk, with its checksum, that follows the PNG's header and marks the file as a preview.
+ */
+static const char MARK[] = "\0\0\0\x17tEXtSoftware\0stoker preview\xf3\xa0\xae\x6f";
+enum { MARK_SIZE = sizeof MARK - 1 };
+
+/* People preview again and again, so an earlier sheet is replaced unasked; no other content is. */
+static bool is_replaceable(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    char start[PNG_HEADER_SIZE + MARK_SIZE] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    bool is_marked = fread(start, sizeof start, 1, file) == 1 &&
+                     memcmp(start + PNG_HEADER_SIZE, MARK, MARK_SIZE) == 0;
+    fclose(file);
+    return is_marked || status.st_size == 0;
+}
+
+static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buffer *png,
+                       Error *error) {
+    const SourceInfo *source = source_info(pipeline->source);
+    if (source->payload == PAYLOAD_ARRAY)
+        return FAIL(error, ERROR_USAGE,
+                    "the source's rows are no images, so there is nothing to "
+                    "draw; `stoker info` describes them");
+    if (batch->rows == 0)
+        return FAIL(error, ERROR_DATA,
+                    "every sample of the first batch is bad; `stoker check` lists them");
+    uint32_t count = MIN(batch->rows, MOST_SAMPLES);
+    if (count < batch->rows && !pipeline->settings->quiet)
+        notice("showing the first %u of the batch's %u samples", count, batch->rows);
+    Arena arena = {0};
+    PreviewSample *samples = arena_calloc(&arena, count, sizeof *samples);
+    for (uint32_t row = 0; row < count; row++)
+        samples[row] = preview_sample_of(batch, row, pipeline, &arena);
+    Image sheet;
+    bool ok = preview_draw_sheet(samples, count, source, &arena, &sheet, error) &&
+              encode_png(&sheet, png, error);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error) {
+    Settings own = *settings;
+    own.prefetch = 0;
+    /* Images of different sizes can't be stacked, but they can be looked at. */
+    if (!settings->transform && !settings_given(settings, "batchify"))
+        own.batchify = BATCHIFY_LIST;
+    Engine *engine;
+    stoker_loader *loader = local_loader_open(&own, &engine, error);
+    if (!loader)
+        return false;
+    stoker_batch *batch = NULL;
+    bool ok = local_loader_next(loader, &batch, error) &&
+              (batch || FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume")) &&
+              draw_batch(batch, engine_pipeline(engine), png, error);
+    if (batch)
+        stoker_batch_release(batch);
+    stoker_close(loader);
+    return ok;
+}
+
+static void add_mark(Buffer *png) {
+    size_t rest = png->size - PNG_HEADER_SIZE;
+    buffer_extend(png, MARK_SIZE);
+    uint8_t *place = png->data + PNG_HEADER_SIZE;
+    memmove(place + MARK_SIZE, place, rest);
+    memcpy(place, MARK, MARK_SIZE);
+}
+
+static bool write_sheet(const Settings *settings, const char *path, Bytes png, Error *error) {
+    if (!path)
+        return write_fully(STDOUT_FILENO, png.data, png.size) ||
+               FAIL(error, ERROR_SYSTEM, "standard output: %s", strerror(errno));
+    OutputFile *file = output_file_create(path, settings->overwrite || is_replaceable(path), error);
+    if (!file)
+        return false;
+    if (!output_file_write(file, png.data, png.size, error)) {
+        output_file_discard(file);
+        return false;
+    }
+    if (!output_file_commit(file, error))
+        return false;
+    if (!settings->quiet)
+        notice("wrote %s", path);
+    return true;
+}
+
+bool command_preview(const Settings *settings, Error *error) {
+    const char *path = settings_given(settings, "output") ? settings->output : "preview.png";
+    if (!path && isatty(STDOUT_FILENO))
+        return FAIL(error, ERROR_USAGE,
+                    "--output: a PNG file isn't written to a terminal; name a file");
+    Buffer png = {0};
+    bool ok = draw_first_batch(settings, &png, error);
+    if (ok) {
+        add_mark(&png);
+        ok = write_sheet(settings, path, buffer_bytes(&png), error);
+    }
+    buffer_free(&png);
+    return ok;
+}

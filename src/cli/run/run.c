@@ -1,0 +1,49 @@
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "cli/run/frame_sink.h"
+
+/* Rows still to come, counted from `first`; 0 if that is unknown. Short batches make it a guess. */
+static uint64_t rows_ahead(const Settings *settings, const Engine *engine, const Batch *first) {
+    int64_t batches = engine_epoch_batches(engine, first->epoch);
+    if (batches < 0 || settings->epochs == 0)
+        return 0;
+    return ((settings->epochs - first->epoch) * batches - MIN(first->number, (uint64_t)batches)) *
+           first->rows;
+}
+
+static bool write_batches(stoker_loader *loader, const Engine *engine, FrameSink *sink,
+                          Error *error) {
+    Progress progress = progress_start(sink->settings, 0);
+    stoker_batch *batch;
+    bool ok;
+    while ((ok = local_loader_next(loader, &batch, error)) && batch) {
+        const Batch *header = local_batch_header(batch);
+        if (progress.done == 0)
+            progress.total = rows_ahead(sink->settings, engine, header);
+        ok = frame_sink_write(sink, batch, error);
+        progress_add(&progress, header->rows);
+        stoker_batch_release(batch);
+        if (!ok)
+            break;
+    }
+    progress_clear(&progress);
+    return ok && frame_sink_write(sink, NULL, error);
+}
+
+bool command_run(const Settings *settings, Error *error) {
+    FrameSink sink;
+    Engine *engine;
+    if (!frame_sink_open(&sink, settings, error))
+        return false;
+    stoker_loader *loader = local_loader_open(settings, &engine, error);
+    if (!loader)
+        return false;
+    if (!settings->output)
+        engine_watch_output(engine, STDOUT_FILENO);
+    bool ok = write_batches(loader, engine, &sink, error);
+    stoker_close(loader);
+    frame_sink_close(&sink);
+    return ok;
+}

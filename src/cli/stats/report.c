@@ -1,0 +1,209 @@
+#include "cli/stats/report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json_text.h"
+
+/* With more classes than this, the text shows only the rarest and the commonest. */
+enum { MOST_CLASS_LINES = 100 };
+
+static const struct {
+    const char *name;
+    double share;
+} QUANTILES[] = {{"min", 0}, {"p5", 0.05}, {"median", 0.5}, {"p95", 0.95}, {"max", 1}};
+
+typedef struct {
+    int channels;
+    double mean[3], deviation[3];
+} Moments;
+
+typedef struct {
+    int64_t label;
+    uint64_t count;
+} ClassCount;
+
+static int compare_numbers(const void *a, const void *b) {
+    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static size_t count_of(const Buffer *numbers) {
+    return numbers->size / sizeof(int64_t);
+}
+
+static void sort(Buffer *numbers) {
+    if (numbers->size)
+        qsort(numbers->data, count_of(numbers), sizeof(int64_t), compare_numbers);
+}
+
+static int64_t quantile(const Buffer *sorted, double share) {
+    return ((const int64_t *)sorted->data)[lround(share * (double)(count_of(sorted) - 1))];
+}
+
+/* Of all pixels together, after `finish`; or without one on a scale of 0 to 1. */
+static Moments moments_of(const Survey *survey, const ViewFinish *finish) {
+    Moments moments = {.channels = survey->view->channels};
+    for (int i = 0; i < moments.channels; i++) {
+        long double mean = survey->sums[i] / survey->pixels;
+        long double variance = survey->squares[i] / survey->pixels - mean * mean;
+        double scale = finish ? finish->scale[i] : 1.0 / 255;
+        moments.mean[i] = (double)mean * scale + (finish ? finish->bias[i] : 0);
+        moments.deviation[i] = sqrt(fmax((double)variance, 0)) * fabs(scale);
+    }
+    return moments;
+}
+
+static bool normalises(const ViewInfo *view) {
+    for (int i = 0; i < view->channels; i++) {
+        float scale = view->finish.scale[i];
+        if (view->finish.bias[i] != 0 || (scale != 1 && scale != 1.0f / 255))
+            return true;
+    }
+    return false;
+}
+
+/* An array of ClassCount, by label. A named class without samples is in it too. */
+static Buffer count_classes(const Survey *survey) {
+    const int64_t *labels = (const int64_t *)survey->classes.data;
+    size_t total = count_of(&survey->classes);
+    int64_t named = survey->source->class_names && total ? (int64_t)survey->source->class_count : 0;
+    Buffer counts = {0};
+    size_t at = 0;
+    for (int64_t next_named = 0; at < total || next_named < named;) {
+        bool takes_named = next_named < named && (at == total || next_named <= labels[at]);
+        ClassCount entry = {takes_named ? next_named++ : labels[at], 0};
+        for (; at < total && labels[at] == entry.label; at++)
+            entry.count++;
+        buffer_append(&counts, &entry, sizeof entry);
+    }
+    return counts;
+}
+
+static const char *class_name(const Survey *survey, int64_t label) {
+    const SourceInfo *source = survey->source;
+    return source->class_names && (uint64_t)label < source->class_count ? source->class_names[label]
+                                                                        : NULL;
+}
+
+static void append_list(Buffer *out, const char *before, const double *values, int count,
+                        int digits) {
+    buffer_format(out, "%s", before);
+    for (int i = 0; i < count; i++)
+        buffer_format(out, "%s%.*f", i ? ", " : "[", digits, values[i]);
+    buffer_format(out, "]");
+}
+
+static void append_moments(Buffer *out, Moments moments, const char *before_mean,
+                           const char *before_deviation, int digits) {
+    append_list(out, before_mean, moments.mean, moments.channels, digits);
+    append_list(out, before_deviation, moments.deviation, moments.channels, digits);
+}
+
+static void append_normalize(Buffer *out, const Survey *survey) {
+    append_moments(out, moments_of(survey, NULL), "Normalize(mean=", ", std=", 4);
+    buffer_format(out, ")");
+}
+
+/* `format` takes a quantile's name and its value. */
+static void append_spread(Buffer *out, const char *before, const Buffer *sorted,
+                          const char *format) {
+    for (size_t i = 0; i < COUNT_OF(QUANTILES); i++) {
+        buffer_format(out, "%s", i ? ", " : before);
+        buffer_format(out, format, QUANTILES[i].name, quantile(sorted, QUANTILES[i].share));
+    }
+}
+
+static void append_json(Buffer *out, const Survey *survey, const ClassCount *classes,
+                        size_t class_count) {
+    buffer_format(out, "{\n  \"samples\": %" PRIu64 ",\n  \"skipped\": %" PRIu64, survey->samples,
+                  survey->skipped);
+    if (survey->pixels) {
+        append_moments(out, moments_of(survey, NULL), ",\n  \"mean\": ", ",\n  \"std\": ", 8);
+        if (normalises(survey->view))
+            append_moments(out, moments_of(survey, &survey->view->finish),
+                           ",\n  \"output_mean\": ", ",\n  \"output_std\": ", 8);
+        buffer_format(out, ",\n  \"normalize\": \"");
+        append_normalize(out, survey);
+        append_spread(out, "\",\n  \"width\": {", &survey->widths, "\"%s\": %" PRId64);
+        append_spread(out, "},\n  \"height\": {", &survey->heights, "\"%s\": %" PRId64);
+        buffer_format(out, "}");
+    }
+    buffer_format(out, ",\n  \"classes\": [");
+    for (size_t i = 0; i < class_count; i++) {
+        const char *name = class_name(survey, classes[i].label);
+        buffer_format(out, "%s\n    {\"label\": %" PRId64 ", \"count\": %" PRIu64, i ? "," : "",
+                      classes[i].label, classes[i].count);
+        if (name) {
+            buffer_format(out, ", \"name\": ");
+            json_append_string(out, bytes_of_text(name));
+        }
+        buffer_format(out, "}");
+    }
+    buffer_format(out, "%s]\n}\n", class_count ? "\n  " : "");
+}
+
+/* The name is quoted, so that none can break the line or drive the terminal. */
+static void append_class_line(Buffer *out, const Survey *survey, ClassCount entry) {
+    const char *name = class_name(survey, entry.label);
+    buffer_format(out, "%10" PRIu64 " %5.1f%%  %" PRId64 "%s", entry.count,
+                  100.0 * (double)entry.count / (double)count_of(&survey->classes), entry.label,
+                  name ? " " : "");
+    if (name)
+        json_append_string(out, bytes_of_text(name));
+    buffer_format(out, "\n");
+}
+
+static void append_class_lines(Buffer *out, const Survey *survey, const ClassCount *classes,
+                               size_t count) {
+    buffer_format(out, "classes  %zu%s%s\n", count,
+                  survey->source->label_kind == LABEL_CLASS ? "" : " (of boxes)",
+                  count > MOST_CLASS_LINES ? "; the rarest and commonest (--json lists all):" : "");
+    ClassCount rarest = classes[0], commonest = classes[0];
+    for (size_t i = 0; i < count; i++) {
+        rarest = classes[i].count < rarest.count ? classes[i] : rarest;
+        commonest = classes[i].count >= commonest.count ? classes[i] : commonest;
+        if (count <= MOST_CLASS_LINES)
+            append_class_line(out, survey, classes[i]);
+    }
+    if (count > MOST_CLASS_LINES) {
+        append_class_line(out, survey, rarest);
+        append_class_line(out, survey, commonest);
+    }
+}
+
+static void append_text(Buffer *out, const Survey *survey, const ClassCount *classes,
+                        size_t class_count) {
+    buffer_format(out, "samples  %" PRIu64 "\n", survey->samples);
+    if (survey->skipped)
+        buffer_format(out, "skipped  %" PRIu64 "\n", survey->skipped);
+    if (class_count)
+        append_class_lines(out, survey, classes, class_count);
+    if (!survey->pixels)
+        return;
+    append_spread(out, "width    ", &survey->widths, "%s %" PRId64);
+    append_spread(out, "\nheight   ", &survey->heights, "%s %" PRId64);
+    append_moments(out, moments_of(survey, NULL), "\nmean     ", "\nstd      ", 4);
+    if (normalises(survey->view))
+        append_moments(out, moments_of(survey, &survey->view->finish), "\noutput   mean ", ", std ",
+                       4);
+    buffer_format(out, "\n\n");
+    append_normalize(out, survey);
+    buffer_format(out, "\n");
+}
+
+bool survey_print(Survey *survey, bool json, Error *error) {
+    sort(&survey->widths);
+    sort(&survey->heights);
+    sort(&survey->classes);
+    Buffer classes = count_classes(survey);
+    Buffer out = {0};
+    (json ? append_json : append_text)(&out, survey, (const ClassCount *)classes.data,
+                                       classes.size / sizeof(ClassCount));
+    bool written = fwrite(out.data, 1, out.size, stdout) == out.size && fflush(stdout) == 0;
+    buffer_free(&out);
+    buffer_free(&classes);
+    return written || FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
+}

@@ -1,0 +1,216 @@
+#include "engine/batch/assemble.h"
+
+#include "core/core.h"
+
+typedef struct {
+    const Slot *slot;
+    const Pipeline *pipeline;
+    Batch *batch;
+    Arena *scratch;
+    uint64_t to_gather;
+} Assembly;
+
+static void move_row(const Slot *slot, uint32_t from, uint32_t to) {
+    const BatchLayout *layout = slot->layout;
+    slot->rows[to] = slot->rows[from];
+    for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++) {
+        if (field->kind == FIELD_DENSE)
+            memcpy(slot_dense(slot, field, to), slot_dense(slot, field, from), field->item_size);
+        else
+            slot_pieces(slot, field)[to] = slot_pieces(slot, field)[from];
+    }
+}
+
+void assemble_without_faulty_rows(const Slot *slot) {
+    Batch *batch = &slot->header->batch;
+    uint32_t kept = 0;
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        if (slot->rows[row].outcome == ROW_FAULTY)
+            continue;
+        if (kept != row)
+            move_row(slot, row, kept);
+        kept++;
+    }
+    batch->rows = kept;
+}
+
+/* A tensor of `count` things of `rank` axes each, without its place yet. */
+static BatchTensor *add_tensor(Assembly *assembly, const Field *field, const char *suffix,
+                               DType dtype, int64_t count, int rank, const int64_t *shape) {
+    BatchTensor *tensor = &assembly->batch->tensors[assembly->batch->tensor_count++];
+    *tensor = (BatchTensor){
+        .dtype = dtype, .rank = rank + 1, .shape = {count}, .size = count * dtype_size(dtype)};
+    stpcpy(stpcpy(tensor->name, field->name), suffix);
+    for (int axis = 0; axis < rank; axis++) {
+        tensor->shape[axis + 1] = shape[axis];
+        tensor->size *= shape[axis];
+    }
+    return tensor;
+}
+
+static void *place_in_arena(Assembly *assembly, BatchTensor *tensor, Error *error) {
+    tensor->offset = slot_allocate(assembly->slot, tensor->size, error);
+    return tensor->offset ? assembly->slot->ring + tensor->offset : NULL;
+}
+
+static bool place_target(Assembly *assembly, const Field *field, BatchTensor *tensor,
+                         Error *error) {
+    assembly->to_gather += tensor->size;
+    bool ok = place_in_arena(assembly, tensor, error);
+    slot_target(assembly->slot, field)->offset = tensor->offset;
+    return ok;
+}
+
+static DType delivered_type(const Assembly *assembly, const Field *field) {
+    return field == assembly->slot->layout->mask ? DTYPE_I64 : field->dtype;
+}
+
+static void shape_with_sides(const Field *field, int height, int width, int64_t *shape) {
+    memcpy(shape, field->shape, field->rank * sizeof *shape);
+    shape[field->height_axis] = height;
+    shape[field->height_axis + 1] = width;
+}
+
+/* Ragged fields, and listed images, whose values are flat. */
+static bool add_listed(Assembly *assembly, const Field *field, Error *error) {
+    const Piece *pieces = slot_pieces(assembly->slot, field);
+    uint32_t rows = assembly->batch->rows;
+    bool is_flat = field->kind == FIELD_SIZED;
+    DType dtype = delivered_type(assembly, field);
+    uint64_t values_an_item = is_flat ? field->item_size / dtype_size(field->dtype) : 1;
+    BatchTensor *offsets = add_tensor(assembly, field, ".offsets", DTYPE_I64, rows + 1, 0, NULL);
+    int64_t *starts = place_in_arena(assembly, offsets, error);
+    if (!starts)
+        return false;
+    starts[0] = 0;
+    for (uint32_t row = 0; row < rows; row++)
+        starts[row + 1] = starts[row] + (int64_t)(pieces[row].count * values_an_item);
+    *slot_target(assembly->slot, field) =
+        (Target){.starts_offset = offsets->offset,
+                 .start_unit = is_flat ? dtype_size(dtype) : field->item_size};
+    BatchTensor *values = add_tensor(assembly, field, ".values", dtype, starts[rows],
+                                     is_flat ? 0 : field->rank, field->shape);
+    if (!place_target(assembly, field, values, error))
+        return false;
+    if (!is_flat)
+        return true;
+    int64_t rank = field->rank;
+    int64_t *shapes = place_in_arena(
+        assembly, add_tensor(assembly, field, ".shapes", DTYPE_I64, rows, 1, &rank), error);
+    for (uint32_t row = 0; shapes && row < rows; row++)
+        shape_with_sides(field, pieces[row].height, pieces[row].width, shapes + row * rank);
+    return shapes != NULL;
+}
+
+static bool fail_on_sizes(const Assembly *assembly, const Piece *pieces, uint32_t row,
+                          Error *error) {
+    const Source *source = assembly->pipeline->source;
+    return FAIL(error, ERROR_DATA,
+                "can't stack images of unequal size: %s gives %dx%d and %s gives %dx%d; add Resize "
+                "and CenterCrop to --transform, or use --batchify pad or list",
+                slot_name_row(assembly->slot, source, 0, assembly->scratch), pieces[0].width,
+                pieces[0].height, slot_name_row(assembly->slot, source, row, assembly->scratch),
+                pieces[row].width, pieces[row].height);
+}
+
+static bool add_stacked(Assembly *assembly, const Field *field, Error *error) {
+    const Piece *pieces = slot_pieces(assembly->slot, field);
+    bool may_pad = assembly->pipeline->settings->batchify == BATCHIFY_PAD;
+    Target *target = slot_target(assembly->slot, field);
+    *target = (Target){0};
+    for (uint32_t row = 0; row < assembly->batch->rows; row++) {
+        if (!may_pad &&
+            (pieces[row].width != pieces[0].width || pieces[row].height != pieces[0].height))
+            return fail_on_sizes(assembly, pieces, row, error);
+        target->width = MAX(target->width, pieces[row].width);
+        target->height = MAX(target->height, pieces[row].height);
+    }
+    int64_t shape[TENSOR_MAX_RANK];
+    shape_with_sides(field, target->height, target->width, shape);
+    BatchTensor *tensor = add_tensor(assembly, field, "", delivered_type(assembly, field),
+                                     assembly->batch->rows, field->rank, shape);
+    return place_target(assembly, field, tensor, error);
+}
+
+static bool add_field(Assembly *assembly, const Field *field, Error *error) {
+    if (field->kind == FIELD_DENSE) {
+        add_tensor(assembly, field, "", field->dtype, assembly->batch->rows, field->rank,
+                   field->shape)
+            ->offset = slot_field_offset(assembly->slot, field);
+        return true;
+    }
+    if (field->kind == FIELD_RAGGED || assembly->pipeline->settings->batchify == BATCHIFY_LIST)
+        return add_listed(assembly, field, error);
+    return add_stacked(assembly, field, error);
+}
+
+static void draw_job(const Assembly *assembly, int view, const BatchTensor *pixels) {
+    const Slot *slot = assembly->slot;
+    const Settings *settings = assembly->pipeline->settings;
+    const PlanInfo *plan = plan_info(assembly->pipeline->plan);
+    const ViewFields *fields = &slot->layout->views[view];
+    uint32_t rows = assembly->batch->rows;
+    Random *randoms = arena_alloc(assembly->scratch, rows * sizeof *randoms);
+    for (uint32_t row = 0; row < rows; row++)
+        randoms[row] = row_finish_random(&slot->rows[row], settings->seed, view);
+    Position first = slot->rows[0].at;
+    CoreRequest request = {
+        .finish = &plan->views[view].finish,
+        .mixing = &plan->mixing,
+        .layout = settings->layout,
+        .rows = (int)rows,
+        .channels = plan->views[view].channels,
+        .height = (int)pixels->shape[1 + fields->image->height_axis],
+        .width = (int)pixels->shape[2 + fields->image->height_axis],
+        .batch_random =
+            random_branch(random_for(settings->seed, RANDOM_BATCH, first.epoch), first.position),
+        .row_randoms = randoms,
+        .sizes = settings->batchify == BATCHIFY_PAD ? slot_dense(slot, fields->size, 0) : NULL,
+    };
+    core_job_draw(slot_part(slot, fields->job_offset), &request);
+}
+
+/* Turns the tensor of a view's U8 pixels into the device's task, or into the CPU core's output. */
+static bool hand_to_core(Assembly *assembly, int view, BatchTensor *tensor, Error *error) {
+    const Slot *slot = assembly->slot;
+    const ViewFields *fields = &slot->layout->views[view];
+    uint64_t slot_offset = (uint8_t *)slot->header - slot->ring;
+    draw_job(assembly, view, tensor);
+    if (slot->layout->device_finishes) {
+        tensor->job_offset = slot_offset + fields->job_offset;
+        return true;
+    }
+    tensor->dtype = plan_info(assembly->pipeline->plan)->views[view].finish.dtype;
+    tensor->size *= dtype_size(tensor->dtype);
+    tensor->offset = slot_offset + fields->finished_offset;
+    bool ok = fields->finished_offset || place_in_arena(assembly, tensor, error);
+    slot->header->finished_offsets[view] = tensor->offset;
+    return ok;
+}
+
+bool assemble_batch(const Slot *slot, const Pipeline *pipeline, Arena *scratch, uint64_t *to_gather,
+                    Error *error) {
+    const BatchLayout *layout = slot->layout;
+    Batch *batch = &slot->header->batch;
+    Assembly assembly = {slot, pipeline, batch, scratch, 0};
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        *(int64_t *)slot_dense(slot, layout->index, row) = slot->rows[row].index;
+        *(bool *)slot_dense(slot, layout->valid, row) = slot->rows[row].at.valid;
+    }
+    batch->tensor_count = 0;
+    int view = 0;
+    for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
+         field++) {
+        if (*field->name && !add_field(&assembly, field, error))
+            return false;
+        if (view == layout->view_count || field != layout->views[view].image)
+            continue;
+        if (layout->views[view].job_offset &&
+            !hand_to_core(&assembly, view, &batch->tensors[batch->tensor_count - 1], error))
+            return false;
+        view++;
+    }
+    *to_gather = assembly.to_gather;
+    return true;
+}

@@ -1,0 +1,296 @@
+#include "engine/batch/feed.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "engine/batch/stream_cursor.h"
+#include "sampler/order.h"
+#include "sampler/state.h"
+
+static_assert((int)STATE_SIZE <= (int)BATCH_STATE_SIZE, "a batch must hold its state");
+
+/* The epoch size of a stream whose end has not been met. */
+static const uint64_t UNKNOWN_SIZE = UINT64_C(1) << 62;
+
+struct Feed {
+    const Settings *settings;
+    const SourceInfo *source;
+    Order *order;         /* either this, */
+    StreamCursor *cursor; /* or this; neither while a given order is awaited */
+    bool order_is_given;
+    StepRules rules;
+    StateGuard guard;
+    Place place;
+    uint64_t first_epoch, end_epoch;
+    uint32_t most_rows;
+};
+
+static bool size_is_unknown(const Feed *feed) {
+    return feed->cursor && feed->settings->epoch_size == SETTING_AUTO;
+}
+
+static bool open_stream(Feed *feed, const Source *source, Error *error) {
+    const Settings *settings = feed->settings;
+    const char *name = settings->sources.items[0];
+    if (settings->sampler || settings->batch_sampler || settings->repeats > 1 ||
+        feed->order_is_given)
+        return FAIL(error, ERROR_USAGE,
+                    "%s is a stream, which takes no sampler and no --repeats; unpack it, or use "
+                    "stoker pack",
+                    name);
+    if (settings->world_size > 1 && settings->epoch_size == SETTING_AUTO)
+        return FAIL(error, ERROR_USAGE,
+                    "%s is a stream, so ranks need --epoch-size to take equal numbers of batches",
+                    name);
+    feed->cursor =
+        stream_cursor_create(settings, source, MAX(settings->batch_size, SLOT_SPARE_RECORDS));
+    feed->guard.order = settings->shuffle ? settings->shuffle_buffer : 0;
+    feed->rules.epoch_size = UNKNOWN_SIZE;
+    return true;
+}
+
+/* Takes a list's lines as the batches, and returns the longest. */
+static uint64_t use_lines(StepRules *rules, const IndexList *list) {
+    rules->batch_ends = (const int64_t *)list->line_ends.data;
+    rules->batch_count = list->line_ends.size / sizeof(int64_t);
+    int64_t longest = 0;
+    for (uint64_t i = 0; i < rules->batch_count; i++)
+        longest = MAX(longest, rules->batch_ends[i] - (i ? rules->batch_ends[i - 1] : 0));
+    return longest;
+}
+
+static bool open_order(Feed *feed, const Source *source, Error *error) {
+    feed->order = order_open(feed->settings, source, error);
+    if (!feed->order)
+        return false;
+    feed->rules.epoch_size = order_length(feed->order);
+    feed->guard.order = order_fingerprint(feed->order);
+    if (feed->settings->batch_sampler)
+        feed->most_rows = use_lines(&feed->rules, order_list(feed->order));
+    return true;
+}
+
+static bool resume(Feed *feed, const char *argument, Error *error) {
+    Buffer file = {0};
+    bool ok = argument[0] != '@' || text_read_file(argument + 1, &file, error);
+    Bytes text = argument[0] == '@' ? buffer_bytes(&file) : bytes_of_text(argument);
+    Lines lines = {.rest = text};
+    Bytes line = {0};
+    while (text_trim(line).size == 0 && lines_next(&lines, &line))
+        continue;
+    char *state = must_format("%.*s", BYTES_ARG(line.size ? text_trim(line) : bytes_of_text("")));
+    ok = ok && feed_seek(feed, state, error);
+    free(state);
+    buffer_free(&file);
+    return ok || FAIL_IN(error, "--resume%s%s", argument[0] == '@' ? " " : "",
+                         argument[0] == '@' ? argument : "");
+}
+
+static bool prepare(Feed *feed, const Source *source, Error *error) {
+    const Settings *settings = feed->settings;
+    if (feed->source->is_stream ? !open_stream(feed, source, error)
+                                : !feed->order_is_given && !open_order(feed, source, error))
+        return false;
+    if (feed->order_is_given)
+        return true;
+    if (settings->epoch_size != SETTING_AUTO)
+        feed->rules.epoch_size = settings->epoch_size;
+    feed->guard.order = random_mix(feed->guard.order + feed->rules.epoch_size);
+    feed->end_epoch = settings->epochs ? (uint64_t)settings->epochs : UINT64_MAX;
+    return steps_check(&feed->rules, error) &&
+           (!settings->resume || resume(feed, settings->resume, error));
+}
+
+Feed *feed_open(const Pipeline *pipeline, bool order_is_given, Error *error) {
+    const Settings *settings = pipeline->settings;
+    const SourceInfo *source = source_info(pipeline->source);
+    Feed *feed = NEW(Feed);
+    *feed = (Feed){
+        .settings = settings,
+        .source = source,
+        .order_is_given = order_is_given,
+        .rules = {.batch_size = settings->batch_size,
+                  .rank = settings->rank,
+                  .world_size = settings->world_size,
+                  .last_batch = settings->last_batch},
+        .guard = {.seed = settings->seed,
+                  .source = source->fingerprint,
+                  .shuffle = settings->shuffle},
+        .most_rows = settings->batch_size,
+    };
+    if (prepare(feed, pipeline->source, error))
+        return feed;
+    feed_close(feed);
+    return NULL;
+}
+
+void feed_close(Feed *feed) {
+    if (!feed)
+        return;
+    order_close(feed->order);
+    stream_cursor_destroy(feed->cursor);
+    free(feed);
+}
+
+uint32_t feed_most_rows(const Feed *feed) {
+    return feed->most_rows;
+}
+
+int64_t feed_epoch_size(const Feed *feed) {
+    return size_is_unknown(feed) || !feed->rules.epoch_size ? -1 : (int64_t)feed->rules.epoch_size;
+}
+
+int64_t feed_epoch_batches(const Feed *feed, uint64_t epoch) {
+    return feed_epoch_size(feed) < 0 ? -1 : (int64_t)steps_in_epoch(&feed->rules, epoch);
+}
+
+uint64_t feed_next_epoch(const Feed *feed) {
+    return feed_epoch_size(feed) < 0 ? feed->place.epoch : step_at(&feed->rules, feed->place).epoch;
+}
+
+static bool look_for_end(Feed *feed, Error *error) {
+    uint64_t last = feed->place.position + STREAM_LOOKAHEAD * feed->rules.batch_size;
+    Bytes record;
+    if (!stream_cursor_fetch(feed->cursor, (StreamPlace){feed->place.epoch, 0, last}, &record,
+                             error))
+        return false;
+    feed->rules.epoch_size = record.size ? UNKNOWN_SIZE : stream_cursor_length(feed->cursor);
+    return steps_check(&feed->rules, error);
+}
+
+/* Position p is record p / W of share p % W. Filler rows stay in the share that is open. */
+static StreamPlace place_in_stream(const Feed *feed, const Step *step, Position at) {
+    uint64_t world_size = feed->rules.world_size;
+    return (StreamPlace){at.epoch, (at.valid ? at.position : step->first) % world_size,
+                         at.position / world_size};
+}
+
+static bool deal_spare_records(Feed *feed, const Slot *slot, const Step *step, Error *error) {
+    SlotHeader *header = slot->header;
+    StreamPlace place = place_in_stream(feed, step, slot->rows[step->rows - 1].at);
+    header->spare_count = MIN(SLOT_SPARE_RECORDS, feed->rules.epoch_size / feed->rules.world_size);
+    for (place.number = 0; place.number < header->spare_count; place.number++) {
+        Bytes record;
+        if (!stream_cursor_fetch(feed->cursor, place, &record, error))
+            return false;
+        if (!record.size)
+            header->spare_count = place.number;
+        else if (!slot_store(slot, record, &header->spare_records[place.number], error))
+            return false;
+    }
+    return true;
+}
+
+static bool deal_record(Feed *feed, const Slot *slot, const Step *step, Row *row, Error *error) {
+    Bytes record;
+    if (!stream_cursor_fetch(feed->cursor, place_in_stream(feed, step, row->at), &record, error))
+        return false;
+    if (!record.size)
+        return FAIL(error, ERROR_DATA, "%s has fewer samples than it had an epoch ago",
+                    feed->settings->sources.items[0]);
+    return slot_store(slot, record, &row->record, error);
+}
+
+FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
+    if (feed->place.epoch < feed->first_epoch || feed->place.epoch >= feed->end_epoch)
+        return FEED_OVER;
+    if (size_is_unknown(feed) && !look_for_end(feed, error))
+        return FEED_FAILED;
+    Step step = step_at(&feed->rules, feed->place);
+    if (step.epoch >= feed->end_epoch)
+        return FEED_OVER;
+    for (uint32_t i = 0; i < step.rows; i++) {
+        Row *row = &slot->rows[i];
+        *row = (Row){.at = step_position(&feed->rules, &step, i), .index = -1};
+        if (feed->order)
+            row->index = order_index(feed->order, row->at.epoch, row->at.position);
+        else if (!deal_record(feed, slot, &step, row, error))
+            return FEED_FAILED;
+    }
+    if (feed->cursor && feed->settings->on_error == ON_ERROR_REPLACE &&
+        !deal_spare_records(feed, slot, &step, error))
+        return FEED_FAILED;
+    Batch *batch = &slot->header->batch;
+    batch->epoch = step.epoch;
+    batch->number = step.number;
+    batch->rows = step.rows;
+    batch->ends_epoch = step.ends_epoch;
+    state_write(step.after, &feed->guard, batch->state);
+    feed->place = step.after;
+    return FEED_DEALT;
+}
+
+/* From the epoch's own order, so that a sampler that holds samples out is obeyed. A stream has only
+ * the batch's other records to offer, and then the epoch's first few. */
+void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
+    Row *row = &slot->rows[number];
+    if (!feed->order) {
+        uint32_t rows = slot->header->batch.rows;
+        uint32_t turn = row->replacements % (rows + slot->header->spare_count);
+        row->record = turn < rows ? slot->rows[(number + turn) % rows].record
+                                  : slot->header->spare_records[turn - rows];
+        return;
+    }
+    Random random = random_for(feed->settings->seed, RANDOM_REPLACEMENT, row->at.epoch);
+    random = random_branch(random_branch(random, row->at.position), row->replacements);
+    uint64_t range = MAX(feed->rules.epoch_size, order_length(feed->order));
+    row->index = order_index(feed->order, row->at.epoch, random_below(&random, range));
+}
+
+bool feed_seek(Feed *feed, const char *state, Error *error) {
+    return state_read(state, &feed->guard, &feed->place, error);
+}
+
+void feed_seek_epoch(Feed *feed, uint64_t epoch) {
+    feed->place = feed_epoch_size(feed) < 0 ? (Place){.epoch = epoch}
+                                            : steps_epoch_start(&feed->rules, epoch);
+}
+
+static bool check_given_order(const Feed *feed, const int64_t *indices, size_t count,
+                              const int64_t *batch_ends, size_t batch_count, Error *error) {
+    if (!feed->order_is_given)
+        return FAIL(error, ERROR_USAGE, "this loader was not opened for given orders");
+    for (size_t i = 0; i < count; i++) {
+        if (indices[i] < 0 || (uint64_t)indices[i] >= feed->source->count)
+            return FAIL(error, ERROR_USAGE,
+                        "the sampler gave index %" PRId64 ", but the source has 0 to %" PRIu64,
+                        indices[i], feed->source->count - 1);
+    }
+    for (size_t i = 0; i < batch_count; i++) {
+        int64_t start = i ? batch_ends[i - 1] : 0;
+        if (batch_ends[i] <= start || batch_ends[i] - start > feed->most_rows)
+            return FAIL(error, ERROR_USAGE, "the sampler's batch %zu must have 1 to %u samples", i,
+                        feed->most_rows);
+    }
+    return !batch_count || batch_ends[batch_count - 1] == (int64_t)count ||
+           FAIL(error, ERROR_USAGE, "the last batch must end with the order");
+}
+
+bool feed_set_order(Feed *feed, uint64_t epoch, const int64_t *indices, size_t count,
+                    const int64_t *batch_ends, size_t batch_count, Error *error) {
+    batch_count = batch_ends ? batch_count : 0;
+    if (!check_given_order(feed, indices, count, batch_ends, batch_count, error))
+        return false;
+    IndexList list = {0};
+    buffer_append(&list.indices, indices, count * sizeof *indices);
+    if (batch_count)
+        buffer_append(&list.line_ends, batch_ends, batch_count * sizeof *batch_ends);
+    StepRules rules = feed->rules;
+    rules.epoch_size = count;
+    rules.last_batch = rules.last_batch == LAST_ROLLOVER ? LAST_DISCARD : rules.last_batch;
+    use_lines(&rules, &list);
+    if (!steps_check(&rules, error)) {
+        index_list_free(&list);
+        return false;
+    }
+    order_close(feed->order);
+    feed->order = order_of_list(&list);
+    feed->rules = rules;
+    feed->place = (Place){.epoch = epoch};
+    feed->first_epoch = epoch;
+    feed->end_epoch = epoch + 1;
+    return true;
+}

@@ -1,0 +1,32 @@
+/* Decides what each batch holds, from an indexed source's order or from a stream. */
+#pragma once
+
+#include "engine/batch/slot.h"
+
+typedef struct Feed Feed;
+
+/* Starts at epoch 0, or behind --resume. With `order_is_given` it is over until feed_set_order. */
+Feed *feed_open(const Pipeline *pipeline, bool order_is_given, Error *error);
+void feed_close(Feed *feed);
+
+uint32_t feed_most_rows(const Feed *feed);
+/* Samples over all ranks, and batches on each; -1 where that isn't known ahead. */
+int64_t feed_epoch_size(const Feed *feed);
+int64_t feed_epoch_batches(const Feed *feed, uint64_t epoch);
+
+/* The epoch of the batch that is dealt next. */
+uint64_t feed_next_epoch(const Feed *feed);
+
+typedef enum { FEED_DEALT, FEED_OVER, FEED_FAILED } FeedStatus;
+
+/* Fills in the slot's rows, and its Batch but for the tensors. */
+FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error);
+
+/* Puts another sample into a faulty row, chosen by its position and `replacements`. */
+void feed_replace(const Feed *feed, const Slot *slot, uint32_t number);
+
+/* As their namesakes in engine/engine.h. */
+bool feed_seek(Feed *feed, const char *state, Error *error);
+void feed_seek_epoch(Feed *feed, uint64_t epoch);
+bool feed_set_order(Feed *feed, uint64_t epoch, const int64_t *indices, size_t count,
+                    const int64_t *batch_ends, size_t batch_count, Error *error);

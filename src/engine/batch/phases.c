@@ -1,0 +1,97 @@
+#include "engine/batch/phases.h"
+
+#include "engine/batch/assemble.h"
+#include "engine/worker/gather.h"
+
+enum {
+    MOST_REPLACEMENTS = 1000,
+    /* Up to here, copying is quicker than handing it to a worker. */
+    SMALL_GATHER_BYTES = 64 * 1024,
+};
+
+static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t row, Error *error) {
+    const Error *fault = &slot->faults[row];
+    if (fault->kind != ERROR_DATA)
+        *error = *fault;
+    else if (settings->on_error == ON_ERROR_FAIL)
+        error_set(error, ERROR_DATA, "%s (--on-error skip passes over bad samples)",
+                  fault->message);
+    else if (slot->rows[row].replacements == MOST_REPLACEMENTS)
+        error_set(error, ERROR_DATA, "%s; no good sample was found to replace it", fault->message);
+    else
+        return true;
+    return false;
+}
+
+/* Returns the phase to go to, where PHASE_GATHER stands for all that follows loading. */
+static Phase judge_rows(const Workshop *shop, const Feed *feed, const Slot *slot,
+                        SlotNotes *notes) {
+    const Settings *settings = shop->pipeline.settings;
+    bool has_faults = false;
+    for (uint32_t i = 0; i < slot->header->batch.rows; i++) {
+        Row *row = &slot->rows[i];
+        row->harm = 0;
+        if (row->outcome != ROW_FAULTY)
+            continue;
+        if (!may_pass_over(settings, slot, i, &notes->failure))
+            return PHASE_FAILED;
+        has_faults = true;
+        if (row->at.valid && row->replacements == 0)
+            buffer_append(&notes->passed_faults, &(PassedFault){row->at.epoch, slot->faults[i]},
+                          sizeof(PassedFault));
+        if (settings->on_error == ON_ERROR_REPLACE) {
+            row->replacements++;
+            row->outcome = ROW_PENDING;
+            feed_replace(feed, slot, i);
+        }
+    }
+    if (has_faults && settings->on_error == ON_ERROR_REPLACE)
+        return PHASE_LOAD;
+    if (has_faults)
+        assemble_without_faulty_rows(slot);
+    return PHASE_GATHER;
+}
+
+static Phase after_gathering(const Slot *slot) {
+    return slot->layout->mixes && slot->header->batch.rows ? PHASE_MIX : PHASE_READY;
+}
+
+static Phase after_loading(const Workshop *shop, const Feed *feed, const Slot *slot,
+                           SlotNotes *notes, Arena *scratch) {
+    Phase phase = judge_rows(shop, feed, slot, notes);
+    if (phase != PHASE_GATHER)
+        return phase;
+    uint64_t to_gather;
+    arena_reset(scratch);
+    if (!assemble_batch(slot, &shop->pipeline, scratch, &to_gather, &notes->failure))
+        return PHASE_FAILED;
+    if (to_gather > SMALL_GATHER_BYTES)
+        return PHASE_GATHER;
+    for (uint32_t row = 0; to_gather && row < slot->header->batch.rows; row++)
+        gather_row(slot, row);
+    return after_gathering(slot);
+}
+
+static Phase after_later_pass(const Slot *slot, SlotNotes *notes) {
+    for (uint32_t row = 0; row < slot->header->batch.rows; row++) {
+        if (slot->rows[row].outcome == ROW_FAULTY) {
+            notes->failure = slot->faults[row];
+            return PHASE_FAILED;
+        }
+    }
+    return slot->header->phase == PHASE_GATHER ? after_gathering(slot) : PHASE_READY;
+}
+
+void phases_advance(const Workshop *shop, const Feed *feed, uint32_t number, SlotNotes *notes,
+                    Arena *scratch) {
+    Slot slot = workshop_slot(shop, number);
+    SlotHeader *header = slot.header;
+    if (header->is_dropped)
+        header->phase = PHASE_READY;
+    else if (header->phase == PHASE_LOAD)
+        header->phase = after_loading(shop, feed, &slot, notes, scratch);
+    else
+        header->phase = after_later_pass(&slot, notes);
+    if (header->phase < PHASE_READY)
+        board_post(shop->board, number, header->batch.rows);
+}

@@ -1,0 +1,106 @@
+/* A batch in the making. The engine writes a slot while none of its rows is posted; a worker writes
+ * only what belongs to a row that it has claimed. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "engine/batch/layout.h"
+#include "sampler/steps.h"
+
+/* Each pass over the rows is posted on the board; those that a batch doesn't need are left out. */
+typedef enum {
+    PHASE_LOAD,   /* read, decode, transform */
+    PHASE_GATHER, /* copy the pieces of unknown size into their tensors */
+    PHASE_MIX,    /* the compute core, on the whole batch */
+    PHASE_READY,
+    PHASE_FAILED,
+} Phase;
+
+/* Part of a slot's arena. Offsets count from the start of the ring. */
+typedef struct {
+    uint64_t offset;
+    uint64_t count; /* of the field's items */
+    int32_t height, width;
+} Piece;
+
+typedef enum { ROW_PENDING, ROW_LOADED, ROW_FAULTY } RowOutcome;
+
+/* What a dead worker adds to the harm of the row that it was on. A kill is rarely the row's doing,
+ * but the kernel's out-of-memory kill may be. */
+enum { HARM_KILL = 1, HARM_CRASH = 32, HARM_FATAL = 2 * HARM_CRASH };
+
+typedef struct {
+    Position at;
+    int64_t index; /* -1 in a stream */
+    Piece record;  /* a stream's */
+    RowOutcome outcome;
+    uint16_t harm, replacements;
+    bool is_rotated;
+} Row;
+
+enum { SLOT_SPARE_RECORDS = 8 };
+
+/* Where a field that isn't dense is gathered. */
+typedef struct {
+    uint64_t offset;
+    uint64_t starts_offset; /* of its `offsets` tensor; 0 where rows are stacked */
+    uint64_t start_unit;    /* the bytes that one counts in it */
+    int32_t height, width;
+} Target;
+
+typedef struct {
+    Batch batch;
+    Phase phase;
+    _Atomic bool is_dropped; /* by a seek: its rows need no work */
+    uint64_t arena_start, arena_end;
+    _Atomic uint64_t arena_next;
+    Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
+    uint32_t spare_count;
+    Target targets[LAYOUT_MAX_FIELDS];
+    uint64_t finished_offsets[LIMIT_VIEWS];
+} SlotHeader;
+
+/* One process's handle on a slot. */
+typedef struct {
+    const BatchLayout *layout;
+    uint8_t *ring;
+    SlotHeader *header;
+    Row *rows;
+    Error *faults;
+} Slot;
+
+Slot slot_at(const BatchLayout *layout, uint8_t *ring, uint32_t number);
+
+/* The ring offset of `size` unset bytes of the arena, with ARENA_SLACK behind; 0 after an error. */
+uint64_t slot_allocate(const Slot *slot, uint64_t size, Error *error);
+/* Copies `bytes` into the arena, as a piece of so many bytes. */
+bool slot_store(const Slot *slot, Bytes bytes, Piece *piece, Error *error);
+
+/* For messages: the file or record that a row holds. */
+const char *slot_name_row(const Slot *slot, const Source *source, uint32_t row, Arena *arena);
+
+/* The stream that a row's transforms draw from, and the one for a view's erasing. */
+Random row_random(const Row *row, uint64_t seed);
+Random row_finish_random(const Row *row, uint64_t seed, int view);
+
+static inline void *slot_part(const Slot *slot, uint64_t offset) {
+    return (uint8_t *)slot->header + offset;
+}
+
+static inline void *slot_dense(const Slot *slot, const Field *field, uint32_t row) {
+    return slot_part(slot, field->offset + row * field->item_size);
+}
+
+static inline Piece *slot_pieces(const Slot *slot, const Field *field) {
+    return slot_part(slot, field->offset);
+}
+
+static inline Target *slot_target(const Slot *slot, const Field *field) {
+    return &slot->header->targets[field - slot->layout->fields];
+}
+
+/* The ring offset of all a field's rows, once they are gathered. */
+static inline uint64_t slot_field_offset(const Slot *slot, const Field *field) {
+    return field->kind == FIELD_DENSE ? (uint8_t *)slot_dense(slot, field, 0) - slot->ring
+                                      : (int64_t)slot_target(slot, field)->offset;
+}

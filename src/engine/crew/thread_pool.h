@@ -1,0 +1,15 @@
+/* Threads of this process that run the worker loop. */
+#pragma once
+
+#include "engine/worker/worker.h"
+
+typedef struct ThreadPool ThreadPool;
+
+/* Starts the workshop's threads `first` to `first + count - 1`. They block all signals but faults.
+ */
+ThreadPool *thread_pool_start(const Workshop *shop, int first, int count, pthread_rwlock_t *turns,
+                              Error *error);
+
+/* Stops the board and joins them. False if one is stuck in a sample: it is left behind, and the
+ * workshop must then never be closed. */
+bool thread_pool_stop(ThreadPool *pool);

@@ -1,0 +1,206 @@
+#include "engine/worker/worker.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "engine/worker/fetch.h"
+#include "engine/worker/gather.h"
+#include "engine/worker/load.h"
+
+enum {
+    MOST_CLAIMS = READER_MAX_DEPTH,
+    /* A run of rows should take about this long: claiming then costs nothing, and no one waits long
+     * for rows that sit behind a slow one. */
+    RUN_NANOSECONDS = 200000,
+};
+
+typedef struct {
+    RowRef at;
+    bool is_fetching;
+    Fetch fetch;
+} Claim;
+
+struct Worker {
+    Tools tools;
+    Board *board;
+    uint32_t owner;
+    pthread_rwlock_t *turns;
+    uint32_t fair_share; /* of the rows in flight */
+    uint64_t load_nanoseconds;
+    uint32_t depth;        /* of read-ahead, when its buffers were last in use */
+    uint32_t first, count; /* in the circle of claims */
+    Claim claims[MOST_CLAIMS];
+};
+
+Worker *worker_create(const Workshop *shop, int thread, pthread_rwlock_t *turns) {
+    Worker *worker = NEW(Worker);
+    tools_init(&worker->tools, shop, thread);
+    worker->board = shop->board;
+    worker->owner = thread;
+    worker->turns = turns;
+    uint64_t in_flight = (uint64_t)MAX(shop->prefetch, 1) * shop->layout.rows;
+    worker->fair_share = CLAMP(in_flight / shop->thread_count, 1, MOST_CLAIMS);
+    worker->load_nanoseconds = RUN_NANOSECONDS;
+    return worker;
+}
+
+void worker_destroy(Worker *worker) {
+    if (!worker)
+        return;
+    reader_hang_up(worker->tools.reader);
+    for (uint32_t i = 0; i < worker->count; i++) {
+        Claim *claim = &worker->claims[(worker->first + i) % MOST_CLAIMS];
+        Error unwanted;
+        if (claim->is_fetching)
+            fetch_wait(&claim->fetch, &worker->tools, &unwanted);
+    }
+    for (int i = 0; i < MOST_CLAIMS; i++)
+        fetch_free(&worker->claims[i].fetch);
+    tools_free(&worker->tools);
+    free(worker);
+}
+
+static uint32_t run_length(const Worker *worker) {
+    return CLAMP(RUN_NANOSECONDS / (worker->load_nanoseconds + 1), 1, worker->fair_share);
+}
+
+static bool needs_loading(const Slot *slot, const Row *row) {
+    return slot->header->phase == PHASE_LOAD && row->outcome == ROW_PENDING &&
+           !slot->header->is_dropped;
+}
+
+/* Each claim keeps a buffer for the largest file that it has met, and now most will lie idle. */
+static void drop_read_ahead_buffers(Worker *worker) {
+    for (int i = 0; i < MOST_CLAIMS; i++) {
+        fetch_free(&worker->claims[i].fetch);
+        worker->claims[i] = (Claim){0};
+    }
+    malloc_trim(0);
+    worker->depth = 1;
+}
+
+static void claim_rows(Worker *worker) {
+    Tools *tools = &worker->tools;
+    uint32_t depth = MIN((uint32_t)reader_depth(tools->reader), worker->fair_share);
+    uint32_t wanted = MAX(depth, run_length(worker));
+    if (worker->count >= wanted)
+        return;
+    worker->depth = MAX(worker->depth, depth);
+    if (worker->count == 0 && depth == 1 && worker->depth > 1)
+        drop_read_ahead_buffers(worker);
+    if (worker->count == 0)
+        worker->first = 0; /* whose buffers are in the cache */
+    RowRef rows[MOST_CLAIMS];
+    uint32_t count = board_claim(worker->board, worker->owner, wanted - worker->count, rows);
+    for (uint32_t i = 0; i < count; i++) {
+        Claim *claim = &worker->claims[(worker->first + worker->count++) % MOST_CLAIMS];
+        Slot slot = workshop_slot(tools->shop, rows[i].slot);
+        const Row *row = &slot.rows[rows[i].row];
+        claim->at = rows[i];
+        claim->is_fetching = needs_loading(&slot, row) && row->harm < HARM_FATAL;
+        if (claim->is_fetching)
+            fetch_start(&claim->fetch, tools, &slot, row);
+    }
+}
+
+static bool load(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
+    Row *row = &slot->rows[claim->at.row];
+    meter_enter(&tools->meter, STAGE_READ);
+    if (!fetch_wait(&claim->fetch, tools, error))
+        return false;
+    DecodedSample sample;
+    return slot->header->is_dropped || (fetch_open(&claim->fetch, tools, row, &sample, error) &&
+                                        load_row(tools, slot, claim->at.row, &sample, error));
+}
+
+static bool mix(Tools *tools, const Slot *slot, uint32_t row, Error *error) {
+    const BatchLayout *layout = slot->layout;
+    meter_enter(&tools->meter, STAGE_CORE);
+    if (layout->mixed_label) {
+        const void *labels = slot_dense(slot, layout->label, 0);
+        bool are_classes = layout->label->dtype == DTYPE_I64;
+        core_mix_label(slot_part(slot, layout->views[0].job_offset), (int)row,
+                       are_classes ? labels : NULL, are_classes ? NULL : labels,
+                       (int)(layout->mixed_label->item_size / sizeof(float)),
+                       slot_dense(slot, layout->mixed_label, row));
+    }
+    for (int view = 0; !layout->device_finishes && view < layout->view_count; view++) {
+        const ViewFields *fields = &layout->views[view];
+        if (!tools_run_core(tools, slot_part(slot, fields->job_offset),
+                            slot->ring + slot_field_offset(slot, fields->image),
+                            slot->ring + slot->header->finished_offsets[view], (int)row, error))
+            return false;
+    }
+    return true;
+}
+
+static bool do_phase(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
+    if (claim->is_fetching)
+        return load(tools, slot, claim, error);
+    if (slot->header->phase == PHASE_LOAD)
+        return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
+    if (slot->rows[claim->at.row].harm >= HARM_FATAL)
+        return FAIL(error, ERROR_SYSTEM, "workers crashed twice while finishing its batch");
+    if (slot->header->phase == PHASE_MIX)
+        return mix(tools, slot, claim->at.row, error);
+    meter_enter(&tools->meter, STAGE_GATHER);
+    gather_row(slot, claim->at.row);
+    return true;
+}
+
+static void work_on(Worker *worker, Claim *claim) {
+    Tools *tools = &worker->tools;
+    Slot slot = workshop_slot(tools->shop, claim->at.slot);
+    Row *row = &slot.rows[claim->at.row];
+    bool is_later_pass = slot.header->phase != PHASE_LOAD && !slot.header->is_dropped;
+    if (!claim->is_fetching && !needs_loading(&slot, row) && !is_later_pass)
+        return;
+    Error *fault = &slot.faults[claim->at.row];
+    if (worker->turns)
+        (row->harm >= HARM_CRASH ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(worker->turns);
+    arena_reset(&tools->scratch);
+    meter_begin_row(&tools->meter, claim->at);
+    uint64_t start = tools->meter.stage_start;
+    bool ok = do_phase(tools, &slot, claim, fault);
+    if (!ok)
+        error_add_context(
+            fault, "%s",
+            slot_name_row(&slot, tools->shop->pipeline.source, claim->at.row, &tools->scratch));
+    /* Last, and fenced: a row that is redone after a kill is trusted once it has an outcome. */
+    atomic_signal_fence(memory_order_seq_cst);
+    row->outcome = ok ? ROW_LOADED : ROW_FAULTY;
+    meter_enter(&tools->meter, STAGE_CLAIM);
+    if (worker->turns)
+        pthread_rwlock_unlock(worker->turns);
+    if (claim->is_fetching)
+        worker->load_nanoseconds =
+            (3 * worker->load_nanoseconds + tools->meter.stage_start - start) / 4;
+}
+
+bool worker_step(Worker *worker) {
+    Meter *meter = &worker->tools.meter;
+    meter_enter(meter, STAGE_CLAIM);
+    claim_rows(worker);
+    if (worker->count == 0) {
+        meter_enter(meter, STAGE_IDLE);
+        return false;
+    }
+    for (uint32_t left = MIN(run_length(worker), worker->count); left > 0; left--) {
+        Claim *claim = &worker->claims[worker->first];
+        work_on(worker, claim);
+        meter_flush(meter);
+        board_complete(worker->board, claim->at);
+        worker->first = (worker->first + 1) % MOST_CLAIMS;
+        worker->count--;
+    }
+    return true;
+}
+
+void worker_run(Worker *worker) {
+    while (!board_is_stopped(worker->board)) {
+        uint32_t ticket = board_ticket(worker->board);
+        if (!worker_step(worker))
+            board_sleep(worker->board, ticket);
+    }
+}
