@@ -1,47 +1,10 @@
 #include "transform/planner.h"
 
-#include "base/suggest.h"
+#include "base/bounds.h"
+#include "transform/advice.h"
 
 /* Repeated lists share their items, so a short text can stand for very many. */
 enum { MOST_VISITS = 10000 };
-
-/* Names from Gluon and torchvision that have another spelling here. */
-static const struct {
-    const char *name, *instead;
-} OTHER_SPELLINGS[] = {
-    {"RandomFlipLeftRight", "RandomHorizontalFlip()"},
-    {"RandomFlipTopBottom", "RandomVerticalFlip()"},
-    {"RandomBrightness", "ColorJitter(brightness=...)"},
-    {"RandomContrast", "ColorJitter(contrast=...)"},
-    {"RandomSaturation", "ColorJitter(saturation=...)"},
-    {"RandomHue", "ColorJitter(hue=...)"},
-    {"RandomColorJitter", "ColorJitter(...)"},
-    {"RandomGray", "RandomGrayscale(p=0.5)"},
-    {"Rotate", "RandomRotation((degrees, degrees))"},
-    {"Cast", "ToDtype(torch.float32)"},
-    {"HybridCompose", "Compose([...])"},
-    {"HybridRandomApply", "RandomApply([...])"},
-    {"Scale", "Resize(...)"},
-    {"RandomSizedCrop", "RandomResizedCrop(...)"},
-    {"RandomResizedCropAndInterpolation", "RandomResizedCrop(...)"},
-    {"ElasticTransform", "it on the batch in the trainer, or write it as a plug-in (--plugin)"},
-    {"Lambda", "a plug-in (--plugin)"},
-};
-
-static bool fail_unknown(const Planner *planner, const Value *call, Error *error) {
-    for (size_t i = 0; i < COUNT_OF(OTHER_SPELLINGS); i++)
-        if (strcmp(call->text, OTHER_SPELLINGS[i].name) == 0)
-            return FAIL_AT(call, error, "there is no operator %s; use %s", call->text,
-                           OTHER_SPELLINGS[i].instead);
-    Suggestion suggestion = {.typed = call->text};
-    for (size_t i = 0; i < planner->catalog->count; i++)
-        suggestion_offer(&suggestion, catalog_at(planner->catalog, i)->name);
-    if (suggestion.nearest)
-        return FAIL_AT(call, error, "there is no operator %s; did you mean %s?", call->text,
-                       suggestion.nearest);
-    return FAIL_AT(call, error, "there is no operator %s; `stoker env --operators` lists them",
-                   call->text);
-}
 
 bool shape_holds_colors(const Shape *shape) {
     for (int channel = 0; channel < 3 && shape->dtype != DTYPE_U8; channel++)
@@ -67,8 +30,9 @@ bool planner_fill_border(const Planner *planner, const Chain *chain, const Step 
         double pixel = (value - shape->bias[channel]) / shape->scale[channel];
         pixel = shape->dtype == DTYPE_U8 ? trunc(pixel) : rint(pixel);
         if (!(pixel >= 0 && pixel <= 255))
-            return REFUSE(step, error, "fill %g is outside the image's values, %g to %g", value,
-                          shape->bias[channel], shape->bias[channel] + 255 * shape->scale[channel]);
+            return REFUSE(
+                step, error, "fill %g is outside the image's values, %g to %g; give one of those",
+                value, shape->bias[channel], shape->bias[channel] + 255 * shape->scale[channel]);
         border->image[channel] = (uint8_t)pixel;
     }
     if (!planner->request->has_masks || fill->mask.count == 0)
@@ -117,8 +81,10 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error) {
 
 static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *error) {
     const Operator *op = catalog_find(planner->catalog, call->text);
+    if (!advice_check_origin(call, error))
+        return false;
     if (!op)
-        return fail_unknown(planner, call, error);
+        return advice_fail_unknown(planner->catalog, call, error);
     if (call->kind != VALUE_CALL)
         return FAIL_AT(call, error, "%s needs its brackets: %s(...)", op->name, op->name);
     Step *step = arena_calloc(planner->arena, 1, MAX(op->step_size, sizeof *step));
@@ -133,6 +99,8 @@ static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *e
 bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error) {
     if (++planner->visits > MOST_VISITS)
         return FAIL_AT(transform, error, "there are more than %d operators in all", MOST_VISITS);
+    if (++planner->depth > LIMIT_NESTING) /* variables can nest deeper than the text does */
+        return FAIL_AT(transform, error, "nested more than %d deep", LIMIT_NESTING);
     bool is_added = true;
     if (chain->view_count > 0) {
         for (int i = 0; is_added && i < chain->view_count; i++)
@@ -142,8 +110,11 @@ bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *
             is_added = planner_add(planner, &transform->items[i], chain, error);
     } else if (transform->kind == VALUE_CALL || transform->kind == VALUE_NAME) {
         is_added = add_call(planner, transform, chain, error);
+    } else if (transform->kind == VALUE_DICT) {
+        is_added = FAIL_AT(transform, error, "this is a dict; give one of the transforms in it");
     } else {
         is_added = FAIL_AT(transform, error, "expected an operator, such as Resize(256)");
     }
+    planner->depth--;
     return is_added;
 }

@@ -30,7 +30,7 @@ struct Planner {
     const PlanRequest *request;
     const Catalog *catalog;
     Arena *arena; /* the plan's */
-    uint32_t step_count, visits;
+    uint32_t step_count, visits, depth;
 };
 
 /* Adds a call, or a list of them, to the end of `chain`. */

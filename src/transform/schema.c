@@ -20,15 +20,29 @@ void parameter_describe(const Parameter *parameter, Buffer *text) {
         buffer_format(text, ", from %.10g to %.10g", parameter->min, parameter->max);
 }
 
+/* `value`, one of its items, or NULL. */
+static const Value *find_unknown(const Value *value) {
+    if (value_is_unknown(value))
+        return value;
+    for (int i = 0; value->kind == VALUE_LIST && i < value->count; i++)
+        if (value_is_unknown(&value->items[i]))
+            return &value->items[i];
+    return NULL;
+}
+
 static bool fail_misfit(const Parameter *parameter, const char *owner, const Value *value,
                         Error *error) {
+    const ParameterType *type = parameter->type;
+    bool is_choice = type->choices && value->kind == VALUE_NAME;
+    bool lacks_list = type->holds_calls && value->kind == VALUE_CALL;
+    const Value *unknown = is_choice || lacks_list ? NULL : find_unknown(value);
+    if (unknown)
+        return value_fail_unknown(unknown, error);
     Buffer wanted = {0};
     parameter_describe(parameter, &wanted);
     if (value->kind == VALUE_NUMBER)
         buffer_format(&wanted, ", not %.10g", value->number);
-    else if (value->kind == VALUE_NAME && !parameter->type->choices)
-        buffer_format(&wanted, "; variables such as %s are unknown here", value->text);
-    else if (value->kind == VALUE_NAME || value->kind == VALUE_TEXT)
+    else if (is_choice || value->kind == VALUE_TEXT)
         buffer_format(&wanted, ", not '%s'", value->text);
     value_error(value, error, "%s: %s must be %s", owner, parameter->name, (char *)wanted.data);
     buffer_free(&wanted);

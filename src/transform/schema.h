@@ -48,6 +48,7 @@ typedef struct {
     const Choice *choices; /* ended by a NULL name */
     unsigned counts;       /* for Numbers: COUNT_ bits; 0 allows any but none */
     bool is_whole;
+    bool holds_calls;
 } ParameterType;
 
 struct Parameter {

@@ -160,7 +160,8 @@ const ParameterType TYPE_FILL = {"a number, one for each channel, or a dict of t
                                  read_fill, .counts = COUNT_ONE | COUNT_THREE};
 const ParameterType TYPE_TEXT = {"a string", .read = read_text};
 const ParameterType TYPE_DICT = {"a dict", .read = read_dict};
-const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", .read = read_list};
+const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", read_list,
+                                       .holds_calls = true};
 const ParameterType TYPE_INTERPOLATION = {"one of", read_choice, .choices = INTERPOLATIONS};
 const ParameterType TYPE_WARP_INTERPOLATION = {"one of", read_choice,
                                                .choices = WARP_INTERPOLATIONS};

@@ -18,6 +18,8 @@ SEEDS = [
     "rand_augment_transform('rand-m9-n3-mstd0.5-inc1', dict(img_mean=9, translate_pct=.4))",
     "RandomShortestSize(range(4, 9), 12), RandomResize(3, 9), ScaleJitter((9, 9))",
     "CropResize(1, 1, 4, 3, (2 ** 3, 7 // 2), 1), ToPILImage('RGB')",
+    "a = (4, 3), {'p': 1}; t = RandomInvert(**a[-1])\nCenterCrop(min(*a[0])), *[t for x in a]",
+    "JPEG((5, 50)), TenCrop(3, True), ToTensor(), GaussianNoise(*tuple(x / 9 for x in (1, 2)))",
 ]
 
 for number, seed in enumerate(SEEDS):

@@ -33,6 +33,45 @@ def test_an_empty_compose_changes_nothing(folder):
     assert stream(folder, "--transform", "Compose([]), CenterCrop(8)") == plain
 
 
+SCRIPTS = {
+    "imagenet": (
+        """normalize = transforms.Normalize(mean=[0.485, 0.456, 0.406],
+                                            std=[0.229, 0.224, 0.225])
+        transforms.Compose([transforms.RandomResizedCrop(32), transforms.ToTensor(), normalize])""",
+        "RandomResizedCrop(32), ToTensor(), Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)",
+    ),
+    "simclr": (
+        """s, size = 0.5, 32
+        jitter = transforms.ColorJitter(0.8 * s, 0.8 * s, 0.8 * s, 0.2 * s)
+        view = T.Compose([T.RandomResizedCrop(size=size), T.RandomApply([jitter], p=0.8)])
+        Views([view] * 2)""",
+        "Views([[RandomResizedCrop(32), RandomApply([ColorJitter(.4, .4, .4, .1)], .8)]] * 2)",
+    ),
+    "notebook": (
+        """stats = ((0.4914, 0.4822, 0.4465), (0.2, 0.2, 0.2))
+        tfms = tt.Compose([tt.RandomCrop(32), tt.ToTensor(), tt.Normalize(*stats,inplace=True)])""",
+        "RandomCrop(32), ToTensor(), Normalize((0.4914, 0.4822, 0.4465), 0.2)",
+    ),
+    "hugging-face": (
+        """processor.size = {"height": 24, "width": 32}
+        Resize((processor.size["height"], processor.size["width"]),
+               InterpolationMode("bicubic"))""",
+        "Resize((24, 32), 'bicubic')",
+    ),
+    "timm": (
+        """mean = IMAGENET_DEFAULT_MEAN
+        aa_params = dict(img_mean=tuple([min(255, round(255 * x)) for x in mean]))
+        [CenterCrop(32), rand_augment_transform('rand-m9-mstd0.5', aa_params)]""",
+        "CenterCrop(32), rand_augment_transform('rand-m9-mstd0.5', {'img_mean': (124, 116, 104)})",
+    ),
+}
+
+
+@pytest.mark.parametrize(("script", "plain"), SCRIPTS.values(), ids=SCRIPTS)
+def test_a_pasted_script_equals_its_plain_spelling(folder, script, plain):
+    assert stream(folder, "--transform", script) == stream(folder, "--transform", plain)
+
+
 def test_dino_makes_ten_views(folder):
     (batch,) = run(folder, "--preset", "dino", "--emit", "crop")
     assert [batch[f"image.{view}"].shape[-1] for view in range(10)] == [224] * 2 + [96] * 8

@@ -17,7 +17,7 @@ static bool read_chain(const Parameter *parameter, const Value *value, Arena *ar
 }
 
 /* Scripts write Compose([]) for no transform. */
-static const ParameterType TYPE_CHAIN = {"a list of transforms", .read = read_chain};
+static const ParameterType TYPE_CHAIN = {"a list of transforms", read_chain, .holds_calls = true};
 
 static bool prepare_compose(Step *step, Planner *planner, Chain *chain, Error *error) {
     return planner_add(planner, ((const Container *)step)->transforms, chain, error);

@@ -46,11 +46,9 @@ static bool repeat_list(Value *result, Value list, double times, Arena *arena, E
 
 static bool fold_numbers(Value *left, Arithmetic operation, const Value *right, Error *error) {
     const Value *odd = left->kind == VALUE_NUMBER ? right : left;
-    if (odd->kind == VALUE_NAME)
-        return FAIL_AT(odd, error, "variables such as %s are unknown here; write the value",
-                       odd->text);
     if (odd->kind != VALUE_NUMBER)
-        return FAIL_AT(odd, error, "arithmetic needs numbers, or lists to join (+) or repeat (*)");
+        return value_fail_misplaced(
+            odd, "arithmetic needs numbers, or lists to join (+) or repeat (*)", error);
     double a = left->number, b = right->number;
     const double results[] = {
         [FOLD_ADD] = a + b,
@@ -95,6 +93,26 @@ bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Aren
     return fold_numbers(left, operation, right, error);
 }
 
+static const Value *find_item(const Value *container, const Value *index) {
+    if (container->kind == VALUE_DICT && index->kind == VALUE_TEXT)
+        return value_find(container, index->text);
+    double position = index->number < 0 ? index->number + container->count : index->number;
+    bool is_there = container->kind == VALUE_LIST && index->kind == VALUE_NUMBER &&
+                    position == floor(position) && position >= 0 && position < container->count;
+    return is_there ? &container->items[(int)position] : NULL;
+}
+
+bool fold_subscript(Value *container, const Value *index, Error *error) {
+    if (container->kind != VALUE_LIST && container->kind != VALUE_DICT)
+        return value_fail_misplaced(container, "only a list or a dict has items", error);
+    const Value *item = find_item(container, index);
+    if (!item)
+        return value_fail_misplaced(index, "there is no such item", error);
+    *container = *item;
+    container->key = NULL;
+    return true;
+}
+
 static bool fold_range(Value *call, Arena *arena, Error *error) {
     double bounds[3] = {0, 0, 1};
     bool is_valid = call->count >= 1 && call->count <= 3;
@@ -113,40 +131,62 @@ static bool fold_range(Value *call, Arena *arena, Error *error) {
     return true;
 }
 
-static double unchanged(double number) {
-    return number;
-}
-
-/* Calls of one argument. Those without a function only wrap a list. */
+/* Calls of one argument, of the kind `takes`. Those without a function only wrap it. */
 static const struct {
     const char *name;
+    ValueKind takes;
     double (*function)(double);
     bool makes_array;
 } CONVERSIONS[] = {
-    {"int", trunc, false},  {"round", rint, false},      {"floor", floor, false},
-    {"ceil", ceil, false},  {"float", unchanged, false}, {"list", NULL, false},
-    {"tuple", NULL, false}, {"ModuleList", NULL, false}, {"tensor", NULL, true},
-    {"Tensor", NULL, true}, {"array", NULL, true},
+    {"int", VALUE_NUMBER, .function = trunc},
+    {"round", VALUE_NUMBER, .function = rint},
+    {"floor", VALUE_NUMBER, .function = floor},
+    {"ceil", VALUE_NUMBER, .function = ceil},
+    {"float", .takes = VALUE_NUMBER},
+    {"list", .takes = VALUE_LIST},
+    {"tuple", .takes = VALUE_LIST},
+    {"ModuleList", .takes = VALUE_LIST},
+    {"tensor", VALUE_LIST, .makes_array = true},
+    {"Tensor", VALUE_LIST, .makes_array = true},
+    {"array", VALUE_LIST, .makes_array = true},
+    {"InterpolationMode", .takes = VALUE_TEXT},
+    {"AutoAugmentPolicy", .takes = VALUE_TEXT},
+    {"str_to_interp_mode", .takes = VALUE_TEXT},
 };
 
-bool fold_call(Value *call, Arena *arena, Error *error) {
-    if (strcmp(call->text, "range") == 0)
-        return fold_range(call, arena, error);
-    if (strcmp(call->text, "Sequential") == 0)
-        call->kind = VALUE_LIST;
-    if (strcmp(call->text, "dict") == 0 && (call->count == 0 || call->items[0].key))
-        call->kind = VALUE_DICT;
-    for (size_t i = 0; i < COUNT_OF(CONVERSIONS) && call->count == 1; i++) {
-        const Value *argument = &call->items[0];
-        ValueKind wanted = CONVERSIONS[i].function ? VALUE_NUMBER : VALUE_LIST;
-        if (argument->kind != wanted || strcmp(call->text, CONVERSIONS[i].name) != 0)
+static void fold_conversion(Value *call) {
+    const Value *argument = &call->items[0];
+    for (size_t i = 0; i < COUNT_OF(CONVERSIONS); i++) {
+        if (argument->kind != CONVERSIONS[i].takes || strcmp(call->text, CONVERSIONS[i].name) != 0)
             continue;
-        *call = wanted == VALUE_LIST ? *argument
-                                     : number_at(call, CONVERSIONS[i].function(argument->number));
+        *call = CONVERSIONS[i].function ? number_at(call, CONVERSIONS[i].function(argument->number))
+                                        : *argument;
         call->key = NULL;
         call->is_array = CONVERSIONS[i].makes_array;
-        break;
+        return;
     }
+}
+
+static void fold_extreme(Value *call, double (*choose)(double, double)) {
+    if (call->count == 2 && call->items[0].kind == VALUE_NUMBER &&
+        call->items[1].kind == VALUE_NUMBER)
+        *call = number_at(call, choose(call->items[0].number, call->items[1].number));
+}
+
+bool fold_call(Value *call, Arena *arena, Error *error) {
+    bool has_keywords = call->count > 0 && call->items[call->count - 1].key;
+    if (strcmp(call->text, "range") == 0)
+        return fold_range(call, arena, error);
+    if (strcmp(call->text, "min") == 0)
+        fold_extreme(call, fmin);
+    else if (strcmp(call->text, "max") == 0)
+        fold_extreme(call, fmax);
+    else if (strcmp(call->text, "Sequential") == 0 && !has_keywords)
+        call->kind = VALUE_LIST;
+    else if (strcmp(call->text, "dict") == 0 && (call->count == 0 || call->items[0].key))
+        call->kind = VALUE_DICT;
+    else if (call->count == 1)
+        fold_conversion(call);
     return true;
 }
 
@@ -160,6 +200,8 @@ static const struct {
     {"True", VALUE_BOOL, {1}},
     {"IMAGENET_DEFAULT_MEAN", VALUE_LIST, {0.485, 0.456, 0.406}},
     {"IMAGENET_DEFAULT_STD", VALUE_LIST, {0.229, 0.224, 0.225}},
+    {"IMAGENET_INCEPTION_MEAN", VALUE_LIST, {0.5, 0.5, 0.5}},
+    {"IMAGENET_INCEPTION_STD", VALUE_LIST, {0.5, 0.5, 0.5}},
     {"OPENAI_CLIP_MEAN", VALUE_LIST, {0.48145466, 0.4578275, 0.40821073}},
     {"OPENAI_CLIP_STD", VALUE_LIST, {0.26862954, 0.26130258, 0.27577711}},
 };

@@ -17,6 +17,9 @@ typedef enum {
 bool fold_arithmetic(Value *left, Arithmetic operation, const Value *right, Arena *arena,
                      Error *error);
 
+/* An item of a list, or of a dict. */
+bool fold_subscript(Value *container, const Value *index, Error *error);
+
 /* Turns calls such as int(...), range(...) and torch.tensor(...) into what they stand for, and
  * leaves other calls alone. */
 bool fold_call(Value *call, Arena *arena, Error *error);

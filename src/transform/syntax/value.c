@@ -22,3 +22,16 @@ void value_error(const Value *value, Error *error, const char *format, ...) {
     else
         error_set(error, ERROR_USAGE, "--transform, column %d: %s", value->column, cause);
 }
+
+bool value_fail_unknown(const Value *value, Error *error) {
+    if (value->kind == VALUE_CALL)
+        return FAIL_AT(value, error, "%s(...) can't be worked out here; write its value",
+                       value->dotted);
+    return FAIL_AT(value, error, "the variable %s is unknown; write its value, or assign it first",
+                   value->dotted);
+}
+
+bool value_fail_misplaced(const Value *value, const char *rule, Error *error) {
+    return value_is_unknown(value) ? value_fail_unknown(value, error)
+                                   : FAIL_AT(value, error, "%s", rule);
+}

@@ -1,5 +1,5 @@
-/* Transform text as a tree. The text is a Python expression of literals, names and calls: it is
- * parsed and its arithmetic is folded, but nothing in it is looked up or run. */
+/* Transform text as a tree. The text is a Python expression of literals, names and calls, after
+ * any assignments: it is parsed and its arithmetic is folded, but nothing in it is run. */
 #pragma once
 
 #include "base/arena.h"
@@ -20,10 +20,11 @@ typedef enum {
 
 typedef struct Value {
     ValueKind kind;
-    int line, column; /* from 1 */
-    double number;    /* finite; 0 or 1 for VALUE_BOOL */
-    const char *text; /* a string, or what follows the last dot in a name or a call's name */
-    const char *key;  /* of an item in a dict, or of a keyword argument; otherwise NULL */
+    int line, column;   /* from 1 */
+    double number;      /* finite; 0 or 1 for VALUE_BOOL */
+    const char *text;   /* a string, or what follows the last dot in a name or a call's name */
+    const char *dotted; /* all of such a name */
+    const char *key;    /* of an item in a dict, or of a keyword argument; otherwise NULL */
     const struct Value *items;
     int count;
     bool is_array; /* a list on which arithmetic works item by item */
@@ -38,3 +39,13 @@ const Value *value_find(const Value *value, const char *key);
 /* Sets an ERROR_USAGE that starts with the place of `value`. */
 void value_error(const Value *value, Error *error, const char *format, ...) PRINTF_LIKE(3);
 #define FAIL_AT(...) (value_error(__VA_ARGS__), error_false())
+
+/* Where data is wanted: a variable or a call that folding has left as it is. */
+static inline bool value_is_unknown(const Value *value) {
+    return value->kind == VALUE_NAME || value->kind == VALUE_CALL;
+}
+
+/* Both return false. The second is for a value of the wrong kind: it says `rule`, unless the real
+ * cause is that the value is unknown. */
+bool value_fail_unknown(const Value *value, Error *error);
+bool value_fail_misplaced(const Value *value, const char *rule, Error *error);

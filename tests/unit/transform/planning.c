@@ -21,7 +21,16 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"Resize()", "Resize needs the argument size"},
         {"Resize(0)", "column 8: Resize: size must be a whole number or a pair of them, from 1 to"},
         {"Resize(2.5)", "not 2.5"},
-        {"Resize(args.size)", "variables such as size are unknown"},
+        {"Resize(args.size)", "the variable args.size is unknown"},
+        {"Resize((side, 9))", "column 9: the variable side is unknown"},
+        {"Resize(len(x))", "len(...) can't be worked out here"},
+        {"ToTensor(), normalize", "the variable normalize is unknown"},
+        {"RandomApply(ColorJitter())", "transforms must be a list"},
+        {"{'train': Identity()}", "give one of the transforms in it"},
+        {"A.RandomCrop(32, 32)", "A.RandomCrop is Albumentations', whose arguments differ"},
+        {"utils.GaussianBlur(1.0)", "the script's own class"},
+        {"TwoCropsTransform(Identity())", "use Views([transform] * 2)"},
+        {"Resize(9), _convert_image_to_rgb", "images are RGB already"},
         {"Resize(None)", "needs a size or a max_size"},
         {"Resize((2, 2), max_size=9)", "max_size goes with one size"},
         {"Resize(9, max_size=9)", "greater than size"},
@@ -37,7 +46,7 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"CenterCrop(8), RandomCrop(9)", "pass pad_if_needed=True"},
         {"CenterCrop(8), Pad(-4)", "leaves nothing"},
         {"Pad(1, fill=300)", "fill 300 is outside the image's values, 0 to 255"},
-        {"ToTensor(), Pad(1, fill=128)", "0 to 1"},
+        {"ToTensor(), Pad(1, fill=128)", "0 to 1; give one of those"},
         {"Normalize(0.5, 0.5)", "put ToTensor()"},
         {"ToTensor(), Normalize(0.5, 0)", "divide by zero"},
         {"Grayscale(), ToTensor(), Normalize((0, 0, 0), 1)", "the image is gray"},
@@ -49,7 +58,7 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"GaussianBlur(4)", "must be odd"},
         {"ToTensor(), GaussianNoise(clip=False)", "pass clip=True"},
         {"JPEG((50, 5))", "quality must be a whole number or a pair (low, high), from 1 to 100"},
-        {"ElasticTransform()", "on the batch in the trainer"},
+        {"ElasticTransform()", "apply it to the batch in the trainer"},
         {"FiveCrop(8), TenCrop(4)", "views can be made only once"},
         {"RandomErasing(), FiveCrop(8)", "FiveCrop: must come before RandomErasing"},
         {"RandomRotation(-5)", "must not be negative"},
@@ -75,6 +84,15 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++)
         expect_refusal(request_for(CASES[i][0]), CASES[i][1]);
+}
+
+Test(planning, variables_do_not_lift_the_limit_on_nesting) {
+    Buffer text = {0};
+    buffer_format(&text, "t = Identity()");
+    for (int i = 0; i < 5000; i++)
+        buffer_format(&text, "; t = RandomApply([t])");
+    expect_refusal(request_for((const char *)text.data), "nested more than 64 deep");
+    buffer_free(&text);
 }
 
 Test(planning, what_cannot_move_boxes_or_masks_is_refused) {
