@@ -6,6 +6,7 @@ variable TEST_MXNET_PYTHON names that environment's python.
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 from container_files import RECORDIO_MAGIC, png_with_magic, tar_bytes
 from harness import joined, make_picture, run, stoker
+from manual import code_spans, moving_equivalents
 from PIL import Image
 from samples import in_scratch, read_all, write  # noqa: F401
 
@@ -54,6 +56,17 @@ from mxnet.gluon.data.vision.transforms import *
 mx.random.seed(0)
 image, transform = mx.nd.array(given["image"], dtype="uint8"), eval(given["text"])
 answer = [transform(image).asnumpy().tolist() for _ in range(given["count"])]
+"""
+
+APPLY_EACH = """
+image = mx.image.imread("smooth.png")
+for spelling in given:
+    transform = eval(spelling, vars(mx.gluon.data.vision.transforms))
+    needs_floats = "Normalize" in spelling or "Rotat" in spelling
+    result = transform(mx.nd.image.to_tensor(image) if needs_floats else image).asnumpy()
+    if needs_floats or "ToTensor" in spelling:
+        result = result.transpose(1, 2, 0) * 255
+    answer[spelling] = result.tolist()
 """
 
 
@@ -139,3 +152,21 @@ def test_lighting_shifts_colours_as_gluons_does():
     _, components = np.linalg.eigh(np.cov(theirs[:, :3].T))
     spreads = [(draws[:, :3] @ components).std(axis=0) for draws in (ours, theirs)]
     np.testing.assert_allclose(*spreads, rtol=0.07)
+
+
+def test_the_manuals_equivalents_of_gluons_transforms():
+    """Each gives Gluon's shape and, unless it is random, nearly its pixels."""
+    rows, columns = np.mgrid[:48, :64]
+    ramps = np.dstack([rows * 5, columns * 4, rows + columns])
+    Image.fromarray(ramps.astype(np.uint8)).save("smooth.png")
+    pairs = {
+        code_spans(theirs)[0]: ours[0]
+        for theirs, ours in moving_equivalents()
+        if re.match(r"`[A-Z]\w+\([^`]*`(?! †)", theirs) and ours and re.match(r"[A-Z]", ours[0])
+    }
+    assert len(pairs) > 15
+    for theirs, expected in ask_mxnet(APPLY_EACH, list(pairs)).items():
+        (batch,) = run("smooth.png", "--transform", pairs[theirs], "--layout", "nhwc")
+        image = batch["image"][0] * (255.0 if "ToTensor" in pairs[theirs] else 1.0)
+        assert image.shape == np.shape(expected), theirs
+        assert "Random" in theirs or abs(image - expected).mean() < 2, theirs

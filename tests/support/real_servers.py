@@ -95,8 +95,8 @@ def upload(path, url):
 
 
 @contextmanager
-def s3_serving(root, folder):
-    """Yields the endpoint. The files below `root` are the bucket "data", for KEY alone."""
+def s3_serving(root, folder, bucket_name="data"):
+    """Yields the endpoint. The files below `root` are one bucket, for KEY alone."""
     weed = program("weed")
     credentials = [{"accessKey": KEY, "secretKey": SECRET}]
     identity = {"name": "test", "credentials": credentials, "actions": ["Read", "List"]}
@@ -111,7 +111,7 @@ def s3_serving(root, folder):
     words += [f"-{name}={port}" for name, port in ports.items()]
     endpoint = f"http://{HOST}:{ports['s3.port']}"
     with running(words, folder, endpoint):
-        bucket = f"http://{HOST}:{ports['filer.port']}/buckets/data"
+        bucket = f"http://{HOST}:{ports['filer.port']}/buckets/{bucket_name}"
         files = [path for path in root.rglob("*") if path.is_file()]
         urls = [f"{bucket}/{quote(str(path.relative_to(root)))}" for path in files]
         with ThreadPoolExecutor(4) as pool:
