@@ -5,6 +5,8 @@
 #include "base/bounds.h"
 #include "base/text.h"
 
+enum { HIGH_SURROGATES = 0xd800, LOW_SURROGATES = 0xdc00, ESCAPED_BYTES = 0xdc80 };
+
 static inline void advance(Bytes *rest, size_t size) {
     *rest = (Bytes){rest->data + size, rest->size - size};
 }
@@ -70,8 +72,8 @@ JsonItems json_items(Bytes container) {
     return items;
 }
 
-/* Moves to the next item's value. A comma before the closer is forgiven. */
-static bool enter_item(JsonItems *items, Bytes *name) {
+/* A comma before the closer is forgiven. */
+bool json_next_name(JsonItems *items, Bytes *name) {
     Bytes *rest = &items->rest;
     if (items->failed)
         return false;
@@ -89,32 +91,58 @@ static bool enter_item(JsonItems *items, Bytes *name) {
     return !items->failed;
 }
 
-static bool skip_value(Bytes *rest, int depth) {
+static bool skip_value(JsonItems *outer, int depth) {
+    Bytes *rest = &outer->rest;
     *rest = json_skip_space(*rest);
     if (!json_is_object(*rest) && !json_is_array(*rest))
         return bytes_start_with(*rest, "\"", 1) ? skip_string(rest) : skip_word(rest);
-    if (depth == LIMIT_NESTING)
+    outer->is_too_deep = depth == LIMIT_NESTING;
+    if (outer->is_too_deep)
         return false;
     JsonItems items = json_items(*rest);
-    for (Bytes name; enter_item(&items, &name);)
-        items.failed = !skip_value(&items.rest, depth + 1);
+    for (Bytes name; json_next_name(&items, &name);)
+        items.failed = !skip_value(&items, depth + 1);
     *rest = items.rest;
+    outer->is_too_deep = items.is_too_deep;
     return !items.failed;
 }
 
-bool json_take_value(Bytes *rest, Bytes *value) {
-    *value = json_skip_space(*rest);
-    bool ok = skip_value(rest, 0);
-    value->size -= rest->size;
-    return ok;
+bool json_next_value(JsonItems *items, Bytes *value) {
+    *value = json_skip_space(items->rest);
+    items->failed = !skip_value(items, 0);
+    value->size -= items->rest.size;
+    return !items->failed;
 }
 
 bool json_next(JsonItems *items, Bytes *name, Bytes *value) {
     Bytes unwanted;
-    if (!enter_item(items, name ? name : &unwanted))
-        return false;
-    items->failed = !json_take_value(&items->rest, value);
+    return json_next_name(items, name ? name : &unwanted) && json_next_value(items, value);
+}
+
+bool json_take_value(Bytes *rest, Bytes *value) {
+    JsonItems alone = {.rest = *rest};
+    bool ok = json_next_value(&alone, value);
+    *rest = alone.rest;
+    return ok;
+}
+
+bool json_end(JsonItems *items) {
+    items->rest = json_skip_space(items->rest);
+    items->failed |= items->rest.size > 0;
     return !items->failed;
+}
+
+bool json_fail(const JsonItems *items, Error *error) {
+    enum { MOST_SHOWN = 24 };
+    Bytes rest = items->rest, line;
+    if (items->is_too_deep)
+        return FAIL(error, ERROR_DATA, "the JSON is nested more than %d deep, which is the limit",
+                    LIMIT_NESTING);
+    if (!lines_next(&(Lines){.rest = rest}, &line) ||
+        (!memchr(rest.data, '}', rest.size) && !memchr(rest.data, ']', rest.size)))
+        return FAIL(error, ERROR_DATA, "the JSON is cut short; get all of it");
+    line.size = MIN(line.size, MOST_SHOWN);
+    return FAIL(error, ERROR_DATA, "not valid JSON, at '%.*s'", BYTES_ARG(line));
 }
 
 /* The code of the \uXXXX that `rest` starts with, or -1. */
@@ -146,11 +174,11 @@ static size_t take_character(Bytes *rest, uint8_t *out) {
     }
     advance(rest, 6);
     int32_t low = peek_code(*rest);
-    if (code >> 10 == 0x36 && low >> 10 == 0x37) {
+    if ((code & ~0x3ff) == HIGH_SURROGATES && (low & ~0x3ff) == LOW_SURROGATES) {
         code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
         advance(rest, 6);
     }
-    if (code >> 7 != 0xdc80 >> 7)
+    if ((code & ~0x7f) != ESCAPED_BYTES)
         return text_encode_character(code, out);
     *out = code & 0xff; /* Python's spelling of a file name's byte that isn't UTF-8 */
     return 1;
@@ -173,13 +201,17 @@ bool json_string_is(Bytes string, const char *text) {
     return *text == '\0';
 }
 
-bool json_find(Bytes object, const char *name, Bytes *value) {
-    JsonItems items = json_items(object);
-    for (Bytes found; json_next(&items, &found, value);) {
+bool json_seek(JsonItems *members, const char *name, Bytes *value) {
+    for (Bytes found; json_next(members, &found, value);) {
         if (json_string_is(found, name))
             return true;
     }
     return false;
+}
+
+bool json_find(Bytes object, const char *name, Bytes *value) {
+    JsonItems members = json_items(object);
+    return json_seek(&members, name, value);
 }
 
 Bytes json_text(Bytes value, Arena *arena) {

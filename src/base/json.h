@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/error.h"
 
 /* Without the white space before it. */
 Bytes json_skip_space(Bytes text);
@@ -25,13 +26,24 @@ typedef struct {
     Bytes rest;
     char closer;
     bool started;
-    bool failed; /* the text is no array or object, or is malformed where `rest` starts */
+    bool failed;      /* the text is no array or object, or is malformed where `rest` starts */
+    bool is_too_deep; /* the fault is nesting beyond LIMIT_NESTING */
 } JsonItems;
 
 JsonItems json_items(Bytes container);
 /* The next element or member; false at the end or at a fault. `name` is a JSON string, or empty in
  * an array, and may be NULL. */
 bool json_next(JsonItems *items, Bytes *name, Bytes *value);
+
+/* json_next in two steps, so that a value may be read some other way from `items->rest`. */
+bool json_next_name(JsonItems *items, Bytes *name);
+bool json_next_value(JsonItems *items, Bytes *value);
+/* Moves on to the next member with that name. */
+bool json_seek(JsonItems *members, const char *name, Bytes *value);
+/* After the last item: fails the items unless only white space is left. */
+bool json_end(JsonItems *items);
+/* Says why `items` failed, without naming the file, and returns false. */
+bool json_fail(const JsonItems *items, Error *error);
 
 /* Whether `string` is the JSON string for `text`. */
 bool json_string_is(Bytes string, const char *text);

@@ -50,7 +50,7 @@ static File *open_remote(const char *url, Patience patience, FileFacts *facts, E
 static bool find_local_facts(const char *path, FileFacts *facts, Error *error) {
     struct stat status;
     if (stat(path, &status) != 0) {
-        *facts = (FileFacts){.is_missing = true};
+        *facts = (FileFacts){.is_missing = read_error_kind(errno) == ERROR_DATA};
         return fail_with_errno(path, error);
     }
     int64_t version[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,

@@ -61,6 +61,11 @@ char *path_below(Arena *arena, Bytes root, Bytes name) {
                         BYTES_ARG(bytes_after(root, folder.size)));
 }
 
+char *path_beside(Arena *arena, const char *path, const char *name) {
+    Bytes file = url_before_query(bytes_of_text(path));
+    return arena_format(arena, "%.*s%s%s", BYTES_ARG(path_folder(file)), name, path + file.size);
+}
+
 Bytes path_parent(Arena *arena, Bytes folder) {
     Bytes bare = folder;
     while (bare.size && bare.data[bare.size - 1] == '/')

@@ -19,6 +19,8 @@ char *path_join(Arena *arena, Bytes folder, Bytes path);
 /* The same for a file's plain name from a list: below an HTTP root it is escaped, and the root's
  * query stays last. */
 char *path_below(Arena *arena, Bytes root, Bytes name);
+/* The file `name` in the folder of the file `path`, with any query of its URL. */
+char *path_beside(Arena *arena, const char *path, const char *name);
 /* The folder that holds the folder `folder`, fit for path_join. */
 Bytes path_parent(Arena *arena, Bytes folder);
 

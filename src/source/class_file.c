@@ -54,18 +54,27 @@ static size_t count_wanted(const ClassFile *file, const Entry *entries, size_t c
     return found;
 }
 
+/* Of several texts, the one that the source uses; or else the first, or the member "name". */
+static Bytes name_in_json(const ClassFile *file, Bytes value) {
+    Bytes name = value, member;
+    JsonItems texts = json_items(value);
+    if (json_is_array(value) ? json_next(&texts, NULL, &member) : json_find(value, "name", &member))
+        name = member;
+    for (texts = json_items(value); json_next(&texts, NULL, &member);) {
+        if (is_wanted(file, json_text(member, file->arena)))
+            name = member;
+    }
+    return json_text(name, file->arena);
+}
+
 /* An array of names, or an object that maps names to numbers or numbers to names. ImageNet's maps
  * each number to an id and a name. */
 static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
     JsonItems items = json_items(text);
     for (Bytes key, value; json_next(&items, &key, &value);) {
-        Entry entry = {.number = (int64_t)(entries->size / sizeof entry), .line = 1};
-        JsonItems names = json_items(value);
-        for (Bytes other; json_next(&names, NULL, &other);) {
-            if (json_is_array(value) || is_wanted(file, json_text(other, file->arena)))
-                value = other;
-        }
-        entry.name = json_text(value, file->arena);
+        Entry entry = {.name = name_in_json(file, value),
+                       .number = (int64_t)(entries->size / sizeof entry),
+                       .line = 1};
         key = json_text(key, file->arena);
         if (key.size && text_to_integer(value, &entry.number))
             entry.name = key;
@@ -74,7 +83,22 @@ static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
                         BYTES_ARG(key));
         buffer_append(entries, &entry, sizeof entry);
     }
-    return true;
+    return json_end(&items) || json_fail(&items, file->error) ||
+           FAIL_IN(file->error, "%s: line %" PRIu64, file->path,
+                   text_line_number(text, items.rest.data - text.data));
+}
+
+/* Also where it is faulty, since its brackets would pass for classes. "[none]" is a name. */
+static bool is_meant_as_json(Bytes text) {
+    if (json_take_mark(&text, '{'))
+        return true;
+    if (!json_take_mark(&text, '['))
+        return false;
+    Bytes first;
+    return json_take_mark(&text, ']') || json_take_mark(&text, '"') ||
+           json_take_mark(&text, '\'') || json_take_mark(&text, '{') ||
+           json_take_mark(&text, '[') ||
+           (json_take_value(&text, &first) && json_take_mark(&text, ','));
 }
 
 static void read_lines(Bytes text, Buffer *entries) {
@@ -269,13 +293,10 @@ static bool make_map(const ClassFile *file, ClassMap *map) {
 }
 
 static bool read_map(ClassFile *file, Bytes text, Buffer *entries, ClassMap *map) {
-    Bytes rest = text;
-    Bytes json;
-    bool is_json = json_take_value(&rest, &json) && json_skip_space(rest).size == 0 &&
-                   (json_is_array(json) || json_is_object(json));
+    bool is_json = is_meant_as_json(text);
     if (!is_json)
         read_lines(text, entries);
-    else if (!read_json(file, json, entries))
+    else if (!read_json(file, text, entries))
         return false;
     file->entries = (Entry *)entries->data;
     file->count = entries->size / sizeof(Entry);

@@ -19,6 +19,7 @@ typedef struct {
     IndexStore *indexes;      /* likewise */
     TextList files;           /* the probed path; for loose images, the whole run of them */
     bool is_alone;            /* the source has no other part */
+    bool is_first;
 } PartRequest;
 
 typedef struct {

@@ -45,8 +45,12 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
     const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
     if (!format && !(format = format_of(&probe, error)))
         return false;
-    PartRequest request = {&probe, opening->settings, opening->indexes, part->files,
-                           opening->parts->count == 1};
+    PartRequest request = {&probe,
+                           opening->settings,
+                           opening->indexes,
+                           part->files,
+                           .is_alone = opening->parts->count == 1,
+                           .is_first = part == opening->parts->items};
     if (!format->open(&request, &part->part, error))
         return false;
     part->format = format;

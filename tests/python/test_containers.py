@@ -146,10 +146,67 @@ def test_scattered_members_get_the_way_out():
     assert "tar --sort=name" in refusal("a.tar", "--label", "none")
 
 
-def test_format_tar_takes_class_folders_with_side_files():
-    write("a.tar", tar_bytes([("dog/a.png", png(0)), ("dog/a.xml", "x"), ("cat/b.png", png(1))]))
-    assert read_all("a.tar") == {"key": ["dog/a", "cat/b"]}
-    assert read_all("a.tar", "--format", "tar")["label"] == [1, 0]
+def with_side_files(folders, extension, text):
+    """More images in each folder than it takes to tell a tar's kind."""
+    stems = [f"{folder}/{i}" for folder in folders for i in range(20)]
+    return tar_bytes(m for s in stems for m in ((f"{s}.png", png(0)), (f"{s}.{extension}", text)))
+
+
+@pytest.mark.parametrize("extension", ["txt", "json", "xml"])
+@pytest.mark.parametrize("store", [bytes, gzip.compress])
+def test_class_folders_keep_their_labels_among_side_files(extension, store):
+    write("a", store(with_side_files(["dog", "cat"], extension, "{}")))
+    assert read_all("a")["label"] == [1] * 20 + [0] * 20
+    assert f"passing over files such as dog/0.{extension};" in stoker("info", "a").stderr
+    assert stoker("info", "a", "--format", "tar").stderr == ""
+    assert "label" not in read_all("a", "--format", "webdataset")
+    assert read_all("a", emit=extension) == {extension: ["{}"] * 40}
+    assert "here no labels" in stoker("info", "a", "--emit", extension).stderr
+
+
+def test_shards_of_one_class_each_share_one_notice_of_side_files():
+    names = [write(name, with_side_files([name], "txt", "x")) for name in ("dog", "cat")]
+    assert read_all(*names)["label"] == [1] * 20 + [0] * 20
+    assert len(stoker("info", *names).stderr.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("folders", "extension", "text", "labels"),
+    [
+        (["all"], "txt", "a caption", None),
+        (["p", "q"], "cls", 7, [7] * 40),
+        (["p", "q"], "json", '{"label": 7}', [7] * 40),
+    ],
+)
+def test_a_webdataset_may_have_folders(folders, extension, text, labels):
+    write("a", with_side_files(folders, extension, text))
+    assert report("info", "a")["format"] == "webdataset"
+    assert read_all("a").get("label") == labels
+    assert stoker("info", "a").stderr == ""
+
+
+def test_images_of_one_name_are_fields_only_as_a_rule():
+    names = ["dog/1.jpg", "dog/1.png", "dog/2.png", "cat/3.png"]
+    assert read_all(write("a", tar_bytes((n, png(0)) for n in names)))["label"] == [1, 1, 1, 0]
+    write("b", with_side_files(["p", "q"], "seg.png", png(1)))
+    assert read_all("b", emit="bytes") == {"bytes": [png(0)] * 40}
+    assert "here no labels" in stoker("info", "b").stderr
+
+
+def test_scattered_labels_in_a_folder_are_not_passed_over():
+    write("a", tar_bytes([("d/1.png", png(0)), ("d/2.png", png(1)), ("d/1.cls", 1)]))
+    assert "tar --sort=name" in refusal("a")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [('{"a": oops, "b": 1}', "not valid JSON, at 'oops"), ('{"a": ' + "[" * 99, "than 64 deep")],
+)
+def test_faulty_json_makes_a_bad_sample_and_no_empty_field(text, cause):
+    members = [("0.png", png(0)), ("0.json", '\ufeff{"b": 2}'), ("1.png", png(1)), ("1.json", text)]
+    write("a", tar_bytes(members))
+    assert cause in refusal("a", "--emit", "b")
+    assert read_all("a", "--on-error", "skip", emit="b") == {"b": ["2"]}
 
 
 CLASS_FILES = [
@@ -244,6 +301,9 @@ def test_cifar_10_and_100():
     assert read_all("hundred.bin", "--label", "coarse")["label"] == [19, 0]
     write("batches.meta.txt", "\n".join("abcdefghij").encode() + b"\n\n")
     assert report("info", "ten.bin")["classes"] == list("abcdefghij")
+    assert "label" not in read_all("ten.bin", "--label", "none")
+    write("batches.meta.txt", b"a\nb\n")
+    assert "batches.meta.txt: is not 10 names" in stoker("info", "ten.bin").stderr
 
 
 @pytest.mark.parametrize("axes", [(0, 1, 2, 3), (0, 3, 1, 2)])

@@ -5,10 +5,11 @@ import random
 import shutil
 import threading
 
+import numpy as np
 import pytest
-from container_files import png, tar_bytes
+from container_files import cifar_bytes, png, tar_bytes
 from file_server import Fault, FileServer
-from harness import joined, run, stoker
+from harness import joined, report, run, stoker
 from remote_runs import SOURCES, failure, output
 
 
@@ -161,3 +162,23 @@ def test_urls_that_are_not_read(server):
     for option in ("--index", "--output"):
         words = ["run", server.folder / "s0.tar", option, f"{server.url}/out"]
         assert f"{server.url}/out" in stoker(*words, status=2).stderr
+
+
+def test_class_names_are_done_without_only_if_they_are_missing(server):
+    (server.folder / "a.bin").write_bytes(cifar_bytes([[3], [9]]))
+    url = f"{server.url}/a.bin?token=x/y"
+    assert stoker("info", url).stderr == ""
+    (server.folder / "batches.meta.txt").write_text("\n".join("abcdefghij"))
+    server.fault = lambda request: None if request.target.endswith("?token=x/y") else Fault(403)
+    assert report("info", url)["classes"] == list("abcdefghij")
+    server.fault = lambda request: Fault(503) if "meta" in request.target else None
+    assert "batches.meta.txt: HTTP 503" in failure(url, "--timeout=1")
+
+
+def test_labels_of_an_array_are_asked_for_with_its_query_and_in_time(server):
+    np.save(server.folder / "x_a.npy", np.zeros((2, 8, 8), np.uint8))
+    np.save(server.folder / "y_a.npy", np.zeros((2, 40000), np.uint8))
+    url = f"{server.url}/x_a.npy?token=x/y"
+    assert run(url)[0]["label"].shape == (2, 40000)
+    server.fault = after_probing(Fault(503))
+    assert "y_a.npy: HTTP 503" in failure(url, "--timeout=1")

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "io/path.h"
-#include "source/container/fields.h"
+#include "source/archive/tar_layout.h"
 #include "source/container/pack_notes.h"
 #include "source/image_file.h"
 
@@ -76,24 +76,30 @@ static bool read_json(const Fields *fields, Bytes *json, Error *error) {
     *json = (Bytes){0};
     if (field && !fields_view(fields, field->span, json, error))
         return false;
-    *json = field ? json_skip_space(*json) : *json;
+    *json = field ? json_skip_space(text_trim(*json)) : *json;
     return true;
 }
 
 /* `path` is a key, or keys of nested objects joined by dots. */
-static Bytes find_in_json(Bytes json, Bytes path, Arena *arena) {
+static bool find_in_json(Bytes json, Bytes path, Arena *arena, Bytes *text, Error *error) {
     char *keys = arena_text(arena, path);
-    Bytes value;
+    *text = (Bytes){0};
     for (char *dot; json_is_object(json); keys = dot + 1) {
-        if (json_find(json, keys, &value))
-            return json_text(value, arena);
+        JsonItems members = json_items(json);
+        Bytes value;
+        if (json_seek(&members, keys, &value)) {
+            *text = json_text(value, arena);
+            break;
+        }
+        if (members.failed)
+            return json_fail(&members, error) || FAIL_IN(error, "its json member");
         if (!(dot = strchr(keys, '.')))
             break;
         *dot = '\0';
         if (!json_find(json, keys, &json))
             break;
     }
-    return (Bytes){0};
+    return true;
 }
 
 static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *error) {
@@ -106,7 +112,25 @@ static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *er
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
         column = bytes_after(column, prefix);
-    *text = find_in_json(json, column, fields->arena);
+    return find_in_json(json, column, fields->arena, text, error);
+}
+
+bool webdataset_is_label(Bytes field) {
+    const char *const *usual = USUAL_LABELS;
+    while (*usual && !bytes_are(field, *usual))
+        usual++;
+    return *usual != NULL;
+}
+
+bool webdataset_json_has_label(Window *window, Field member, Arena *arena, bool *has_label,
+                               Error *error) {
+    Fields fields = {.window = window, .arena = arena, .items = &member, .count = 1};
+    Bytes json, value;
+    if (!read_json(&fields, &json, error))
+        return false;
+    *has_label = false;
+    for (const char *const *usual = USUAL_LABELS; *usual && json_is_object(json); usual++)
+        *has_label |= json_find(json, *usual, &value);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/archive/tar_member.h"
-#include "source/container/survey.h"
+#include "source/container/fields.h"
 
 typedef struct {
     Bytes path;
@@ -19,6 +19,8 @@ int webdataset_image_rank(Bytes field);
 /* False for a member that belongs to no sample. */
 bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name);
 
-/* The `begin` of both kinds of tar: reads any notes, and chooses WEBDATASET_FRAMING unless the
- * first members are mere image files in folders. */
-bool tar_choose_framing(Survey *survey, Window *window, Error *error);
+/* Whether a member with this field is taken for the label, where --label names none. */
+bool webdataset_is_label(Bytes field);
+/* Finds whether `member` is JSON with a key that would be. */
+bool webdataset_json_has_label(Window *window, Field member, Arena *arena, bool *has_label,
+                               Error *error);

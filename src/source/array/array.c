@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/url.h"
 #include "io/path.h"
 #include "source/array/array_labels.h"
 #include "source/array/fixed_rows.h"
@@ -63,7 +64,7 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
     Array *state = part->state = NEW(Array);
     const ArrayFile *array = &state->array;
     if (!fixed_rows_check_request(request, error) ||
-        !array_file_open(path, false, &state->array, error) ||
+        !array_file_open(path, patience_of(request->settings), false, &state->array, error) ||
         !array_labels_open(path, array->shape[0], request->settings, &state->labels, error)) {
         close_array(part);
         return false;
@@ -77,7 +78,8 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
 
 static bool open_mnist(const PartRequest *request, Part *part, Error *error) {
     const char *path = request->probe->path;
-    if (strstr((const char *)path_name(bytes_of_text(path)).data, "labels"))
+    Bytes name = path_name(url_before_query(bytes_of_text(path)));
+    if (memmem(name.data, name.size, "labels", strlen("labels")))
         return FAIL(error, ERROR_USAGE,
                     "%s: holds labels; give only the images' file, and these are found beside it",
                     path);

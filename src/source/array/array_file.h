@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/tensor.h"
+#include "io/patience.h"
 
 typedef struct {
     DType dtype;
@@ -21,7 +22,8 @@ bool npy_fits(Bytes head);
 bool idx_fits(Bytes head);
 
 /* Errors name the file. Free `loaded` after a failure too. */
-bool array_file_open(const char *path, bool must_load, ArrayFile *array, Error *error);
+bool array_file_open(const char *path, Patience patience, bool must_load, ArrayFile *array,
+                     Error *error);
 
 /* Copies elements, reversing the bytes of each if the array is big-endian. */
 void array_to_host(const ArrayFile *array, Bytes elements, void *out);

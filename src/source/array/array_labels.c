@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "io/path.h"
 #include "source/label_option.h"
 
@@ -22,31 +23,33 @@ static const struct {
 };
 
 /* Only one of the two files may have been unpacked. */
-static const char *find_gzipped_or_not(const char *path, Arena *arena) {
+static const char *find_gzipped_or_not(const char *beside, const char *name, Arena *arena) {
+    const char *path = path_beside(arena, beside, name);
     if (path_is_file(path))
         return path;
-    Bytes name = bytes_of_text(path);
-    path = text_ends_with(name, ".gz") ? arena_text(arena, path_stem(name))
-                                       : arena_format(arena, "%s.gz", path);
+    name = text_ends_with(bytes_of_text(name), ".gz")
+               ? arena_text(arena, path_stem(bytes_of_text(name)))
+               : arena_format(arena, "%s.gz", name);
+    path = path_beside(arena, beside, name);
     return path_is_file(path) ? path : NULL;
 }
 
 static const char *find_labels(const char *path, const Settings *settings, Arena *arena) {
-    Bytes folder = path_folder(bytes_of_text(path));
+    if (labels_are_off(settings))
+        return NULL;
     if (settings->label) {
-        const char *beside = path_join(arena, folder, bytes_of_text(settings->label));
-        if (!label_columns(settings->label).size)
-            return NULL;
+        const char *beside = path_beside(arena, path, settings->label);
         return path_is_file(settings->label) || !path_is_file(beside) ? settings->label : beside;
     }
-    const char *name = path + folder.size, *found = NULL;
+    const char *name = arena_text(arena, path_name(url_before_query(bytes_of_text(path))));
+    const char *found = NULL;
     for (size_t i = 0; i < COUNT_OF(PAIRS) && !found; i++) {
         const char *at = strstr(name, PAIRS[i].samples);
-        if (at && (at == name || strchr("-_.", at[-1])))
-            found =
-                find_gzipped_or_not(arena_format(arena, "%.*s%s%s", (int)(at - path), path,
-                                                 PAIRS[i].labels, at + strlen(PAIRS[i].samples)),
-                                    arena);
+        if (!at || (at > name && !strchr("-_.", at[-1])))
+            continue;
+        const char *labels = arena_format(arena, "%.*s%s%s", (int)(at - name), name,
+                                          PAIRS[i].labels, at + strlen(PAIRS[i].samples));
+        found = find_gzipped_or_not(path, labels, arena);
     }
     return found;
 }
@@ -93,7 +96,7 @@ StoredLabel array_label(const ArrayLabels *labels, uint64_t row, Arena *arena) {
 static bool read_labels(const char *path, const char *samples_path, uint64_t count,
                         const Settings *settings, ArrayLabels *labels, Error *error) {
     ArrayFile *array = &labels->array;
-    if (!array_file_open(path, true, array, error))
+    if (!array_file_open(path, patience_of(settings), true, array, error))
         return false;
     if ((uint64_t)array->shape[0] != count || array->rank > 2)
         return FAIL(error, ERROR_DATA,

@@ -5,10 +5,13 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/url.h"
 #include "io/path.h"
 #include "source/array/fixed_rows.h"
 #include "source/container/framing.h"
 #include "source/formats.h"
+#include "source/label_option.h"
+#include "source/text_file.h"
 
 enum { SIDE = 32, PIXEL_BYTES = 3 * SIDE * SIDE, TELLING_ROWS = 8 };
 
@@ -67,31 +70,48 @@ static bool probe_cifar(const Probe *probe) {
     int label_bytes = count_label_bytes(probe);
     if (probe->is_gzipped || probe->head.size <= PIXEL_BYTES || !label_bytes)
         return false;
-    if (text_ends_with(bytes_of_text(probe->path), ".bin"))
+    if (text_ends_with(url_before_query(bytes_of_text(probe->path)), ".bin"))
         return true;
     return has_whole_rows(probe, label_bytes) && labels_fit(probe->head, label_bytes) &&
            probe->head.size >= TELLING_ROWS * PIXEL_BYTES;
 }
 
-static const char **read_class_names(const char *path, const Labelling *labelling, Arena *arena) {
-    path = path_join(arena, path_folder(bytes_of_text(path)), bytes_of_text(labelling->names_file));
-    const char **names = arena_calloc(arena, labelling->class_count, sizeof *names);
+/* Leaves `*names` NULL unless the text has one for each class. */
+static void take_class_names(Bytes text, int class_count, Arena *arena, const char *const **names) {
+    const char **found = arena_calloc(arena, class_count, sizeof *found);
     int count = 0;
-    Buffer text = {0};
-    Error ignored; /* the names are optional */
-    if (file_read_whole(path, LIMIT_LINE_BYTES, &text, &ignored) && text_make_utf8(&text)) {
-        Lines lines = {.rest = buffer_bytes(&text)};
-        for (Bytes line; lines_next(&lines, &line);)
-            if (text_trim(line).size && count++ < labelling->class_count)
-                names[count - 1] = arena_text(arena, text_trim(line));
+    Lines lines = {.rest = text};
+    for (Bytes line; lines_next(&lines, &line);) {
+        if (text_trim(line).size && count++ < class_count)
+            found[count - 1] = arena_text(arena, text_trim(line));
     }
+    *names = count == class_count ? found : NULL;
+}
+
+/* The names are optional, but only a file that is known to be missing is done without. */
+static bool read_class_names(const PartRequest *request, Cifar *cifar, SourceInfo *info,
+                             Error *error) {
+    const Labelling *labelling = cifar->labelling;
+    Patience patience = patience_of(request->settings);
+    const char *path = path_beside(&cifar->arena, request->probe->path, labelling->names_file);
+    FileFacts facts;
+    if (!file_facts_within(path, patience, &facts, error))
+        return facts.is_missing;
+    Buffer text = {0};
+    bool ok = text_file_read(path, patience, &text, error);
+    if (ok)
+        take_class_names(buffer_bytes(&text), labelling->class_count, &cifar->arena,
+                         &info->class_names);
     buffer_free(&text);
-    return count == labelling->class_count ? names : NULL;
+    if (ok && !info->class_names && request->is_first && !request->settings->quiet)
+        notice("%s: is not %d names, one a line, so the classes keep only their numbers", path,
+               labelling->class_count);
+    return ok;
 }
 
 static const Labelling *choose_labelling(const PartRequest *request, Error *error) {
     const Probe *probe = request->probe;
-    const char *wanted = request->settings->label;
+    const char *wanted = labels_are_off(request->settings) ? NULL : request->settings->label;
     int label_bytes = count_label_bytes(probe);
     if (!label_bytes || !has_whole_rows(probe, label_bytes) || probe->is_gzipped) {
         error_set(error, ERROR_DATA,
@@ -111,6 +131,11 @@ static const Labelling *choose_labelling(const PartRequest *request, Error *erro
     return NULL;
 }
 
+static void close_cifar(Part *part) {
+    arena_free(&((Cifar *)part->state)->arena);
+    free(part->state);
+}
+
 static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
     const Probe *probe = request->probe;
     const Labelling *labelling =
@@ -128,15 +153,12 @@ static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
         .label_kind = LABEL_CLASS,
         .label_width = 1,
         .class_count = labelling->class_count,
-        .class_names = read_class_names(probe->path, labelling, &cifar->arena),
         .payload = PAYLOAD_PIXELS,
     };
-    return true;
-}
-
-static void close_cifar(Part *part) {
-    arena_free(&((Cifar *)part->state)->arena);
-    free(part->state);
+    if (labels_are_off(request->settings) || read_class_names(request, cifar, &part->info, error))
+        return true;
+    close_cifar(part);
+    return false;
 }
 
 static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,

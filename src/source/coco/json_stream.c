@@ -32,13 +32,8 @@ static bool fail_at(const Stream *stream, Bytes place) {
                    1 + stream->lines_before + count_lines(stream->window.data, place.data));
 }
 
-static bool fail_as_malformed(const Stream *stream, Bytes rest) {
-    if (rest.size == 0 || !memchr(rest.data, '}', rest.size))
-        error_set(stream->error, ERROR_DATA, "the JSON stops short; get the whole file");
-    else
-        error_set(stream->error, ERROR_DATA, "not valid JSON, at '%.*s'",
-                  (int)MIN(strcspn((const char *)rest.data, "\r\n"), 24), rest.data);
-    return fail_at(stream, rest);
+static bool fail_as_malformed(const Stream *stream, const JsonItems *items) {
+    return json_fail(items, stream->error) || fail_at(stream, items->rest);
 }
 
 static bool refill(Stream *stream, Bytes *rest) {
@@ -65,32 +60,24 @@ static bool visit_array(Stream *stream, Bytes section, Bytes *rest) {
             return false;
     }
     *rest = items.rest;
-    return !items.failed || fail_as_malformed(stream, *rest);
+    return !items.failed || fail_as_malformed(stream, &items);
 }
 
-static bool visit_object(Stream *stream, Bytes rest, Arena *names) {
-    if (!refill(stream, &rest))
+static bool visit_object(Stream *stream, Bytes text, Arena *names) {
+    if (!refill(stream, &text))
         return false;
-    if (!json_take_mark(&rest, '{'))
-        return fail_as_malformed(stream, rest);
-    while (!json_take_mark(&rest, '}')) {
-        Bytes name;
-        Bytes value;
-        if (!json_take_value(&rest, &name) || !json_take_mark(&rest, ':'))
-            return fail_as_malformed(stream, rest);
-        name = arena_copy(names, name);
-        if (!json_is_array(json_skip_space(rest))) {
-            if (!json_take_value(&rest, &value))
-                return fail_as_malformed(stream, rest);
-        } else if (!visit_array(stream, name, &rest)) {
-            return false;
+    JsonItems members = json_items(text);
+    for (Bytes name, unwanted; json_next_name(&members, &name);) {
+        if (json_is_array(json_skip_space(members.rest))) {
+            if (!visit_array(stream, arena_copy(names, name), &members.rest))
+                return false;
+        } else if (!json_next_value(&members, &unwanted)) {
+            break;
         }
-        json_take_mark(&rest, ',');
-        if (!refill(stream, &rest))
+        if (!refill(stream, &members.rest))
             return false;
     }
-    rest = json_skip_space(rest);
-    return rest.size == 0 || fail_as_malformed(stream, rest);
+    return json_end(&members) || fail_as_malformed(stream, &members);
 }
 
 /* Only plain UTF-8 is read in pieces, and only where that saves memory. */

@@ -10,9 +10,10 @@
 
 enum { MOST_COLUMNS_SHOWN = 24 };
 
-uint64_t catalog_stamp(const Settings *settings, uint64_t seed) {
+uint64_t catalog_stamp(const Framing *framing, const Settings *settings, uint64_t seed) {
     const char *texts[] = {settings->format, settings->root, settings->path, settings->label};
-    int numbers[] = {CATALOG_VERSION, settings->label_type, settings->classes != NULL};
+    int numbers[] = {CATALOG_VERSION, (int)framing_number(framing), settings->label_type,
+                     settings->classes != NULL};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         seed = hash_bytes(texts[i], texts[i] ? strlen(texts[i]) : 0, seed + 1);
     return hash_bytes(numbers, sizeof numbers, seed);

@@ -5,7 +5,7 @@
 #include "source/container/framing.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
-enum { CATALOG_VERSION = 1 };
+enum { CATALOG_VERSION = 2 };
 
 typedef struct {
     Span span;
@@ -36,8 +36,8 @@ struct Catalog {
     Arena arena;
 };
 
-/* Hashes the settings that an entry depends on. */
-uint64_t catalog_stamp(const Settings *settings, uint64_t seed);
+/* Hashes what an entry depends on beside its file: the framing that is tried, and the settings. */
+uint64_t catalog_stamp(const Framing *framing, const Settings *settings, uint64_t seed);
 
 /* Borrows `entry` and `settings`. */
 void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings);

@@ -45,6 +45,11 @@ const Framing *framing_of(Bytes head);
 /* The same by the name of a format. */
 const Framing *framing_named(const char *name);
 
+/* Whether --emit asks for fields, and --format leaves the framing open. */
+static inline bool framing_must_have_fields(const Settings *settings) {
+    return settings->emit.field_count && !settings->format;
+}
+
 /* Numbers for indexes to store. */
 uint32_t framing_number(const Framing *framing);
 const Framing *framing_numbered(uint32_t number);

@@ -41,7 +41,7 @@ static bool stamp_of(const PartRequest *request, const Indexer *indexer, uint64_
     const Probe *probe = request->probe;
     uint64_t stamps[2 + COUNT_OF(indexer->companions)] = {
         index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_SOME_BYTES),
-        request->is_alone};
+        request->is_alone + request->is_first};
     Arena arena = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < COUNT_OF(indexer->companions) && indexer->companions[i]; i++) {
@@ -53,15 +53,15 @@ static bool stamp_of(const PartRequest *request, const Indexer *indexer, uint64_
                 index_store_stamp(request->indexes, found.path, &found.facts, STAMP_ALL_BYTES);
     }
     arena_free(&arena);
-    *stamp = catalog_stamp(request->settings, hash_bytes(stamps, sizeof stamps, 0));
+    *stamp =
+        catalog_stamp(indexer->framing, request->settings, hash_bytes(stamps, sizeof stamps, 0));
     return ok;
 }
 
 static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, Error *error) {
     if (indexer->survey)
         return indexer->survey(survey, window, error);
-    return (!indexer->framing->begin || indexer->framing->begin(survey, window, error)) &&
-           survey_file(survey, window, SURVEY_ALL, error);
+    return survey_begin(survey, window, error) && survey_file(survey, window, SURVEY_ALL, error);
 }
 
 static bool build_entry(const PartRequest *request, const Indexer *indexer, Buffer *entry,
@@ -73,10 +73,28 @@ static bool build_entry(const PartRequest *request, const Indexer *indexer, Buff
     Survey survey;
     survey_start(&survey, indexer->framing, request->settings);
     survey.is_alone = request->is_alone;
+    survey.is_first = request->is_first;
     bool ok = run_survey(indexer, &survey, &window, error) && survey_finish(&survey, entry, error);
     survey_free(&survey);
     window_close(&window);
     return ok || FAIL_IN(error, "%s", request->probe->path);
+}
+
+static bool load_catalog(const PartRequest *request, const Indexer *indexer, Catalog *catalog,
+                         Error *error) {
+    const char *path = request->probe->path;
+    uint64_t stamp;
+    if (!stamp_of(request, indexer, &stamp, error))
+        return false;
+    Bytes entry;
+    if (!index_store_find(request->indexes, path, stamp, &entry)) {
+        Buffer built = {0};
+        if (!build_entry(request, indexer, &built, error))
+            return false;
+        entry = index_store_add(request->indexes, path, stamp, &built);
+    }
+    catalog_load(catalog, entry, request->settings);
+    return true;
 }
 
 bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error) {
@@ -89,20 +107,18 @@ bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part
         return FAIL(error, ERROR_DATA, "%s: a %s can't be read gzipped; unpack it", path, format);
     if (!indexer->probe(request->probe))
         return FAIL(error, ERROR_DATA, "%s: is not a %s file; leave --format out", path, format);
-    uint64_t stamp;
-    if (!stamp_of(request, indexer, &stamp, error))
+    Catalog catalog;
+    if (!load_catalog(request, indexer, &catalog, error))
         return false;
-    Bytes entry;
-    if (!index_store_find(request->indexes, path, stamp, &entry)) {
-        Buffer built = {0};
-        if (!build_entry(request, indexer, &built, error))
-            return false;
-        entry = index_store_add(request->indexes, path, stamp, &built);
+    if (indexer->for_fields && !catalog.framing->has_fields &&
+        framing_must_have_fields(request->settings)) {
+        catalog_free(&catalog);
+        return indexed_open(request, indexer->for_fields, part, error);
     }
     Indexed *indexed = part->state = NEW(Indexed);
     indexed->path = must_strdup(path);
     indexed->version = request->probe->facts.version;
-    catalog_load(&indexed->catalog, entry, request->settings);
+    indexed->catalog = catalog;
     if (catalog_describe(&indexed->catalog, path, &part->info, error))
         return true;
     indexed_close(part);

@@ -4,13 +4,15 @@
 #include "source/container/survey.h"
 #include "source/format.h"
 
-typedef struct {
+typedef struct Indexer {
     const Framing *framing;
     bool (*probe)(const Probe *probe);
     /* Optional, in place of walking the file from its start. Errors give the cause alone. */
     bool (*survey)(Survey *survey, Window *window, Error *error);
     /* The extensions of files beside it that the survey reads if they exist. */
     const char *companions[2];
+    /* Optional: takes over where --emit asks for fields, and the file was found to have none. */
+    const struct Indexer *for_fields;
 } Indexer;
 
 bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error);

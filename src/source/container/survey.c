@@ -10,7 +10,8 @@
 enum { MOST_COLUMNS = 1024 };
 
 void survey_start(Survey *survey, const Framing *framing, const Settings *settings) {
-    *survey = (Survey){.catalog = {.settings = settings, .framing = framing}, .is_alone = true};
+    *survey = (Survey){
+        .catalog = {.settings = settings, .framing = framing}, .is_alone = true, .is_first = true};
     survey->catalog.label = settings->label;
     survey->catalog.root = folders_given_root(settings, &survey->catalog.arena);
 }
@@ -62,6 +63,11 @@ bool survey_read(Survey *survey, Window *window, Span span, Error *error) {
     }
     survey_add(survey, span, 0, label);
     return true;
+}
+
+bool survey_begin(Survey *survey, Window *window, Error *error) {
+    const Framing *framing = survey->catalog.framing;
+    return !framing->begin || framing->begin(survey, window, error);
 }
 
 bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error) {

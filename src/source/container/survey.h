@@ -6,6 +6,7 @@
 struct Survey {
     Catalog catalog; /* what is known beforehand: the settings, the framing, --root and --label */
     bool is_alone;   /* the source has no other file */
+    bool is_first;   /* of its files, and so the one to say what goes for all */
 
     Buffer rows; /* Row */
     LabelTally tally;
@@ -32,6 +33,9 @@ Buffer *survey_notice(Survey *survey);
 void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label);
 /* Adds a record through the framing. One that is bad is kept, to fail when it is read. */
 bool survey_read(Survey *survey, Window *window, Span span, Error *error);
+
+/* Lets the framing look at the start of a file, before any record is added. */
+bool survey_begin(Survey *survey, Window *window, Error *error);
 
 #define SURVEY_ALL UINT64_MAX
 

@@ -56,12 +56,10 @@ static bool read_object(Rows *rows) {
     for (Bytes name, value; json_next(&members, &name, &value);)
         set_cell(rows, name, value);
     rows->next = (const char *)members.rest.data;
-    if (members.failed && members.rest.size == 0)
-        return ROWS_FAIL(rows, "the file ends inside this row; it was cut short");
-    if (members.failed)
-        return ROWS_FAIL(rows, "the row is not valid JSON, at '%.*s'",
-                         (int)MIN(strcspn(rows->next, "\r\n"), 24), rows->next);
-    return true;
+    if (!members.failed)
+        return true;
+    json_fail(&members, rows->error);
+    return ROWS_FAIL(rows, "%s", rows->error->message);
 }
 
 void json_rows_open(Rows *rows) {

@@ -170,10 +170,8 @@ static bool probe_recordio(const Probe *probe) {
 }
 
 static bool open_recordio(const PartRequest *request, Part *part, Error *error) {
-    static const Indexer INDEXER = {&RECORDIO_FRAMING,
-                                    probe_recordio,
-                                    survey_recordio,
-                                    {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
+    static const Indexer INDEXER = {&RECORDIO_FRAMING, probe_recordio, survey_recordio,
+                                    .companions = {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
     return indexed_open(request, &INDEXER, part, error);
 }
 

@@ -83,10 +83,12 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     if (!shard_open(shard, patience_of(opening->settings), &opening->framing, window, error))
         return false;
     window->keeps_all = shard->kind == SHARD_ONCE;
+    if (opening->framing == &TAR_FRAMING && framing_must_have_fields(opening->settings))
+        opening->framing = &WEBDATASET_FRAMING;
     Survey survey;
     survey_start(&survey, opening->framing, opening->settings);
     survey.is_alone = false;
-    bool ok = (!opening->framing->begin || opening->framing->begin(&survey, window, error)) &&
+    bool ok = survey_begin(&survey, window, error) &&
               survey_file(&survey, window, TELLING_RECORDS, error) &&
               survey_finish(&survey, &stream->entry, error);
     survey_free(&survey);
@@ -98,6 +100,13 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     return true;
 }
 
+static bool survey_shard(Survey *survey, Window *window, bool is_first, const char *name,
+                         Error *error) {
+    return ((!is_first || survey_begin(survey, window, error)) &&
+            survey_file(survey, window, SURVEY_ALL, error)) ||
+           FAIL_IN(error, "%s", name);
+}
+
 static bool survey_shards(const Opening *opening, Survey *survey, Error *error) {
     const StreamPart *stream = opening->stream;
     bool ok = true;
@@ -106,7 +115,7 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
         Window window;
         ok = shard_open(shard, patience_of(opening->settings), &survey->catalog.framing, &window,
                         error) &&
-             (survey_file(survey, &window, SURVEY_ALL, error) || FAIL_IN(error, "%s", shard->name));
+             survey_shard(survey, &window, shard == stream->shards, shard->name, error);
         window_close(&window);
     }
     return ok;
@@ -116,7 +125,7 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
 static bool survey_everything(const Opening *opening, Error *error) {
     StreamPart *stream = opening->stream;
     const char *first = stream->shards[0].name;
-    uint64_t stamp = catalog_stamp(opening->settings, opening->stamp);
+    uint64_t stamp = catalog_stamp(stream->catalog.framing, opening->settings, opening->stamp);
     Bytes entry;
     if (!index_store_find(opening->indexes, first, stamp, &entry)) {
         Survey survey;

@@ -41,10 +41,12 @@ Test(annotations, coco_faults_are_named) {
     scratch_write_text("lost.json", INSTANCES);
     expect_refusal("lost.json", "error", "can't find its images, such as a.jpg; give their folder");
     scratch_write("cut.json", INSTANCES, 100);
-    expect_refusal("cut.json", "error", "cut.json: line 1: the JSON stops short");
+    expect_refusal("cut.json", "error", "cut.json: line 1: the JSON is cut short");
     scratch_write_text("box.json", "{" IMAGES ",\n\"annotations\": [{\"image_id\": 9, \"bbox\": "
                                    "[1], \"category_id\": 1}]}");
     expect_refusal("box.json", "error", "box.json: line 2: a \"bbox\" is not four numbers");
+    scratch_write_text("deep.json", "{" IMAGES ",\n\"info\": " TOO_DEEP "}");
+    expect_refusal("deep.json", "error", "deep.json: line 2: the JSON is nested more than 64 deep");
 }
 
 Test(annotations, coco_is_read_through_a_window) {
@@ -58,7 +60,7 @@ Test(annotations, coco_is_read_through_a_window) {
     scratch_write("large.json", text.data, text.size);
     expect_listing("large.json --root . --emit captions", "a.jpg|0\n1\n2\n3\n4 b.jpg|last");
     scratch_write("cut.json", text.data, size + 5);
-    expect_refusal("cut.json", "error", "line 6: the JSON stops short");
+    expect_refusal("cut.json", "error", "line 6: the JSON is cut short");
     buffer_free(&text);
 }
 

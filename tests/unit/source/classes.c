@@ -42,6 +42,7 @@ Test(classes, a_class_file_is_read_as_people_save_it) {
         "0: cat\n1: bee\n2: ant\n",
         "cat house cat, Felis\nbee honey bee\nant emmet\n",
         "[\"cat\", \"bee\", \"ant\"]",
+        "[{\"name\": \"cat\"}, {\"legs\": 6, \"name\": \"bee\"}, {\"id\": \"ant\"}]",
         "{\"ant\": 2, \"bee\": 1, \"cat\": 0}",
         "{\"0\": [\"cat\", \"Felis\"], \"1\": \"bee\", \"2\": [\"n2\", \"ant\"]}",
     };
@@ -52,6 +53,18 @@ Test(classes, a_class_file_is_read_as_people_save_it) {
         cr_expect_str_eq(listing, "ant/1.jpg=2 cat/2.jpg=0 {cat,bee,ant}", "%s gave %s", FORMS[i],
                          listing);
     }
+}
+
+Test(classes, faulty_json_is_not_read_as_lines) {
+    scratch_write_text("list.txt", "a.jpg 1\n");
+    scratch_write_text("cut", "[\n\"cat\",\n\"bee\",\n");
+    scratch_write_text("python", "{0: 'cat',\n 1: 'bee'}\n");
+    scratch_write_text("deep", TOO_DEEP);
+    scratch_write_text("lines", "[none]\nbee\n");
+    expect_refusal("list.txt --classes cut", "error", "cut: line 3: the JSON is cut short");
+    expect_refusal("list.txt --classes python", "error", "python: line 1: not valid JSON");
+    expect_refusal("list.txt --classes deep", "error", "nested more than 64 deep");
+    expect_listing("list.txt --classes lines", "a.jpg=1 {[none],bee}");
 }
 
 Test(classes, a_name_may_end_in_a_number) {

@@ -4,6 +4,9 @@
 #include "source/source.h"
 #include "support/scratch.h"
 
+/* The start of JSON that is nested beyond the limit. */
+#define TOO_DEEP "[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[[["
+
 typedef struct {
     Settings settings;
     Source *source;

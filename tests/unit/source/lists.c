@@ -136,8 +136,9 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
         {"path,label\n", "", "has no rows"},
         {"path,label\na.jpg,1\n", "--label lable", "did you mean 'label'?"},
         {"path,label\na.jpg,1\n", "--emit txt", "its columns are 'path', 'label'"},
-        {"{\"file\": \"a.jpg\"}\n{\"file\": b.jpg}\n", "", "line 2: the row is not valid JSON"},
-        {"{\"file\": \"a.jpg\"}\n{\"file\": \"b.jpg\"", "", "line 2: the file ends inside"},
+        {"{\"file\": \"a.jpg\"}\n{\"file\": b.jpg}\n", "", "line 2: not valid JSON, at 'b.jpg}'"},
+        {"{\"file\": " TOO_DEEP, "", "line 1: the JSON is nested more than 64 deep"},
+        {"{\"file\": \"a.jpg\"}\n{\"file\": \"b.jpg\"", "", "line 2: the JSON is cut short"},
         {"0\t2\t5\t1\t0\t0\t1\t1\ta.jpg\n1\t2\t5\tb.jpg\n2\t2\t5\t1\t0\tc.jpg\n", "",
          "line 3: its 4 labels are not a header and whole objects"},
     };

@@ -1,0 +1,151 @@
+#include "source/archive/tar_layout.h"
+
+#include <ctype.h>
+
+#include "io/path.h"
+#include "source/archive/folders.h"
+#include "source/archive/webdataset.h"
+#include "source/container/pack_notes.h"
+#include "source/image_file.h"
+#include "source/label_option.h"
+
+enum { TELLING_IMAGES = 16, TELLING_MEMBERS = 4096 };
+
+/* What the first members say of an archive. */
+typedef struct {
+    int images;
+    int paired_images; /* that are a further field of the image before them */
+    bool is_packed, has_labels, has_shared_keys;
+    Bytes folder;    /* the first that holds an image */
+    Bytes side_file; /* the first other file that is named like the image beside it */
+} Signs;
+
+typedef struct {
+    MemberName name;
+    bool is_image, is_json_with_label;
+} Seen;
+
+/* "seg.png" is a field; "17.jpg", as in "cat.17.jpg", is the end of a file's name. */
+static bool is_image_field(Bytes field) {
+    for (size_t i = 0; i < field.size; i++) {
+        if (isdigit(field.data[i]))
+            return false;
+    }
+    return path_names_image(field);
+}
+
+static Bytes folder_of(const MemberName *name) {
+    return path_folder(folders_path(name->path));
+}
+
+static void add_signs(Signs *signs, const Seen *seen, const Seen *previous) {
+    signs->images += seen->is_image;
+    signs->has_labels |= webdataset_is_label(seen->name.field);
+    if (seen->is_image && !signs->folder.size)
+        signs->folder = folder_of(&seen->name);
+    if (!previous->name.path.size || !bytes_equal(seen->name.key, previous->name.key))
+        return;
+    signs->has_shared_keys = true;
+    signs->has_labels |= seen->is_json_with_label || previous->is_json_with_label;
+    signs->paired_images += seen->is_image && (is_image_field(seen->name.field) ||
+                                               is_image_field(previous->name.field));
+    if (seen->is_image != previous->is_image && !signs->side_file.size)
+        signs->side_file = (seen->is_image ? previous : seen)->name.path;
+}
+
+static bool is_settled(const Signs *signs) {
+    return signs->images >= TELLING_IMAGES || (signs->has_labels && signs->images);
+}
+
+static bool read_signs(Survey *survey, Window *window, Signs *signs, Error *error) {
+    TarMember member = {0};
+    Seen seen, previous = {0};
+    for (int i = 0; i < TELLING_MEMBERS && !is_settled(signs); i++) {
+        if (!tar_read_member(window, span_end(member.whole), &survey->arena, &member, error))
+            return false;
+        signs->is_packed = i == 0 && pack_notes_fit(member.comment);
+        if (signs->is_packed)
+            return pack_notes_read(member.comment, survey, error);
+        if (member.kind == TAR_END)
+            break;
+        if (!webdataset_name(&member, &survey->arena, &seen.name))
+            continue;
+        seen.is_image = path_names_image(seen.name.path);
+        if (!webdataset_json_has_label(window, (Field){seen.name.field, member.data},
+                                       &survey->arena, &seen.is_json_with_label, error))
+            return false;
+        add_signs(signs, &seen, &previous);
+        previous = seen;
+    }
+    return true;
+}
+
+/* One folder is no set of classes. That is known only of a plain file that is the whole source. */
+static bool find_if_flat(const Survey *survey, Window *window, Bytes folder, bool *is_flat,
+                         Error *error) {
+    Arena arena = {0};
+    TarMember member = {.kind = TAR_OTHER};
+    bool ok = true;
+    for (*is_flat = window->file && survey->is_alone; ok && *is_flat && member.kind != TAR_END;) {
+        MemberName name;
+        arena_reset(&arena);
+        ok = tar_read_member(window, span_end(member.whole), &arena, &member, error);
+        if (ok && webdataset_name(&member, &arena, &name) && path_names_image(name.path))
+            *is_flat = bytes_equal(folder_of(&name), folder);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* In a WebDataset most samples have the same fields; elsewhere a.jpg meets a.png by chance. */
+static bool has_image_fields(const Signs *signs) {
+    return 3 * signs->paired_images > signs->images;
+}
+
+/* Images in folders, with no labels of their own, may be either kind. Each reading loses something,
+ * so the user is told which was taken. */
+static bool choose_for_folders(Survey *survey, Window *window, const Signs *signs, Error *error) {
+    const Settings *settings = survey->catalog.settings;
+    bool needs_fields =
+        survey->catalog.framing == &WEBDATASET_FRAMING || settings->path || has_image_fields(signs);
+    if (!needs_fields && !signs->side_file.size)
+        return true;
+    bool is_flat;
+    if (!find_if_flat(survey, window, signs->folder, &is_flat, error))
+        return false;
+    if (needs_fields || is_flat)
+        survey->catalog.framing = &WEBDATASET_FRAMING;
+    if (is_flat || !survey->is_first || labels_are_off(settings))
+        return true;
+    if (needs_fields)
+        buffer_format(survey_notice(survey),
+                      "read as a WebDataset, which has fields but here no labels; if its folders "
+                      "are classes, give --format tar, and else --format webdataset");
+    else
+        buffer_format(survey_notice(survey),
+                      "its folders are read as classes, passing over files such as %.*s; "
+                      "--format webdataset makes those fields instead",
+                      BYTES_ARG(signs->side_file));
+    return true;
+}
+
+/* Such as cat.1.jpg and cat.2.jpg, which a WebDataset would take for one sample. */
+static bool holds_only_dotted_names(const Signs *signs) {
+    return signs->images && signs->has_shared_keys && !signs->has_labels &&
+           !signs->side_file.size && !has_image_fields(signs);
+}
+
+bool tar_choose_framing(Survey *survey, Window *window, Error *error) {
+    const Settings *settings = survey->catalog.settings;
+    Signs signs = {0};
+    if (!read_signs(survey, window, &signs, error))
+        return false;
+    bool names_labels = label_columns(settings->label).size > 0;
+    if (signs.folder.size && !signs.has_labels && !names_labels && !settings->format)
+        return choose_for_folders(survey, window, &signs, error);
+    bool holds_files =
+        signs.folder.size ? settings->format != NULL : holds_only_dotted_names(&signs);
+    if (!holds_files || names_labels || settings->path)
+        survey->catalog.framing = &WEBDATASET_FRAMING;
+    return true;
+}
