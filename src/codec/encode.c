@@ -3,7 +3,7 @@
 #include <png.h>
 
 #include "codec/decoder.h"
-#include "codec/libjpeg_support.h"
+#include "codec/jpeg/libjpeg_support.h"
 
 /* Lets libjpeg write at the end of a Buffer. */
 typedef struct {

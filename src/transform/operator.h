@@ -4,8 +4,8 @@
 
 #include "base/random.h"
 #include "transform/finish.h"
+#include "transform/sample/subject.h"
 #include "transform/schema.h"
-#include "transform/subject.h"
 
 typedef struct Operator Operator;
 typedef struct Planner Planner;

@@ -1,7 +1,7 @@
 /* Operators that change colours and leave every pixel in its place. */
 #include "kernel/color.h"
-#include "transform/adjust.h"
 #include "transform/operators/builtin.h"
+#include "transform/sample/adjust.h"
 
 /* One adjustment, by a fixed amount. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* torchvision's AutoAugment, RandAugment, TrivialAugmentWide and AugMix. */
-#include "transform/adjust.h"
 #include "transform/operators/builtin.h"
+#include "transform/sample/adjust.h"
 
 /* RandAugment and TrivialAugmentWide draw from those before INVERT. */
 typedef enum {

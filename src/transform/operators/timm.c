@@ -1,8 +1,8 @@
 /* timm's RandAugment. Its changes, magnitudes and chances all differ from torchvision's. */
 #include <stdlib.h>
 
-#include "transform/adjust.h"
 #include "transform/operators/builtin.h"
+#include "transform/sample/adjust.h"
 
 /* A magnitude of 10 is a level of 1. */
 enum { FULL_MAGNITUDE = 10 };

@@ -1,4 +1,4 @@
-#include "transform/subject.h"
+#include "transform/sample/subject.h"
 
 #include <math.h>
 

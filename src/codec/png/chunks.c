@@ -1,4 +1,4 @@
-#include "codec/png_chunks.h"
+#include "codec/png/chunks.h"
 
 #include <ctype.h>
 

@@ -1,10 +1,10 @@
-#include "codec/libjpeg_reader.h"
+#include "codec/jpeg/libjpeg_reader.h"
 
 #include <stdlib.h>
 
 #include "base/bounds.h"
 #include "base/memory.h"
-#include "codec/libjpeg_support.h"
+#include "codec/jpeg/libjpeg_support.h"
 
 enum { SMOOTHED_COEFFICIENTS = 10 };
 

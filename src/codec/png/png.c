@@ -2,8 +2,8 @@
 #include <png.h>
 
 #include "codec/codec.h"
-#include "codec/png_chunks.h"
-#include "codec/png_rows.h"
+#include "codec/png/chunks.h"
+#include "codec/png/rows.h"
 
 enum { HEADER_SIZE = 13 };
 

@@ -1,4 +1,4 @@
-#include "transform/canvas.h"
+#include "transform/sample/canvas.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-#include "codec/png_rows.h"
+#include "codec/png/rows.h"
 
-#include "codec/png_chunks.h"
+#include "codec/png/chunks.h"
 
 /* A pixel of up to 4 bytes. Each depends on the one before, so vectors can't go further. */
 typedef int16_t Lanes __attribute__((vector_size(16)));

@@ -1,7 +1,7 @@
 /* Changes of colour that several operators share. */
 #pragma once
 
-#include "transform/canvas.h"
+#include "transform/sample/canvas.h"
 
 /* Beside each is what its amount means. */
 typedef enum {

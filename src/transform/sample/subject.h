@@ -1,8 +1,8 @@
 /* What operators work on: one sample's image, with the mask and boxes that move along with it. */
 #pragma once
 
-#include "transform/canvas.h"
-#include "transform/projection.h"
+#include "transform/sample/canvas.h"
+#include "transform/sample/projection.h"
 
 /* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
 typedef struct {

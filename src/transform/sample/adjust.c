@@ -1,4 +1,4 @@
-#include "transform/adjust.h"
+#include "transform/sample/adjust.h"
 
 #include "kernel/color.h"
 

@@ -1,7 +1,7 @@
 /* JPEG: finds the orientation, and chooses between the fast path and libjpeg-turbo. */
 #include "codec/codec.h"
 #include "codec/fastjpeg/fastjpeg.h"
-#include "codec/libjpeg_reader.h"
+#include "codec/jpeg/libjpeg_reader.h"
 #include "codec/orientation.h"
 
 enum { MARKER_RST0 = 0xd0, MARKER_EOI = 0xd9, MARKER_SOS = 0xda, MARKER_APP1 = 0xe1 };

@@ -1,4 +1,4 @@
-#include "transform/projection.h"
+#include "transform/sample/projection.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "codec/libjpeg_support.h"
+#include "codec/jpeg/libjpeg_support.h"
 
 #include <jerror.h>
 

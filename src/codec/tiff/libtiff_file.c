@@ -1,4 +1,4 @@
-#include "codec/libtiff_file.h"
+#include "codec/tiff/libtiff_file.h"
 
 #include "base/library.h"
 #include "codec/codec.h"

@@ -1,9 +1,9 @@
 /* A TIFF file's first page. libtiff decompresses; samples become pixels here, as in Pillow. */
 #include "base/bounds.h"
 #include "codec/codec.h"
-#include "codec/libtiff_file.h"
 #include "codec/orientation.h"
 #include "codec/samples.h"
+#include "codec/tiff/libtiff_file.h"
 
 /* What the tags say about the samples. */
 typedef struct {
