@@ -39,26 +39,31 @@ static bool skip_string(Bytes *rest) {
     return false;
 }
 
-/* A number's exact form is checked by whoever converts it. */
+static inline bool is_digit(uint8_t byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+/* Its exact form is checked by whoever converts it. */
+static inline bool skip_number(Bytes *rest) {
+    const uint8_t *start = rest->data, *end = start + rest->size, *at = start;
+    while (at < end && (is_digit(*at) || *at == '.' || *at == '-' ||
+                        (at > start && (*at == 'e' || *at == 'E' || *at == '+'))))
+        at++;
+    if (at == start || !is_digit(at[-1]))
+        return false;
+    *rest = bytes_between(at, end);
+    return true;
+}
+
 static bool skip_word(Bytes *rest) {
     static const char *const WORDS[] = {"null", "true", "false", "NaN", "Infinity", "-Infinity"};
-    size_t size = 0;
-    for (; size < rest->size; size++) {
-        uint8_t byte = rest->data[size];
-        if ((byte < '0' || byte > '9') && byte != '.' && byte != '-' &&
-            (size == 0 || (byte != 'e' && byte != 'E' && byte != '+')))
-            break;
-    }
-    for (size_t i = 0; (size == 0 || !isdigit(rest->data[size - 1])) && i < COUNT_OF(WORDS); i++) {
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++) {
         if (bytes_start_with(*rest, WORDS[i], strlen(WORDS[i]))) {
             advance(rest, strlen(WORDS[i]));
             return true;
         }
     }
-    if (size == 0 || !isdigit(rest->data[size - 1]))
-        return false;
-    advance(rest, size);
-    return true;
+    return false;
 }
 
 JsonItems json_items(Bytes container) {
@@ -73,7 +78,7 @@ JsonItems json_items(Bytes container) {
 }
 
 /* A comma before the closer is forgiven. */
-bool json_next_name(JsonItems *items, Bytes *name) {
+static inline bool enter_item(JsonItems *items, Bytes *name) {
     Bytes *rest = &items->rest;
     if (items->failed)
         return false;
@@ -95,16 +100,20 @@ static bool skip_value(JsonItems *outer, int depth) {
     Bytes *rest = &outer->rest;
     *rest = json_skip_space(*rest);
     if (!json_is_object(*rest) && !json_is_array(*rest))
-        return bytes_start_with(*rest, "\"", 1) ? skip_string(rest) : skip_word(rest);
+        return skip_number(rest) || skip_string(rest) || skip_word(rest);
     outer->is_too_deep = depth == LIMIT_NESTING;
     if (outer->is_too_deep)
         return false;
     JsonItems items = json_items(*rest);
-    for (Bytes name; json_next_name(&items, &name);)
+    for (Bytes name; enter_item(&items, &name);)
         items.failed = !skip_value(&items, depth + 1);
     *rest = items.rest;
     outer->is_too_deep = items.is_too_deep;
     return !items.failed;
+}
+
+bool json_next_name(JsonItems *items, Bytes *name) {
+    return enter_item(items, name);
 }
 
 bool json_next_value(JsonItems *items, Bytes *value) {
