@@ -23,8 +23,9 @@ static void print_mean(const stoker_batch *batch) {
 
 int main(int argc, char **argv) {
     (void)argc;
+    const char *const *words = (const char *const *)argv + 1; /* ends with NULL, as argv does */
     stoker_error error;
-    stoker_loader *loader = stoker_open((const char *const *)argv + 1, 0, &error);
+    stoker_loader *loader = stoker_open(words, 0, &error);
     stoker_status status = loader ? STOKER_OK : error.status;
     while (status == STOKER_OK || status == STOKER_AGAIN) {
         stoker_batch *batch;

@@ -43,11 +43,14 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def make_loaders(arguments: argparse.Namespace) -> tuple[Any, Any]:
-    make = stoker.Loader if arguments.loader == "stoker" else DataLoader
+    loader_class = stoker.Loader if arguments.loader == "stoker" else DataLoader
     train = ImageFolder(arguments.data / "train", TRAIN_TRANSFORM)
     test = ImageFolder(arguments.data / "test", TEST_TRANSFORM)
     generator = torch.Generator().manual_seed(arguments.seed)
-    return make(train, arguments.batch_size, shuffle=True, generator=generator), make(test, 256)
+    return (
+        loader_class(train, batch_size=arguments.batch_size, shuffle=True, generator=generator),
+        loader_class(test, batch_size=256),
+    )
 
 
 def sum_over_ranks(*numbers: int) -> list[int]:
@@ -55,6 +58,12 @@ def sum_over_ranks(*numbers: int) -> list[int]:
     if dist.is_initialized():
         dist.all_reduce(total)
     return total.tolist()
+
+
+def must_stop(stop: threading.Event) -> bool:
+    """The signal reaches the ranks at different moments, and all must stop at the same step."""
+    (signalled_ranks,) = sum_over_ranks(int(stop.is_set()))
+    return signalled_ranks > 0
 
 
 def record_samples(prefix: str, rank: int, batch: stoker.Batch) -> None:
@@ -78,6 +87,7 @@ def measure_accuracy(model: nn.Module, loader: Any) -> float:
 
 
 def save(path: Path, parts: dict[str, Any]) -> None:
+    """Renames a whole file into place, so that a kill can't damage the last checkpoint."""
     unfinished = path.with_name(path.name + ".part")
     torch.save({name: part.state_dict() for name, part in parts.items()}, unfinished)
     unfinished.replace(path)
@@ -100,7 +110,7 @@ def train(arguments: argparse.Namespace, rank: int, stop: threading.Event) -> No
     first_epoch = 0
     if arguments.checkpoint and arguments.checkpoint.exists():
         first_epoch = restore(arguments.checkpoint, parts)
-    shared = nn.parallel.DistributedDataParallel(model) if dist.is_initialized() else model
+    wrapped = nn.parallel.DistributedDataParallel(model) if dist.is_initialized() else model
 
     for epoch in range(first_epoch, arguments.epochs):
         if arguments.loader == "stoker":
@@ -108,12 +118,11 @@ def train(arguments: argparse.Namespace, rank: int, stop: threading.Event) -> No
         for batch in train_loader:
             images, labels = batch
             optimizer.zero_grad()
-            nn.functional.cross_entropy(shared(images), labels).backward()
+            nn.functional.cross_entropy(wrapped(images), labels).backward()
             optimizer.step()
             if arguments.record:
                 record_samples(arguments.record, rank, batch)
-            # The signal reaches the ranks at different moments, and all must stop at one step.
-            if arguments.checkpoint and sum_over_ranks(stop.is_set()) != [0]:
+            if arguments.checkpoint and must_stop(stop):
                 if rank == 0:
                     save(arguments.checkpoint, parts)
                     print(f"saved after batch {batch.number} of epoch {epoch}")

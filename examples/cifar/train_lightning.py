@@ -47,7 +47,7 @@ def main() -> None:
         enable_checkpointing=False,
         enable_progress_bar=False,
     )
-    trainer.fit(Classifier(len(train.dataset.class_to_idx)), train, test)
+    trainer.fit(Classifier(len(train.dataset.classes)), train, test)
     if trainer.is_global_zero:
         print(f"{trainer.global_step} steps: accuracy {trainer.callback_metrics['accuracy']:.3f}")
 

@@ -1,13 +1,14 @@
-"""Draws a small data set of class folders: python make_data.py FOLDER."""
+"""Draws a small data set of class folders."""
 
+import argparse
 import random
-import sys
 from pathlib import Path
 
 from PIL import Image, ImageDraw
 
 CLASSES = ("cross", "disc", "ring", "square", "triangle")
-IMAGES_A_CLASS = 400
+IMAGES_PER_CLASS = 400
+LINE_WIDTH = 9
 
 
 def draw_shape(name: str, chance: random.Random) -> Image.Image:
@@ -21,12 +22,12 @@ def draw_shape(name: str, chance: random.Random) -> Image.Image:
     radius = min(width, height) * chance.uniform(0.24, 0.36)
     box = (x - radius, y - radius, x + radius, y + radius)
     if name == "cross":
-        pen.line(box, ink, 9)
-        pen.line((box[0], box[3], box[2], box[1]), ink, 9)
+        pen.line(box, ink, LINE_WIDTH)
+        pen.line((box[0], box[3], box[2], box[1]), ink, LINE_WIDTH)
     elif name == "disc":
         pen.ellipse(box, ink)
     elif name == "ring":
-        pen.ellipse(box, outline=ink, width=9)
+        pen.ellipse(box, outline=ink, width=LINE_WIDTH)
     elif name == "square":
         pen.rectangle(box, ink)
     else:
@@ -34,13 +35,19 @@ def draw_shape(name: str, chance: random.Random) -> Image.Image:
     return image
 
 
-def main(root: Path) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    root = parser.parse_args().folder
+    if any((root / name).exists() for name in CLASSES):
+        parser.error(f"{root} holds class folders already; remove them, or name another folder")
+
     chance = random.Random(0)
     for name in CLASSES:
         (root / name).mkdir(parents=True)
-        for number in range(IMAGES_A_CLASS):
+        for number in range(IMAGES_PER_CLASS):
             draw_shape(name, chance).save(root / name / f"{number:03}.jpg", quality=90)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -7,7 +7,9 @@ import stoker
 from numpy.typing import NDArray
 
 Array = NDArray[np.float32]
-HIDDEN, MOST_CLASSES, LEARNING_RATE = 96, 1000, 0.05
+HIDDEN = 96
+MOST_CLASSES = 1000  # a stream doesn't say how many there are
+LEARNING_RATE = 0.05
 
 
 class Network:
@@ -37,7 +39,8 @@ def main() -> None:
         results = []
         for images, labels in batches:
             pixels = images.reshape(len(images), -1).astype(np.float32, copy=False)
-            network = network or Network(pixels.shape[1])
+            if network is None:  # the first batch tells the images' size
+                network = Network(pixels.shape[1])
             results.append(network.learn(pixels, labels))
         loss, accuracy = np.mean(results, axis=0)
         print(f"epoch {epoch}: loss {loss:.2f}, accuracy {accuracy:.0%}", flush=True)
