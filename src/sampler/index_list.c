@@ -23,17 +23,35 @@ static void end_batch(IndexList *list) {
         buffer_append(&list->line_ends, &end, sizeof end);
 }
 
+static Bytes first_word(Bytes text) {
+    size_t length = 0;
+    while (length < text.size && !is_separator(text.data[length]))
+        length++;
+    return (Bytes){text.data, length};
+}
+
 static bool next_word(IndexList *list, Bytes *line, Bytes *word) {
     for (; line->size && is_separator(*line->data); *line = bytes_after(*line, 1)) {
         if (*line->data == ']')
             end_batch(list);
     }
-    size_t length = 0;
-    while (length < line->size && !is_separator(line->data[length]))
-        length++;
-    *word = text_trim((Bytes){line->data, length});
-    *line = bytes_after(*line, length);
-    return length > 0 && !starts_comment(*word);
+    Bytes whole = first_word(*line);
+    *word = text_trim(whole);
+    *line = bytes_after(*line, whole.size);
+    return whole.size > 0 && !starts_comment(*word);
+}
+
+/* Whether `word`, which lies in `line`, starts a quoted cell such as "1,234". */
+static bool starts_thousands(Bytes line, Bytes word) {
+    enum { GROUP = 3 };
+    if (word.data == line.data || word.data[-1] != '"' || word.size > GROUP)
+        return false;
+    Bytes rest = bytes_between(word.data + word.size, line.data + line.size);
+    int groups = 0;
+    for (; bytes_start_with(rest, ",", 1) && first_word(bytes_after(rest, 1)).size == GROUP;
+         groups++)
+        rest = bytes_after(rest, 1 + GROUP);
+    return groups > 0 && bytes_start_with(rest, "\"", 1);
 }
 
 static bool holds_any(Bytes text, const char *wanted) {
@@ -46,7 +64,7 @@ static bool holds_any(Bytes text, const char *wanted) {
 
 static bool read_line(IndexList *list, Bytes line, uint64_t sample_count, Error *error) {
     line = text_trim(line);
-    if (line.size == 0 || starts_comment(line))
+    if (line.size == 0 || starts_comment(first_word(line)))
         return true;
     if (index_list_length(list) == 0 && !holds_any(line, "0123456789#")) {
         while (line.size && is_separator(line.data[line.size - 1]))
@@ -54,12 +72,16 @@ static bool read_line(IndexList *list, Bytes line, uint64_t sample_count, Error 
         return !holds_any(line, ",;\t") ||
                FAIL(error, ERROR_USAGE, "this heads several columns; keep only the indices");
     }
-    for (Bytes word; next_word(list, &line, &word);) {
+    for (Bytes rest = line, word; next_word(list, &rest, &word);) {
         int64_t index;
         if (word.size == 0)
             continue;
         if (!text_to_integer(word, &index))
             return FAIL(error, ERROR_USAGE, "'%.*s' is not a sample's number", BYTES_ARG(word));
+        if (starts_thousands(line, word))
+            return FAIL(error, ERROR_USAGE,
+                        "a comma within quotes may part numbers or thousands; remove the quotes, "
+                        "or the comma");
         if (index < 0 || (uint64_t)index >= sample_count)
             return FAIL(error, ERROR_USAGE,
                         "there is no sample %" PRId64 "; the source has 0 to %" PRIu64, index,

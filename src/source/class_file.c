@@ -20,11 +20,13 @@ typedef struct {
     const NameTable *wanted;
     Entry *entries;
     size_t count;
+    bool has_more_columns; /* than a number and a name, by its header */
     Arena *arena;
     Error *error;
 } ClassFile;
 
-static const char SEPARATORS[] = "\t,;:= ";
+#define DELIMITERS "\t,;"
+#define SEPARATORS DELIMITERS ":= "
 
 static Bytes slice(Bytes text, size_t start, size_t end) {
     return (Bytes){text.data + start, end - start};
@@ -67,6 +69,18 @@ static Bytes name_in_json(const ClassFile *file, Bytes value) {
     return json_text(name, file->arena);
 }
 
+/* Either the key or the value is the number. Hugging Face's label2id has it in quotes. */
+static bool number_by_key(Bytes key, Bytes value, Entry *entry) {
+    if (!text_to_integer(value, &entry->number)) {
+        if (text_to_integer(key, &entry->number))
+            return true;
+        if (json_is_array(value) || !text_to_integer(entry->name, &entry->number))
+            return false;
+    }
+    entry->name = key;
+    return true;
+}
+
 /* An array of names, or an object that maps names to numbers or numbers to names. ImageNet's maps
  * each number to an id and a name. */
 static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
@@ -76,9 +90,7 @@ static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
                        .number = (int64_t)(entries->size / sizeof entry),
                        .line = 1};
         key = json_text(key, file->arena);
-        if (key.size && text_to_integer(value, &entry.number))
-            entry.name = key;
-        else if (key.size && !text_to_integer(key, &entry.number))
+        if (key.size && !number_by_key(key, value, &entry))
             return FAIL(file->error, ERROR_DATA, "%s: '%.*s' has no whole number", file->path,
                         BYTES_ARG(key));
         buffer_append(entries, &entry, sizeof entry);
@@ -129,6 +141,13 @@ static bool is_header(Bytes line) {
     return balance > 0;
 }
 
+static size_t count_delimiters(Bytes line) {
+    size_t count = 0;
+    for (size_t i = 0; i < line.size; i++)
+        count += strchr(DELIMITERS, line.data[i]) != NULL;
+    return count;
+}
+
 static bool has_space(const Entry *entry) {
     return memchr(entry->name.data, ' ', entry->name.size) != NULL;
 }
@@ -157,8 +176,12 @@ static void drop_title(ClassFile *file) {
         notice("%s: line %" PRIu64 " is taken for class 0; if it is a title, remove it", file->path,
                first->line);
     }
-    if (file->count > 1 && is_header(file->entries->name) &&
-        !is_wanted(file, file->entries->name)) {
+}
+
+static void drop_header(ClassFile *file) {
+    Bytes first = file->entries->name;
+    if (file->count > 1 && is_header(first) && !is_wanted(file, first)) {
+        file->has_more_columns = count_delimiters(first) > 1;
         file->entries++;
         file->count--;
     }
@@ -207,7 +230,7 @@ static bool as_first_word(Entry *entry) {
 
 static bool as_first_cell(Entry *entry) {
     size_t size = 0;
-    while (size < entry->name.size && !strchr("\t,;", entry->name.data[size]))
+    while (size < entry->name.size && !strchr(DELIMITERS, entry->name.data[size]))
         size++;
     entry->name = bare(slice(entry->name, 0, size));
     return true;
@@ -220,8 +243,8 @@ static bool as_number_then_cell(Entry *entry) {
 /* Takes the first reading that finds the most of the wanted names. "grade 1" may be a name, so a
  * number at the end counts only if it finds more, or if the numbers start at 0. */
 static void choose_reading(ClassFile *file) {
-    static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_name_then_number,
-                                                as_whole_line,       as_number_then_cell,
+    static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_number_then_cell,
+                                                as_name_then_number, as_whole_line,
                                                 as_first_cell,       as_first_word};
     const Entry *lines = file->entries;
     size_t best_score = 0;
@@ -237,13 +260,40 @@ static void choose_reading(ClassFile *file) {
         }
         if (!fits)
             continue;
-        bool wins_ties = has_zero || READINGS[i] == as_number_then_name;
+        bool wins_ties = READINGS[i] == as_number_then_name
+                             ? !file->has_more_columns
+                             : has_zero || READINGS[i] == as_number_then_cell;
         size_t score = 1 + 2 * count_wanted(file, entries, file->count) + wins_ties;
         if (score > best_score) {
             best_score = score;
             file->entries = entries;
         }
     }
+}
+
+/* One stray line in a table of numbered classes would make names of all its rows. "grade 0" may be
+ * a name, and so may a row that the source uses whole. */
+static bool check_numbering(const ClassFile *file) {
+    const Entry *stray = NULL;
+    size_t numbered = 0;
+    bool has_zero = false;
+    for (const Entry *line = file->entries; line < file->entries + file->count; line++) {
+        Entry leading = *line, trailing = *line;
+        const Entry *read = as_number_then_name(&leading) ? &leading : NULL;
+        if (!read && count_delimiters(line->name) && as_name_then_number(&trailing))
+            read = &trailing;
+        if (read && is_wanted(file, line->name))
+            return true;
+        numbered += read != NULL;
+        has_zero |= read && read->number == 0;
+        if (!read && !stray)
+            stray = line;
+    }
+    return !stray || !has_zero || 2 * numbered < file->count ||
+           FAIL(file->error, ERROR_DATA,
+                "%s: line %" PRIu64 ": '%.*s' has no number, unlike other classes; give it one, or "
+                "remove the line",
+                file->path, stray->line, BYTES_ARG(stray->name));
 }
 
 static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const char *name) {
@@ -304,6 +354,9 @@ static bool read_map(ClassFile *file, Bytes text, Buffer *entries, ClassMap *map
         return FAIL(file->error, ERROR_DATA, "%s: names no class; write one a line", file->path);
     if (!is_json) {
         drop_title(file);
+        drop_header(file);
+        if (!check_numbering(file))
+            return false;
         choose_reading(file);
     }
     return make_map(file, map);

@@ -43,6 +43,7 @@ Test(classes, a_class_file_is_read_as_people_save_it) {
         "cat house cat, Felis\nbee honey bee\nant emmet\n",
         "[\"cat\", \"bee\", \"ant\"]",
         "[{\"name\": \"cat\"}, {\"legs\": 6, \"name\": \"bee\"}, {\"id\": \"ant\"}]",
+        "{\"ant\": \"2\", \"bee\": \"1\", \"cat\": \"0\"}",
         "{\"ant\": 2, \"bee\": 1, \"cat\": 0}",
         "{\"0\": [\"cat\", \"Felis\"], \"1\": \"bee\", \"2\": [\"n2\", \"ant\"]}",
     };
@@ -65,6 +66,18 @@ Test(classes, faulty_json_is_not_read_as_lines) {
     expect_refusal("list.txt --classes python", "error", "python: line 1: not valid JSON");
     expect_refusal("list.txt --classes deep", "error", "nested more than 64 deep");
     expect_listing("list.txt --classes lines", "a.jpg=1 {[none],bee}");
+}
+
+Test(classes, a_table_names_numbered_labels) {
+    scratch_write_text("list.txt", "a.jpg 1\n");
+    scratch_write_text("wide", "id,name,note\n1,bee,x\n0,cat,y\n");
+    scratch_write_text("long", "id,name\n1,bee\n0,cat, Felis\n");
+    scratch_write_text("stray", "Animals\nid,name\n1,bee\n0,cat\n");
+    scratch_write_text("grades", "grade 0\ngrade 1\nother\n");
+    expect_listing("list.txt --classes wide", "a.jpg=1 {cat,bee}");
+    expect_listing("list.txt --classes long", "a.jpg=1 {cat, Felis,bee}");
+    expect_refusal("list.txt --classes stray", "error", "stray: line 1: 'Animals' has no number");
+    expect_listing("list.txt --classes grades", "a.jpg=1 {grade 0,grade 1,other}");
 }
 
 Test(classes, a_name_may_end_in_a_number) {
