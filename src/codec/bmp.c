@@ -4,6 +4,7 @@
 #include "codec/samples.h"
 
 enum { FILE_HEADER_SIZE = 14, OS2_HEADER_SIZE = 12, INFO_HEADER_SIZE = 40, MASKS_SIZE = 12 };
+enum { LONGEST_INFO_HEADER = 124, DATA_OFFSET_AT = 10 };
 enum { PLAIN, RUNS_OF_8_BITS, RUNS_OF_4_BITS, BIT_FIELDS };
 enum { END_OF_ROW, END_OF_IMAGE, JUMP }; /* what follows a run's length of 0 */
 
@@ -64,7 +65,7 @@ static bool bmp_open(CodecFile *file, Error *error) {
     Bitmap *bitmap = file->state;
     Bytes info = bytes_after(file->encoded, FILE_HEADER_SIZE);
     size_t size = info.size >= 4 ? load_le32(info.data) : INFO_HEADER_SIZE;
-    if (size != OS2_HEADER_SIZE && (size < INFO_HEADER_SIZE || size > 124))
+    if (size != OS2_HEADER_SIZE && (size < INFO_HEADER_SIZE || size > LONGEST_INFO_HEADER))
         return codec_fail_damaged("BMP", "its header is of an unknown kind", error);
     if (info.size < size)
         return codec_fail_truncated("BMP", error);
@@ -88,7 +89,7 @@ static bool bmp_open(CodecFile *file, Error *error) {
     bitmap->colors = bytes_after(info, size);
     bitmap->colors.size = MIN(bitmap->colors.size, colors_size);
     /* Some writers leave the offset out, or forget to count the palette. */
-    size_t offset = load_le32(file->encoded.data + 10);
+    size_t offset = load_le32(file->encoded.data + DATA_OFFSET_AT);
     if (offset == 0 || offset == FILE_HEADER_SIZE + size)
         offset = FILE_HEADER_SIZE + size + colors_size;
     bitmap->data = bytes_after(file->encoded, offset);
@@ -132,6 +133,24 @@ static bool read_plain(const Bitmap *bitmap, const Raster *raster) {
     return true;
 }
 
+/* The bytes of a run or an escape, without its padding. */
+static size_t run_size(const uint8_t *code, int bits) {
+    if (code[0] > 0 || code[1] < JUMP)
+        return 2;
+    return code[1] == JUMP ? 4 : 2 + DIVIDE_UP(code[1] * bits, 8);
+}
+
+/* A length and the byte to repeat; or 0, a length, and that many samples. Returns the pixels
+ * written, which are no more than `room`. */
+static int unpack_run(const uint8_t *code, int bits, int room, uint8_t *out) {
+    bool is_literal = code[0] == 0;
+    int count = MIN(is_literal ? code[1] : code[0], room);
+    for (int i = 0; i < count; i++)
+        out[i] = (uint8_t)(is_literal ? packed_sample(code + 2, i, bits)
+                                      : packed_sample(code + 1, i % (8 / bits), bits));
+    return count;
+}
+
 static bool read_runs(const Bitmap *bitmap, const Raster *raster) {
     int bits = bitmap->compression == RUNS_OF_4_BITS ? 4 : 8;
     int width = raster->area.width;
@@ -139,29 +158,21 @@ static bool read_runs(const Bitmap *bitmap, const Raster *raster) {
     raster_fill(raster, 0);
     Bytes rest = bitmap->data;
     for (int x = 0, y = 0; y < height && (x < width || y < height - 1);) {
-        if (rest.size < 2)
+        const uint8_t *code = rest.data;
+        if (rest.size < 2 || rest.size < run_size(code, bits))
             return false;
-        int length = rest.data[0];
-        int code = rest.data[1];
-        bool is_literal = length == 0 && code > JUMP;
-        size_t size = 2 + (is_literal                    ? DIVIDE_UP(code * bits, 8)
-                           : length == 0 && code == JUMP ? 2
-                                                         : 0);
-        if (rest.size < size)
-            return false;
-        if (length || is_literal) {
-            uint8_t *out = stored_row(bitmap, raster, y);
-            for (int i = 0; i < (is_literal ? code : length) && x < width; i++)
-                out[x++] =
-                    (uint8_t)(is_literal ? packed_sample(rest.data + 2, i, bits)
-                                         : packed_sample(rest.data + 1, i % (8 / bits), bits));
-        } else if (code == END_OF_IMAGE) {
+        if (code[0] > 0 || code[1] > JUMP) {
+            x += unpack_run(code, bits, width - x, stored_row(bitmap, raster, y) + x);
+        } else if (code[1] == JUMP) {
+            x = MIN(x + code[2], width);
+            y += code[3];
+        } else if (code[1] == END_OF_IMAGE) {
             break;
         } else {
-            x = code == JUMP ? MIN(x + rest.data[2], width) : 0;
-            y += code == JUMP ? rest.data[3] : 1;
+            x = 0;
+            y++;
         }
-        rest = bytes_after(rest, ROUND_UP(size, 2));
+        rest = bytes_after(rest, ROUND_UP(run_size(code, bits), 2));
     }
     return true;
 }

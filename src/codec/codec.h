@@ -1,4 +1,5 @@
-/* What an image format gives the decoder. A format is one file here and one line in codec.c. */
+/* What an image format gives the decoder. A format is one file or folder here, and one entry in
+ * codec.c. */
 #pragma once
 
 #include "codec/decoder.h"

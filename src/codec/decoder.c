@@ -6,6 +6,7 @@
 #include "base/bounds.h"
 #include "base/clock.h"
 #include "base/memory.h"
+#include "codec/cells.h"
 #include "codec/codec.h"
 #include "codec/orientation.h"
 
@@ -148,20 +149,12 @@ static bool fetch(Decoder *decoder, Rect region, int shrink, Error *error) {
     return ok;
 }
 
-/* The pixels of the shrunk image that `region` touches. */
-static Rect shrink_region(Rect region, int shrink) {
-    int left = region.left / shrink;
-    int top = region.top / shrink;
-    return (Rect){left, top, DIVIDE_UP(region.left + region.width, shrink) - left,
-                  DIVIDE_UP(region.top + region.height, shrink) - top};
-}
-
 static bool read_region(Decoder *decoder, Rect region, int shrink, ShrunkImage *out, Error *error) {
     uint64_t start = clock_now();
     int turn = decoder->turn;
     int width = (int)decoder->file.width;
     int height = (int)decoder->file.height;
-    region = shrink_region(orientation_stored_region(turn, region, width, height), shrink);
+    region = cells_of(orientation_stored_region(turn, region, width, height), shrink, shrink);
     bool ok = fetch(decoder, region, shrink, error);
     if (ok) {
         Arena *arena = &decoder->read_arena;

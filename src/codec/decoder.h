@@ -48,8 +48,7 @@ bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error);
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error);
 
-/* Opens and reads the mask of `image`, which must be of its size, in a decoder with `keep_indices`.
- */
+/* Opens and reads the mask of `image`, which must be of its size. It needs `keep_indices`. */
 bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
                        Error *error);
 

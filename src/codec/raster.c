@@ -1,5 +1,7 @@
 #include "codec/raster.h"
 
+#include "kernel/color.h"
+
 typedef struct {
     const uint8_t *pixels;
     int width;
@@ -18,7 +20,7 @@ static void gray_to_rgb(Row row, uint8_t *restrict out) {
 static void rgb_to_gray(Row row, uint8_t *restrict out) {
     const uint8_t *in = row.pixels;
     for (int x = 0; x < row.width; x++, in += 3)
-        out[x] = (uint8_t)((in[0] * 19595 + in[1] * 38470 + in[2] * 7471 + 0x8000) >> 16);
+        out[x] = color_gray_of(in[0], in[1], in[2]);
 }
 
 static void bilevel_to_gray(Row row, uint8_t *restrict out) {

@@ -1,11 +1,11 @@
 #include "core/spans.h"
 
 static void normalise(float *restrict out, const uint8_t *restrict pixels, size_t count,
-                      const Affine *restrict affine) {
+                      const SpanScales *restrict scales) {
     for (size_t at = 0; at < count; at += 3)
         for (size_t i = 0; i < 3 && at + i < count; i++) {
-            CoreScale by = {affine->scale[i], affine->remainder[i], affine->bias[i]};
-            out[at + i] = core_normalise(pixels[at + i], by) * affine->weight;
+            CoreScale by = {scales->scale[i], scales->remainder[i], scales->bias[i]};
+            out[at + i] = core_normalise(pixels[at + i], by) * scales->weight;
         }
 }
 

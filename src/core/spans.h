@@ -6,11 +6,14 @@
 #include "base/machine.h"
 #include "core/element.h"
 
-/* A CoreScale for each element, with a period of 3: long enough to load a vector at any phase. */
+/* Enough to load a vector of 8 at any of 3 phases. */
+enum { SPAN_SCALE_COUNT = 8 + 2 };
+
+/* A CoreScale for each element, with a period of 3. */
 typedef struct {
-    float scale[10], remainder[10], bias[10];
+    float scale[SPAN_SCALE_COUNT], remainder[SPAN_SCALE_COUNT], bias[SPAN_SCALE_COUNT];
     float weight; /* multiplies the result */
-} Affine;
+} SpanScales;
 
 typedef struct {
     uint32_t key[2], counter;
@@ -21,7 +24,7 @@ typedef struct {
 typedef void StoreSpan(void *out, const float *values, const float *more, size_t count);
 
 typedef struct {
-    void (*normalise)(float *out, const uint8_t *pixels, size_t count, const Affine *affine);
+    void (*normalise)(float *out, const uint8_t *pixels, size_t count, const SpanScales *scales);
     void (*draw_noise)(float *out, size_t count, Noise noise);
     StoreSpan *store[DTYPE_BF16 + 1];
 } Spans;

@@ -1,22 +1,21 @@
 /* A run that is no whole number of vectors ends with one that overlaps the last but one. */
-#include <immintrin.h>
-
-#include "base/macros.h"
 #include "core/spans.h"
+#include "kernel/loops/avx2.h"
 
 /* The batch is rarely in the cache, and the hardware stops fetching ahead at each page's end. */
 static inline void fetch_ahead(const void *address) {
-    __builtin_prefetch((const void *)((uintptr_t)address + 2048));
+    enum { BYTES_AHEAD = 2048 };
+    __builtin_prefetch((const void *)((uintptr_t)address + BYTES_AHEAD));
 }
 
 typedef struct {
     __m256 scale, remainder, bias;
 } Phase;
 
-static inline Phase phase_at(const Affine *affine, size_t at) {
-    return (Phase){_mm256_loadu_ps(affine->scale + at % 3),
-                   _mm256_loadu_ps(affine->remainder + at % 3),
-                   _mm256_loadu_ps(affine->bias + at % 3)};
+static inline Phase phase_at(const SpanScales *scales, size_t at) {
+    return (Phase){_mm256_loadu_ps(scales->scale + at % 3),
+                   _mm256_loadu_ps(scales->remainder + at % 3),
+                   _mm256_loadu_ps(scales->bias + at % 3)};
 }
 
 static inline void normalise_8(float *out, const uint8_t *pixels, Phase phase, __m256 weight) {
@@ -25,13 +24,13 @@ static inline void normalise_8(float *out, const uint8_t *pixels, Phase phase, _
     _mm256_storeu_ps(out, _mm256_fmadd_ps(values, phase.scale, rest) * weight);
 }
 
-static void normalise(float *out, const uint8_t *pixels, size_t count, const Affine *affine) {
+static void normalise(float *out, const uint8_t *pixels, size_t count, const SpanScales *scales) {
     if (count < 8) {
-        PORTABLE_SPANS.normalise(out, pixels, count, affine);
+        PORTABLE_SPANS.normalise(out, pixels, count, scales);
         return;
     }
-    Phase phases[3] = {phase_at(affine, 0), phase_at(affine, 8), phase_at(affine, 16)};
-    __m256 weight = _mm256_set1_ps(affine->weight);
+    Phase phases[3] = {phase_at(scales, 0), phase_at(scales, 8), phase_at(scales, 16)};
+    __m256 weight = _mm256_set1_ps(scales->weight);
     size_t at = 0;
     for (; at + 24 <= count; at += 24) {
         fetch_ahead(pixels + at);
@@ -42,7 +41,7 @@ static void normalise(float *out, const uint8_t *pixels, size_t count, const Aff
     }
     for (; at < count; at += 8) {
         size_t from = MIN(at, count - 8);
-        normalise_8(out + from, pixels + from, phase_at(affine, from), weight);
+        normalise_8(out + from, pixels + from, phase_at(scales, from), weight);
     }
 }
 
@@ -58,10 +57,6 @@ static void draw_noise(float *out, size_t count, Noise noise) {
     span_draw_noise(out + count - BLOCK, BLOCK, noise);
 }
 
-static inline __m128i pack_words(__m256i words) {
-    return _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
-}
-
 static inline void put_u8(void *out, size_t at, __m256 values) {
     values = _mm256_min_ps(_mm256_max_ps(values, _mm256_setzero_ps()), _mm256_set1_ps(255));
     __m128i words = pack_words(_mm256_cvttps_epi32(values + _mm256_set1_ps(0.5f)));
@@ -69,15 +64,11 @@ static inline void put_u8(void *out, size_t at, __m256 values) {
 }
 
 static inline void put_f16(void *out, size_t at, __m256 values) {
-    _mm_storeu_si128((__m128i *)((uint16_t *)out + at),
-                     _mm256_cvtps_ph(values, _MM_FROUND_TO_NEAREST_INT));
+    store_floats(DTYPE_F16, false, values, (uint16_t *)out + at);
 }
 
 static inline void put_bf16(void *out, size_t at, __m256 values) {
-    __m256i bits = _mm256_castps_si256(values);
-    __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
-    bits = _mm256_add_epi32(_mm256_add_epi32(bits, odd), _mm256_set1_epi32(0x7fff));
-    _mm_storeu_si128((__m128i *)((uint16_t *)out + at), pack_words(_mm256_srli_epi32(bits, 16)));
+    store_floats(DTYPE_BF16, false, values, (uint16_t *)out + at);
 }
 
 static inline __m256 load_sum(const float *values, const float *more, size_t at) {

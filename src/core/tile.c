@@ -13,7 +13,7 @@ struct Brush {
     const uint8_t *pixels;
     float *values;
     int depth; /* channels in a plane */
-    Affine affine;
+    SpanScales scales;
 };
 
 static CoreBox overlap(CoreBox a, CoreBox b) {
@@ -21,11 +21,11 @@ static CoreBox overlap(CoreBox a, CoreBox b) {
                      MIN(a.bottom, b.bottom)};
 }
 
-static void stroke_affine(const Brush *brush, int plane, int y, size_t begin, size_t end) {
+static void stroke_pixels(const Brush *brush, int plane, int y, size_t begin, size_t end) {
     (void)plane;
     (void)y;
     brush->tile->spans->normalise(brush->values + (begin - brush->tile->begin),
-                                  brush->pixels + begin, end - begin, &brush->affine);
+                                  brush->pixels + begin, end - begin, &brush->scales);
 }
 
 static void stroke_noise(const Brush *brush, int plane, int y, size_t begin, size_t end) {
@@ -40,7 +40,7 @@ static void stroke_noise(const Brush *brush, int plane, int y, size_t begin, siz
                        core_noise_counter(row->erased, (CorePlace){channel, y, x}),
                        job->fill[channel],
                        job->noise[channel],
-                       brush->affine.weight};
+                       brush->scales.weight};
         if (brush->depth == 1) {
             brush->tile->spans->draw_noise(out, count, noise);
             return;
@@ -74,34 +74,34 @@ static void fill_box(const Brush *brush, int plane, CoreBox box, Stroke *stroke)
     }
 }
 
-static void set_affine(Brush *brush, int plane, const CoreScale scales[3]) {
-    for (size_t i = 0; i < COUNT_OF(brush->affine.scale); i++) {
+static void set_scales(Brush *brush, int plane, const CoreScale by_channel[3]) {
+    for (size_t i = 0; i < COUNT_OF(brush->scales.scale); i++) {
         size_t channel = brush->depth == 1 ? (size_t)plane : i % 3;
-        brush->affine.scale[i] = scales[channel].scale;
-        brush->affine.remainder[i] = scales[channel].remainder;
-        brush->affine.bias[i] = scales[channel].bias;
+        brush->scales.scale[i] = by_channel[channel].scale;
+        brush->scales.remainder[i] = by_channel[channel].remainder;
+        brush->scales.bias[i] = by_channel[channel].bias;
     }
 }
 
-/* A constant is painted as an affine map without scale. */
+/* A constant is painted as pixels with a scale of 0. */
 static void paint_plane(Brush *brush, int plane, CoreBox clip) {
     const CoreJob *job = brush->tile->job;
     const CoreRow *row = brush->row;
-    set_affine(brush, plane, job->scales);
-    fill_box(brush, plane, overlap(clip, (CoreBox){0, 0, row->width, row->height}), stroke_affine);
+    set_scales(brush, plane, job->scales);
+    fill_box(brush, plane, overlap(clip, (CoreBox){0, 0, row->width, row->height}), stroke_pixels);
     if (row->erased.right > row->erased.left) {
         const float *fill = job->fill;
-        set_affine(brush, plane,
+        set_scales(brush, plane,
                    (CoreScale[3]){{.bias = fill[0]}, {.bias = fill[1]}, {.bias = fill[2]}});
         fill_box(brush, plane, overlap(clip, row->erased),
-                 core_has_noise(job) ? stroke_noise : stroke_affine);
+                 core_has_noise(job) ? stroke_noise : stroke_pixels);
     }
     if (row->width < job->width || row->height < job->height) {
         CoreBox beside = {row->width, 0, job->width, row->height};
         CoreBox below = {0, row->height, job->width, job->height};
-        set_affine(brush, plane, (CoreScale[3]){{.bias = 0}});
-        fill_box(brush, plane, overlap(clip, beside), stroke_affine);
-        fill_box(brush, plane, overlap(clip, below), stroke_affine);
+        set_scales(brush, plane, (CoreScale[3]){{.bias = 0}});
+        fill_box(brush, plane, overlap(clip, beside), stroke_pixels);
+        fill_box(brush, plane, overlap(clip, below), stroke_pixels);
     }
 }
 
@@ -112,7 +112,7 @@ void tile_paint(const Tile *tile, int row, CoreBox clip, float weight, float *va
                    .pixels = tile->input + core_row_elements(job) * row,
                    .values = values,
                    .depth = job->layout == LAYOUT_NHWC ? job->channels : 1,
-                   .affine.weight = weight};
+                   .scales.weight = weight};
     size_t plane_size = (size_t)job->width * job->height * brush.depth;
     for (size_t plane = tile->begin / plane_size; plane * plane_size < tile->end; plane++)
         paint_plane(&brush, (int)plane, clip);

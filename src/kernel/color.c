@@ -171,3 +171,13 @@ void color_look_up(SimdLevel simd, const Image *source, const ColorTable *table,
     for (Run run = start_runs(source, target); next_run(&run);)
         kernels.look_up(table, run.in, run.count, source->channels, run.out);
 }
+
+void color_permute(const Image *source, const int order[3], const Image *target) {
+    int red = order[0], green = order[1], blue = order[2];
+    for (Run run = start_runs(source, target); next_run(&run);) {
+        for (size_t i = 0; i < 3 * run.count; i += 3) {
+            const uint8_t pixel[] = {run.in[i + red], run.in[i + green], run.in[i + blue]};
+            memcpy(run.out + i, pixel, sizeof pixel);
+        }
+    }
+}

@@ -19,6 +19,10 @@ ColorTable color_table_invert(void);
 ColorTable color_table_posterize(int bits);
 /* Inverts the values from `threshold` up. */
 ColorTable color_table_solarize(double threshold);
+/* Adds `gain` to the values under 128. */
+ColorTable color_table_solarize_add(int gain);
+/* Adds each channel's shift, clamps, and cuts off the fraction. */
+ColorTable color_table_shift(const double shifts[3]);
 ColorTable color_table_autocontrast(const Image *image);
 ColorTable color_table_equalize(const Image *image);
 
@@ -33,6 +37,14 @@ void color_sharpness(SimdLevel simd, const Image *source, double factor, const I
 /* Turns the hue by `turns`, from -0.5 to 0.5. */
 void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target);
 
+/* ITU-R 601's luma, in Pillow's fixed point. */
+static inline uint8_t color_gray_of(uint8_t red, uint8_t green, uint8_t blue) {
+    return (uint8_t)((19595 * red + 38470 * green + 7471 * blue + (1 << 15)) >> 16);
+}
+
 /* Puts each pixel's gray in every channel of `target`, which may have 1 or 3 whatever `source` has.
  * The two may be the same image only if they have equal channels. */
 void color_gray(SimdLevel simd, const Image *source, const Image *target);
+
+/* Channel c of `target` gets channel order[c] of `source`. Both have 3. */
+void color_permute(const Image *source, const int order[3], const Image *target);

@@ -23,6 +23,21 @@ ColorTable color_table_solarize(double threshold) {
     return same_for_all_channels(&table);
 }
 
+ColorTable color_table_solarize_add(int gain) {
+    ColorTable table;
+    for (int value = 0; value < 256; value++)
+        table.values[0][value] = (uint8_t)(value < 128 ? MIN(value + gain, 255) : value);
+    return same_for_all_channels(&table);
+}
+
+ColorTable color_table_shift(const double shifts[3]) {
+    ColorTable table;
+    for (int c = 0; c < 3; c++)
+        for (int value = 0; value < 256; value++)
+            table.values[c][value] = (uint8_t)CLAMP(value + shifts[c], 0, 255);
+    return table;
+}
+
 ColorTable color_table_invert(void) {
     return color_table_solarize(0);
 }

@@ -10,21 +10,13 @@
 #include "kernel/writer.h"
 
 static Axis horizontal_axis(const Resize *resize) {
-    return (Axis){resize->source_width,
-                  resize->window.left,
-                  resize->window.width,
-                  resize->filter,
-                  0,
-                  (double)resize->source_width / resize->width};
+    return (Axis){resize->source_width, resize->window.left, resize->window.width, resize->filter,
+                  .step = (double)resize->source_width / resize->width};
 }
 
 static Axis vertical_axis(const Resize *resize) {
-    return (Axis){resize->source_height,
-                  resize->window.top,
-                  resize->window.height,
-                  resize->filter,
-                  0,
-                  (double)resize->source_height / resize->height};
+    return (Axis){resize->source_height, resize->window.top, resize->window.height, resize->filter,
+                  .step = (double)resize->source_height / resize->height};
 }
 
 static Rect source_region(Axis horizontal, Axis vertical) {

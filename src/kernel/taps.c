@@ -57,6 +57,9 @@ static const struct {
     [FILTER_HAMMING] = {hamming_curve, 1, false},
 };
 
+/* A distance at which every weight is 0. */
+enum { BEYOND_ALL_CURVES = 100 };
+
 /* Pillow's weights have this many bits, which shows when thousands of pixels become one. */
 enum { PILLOW_SHIFT = 22 };
 
@@ -156,7 +159,7 @@ static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
             int position = taps->first[i] + tap;
             double distance = (position - centre_of(&sampling, taps->pixels[i]) + 0.5) * squeeze;
             int is_outside = (position < taps->begin[i]) | (position >= taps->end[i]);
-            row[i] = distance + 100 * is_outside; /* beyond the reach of every curve */
+            row[i] = distance + BEYOND_ALL_CURVES * is_outside;
         }
         FILTERS[axis->filter].curve(row, count);
         for (size_t i = 0; i < count; i++)

@@ -84,17 +84,17 @@ static void nearest_in_general(const Kernels *kernels, const Warp *warp, Image s
     }
 }
 
-enum { BORDER = 2 };
+enum { LARGEST_SQUARE = 4, BORDER = LARGEST_SQUARE / 2 };
 
 /* A copy of the source around which its edges repeat, so that no square needs clipping. Below
  * that lies a square of the fill, for the points outside. */
 static Image with_border(const Warp *warp, const Image *source, int *fill_row, Arena *scratch) {
     int width = source->width + 2 * BORDER, height = source->height + 2 * BORDER;
-    Image whole = image_alloc(scratch, width, height + 4, source->channels);
+    Image whole = image_alloc(scratch, width, height + LARGEST_SQUARE, source->channels);
     Image bordered = image_region(&whole, (Rect){0, 0, width, height});
     pad_image(&(Padding){.left = BORDER, .top = BORDER, .mode = PAD_EDGE}, source, &bordered);
     for (int y = height; y < whole.height; y++) {
-        for (int i = 0; i < (BORDER + 3) * whole.channels; i++)
+        for (int i = 0; i < (BORDER + LARGEST_SQUARE - 1) * whole.channels; i++)
             image_row(&whole, y)[i] = warp->fill[i % whole.channels];
     }
     *fill_row = source->height + BORDER + 1;

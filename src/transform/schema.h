@@ -33,8 +33,10 @@ typedef struct {
 typedef struct {
     const char *name;
     int meaning;
-    int code; /* a number that may stand for it, or -1 */
+    int code; /* a number that may stand for it, or NO_CODE */
 } Choice;
+
+enum { NO_CODE = -1 };
 
 /* How many numbers a type takes. */
 enum { COUNT_ONE = 1 << 1, COUNT_TWO = 1 << 2, COUNT_THREE = 1 << 3, COUNT_FOUR = 1 << 4 };

@@ -1,5 +1,6 @@
 /* The parameter types that several operators share. */
 #include <ctype.h>
+#include <limits.h>
 
 #include "kernel/resize.h"
 #include "transform/schema.h"
@@ -40,7 +41,7 @@ bool read_numbers(const Parameter *parameter, const Value *value, Arena *arena, 
     const Value *items = value->kind == VALUE_LIST ? value->items : value;
     int count = value->kind == VALUE_LIST ? value->count : 1;
     unsigned counts = parameter->type->counts;
-    if (counts ? count >= 32 || !(counts >> count & 1) : count == 0)
+    if (counts ? count >= (int)(CHAR_BIT * sizeof counts) || !(counts >> count & 1) : count == 0)
         return false;
     double *numbers = arena_calloc(arena, count, sizeof *numbers);
     for (int i = 0; i < count; i++) {
@@ -114,7 +115,7 @@ bool read_choice(const Parameter *parameter, const Value *value, Arena *arena, v
     bool is_word = value->kind == VALUE_NAME || value->kind == VALUE_TEXT;
     for (const Choice *choice = parameter->type->choices; choice->name; choice++) {
         bool is_code =
-            value->kind == VALUE_NUMBER && choice->code >= 0 && value->number == choice->code;
+            value->kind == VALUE_NUMBER && choice->code != NO_CODE && value->number == choice->code;
         if (is_code || (is_word && spells(value->text, choice->name))) {
             memcpy(field, &choice->meaning, sizeof choice->meaning);
             return true;
@@ -125,7 +126,7 @@ bool read_choice(const Parameter *parameter, const Value *value, Arena *arena, v
 
 /* The codes are Pillow's, whose one nearest filter serves both of torchvision's. */
 static const Choice INTERPOLATIONS[] = {
-    {"nearest", FILTER_NEAREST, 0},   {"nearest_exact", FILTER_NEAREST, -1},
+    {"nearest", FILTER_NEAREST, 0},   {"nearest_exact", FILTER_NEAREST, NO_CODE},
     {"bilinear", FILTER_BILINEAR, 2}, {"bicubic", FILTER_BICUBIC, 3},
     {"lanczos", FILTER_LANCZOS, 1},   {"box", FILTER_BOX, 4},
     {"hamming", FILTER_HAMMING, 5},   {0},
@@ -133,7 +134,7 @@ static const Choice INTERPOLATIONS[] = {
 
 static const Choice WARP_INTERPOLATIONS[] = {
     {"nearest", FILTER_NEAREST, 0},
-    {"nearest_exact", FILTER_NEAREST, -1},
+    {"nearest_exact", FILTER_NEAREST, NO_CODE},
     {"bilinear", FILTER_BILINEAR, 2},
     {"bicubic", FILTER_BICUBIC, 3},
     {0},
@@ -156,8 +157,9 @@ const ParameterType TYPE_SIDES = {"a whole number or a pair of them", read_numbe
 const ParameterType TYPE_PAIR = {"a pair (x, y)", read_numbers, .counts = COUNT_TWO};
 const ParameterType TYPE_PER_CHANNEL = {"a number, or one for each channel", read_numbers,
                                         .counts = COUNT_ONE | COUNT_THREE};
-const ParameterType TYPE_FILL = {"a number, one for each channel, or a dict of these by type",
-                                 read_fill, .counts = COUNT_ONE | COUNT_THREE};
+const ParameterType TYPE_FILL = {
+    "a number, one for each channel, or a dict such as {Image: 0, Mask: 255}", read_fill,
+    .counts = COUNT_ONE | COUNT_THREE};
 const ParameterType TYPE_TEXT = {"a string", .read = read_text};
 const ParameterType TYPE_DICT = {"a dict", .read = read_dict};
 const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", read_list,
@@ -165,5 +167,5 @@ const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", read_
 const ParameterType TYPE_INTERPOLATION = {"one of", read_choice, .choices = INTERPOLATIONS};
 const ParameterType TYPE_WARP_INTERPOLATION = {"one of", read_choice,
                                                .choices = WARP_INTERPOLATIONS};
-const ParameterType TYPE_LABELS_GETTER = {"None or", read_choice,
-                                          .choices = (const Choice[]){{"default", 0, -1}, {0}}};
+const ParameterType TYPE_LABELS_GETTER = {
+    "None or", read_choice, .choices = (const Choice[]){{"default", 0, NO_CODE}, {0}}};

@@ -12,7 +12,7 @@ enum {
 };
 
 _Static_assert(2 * USUAL_JOB_BLOCKS <= MAX_JOB_BLOCKS, "a job may be rounded up to a point");
-_Static_assert(LANE_SIZE *MAX_SYMBOL_BITS / 8 < STREAM_PADDING,
+_Static_assert(STREAM_PADDING > LANE_SIZE * MAX_SYMBOL_BITS / 8,
                "a lane that starts at the stream's end stays in its padding");
 
 /* Part of a row of MCUs, within one restart interval. */
@@ -57,19 +57,23 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
     uint64_t bits[BLOCK_LANES];
     size_t at[BLOCK_LANES];
     int stopped;
-    UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+    UNROLLED
+    for (int lane = 0; lane < BLOCK_LANES; lane++) {
         bits[lane] = decoder->lanes[lane].bits;
         at[lane] = decoder->lanes[lane].at;
     }
     for (;;) {
-        UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+        UNROLLED
+        for (int lane = 0; lane < BLOCK_LANES; lane++) {
             stopped = lane;
             if (__builtin_expect(at[lane] >= decoder->lanes[lane].end, 0))
                 goto stop;
             bits[lane] = refill(&decoder->lanes[lane].from, bits[lane]);
         }
-        UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
-            UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+        UNROLLED
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            UNROLLED
+            for (int lane = 0; lane < BLOCK_LANES; lane++) {
                 size_t index = step_index(decoder->selectors[at[lane]], bits[lane]);
                 uint64_t taken = decoder->table.bits[index], before = bits[lane];
                 stopped = lane;
@@ -86,7 +90,8 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
         }
     }
 stop:
-    UNROLLED for (int lane = 0; lane < BLOCK_LANES; lane++) {
+    UNROLLED
+    for (int lane = 0; lane < BLOCK_LANES; lane++) {
         decoder->lanes[lane].bits = bits[lane];
         decoder->lanes[lane].at = at[lane];
     }

@@ -37,8 +37,7 @@ static inline void upsample_row(const uint8_t *near, const uint8_t *far, int cou
     }
 }
 
-/* The chroma for row `y` of the region. At the image's edges the last sample stands for the next.
- */
+/* The chroma for row `y`. At the image's edges the last sample stands for the next. */
 static inline const uint8_t *chroma_row(const Plane *plane, const Frame *frame, Rect region, int y,
                                         uint8_t *scratch) {
     const Component *luma = &frame->components[0];
@@ -69,8 +68,11 @@ static inline void repeat_edges(const Plane *plane, const Frame *frame) {
 /* libjpeg's 16-bit fractions, halved; for all 8-bit inputs they round to the same. */
 static inline Colors convert(Vector luma, Vector blue, Vector red) {
     Vector green[2];
-    UNROLLED for (int high = 0; high < 2; high++) green[high] = V(srai_epi32)(
-        V(add_epi32)(weigh(pair_up(blue, red, high), -11277, -23401), V(set1_epi32)(1 << 14)), 15);
+    UNROLLED
+    for (int high = 0; high < 2; high++)
+        green[high] = V(srai_epi32)(
+            V(add_epi32)(weigh(pair_up(blue, red, high), -11277, -23401), V(set1_epi32)(1 << 14)),
+            15);
     red = V(add_epi16)(red, V(mulhrs_epi16)(red, V(set1_epi16)(13173)));
     blue = V(mulhrs_epi16)(V(add_epi16)(blue, blue), V(set1_epi16)(29033));
     return (Colors){V(add_epi16)(luma, red), V(add_epi16)(luma, V(packs_epi32)(green[0], green[1])),

@@ -16,7 +16,8 @@ static const uint8_t SOURCES[3 * SAMPLES] = {SIXTEEN_PIXELS(0), SIXTEEN_PIXELS(1
 static const __mmask64 BLUE_BYTES[3] = {0x4924924924924924, 0x2492492492492492, 0x9249249249249249};
 
 INLINE void store_pixels(uint8_t *out, Colors colors) {
-    UNROLLED for (int i = 0; i < 3; i++) {
+    UNROLLED
+    for (int i = 0; i < 3; i++) {
         Vector sources = load(SOURCES + i * SAMPLES);
         Vector red_green = _mm512_permutex2var_epi8(colors.red, sources, colors.green);
         store(out + i * SAMPLES,

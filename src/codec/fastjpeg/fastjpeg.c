@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "codec/cells.h"
 #include "codec/fastjpeg/blocks.h"
 #include "codec/fastjpeg/locator.h"
 #include "codec/fastjpeg/seek_entry.h"
@@ -130,13 +131,6 @@ static bool locate(FastJpeg *decoder, int first, int end) {
     return true;
 }
 
-/* The cells of a grid that `region` touches. */
-static Rect cells_of(Rect region, int width, int height) {
-    int left = region.left / width, top = region.top / height;
-    return (Rect){left, top, DIVIDE_UP(region.left + region.width, width) - left,
-                  DIVIDE_UP(region.top + region.height, height) - top};
-}
-
 /* The MCUs that `region` needs: subsampled chroma is blended with its neighbours. */
 static Rect mcus_for(const Frame *frame, Rect region) {
     const Component *luma = &frame->components[0];
@@ -149,8 +143,10 @@ static Rect mcus_for(const Frame *frame, Rect region) {
 }
 
 static void start_plane(Plane *plane, const Component *component, Rect blocks, Arena *arena) {
+    enum { CACHE_LINE = 64, EDGE_SAMPLES = 2 };
     /* An odd number of cache lines, so that a block's rows don't compete for one cache set. */
-    plane->stride = ROUND_UP(blocks.width * plane->block_width + 2, 64) | 64;
+    plane->stride =
+        ROUND_UP(blocks.width * plane->block_width + EDGE_SAMPLES, CACHE_LINE) | CACHE_LINE;
     size_t size = plane->stride * blocks.height * plane->block_height + 2 * PLANE_MARGIN;
     plane->samples = (uint8_t *)arena_alloc(arena, size) + PLANE_MARGIN;
     plane->blocks = blocks;
@@ -179,7 +175,8 @@ static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
     /* Runs of blocks start at an MCU's edge. */
     Rect luma = cells_of(region, BLOCK_SIDE, BLOCK_SIDE);
     int odd = luma.left % frame->components[0].across;
-    luma.left -= odd, luma.width += odd;
+    luma.left -= odd;
+    luma.width += odd;
     for (int i = 0; i < frame->component_count; i++)
         start_plane(&planes[i], &frame->components[i], i == 0 ? luma : mcus, &decoder->pixels);
     BlockRequest request = {&decoder->stream, grid, mcus, planes, decoder->stages.inverse_dct};

@@ -1,15 +1,8 @@
 #include "codec/fastjpeg/frame.h"
 
+#include "codec/jpeg/markers.h"
+
 enum {
-    MARKER_SOF0 = 0xc0,
-    MARKER_DHT = 0xc4,
-    MARKER_SOS = 0xda,
-    MARKER_DQT = 0xdb,
-    MARKER_DRI = 0xdd,
-    MARKER_APP0 = 0xe0,
-    MARKER_APP14 = 0xee,
-    MARKER_APP15 = 0xef,
-    MARKER_COM = 0xfe,
     TABLE_SLOTS = 4,
     MAX_SIDE = 65500, /* libjpeg's */
 };

@@ -50,10 +50,12 @@ INLINE short pick(int row, int column, int eighth) {
 /* Right in its first `columns`. */
 INLINE Vector gather_row(const Vector *zigzag, int row, int columns) {
     Vector gathered = {0};
-    UNROLLED for (int eighth = 0; eighth < 8; eighth++) {
+    UNROLLED
+    for (int eighth = 0; eighth < 8; eighth++) {
         bool holds_some = false;
-        UNROLLED for (int column = 0; column < columns; column++) holds_some |=
-            ZIGZAG[row][column] / 8 == eighth;
+        UNROLLED
+        for (int column = 0; column < columns; column++)
+            holds_some |= ZIGZAG[row][column] / 8 == eighth;
 #define PICK(column) pick(row, column, eighth)
         if (holds_some)
             gathered |=
@@ -65,7 +67,8 @@ INLINE Vector gather_row(const Vector *zigzag, int row, int columns) {
 }
 
 INLINE void join_halves(const Vector *even, const Vector *odd, Vector *out, int shift) {
-    UNROLLED for (int i = 0; i < 4; i++) {
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
         out[i] = V(srai_epi32)(V(add_epi32)(even[i], odd[i]), shift);
         out[7 - i] = V(srai_epi32)(V(sub_epi32)(even[i], odd[i]), shift);
     }
@@ -108,21 +111,29 @@ INLINE void transform_four(Vector rows02, Vector rows13, Vector *out, int shift)
 }
 
 INLINE void narrow(const Vector *low, const Vector *high, Vector *out) {
-    UNROLLED for (int i = 0; i < 8; i++) out[i] = V(packs_epi32)(low[i], high[i]);
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        out[i] = V(packs_epi32)(low[i], high[i]);
 }
 
 /* Turns blocks into columns of samples, and returns their first row of coefficients. */
 INLINE Vector transform_full(const Vector *zigzag, Vector *columns) {
     Vector rows[8], low[8], high[8];
-    UNROLLED for (int row = 0; row < 8; row++) rows[row] = gather_row(zigzag, row, 8);
+    UNROLLED
+    for (int row = 0; row < 8; row++)
+        rows[row] = gather_row(zigzag, row, 8);
     Vector first_row = rows[0];
     transform_eight(rows, low, false, FIRST_SHIFT);
     transform_eight(rows, high, true, FIRST_SHIFT);
     narrow(low, high, columns);
-    UNROLLED for (int round = 0; round < 3; round++) {
-        UNROLLED for (int i = 0; i < 8; i++) rows[i] =
-            pair_up(columns[i / 2], columns[i / 2 + 4], i % 2);
-        UNROLLED for (int i = 0; i < 8; i++) columns[i] = rows[i];
+    UNROLLED
+    for (int round = 0; round < 3; round++) {
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            rows[i] = pair_up(columns[i / 2], columns[i / 2 + 4], i % 2);
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            columns[i] = rows[i];
     }
     transform_eight(columns, low, false, SECOND_SHIFT);
     transform_eight(columns, high, true, SECOND_SHIFT);
@@ -133,10 +144,13 @@ INLINE Vector transform_full(const Vector *zigzag, Vector *columns) {
 /* The same for blocks that are zero outside their top left quarter, as some four in ten are. */
 INLINE Vector transform_quarter(const Vector *zigzag, Vector *columns) {
     Vector rows[4], between[8], halves[2][8];
-    UNROLLED for (int row = 0; row < 4; row++) rows[row] = gather_row(zigzag, row, 4);
+    UNROLLED
+    for (int row = 0; row < 4; row++)
+        rows[row] = gather_row(zigzag, row, 4);
     transform_four(pair_up(rows[0], rows[2], false), pair_up(rows[1], rows[3], false), between,
                    FIRST_SHIFT);
-    UNROLLED for (int half = 0; half < 2; half++) {
+    UNROLLED
+    for (int half = 0; half < 2; half++) {
         const Vector *four = between + 4 * half;
         const Vector by_pairs =
             REPEAT_ROW(0x0100, 0x0504, 0x0908, 0x0d0c, 0x0302, 0x0706, 0x0b0a, 0x0f0e);
@@ -152,12 +166,14 @@ INLINE Vector transform_quarter(const Vector *zigzag, Vector *columns) {
 /* From eight columns to four vectors that hold two rows of samples each. */
 INLINE void to_samples(const Vector *columns, Vector *pairs) {
     Vector bytes[4];
-    UNROLLED for (int i = 0; i < 4; i++) bytes[i] =
-        V(packs_epi16)(columns[i / 2 * 4 + i % 2], columns[i / 2 * 4 + i % 2 + 2]) ^
-        V(set1_epi8)(-128);
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        bytes[i] = V(packs_epi16)(columns[i / 2 * 4 + i % 2], columns[i / 2 * 4 + i % 2 + 2]) ^
+                   V(set1_epi8)(-128);
     Vector c01 = V(unpacklo_epi8)(bytes[0], bytes[1]), c23 = V(unpackhi_epi8)(bytes[0], bytes[1]);
     Vector c45 = V(unpacklo_epi8)(bytes[2], bytes[3]), c67 = V(unpackhi_epi8)(bytes[2], bytes[3]);
-    UNROLLED for (int half = 0; half < 2; half++) {
+    UNROLLED
+    for (int half = 0; half < 2; half++) {
         Vector left = pair_up(c01, c23, half), right = pair_up(c45, c67, half);
         pairs[2 * half] = V(unpacklo_epi32)(left, right);
         pairs[2 * half + 1] = V(unpackhi_epi32)(left, right);
@@ -184,14 +200,18 @@ INLINE bool inverse_dct(const Plane *plane, const BlockRun *run) {
     Vector spread = {0};
     for (int first = 0; first < own.count; first += BLOCKS) {
         const int16_t *blocks[BLOCKS];
-        UNROLLED for (int i = 0; i < BLOCKS; i++) blocks[i] = block_of_run(&own, first + i);
+        UNROLLED
+        for (int i = 0; i < BLOCKS; i++)
+            blocks[i] = block_of_run(&own, first + i);
         Vector zigzag[8], columns[8], pairs[4];
         load_blocks(blocks, plane->quantiser, zigzag);
         spread |= V(abs_epi16)(is_quarter(zigzag) ? transform_quarter(zigzag, columns)
                                                   : transform_full(zigzag, columns));
         to_samples(columns, pairs);
-        UNROLLED for (int i = 0; i < 4; i++) store_rows(
-            own.out + first * BLOCK_SIDE + 2 * i * stride, stride, pairs[i], own.count - first);
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            store_rows(own.out + first * BLOCK_SIDE + 2 * i * stride, stride, pairs[i],
+                       own.count - first);
     }
     /* Where a block has only a first row, libjpeg-turbo shifts it by EXTRA_BITS, and that wraps. */
     return is_zero(V(srli_epi16)(spread, 15 - EXTRA_BITS));

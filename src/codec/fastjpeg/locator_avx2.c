@@ -18,9 +18,9 @@ enum {
     FEW_ROUNDS = 12,
 };
 
-_Static_assert(MAX_ROUNDS *(ROUND_STEPS + 1) * MAX_SYMBOL_BITS / 8 < STREAM_PADDING,
+_Static_assert(STREAM_PADDING > MAX_ROUNDS * (ROUND_STEPS + 1) * MAX_SYMBOL_BITS / 8,
                "a lane that starts at the stream's end stays in its padding");
-_Static_assert(LOCATOR_LANES *MAX_STRETCH + STREAM_PADDING * 8 < POSITION_MASK,
+_Static_assert(POSITION_MASK > LOCATOR_LANES * MAX_STRETCH + STREAM_PADDING * 8,
                "a batch's positions fit in a cursor");
 
 /* One run of the lanes. */
@@ -87,13 +87,18 @@ static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, u
 /* Stops early, behind a round in which a lane stalled. Returns the rounds left. */
 INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rounds, int *stalled) {
     uint64_t cursors[LOCATOR_LANES], bits[LOCATOR_LANES];
-    UNROLLED for (int lane = 0; lane < lanes; lane++) cursors[lane] = locator->cursors[lane];
+    UNROLLED
+    for (int lane = 0; lane < lanes; lane++)
+        cursors[lane] = locator->cursors[lane];
     do {
         rounds--;
-        UNROLLED for (int lane = 0; lane < lanes; lane++) bits[lane] =
-            peek_bits(bytes, position_of(cursors[lane]));
-        UNROLLED for (int i = 0; i < ROUND_STEPS; i++) {
-            UNROLLED for (int lane = 0; lane < lanes; lane++) {
+        UNROLLED
+        for (int lane = 0; lane < lanes; lane++)
+            bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
+        UNROLLED
+        for (int i = 0; i < ROUND_STEPS; i++) {
+            UNROLLED
+            for (int lane = 0; lane < lanes; lane++) {
                 size_t state = state_of(cursors[lane]);
                 uint64_t step =
                     locator->table.steps[step_index(locator->selectors[state], bits[lane])];
@@ -108,7 +113,9 @@ INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rou
         }
     } while (rounds > 0);
 stop:
-    UNROLLED for (int lane = 0; lane < lanes; lane++) locator->cursors[lane] = cursors[lane];
+    UNROLLED
+    for (int lane = 0; lane < lanes; lane++)
+        locator->cursors[lane] = cursors[lane];
     return rounds;
 }
 
@@ -183,7 +190,8 @@ INLINE bool sum_predictors(const Batch *batch, const uint32_t *marks, Point *poi
         sums[i] = point_predictor(points[0], i) + POINT_DC_BIAS;
     }
     for (int mcu = 1; mcu <= count; mcu++) {
-        UNROLLED for (int block = 0; block < mcu_blocks; block++) {
+        UNROLLED
+        for (int block = 0; block < mcu_blocks; block++) {
             int i = MAX(0, block - luma_blocks + 1);
             sums[i] += dc_difference(batch, steps[i], block, *marks++);
         }

@@ -26,9 +26,11 @@ INLINE Vector negate_and_round(Vector sums, int shift) {
 INLINE Vector reduce_columns(const Vector *rows, const int16_t *weights, int shift) {
     static const uint8_t PAIRS[][2] = {{0, 1}, {3, 5}, {7, 4}, {2, 6}};
     Vector halves[2];
-    UNROLLED for (int high = 0; high < 2; high++) {
+    UNROLLED
+    for (int high = 0; high < 2; high++) {
         Vector sums = {0};
-        UNROLLED for (size_t i = 0; i < COUNT_OF(PAIRS); i++) {
+        UNROLLED
+        for (size_t i = 0; i < COUNT_OF(PAIRS); i++) {
             int a = PAIRS[i][0], b = PAIRS[i][1];
             if (weights[a])
                 sums =
@@ -43,7 +45,8 @@ INLINE Vector reduce_columns(const Vector *rows, const int16_t *weights, int shi
 /* Along the rows: four samples in reading order, from the one numbered `first`. */
 INLINE Vector reduce_rows(const Vector *rows, int side, int first, int shift) {
     Vector terms[4];
-    UNROLLED for (int i = 0; i < 4; i++) {
+    UNROLLED
+    for (int i = 0; i < 4; i++) {
         const int16_t *weights = REDUCING_WEIGHTS[side / 4][i % side];
         terms[i] =
             V(madd_epi16)(rows[(first + i) / side],
@@ -57,18 +60,21 @@ INLINE Vector reduce_rows(const Vector *rows, int side, int first, int shift) {
 INLINE Vector reduce(const Vector *zigzag, int side, Vector *excess) {
     int shift = SCALE_BITS + (side == 4 ? 1 : 2);
     Vector rows[BLOCK_SIDE], between[4], samples[4] = {0}, spread = {0}, spread_between = {0};
-    UNROLLED for (int i = 0; i < BLOCK_SIDE; i++) {
+    UNROLLED
+    for (int i = 0; i < BLOCK_SIDE; i++) {
         rows[i] = gather_row(zigzag, i, BLOCK_SIDE);
         spread |= V(abs_epi16)(zigzag[i]);
     }
-    UNROLLED for (int i = 0; i < side; i++) {
+    UNROLLED
+    for (int i = 0; i < side; i++) {
         between[i] = reduce_columns(rows, REDUCING_WEIGHTS[side / 4][i], shift - EXTRA_BITS);
         spread_between |= V(abs_epi16)(between[i]);
     }
     *excess |=
         V(srli_epi16)(spread, COEFFICIENT_BITS) | V(srli_epi16)(spread_between, BETWEEN_BITS);
-    UNROLLED for (int i = 0; i < side * side / 4; i++) samples[i] =
-        reduce_rows(between, side, 4 * i, shift + EXTRA_BITS + 3);
+    UNROLLED
+    for (int i = 0; i < side * side / 4; i++)
+        samples[i] = reduce_rows(between, side, 4 * i, shift + EXTRA_BITS + 3);
     return V(packs_epi16)(V(packs_epi32)(samples[0], samples[1]),
                           V(packs_epi32)(samples[2], samples[3])) ^
            V(set1_epi8)(-128);
@@ -80,16 +86,20 @@ INLINE bool reduced_dct(const Plane *plane, const BlockRun *run, int side) {
     Vector excess = {0};
     for (int first = 0; first < own.count; first += BLOCKS) {
         const int16_t *blocks[BLOCKS];
-        UNROLLED for (int i = 0; i < BLOCKS; i++) blocks[i] = block_of_run(&own, first + i);
+        UNROLLED
+        for (int i = 0; i < BLOCKS; i++)
+            blocks[i] = block_of_run(&own, first + i);
         Vector zigzag[BLOCK_SIDE];
         load_blocks(blocks, plane->quantiser, zigzag);
         union {
             Vector all;
             uint8_t bytes[BLOCKS][16];
         } samples = {reduce(zigzag, side, &excess)};
-        UNROLLED for (int i = 0; i < BLOCKS; i++) {
+        UNROLLED
+        for (int i = 0; i < BLOCKS; i++) {
             uint8_t *out = own.out + MIN(first + i, own.count - 1) * side;
-            UNROLLED for (int y = 0; y < side; y++)
+            UNROLLED
+            for (int y = 0; y < side; y++)
                 memcpy(out + y * stride, samples.bytes[i] + y * side, side);
         }
     }

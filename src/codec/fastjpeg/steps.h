@@ -34,8 +34,7 @@ typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
 typedef struct {
     uint32_t steps[STEP_CAPACITY];
     Selectors selectors;
-    /* For a DC value alone: the low byte shifts the stream down to its bits, and the rest is added.
-     */
+    /* For a DC value alone: the low byte shifts the stream down to it, and the rest is added. */
     int32_t dc_steps[MAX_COMPONENTS][(1 << DC_STEP_BITS) + 8];
 } SkipSteps;
 
@@ -44,13 +43,12 @@ typedef struct {
     int32_t lead[STEP_CAPACITY]; /* VALUE_LEAD coefficients, a byte each */
     int16_t bias[STEP_CAPACITY]; /* added to all the step's bits, it gives the last value */
     uint8_t bits[STEP_CAPACITY]; /* 0 where the next symbol is too long */
-    /* The position is ORed with `fill`, which is 63 for the end-of-block mark, and then advances.
-     */
+    /* The position is ORed with `fill`, 63 for the end-of-block mark, and then advances. */
     uint8_t fill[STEP_CAPACITY], advance[STEP_CAPACITY];
     Selectors selectors;
 } ValueSteps;
 
-/* Narrow tables are quicker to build and slower to use.  */
+/* Narrow tables are quicker to build and slower to use. */
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow);
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow);
 

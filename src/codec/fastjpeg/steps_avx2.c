@@ -7,23 +7,33 @@
 
 typedef int32_t Ints __attribute__((vector_size(32), aligned(4), may_alias));
 
-/* Each part's width: in the first coding, which is luma's and takes most steps; in the others; and
- * where tables are to be narrow. */
-static const int SKIP_WIDTHS[3][PART_COUNT] = {{10, 12, 9}, {10, 11, 8}, {7, 9, 7}};
-static const int VALUE_WIDTHS[3][PART_COUNT] = {{9, 11, 9}, {9, 10, 8}, {7, 9, 7}};
+/* The first coding is luma's, and takes most steps. */
+enum { FOR_LUMA, FOR_CHROMA, FOR_NARROW, WIDTH_SETS };
+
+/* Each part's width. */
+static const int SKIP_WIDTHS[WIDTH_SETS][PART_COUNT] = {{10, 12, 9}, {10, 11, 8}, {7, 9, 7}};
+static const int VALUE_WIDTHS[WIDTH_SETS][PART_COUNT] = {{9, 11, 9}, {9, 10, 8}, {7, 9, 7}};
 
 /* A draft's outline is a skipping step, with the coefficients before its last symbol added in. */
 enum { LEAD_SHIFT = 8, LEAD_MASK = 0xfff << LEAD_SHIFT, NO_STEP = 0x100 << LEAD_SHIFT };
 
+enum { DRAFTS_SIZE = (2 << MAX_TABLE_BITS) + 128 };
+
 /* The table of each width starts at draft_start(width). One of under eight entries repeats. The
  * last holds the table that is being made. */
 typedef struct {
-    int32_t outline[(2 << MAX_TABLE_BITS) + 128];
-    int32_t lead[(2 << MAX_TABLE_BITS) + 128]; /* for values: the first four, a byte each */
-    int32_t last[(2 << MAX_TABLE_BITS) + 128]; /* the last value, less the bits beyond the index */
+    int32_t outline[DRAFTS_SIZE];
+    int32_t lead[DRAFTS_SIZE]; /* for values: the first four, a byte each */
+    int32_t last[DRAFTS_SIZE]; /* the last value, less the bits beyond the index */
 } Drafts;
 
 static const Ints COUNTING = {0, 1, 2, 3, 4, 5, 6, 7};
+
+static int width_set(int coding, bool narrow) {
+    if (narrow)
+        return FOR_NARROW;
+    return coding == 0 ? FOR_LUMA : FOR_CHROMA;
+}
 
 static int draft_start(int width) {
     return (1 << width) + 8 * width;
@@ -155,7 +165,7 @@ static void build_dc_steps(int32_t *steps, const Code *code) {
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
     for (int coding = 0, used = SPARE_STEP + 1; coding < count; coding++) {
-        const int *widths = SKIP_WIDTHS[narrow ? 2 : coding > 0];
+        const int *widths = SKIP_WIDTHS[width_set(coding, narrow)];
         draft_rests(&drafts, &codings[coding], widths, false);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], false);
@@ -193,7 +203,7 @@ static void finish_values(ValueSteps *table, int to, Drafts *drafts, int from, i
 void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
     for (int coding = 0, used = SPARE_STEP + 1; coding < count; coding++) {
-        const int *widths = VALUE_WIDTHS[narrow ? 2 : coding > 0];
+        const int *widths = VALUE_WIDTHS[width_set(coding, narrow)];
         draft_rests(&drafts, &codings[coding], widths, true);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], true);

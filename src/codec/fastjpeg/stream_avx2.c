@@ -2,7 +2,9 @@
 
 #include <immintrin.h>
 
-enum { MARKER_RST0 = 0xd0, MARKER_EOI = 0xd9, CHUNK = 64 };
+#include "codec/jpeg/markers.h"
+
+enum { CHUNK = 64 };
 
 /* Copies a whole chunk, and returns how many of its bytes come before the first 0xff. */
 static size_t copy_chunk(uint8_t *out, const uint8_t *in) {

@@ -2,9 +2,8 @@
 #include "codec/codec.h"
 #include "codec/fastjpeg/fastjpeg.h"
 #include "codec/jpeg/libjpeg_reader.h"
+#include "codec/jpeg/markers.h"
 #include "codec/orientation.h"
-
-enum { MARKER_RST0 = 0xd0, MARKER_EOI = 0xd9, MARKER_SOS = 0xda, MARKER_APP1 = 0xe1 };
 
 typedef struct {
     LibjpegReader *libjpeg;
@@ -21,7 +20,7 @@ static bool next_segment(Bytes file, size_t *at, int *marker, Bytes *payload) {
     for (; *at + 4 <= file.size; ++*at) {
         const uint8_t *start = file.data + *at;
         *marker = start[1];
-        bool is_bare = *marker < 0xc0 || (*marker >= MARKER_RST0 && *marker <= MARKER_EOI);
+        bool is_bare = *marker < MARKER_SOF0 || (*marker >= MARKER_RST0 && *marker <= MARKER_EOI);
         if (start[0] != 0xff || *marker == 0xff || is_bare)
             continue;
         size_t size = MAX(load_be16(start + 2), 2);

@@ -137,8 +137,7 @@ static bool smooths_blocks(j_decompress_ptr jpeg) {
 /* Returns the first column that will be decoded. Upsampling treats a crop's edges as the image's,
  * and changes its method for very narrow ones, so the crop is wider than the region. */
 static int crop_columns(j_decompress_ptr jpeg, Rect region) {
-    /* Before 3.0, libjpeg-turbo reads unset memory when it both scales and crops these samplings.
-     */
+    /* Before 3.0, libjpeg-turbo reads unset memory if it scales and crops these samplings. */
     if (jpeg->scale_denom > 1 && MAX(jpeg->max_h_samp_factor, jpeg->max_v_samp_factor) > 2)
         return 0;
     int margin = jpeg->max_h_samp_factor > 1;

@@ -70,12 +70,16 @@ static inline __m128i to_bytes(__m256 low, __m256 high) {
     return _mm256_castsi256_si128(bytes);
 }
 
+/* Eight 32-bit words as 16-bit ones, clamped. */
+static inline __m128i pack_words(__m256i words) {
+    return _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+}
+
 static inline __m128i to_bf16(__m256 values) {
     __m256i bits = _mm256_castps_si256(values);
     __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
     bits = _mm256_add_epi32(_mm256_add_epi32(bits, _mm256_set1_epi32(0x7fff)), odd);
-    bits = _mm256_srli_epi32(bits, 16);
-    return _mm_packus_epi32(_mm256_castsi256_si128(bits), _mm256_extracti128_si256(bits, 1));
+    return pack_words(_mm256_srli_epi32(bits, 16));
 }
 
 SPECIALISED void store_floats(DType dtype, bool streams, __m256 values, void *out) {

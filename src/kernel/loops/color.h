@@ -17,7 +17,7 @@ static inline void gray(const uint8_t *restrict planes, size_t pitch, size_t cou
                         uint8_t *restrict grays) {
     const uint8_t *red = planes, *green = planes + pitch, *blue = planes + 2 * pitch;
     for (size_t i = 0; i < count; i++)
-        grays[i] = (uint8_t)((19595 * red[i] + 38470 * green[i] + 7471 * blue[i] + 32768) >> 16);
+        grays[i] = color_gray_of(red[i], green[i], blue[i]);
 }
 
 /* Hue is turned in blocks, by several loops, so that all that can be done in bytes is. */

@@ -28,7 +28,8 @@ static const ParameterType TYPE_ERASE_VALUE = {"a number, one for each channel, 
 
 static const ParameterType TYPE_ERASE_MODE = {
     "one of", read_choice,
-    .choices = (const Choice[]){{"const", ERASE_CONSTANT, -1}, {"pixel", ERASE_NOISE, -1}, {0}}};
+    .choices =
+        (const Choice[]){{"const", ERASE_CONSTANT, NO_CODE}, {"pixel", ERASE_NOISE, NO_CODE}, {0}}};
 
 /* Any of timm's keywords brings timm's defaults. */
 static bool adopt_timm_arguments(Erase *self, Error *error) {

@@ -35,13 +35,14 @@ typedef struct {
     int format, clamping_mode;
 } Wording;
 
-static const ParameterType TYPE_BOX_FORMAT = {"only", read_choice,
-                                              .choices = (const Choice[]){{"xyxy", 0, -1}, {0}}};
+static const ParameterType TYPE_BOX_FORMAT = {
+    "only", read_choice, .choices = (const Choice[]){{"xyxy", 0, NO_CODE}, {0}}};
 
 /* They differ only for rotated boxes. */
 static const ParameterType TYPE_CLAMPING_MODE = {
     "one of", read_choice,
-    .choices = (const Choice[]){{"auto", 0, -1}, {"soft", 0, -1}, {"hard", 0, -1}, {0}}};
+    .choices =
+        (const Choice[]){{"auto", 0, NO_CODE}, {"soft", 0, NO_CODE}, {"hard", 0, NO_CODE}, {0}}};
 
 typedef struct {
     Step step;

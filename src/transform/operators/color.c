@@ -147,14 +147,7 @@ static bool apply_permutation(const Step *step, Subject *subject, Random *random
     Image source, target;
     if (!canvas_edit(&subject->image, &source, &target, error))
         return false;
-    for (int y = 0; y < source.height; y++) {
-        const uint8_t *from = image_row(&source, y);
-        uint8_t *to = image_row(&target, y);
-        for (int x = 0; x < 3 * source.width; x += 3) {
-            const uint8_t pixel[] = {from[x + order[0]], from[x + order[1]], from[x + order[2]]};
-            memcpy(to + x, pixel, sizeof pixel);
-        }
-    }
+    color_permute(&source, order, &target);
     return true;
 }
 
@@ -189,10 +182,7 @@ static bool apply_lighting(const Step *step, Subject *subject, Random *random, E
         for (int channel = 0; channel < 3; channel++)
             shifts[channel] += weight * STRENGTHS[component] * DIRECTIONS[component][channel];
     }
-    ColorTable table;
-    for (int channel = 0; channel < 3; channel++)
-        for (int value = 0; value < 256; value++)
-            table.values[channel][value] = (uint8_t)CLAMP(value + shifts[channel], 0, 255);
+    ColorTable table = color_table_shift(shifts);
     Image source, target;
     if (!canvas_edit(&subject->image, &source, &target, error))
         return false;
@@ -205,7 +195,8 @@ static bool apply_lighting(const Step *step, Subject *subject, Random *random, E
 static const Parameter HALF_THE_TIME[] = {{CHANCE("0.5")}, {0}};
 
 const Operator COLOR_OPERATORS[] = {
-    {"ColorJitter", "Changes these four at random, in a random order.",
+    {"ColorJitter",
+     "Changes brightness, contrast, saturation and hue at random, in a random order.",
      (const Parameter[]){
          {FIELD(Jitter, brightness), &TYPE_ONE_OR_TWO, "None", NOT_NEGATIVE},
          {FIELD(Jitter, contrast), &TYPE_ONE_OR_TWO, "None", NOT_NEGATIVE},
@@ -214,7 +205,8 @@ const Operator COLOR_OPERATORS[] = {
          {0},
      },
      sizeof(Jitter), prepare_jitter, apply_jitter, .traits = NEEDS_COLORS},
-    {"RandomPhotometricDistort", "Changes each of these, and the channels' order, with chance p.",
+    {"RandomPhotometricDistort",
+     "Makes each of ColorJitter's changes, and shuffles the channels, with chance p.",
      (const Parameter[]){
          {FIELD(Jitter, brightness), &TYPE_ONE_OR_TWO, "(0.875, 1.125)", NOT_NEGATIVE},
          {FIELD(Jitter, contrast), &TYPE_ONE_OR_TWO, "(0.5, 1.5)", NOT_NEGATIVE},

@@ -9,10 +9,10 @@ static const ParameterType TYPE_PADDING = {
 
 static const ParameterType TYPE_PADDING_MODE = {
     "one of", read_choice,
-    .choices = (const Choice[]){{"constant", PAD_CONSTANT, -1},
-                                {"edge", PAD_EDGE, -1},
-                                {"reflect", PAD_REFLECT, -1},
-                                {"symmetric", PAD_SYMMETRIC, -1},
+    .choices = (const Choice[]){{"constant", PAD_CONSTANT, NO_CODE},
+                                {"edge", PAD_EDGE, NO_CODE},
+                                {"reflect", PAD_REFLECT, NO_CODE},
+                                {"symmetric", PAD_SYMMETRIC, NO_CODE},
                                 {0}}};
 
 typedef struct {

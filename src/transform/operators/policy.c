@@ -120,7 +120,9 @@ typedef struct {
     int bin;
 } Attempt;
 
-/* The policies that Cubuk et al. learnt, in "AutoAugment" (2019). */
+enum { LEARNT_ON_IMAGENET, LEARNT_ON_CIFAR10, LEARNT_ON_SVHN };
+
+/* The policies that Cubuk et al. learnt, in "AutoAugment" (2019), in that order. */
 static const Attempt LEARNT[][POLICY_PAIRS][2] = {
     {
         {{POSTERIZE, 0.4, 8}, {ROTATE, 0.6, 9}},  {{SOLARIZE, 0.6, 5}, {AUTOCONTRAST, 0.6, 0}},
@@ -171,7 +173,10 @@ static const Attempt LEARNT[][POLICY_PAIRS][2] = {
 
 static const ParameterType TYPE_POLICY = {
     "one of", read_choice,
-    .choices = (const Choice[]){{"imagenet", 0, -1}, {"cifar10", 1, -1}, {"svhn", 2, -1}, {0}}};
+    .choices = (const Choice[]){{"imagenet", LEARNT_ON_IMAGENET, NO_CODE},
+                                {"cifar10", LEARNT_ON_CIFAR10, NO_CODE},
+                                {"svhn", LEARNT_ON_SVHN, NO_CODE},
+                                {0}}};
 
 static bool apply_auto(const Step *step, Subject *subject, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;

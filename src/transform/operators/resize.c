@@ -93,7 +93,8 @@ static bool prepare_resized_crop(Step *step, Planner *planner, Chain *chain, Err
 }
 
 static Rect draw_crop(const ResizedCrop *self, int width, int height, Random *random) {
-    for (int attempt = 0; attempt < 10; attempt++) {
+    enum { MOST_ATTEMPTS = 10 };
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         double area = (double)width * height * draw_from(random, self->scale);
         double ratio = exp(draw_from(random, self->log_ratio));
         double across = rint(sqrt(area * ratio)), down = rint(sqrt(area / ratio));
@@ -254,7 +255,7 @@ const Operator RESIZE_OPERATORS[] = {
          {0},
      },
      sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size},
-    {"ScaleJitter", "Scales to fit target_size, times a random factor.",
+    {"ScaleJitter", "Scales to fit target_size, which is (width, height), times a random factor.",
      (const Parameter[]){
          {FIELD(ScaleJitter, target_size), &TYPE_PAIR, SIDE},
          {FIELD(ScaleJitter, scale_range), &TYPE_RANGE, "(0.1, 2.0)", POSITIVE},

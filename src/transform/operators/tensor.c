@@ -15,14 +15,15 @@ static bool read_dtype(const Parameter *parameter, const Value *value, Arena *ar
     return !own || own->kind == VALUE_NONE || read_choice(parameter, own, arena, field);
 }
 
-static const ParameterType TYPE_DTYPE = {"one of these, or a dict of them by type:", read_dtype,
-                                         .choices = (const Choice[]){{"uint8", DTYPE_U8, -1},
-                                                                     {"float32", DTYPE_F32, -1},
-                                                                     {"float", DTYPE_F32, -1},
-                                                                     {"float16", DTYPE_F16, -1},
-                                                                     {"half", DTYPE_F16, -1},
-                                                                     {"bfloat16", DTYPE_BF16, -1},
-                                                                     {0}}};
+static const ParameterType TYPE_DTYPE = {
+    "a type, or a dict such as {Image: torch.float32}; the types are", read_dtype,
+    .choices = (const Choice[]){{"uint8", DTYPE_U8, NO_CODE},
+                                {"float32", DTYPE_F32, NO_CODE},
+                                {"float", DTYPE_F32, NO_CODE},
+                                {"float16", DTYPE_F16, NO_CODE},
+                                {"half", DTYPE_F16, NO_CODE},
+                                {"bfloat16", DTYPE_BF16, NO_CODE},
+                                {0}}};
 
 /* Makes each value of the channel value * factor + term, in erased boxes too. */
 static void rescale(Shape *shape, int channel, double factor, double term) {

@@ -6,6 +6,8 @@
 
 /* A magnitude of 10 is a level of 1. */
 enum { FULL_MAGNITUDE = 10 };
+/* A larger deviation is timm's way to ask for a uniform draw. */
+enum { LARGEST_DEVIATION = 100 };
 
 typedef struct {
     Step step;
@@ -88,7 +90,7 @@ static bool prepare_timm(Step *step, Planner *planner, Chain *chain, Error *erro
 
 static double draw_level(const TimmAugment *self, Random *random) {
     double magnitude = self->magnitude;
-    if (self->magnitude_std > 100) /* timm's way to ask for a uniform draw */
+    if (self->magnitude_std > LARGEST_DEVIATION)
         magnitude *= random_unit(random);
     else
         magnitude += self->magnitude_std * random_normal(random);

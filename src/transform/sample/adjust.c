@@ -14,11 +14,7 @@ static ColorTable solarize(const Image *image, double threshold) {
 
 static ColorTable solarize_add(const Image *image, double gain) {
     (void)image;
-    ColorTable table;
-    for (int channel = 0; channel < 3; channel++)
-        for (int value = 0; value < 256; value++)
-            table.values[channel][value] = value < 128 ? MIN(value + (int)gain, 255) : value;
-    return table;
+    return color_table_solarize_add((int)gain);
 }
 
 static ColorTable autocontrast(const Image *image, double amount) {

@@ -31,12 +31,16 @@ static void show(Canvas *canvas, const Image *image, bool is_owned) {
     canvas->owns_source = is_owned;
 }
 
-bool canvas_check_size(int width, int height, Error *error) {
-    return (uint64_t)width * height <= LIMIT_IMAGE_PIXELS ||
-           FAIL(error, ERROR_DATA,
-                "the transform would make it %dx%d pixels, which is too many; crop it, or give "
+bool canvas_fail_too_large(double width, double height, Error *error) {
+    return FAIL(error, ERROR_DATA,
+                "the transform would make it %.0fx%.0f pixels, which is too many; crop it, or give "
                 "Resize a max_size",
                 width, height);
+}
+
+bool canvas_check_size(int width, int height, Error *error) {
+    return (uint64_t)width * height <= LIMIT_IMAGE_PIXELS ||
+           canvas_fail_too_large(width, height, error);
 }
 
 bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *target,
@@ -65,9 +69,10 @@ static bool store_resized(const Canvas *canvas, const Store *store, Error *error
     Rect region = within(canvas->region, resize_source_region(resize));
     int room = MIN(resize->source_width / resize->width, resize->source_height / resize->height);
     ShrunkImage part = {.divisor = 1};
-    if (canvas->decoder && resize->filter != FILTER_NEAREST
-            ? !decoder_read_shrunk(canvas->decoder, region, room, &part, error)
-            : !read_source(canvas, region, &part.pixels, error))
+    bool may_shrink = canvas->decoder && resize->filter != FILTER_NEAREST;
+    bool is_read = may_shrink ? decoder_read_shrunk(canvas->decoder, region, room, &part, error)
+                              : read_source(canvas, region, &part.pixels, error);
+    if (!is_read)
         return false;
     if (part.divisor == 1) {
         resize_store(canvas->simd, resize, &part.pixels, store, canvas->arena);

@@ -39,5 +39,7 @@ bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *ta
 
 /* Fails if so many pixels are past the limit. */
 bool canvas_check_size(int width, int height, Error *error);
+/* Says so, and returns false. */
+bool canvas_fail_too_large(double width, double height, Error *error);
 /* Does the pending work straight into `store`, whose flips it sets. */
 bool canvas_store(const Canvas *canvas, Store *store, Error *error);

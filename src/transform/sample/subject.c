@@ -30,7 +30,7 @@ bool subject_pad(Subject *subject, Rect frame, const Border *border, Error *erro
 }
 
 /* Where the first `length` places of the canvas lie in the decoded image. */
-static void find_span(Axis axis, int length, int *start, int *span) {
+static void find_span(AxisMap axis, int length, int *start, int *span) {
     const double farthest = LIMIT_IMAGE_PIXELS;
     double end = axis.origin + axis.step * length;
     double low = MIN(axis.origin, end), high = MAX(axis.origin, end);
@@ -53,10 +53,7 @@ bool subject_crop(Subject *subject, Rect frame, const Border *border, Error *err
 
 bool subject_resize(Subject *subject, double width, double height, Filter filter, Error *error) {
     if (MAX(width, height) > LIMIT_IMAGE_PIXELS)
-        return FAIL(error, ERROR_DATA,
-                    "the transform would make it %.0fx%.0f pixels, which is too many; give Resize "
-                    "a max_size",
-                    width, height);
+        return canvas_fail_too_large(width, height, error);
     int new_width = MAX((int)width, 1), new_height = MAX((int)height, 1);
     double scale_x = (double)new_width / subject->image.width;
     double scale_y = (double)new_height / subject->image.height;
@@ -72,8 +69,8 @@ bool subject_resize(Subject *subject, double width, double height, Filter filter
             canvas_resize(subject->mask, new_width, new_height, FILTER_NEAREST, error));
 }
 
-static Axis mirrored(Axis axis, int length) {
-    return (Axis){axis.origin + axis.step * length, -axis.step};
+static AxisMap mirrored(AxisMap axis, int length) {
+    return (AxisMap){axis.origin + axis.step * length, -axis.step};
 }
 
 void subject_flip_x(Subject *subject) {

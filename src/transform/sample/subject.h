@@ -7,14 +7,14 @@
 /* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
 typedef struct {
     double origin, step;
-} Axis;
+} AxisMap;
 
 typedef struct {
     Canvas image;
     Canvas *mask; /* or NULL */
     Box *boxes;
     size_t box_count;
-    Axis x, y; /* warps aren't counted */
+    AxisMap x, y; /* warps aren't counted */
     bool is_cropped;
     Rect first_crop; /* in the decoded image; all of it until there is one */
 } Subject;

@@ -7,8 +7,6 @@
 #include "codec/encode.h"
 #include "decoder_fixtures.h"
 
-enum { SOF0 = 0xc0, DHT = 0xc4, SOS = 0xda, DQT = 0xdb };
-
 static Arena arena;
 static Decoder *decoders[2]; /* libjpeg alone, and with the fast path */
 
@@ -75,7 +73,7 @@ Test(decoder, regions_equal_the_whole_for_every_colour_space_and_coding) {
 Test(decoder, regions_equal_the_whole_where_later_scans_are_left_out) {
     Bytes file = plain_jpeg(true);
     for (int scans = 0; scans < 9; scans++) {
-        file = cut(file, fixture_find_marker(file, SOS, true), "\xff\xd9");
+        file = cut(file, fixture_find_marker(file, MARKER_SOS, true), "\xff\xd9");
         check_every_path_and_region(file);
     }
 }
@@ -112,31 +110,31 @@ Test(decoder, a_bad_marker_late_in_the_scan_is_bad_whatever_the_region) {
 Test(decoder, a_file_never_borrows_the_tables_of_the_one_before) {
     Bytes file = plain_jpeg(false);
     Image wanted = fixture_decode(&arena, decoders[0], file);
-    size_t tables = fixture_find_marker(file, DHT, false);
-    Bytes motion_jpeg = fixture_splice(&arena, file, tables,
-                                       fixture_find_marker(file, SOS, false) - tables, (Bytes){0});
+    size_t tables = fixture_find_marker(file, MARKER_DHT, false);
+    Bytes motion_jpeg = fixture_splice(
+        &arena, file, tables, fixture_find_marker(file, MARKER_SOS, false) - tables, (Bytes){0});
     Bytes other = fixture_jpeg(&arena, &(JpegRecipe){9, 9, JCS_YCbCr, 1, 1, .own_tables = true});
     for (int i = 0; i < 2; i++) {
         fixture_decode(&arena, decoders[i], other);
         Image pixels = fixture_decode(&arena, decoders[i], motion_jpeg);
-        cr_assert(fixture_images_equal(&pixels, &wanted));
+        cr_assert_eq(image_distance(&pixels, &wanted), 0);
     }
-    tables = fixture_find_marker(file, DQT, false);
-    expect_bad(fixture_splice(&arena, file, tables, fixture_find_marker(file, SOF0, false) - tables,
-                              (Bytes){0}),
+    tables = fixture_find_marker(file, MARKER_DQT, false);
+    expect_bad(fixture_splice(&arena, file, tables,
+                              fixture_find_marker(file, MARKER_SOF0, false) - tables, (Bytes){0}),
                "Quantization table");
 }
 
 Test(decoder, scans_and_pixels_are_limited) {
     Bytes file = plain_jpeg(true);
-    size_t start = fixture_find_marker(file, SOS, true);
+    size_t start = fixture_find_marker(file, MARKER_SOS, true);
     Bytes scan = {file.data + start, 2 + load_be16(file.data + start + 2)};
     for (int i = 0; i < LIMIT_PROGRESSIVE_SCANS; i++)
         file = fixture_splice(&arena, file, start, 0, scan);
     expect_bad(file, "over 500 scans");
 
     file = plain_jpeg(false);
-    size_t sides = fixture_find_marker(file, SOF0, false) + 5;
+    size_t sides = fixture_find_marker(file, MARKER_SOF0, false) + 5;
     expect_bad(fixture_splice(&arena, file, sides, 4, bytes_of_text("\xf0\xf0\xf0\xf0")),
                "61680x61680 pixels are over the limit");
 }
@@ -200,7 +198,7 @@ Test(decoder, what_is_encoded_comes_back) {
         buffer_reserve(&out, out.size + ARENA_SLACK);
 
         Image pixels = fixture_decode(&arena, decoder, (Bytes){out.data, png_size});
-        cr_assert(fixture_images_equal(&pixels, &picture));
+        cr_assert_eq(image_distance(&pixels, &picture), 0);
         pixels = fixture_decode(&arena, decoder, (Bytes){out.data + png_size, out.size - png_size});
         long difference = 0;
         for (int y = 0; y < pixels.height; y++)

@@ -101,17 +101,7 @@ Image fixture_decode(Arena *arena, Decoder *decoder, Bytes file) {
     Image pixels;
     cr_assert(decoder_open(decoder, file, (Bytes){0}, &error), "%s", error.message);
     cr_assert(decoder_read_whole(decoder, &pixels, &error), "%s", error.message);
-    Image copy = image_alloc(arena, pixels.width, pixels.height, pixels.channels);
-    for (int y = 0; y < copy.height; y++)
-        memcpy(image_row(&copy, y), image_row(&pixels, y), copy.stride);
-    return copy;
-}
-
-bool fixture_images_equal(const Image *a, const Image *b) {
-    bool equal = a->width == b->width && a->height == b->height && a->channels == b->channels;
-    for (int y = 0; equal && y < a->height; y++)
-        equal = memcmp(image_row(a, y), image_row(b, y), (size_t)a->width * a->channels) == 0;
-    return equal;
+    return copy_of(&pixels, arena);
 }
 
 static void draw_span(Random *random, int side, int *start, int *length) {
@@ -137,8 +127,7 @@ void fixture_check_regions(Decoder *decoder, Bytes file, const Image *whole) {
         Image pixels;
         bool is_second_read = i % 4 == 3;
         if (!(is_second_read || decoder_open(decoder, file, (Bytes){0}, &error)) ||
-            !decoder_read(decoder, region, &pixels, &error) ||
-            !fixture_images_equal(&pixels, &wanted))
+            !decoder_read(decoder, region, &pixels, &error) || image_distance(&pixels, &wanted) > 0)
             cr_assert_fail("%dx%d at %d,%d of %dx%d, in a file of %zu bytes %s", region.width,
                            region.height, region.left, region.top, whole->width, whole->height,
                            file.size, error.message);

@@ -7,6 +7,8 @@
 
 #include "base/random.h"
 #include "codec/decoder.h"
+#include "codec/jpeg/markers.h"
+#include "support/pictures.h"
 
 /* Waves are like a photo; the others are the extremes of bits a block. */
 typedef enum { CONTENT_WAVES, CONTENT_NOISE, CONTENT_FLAT_BORDER, CONTENT_COUNT } Content;
@@ -31,7 +33,6 @@ size_t fixture_find_marker(Bytes jpeg, int marker, bool last);
 
 /* Opens the file, which must be good, and copies all its pixels. */
 Image fixture_decode(Arena *arena, Decoder *decoder, Bytes file);
-bool fixture_images_equal(const Image *a, const Image *b);
 /* Large or tiny, and often at an edge. */
 Rect fixture_region(Random *random, const Image *whole);
 /* Asserts that many such regions equal their part of `whole`. */

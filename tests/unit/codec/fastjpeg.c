@@ -8,8 +8,6 @@
 #include "base/random.h"
 #include "decoder_fixtures.h"
 
-enum { MARKER_SOF0 = 0xc0, MARKER_RST0 = 0xd0, MARKER_SOS = 0xda, MARKER_DQT = 0xdb };
-
 static const JpegRecipe SAMPLINGS[] = {{.space = JCS_GRAYSCALE, .across = 1, .down = 1},
                                        {.space = JCS_YCbCr, .across = 1, .down = 1},
                                        {.space = JCS_YCbCr, .across = 2, .down = 1},
@@ -32,7 +30,7 @@ static void set_up(void) {
 TestSuite(fastjpeg, .init = set_up);
 
 static int draw(int low, int high) {
-    return low + (int)random_below(&draws, high - low + 1);
+    return random_between(&draws, low, high);
 }
 
 static JpegRecipe recipe_of(int sampling, int width, int height) {
@@ -76,7 +74,7 @@ static int count_declined(Bytes file, Bytes entry, int regions) {
             if (!fastjpeg_read(decoders[level], region, &pixels))
                 declined++;
             else if (header.width != whole.width || header.height != whole.height ||
-                     !fixture_images_equal(&pixels, &wanted))
+                     image_distance(&pixels, &wanted) > 0)
                 cr_assert_fail("%dx%d at %d,%d of %dx%d; %zu bytes, entry of %zu, level %d",
                                region.width, region.height, region.left, region.top, whole.width,
                                whole.height, file.size, entry.size, level);
@@ -265,7 +263,7 @@ Test(fastjpeg, a_forged_entry_changes_pixels_but_reads_nothing_out_of_bounds) {
         FastJpeg *decoder = decoders[machine_simd_level()];
         cr_assert(fastjpeg_open(decoder, file, (Bytes){forged, entry.size}, &(FastJpegHeader){0}));
         cr_assert_not(fastjpeg_read(decoder, draw_region(&whole, 0), &pixels) &&
-                      fixture_images_equal(&pixels, &whole));
+                      image_distance(&pixels, &whole) == 0);
     }
     check_ordinary(file, 4);
 }

@@ -28,7 +28,7 @@ static void check_regions(FastJpeg *fast, Bytes file, int shrink, const Image *w
         Image pixels;
         if (!fastjpeg_open(fast, file, (Bytes){0}, &(FastJpegHeader){0}) ||
             !fastjpeg_read_shrunk(fast, region, shrink, &pixels) ||
-            !fixture_images_equal(&pixels, &wanted))
+            image_distance(&pixels, &wanted) > 0)
             cr_assert_fail("1/%d: %dx%d at %d,%d, in a file of %zu bytes", shrink, region.width,
                            region.height, region.left, region.top, file.size);
         region = fixture_region(&random, whole);

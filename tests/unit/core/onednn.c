@@ -1,5 +1,4 @@
 #include <criterion/criterion.h>
-#include <dirent.h>
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sched.h>
@@ -8,6 +7,7 @@
 #include "core/onednn.h"
 #include "core/tile.h"
 #include "support/core_jobs.h"
+#include "support/threads.h"
 
 static void need_avx2(void) {
     if (machine_simd_level() < SIMD_AVX2)
@@ -65,21 +65,13 @@ Test(onednn, changing_shapes_do_not_grow_memory) {
     onednn_destroy(onednn);
 }
 
-static int count_threads(void) {
-    int count = 0;
-    DIR *tasks = opendir("/proc/self/task");
-    for (struct dirent *task; (task = readdir(tasks));)
-        count += task->d_name[0] != '.';
-    closedir(tasks);
-    return count;
-}
-
 Test(onednn, openmp_settings_neither_start_threads_nor_bind_the_worker) {
     setenv("OMP_NUM_THREADS", "4", 1);
     setenv("OMP_PROC_BIND", "true", 1);
     cpu_set_t before, after;
     sched_getaffinity(0, sizeof before, &before);
     int threads = count_threads();
+    cr_assert_gt(threads, 0);
     Onednn *onednn = onednn_create();
     add_counts(onednn, 1 << 19, (1 << 19) + 1);
     sched_getaffinity(0, sizeof after, &after);

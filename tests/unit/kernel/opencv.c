@@ -1,22 +1,12 @@
 #include <criterion/criterion.h>
-#include <dirent.h>
 #include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernel/blur.h"
 #include "kernel/opencv.h"
-#include "pictures.h"
-
-static int thread_count(void) {
-    DIR *tasks = opendir("/proc/self/task");
-    int count = 0;
-    for (const struct dirent *entry; tasks && (entry = readdir(tasks));)
-        count += entry->d_name[0] != '.';
-    if (tasks)
-        closedir(tasks);
-    return count;
-}
+#include "support/pictures.h"
+#include "support/threads.h"
 
 static Image blurred(const Blur *blur, const Image *source, Arena *arena) {
     Image target = guarded_image(source->width, source->height, source->channels, arena);
@@ -74,7 +64,7 @@ static int threads_in_child(int allowed, const Blur *blur, const Image *source,
         Error error;
         bool is_right =
             blur_image(blur, source, &target, arena, &error) && !image_distance(&target, expected);
-        _exit(is_right ? thread_count() : 0);
+        _exit(is_right ? count_threads() : 0);
     }
     int status = 0;
     cr_assert(waitpid(child, &status, 0) == child && WIFEXITED(status));

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "kernel/pad.h"
-#include "pictures.h"
+#include "support/pictures.h"
 
 /* "abc" with 6 more on each side, as NumPy pads it. */
 static const char *const PADDED[] = {

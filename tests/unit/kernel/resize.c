@@ -3,7 +3,7 @@
 
 #include "kernel/half.h"
 #include "kernel/resize.h"
-#include "pictures.h"
+#include "support/pictures.h"
 
 static Store random_store(Random *random) {
     Store store = {.dtype = random_between(random, DTYPE_U8, DTYPE_BF16)};
@@ -68,14 +68,13 @@ static void check_window(Random *random, const Image *source, const Resize *resi
     Store store = random_store(random);
     size_t size = stored_size(&store, window.width, window.height, window.channels);
     size_t offset = random_below(random, 4) ? 0 : dtype_size(store.dtype);
-    for
-        EACH_LEVEL(simd) {
-            store.destination = guarded_bytes(size, offset, arena);
-            resize_from(simd, resize, source, &store, arena);
-            cr_assert(holds(&store, &window), "level %d, filter %d, %dx%dx%d to %dx%d", simd,
-                      resize->filter, source->width, source->height, source->channels,
-                      resize->width, resize->height);
-        }
+    for (SimdLevel simd = SIMD_NONE; simd <= machine_simd_level(); simd++) {
+        store.destination = guarded_bytes(size, offset, arena);
+        resize_from(simd, resize, source, &store, arena);
+        cr_assert(holds(&store, &window), "level %d, filter %d, %dx%dx%d to %dx%d", simd,
+                  resize->filter, source->width, source->height, source->channels, resize->width,
+                  resize->height);
+    }
 }
 
 Test(resize, any_window_in_any_form_is_the_same_at_every_level) {
@@ -152,12 +151,11 @@ Test(store, any_image_in_any_form_is_right_at_every_level) {
                    : random_image(&random, i % 2 ? 2080 : 96, 20 + 100 * (1 - i % 2), 3, &arena);
         Store store = random_store(&random);
         size_t size = stored_size(&store, image.width, image.height, image.channels);
-        for
-            EACH_LEVEL(simd) {
-                store.destination = guarded_bytes(size, 0, &arena);
-                image_store(simd, &image, &store, &arena);
-                cr_assert(holds(&store, &image), "level %d, case %d", simd, i);
-            }
+        for (SimdLevel simd = SIMD_NONE; simd <= machine_simd_level(); simd++) {
+            store.destination = guarded_bytes(size, 0, &arena);
+            image_store(simd, &image, &store, &arena);
+            cr_assert(holds(&store, &image), "level %d, case %d", simd, i);
+        }
     }
     arena_free(&arena);
 }
@@ -167,14 +165,13 @@ Test(store, scaling_alone_divides_exactly) {
     Image ramp = image_alloc(&arena, 256, 1, 1);
     for (int i = 0; i < 256; i++)
         ramp.pixels[i] = i;
-    for
-        EACH_LEVEL(simd) {
-            float values[256];
-            Store store = {.destination = values, .dtype = DTYPE_F32, .scale = {1.0F / 255}};
-            image_store(simd, &ramp, &store, &arena);
-            for (int i = 0; i < 256; i++)
-                cr_assert_eq(values[i], (float)i / 255);
-        }
+    for (SimdLevel simd = SIMD_NONE; simd <= machine_simd_level(); simd++) {
+        float values[256];
+        Store store = {.destination = values, .dtype = DTYPE_F32, .scale = {1.0F / 255}};
+        image_store(simd, &ramp, &store, &arena);
+        for (int i = 0; i < 256; i++)
+            cr_assert_eq(values[i], (float)i / 255);
+    }
     arena_free(&arena);
 }
 

@@ -3,7 +3,7 @@
 
 #include "kernel/pad.h"
 #include "kernel/warp.h"
-#include "pictures.h"
+#include "support/pictures.h"
 
 static Warp random_warp(Random *random, Filter filter) {
     static const double SPREADS[8] = {0.5, 0.5, 20, 0.5, 0.5, 20, 0.02, 0.02};
@@ -17,15 +17,13 @@ static Warp random_warp(Random *random, Filter filter) {
 
 static void check_levels(const Warp *warp, const Image *source, const Image *expected,
                          Arena *arena) {
-    for
-        EACH_LEVEL(simd) {
-            Image target =
-                guarded_image(expected->width, expected->height, source->channels, arena);
-            warp_image(simd, warp, source, &target, arena);
-            cr_assert_eq(image_distance(&target, expected), 0, "level %d, filter %d", simd,
-                         warp->filter);
-            cr_assert(image_guards_hold(&target));
-        }
+    for (SimdLevel simd = SIMD_NONE; simd <= machine_simd_level(); simd++) {
+        Image target = guarded_image(expected->width, expected->height, source->channels, arena);
+        warp_image(simd, warp, source, &target, arena);
+        cr_assert_eq(image_distance(&target, expected), 0, "level %d, filter %d", simd,
+                     warp->filter);
+        cr_assert(image_guards_hold(&target));
+    }
 }
 
 Test(warp, is_the_same_at_every_level) {

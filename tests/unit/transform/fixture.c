@@ -1,7 +1,6 @@
 #include "fixture.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 PlanRequest request_for(const char *transform) {
     return (PlanRequest){.transform = transform,
@@ -78,13 +77,4 @@ void run_transform(const char *transform, const Image *image, uint64_t seed, Res
     bool is_done = try_run(plan, image, input, result);
     cr_assert(is_done, "%s: %s", transform, result->error.message);
     plan_destroy(plan);
-}
-
-int image_difference(const Image *a, const Image *b) {
-    cr_assert(a->width == b->width && a->height == b->height && a->channels == b->channels);
-    int largest = 0;
-    for (int y = 0; y < a->height; y++)
-        for (int x = 0; x < a->width * a->channels; x++)
-            largest = MAX(largest, abs(image_row(a, y)[x] - image_row(b, y)[x]));
-    return largest;
 }

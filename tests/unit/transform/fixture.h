@@ -23,6 +23,3 @@ Image noise_image(Arena *arena, int width, int height, int channels);
 bool try_run(const Plan *plan, const Image *image, PlanInput input, Result *result);
 /* The same, for a transform that must succeed on an image alone. */
 void run_transform(const char *transform, const Image *image, uint64_t seed, Result *result);
-
-/* The largest difference between two images of one size. */
-int image_difference(const Image *a, const Image *b);

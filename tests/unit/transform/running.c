@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "fixture.h"
+#include "support/pictures.h"
 
 static Arena arena;
 static Result first, second;
@@ -37,7 +38,7 @@ Test(running, waiting_geometry_gives_the_pixels_of_doing_each_step_at_once) {
         }
         run_transform(lazy, &image, 0, &first);
         run_transform(eager, &image, 0, &second);
-        cr_assert_eq(image_difference(&first.views[0], &second.views[0]), 0, "%s", lazy);
+        cr_assert_eq(image_distance(&first.views[0], &second.views[0]), 0, "%s", lazy);
         free_results();
     }
 }
@@ -70,7 +71,7 @@ Test(running, casts_and_wrappers_leave_the_draws_alone) {
         run_transform("v2.Compose([v2.ToImage(), [v2.RandomResizedCrop(size=(16, 16))], "
                       "Identity(), v2.RandomHorizontalFlip(p=.5)])",
                       &image, seed, &second);
-        cr_expect_eq(image_difference(&first.views[0], &second.views[0]), 0);
+        cr_expect_eq(image_distance(&first.views[0], &second.views[0]), 0);
         free_results();
     }
 }
@@ -79,13 +80,13 @@ Test(running, no_view_changes_the_source_or_another_view) {
     Image image = noise_image(&arena, 30, 20, 3), untouched = noise_image(&arena, 30, 20, 3);
     run_transform("Views([RandomInvert(1), Identity(), RandomCrop(9), RandomCrop(9)])", &image, 0,
                   &first);
-    cr_expect_eq(image_difference(&image, &untouched), 0);
-    cr_expect_eq(image_difference(&first.views[1], &image), 0);
+    cr_expect_eq(image_distance(&image, &untouched), 0);
+    cr_expect_eq(image_distance(&first.views[1], &image), 0);
     cr_expect_arr_neq(first.output.crops[2], first.output.crops[3], sizeof first.output.crops[2]);
 
     run_transform("RandomInvert(1), Views([RandomInvert(1), Identity()])", &image, 0, &second);
-    cr_expect_eq(image_difference(&second.views[0], &image), 0);
-    cr_expect_eq(image_difference(&second.views[1], &first.views[0]), 0);
+    cr_expect_eq(image_distance(&second.views[0], &image), 0);
+    cr_expect_eq(image_distance(&second.views[1], &first.views[0]), 0);
 }
 
 Test(running, boxes_and_masks_move_with_the_image) {

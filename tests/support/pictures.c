@@ -1,5 +1,6 @@
-#include "pictures.h"
+#include "support/pictures.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -67,6 +68,8 @@ bool image_guards_hold(const Image *image) {
 }
 
 int image_distance(const Image *a, const Image *b) {
+    if (a->width != b->width || a->height != b->height || a->channels != b->channels)
+        return INT_MAX;
     int distance = 0;
     for (int y = 0; y < a->height; y++) {
         for (int i = 0; i < a->width * a->channels; i++)

@@ -1,12 +1,9 @@
-/* Random images for the kernel tests, and checks that catch stray reads and writes. */
+/* Random images for the C tests, and checks that catch stray reads and writes. */
 #pragma once
 
 #include "base/image.h"
 #include "base/machine.h"
 #include "base/random.h"
-
-/* Every level that this CPU runs. */
-#define EACH_LEVEL(simd) (SimdLevel simd = SIMD_NONE; (simd) <= machine_simd_level(); (simd)++)
 
 /* From `low` to `high`, both included. */
 int random_between(Random *random, int low, int high);
@@ -28,5 +25,5 @@ bool guards_hold(const uint8_t *bytes, size_t size);
 Image guarded_image(int width, int height, int channels, Arena *arena);
 bool image_guards_hold(const Image *image);
 
-/* The largest difference between two images of one size. */
+/* The largest difference between two images; INT_MAX if their sizes or channels differ. */
 int image_distance(const Image *a, const Image *b);
