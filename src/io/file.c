@@ -199,8 +199,8 @@ static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
     return errno == EFBIG ? fail_too_large(file, limit, error) : fail_with_errno(file->path, error);
 }
 
-bool file_read_whole_within(const char *path, Patience patience, uint64_t limit, Buffer *out,
-                            Error *error) {
+bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer *out,
+                     Error *error) {
     File *file = file_open_within(path, patience, error);
     bool ok = file && read_all(file, limit, out, error);
     file_close(file);
@@ -213,8 +213,4 @@ bool file_facts(const char *path, FileFacts *facts, Error *error) {
 
 File *file_open(const char *path, Error *error) {
     return file_open_within(path, USUAL_PATIENCE, error);
-}
-
-bool file_read_whole(const char *path, uint64_t limit, Buffer *out, Error *error) {
-    return file_read_whole_within(path, USUAL_PATIENCE, limit, out, error);
 }

@@ -6,7 +6,7 @@
 #include "source/decompress.h"
 
 bool text_file_read(const char *path, Patience patience, Buffer *text, Error *error) {
-    if (!file_read_whole_within(path, patience, LIMIT_INFLATED_BYTES, text, error))
+    if (!file_read_whole(path, patience, LIMIT_INFLATED_BYTES, text, error))
         return false;
     if (gzip_starts(buffer_bytes(text))) {
         Buffer gzipped = *text;
@@ -17,8 +17,12 @@ bool text_file_read(const char *path, Patience patience, Buffer *text, Error *er
             return FAIL(error, ERROR_DATA, "%s: the gzip data is damaged, cut short or too large",
                         path);
     }
+    const Compression *compression = compression_of(buffer_bytes(text));
     if (text_make_utf8(text))
         return true;
+    if (compression)
+        return FAIL(error, ERROR_DATA, "%s: is compressed with %s; unpack it, or use gzip", path,
+                    compression->name);
     return FAIL(error, ERROR_DATA, "%s: line %" PRIu64 ": holds a NUL, as no text does; remove it",
                 path, text_line_number(buffer_bytes(text), strlen((const char *)text->data)));
 }

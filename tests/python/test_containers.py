@@ -193,6 +193,13 @@ def test_images_of_one_name_are_fields_only_as_a_rule():
     assert "here no labels" in stoker("info", "b").stderr
 
 
+def test_annotations_may_come_before_the_class_folders():
+    notes = [(f"notes/{i}.xml", "") for i in range(4200)]
+    data = tar_bytes([*notes, ("dog/a.png", png(0)), ("cat/b.png", png(1))])
+    assert read_all(write("a", data))["label"] == [1, 0]
+    assert read_all(write("b", gzip.compress(data)), "--format", "tar")["label"] == [1, 0]
+
+
 def test_scattered_labels_in_a_folder_are_not_passed_over():
     write("a", tar_bytes([("d/1.png", png(0)), ("d/2.png", png(1)), ("d/1.cls", 1)]))
     assert "tar --sort=name" in refusal("a")

@@ -57,8 +57,9 @@ static bool is_settled(const Signs *signs) {
     return signs->images >= TELLING_IMAGES || (signs->has_labels && signs->images);
 }
 
-static bool read_signs(Survey *survey, Window *window, Signs *signs, Error *error) {
-    TarMember member = {0};
+static bool read_signs(Survey *survey, Window *window, uint64_t offset, Signs *signs,
+                       Error *error) {
+    TarMember member = {.whole = {offset, 0}};
     Seen seen, previous = {0};
     for (int i = 0; i < TELLING_MEMBERS && !is_settled(signs); i++) {
         if (!tar_read_member(window, span_end(member.whole), &survey->arena, &member, error))
@@ -80,19 +81,43 @@ static bool read_signs(Survey *survey, Window *window, Signs *signs, Error *erro
     return true;
 }
 
+/* Moves `member` on to the next image, or to the end. Resets `arena`, where `name` then lies. */
+static bool next_image(Window *window, Arena *arena, TarMember *member, MemberName *name,
+                       Error *error) {
+    do {
+        arena_reset(arena);
+        if (!tar_read_member(window, span_end(member->whole), arena, member, error))
+            return false;
+    } while (member->kind != TAR_END &&
+             !(webdataset_name(member, arena, name) && path_names_image(name->path)));
+    return true;
+}
+
+/* Any number of annotations may come before the images. Only a plain file can be searched. */
+static bool read_signs_at_images(Survey *survey, Window *window, Signs *signs, Error *error) {
+    if (!read_signs(survey, window, 0, signs, error))
+        return false;
+    if (signs->images || signs->is_packed || signs->has_labels || !window->file ||
+        survey->catalog.settings->path)
+        return true;
+    TarMember member = {0};
+    MemberName name;
+    return next_image(window, &survey->arena, &member, &name, error) &&
+           (member.kind == TAR_END ||
+            read_signs(survey, window, member.whole.offset, signs, error));
+}
+
 /* One folder is no set of classes. That is known only of a plain file that is the whole source. */
 static bool find_if_flat(const Survey *survey, Window *window, Bytes folder, bool *is_flat,
                          Error *error) {
     Arena arena = {0};
-    TarMember member = {.kind = TAR_OTHER};
+    TarMember member = {0};
+    MemberName name;
     bool ok = true;
-    for (*is_flat = window->file && survey->is_alone; ok && *is_flat && member.kind != TAR_END;) {
-        MemberName name;
-        arena_reset(&arena);
-        ok = tar_read_member(window, span_end(member.whole), &arena, &member, error);
-        if (ok && webdataset_name(&member, &arena, &name) && path_names_image(name.path))
-            *is_flat = bytes_equal(folder_of(&name), folder);
-    }
+    *is_flat = window->file && survey->is_alone;
+    while (*is_flat && (ok = next_image(window, &arena, &member, &name, error)) &&
+           member.kind != TAR_END)
+        *is_flat = bytes_equal(folder_of(&name), folder);
     arena_free(&arena);
     return ok;
 }
@@ -129,23 +154,24 @@ static bool choose_for_folders(Survey *survey, Window *window, const Signs *sign
     return true;
 }
 
-/* Such as cat.1.jpg and cat.2.jpg, which a WebDataset would take for one sample. */
-static bool holds_only_dotted_names(const Signs *signs) {
-    return signs->images && signs->has_shared_keys && !signs->has_labels &&
-           !signs->side_file.size && !has_image_fields(signs);
+/* Whether the members are mere files, where the signs or --format leave no doubt. */
+static bool holds_files(const Signs *signs, const Settings *settings) {
+    if (signs->folder.size || (!signs->images && !signs->is_packed && !signs->has_labels))
+        return settings->format != NULL;
+    /* Such as cat.1.jpg and cat.2.jpg, which a WebDataset would take for one sample. */
+    return signs->has_shared_keys && !signs->has_labels && !signs->side_file.size &&
+           !has_image_fields(signs);
 }
 
 bool tar_choose_framing(Survey *survey, Window *window, Error *error) {
     const Settings *settings = survey->catalog.settings;
     Signs signs = {0};
-    if (!read_signs(survey, window, &signs, error))
+    if (!read_signs_at_images(survey, window, &signs, error))
         return false;
     bool names_labels = label_columns(settings->label).size > 0;
     if (signs.folder.size && !signs.has_labels && !names_labels && !settings->format)
         return choose_for_folders(survey, window, &signs, error);
-    bool holds_files =
-        signs.folder.size ? settings->format != NULL : holds_only_dotted_names(&signs);
-    if (!holds_files || names_labels || settings->path)
+    if (!holds_files(&signs, settings) || names_labels || settings->path)
         survey->catalog.framing = &WEBDATASET_FRAMING;
     return true;
 }

@@ -20,8 +20,8 @@ typedef struct {
 
 static bool read_notes(Indexing *indexing, const char *path, Error *error) {
     Buffer *text = &indexing->survey->notes;
-    if (!file_read_whole_within(path, patience_of(indexing->survey->catalog.settings),
-                                LIMIT_INFLATED_BYTES, text, error))
+    if (!file_read_whole(path, patience_of(indexing->survey->catalog.settings),
+                         LIMIT_INFLATED_BYTES, text, error))
         return false;
     if (!pack_notes_fit(buffer_bytes(text))) {
         text->size = 0; /* some other program's file */

@@ -191,14 +191,15 @@ static void close_stream(Part *part) {
 
 bool stream_part_open(const char *const *names, size_t count, const Settings *settings,
                       IndexStore *indexes, Part *part, Error *error) {
-    Opening opening = {NEW(StreamPart), settings, indexes,
-                       .framing = settings->format ? framing_named(settings->format) : NULL};
+    const Framing *forced = settings->format ? framing_named(settings->format) : NULL;
+    if (settings->format && !forced)
+        return FAIL(error, ERROR_USAGE,
+                    "--format %s needs a plain file, not a stream; a list may be /dev/stdin",
+                    settings->format);
+    Opening opening = {NEW(StreamPart), settings, indexes, .framing = forced};
     StreamPart *stream = part->state = opening.stream;
     stream->shard_count = count;
     bool ok =
-        (opening.framing || !settings->format ||
-         FAIL(error, ERROR_USAGE, "--format %s needs a plain file, not a stream",
-              settings->format)) &&
         list_shards(&opening, names, error) && survey_start_of_first(&opening, error) &&
         settle_classes(&opening, error) &&
         catalog_describe(&stream->catalog, shard_display_name(stream->shards), &part->info, error);

@@ -32,7 +32,7 @@ static Buffer write_both_entries(const char *path) {
         add(store, PATHS[i], 1, ENTRIES[i]);
     save_and_close(store);
     Buffer file = {0};
-    cr_assert(file_read_whole(path, UINT16_MAX, &file, &(Error){0}));
+    cr_assert(file_read_whole(path, (Patience){0}, UINT16_MAX, &file, &(Error){0}));
     return file;
 }
 

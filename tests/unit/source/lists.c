@@ -168,6 +168,9 @@ Test(lists, utf16_and_gzip_are_read) {
     scratch_write("cut", GZIPPED, sizeof GZIPPED - 4);
     expect_refusal("cut --format list", "error", "cut: the gzip data is damaged");
     expect_listing("packed", "a.jpg=4");
+    scratch_write("xz", "\xfd\x37zXZ\0\0\4\xe6\xd6\xb4\x46", 12);
+    expect_refusal("xz --format list", "error", "xz: is compressed with xz; unpack it");
+    expect_refusal("- --format list", "usage", "/dev/stdin");
 }
 
 static void expect_path(const char *words, uint64_t index, const char *expected) {
