@@ -6,10 +6,13 @@
 
 #include "base/memory.h"
 
+/* Holds the final NUL, and saves a small buffer from growing at each append. */
+enum { SPARE_BYTES = 64 };
+
 void buffer_reserve(Buffer *buffer, size_t size) {
     if (buffer->data && size < buffer->capacity)
         return;
-    buffer->capacity = MAX(size + 64, buffer->capacity + buffer->capacity / 2);
+    buffer->capacity = MAX(size + SPARE_BYTES, buffer->capacity + buffer->capacity / 2);
     buffer->data = must_realloc(buffer->data, buffer->capacity, 1);
 }
 

@@ -19,3 +19,11 @@ void json_append_string(Buffer *out, Bytes text) {
     }
     buffer_append(out, "\"", 1);
 }
+
+void json_append_strings(Buffer *out, const char *const *texts, size_t count,
+                         const char *separator) {
+    for (size_t i = 0; i < count; i++) {
+        buffer_format(out, "%s", i ? separator : "");
+        json_append_string(out, bytes_of_text(texts[i]));
+    }
+}

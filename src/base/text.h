@@ -12,6 +12,7 @@ bool text_read_file(const char *path, Buffer *text, Error *error);
  * text. */
 bool text_make_utf8(Buffer *text);
 
+bool text_is_utf8(Bytes text);
 /* The length of the well-formed multi-byte character that `text` starts with, or 0. */
 size_t text_utf8_length(Bytes text);
 /* Writes up to 4 bytes of UTF-8, and returns how many. A lone surrogate becomes U+FFFD. */
@@ -35,8 +36,7 @@ Bytes text_trim(Bytes text);
 /* Ignores the case of ASCII letters. */
 bool text_ends_with(Bytes text, const char *suffix);
 
-/* Whether all of `text` is such a finite, decimal number. A whole number may be written "3.000000"
- * or "1e6".
+/* Whether all of `text` is a finite, decimal number. A whole one may be written "3.000" or "1e6".
  */
 bool text_to_integer(Bytes text, int64_t *value);
 bool text_to_real(Bytes text, double *value);

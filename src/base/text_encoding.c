@@ -1,14 +1,20 @@
 /* Turning saved text into UTF-8. It is done here because iconv needs modules that slim containers
  * leave out. */
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "base/bounds.h"
 #include "base/text.h"
 
-enum { REPLACEMENT_CHARACTER = 0xfffd, DOS_END_OF_FILE = 0x1a };
+enum { REPLACEMENT_CHARACTER = 0xfffd, DOS_END_OF_FILE = 0x1a, LAST_CHARACTER = 0x10ffff };
+
+static bool is_high_surrogate(uint32_t code) {
+    return code >= 0xd800 && code < 0xdc00;
+}
+
+static bool is_low_surrogate(uint32_t code) {
+    return code >= 0xdc00 && code < 0xe000;
+}
+
+static bool is_surrogate(uint32_t code) {
+    return is_high_surrogate(code) || is_low_surrogate(code);
+}
 
 size_t text_utf8_length(Bytes text) {
     static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -22,12 +28,12 @@ size_t text_utf8_length(Bytes text) {
             return 0;
         code = code << 6 | (at[i] & 0x3f);
     }
-    return code < SMALLEST[length] || code > 0x10ffff || code >> 11 == 0x1b ? 0 : length;
+    return code < SMALLEST[length] || code > LAST_CHARACTER || is_surrogate(code) ? 0 : length;
 }
 
 size_t text_encode_character(uint32_t code, uint8_t *out) {
     static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    if (code >> 11 == 0x1b)
+    if (is_surrogate(code))
         code = REPLACEMENT_CHARACTER;
     size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
     for (size_t i = length - 1; i > 0; i--, code >>= 6)
@@ -45,7 +51,7 @@ static void append_utf16(Buffer *out, Bytes raw, uint16_t (*load)(const uint8_t 
     for (size_t at = 0; at + 2 <= raw.size; at += 2) {
         uint32_t code = load(raw.data + at);
         uint32_t next = at + 4 <= raw.size ? load(raw.data + at + 2) : 0;
-        if (code >> 10 == 0x36 && next >> 10 == 0x37) {
+        if (is_high_surrogate(code) && is_low_surrogate(next)) {
             code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
             at += 2;
         }
@@ -80,6 +86,10 @@ static size_t valid_utf8_prefix(Bytes raw) {
     return at;
 }
 
+bool text_is_utf8(Bytes text) {
+    return valid_utf8_prefix(text) == text.size;
+}
+
 /* Only the bytes that are not UTF-8 are converted, since files get rows from several programs. */
 static void append_windows_1252(Buffer *out, Bytes raw) {
     static const uint16_t FROM_0X80[32] = {
@@ -104,7 +114,7 @@ bool text_make_utf8(Buffer *text) {
         append_utf16(&converted, raw, load_le16);
     else if (is_utf16(raw, 0))
         append_utf16(&converted, raw, load_be16);
-    else if (valid_utf8_prefix(raw) < raw.size)
+    else if (!text_is_utf8(raw))
         append_windows_1252(&converted, raw);
     if (converted.data) {
         buffer_free(text);
@@ -119,43 +129,4 @@ bool text_make_utf8(Buffer *text) {
         text->size--;
     buffer_extend(text, 0);
     return !memchr(text->data, '\0', text->size);
-}
-
-/* Returns 0 or an errno value. */
-static int read_all(int descriptor, Buffer *raw) {
-    enum { STEP = 1 << 16 };
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0)
-        return errno;
-    for (size_t wanted = facts.st_size; wanted <= LIMIT_INFLATED_BYTES; wanted = raw->size) {
-        buffer_reserve(raw, wanted + (wanted > raw->size ? 2 * STEP : STEP));
-        ssize_t size = read(descriptor, raw->data + raw->size, raw->capacity - raw->size - 1);
-        if (size == 0)
-            return 0;
-        if (size < 0 && errno != EINTR)
-            return errno;
-        raw->size += MAX(size, 0);
-    }
-    return EFBIG;
-}
-
-bool text_read_file(const char *path, Buffer *text, Error *error) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return FAIL(error, ERROR_DATA, "%s: %s", path, strerror(errno));
-    Buffer raw = {0};
-    int failure = read_all(descriptor, &raw);
-    close(descriptor);
-    if (failure || !text_make_utf8(&raw)) {
-        buffer_free(&raw);
-        return FAIL(error, ERROR_DATA, "%s: %s", path,
-                    failure ? strerror(failure) : "not a text file; save it as UTF-8 text");
-    }
-    if (text->data) {
-        buffer_append(text, raw.data, raw.size);
-        buffer_free(&raw);
-    } else {
-        *text = raw;
-    }
-    return true;
 }

@@ -35,8 +35,7 @@ static void cut_out(char *from, const char *to) {
     memmove(from, to, strlen(to) + 1);
 }
 
-/* A password may hold a slash that should have been escaped. It shows as a port that is no number.
- */
+/* A password with a slash that should have been escaped shows as a port that is no number. */
 static void remove_user(char *host) {
     size_t size = strcspn(host, "/? ");
     const char *port = *host == '[' ? NULL : memchr(host, ':', size);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "io/descriptor.h"
+#include "base/descriptor.h"
 
 int trace_open(const char *path, int worker_count, Error *error) {
     Buffer text = {0};

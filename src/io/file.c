@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "io/descriptor.h"
 #include "io/remote/remote_file.h"
 
 /* The buffer starts small, for headers that lie far apart, and doubles while reads run on. */

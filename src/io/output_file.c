@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "io/descriptor.h"
 
 enum { BUFFER_SIZE = 256 * 1024 };
 

@@ -9,7 +9,7 @@
 
 #include "base/arena.h"
 #include "base/bounds.h"
-#include "io/descriptor.h"
+#include "base/descriptor.h"
 
 void read_free(Read *read) {
     buffer_free(&read->buffer);

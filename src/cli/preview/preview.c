@@ -4,11 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "cli/commands.h"
 #include "cli/link/local_loader.h"
 #include "cli/preview/batch.h"
 #include "codec/encode.h"
-#include "io/descriptor.h"
 #include "io/output_file.h"
 
 enum { MOST_SAMPLES = 256, PNG_HEADER_SIZE = 33 };
@@ -60,6 +60,7 @@ static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buff
 static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error) {
     Settings own = *settings;
     own.prefetch = 0;
+    own.prefetch_may_grow = false;
     /* Images of different sizes can't be stacked, but they can be looked at. */
     if (!settings->transform && !settings_given(settings, "batchify"))
         own.batchify = BATCHIFY_LIST;

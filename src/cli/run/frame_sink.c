@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/descriptor.h"
 #include "base/memory.h"
-#include "io/descriptor.h"
 #include "io/output_file.h"
 
 /* The most that an ordinary user may ask for by default. It saves most of the pipe's context

@@ -9,6 +9,9 @@
 /* The bytes read, fewer than `size` only at the end of the file; -1 with errno set. */
 ssize_t read_fully_at(int fd, void *out, size_t size, uint64_t offset);
 
+/* The room that read_to_end wants in its buffer for each read. */
+enum { READ_TO_END_STEP = 4096 };
+
 /* Appends all that is left. False with errno set, EFBIG past `limit` bytes. */
 bool read_to_end(int fd, uint64_t limit, Buffer *out);
 

@@ -1,4 +1,4 @@
-#include "io/descriptor.h"
+#include "base/descriptor.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -19,7 +19,7 @@ ssize_t read_fully_at(int fd, void *out, size_t size, uint64_t offset) {
 
 bool read_to_end(int fd, uint64_t limit, Buffer *out) {
     for (size_t start = out->size; out->size - start <= limit;) {
-        buffer_reserve(out, out->size + 4096);
+        buffer_reserve(out, out->size + READ_TO_END_STEP);
         ssize_t count = read(fd, out->data + out->size, out->capacity - out->size - 1);
         if (count < 0 && errno != EINTR)
             return false;
