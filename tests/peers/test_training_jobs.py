@@ -13,7 +13,7 @@ from collections import Counter
 
 import harness
 import pytest
-from loaders import descendants, wait_until, wait_until_gone
+from processes import descendants, wait_until, wait_until_gone
 
 EXAMPLE = harness.PROJECT / "examples" / "cifar"
 TRAIN_SAMPLES = 203

@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import joined, run, split_frames, stoker
+from harness import every_mode, joined, run, split_frames, stoker
 from processes import started
 
 WORDS = ("--transform", "RandomResizedCrop(8)", "--batch-size", 4, "--emit", "key")
 BAD = (5, 20, 21, 22)
-every_mode = pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
 
 
 @pytest.fixture(scope="module")

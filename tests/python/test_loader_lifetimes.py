@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import harness
 import pytest
 import stoker
-from loaders import contents, descendants, small_loader, wait_until, wait_until_gone
+from loaders import contents, small_loader
+from processes import descendants, wait_until, wait_until_gone
 
 TRAINER = """
 import os, signal, sys, time, stoker
@@ -138,8 +139,10 @@ loader.close()
         assert trainer.stdout.read() == "[1, 2, 3, 4, 5]\n" * 2
 
 
-def test_a_trainer_killed_outright_leaves_nothing(folder):
-    script = """
+@pytest.mark.parametrize("workers", [2, 0])
+def test_a_trainer_killed_outright_leaves_nothing(folder, workers):
+    script = f"""
+loader = stoker.Loader(sys.argv[1], workers={workers})
 len(loader)
 holder = os.fork()
 if holder:

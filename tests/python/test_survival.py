@@ -9,11 +9,10 @@ import subprocess
 import time
 
 import pytest
-from harness import BUILD, joined, run, stoker
+from harness import BUILD, every_mode, joined, run, stoker
 from processes import group_members, named, started, stat_fields, wait_until
 
 TRAIN = ("--preset", "imagenet-train", "--batch-size", 5)
-every_mode = pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
 
 
 def mischief(arguments):

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, STOKER, report, stoker
+from harness import BUILD, STOKER, every_mode, report, stoker
 from processes import cpu_ticks, group_members, named, started, thread_count, wait_until
 
 TRAIN = ("--preset", "imagenet-train", "--batch-size", 5)
@@ -98,7 +98,7 @@ def test_prefetch_is_bounded_and_idle_workers_burn_nothing(folder, mode):
         assert process.poll() is None
 
 
-@pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
+@every_mode
 @pytest.mark.parametrize("ending", [signal.SIGPIPE, signal.SIGINT, signal.SIGTERM])
 def test_a_closed_pipe_or_a_signal_leaves_nothing(folder, mode, ending):
     with started(folder, *ENDLESS, mode) as process:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 import safetensors
 from PIL import Image
 
@@ -18,6 +19,8 @@ STOKER = BUILD / "bin" / "stoker"
 DTYPES = {"BOOL": "?", "BF16": "<u2"} | {
     f"{kind}{8 * size}": f"<{kind.lower()}{size}" for kind in "UIF" for size in (1, 2, 4, 8)
 }
+
+every_mode = pytest.mark.parametrize("mode", ["--workers=2", "--thread-pool", "--workers=0"])
 
 
 @dataclass

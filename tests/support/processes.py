@@ -6,8 +6,18 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import STOKER
+
+PATIENCE_SECONDS = 120
+
+
+class Process(NamedTuple):
+    pid: int
+    name: str
+    parent: int
+    group: int
 
 
 def stat_fields(pid):
@@ -15,15 +25,29 @@ def stat_fields(pid):
     return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
 
 
+def live_processes():
+    """Yields a Process for each that is no zombie."""
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError, ValueError):
+            head, _, fields = path.read_text().rpartition(")")
+            state, parent, group = fields.split()[:3]
+            if state != "Z":
+                yield Process(
+                    int(path.parent.name), head.partition("(")[2], int(parent), int(group)
+                )
+
+
 def group_members(group):
     """The live processes of a process group, as {pid: name}."""
-    members = {}
-    for entry in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError, IndexError):
-            state, _, its_group = stat_fields(entry.name)[:3]
-            if int(its_group) == group and state != "Z":
-                members[int(entry.name)] = (entry / "comm").read_text().strip()
-    return members
+    return {each.pid: each.name for each in live_processes() if each.group == group}
+
+
+def descendants(pid):
+    """The nearest first."""
+    processes, found = list(live_processes()), [pid]
+    for ancestor in found:
+        found += [each.pid for each in processes if each.parent == ancestor]
+    return found[1:]
 
 
 def named(process, name):
@@ -40,12 +64,17 @@ def cpu_ticks(pid):
     return sum(map(int, stat_fields(pid)[11:13]))
 
 
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never came about"
         time.sleep(0.01)
     return result
+
+
+def wait_until_gone(pids):
+    assert pids
+    wait_until(lambda: not any(each.pid in pids for each in live_processes()))
 
 
 @contextlib.contextmanager

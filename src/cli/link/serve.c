@@ -11,6 +11,7 @@
 #include "cli/link/engine_end.h"
 #include "client/process.h"
 #include "client/protocol.h"
+#include "engine/own_signals.h"
 
 typedef struct {
     int socket;
@@ -19,7 +20,8 @@ typedef struct {
     bool finished; /* the end or a failure has been sent */
 } Server;
 
-/* Written once, and here because a signal handler takes no argument. */
+/* The program's one mutable global, written once. Unlike a timer's signal, the one for a parent's
+ * end can carry no pointer to its handler. */
 static _Atomic pid_t trainer;
 
 static void end_if_orphaned(int signal_number) {
@@ -33,9 +35,9 @@ static void end_if_orphaned(int signal_number) {
  * ended, so the handler looks again. */
 static void follow_trainer(pid_t pid) {
     trainer = pid;
-    sigaction(SIGRTMIN, &(struct sigaction){.sa_handler = end_if_orphaned, .sa_flags = SA_RESTART},
-              NULL);
-    prctl(PR_SET_PDEATHSIG, SIGRTMIN);
+    sigaction(SIGNAL_PARENT_ENDED,
+              &(struct sigaction){.sa_handler = end_if_orphaned, .sa_flags = SA_RESTART}, NULL);
+    prctl(PR_SET_PDEATHSIG, SIGNAL_PARENT_ENDED);
     end_if_orphaned(0);
 
     for (size_t i = 0; i < COUNT_OF(TRAINER_SIGNALS); i++)

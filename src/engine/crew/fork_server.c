@@ -14,6 +14,7 @@
 
 #include "base/memory.h"
 #include "engine/crew/thread_pool.h"
+#include "engine/own_signals.h"
 #include "kernel/opencv.h"
 
 enum {
@@ -179,8 +180,8 @@ static void end_if_server_was_killed(int number, siginfo_t *info, void *context)
 static void follow_server(int lifeline) {
     struct sigaction action = {.sa_sigaction = end_if_server_was_killed,
                                .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigaction(SIGRTMIN + 1, &action, NULL);
-    fcntl(lifeline, F_SETSIG, SIGRTMIN + 1);
+    sigaction(SIGNAL_FORK_SERVER_ENDED, &action, NULL);
+    fcntl(lifeline, F_SETSIG, SIGNAL_FORK_SERVER_ENDED);
     fcntl(lifeline, F_SETOWN, getpid());
     fcntl(lifeline, F_SETFL, O_ASYNC);
 }

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/own_signals.h"
 
 enum { NAMES_SIZE = 64 * 1024 };
 
@@ -45,9 +46,9 @@ Watchdog *watchdog_create(const Workshop *shop) {
         struct sigaction action = {.sa_sigaction = check_on_signal,
                                    .sa_flags = SA_SIGINFO | SA_RESTART};
         struct sigevent event = {.sigev_notify = SIGEV_SIGNAL,
-                                 .sigev_signo = SIGRTMIN,
+                                 .sigev_signo = SIGNAL_WATCHDOG,
                                  .sigev_value.sival_ptr = watchdog};
-        watchdog->has_timer = sigaction(SIGRTMIN, &action, NULL) == 0 &&
+        watchdog->has_timer = sigaction(SIGNAL_WATCHDOG, &action, NULL) == 0 &&
                               timer_create(CLOCK_MONOTONIC, &event, &watchdog->timer) == 0;
     }
     return watchdog;
