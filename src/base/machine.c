@@ -10,11 +10,15 @@
 
 #include "base/macros.h"
 
+static FILE *open_in(const char *folder, const char *name) {
+    char path[PATH_MAX + NAME_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fopen(path, "re");
+}
+
 /* The `nth` number after `key` at the start of a line; 0 for none, "max" or a negative one. */
 static uint64_t number_in_file(const char *folder, const char *name, const char *key, int nth) {
-    char path[PATH_MAX + 64];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
+    FILE *file = open_in(folder, name);
     if (!file)
         return 0;
     long long value = 0;
@@ -69,16 +73,35 @@ static uint64_t tightest(const char *controller, CgroupLimit *limit, uint64_t le
 
 static uint64_t cpu_quota(const char *folder, bool version_2) {
     uint64_t quota = number_in_file(folder, version_2 ? "cpu.max" : "cpu.cfs_quota_us", "", 0);
-    uint64_t period =
-        number_in_file(folder, version_2 ? "cpu.max" : "cpu.cfs_period_us", "", version_2);
+    uint64_t period = version_2 ? number_in_file(folder, "cpu.max", "", 1)
+                                : number_in_file(folder, "cpu.cfs_period_us", "", 0);
     return quota && period ? DIVIDE_UP(quota, period) : 0;
+}
+
+/* The file lists ranges, as in "0-3,8". */
+static uint64_t cpuset_size(const char *folder, bool version_2) {
+    FILE *file = open_in(folder, version_2 ? "cpuset.cpus.effective" : "cpuset.effective_cpus");
+    if (!file)
+        return 0;
+    uint64_t count = 0;
+    char *range = NULL;
+    for (size_t capacity = 0; getdelim(&range, &capacity, ',', file) > 0;) {
+        char *end;
+        uint64_t first = strtoull(range, &end, 10);
+        if (end > range)
+            count += *end == '-' ? strtoull(end + 1, NULL, 10) - first + 1 : 1;
+    }
+    free(range);
+    fclose(file);
+    return count;
 }
 
 static uint64_t memory_limit(const char *folder, bool version_2) {
     return number_in_file(folder, version_2 ? "memory.max" : "memory.limit_in_bytes", "", 0);
 }
 
-/* Cached files count as free, since the kernel drops them on demand. */
+/* Cached files count as free, since the kernel drops them on demand. A full cgroup gives 1, as 0
+ * would mean that it has no limit. */
 static uint64_t memory_left(const char *folder, bool version_2) {
     uint64_t limit = memory_limit(folder, version_2);
     uint64_t used = number_in_file(folder, "memory.stat", version_2 ? "anon " : "total_rss ", 0) +
@@ -91,6 +114,11 @@ int machine_usable_cpus(void) {
     long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
     return (int)tightest("cpu", cpu_quota, MAX(cpus, 1));
+}
+
+int machine_cgroup_cpus(void) {
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return (int)tightest("cpu", cpu_quota, tightest("cpuset", cpuset_size, MAX(online, 1)));
 }
 
 uint64_t machine_memory_limit(void) {

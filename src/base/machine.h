@@ -4,6 +4,8 @@
 #include <stdint.h>
 
 int machine_usable_cpus(void);
+/* The CPUs that all the processes of this cgroup have between them, whatever each is bound to. */
+int machine_cgroup_cpus(void);
 /* Bytes: the most that this process and its children could ever hold. */
 uint64_t machine_memory_limit(void);
 /* Bytes that could be taken now without swapping. */

@@ -1,5 +1,4 @@
-/* Settings as they were written, before one wins and is parsed. All text is in the caller's arena.
- */
+/* Settings as written, before one wins and is parsed. All text is in the caller's arena. */
 #pragma once
 
 #include "config/options.h"

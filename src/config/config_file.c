@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "config/assignment.h"
 
+enum { LONGEST_QUOTED = 60 }; /* of a line, in a message */
+
 typedef struct {
     const char *open, *close;
 } Quotes;
@@ -20,8 +22,20 @@ static Bytes without_comment(Bytes text) {
     return text_trim(text);
 }
 
+static Bytes without_export(Bytes line) {
+    static const char EXPORT[] = "export ";
+    return bytes_start_with(line, EXPORT, strlen(EXPORT))
+               ? text_trim(bytes_after(line, strlen(EXPORT)))
+               : line;
+}
+
+static bool starts_a_setting(Bytes line) {
+    return bytes_start_with(without_export(text_trim(line)), VARIABLE_PREFIX,
+                            strlen(VARIABLE_PREFIX));
+}
+
 /* The value ends at a closing quote with nothing but a comment behind it, so that pasted code may
- * hold the same quotes. */
+ * hold the same quotes. It never runs into the next setting, whose quote would seem to close it. */
 static bool read_quoted(Lines *lines, Bytes text, const char *close, Buffer *value) {
     size_t length = strlen(close);
     do {
@@ -34,7 +48,7 @@ static bool read_quoted(Lines *lines, Bytes text, const char *close, Buffer *val
             buffer_append(value, text.data + i, 1);
         }
         buffer_append(value, "\n", 1);
-    } while (lines_next(lines, &text));
+    } while (lines_next(lines, &text) && !starts_a_setting(text));
     return false;
 }
 
@@ -52,8 +66,7 @@ static bool read_value(Lines *lines, Bytes text, Buffer *value) {
 static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, Variable *variable,
                       Error *error) {
     const char *place = arena_format(arena, "%s:%" PRIu64, path, lines->number);
-    if (bytes_start_with(line, "export ", 7))
-        line = bytes_after(line, 7);
+    line = without_export(line);
     const uint8_t *equals = memchr(line.data, '=', line.size);
     Bytes name = text_trim((Bytes){line.data, equals ? equals - line.data : 0});
     variable->name = arena_text(arena, name);
@@ -61,7 +74,7 @@ static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, 
         return FAIL(error, ERROR_USAGE,
                     "%s: expected STOKER_NAME=value, found '%.*s'; a comment starts with #, and a "
                     "value of several lines goes in quotes",
-                    place, (int)MIN(line.size, 60), (const char *)line.data);
+                    place, (int)MIN(line.size, LONGEST_QUOTED), (const char *)line.data);
     Buffer value = {0};
     bool closed = read_value(lines, text_trim(bytes_after(line, equals + 1 - line.data)), &value);
     variable->value = arena_text(arena, buffer_bytes(&value));

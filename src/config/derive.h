@@ -3,8 +3,8 @@
 
 #include "config/settings.h"
 
-/* Rank and world size, from the options or the launcher. Returns through `cpu_sharers` how many
- * ranks share the CPUs that this one may use. */
-bool derive_ranks(Settings *settings, const SettingsInput *input, int *cpu_sharers, Error *error);
+/* Rank, world size and this rank's share of the machine, from the options or the launcher. */
+bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error);
 
+/* Takes `emit_text` apart into `emit`. */
 bool derive_emit(Settings *settings, Error *error);

@@ -1,3 +1,4 @@
+/* --emit: a list of FIELD or NEW=FIELD, by commas. */
 #include "base/text.h"
 #include "config/derive.h"
 

@@ -1,3 +1,4 @@
+/* The command line: sources, --name VALUE, --name=VALUE and --[no-]switch. */
 #include "config/assignment.h"
 
 static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *error) {
@@ -12,7 +13,7 @@ static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *erro
 static const Option *find_negated_switch(Bytes name) {
     if (!bytes_start_with(name, "no-", 3) && !bytes_start_with(name, "no_", 3))
         return NULL;
-    const Option *option = option_find((Bytes){name.data + 3, name.size - 3});
+    const Option *option = option_find(bytes_after(name, strlen("no-")));
     return option && option->type == OPTION_SWITCH ? option : NULL;
 }
 

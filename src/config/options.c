@@ -151,7 +151,7 @@ const Option *option_nearest(const char *name) {
 }
 
 const char *option_variable(const Option *option, Arena *arena) {
-    char *variable = arena_format(arena, "STOKER_%s", option->name);
+    char *variable = arena_format(arena, VARIABLE_PREFIX "%s", option->name);
     for (char *at = variable; *at; at++)
         *at = *at == '-' ? '_' : (char)toupper(*at);
     return variable;

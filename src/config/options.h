@@ -3,6 +3,8 @@
 
 #include "config/settings.h"
 
+#define VARIABLE_PREFIX "STOKER_"
+
 typedef enum {
     OPTION_TEXT,    /* const char * */
     OPTION_LIST,    /* TextList: a flag adds to it, and a variable joins items with "::" */

@@ -1,11 +1,13 @@
+/* Which rank this process is, and how much of the machine is its own. */
 #include <inttypes.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "config/derive.h"
 
+enum { MOST_RANKS = 1 << 20 };
+
+/* The names of a launcher's variables. */
 typedef struct {
     const char *rank, *size, *local_rank, *local_size;
     bool may_bind; /* each rank may have CPUs of its own */
@@ -48,7 +50,7 @@ static bool is_srun_step(const SettingsInput *input) {
 static bool read_count(const SettingsInput *input, const char *name, int64_t least, int64_t *count,
                        Error *error) {
     const char *text = lookup(input, name);
-    if (!text_to_integer(bytes_of_text(text), count) || *count < least || *count > 1 << 20)
+    if (!text_to_integer(bytes_of_text(text), count) || *count < least || *count > MOST_RANKS)
         return FAIL(error, ERROR_USAGE,
                     "%s: '%s' is not a whole number from %" PRId64
                     " up; mend it, or pass --world-size 1",
@@ -81,44 +83,73 @@ static bool detect(Settings *settings, const SettingsInput *input, Error *error)
     return true;
 }
 
-static bool has_own_cpus(int local_ranks) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-           (long)CPU_COUNT(&allowed) * local_ranks <= sysconf(_SC_NPROCESSORS_ONLN);
+/* These only size things, so a value that makes no sense is no error. */
+static int hint(const SettingsInput *input, const char *name, int otherwise) {
+    const char *text = lookup(input, name);
+    return text ? (int)CLAMP(strtol(text, NULL, 10), 0, MOST_RANKS) : otherwise;
+}
+
+/* Slurm lists the ranks of every node, as in "4(x2),3". The others give one number. */
+static int ranks_on_node(const char *list, long node) {
+    for (;;) {
+        char *end;
+        long ranks = strtol(list, &end, 10);
+        long nodes = strncmp(end, "(x", 2) == 0 ? strtol(end + 2, &end, 10) : 1;
+        node -= CLAMP(nodes, 1, MOST_RANKS);
+        const char *comma = strchr(end, ',');
+        if (node < 0 || !comma)
+            return (int)CLAMP(ranks, 1, MOST_RANKS);
+        list = comma + 1;
+    }
+}
+
+/* A rank's affinity may be its own, a socket's or the whole job's. So where the launcher binds, it
+ * is the job's CPUs that are divided, and the affinity is only a ceiling. */
+static int share_of_cpus(const Launcher *by, const SettingsInput *input, int local_ranks) {
+    int usable = machine_usable_cpus();
+    int of_job = by->may_bind ? machine_cgroup_cpus() : usable;
+    if (by->is_slurm)
+        of_job = MIN(of_job, hint(input, "SLURM_CPUS_ON_NODE", of_job));
+    return CLAMP(of_job / local_ranks, 1, usable);
 }
 
 /* These count even where the ranks come from options, since the machine is shared all the same. */
-static int find_local_ranks(Settings *settings, const SettingsInput *input) {
+static void find_local_ranks(Settings *settings, const SettingsInput *input) {
     for (const Launcher *by = LAUNCHERS; by < LAUNCHERS + COUNT_OF(LAUNCHERS); by++) {
-        const char *rank = lookup(input, by->local_rank);
         const char *size = lookup(input, by->local_size);
-        if (by->is_slurm ? !size || !is_srun_step(input) : !rank && !size)
+        if (by->is_slurm ? !size || !is_srun_step(input) : !size && !lookup(input, by->local_rank))
             continue;
-        /* Slurm writes such as "4(x2)". */
-        settings->local_rank = rank ? (int)CLAMP(strtol(rank, NULL, 10), 0, 1 << 20) : 0;
-        settings->local_ranks = size ? (int)CLAMP(strtol(size, NULL, 10), 1, 1 << 20) : 1;
-        return by->may_bind && has_own_cpus(settings->local_ranks) ? 1 : settings->local_ranks;
+        settings->local_rank = hint(input, by->local_rank, 0);
+        settings->local_ranks = size ? ranks_on_node(size, hint(input, "SLURM_NODEID", 0)) : 1;
+        settings->cpus = share_of_cpus(by, input, settings->local_ranks);
+        return;
     }
-    return 1;
 }
 
-bool derive_ranks(Settings *settings, const SettingsInput *input, int *cpu_sharers, Error *error) {
+static bool is_set_by_flag(const Settings *settings, const char *name) {
+    return settings_given(settings, name) && settings_origin(settings, name)[0] == '-';
+}
+
+bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error) {
     bool has_rank = settings->rank != SETTING_AUTO;
     bool has_size = settings->world_size != SETTING_AUTO;
     if (has_rank != has_size && settings->world_size != 1)
         return FAIL(error, ERROR_USAGE, "%s is set but %s is not; set both",
                     settings_origin(settings, has_rank ? "rank" : "world-size"),
                     has_rank ? "--world-size" : "--rank");
-    const char *rank_origin = settings_origin(settings, "rank");
-    if (!has_rank || (settings->world_size == 1 && rank_origin[0] != '-' &&
-                      settings_origin(settings, "world-size")[0] == '-'))
-        settings->rank = 0; /* the flag --world-size 1 also beats a variable's rank */
+    /* The flag --world-size 1 also beats a variable's rank. */
+    bool is_alone = settings->world_size == 1 && is_set_by_flag(settings, "world-size");
+    if (!has_rank || (is_alone && !is_set_by_flag(settings, "rank")))
+        settings->rank = 0;
     settings->world_size = MAX(settings->world_size, 1);
     settings->local_ranks = 1;
-    *cpu_sharers = input->detect_ranks ? find_local_ranks(settings, input) : 1;
+    settings->cpus = machine_usable_cpus();
+    if (input->detect_ranks)
+        find_local_ranks(settings, input);
     if (input->detect_ranks && !has_size && !detect(settings, input, error))
         return false;
-    const char *from = settings->ranks_from ? settings->ranks_from : rank_origin;
+    const char *from =
+        settings->ranks_from ? settings->ranks_from : settings_origin(settings, "rank");
     if (settings->rank >= settings->world_size)
         return FAIL(error, ERROR_USAGE,
                     "%s: there is no rank %" PRId64 " among %" PRId64 "; ranks count from 0", from,

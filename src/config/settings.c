@@ -27,12 +27,15 @@ static const Assignment *winner(const Buffer layers[], const char *name, LayerKi
     return NULL;
 }
 
+/* The winner, unless it only spells out the default. */
 static const Assignment *chosen(const Buffer layers[], const char *name) {
     LayerKind kind;
     const Assignment *found = winner(layers, name, &kind);
     return found && strcmp(found->value, found->option->fallback) != 0 ? found : NULL;
 }
 
+/* Returns the loader's name, or NULL. A variable may give it, and it decides which variables count,
+ * so they are selected twice. */
 static const char *add_environment(Buffer layers[], const SettingsInput *input, Arena *arena) {
     Buffer variables = {0};
     read_environment(input->environment, arena, &variables);
@@ -55,7 +58,8 @@ static bool add_file(Buffer *layer, const char *path, const char *name, Arena *a
     static const char *const NEEDED_EARLIER[] = {"config", "name"};
     Buffer variables = {0};
     bool ok = read_config_file(path, arena, &variables, error);
-    VariableScope scope = {name, .bare_all = !variables_mention(&variables, name), true};
+    VariableScope scope = {
+        .name = name, .bare_all = !variables_mention(&variables, name), .warn_unknown = true};
     if (ok)
         select_variables(&variables, scope, arena, layer);
     buffer_free(&variables);
@@ -119,16 +123,19 @@ static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error
     return true;
 }
 
-static void size_for_machine(Settings *settings, int cpu_sharers) {
+/* Work is claimed by rows, so a few batches keep all threads busy unless they are tiny. */
+static int64_t usual_prefetch(int64_t threads, int64_t batch_size) {
+    enum { BATCHES = 3, ROWS_A_THREAD = 4, MOST = 1024 };
+    return threads ? MIN(BATCHES + ROWS_A_THREAD * threads / batch_size, MOST) : 0;
+}
+
+static void size_for_machine(Settings *settings) {
     int64_t threads_each = settings->thread_pool ? 1 : settings->mp_worker_nthreads;
     if (settings->workers == SETTING_AUTO)
-        settings->workers = MAX(machine_usable_cpus() / cpu_sharers / threads_each, 1);
-    /* Work is claimed by rows, so a few batches keep all threads busy unless they are tiny. */
-    if (settings->prefetch == SETTING_AUTO && settings->workers == 0)
-        settings->prefetch = 0;
-    else if (settings->prefetch == SETTING_AUTO)
-        settings->prefetch =
-            MIN(3 + 4 * settings->workers * threads_each / settings->batch_size, 1024);
+        settings->workers = MAX(settings->cpus / threads_each, 1);
+    settings->prefetch_may_grow = settings->prefetch == SETTING_AUTO;
+    if (settings->prefetch_may_grow)
+        settings->prefetch = usual_prefetch(settings->workers * threads_each, settings->batch_size);
     int widest = machine_simd_level();
     settings->simd = settings->simd == SETTING_AUTO ? widest : MIN(settings->simd, widest);
     if (!settings->device)
@@ -142,11 +149,10 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
     bool ok = gather(layers, input, &settings->arena, error);
     for (size_t i = 0; ok && i < OPTION_COUNT; i++)
         ok = store_winner(layers, &OPTIONS[i], settings, error);
-    int cpu_sharers = 1;
     ok = ok && check_batch_sampler(layers, settings, error) && derive_emit(settings, error) &&
-         derive_ranks(settings, input, &cpu_sharers, error);
+         derive_ranks(settings, input, error);
     if (ok)
-        size_for_machine(settings, cpu_sharers);
+        size_for_machine(settings);
     for (int i = 0; i < LAYER_COUNT; i++)
         buffer_free(&layers[i]);
     return ok;

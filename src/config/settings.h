@@ -1,5 +1,4 @@
-/* Every setting of a run, resolved. config/options.c declares each one's flag, range and default.
- */
+/* Every setting of a run, resolved. config/options.c declares their flags, ranges and defaults. */
 #pragma once
 
 #include "base/arena.h"
@@ -82,6 +81,8 @@ typedef struct {
     /* Worked out from the above. */
     Emit emit;
     int local_rank, local_ranks; /* on this machine */
+    int cpus;                    /* this rank's share of the machine's */
+    bool prefetch_may_grow;      /* it was left open, so the engine may raise it to suit the data */
     const char *ranks_from;      /* what the ranks were detected from, or NULL */
     const char **origins;        /* for each option, what set it; NULL for a default */
     Arena arena;                 /* owns all the text */

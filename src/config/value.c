@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+static const char DIGITS[] = "0123456789";
+
 static bool is_default(const Option *option, const char *text) {
     return strcasecmp(text, option->fallback) == 0;
 }
@@ -41,7 +43,18 @@ static bool check_range(const Option *option, double number, const char *text, E
     return true;
 }
 
+/* Half the world writes twelve thousand as 12.000. */
+static bool may_group_thousands(const char *text) {
+    size_t digits = strspn(text, DIGITS);
+    return digits >= 1 && digits <= 3 && *text != '0' && strcmp(text + digits, ".000") == 0;
+}
+
 static bool parse_integer(const Option *option, const char *text, int64_t *value, Error *error) {
+    if (may_group_thousands(text)) {
+        int digits = (int)strspn(text, DIGITS);
+        return FAIL(error, ERROR_USAGE, "'%s' could mean %.*s or %.*s000; write one of those", text,
+                    digits, text, digits, text);
+    }
     double real;
     if (text_to_integer(bytes_of_text(text), value))
         return check_range(option, (double)*value, text, error);
@@ -51,10 +64,12 @@ static bool parse_integer(const Option *option, const char *text, int64_t *value
 }
 
 static bool parse_bits(const char *text, uint64_t *value, Error *error) {
-    char *end;
+    const char *digits = text + (*text == '-');
+    if (!*digits || digits[strspn(digits, DIGITS)])
+        return FAIL(error, ERROR_USAGE, "'%s' is not a whole number in plain digits", text);
     errno = 0;
-    *value = strtoull(text, &end, 10);
-    return (isdigit((unsigned char)*text) && !*end && errno == 0) ||
+    *value = strtoull(text, NULL, 10);
+    return (digits == text && errno == 0) ||
            FAIL(error, ERROR_USAGE, "%s is out of range; give a whole number from 0 to %" PRIu64,
                 text, UINT64_MAX);
 }
@@ -76,7 +91,7 @@ static bool parse_size(const Option *option, const char *text, int64_t *value, E
 }
 
 static bool parse_real(const Option *option, const char *text, double *value, Error *error) {
-    if (!text_to_real(bytes_of_text(text), value) || isnan(*value))
+    if (!text_to_real(bytes_of_text(text), value))
         return FAIL(error, ERROR_USAGE, "'%s' is not a number; write such as 2.5", text);
     return check_range(option, *value, text, error);
 }
@@ -133,7 +148,7 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
         *(const char **)field = strcmp(text, option->fallback) == 0 ? NULL : text;
         return true;
     case OPTION_LIST:
-        if (text != option->fallback)
+        if (text != option->fallback) /* by address: a source may well be named "none" */
             add_items(field, text, &settings->arena);
         return true;
     case OPTION_SWITCH:

@@ -50,10 +50,12 @@ static uint64_t prefetch_for_servers(const Settings *settings, const BatchLayout
 
 uint32_t workshop_prefetch(const Pipeline *pipeline, const BatchLayout *layout) {
     const Settings *settings = pipeline->settings;
-    if (!settings_given(settings, "prefetch") && rows_are_remote(pipeline->source))
+    if (!settings->prefetch_may_grow)
+        return settings->prefetch;
+    if (rows_are_remote(pipeline->source))
         return MAX((uint64_t)settings->prefetch, prefetch_for_servers(settings, layout));
     bool size_is_known = !layout->view_count || layout->views[0].image->kind == FIELD_DENSE;
-    if (settings_given(settings, "prefetch") || settings->workers == 0 || !size_is_known)
+    if (settings->workers == 0 || !size_is_known)
         return settings->prefetch;
     return MAX((uint64_t)settings->prefetch,
                MIN(TINY_BATCHES_BYTES / layout->slot_size, TINY_BATCHES_MOST));

@@ -12,6 +12,7 @@ import pytest
 from harness import BUILD, STOKER, stoker
 
 RECIPE = ("--transform", "RandomResizedCrop(224), ToTensor()", "--emit", "key")
+EMPTY_CGROUP = "mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup"
 sanitized = pytest.mark.skipif(BUILD.name != "dev", reason="sanitizers need room of their own")
 
 
@@ -56,14 +57,46 @@ def test_dev_shm_is_not_used(folder):
 def test_cgroup_limits_are_obeyed(folder):
     if "0::" not in Path("/proc/self/cgroup").read_text():
         pytest.skip("there is no version 2 cgroup here")
-    limits = (
-        "cd /sys/fs/cgroup; mount -t tmpfs none .; cd /sys/fs/cgroup; "
-        "echo 50000 100000 > cpu.max; echo 104857600 > memory.max; "
-    )
+    limits = f"{EMPTY_CGROUP}; echo 50000 100000 > cpu.max; echo 104857600 > memory.max; "
     assert b'"workers": 1,' in in_own_mounts(limits + command("info", folder, "--json")).stdout
     result = in_own_mounts(limits + command("run", folder, *RECIPE))
     assert result.returncode == 1
     assert b"memory limit of 100 MiB; lower --batch-size" in result.stderr
+
+
+MPI = "OMPI_COMM_WORLD_LOCAL_RANK=0 OMPI_COMM_WORLD_LOCAL_SIZE=2"
+SRUN = "SLURM_STEP_ID=0 SLURM_LOCALID=0 SLURM_STEP_TASKS_PER_NODE"
+
+
+@sanitized
+@pytest.mark.parametrize(
+    ("setup", "launcher", "workers"),
+    [
+        ("echo 0-63 > cpuset.cpus.effective", MPI, 2),
+        ("echo 0-1,8,9 > cpuset.cpus.effective", MPI, 2),
+        ("echo 0,1 > cpuset.cpus.effective", MPI, 1),
+        ("echo 200000 100000 > cpu.max", MPI, 1),
+        (":", f"{SRUN}=2 SLURM_CPUS_ON_NODE=4", 2),
+        (":", f"{SRUN}=2 SLURM_CPUS_ON_NODE=2", 1),
+        (":", f"{SRUN}='2(x2),1' SLURM_CPUS_ON_NODE=2 SLURM_NODEID=1", 1),
+        (":", f"{SRUN}='2(x2),1' SLURM_CPUS_ON_NODE=2 SLURM_NODEID=2", 2),
+        (":", "LOCAL_RANK=0 LOCAL_WORLD_SIZE=2", 1),
+    ],
+)
+def test_ranks_divide_only_the_cpus_that_they_share(folder, tmp_path, setup, launcher, workers):
+    """Each rank may run on 2 CPUs, of a machine that seems to have 64."""
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2 or "0::" not in Path("/proc/self/cgroup").read_text():
+        pytest.skip("it takes two CPUs and a version 2 cgroup")
+    (tmp_path / "online").write_text("0-63\n")
+    trace = tmp_path / "trace.json"
+    result = in_own_mounts(
+        f"mount --bind {tmp_path}/online /sys/devices/system/cpu/online; {EMPTY_CGROUP}; {setup}; "
+        f"{launcher} taskset -c {cpus[0]},{cpus[1]} "
+        + command("run", folder, "--batchify", "list", "--trace", trace)
+    )
+    assert result.returncode == 0, result.stderr
+    assert trace.read_text().count('"worker"') == workers
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,9 @@ from collections import Counter
 import numpy as np
 import pytest
 from harness import joined, run, stoker, write_class_folders
+from loaders import indices
 
 SMALL = ("--transform", "RandomResizedCrop(8), RandomHorizontalFlip()")
-
-
-def indices(batches):
-    return [batch["index"].tolist() for batch in batches]
 
 
 def places(batches):
@@ -85,6 +82,16 @@ def test_resuming_on_other_ranks_takes_what_was_left(folder, tmp_path):
     rest = [batch for batches in ranks for batch in batches]
     seen = [*joined(first, "index"), *joined(rest, "index")[joined(rest, "valid")]]
     assert sorted(seen) == [*range(23)]
+
+
+def test_a_file_of_states_must_hold_just_one(folder, tmp_path):
+    first, second, _ = (batch.metadata["state"] for batch in run(folder, *SMALL, "--batch-size", 8))
+    words = (folder, *SMALL, "--resume", f"@{tmp_path}/state")
+    (tmp_path / "state").write_text(f"\n {second}\n\n")
+    assert indices(run(*words)) == [[*range(16, 23)]]
+    for text, cause in [(f"{first}\n{second}\n", "line 2 is a second"), ("\n", "holds no state")]:
+        (tmp_path / "state").write_text(text)
+        assert cause in stoker("run", *words, status=2).stderr
 
 
 def test_a_state_is_refused_where_it_would_mean_something_else(folder, tmp_path):

@@ -66,6 +66,8 @@ def test_config_files_as_people_save_them(tmp_path, encoding):
         ("run . --batch-size", {}, "--batch-size needs a value"),
         ("run . --batch-size 0", {}, "--batch-size: 0 is out of range; give at least 1"),
         ("run . --seed 99999999999999999999", {}, "--seed: 99999999999999999999 is out of range"),
+        ("run . --seed abc", {}, "--seed: 'abc' is not a whole number"),
+        ("run . --epoch-size 12.000", {}, "--epoch-size: '12.000' could mean 12 or 12000"),
         ("run . --timeout nan", {}, "--timeout: 'nan' is not a number"),
         ("run . --layout chw", {}, "give one of nchw|nhwc"),
         ("run . --cache-size 4X", {}, "'4X' is not a size"),
@@ -91,6 +93,18 @@ def test_a_bad_config_line_is_named(tmp_path):
     assert "job.env:2: expected" in stoker("env", "--config", tmp_path / "job.env", status=2).stderr
 
 
+def test_an_open_quote_does_not_swallow_the_next_settings(tmp_path):
+    config = tmp_path / "job.env"
+    config.write_text('STOKER_EMIT="key\nSTOKER_SHUFFLE=1\nSTOKER_TRANSFORM="ToTensor()"\n')
+    message = stoker("env", "--config", config, status=2).stderr
+    assert "job.env:1: STOKER_EMIT: the quote is never closed" in message
+
+
+def test_auto_is_the_default_also_when_it_is_written(folder):
+    words = ("info", folder, "--transform", "Resize((8, 8))", "--workers", 1)
+    assert report(*words, "--prefetch", "auto")["prefetch"] == report(*words)["prefetch"] == 16
+
+
 def test_edge_values():
     assert setting("seed", "--seed", 2**64 - 1)[0] == str(2**64 - 1)
     assert setting("source", "photos", "")[0] == "photos"
@@ -101,6 +115,10 @@ def test_edge_values():
 def test_an_unknown_variable_warns():
     warning = stoker("env", env={"STOKER_VAL__BATCHSIZE": 3}).stderr
     assert "did you mean STOKER_VAL__BATCH_SIZE?" in warning
+
+
+def test_other_programs_variables_are_left_alone():
+    assert stoker("env", env={"OUTPUT": "/opt/MXNET_1", "MXNET_HOME": "/opt"}).stderr == ""
 
 
 def test_help_and_the_man_page_list_every_option():

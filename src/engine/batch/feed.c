@@ -73,20 +73,42 @@ static bool open_order(Feed *feed, const Source *source, Error *error) {
     return true;
 }
 
-static bool resume(Feed *feed, const char *argument, Error *error) {
-    Buffer file = {0};
-    bool ok = argument[0] != '@' || text_read_file(argument + 1, &file, error);
-    Bytes text = argument[0] == '@' ? buffer_bytes(&file) : bytes_of_text(argument);
+/* A log of states is refused, since its first would quietly repeat all that followed. */
+static bool find_only_state(Bytes text, Bytes *state, Error *error) {
+    *state = (Bytes){0};
     Lines lines = {.rest = text};
-    Bytes line = {0};
-    while (text_trim(line).size == 0 && lines_next(&lines, &line))
-        continue;
-    char *state = must_format("%.*s", BYTES_ARG(line.size ? text_trim(line) : bytes_of_text("")));
-    ok = ok && feed_seek(feed, state, error);
+    for (Bytes line; lines_next(&lines, &line);) {
+        line = text_trim(line);
+        if (line.size && state->size)
+            return FAIL(error, ERROR_USAGE,
+                        "line %" PRIu64
+                        " is a second one with text; keep only the state to resume from",
+                        lines.number);
+        if (line.size)
+            *state = line;
+    }
+    return state->size > 0 ||
+           FAIL(error, ERROR_USAGE, "it holds no state; leave --resume out to start afresh");
+}
+
+static bool resume_from_text(Feed *feed, Bytes text, Error *error) {
+    Bytes found;
+    if (!find_only_state(text, &found, error))
+        return false;
+    char *state = must_format("%.*s", BYTES_ARG(found));
+    bool ok = feed_seek(feed, state, error);
     free(state);
+    return ok;
+}
+
+static bool resume(Feed *feed, const char *argument, Error *error) {
+    if (argument[0] != '@')
+        return resume_from_text(feed, bytes_of_text(argument), error) || FAIL_IN(error, "--resume");
+    Buffer file = {0};
+    bool ok = text_read_file(argument + 1, &file, error) &&
+              resume_from_text(feed, buffer_bytes(&file), error);
     buffer_free(&file);
-    return ok || FAIL_IN(error, "--resume%s%s", argument[0] == '@' ? " " : "",
-                         argument[0] == '@' ? argument : "");
+    return ok || FAIL_IN(error, "--resume %s", argument);
 }
 
 static bool prepare(Feed *feed, const Source *source, Error *error) {
