@@ -132,7 +132,7 @@ IN_V2 = [
     "T.RandomShortestSize((20, 30), 40), T.RandomResize(10, 20), T.ScaleJitter((9, 12), (1, 2))",
     "T.RandomZoomOut({tv_tensors.Mask: 255, 'others': 7}), T.RandomPhotometricDistort(p=0.9)",
     "T.RGB(), T.RandomChannelPermutation(), T.ToImage(), T.ToPureTensor()",
-    "T.JPEG(30), T.JPEG((5, 50)), T.ToImage(), T.GaussianNoise(0.1, 0.2), T.TenCrop((8, 9), True)",
+    "T.JPEG(30), T.JPEG((5, 50)), T.ToImage(), T.GaussianNoise(0.1, 0.2)",
     "T.ToImage(), T.ToDtype({tv_tensors.Image: torch.float32, 'others': None}, scale=True)",
     "T.Resize((8, 8)), T.ToImage(), T.ToDtype(torch.float32, scale=True), T.RandomErasing(),"
     " T.RandomChoice([T.MixUp(alpha=0.2, num_classes=3), T.CutMix(num_classes=3)])",
@@ -161,6 +161,17 @@ def assert_same_batches(source, one, other):
 )
 def test_an_object_equals_its_source_code(folder, module, code):
     assert_same_batches(folder, evaluate(code, module), code)
+
+
+@pytest.mark.parametrize("module", [v1, v2], ids=["v1", "v2"])
+@pytest.mark.parametrize("code", ["T.FiveCrop(9)", "T.TenCrop((8, 9), True)"])
+def test_fixed_crops_equal_their_source_code(folder, module, code):
+    of_object, of_code = (
+        next(iter(small_loader(folder, transform=transform)))["image"]
+        for transform in (evaluate(code, module), code)
+    )
+    assert len(of_object) == (5 if "Five" in code else 10)
+    assert [view.tobytes() for view in of_object] == [view.tobytes() for view in of_code]
 
 
 def test_box_operators_equal_their_source_code(shared_data):
