@@ -1,4 +1,4 @@
-/* What an image format gives the decoder. A format is one file or folder here, and one entry in
+/* What an image format gives the decoder. Each is declared and counted below, and listed in
  * codec.c. */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What to tell a user whose pasted code calls something that isn't an operator here. */
+/* What to tell a user whose pasted code holds a name that means nothing here. */
 #pragma once
 
 #include "transform/registry.h"
@@ -9,3 +9,6 @@ bool advice_check_origin(const Value *call, Error *error);
 
 /* For a name or call that `catalog` lacks. Returns false. */
 bool advice_fail_unknown(const Catalog *catalog, const Value *call, Error *error);
+
+/* What to do with a keyword that Gluon or an old torchvision gives to `owner`; otherwise NULL. */
+const char *advice_for_keyword(const char *owner, const char *keyword);

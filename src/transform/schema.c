@@ -1,6 +1,7 @@
 #include "transform/schema.h"
 
 #include "base/suggest.h"
+#include "transform/advice.h"
 
 static int count_parameters(const Parameter *parameters) {
     int count = 0;
@@ -58,6 +59,9 @@ static bool check_keyword(const Parameter *parameters, const char *owner, const 
             return true;
         suggestion_offer(&suggestion, parameters[i].name);
     }
+    const char *advice = advice_for_keyword(owner, argument->key);
+    if (advice)
+        return FAIL_AT(argument, error, "%s has no argument %s; %s", owner, argument->key, advice);
     if (suggestion.nearest)
         return FAIL_AT(argument, error, "%s has no argument %s; did you mean %s?", owner,
                        argument->key, suggestion.nearest);

@@ -40,6 +40,8 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"ToImage(), Resize(9, antialias=False)", "pass antialias=True"},
         {"RandomResizedCrop(9, sacle=(0.1, 1))", "did you mean scale?"},
         {"RandomResizedCrop(9, (1, 0.1))", "scale must be a pair (low, high)"},
+        {"Resize(9, keep_ratio=True)", "no argument keep_ratio; leave it out"},
+        {"RandomCrop(9, pad=4)", "write padding"},
         {"CenterCrop(9, q=1)", "it takes size"},
         {"CenterCrop(1, 2)", "takes at most 1 argument"},
         {"RandomHorizontalFlip(1.5)", "p must be a number, from 0 to 1, not 1.5"},
