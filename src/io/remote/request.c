@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "base/url.h"
 
@@ -25,6 +26,15 @@ static int close_on_exec(void *context, curl_socket_t socket, curlsocktype purpo
     return CURL_SOCKOPT_OK;
 }
 
+static void limit_protocols(const Request *request, const Libcurl *curl, bool is_secure) {
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl->easy_setopt(request->handle, CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
+#else
+    curl->easy_setopt(request->handle, CURLOPT_PROTOCOLS,
+                      (long)(CURLPROTO_HTTPS | (is_secure ? 0 : CURLPROTO_HTTP)));
+#endif
+}
+
 /* libcurl sends a URL's user and password to no other host, port or scheme. */
 static void aim_at_url(Request *request, Requester *requester, const char *url) {
     const Libcurl *curl = &requester->curl;
@@ -33,11 +43,12 @@ static void aim_at_url(Request *request, Requester *requester, const char *url) 
     curl->easy_setopt(request->handle, CURLOPT_URL, address);
     curl->easy_setopt(request->handle, CURLOPT_FOLLOWLOCATION, 1L);
     curl->easy_setopt(request->handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    curl->easy_setopt(request->handle, CURLOPT_REDIR_PROTOCOLS_STR,
-                      url_is_https(bytes_of_text(url)) ? "https" : "http,https");
+    limit_protocols(request, curl, url_is_https(bytes_of_text(url)));
 }
 
-static void sign(Request *request, Requester *requester) {
+#if CURL_AT_LEAST_VERSION(7, 86, 0)
+static bool sign(Request *request, Requester *requester, Error *error) {
+    (void)error;
     const Libcurl *curl = &requester->curl;
     const S3Account *account = &requester->account;
     Arena *arena = &requester->scratch;
@@ -50,7 +61,17 @@ static void sign(Request *request, Requester *requester) {
     curl->easy_setopt(request->handle, CURLOPT_PASSWORD, account->secret);
     curl->easy_setopt(request->handle, CURLOPT_AWS_SIGV4,
                       arena_format(arena, "aws:amz:%s:s3", account->region));
+    return true;
 }
+#else
+static bool sign(Request *request, Requester *requester, Error *error) {
+    (void)request, (void)requester;
+    return FAIL(error, ERROR_SYSTEM,
+                "signing for S3 takes libcurl 7.86 or later, and this Stoker was built with %s; "
+                "build it with a newer one, or use presigned https:// URLs",
+                LIBCURL_VERSION);
+}
+#endif
 
 /* libcurl must not follow redirects here: it would take the token's header along. */
 static bool aim_at_s3(Request *request, Requester *requester, const Wish *wish, Error *error) {
@@ -63,9 +84,29 @@ static bool aim_at_s3(Request *request, Requester *requester, const Wish *wish, 
         return false;
     requester->curl.easy_setopt(request->handle, CURLOPT_URL, address);
     requester->curl.easy_setopt(request->handle, CURLOPT_PATH_AS_IS, 1L);
-    if (account->key)
-        sign(request, requester);
-    return true;
+    limit_protocols(request, &requester->curl, false);
+    return !account->key || sign(request, requester, error);
+}
+
+/* The libcurl in a wheel was built on another distribution, and looks for that one's file. NULL
+ * where its own choice will do. */
+static const char *bundle_of_this_machine(const Request *request, const Libcurl *curl) {
+    static const char *const PLACES[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                         "/etc/pki/tls/certs/ca-bundle.crt",
+                                         "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+    const char *own = NULL;
+#if CURL_AT_LEAST_VERSION(7, 84, 0)
+    curl->easy_getinfo(request->handle, CURLINFO_CAINFO, &own);
+#else
+    (void)request, (void)curl;
+#endif
+    if (!own || access(own, R_OK) == 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(PLACES); i++) {
+        if (access(PLACES[i], R_OK) == 0)
+            return PLACES[i];
+    }
+    return NULL;
 }
 
 static void choose_trust(Request *request, const Libcurl *curl, bool is_s3) {
@@ -73,6 +114,8 @@ static void choose_trust(Request *request, const Libcurl *curl, bool is_s3) {
     const char *bundle = NULL, *folder = variable_text("SSL_CERT_DIR");
     for (size_t i = !is_s3; !bundle && i < COUNT_OF(BUNDLES); i++)
         bundle = variable_text(BUNDLES[i]);
+    if (!bundle)
+        bundle = bundle_of_this_machine(request, curl);
     if (bundle)
         curl->easy_setopt(request->handle, CURLOPT_CAINFO, bundle);
     /* Only without a folder does libcurl parse the bundle once for all connections. */
@@ -98,7 +141,6 @@ bool request_open(Request *request, Requester *requester, Transfer *transfer, co
     bool is_s3 = url_is_s3(bytes_of_text(transfer->wish.url));
     choose_trust(request, curl, is_s3);
     curl->easy_setopt(handle, CURLOPT_RANGE, range_of(transfer, &requester->scratch));
-    curl->easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
     /* A connection for each request in flight: stores limit the rate of each. */
     curl->easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl->easy_setopt(handle, CURLOPT_USERAGENT, "stoker");
