@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/suggest.h"
+#include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/signals.h"
 
@@ -82,6 +83,8 @@ int main(int count, char **words) {
     signal(SIGCHLD, SIG_DFL); /* if it came ignored, no child's status could be had */
     if (count > 1 && strcmp(words[1], "serve") == 0)
         return serve_main(count - 2, words + 2);
+    if (count > 1 && strcmp(words[1], "complete") == 0)
+        return complete_word(count - 2, words + 2) ? 0 : EXIT_FAILED;
     Error error;
     bool ok = dispatch(count - 1, words + 1, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && ok)
