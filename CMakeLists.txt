@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(stoker VERSION 0.1.0 DESCRIPTION "A fast data loader for vision models" LANGUAGES C CXX)
+
+# The Python package must know the version without a build, so it stands there.
+file(STRINGS src/python/stoker/_version.py version)
+string(REGEX MATCH "[0-9.]+" version "${version}")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/python/stoker/_version.py)
+project(stoker VERSION ${version} DESCRIPTION "A fast data loader for vision models" LANGUAGES C CXX)
 
 option(STOKER_TESTS "Build the C tests (needs Criterion)" OFF)
 option(STOKER_WERROR "Treat warnings as errors" OFF)
@@ -13,18 +18,10 @@ foreach(layer IN LISTS STOKER_LAYERS)
     add_subdirectory(src/${layer})
 endforeach()
 
-# The build tree is laid out like an installed one, so the executable finds its presets in both.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/stoker)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/etc/presets ${PROJECT_BINARY_DIR}/share/stoker/presets SYMBOLIC)
-install(DIRECTORY etc/presets DESTINATION share/stoker)
-foreach(section 1 3 7)
-    file(GLOB pages man/*.${section})
-    install(FILES ${pages} DESTINATION share/man/man${section})
-endforeach()
-
 if(STOKER_TESTS)
     enable_testing()
     add_subdirectory(tests)
 endif()
 
 stoker_report_missing()
+include(cmake/Packaging.cmake)

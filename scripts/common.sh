@@ -9,9 +9,28 @@ certificates=/etc/ssl/certs/ca-certificates.crt
 
 say() { printf '==> %s\n' "$*" >&2; }
 
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) && return
+    printf '%s\n' "$output" >&2
+    return 1
+}
+
+# apt_get ARGUMENT...: as root.
+apt_get() {
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+        say "There is no sudo here. Install those packages as root, then start again."
+        return 1
+    fi
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get --yes "$@"
+}
+
 # need_packages PACKAGE...
 need_packages() {
-    local package missing=() as_root=()
+    local package missing=()
     if ! command -v apt-get >/dev/null; then
         say "Not Debian or Ubuntu; make sure that you have these: $*"
         return
@@ -21,11 +40,9 @@ need_packages() {
             missing+=("$package")
     done
     ((${#missing[@]})) || return 0
-    ((EUID == 0)) || as_root=(sudo)
     say "Installing with apt-get: ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    apt_get update
+    apt_get install --no-install-recommends "${missing[@]}"
 }
 
 need_build_packages() {
@@ -53,14 +70,13 @@ need_python() {
 # need_servers: nginx and SeaweedFS on PATH, for tests/servers. nginx is unpacked and not installed,
 # which would start it as a service. Where one can't be had, its tests say that they skip.
 need_servers() {
-    local folder=$PWD/build/servers as_root=()
+    local folder=$PWD/build/servers
     export PATH=$PATH:$folder/nginx/usr/sbin:$folder/seaweedfs/bin
     need_packages openssl
     mkdir -p "$folder/nginx"
     if ! command -v nginx >/dev/null && command -v apt-get >/dev/null; then
         say "Unpacking nginx into $folder"
-        ((EUID == 0)) || as_root=(sudo)
-        "${as_root[@]}" apt-get update -qq
+        apt_get update
         (cd "$folder/nginx" && apt-get download -qq nginx && dpkg-deb -x nginx_*.deb .)
     fi
     command -v weed >/dev/null && return

@@ -15,6 +15,7 @@ from PIL import Image
 # Every other example is run. Each entry is a page, a piece of the example, and the reason.
 NOT_RUN = [
     ("README.md", "scripts/demo", "it builds the project, and runs these very tests"),
+    ("install.md", "apt-get install", "scripts/test installs the same list"),
 ]
 
 NEEDS_TORCH = re.compile(r'(import|from) torch|"torch"|torchrun')

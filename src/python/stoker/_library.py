@@ -86,13 +86,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
 }
 
 
-def package_folders() -> list[Path]:
-    """An editable install has two: the sources, and what was built."""
-    return [Path(folder) for folder in sys.modules[__name__.rpartition(".")[0]].__path__]
-
-
 def _folders() -> Iterator[Path]:
-    yield from (folder / "lib" for folder in package_folders())
+    # An editable install has two folders: the sources, and what was built.
+    yield from (Path(folder, "lib") for folder in sys.modules[__name__.rpartition(".")[0]].__path__)
     if executable := shutil.which("stoker"):
         yield Path(executable).resolve().parent.parent / "lib"
     package = Path(__file__).resolve().parent
