@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/parallel_try.h"
 #include "base/url.h"
+#include "source/label_option.h"
 #include "source/labels.h"
 #include "source/mask.h"
 #include "source/parts.h"
@@ -67,6 +68,8 @@ static bool join_parts(Source *source, Error *error) {
         if (own->payload == PAYLOAD_ENCODED)
             info->payload = PAYLOAD_ENCODED;
         info->has_boxes |= own->has_boxes;
+        info->heeds_label |= own->heeds_label;
+        info->heeds_path |= own->heeds_path;
         info->is_stream |= own->is_stream;
         part->first_row = info->count;
         info->count += own->count;
@@ -75,6 +78,16 @@ static bool join_parts(Source *source, Error *error) {
     }
     join_columns(source);
     return true;
+}
+
+/* No error: a job's settings may serve both a list and the shards that were packed from it. */
+static void note_idle_options(const Settings *settings, const SourceInfo *info) {
+    if (label_columns(settings->label).size && !info->heeds_label)
+        notice("--label %s has no effect: this source (%s) has no columns", settings->label,
+               info->format);
+    if (settings->path && !info->heeds_path)
+        notice("--path %s has no effect: this source (%s) has no columns", settings->path,
+               info->format);
 }
 
 static bool open_source(Source *source, Error *error) {
@@ -93,10 +106,12 @@ static bool open_source(Source *source, Error *error) {
 Source *source_open(const Settings *settings, Error *error) {
     Source *source = NEW(Source);
     source->settings = settings;
-    if (open_source(source, error))
-        return source;
-    source_close(source);
-    return NULL;
+    if (!open_source(source, error)) {
+        source_close(source);
+        return NULL;
+    }
+    note_idle_options(settings, &source->info);
+    return source;
 }
 
 void source_close(Source *source) {

@@ -32,7 +32,8 @@ typedef struct {
     size_t class_count;             /* the largest class + 1; 0 when unknown */
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool has_boxes, has_masks;
-    size_t column_count; /* what --emit can name */
+    bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
+    size_t column_count;          /* what --emit can name */
     const char *const *columns;
     PayloadKind payload; /* PAYLOAD_ENCODED if any part is; then each sample tells */
     struct {

@@ -67,6 +67,19 @@ def test_masks_stand_beside_a_container(tmp_path):
         assert [np.unique(mask).tolist() for mask in batch["mask"]] == [[3], [4]]
 
 
+def test_a_column_that_chooses_nothing_gets_a_notice(folder, tmp_path):
+    listing = tmp_path / "list.csv"
+    listing.write_text(f"file,kind\n{folder}/ant/0000.jpg,ant\n")
+    for format_ in ("rec", "tar"):
+        stoker("pack", folder, "--output", tmp_path / f"packed.{format_}")
+    for source in (folder, tmp_path / "packed.rec"):
+        assert "--label kind has no effect" in stoker("info", source, "--label", "kind").stderr
+        assert "--path file has no effect" in stoker("info", source, "--path", "file").stderr
+        assert stoker("info", source, "--label", "none").stderr == ""
+    assert stoker("info", folder, listing, "--label", "kind", "--path", "file").stderr == ""
+    assert stoker("info", tmp_path / "packed.tar", "--label", "cls", "--path", "jpg").stderr == ""
+
+
 def test_real_lists_open_whole(shared_data):
     sets = shared_data / "sets"
     assert report("info", sets / "rec-classify" / "train.lst")["samples"] == 10000

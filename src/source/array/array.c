@@ -45,6 +45,7 @@ static void describe(const Array *state, SourceInfo *info) {
     info->count = array->shape[0];
     info->fingerprint = hash_bytes(labels->data, labels->size, array->head_hash);
     info->payload = state->shape.channels ? PAYLOAD_PIXELS : PAYLOAD_ARRAY;
+    info->heeds_label = true;
     info->array.dtype = array->dtype;
     info->array.rank = array->rank - 1;
     memcpy(info->array.shape, array->shape + 1, info->array.rank * sizeof(int64_t));

@@ -153,6 +153,7 @@ static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
         .label_kind = LABEL_CLASS,
         .label_width = 1,
         .class_count = labelling->class_count,
+        .heeds_label = true,
         .payload = PAYLOAD_PIXELS,
     };
     if (labels_are_off(request->settings) || read_class_names(request, cifar, &part->info, error))

@@ -92,6 +92,8 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
                          .count = catalog->header.row_count,
                          .fingerprint = catalog->header.fingerprint,
                          .class_names = catalog->class_names,
+                         .heeds_label = catalog->framing->has_fields,
+                         .heeds_path = catalog->framing->has_fields,
                          .column_count = catalog->header.column_count,
                          .columns = catalog->columns};
     scheme_describe(&catalog->header.scheme, info);

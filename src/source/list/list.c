@@ -137,6 +137,7 @@ static bool open_list(const PartRequest *request, Part *part, Error *error) {
     if (!table_open(request, LIST_FORMAT.name, build_table, part, error))
         return false;
     table_check_root(part);
+    part->info.heeds_label = part->info.heeds_path = true;
     return true;
 }
 
