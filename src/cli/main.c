@@ -62,7 +62,7 @@ static bool dispatch(int count, char **words, Error *error) {
         help_print(command);
     else if (strcmp(first, "--help=roff") == 0)
         help_print_roff();
-    else if (strcmp(first, "--version") == 0)
+    else if (has_flag(count, words, "--version"))
         printf("stoker %s\n", STOKER_BUILD_VERSION);
     else
         return command ? run_command(command, count - 1, words + 1, error)

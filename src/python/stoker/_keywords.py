@@ -10,13 +10,14 @@ from ._errors import UsageError
 _DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
 _LONGEST_TIMEOUT = 1e9
 
-# DataLoader's, for what always holds here.
+# DataLoader's and Gluon's, for what always holds here.
 _WITHOUT_EFFECT = (
     "persistent_workers",
     "multiprocessing_context",
     "in_order",
     "pin_memory_device",
     "auto_reload",
+    "try_nopython",
 )
 
 _FIXED_BY_BATCH_SAMPLER = (
