@@ -111,19 +111,20 @@ enum {
 STOKER_API stoker_loader *stoker_open(const char *const *words, unsigned flags,
                                       stoker_error *error);
 
-/* Waits until the engine has read its sources. Until this has
- * returned STOKER_OK, the only other call allowed is stoker_close. */
+/* Waits until the engine has read its sources. Until this has returned STOKER_OK, the only other
+ * call allowed is stoker_close. */
 STOKER_API stoker_status stoker_wait_open(stoker_loader *loader, int timeout_ms,
                                           stoker_error *error);
 
-/* Ends the open scopes and the engine. Returns how many batches are still referred to. */
+/* Ends the open scopes and the engine. Returns how many batches are still referred to. Closing NULL
+ * does nothing. */
 STOKER_API size_t stoker_close(stoker_loader *loader);
 
 /* The JSON of `stoker info --json`, which lasts until stoker_close. */
 STOKER_API const char *stoker_describe(const stoker_loader *loader);
 
 /* Sets `*batch` to the next batch, or to NULL unless it returns STOKER_OK. Its one reference is
- * the innermost scope's, or the caller's where no scope is open.  */
+ * the innermost scope's, or the caller's where no scope is open. */
 STOKER_API stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stoker_batch **batch,
                                      stoker_error *error);
 
@@ -141,9 +142,9 @@ STOKER_API stoker_status stoker_seek(stoker_loader *loader, int timeout_ms, cons
 STOKER_API stoker_status stoker_seek_epoch(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                            stoker_error *error);
 
-/* Goes to the start of `epoch`, whose order over all ranks is then `indices`, and ends after it.
- * `batch_ends` is NULL, or rising offsets into `indices` that cut it into batches of at most
- * --batch-size. All is copied. */
+/* Needs STOKER_OPEN_GIVEN_ORDER. Goes to the start of `epoch`, whose order over all ranks is then
+ * `indices`, and ends after it. `batch_ends` is NULL, or rising offsets into `indices`, the last
+ * one `count`, that cut it into batches of at most --batch-size. All is copied. */
 STOKER_API stoker_status stoker_set_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                           const int64_t *indices, size_t count,
                                           const int64_t *batch_ends, size_t batch_count,

@@ -58,7 +58,6 @@ static bool prepare(Engine *engine, const Settings *settings, const EngineUse *u
 
 Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error) {
     Engine *engine = NEW(Engine);
-    engine->shop.trace_fd = -1;
     if (prepare(engine, settings, use, error))
         return engine;
     engine_close(engine);
@@ -71,7 +70,7 @@ void engine_close(Engine *engine) {
     bool all_ended = crew_stop(engine->crew);
     fault_log_finish(&engine->faults_seen, engine->shop.pipeline.settings);
     feed_close(engine->feed);
-    if (!all_ended)
+    if (!all_ended) /* a stuck thread may still use all the rest */
         return;
     for (uint32_t slot = 0; engine->notes && slot < engine->shop.shape.slot_count; slot++)
         buffer_free(&engine->notes[slot].passed_faults);
@@ -215,9 +214,11 @@ static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *note
 }
 
 static void note_delivery(Engine *engine) {
+    enum { AVERAGED_OVER = 16 };
     uint64_t now = clock_now();
     uint64_t interval = MIN(now - engine->last_delivery, 2 * NAP_MOST_NANOSECONDS);
-    engine->delivery_interval = (15 * engine->delivery_interval + interval) / 16;
+    engine->delivery_interval =
+        ((AVERAGED_OVER - 1) * engine->delivery_interval + interval) / AVERAGED_OVER;
     engine->last_delivery = now;
 }
 
@@ -307,9 +308,14 @@ bool engine_seek(Engine *engine, const char *state, Error *error) {
     return true;
 }
 
+static bool check_epoch(uint64_t epoch, Error *error) {
+    return epoch <= INT32_MAX ||
+           FAIL(error, ERROR_USAGE, "the epoch is out of range; give 0 to %d", INT32_MAX);
+}
+
 bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error) {
-    if (epoch > INT32_MAX)
-        return FAIL(error, ERROR_USAGE, "the epoch is out of range; give 0 to %d", INT32_MAX);
+    if (!check_epoch(epoch, error))
+        return false;
     feed_seek_epoch(engine->feed, epoch);
     drop_batches(engine);
     return true;
@@ -317,7 +323,8 @@ bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error) {
 
 bool engine_set_order(Engine *engine, uint64_t epoch, const int64_t *indices, size_t count,
                       const int64_t *batch_ends, size_t batch_count, Error *error) {
-    if (!feed_set_order(engine->feed, epoch, indices, count, batch_ends, batch_count, error))
+    if (!check_epoch(epoch, error) ||
+        !feed_set_order(engine->feed, epoch, indices, count, batch_ends, batch_count, error))
         return false;
     drop_batches(engine);
     return true;

@@ -110,6 +110,7 @@ bool workshop_equip(Workshop *shop, bool share_ring, Error *error) {
     const Settings *settings = shop->pipeline.settings;
     bool forks = workers_are_forked(settings);
     RegionSharing sharing = forks ? REGION_FORKED : REGION_PRIVATE;
+    shop->trace_fd = -1;
     shop->thread_count = thread_count_of(settings);
     shop->prefetch = workshop_prefetch(&shop->pipeline, &shop->layout);
     if (!source_info(shop->pipeline.source)->is_stream && settings->decoder != DECODER_LIBJPEG)
@@ -126,7 +127,7 @@ bool workshop_equip(Workshop *shop, bool share_ring, Error *error) {
 }
 
 void workshop_close(Workshop *shop) {
-    if (shop->trace_fd >= 0)
+    if (shop->board && shop->trace_fd >= 0)
         trace_close(shop->trace_fd);
     board_destroy(shop->board);
     region_unmap(&shop->statuses);

@@ -21,8 +21,8 @@ typedef struct {
     int trace_fd;     /* or -1 */
 } Workshop;
 
-/* Maps the shared memory, once `pipeline` and `layout` are filled in. Close it even if this fails
- * or was never called, but set `trace_fd` to -1 first. */
+/* Maps the shared memory, once `pipeline` and `layout` are filled in. Start from a zeroed
+ * Workshop, and close it even if this fails or was never called. */
 bool workshop_equip(Workshop *shop, bool share_ring, Error *error);
 void workshop_close(Workshop *shop);
 

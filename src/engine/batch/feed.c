@@ -113,11 +113,16 @@ static bool resume(Feed *feed, const char *argument, Error *error) {
 
 static bool prepare(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
-    if (feed->source->is_stream ? !open_stream(feed, source, error)
-                                : !feed->order_is_given && !open_order(feed, source, error))
+    if (feed->source->is_stream && !open_stream(feed, source, error))
         return false;
     if (feed->order_is_given)
-        return true;
+        return !settings->resume ||
+               FAIL(error, ERROR_USAGE,
+                    "%s can't be used where the caller gives the order; call load_state_dict, "
+                    "or in C stoker_seek",
+                    settings_origin(settings, "resume"));
+    if (!feed->source->is_stream && !open_order(feed, source, error))
+        return false;
     if (settings->epoch_size != SETTING_AUTO)
         feed->rules.epoch_size = settings->epoch_size;
     feed->guard.order = random_mix(feed->guard.order + feed->rules.epoch_size);

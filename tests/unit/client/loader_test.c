@@ -174,10 +174,40 @@ Test(loader, seeks_and_keeps_its_place_when_refused) {
 Test(loader, follows_a_given_order) {
     stoker_loader *loader = open_loader(NULL, STOKER_OPEN_GIVEN_ORDER);
     const int64_t indices[] = {9, 3, 5}, ends[] = {1, 3};
+    stoker_batch *none;
+    cr_expect_eq(next_status(loader, &none), STOKER_END);
     cr_assert_eq(stoker_set_order(loader, -1, 0, indices, 3, ends, 2, NULL), STOKER_OK);
-    cr_expect_eq(take_first_index(loader), 9);
+    stoker_batch *first = next(loader);
+    cr_expect_eq(first_index(first), 9);
     cr_expect_eq(take_first_index(loader), 3);
+    cr_expect_eq(next_status(loader, &none), STOKER_END);
+    cr_assert_eq(stoker_set_order(loader, -1, 0, indices, 3, ends, 2, NULL), STOKER_OK);
+    cr_assert_eq(stoker_seek(loader, -1, first->state, NULL), STOKER_OK);
+    cr_expect_eq(take_first_index(loader), 3);
+    stoker_batch_release(first);
     cr_expect_lt(stoker_set_order(loader, -1, 0, (int64_t[]){SAMPLES}, 1, NULL, 0, NULL), 0);
+    cr_expect_eq(stoker_set_order(loader, -1, UINT64_MAX, indices, 3, NULL, 0, NULL),
+                 STOKER_USAGE_ERROR);
+    stoker_close(loader);
+}
+
+Test(loader, a_given_order_refuses_to_resume_by_option) {
+    stoker_close(open_loader(NULL, 0));
+    stoker_error error;
+    const char *words[] = {scratch_path("data"), "--resume=s1", NULL};
+    cr_assert_null(stoker_open(words, STOKER_OPEN_GIVEN_ORDER, &error));
+    cr_expect(strstr(error.message, "stoker_seek"), "%s", error.message);
+}
+
+Test(loader, repeats_a_failure_until_a_seek) {
+    scratch_write_text("data/class/02.png", "no image");
+    stoker_loader *loader = open_loader(NULL, 0);
+    cr_expect_eq(take_first_index(loader), 0);
+    stoker_batch *none;
+    cr_expect_eq(next_status(loader, &none), STOKER_DATA_ERROR);
+    cr_expect_eq(next_status(loader, &none), STOKER_DATA_ERROR);
+    cr_assert_eq(stoker_seek_epoch(loader, -1, 0, NULL), STOKER_OK);
+    cr_expect_eq(take_first_index(loader), 0);
     stoker_close(loader);
 }
 
