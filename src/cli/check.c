@@ -1,13 +1,10 @@
 /* stoker check: decodes every image and mask whole, and lists the samples that are bad. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/json_text.h"
-#include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
-#include "engine/sweep.h"
+#include "cli/sweeping.h"
 
 /* What a worker learns of a sample that is not bad. */
 typedef struct {
@@ -22,7 +19,6 @@ typedef struct {
 
 typedef struct {
     const Pipeline *pipeline;
-    Decoder **mask_decoders; /* one a thread */
     Progress progress;
     Arena names;
     uint64_t samples, rotated;
@@ -38,9 +34,8 @@ static bool check_sample(void *context, const SweepItem *item, Buffer *result, E
         if (!sweep_open_image(item, error) || !decoder_read_whole(item->decoder, &pixels, error))
             return false;
         const ImageFacts *facts = decoder_facts(item->decoder);
-        if (source->has_masks && !decoder_read_mask(check->mask_decoders[item->thread], item->mask,
-                                                    facts, &pixels, error))
-            return FAIL_IN(error, "its mask");
+        if (source->has_masks && !sweep_read_mask(item, &pixels, error))
+            return false;
         findings = (Findings){facts->orientation != 1, decoder_warning(item->decoder)};
     }
     buffer_append(result, &findings, sizeof findings);
@@ -81,7 +76,6 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     (void)error;
     Check *check = context;
     check->samples++;
-    progress_add(&check->progress, 1);
     if (fault) {
         list_sample(check, &check->bad, position, fault->message);
         return true;
@@ -95,25 +89,6 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
         list_sample(check, &check->doubtful, position, line.message);
     }
     return true;
-}
-
-static bool sweep_source(Check *check, Error *error) {
-    const Pipeline *pipeline = check->pipeline;
-    int threads = sweep_threads(pipeline->settings);
-    DecoderSettings for_masks = pipeline->decoding;
-    for_masks.keep_indices = true;
-    check->mask_decoders = must_calloc(threads, sizeof(Decoder *));
-    for (int i = 0; i < threads; i++)
-        check->mask_decoders[i] = decoder_create(&for_masks);
-    check->progress = progress_start(pipeline->settings, source_info(pipeline->source)->count);
-
-    bool ok = sweep_run(pipeline, &(Sweep){check_sample, collect_sample, check}, error);
-
-    progress_clear(&check->progress);
-    for (int i = 0; i < threads; i++)
-        decoder_destroy(check->mask_decoders[i]);
-    free(check->mask_decoders);
-    return ok;
 }
 
 static void print_listing(const char *name, const Listing *listing, const char *end) {
@@ -148,7 +123,9 @@ static bool give_verdict(const Check *check, Error *error) {
 bool command_check(const Settings *settings, Error *error) {
     Pipeline pipeline;
     Check check = {.pipeline = &pipeline};
-    bool ok = pipeline_open(&pipeline, settings, false, error) && sweep_source(&check, error) &&
+    bool ok = pipeline_open(&pipeline, settings, false, error) &&
+              sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, &check},
+                                  &check.progress, error) &&
               give_verdict(&check, error);
     buffer_free(&check.bad.json);
     buffer_free(&check.doubtful.json);

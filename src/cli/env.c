@@ -1,3 +1,4 @@
+/* stoker env: each setting with its origin, and what the machine has. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -108,7 +109,10 @@ bool command_env(const Settings *settings, Error *error) {
     } else {
         Fact facts[FACT_COUNT];
         gather_facts(facts, &arena);
-        (settings->json ? report_json : report_text)(settings, facts, &arena, &out);
+        if (settings->json)
+            report_json(settings, facts, &arena, &out);
+        else
+            report_text(settings, facts, &arena, &out);
     }
     if (ok)
         fwrite(out.data, 1, out.size, stdout);

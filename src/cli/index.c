@@ -6,10 +6,9 @@
 #include "base/json_text.h"
 #include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/progress.h"
+#include "cli/sweeping.h"
 #include "codec/fastjpeg/fastjpeg.h"
 #include "engine/seek_index.h"
-#include "engine/sweep.h"
 #include "io/file.h"
 
 typedef struct {
@@ -35,7 +34,6 @@ static bool store_entry(void *context, uint64_t position, Bytes result, const Er
                         Error *error) {
     (void)position;
     Indexing *indexing = context;
-    progress_add(&indexing->progress, 1);
     if (fault) {
         indexing->unreadable++;
         return seek_index_add(indexing->writer, (Bytes){0}, error);
@@ -51,10 +49,8 @@ static bool write_entries(Indexing *indexing, Error *error) {
     indexing->writer = seek_index_create(pipeline->source, error);
     if (!indexing->writer)
         return false;
-    indexing->progress = progress_start(pipeline->settings, source_info(pipeline->source)->count);
-    bool ok = sweep_run(pipeline, &(Sweep){make_entry, store_entry, indexing}, error);
-    progress_clear(&indexing->progress);
-    if (ok)
+    if (sweep_with_progress(pipeline, (Sweep){make_entry, store_entry, indexing},
+                            &indexing->progress, error))
         return seek_index_commit(indexing->writer, &indexing->seek_bytes, error);
     seek_index_discard(indexing->writer);
     return false;

@@ -1,3 +1,4 @@
+/* stoker info: the data set, and the batches that a run would make, without reading a sample. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -9,10 +10,7 @@ enum { MOST_NAMES_SHOWN = 8 };
 
 static void print_names(const char *const *names, size_t count) {
     Buffer text = {0};
-    for (size_t i = 0; i < MIN(count, MOST_NAMES_SHOWN); i++) {
-        buffer_format(&text, "%s", i ? ", " : "");
-        json_append_string(&text, bytes_of_text(names[i]));
-    }
+    json_append_strings(&text, names, MIN(count, MOST_NAMES_SHOWN), ", ");
     printf("%.*s%s\n", BYTES_ARG(buffer_bytes(&text)), count > MOST_NAMES_SHOWN ? ", ..." : "");
     buffer_free(&text);
 }

@@ -5,8 +5,6 @@
 
 #include "client/staging.h"
 
-enum { TENSOR_ALIGNMENT = 64 };
-
 #define SAME_TYPE(name) ((int)STOKER_##name == (int)DTYPE_##name)
 static_assert(SAME_TYPE(U8) && SAME_TYPE(F32) && SAME_TYPE(F16) && SAME_TYPE(BF16) &&
                   SAME_TYPE(BOOL) && SAME_TYPE(I8) && SAME_TYPE(I16) && SAME_TYPE(I32) &&
@@ -47,18 +45,18 @@ static Loan *loan_create(stoker_loader *loader, const Batch *header) {
 }
 
 static size_t size_on_host(const stoker_tensor *tensor) {
-    return tensor->device == STOKER_HOST ? ROUND_UP(tensor->size, TENSOR_ALIGNMENT) : 0;
+    return tensor->device == STOKER_HOST ? ROUND_UP(tensor->size, BATCH_ALIGNMENT) : 0;
 }
 
 /* Gives the header and the host tensors memory of their own. One without data only gets room. */
 static bool move_out_of_ring(Loan *loan) {
     uint32_t count = loan->view.tensor_count;
     size_t header_size = offsetof(Batch, tensors) + count * sizeof(BatchTensor);
-    size_t start = ROUND_UP(header_size, TENSOR_ALIGNMENT);
+    size_t start = ROUND_UP(header_size, BATCH_ALIGNMENT);
     size_t size = start;
     for (uint32_t i = 0; i < count; i++)
         size += size_on_host(&loan->tensors[i]);
-    loan->copy = aligned_alloc(TENSOR_ALIGNMENT, size);
+    loan->copy = aligned_alloc(BATCH_ALIGNMENT, size);
     if (!loan->copy)
         return false;
 

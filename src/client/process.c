@@ -28,8 +28,8 @@ static void find_executable(char *path, size_t capacity) {
     snprintf(path, capacity, "stoker");
 }
 
-/* Returns an errno value. posix_spawn doesn't copy the trainer's memory or run its fork handlers.
- */
+/* Returns an errno value. posix_spawn copies none of the trainer's memory, and runs none of its
+ * fork handlers. */
 static int spawn(EngineProcess *process, char *const *arguments, int engine_socket) {
     sigset_t blocked, defaults;
     sigemptyset(&blocked);

@@ -20,6 +20,5 @@ bool staging_load(Staging *staging, DeviceLoad *load, Error *error);
 
 /* These two are for any thread. */
 bool staging_use_on(Staging *staging, Loan *loan, DeviceStream stream, Error *error);
-/* The last reference has gone: the memory returns once the loan's streams have passed this point.
- */
+/* After the last reference: the memory returns once the loan's streams have passed this point. */
 void staging_release(Staging *staging, Loan *loan);

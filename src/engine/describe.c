@@ -25,12 +25,13 @@ static void add_number(Buffer *json, const char *name, int64_t value) {
 }
 
 static void add_names(Buffer *json, const char *name, const char *const *names, size_t count) {
-    buffer_format(json, ", \"%s\": %s", name, names ? "[" : "null");
-    for (size_t i = 0; names && i < count; i++) {
-        buffer_format(json, "%s", i ? ", " : "");
-        json_append_string(json, bytes_of_text(names[i]));
+    if (!names) {
+        buffer_format(json, ", \"%s\": null", name);
+        return;
     }
-    buffer_format(json, "%s", names ? "]" : "");
+    buffer_format(json, ", \"%s\": [", name);
+    json_append_strings(json, names, count, ", ");
+    buffer_format(json, "]");
 }
 
 static void add_field(Buffer *json, const Field *field, bool is_listed) {

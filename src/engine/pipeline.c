@@ -22,6 +22,8 @@ bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_fini
         .allow_shrink = settings->fast_decode,
         .simd = settings->simd,
     };
+    pipeline->mask_decoding = pipeline->decoding;
+    pipeline->mask_decoding.keep_indices = true;
     if (settings->sources.count == 0)
         return FAIL(error, ERROR_USAGE,
                     "no source is given; name a folder, list or container, or set STOKER_SOURCE");

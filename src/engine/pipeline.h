@@ -8,9 +8,14 @@ typedef struct {
     const Settings *settings;
     Source *source;
     Plan *plan;
-    DecoderSettings decoding;
+    DecoderSettings decoding, mask_decoding;
 } Pipeline;
 
 /* Borrows `settings`. `leave_finish` is PlanRequest's. Close it after a failure too. */
 bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_finish, Error *error);
 void pipeline_close(Pipeline *pipeline);
+
+/* The stream that the transforms of the sample at this position draw from. */
+static inline Random sample_random(uint64_t seed, uint64_t epoch, uint64_t position) {
+    return random_branch(random_for(seed, RANDOM_SAMPLE, epoch), position);
+}

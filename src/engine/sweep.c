@@ -6,7 +6,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "core/core.h"
-#include "io/reader.h"
 #include "kernel/opencv.h"
 #include "source/stream.h"
 
@@ -23,13 +22,13 @@ typedef struct {
 /* An entry whose reads have been started. */
 typedef struct {
     size_t number;
-    Read record, mask;
-    Arena paths;
+    SampleRead read;
 } Taken;
 
+/* What one thread works with. */
 typedef struct {
     Reader *reader;
-    Decoder *decoder;
+    Decoder *decoder, *mask_decoder;
     Arena arena;
     size_t first, count; /* in the circle */
     Taken taken[READER_MAX_DEPTH];
@@ -51,27 +50,19 @@ int sweep_threads(const Settings *settings) {
     return (int)MAX(settings->workers, 1);
 }
 
-bool sweep_open_image(const SweepItem *item, Error *error) {
-    if (!item->sample->pixels.pixels)
-        return decoder_open(item->decoder, item->sample->data, (Bytes){0}, error);
-    decoder_open_pixels(item->decoder, &item->sample->pixels);
-    return true;
-}
-
 static void read_ahead(Round *round, Hand *hand) {
     if (hand->count == 0)
         hand->first = 0; /* whose buffers are in the cache */
     for (size_t number; hand->count < (size_t)reader_depth(hand->reader) &&
                         (number = atomic_fetch_add(&round->next, 1)) < round->count;) {
         Taken *taken = &hand->taken[(hand->first + hand->count++) % READER_MAX_DEPTH];
-        const Buffer *record = &round->entries[number].record;
-        Location location = {.record = {.memory = record->data, .size = record->size}};
         taken->number = number;
-        arena_reset(&taken->paths);
-        if (!round->stream)
-            source_locate(round->pipeline->source, round->first + number, &taken->paths, &location);
-        reader_start(hand->reader, &taken->record, &location.record);
-        reader_start(hand->reader, &taken->mask, &location.mask);
+        if (round->stream)
+            sample_read_start_in_memory(&taken->read, hand->reader,
+                                        buffer_bytes(&round->entries[number].record));
+        else
+            sample_read_start(&taken->read, hand->reader, round->pipeline->source,
+                              round->first + number);
     }
 }
 
@@ -84,14 +75,12 @@ static bool visit(const Round *round, int thread, Taken *taken, Error *error) {
                       .sample = &sample,
                       .thread = thread,
                       .decoder = hand->decoder,
+                      .mask_decoder = hand->mask_decoder,
+                      .read = &taken->read,
                       .arena = &hand->arena};
-    Bytes record;
-    bool has_mask = reader_finish(hand->reader, &taken->mask, &item.mask, error) ||
-                    FAIL_IN(error, "its mask %s", taken->mask.extent.path);
-    if (!reader_finish(hand->reader, &taken->record, &record, error) || !has_mask)
-        return false;
-    return source_parse(source, round->stream ? 0 : item.position, record, &hand->arena, &sample,
-                        error) &&
+    return sample_read_finish(&taken->read, hand->reader, error) &&
+           source_parse(source, round->stream ? 0 : item.position, taken->read.record_bytes,
+                        &hand->arena, &sample, error) &&
            round->sweep->work(round->sweep->context, &item, &entry->result, error);
 }
 
@@ -177,6 +166,42 @@ static bool run_rounds(Round *round, Error *error) {
     return true;
 }
 
+static void equip(Round *round, const Settings *reading) {
+    const Pipeline *pipeline = round->pipeline;
+    round->capacity = (size_t)round->threads * ROUND_ROWS_A_THREAD;
+    round->entries = must_calloc(round->capacity, sizeof *round->entries);
+    round->hands = must_calloc(round->threads, sizeof *round->hands);
+    for (Hand *hand = round->hands; hand < round->hands + round->threads; hand++) {
+        hand->reader = reader_create(reading, round->threads);
+        hand->decoder = decoder_create(&pipeline->decoding);
+        if (source_info(pipeline->source)->has_masks)
+            hand->mask_decoder = decoder_create(&pipeline->mask_decoding);
+    }
+}
+
+static void free_hand(Hand *hand) {
+    reader_destroy(hand->reader);
+    decoder_destroy(hand->decoder);
+    if (hand->mask_decoder)
+        decoder_destroy(hand->mask_decoder);
+    for (int i = 0; i < READER_MAX_DEPTH; i++)
+        sample_read_free(&hand->taken[i].read);
+    arena_free(&hand->arena);
+}
+
+static void free_round(Round *round) {
+    for (int thread = 0; thread < round->threads; thread++)
+        free_hand(&round->hands[thread]);
+    for (Entry *entry = round->entries; entry < round->entries + round->capacity; entry++) {
+        buffer_free(&entry->record);
+        buffer_free(&entry->result);
+    }
+    free(round->hands);
+    free(round->entries);
+    if (round->stream)
+        stream_close(round->stream);
+}
+
 bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
     Round round = {
         .pipeline = pipeline, .sweep = sweep, .threads = sweep_threads(pipeline->settings)};
@@ -186,34 +211,11 @@ bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
             return false;
     }
     opencv_set_threads(0);
-    /* A ring belongs to one thread, and these last only a round. */
+    /* An io_uring belongs to one thread, and these last only a round. */
     Settings reading = *pipeline->settings;
     reading.io = IO_PREAD;
-    round.capacity = (size_t)round.threads * ROUND_ROWS_A_THREAD;
-    round.entries = must_calloc(round.capacity, sizeof *round.entries);
-    round.hands = must_calloc(round.threads, sizeof *round.hands);
-    for (Hand *hand = round.hands; hand < round.hands + round.threads; hand++) {
-        hand->reader = reader_create(&reading, round.threads);
-        hand->decoder = decoder_create(&pipeline->decoding);
-    }
+    equip(&round, &reading);
     bool ok = run_rounds(&round, error);
-    for (Hand *hand = round.hands; hand < round.hands + round.threads; hand++) {
-        reader_destroy(hand->reader);
-        decoder_destroy(hand->decoder);
-        for (Taken *taken = hand->taken; taken < hand->taken + READER_MAX_DEPTH; taken++) {
-            read_free(&taken->record);
-            read_free(&taken->mask);
-            arena_free(&taken->paths);
-        }
-        arena_free(&hand->arena);
-    }
-    for (Entry *entry = round.entries; entry < round.entries + round.capacity; entry++) {
-        buffer_free(&entry->record);
-        buffer_free(&entry->result);
-    }
-    free(round.hands);
-    free(round.entries);
-    if (round.stream)
-        stream_close(round.stream);
+    free_round(&round);
     return ok;
 }

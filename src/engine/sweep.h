@@ -2,14 +2,15 @@
 #pragma once
 
 #include "engine/pipeline.h"
+#include "engine/sample_read.h"
 
 /* One sample, read and parsed but not decoded. All of it lasts for one call. */
 typedef struct {
     uint64_t position; /* from 0; also the sample's index, unless the source is a stream */
     const Sample *sample;
-    Bytes mask; /* encoded, or empty */
-    int thread; /* below sweep_threads */
-    Decoder *decoder;
+    int thread;                      /* below sweep_threads */
+    Decoder *decoder, *mask_decoder; /* the second is NULL without masks */
+    const SampleRead *read;
     Arena *arena;
 } SweepItem;
 
@@ -27,3 +28,17 @@ bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error);
 
 /* Opens the item's image, encoded or not, in its decoder. */
 bool sweep_open_image(const SweepItem *item, Error *error);
+
+/* The two below need the image open. What they give lasts as long as the item. */
+bool sweep_read_mask(const SweepItem *item, Image *mask, Error *error);
+
+typedef struct {
+    Image first_view;
+    const Box *boxes;
+    size_t box_count;
+} Transformed;
+
+/* With the draws that the sample gets in epoch 0 of a run in order. The plan must give interleaved
+ * U8 pixels, and `boxes` are in the image's pixels. */
+bool sweep_transform(const Pipeline *pipeline, const SweepItem *item, const Box *boxes,
+                     size_t box_count, Transformed *result, Error *error);

@@ -8,8 +8,9 @@
 #include "base/tensor.h"
 
 enum { BATCH_MAX_TENSORS = 224, BATCH_NAME_SIZE = 64, BATCH_STATE_SIZE = 96 };
+enum { BATCH_ALIGNMENT = 64 };
 
-/* Row-major without gaps, aligned to 64, and named as in the stream. */
+/* Row-major without gaps, aligned to BATCH_ALIGNMENT, and named as in the stream. */
 typedef struct {
     char name[BATCH_NAME_SIZE];
     DType dtype;

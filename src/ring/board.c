@@ -92,6 +92,7 @@ static void wake_workers(Board *board, uint32_t count) {
         syscall(SYS_futex, &board->news, FUTEX_WAKE, MIN(count, INT_MAX), NULL, NULL, 0);
 }
 
+/* Begins the next generation, at row 0. */
 static void restart_search(Lane *lane) {
     uint64_t hint = lane->hint;
     while (!atomic_compare_exchange_weak(&lane->hint, &hint, (hint | UINT32_MAX) + 1))

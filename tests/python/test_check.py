@@ -66,7 +66,7 @@ def test_missing_and_misfit_masks_are_bad(tmp_path):
     make_picture(0, 10, 20).convert("L").save(tmp_path / "b.png")
     bad = report("check", tmp_path / "images", "--mask", tmp_path / "{key}.png", status=1)["bad"]
     assert [entry["index"] for entry in bad] == [1, 2]
-    assert "10x20" in bad[0]["message"]
+    assert "b.png: it is 10x20" in bad[0]["message"]
     assert "c.png" in bad[1]["message"]
 
 

@@ -118,4 +118,4 @@ def test_only_an_earlier_preview_is_replaced_unasked(folder, tmp_path):
 
 def test_rows_that_are_no_images_are_refused(tmp_path):
     np.save(tmp_path / "rows.npy", np.zeros((5, 7), np.float32))
-    assert "no images" in stoker("preview", tmp_path / "rows.npy", status=2, cwd=tmp_path).stderr
+    assert "not images" in stoker("preview", tmp_path / "rows.npy", status=2, cwd=tmp_path).stderr

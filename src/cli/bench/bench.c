@@ -1,3 +1,4 @@
+/* stoker bench: takes batches as fast as they come, and reports where the time went. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -5,6 +6,7 @@
 #include "base/clock.h"
 #include "cli/bench/verdict.h"
 #include "cli/commands.h"
+#include "cli/link/local_loader.h"
 #include "cli/progress.h"
 #include "cli/run/frame_sink.h"
 #include "source/stream.h"
@@ -54,18 +56,19 @@ static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink 
         source_info(pipeline->source)->is_stream && !stream_can_repeat(pipeline->source);
     Progress progress = progress_start(pipeline->settings, 0);
     bool ok = true;
-    stoker_batch *batch;
-    for (bool is_over = false;
-         ok && !is_over && (ok = local_loader_next(loader, &batch, error)) && batch;) {
-        const Batch *header = local_batch_header(batch);
+    for (bool is_over = false; ok && !is_over;) {
+        stoker_batch *batch;
+        ok = local_loader_next(loader, &batch, error);
+        if (!batch)
+            break;
         ok = count_in_flight(loader, result, error) &&
              (!sink || frame_sink_write(sink, batch, error));
         if (result->batches++ == 0)
             result->first_batch_seconds = clock_seconds_since(opened);
-        progress_add(&progress, header->rows);
+        progress_add(&progress, batch->rows);
         result->seconds = clock_seconds_since(progress.started);
         is_over =
-            (is_timed && result->seconds > DEFAULT_SECONDS) || (runs_once && header->ends_epoch);
+            (is_timed && result->seconds > DEFAULT_SECONDS) || (runs_once && batch->ends_epoch);
         stoker_batch_release(batch);
     }
     progress_clear(&progress);
@@ -91,9 +94,10 @@ static void print_json(const Measurement *result) {
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         printf("%s\"%s\": %.2f", stage ? ", " : "", stage_name(stage),
                microseconds_each(result->totals.nanoseconds[stage], result->samples));
+    printf("}");
     print_in_flight(
-        result, "}, \"device_batches\": {\"copying\": %.2f, \"finishing\": %.2f, \"ready\": %.2f");
-    printf("}, \"limit\": \"%s\", \"advice\": \"%s\"}\n", result->verdict.limit,
+        result, ", \"device_batches\": {\"copying\": %.2f, \"finishing\": %.2f, \"ready\": %.2f}");
+    printf(", \"limit\": \"%s\", \"advice\": \"%s\"}\n", result->verdict.limit,
            result->verdict.advice);
 }
 
@@ -105,7 +109,7 @@ static void print_text(const Measurement *result) {
     printf("first batch after %.0f ms; %.0f us of CPU a sample; %.1f us of serial work a batch\n\n",
            result->first_batch_seconds * 1e3, result->cpu_seconds * 1e6 / (double)result->samples,
            microseconds_each(totals->serial_nanoseconds, result->batches));
-    uint64_t all = 1;
+    uint64_t all = 1; /* never 0, since it divides */
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         all += totals->nanoseconds[stage];
     printf("stage      us a sample  share\n");
@@ -136,9 +140,13 @@ bool command_bench(const Settings *given, Error *error) {
     stoker_close(loader);
     frame_sink_close(&sink);
     result.cpu_seconds = cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN);
-    if (ok && result.samples == 0)
+    if (!ok)
+        return false;
+    if (result.samples == 0)
         return FAIL(error, ERROR_DATA, "there were no samples to measure");
-    if (ok)
-        (settings.json ? print_json : print_text)(&result);
-    return ok;
+    if (settings.json)
+        print_json(&result);
+    else
+        print_text(&result);
+    return true;
 }

@@ -115,11 +115,3 @@ bool local_loader_device_load(stoker_loader *loader, DeviceLoad *load, Error *er
     *load = (DeviceLoad){0};
     return !loader->staging || staging_load(loader->staging, load, error);
 }
-
-const Batch *local_batch_header(const stoker_batch *batch) {
-    return ((const Loan *)batch)->header;
-}
-
-const void *local_batch_data(const stoker_batch *batch, uint32_t tensor) {
-    return batch->tensors[tensor].data;
-}

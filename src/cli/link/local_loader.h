@@ -15,7 +15,3 @@ bool local_loader_next(stoker_loader *loader, stoker_batch **batch, Error *error
 
 /* Zeros without a device. */
 bool local_loader_device_load(stoker_loader *loader, DeviceLoad *load, Error *error);
-
-/* A batch of that loader as the ring describes it, and the bytes of its tensors. */
-const Batch *local_batch_header(const stoker_batch *batch);
-const void *local_batch_data(const stoker_batch *batch, uint32_t tensor);

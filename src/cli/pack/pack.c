@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/pack/output.h"
 #include "cli/pack/sample.h"
-#include "cli/progress.h"
+#include "cli/sweeping.h"
 #include "source/archive/webdataset.h"
 #include "source/container/fields.h"
 
@@ -74,27 +74,12 @@ static bool make_sample(void *context, const SweepItem *item, Buffer *result, Er
     return pack_sample_make(&((const Pack *)context)->pipeline, item, result, error);
 }
 
-static bool skip_sample(Pack *pack, const Error *fault, Error *error) {
-    const Settings *settings = &pack->settings;
-    if (settings->on_error == ON_ERROR_FAIL)
-        return FAIL(error, ERROR_DATA, "%s; --on-error skip leaves such samples out",
-                    fault->message);
-    if (settings->max_errors >= 0 && pack->skipped == (uint64_t)settings->max_errors)
-        return FAIL(error, ERROR_DATA, "%s; that is more bad samples than --max-errors %" PRId64,
-                    fault->message, settings->max_errors);
-    pack->skipped++;
-    progress_clear(&pack->progress);
-    notice("skipped %s", fault->message);
-    return true;
-}
-
 static bool write_sample(void *context, uint64_t position, Bytes result, const Error *fault,
                          Error *error) {
     (void)position;
     Pack *pack = context;
-    progress_add(&pack->progress, 1);
     if (fault)
-        return skip_sample(pack, fault, error);
+        return skip_bad_sample(&pack->settings, fault, &pack->progress, &pack->skipped, error);
     PackSample sample = pack_sample_view(result, pack->settings.emit.field_count);
     pack->packed++;
     return pack_output_add(&pack->output, &pack->contents, &sample, error);
@@ -129,10 +114,9 @@ static bool run_pack(Pack *pack, Error *error) {
     if ((settings->shuffle || settings->sampler) && !settings->quiet)
         notice("pack keeps the source's order; --shuffle and --sampler work when it is read");
     pack->contents = (PackContents){source_info(pack->pipeline.source), &settings->emit};
-    pack->progress = progress_start(settings, pack->contents.source->count);
-    bool ok = sweep_run(&pack->pipeline, &(Sweep){make_sample, write_sample, pack}, error);
-    progress_clear(&pack->progress);
-    if (!ok || !pack_output_finish(&pack->output, error))
+    Sweep sweep = {make_sample, write_sample, pack};
+    if (!sweep_with_progress(&pack->pipeline, sweep, &pack->progress, error) ||
+        !pack_output_finish(&pack->output, error))
         return false;
     report(pack);
     return true;

@@ -51,16 +51,6 @@ static void append_record(Buffer *out, Bytes payload) {
                 (Bytes){payload.data + start, payload.size - start});
 }
 
-static bool is_utf8(Bytes text) {
-    for (size_t at = 0, length; at < text.size; at += length) {
-        length =
-            text.data[at] < 0x80 ? 1 : text_utf8_length((Bytes){text.data + at, text.size - at});
-        if (!length)
-            return false;
-    }
-    return true;
-}
-
 static bool check_fits(const PackShard *shard, const PackSample *sample, size_t size,
                        Error *error) {
     if (size >> RECORDIO_LENGTH_BITS)
@@ -71,7 +61,7 @@ static bool check_fits(const PackShard *shard, const PackSample *sample, size_t 
                     sample->label);
     const Emit *emit = shard->contents->emit;
     for (int i = 0; i < emit->field_count; i++)
-        if (!is_utf8(sample->fields[i]))
+        if (!text_is_utf8(sample->fields[i]))
             return FAIL(error, ERROR_USAGE,
                         "its field '%s' is not text; pack to .tar, or name the fields to keep with "
                         "--emit",

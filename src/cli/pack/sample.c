@@ -76,37 +76,15 @@ static Bytes detection_labels(Objects objects, Arena *arena) {
     return (Bytes){(const uint8_t *)labels, size};
 }
 
-typedef struct {
-    Image image;
-    Arena *arena;
-} Placing;
-
-static void *place_view(void *context, int view, int width, int height, Error *error) {
-    (void)view, (void)error;
-    Placing *placing = context;
-    placing->image = image_alloc(placing->arena, width, height, placing->image.channels);
-    return placing->image.pixels;
-}
-
 static bool transform(const Pipeline *pipeline, const SweepItem *item, Objects *objects,
                       Image *image, Error *error) {
     const ImageFacts *facts = decoder_facts(item->decoder);
     *objects = objects_in_units(*objects, facts->width, facts->height, item->arena);
-    Placing placing = {{.channels = plan_info(pipeline->plan)->views[0].channels}, item->arena};
-    PlanInput input = {
-        .decoder = item->decoder,
-        .random =
-            random_branch(random_for(pipeline->settings->seed, RANDOM_SAMPLE, 0), item->position),
-        .boxes = objects->boxes,
-        .box_count = objects->count,
-        .place_view = place_view,
-        .context = &placing,
-    };
-    PlanOutput output;
-    if (!plan_run(pipeline->plan, &input, item->arena, &output, error))
+    Transformed result;
+    if (!sweep_transform(pipeline, item, objects->boxes, objects->count, &result, error))
         return false;
-    *image = placing.image;
-    *objects = (Objects){output.boxes, output.box_count, image->width, image->height};
+    *image = result.first_view;
+    *objects = (Objects){result.boxes, result.box_count, image->width, image->height};
     return true;
 }
 

@@ -12,6 +12,7 @@
 
 enum { END_SIZE = 2 * TAR_BLOCK };
 
+static const char MAGIC_AND_VERSION[] = {'u', 's', 't', 'a', 'r', '\0', '0', '0'};
 static const uint8_t ZEROS[END_SIZE];
 
 static void append_entry(Buffer *out, char type, Bytes name, Bytes data) {
@@ -21,11 +22,7 @@ static void append_entry(Buffer *out, char type, Bytes name, Bytes data) {
     snprintf(header + TAR_MODE_AT, TAR_BLOCK - TAR_MODE_AT, "%07o%c%07o%c%07o%c%011zo%c%011o", 0644,
              0, 0, 0, 0, 0, data.size, 0, 0);
     header[TAR_TYPE_AT] = type;
-    memcpy(header + TAR_MAGIC_AT,
-           "ustar\0"
-           "00",
-           sizeof "ustar\0"
-                  "00");
+    memcpy(header + TAR_MAGIC_AT, MAGIC_AND_VERSION, sizeof MAGIC_AND_VERSION);
     snprintf(header + TAR_CHECKSUM_AT, TAR_CHECKSUM_SIZE, "%06o",
              tar_checksum((uint8_t *)header) & 0777777);
     header[TAR_CHECKSUM_AT + TAR_CHECKSUM_SIZE - 1] = ' ';

@@ -4,21 +4,18 @@
 #include "source/container/pack_notes.h"
 #include "source/label_option.h"
 
-static void append_item(Buffer *out, size_t number, const char *text) {
-    buffer_format(out, "%s", number ? "," : "");
-    json_append_string(out, bytes_of_text(text));
-}
-
 void pack_append_notes(const PackContents *contents, const char *label, const char *more,
                        Buffer *out) {
     const SourceInfo *source = contents->source;
     bool has_labels = source->label_kind != LABEL_NONE || source->has_boxes;
     buffer_format(out, PACK_NOTES_START "%d,%s\"label\":\"%s\",\"classes\":[", PACK_NOTES_VERSION,
                   more, has_labels ? label : NO_LABEL);
-    for (size_t i = 0; source->class_names && i < source->class_count; i++)
-        append_item(out, i, source->class_names[i]);
+    if (source->class_names)
+        json_append_strings(out, source->class_names, source->class_count, ",");
     buffer_format(out, "],\"columns\":[");
-    for (int i = 0; i < contents->emit->field_count; i++)
-        append_item(out, i, contents->emit->fields[i].name);
+    for (int i = 0; i < contents->emit->field_count; i++) {
+        buffer_format(out, "%s", i ? "," : "");
+        json_append_string(out, bytes_of_text(contents->emit->fields[i].name));
+    }
     buffer_format(out, "]}");
 }

@@ -26,18 +26,30 @@ static float float_of_bits(uint32_t bits) {
     return value;
 }
 
-/* Of the types that images and the fields drawn here can have. */
+/* With its fields moved to a float's places, it is off only by the exponents' bias. */
+static double real_of_half(uint32_t bits) {
+    return float_of_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112;
+}
+
+/* Of the types that images and the fields drawn here can have. An absent field is 0. */
 static double element(const Part *part, size_t index) {
-    const void *at = part->data + index * dtype_size((DType)part->dtype);
-    if (part->dtype == STOKER_F16) { /* as a float, the same bits differ by the exponents' bias */
-        uint32_t bits = *(const uint16_t *)at;
-        return float_of_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112;
+    const void *data = part->data;
+    if (!data)
+        return 0;
+    switch (part->dtype) {
+    case STOKER_F16:
+        return real_of_half(((const uint16_t *)data)[index]);
+    case STOKER_BF16:
+        return float_of_bits((uint32_t)((const uint16_t *)data)[index] << 16);
+    case STOKER_F32:
+        return ((const float *)data)[index];
+    case STOKER_I64:
+        return (double)((const int64_t *)data)[index];
+    case STOKER_I32:
+        return ((const int32_t *)data)[index];
+    default:
+        return part->data[index];
     }
-    return part->dtype == STOKER_BF16  ? float_of_bits((uint32_t) * (const uint16_t *)at << 16)
-           : part->dtype == STOKER_F32 ? *(const float *)at
-           : part->dtype == STOKER_I64 ? (double)*(const int64_t *)at
-           : part->dtype == STOKER_I32 ? (double)*(const int32_t *)at
-                                       : *(const uint8_t *)at;
 }
 
 static const stoker_tensor *find(const Row *row, const char *name, const char *suffix) {

@@ -13,8 +13,7 @@
 
 enum { MOST_SAMPLES = 256, PNG_HEADER_SIZE = 33 };
 
-/* A text chunk, with its checksum, that follows the PNG's header and marks the file as a preview.
- */
+/* A text chunk, with its checksum, that follows the PNG's header and marks a preview. */
 static const char MARK[] = "\0\0\0\x17tEXtSoftware\0stoker preview\xf3\xa0\xae\x6f";
 enum { MARK_SIZE = sizeof MARK - 1 };
 
@@ -38,11 +37,12 @@ static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buff
     const SourceInfo *source = source_info(pipeline->source);
     if (source->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE,
-                    "the source's rows are no images, so there is nothing to "
-                    "draw; `stoker info` describes them");
+                    "%s: its rows are not images, so there is nothing to draw; stoker info "
+                    "describes them",
+                    pipeline->settings->sources.items[0]);
     if (batch->rows == 0)
         return FAIL(error, ERROR_DATA,
-                    "every sample of the first batch is bad; `stoker check` lists them");
+                    "every sample of the first batch is bad; stoker check lists them");
     uint32_t count = MIN(batch->rows, MOST_SAMPLES);
     if (count < batch->rows && !pipeline->settings->quiet)
         notice("showing the first %u of the batch's %u samples", count, batch->rows);
@@ -72,8 +72,7 @@ static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error
     bool ok = local_loader_next(loader, &batch, error) &&
               (batch || FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume")) &&
               draw_batch(batch, engine_pipeline(engine), png, error);
-    if (batch)
-        stoker_batch_release(batch);
+    stoker_batch_release(batch);
     stoker_close(loader);
     return ok;
 }

@@ -27,9 +27,10 @@ const char *preview_class_name(const SourceInfo *source, int64_t label, Arena *a
 
 /* Light colours, whose hues step by the golden angle so that near classes differ most. */
 static Paint class_paint(int64_t label) {
+    static const double GOLDEN_ANGLE = 2.39996323;
     Paint paint;
     for (int c = 0; c < 3; c++) {
-        double wave = cos(2.39996323 * (double)label - c * 2 * M_PI / 3);
+        double wave = cos(GOLDEN_ANGLE * (double)label - c * 2 * M_PI / 3);
         paint.rgb[c] = (uint8_t)CLAMP(170 + 160 * wave, 60, 255);
     }
     return paint;

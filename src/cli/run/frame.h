@@ -1,7 +1,10 @@
 /* A batch as a frame of the stream: one whole safetensors file. */
 #pragma once
 
-#include "cli/link/local_loader.h"
+#include <stoker/stoker.h>
+
+#include "base/bytes.h"
+#include "ring/batch.h"
 
 /* Empty when zeroed, and reusable. Its parts, written in order, are the frame. */
 typedef struct {

@@ -64,8 +64,7 @@ bool frame_sink_open(FrameSink *sink, const Settings *settings, Error *error) {
 /* "EPOCH-BATCH", or "end", which sorts after digits. */
 static void name_place(const stoker_batch *batch, char place[PLACE_SIZE]) {
     if (batch)
-        snprintf(place, PLACE_SIZE, "%06" PRIu64 "-%09" PRIu64, local_batch_header(batch)->epoch,
-                 local_batch_header(batch)->number);
+        snprintf(place, PLACE_SIZE, "%06" PRIu64 "-%09" PRIu64, batch->epoch, batch->number);
     else
         snprintf(place, PLACE_SIZE, "end");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/run/frame.h"
+#include "config/settings.h"
 
 typedef struct {
     const Settings *settings;

@@ -1,11 +1,14 @@
+/* stoker run: writes every batch as a frame, and then the end frame. */
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/link/local_loader.h"
 #include "cli/progress.h"
 #include "cli/run/frame_sink.h"
 
 /* Rows still to come, counted from `first`; 0 if that is unknown. Short batches make it a guess. */
-static uint64_t rows_ahead(const Settings *settings, const Engine *engine, const Batch *first) {
+static uint64_t rows_ahead(const Settings *settings, const Engine *engine,
+                           const stoker_batch *first) {
     int64_t batches = engine_epoch_batches(engine, first->epoch);
     if (batches < 0 || settings->epochs == 0)
         return 0;
@@ -19,11 +22,10 @@ static bool write_batches(stoker_loader *loader, const Engine *engine, FrameSink
     stoker_batch *batch;
     bool ok;
     while ((ok = local_loader_next(loader, &batch, error)) && batch) {
-        const Batch *header = local_batch_header(batch);
         if (progress.done == 0)
-            progress.total = rows_ahead(sink->settings, engine, header);
+            progress.total = rows_ahead(sink->settings, engine, batch);
         ok = frame_sink_write(sink, batch, error);
-        progress_add(&progress, header->rows);
+        progress_add(&progress, batch->rows);
         stoker_batch_release(batch);
         if (!ok)
             break;

@@ -194,16 +194,18 @@ static void append_text(Buffer *out, const Survey *survey, const ClassCount *cla
     buffer_format(out, "\n");
 }
 
-bool survey_print(Survey *survey, bool json, Error *error) {
+void survey_print(Survey *survey, bool json) {
     sort(&survey->widths);
     sort(&survey->heights);
     sort(&survey->classes);
     Buffer classes = count_classes(survey);
     Buffer out = {0};
-    (json ? append_json : append_text)(&out, survey, (const ClassCount *)classes.data,
-                                       classes.size / sizeof(ClassCount));
-    bool written = fwrite(out.data, 1, out.size, stdout) == out.size && fflush(stdout) == 0;
+    const ClassCount *counts = (const ClassCount *)classes.data;
+    if (json)
+        append_json(&out, survey, counts, classes.size / sizeof *counts);
+    else
+        append_text(&out, survey, counts, classes.size / sizeof *counts);
+    fwrite(out.data, 1, out.size, stdout);
     buffer_free(&out);
     buffer_free(&classes);
-    return written || FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
 }

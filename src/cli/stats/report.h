@@ -14,4 +14,4 @@ typedef struct {
 } Survey;
 
 /* To standard output. It sorts the three lists. */
-bool survey_print(Survey *survey, bool json, Error *error);
+void survey_print(Survey *survey, bool json);

@@ -132,7 +132,10 @@ static void probe_in_child(Probe *probe) {
 }
 
 static bool run_probe(Probe *probe, bool before_fork) {
-    (before_fork ? probe_in_child : probe_here)(probe);
+    if (before_fork)
+        probe_in_child(probe);
+    else
+        probe_here(probe);
     return probe->reason.kind == ERROR_NONE;
 }
 

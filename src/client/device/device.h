@@ -65,8 +65,7 @@ typedef struct {
  * own, so any number may be held. */
 DeviceBatch *device_submit(Device *device, uint32_t slot, const Batch *batch, const bool *stays,
                            Error *error);
-/* Makes work queued on `stream` from now on wait for the batch. Once for each stream that reads it.
- */
+/* Makes work queued on `stream` from now on wait for the batch. Once for each reading stream. */
 bool device_take(Device *device, DeviceBatch *batch, DeviceStream stream, Error *error);
 /* Waits for the batch, and copies the `size` bytes of one tensor to any host memory. */
 bool device_copy_back(Device *device, DeviceBatch *batch, uint32_t tensor, void *host,

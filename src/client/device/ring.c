@@ -4,8 +4,7 @@
 
 #include "client/device/state.h"
 
-/* Freeing page-locked memory waits for the whole device, so an outgrown block is kept to the end.
- */
+/* Freeing page-locked memory waits for the whole device, so outgrown blocks stay to the end. */
 typedef struct BounceBlock {
     struct BounceBlock *outgrown;
     _Alignas(64) uint8_t bytes[];

@@ -135,9 +135,9 @@ static bool add_stacked(Assembly *assembly, const Field *field, Error *error) {
 
 static bool add_field(Assembly *assembly, const Field *field, Error *error) {
     if (field->kind == FIELD_DENSE) {
-        add_tensor(assembly, field, "", field->dtype, assembly->batch->rows, field->rank,
-                   field->shape)
-            ->offset = slot_field_offset(assembly->slot, field);
+        BatchTensor *tensor = add_tensor(assembly, field, "", field->dtype, assembly->batch->rows,
+                                         field->rank, field->shape);
+        tensor->offset = slot_field_offset(assembly->slot, field);
         return true;
     }
     if (field->kind == FIELD_RAGGED || assembly->pipeline->settings->batchify == BATCHIFY_LIST)
@@ -175,15 +175,14 @@ static void draw_job(const Assembly *assembly, int view, const BatchTensor *pixe
 static bool hand_to_core(Assembly *assembly, int view, BatchTensor *tensor, Error *error) {
     const Slot *slot = assembly->slot;
     const ViewFields *fields = &slot->layout->views[view];
-    uint64_t slot_offset = (uint8_t *)slot->header - slot->ring;
     draw_job(assembly, view, tensor);
     if (slot->layout->device_finishes) {
-        tensor->job_offset = slot_offset + fields->job_offset;
+        tensor->job_offset = slot_ring_offset(slot, fields->job_offset);
         return true;
     }
     tensor->dtype = plan_info(assembly->pipeline->plan)->views[view].finish.dtype;
     tensor->size *= dtype_size(tensor->dtype);
-    tensor->offset = slot_offset + fields->finished_offset;
+    tensor->offset = slot_ring_offset(slot, fields->finished_offset);
     bool ok = fields->finished_offset || place_in_arena(assembly, tensor, error);
     slot->header->finished_offsets[view] = tensor->offset;
     return ok;

@@ -5,11 +5,12 @@
 #include "core/core.h"
 #include "engine/batch/slot.h"
 
-enum { ALIGNMENT = 64, PAGE = 4096 };
+enum { PAGE = 4096 };
+enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2, BOX_NUMBERS = 4 };
 
 static uint64_t reserve(BatchLayout *layout, uint64_t size) {
     uint64_t offset = layout->slot_size;
-    layout->slot_size += ROUND_UP(size + ARENA_SLACK, ALIGNMENT);
+    layout->slot_size += ROUND_UP(size + ARENA_SLACK, BATCH_ALIGNMENT);
     return offset;
 }
 
@@ -59,11 +60,12 @@ static void add_view(BatchLayout *layout, const Pipeline *pipeline, int number) 
         fields->finished_offset = reserve(layout, layout->rows * fields->image->item_size *
                                                       dtype_size(view->finish.dtype));
     if (settings->emit.crop)
-        fields->crop = add(layout, settings->emit.crop, suffix, vector(FIELD_DENSE, DTYPE_I32, 5));
+        fields->crop =
+            add(layout, settings->emit.crop, suffix, vector(FIELD_DENSE, DTYPE_I32, CROP_NUMBERS));
     /* Padding is of no use without the sizes. */
     if (settings->emit.size || settings->batchify == BATCHIFY_PAD)
         fields->size = add(layout, settings->emit.size ? settings->emit.size : "size", suffix,
-                           vector(FIELD_DENSE, DTYPE_I32, 2));
+                           vector(FIELD_DENSE, DTYPE_I32, SIZE_NUMBERS));
 }
 
 static bool add_labels(BatchLayout *layout, const Pipeline *pipeline, Error *error) {
@@ -92,9 +94,10 @@ static void add_extras(BatchLayout *layout, const Emit *emit, const SourceInfo *
     layout->index = add(layout, "index", -1, vector(FIELD_DENSE, DTYPE_I64, 0));
     layout->valid = add(layout, "valid", -1, vector(FIELD_DENSE, DTYPE_BOOL, 0));
     if (source->has_masks) /* widened to I64 as it is gathered */
-        layout->mask = add(layout, "mask", -1, (Field){.kind = FIELD_SIZED, .rank = 2});
+        layout->mask =
+            add(layout, "mask", -1, (Field){.kind = FIELD_SIZED, .dtype = DTYPE_U8, .rank = 2});
     if (source->has_boxes) {
-        layout->boxes = add(layout, "boxes", -1, vector(FIELD_RAGGED, DTYPE_F32, 4));
+        layout->boxes = add(layout, "boxes", -1, vector(FIELD_RAGGED, DTYPE_F32, BOX_NUMBERS));
         layout->box_labels = add(layout, "labels", -1, vector(FIELD_RAGGED, DTYPE_I64, 0));
     }
     if (emit->key)

@@ -11,7 +11,8 @@ typedef enum {
 } FieldKind;
 
 typedef struct {
-    char name[BATCH_NAME_SIZE - 8]; /* empty: for the engine's own use */
+    /* With room left for a suffix. Empty: for the engine's own use. */
+    char name[BATCH_NAME_SIZE - (sizeof ".offsets" - 1)];
     FieldKind kind;
     DType dtype; /* as workers write it */
     int rank;
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t finished_offset; /* of its output, if that is dense and made on the CPU */
 } ViewFields;
 
+/* Those of each view, the source's own, and room for the single ones that BatchLayout names. */
 enum { LAYOUT_MAX_FIELDS = 3 * LIMIT_VIEWS + LIMIT_FIELDS + 12 };
 
 /* It points into itself, so it stays where it was planned. Absent fields are NULL. */

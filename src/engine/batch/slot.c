@@ -12,7 +12,7 @@ Slot slot_at(const BatchLayout *layout, uint8_t *ring, uint32_t number) {
 
 uint64_t slot_allocate(const Slot *slot, uint64_t size, Error *error) {
     SlotHeader *header = slot->header;
-    uint64_t taken = ROUND_UP(MAX(size, 1), 64);
+    uint64_t taken = ROUND_UP(MAX(size, 1), BATCH_ALIGNMENT);
     uint64_t offset = atomic_fetch_add(&header->arena_next, taken);
     if (offset + taken + ARENA_SLACK <= header->arena_end)
         return offset;
@@ -33,12 +33,11 @@ const char *slot_name_row(const Slot *slot, const Source *source, uint32_t row, 
     const Row *named = &slot->rows[row];
     if (named->index >= 0)
         return source_name(source, named->index, arena);
-    Bytes record = {slot->ring + named->record.offset, named->record.count};
-    return stream_name_record(source, record, arena);
+    return stream_name_record(source, slot_record(slot, named), arena);
 }
 
 Random row_random(const Row *row, uint64_t seed) {
-    return random_branch(random_for(seed, RANDOM_SAMPLE, row->at.epoch), row->at.position);
+    return sample_random(seed, row->at.epoch, row->at.position);
 }
 
 Random row_finish_random(const Row *row, uint64_t seed, int view) {

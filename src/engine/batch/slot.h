@@ -87,8 +87,18 @@ static inline void *slot_part(const Slot *slot, uint64_t offset) {
     return (uint8_t *)slot->header + offset;
 }
 
+/* From an offset in the slot to one in the ring. */
+static inline uint64_t slot_ring_offset(const Slot *slot, uint64_t offset) {
+    return (uint8_t *)slot_part(slot, offset) - slot->ring;
+}
+
 static inline void *slot_dense(const Slot *slot, const Field *field, uint32_t row) {
     return slot_part(slot, field->offset + row * field->item_size);
+}
+
+/* The record of a stream's row. */
+static inline Bytes slot_record(const Slot *slot, const Row *row) {
+    return (Bytes){slot->ring + row->record.offset, row->record.count};
 }
 
 static inline Piece *slot_pieces(const Slot *slot, const Field *field) {
@@ -101,6 +111,6 @@ static inline Target *slot_target(const Slot *slot, const Field *field) {
 
 /* The ring offset of all a field's rows, once they are gathered. */
 static inline uint64_t slot_field_offset(const Slot *slot, const Field *field) {
-    return field->kind == FIELD_DENSE ? (uint8_t *)slot_dense(slot, field, 0) - slot->ring
-                                      : (int64_t)slot_target(slot, field)->offset;
+    return field->kind == FIELD_DENSE ? slot_ring_offset(slot, field->offset)
+                                      : slot_target(slot, field)->offset;
 }

@@ -142,8 +142,8 @@ static int take_over_signals(void) {
 static _Noreturn void be_server(const Workshop *shop, int lifeline) {
     const Settings *settings = shop->pipeline.settings;
     prctl(PR_SET_NAME, "stoker-forks");
-    prctl(PR_SET_PDEATHSIG,
-          SIGCONT); /* so that it sees the lifeline close even if it was stopped */
+    /* So that it sees the lifeline close even if it was stopped. */
+    prctl(PR_SET_PDEATHSIG, SIGCONT);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not enter the stream */
     Server server = {.shop = shop,
                      .lifeline = lifeline,

@@ -5,8 +5,7 @@
 
 typedef struct ThreadPool ThreadPool;
 
-/* Starts the workshop's threads `first` to `first + count - 1`. They block all signals but faults.
- */
+/* Starts `count` of the workshop's threads, from `first`. They block all signals but faults. */
 ThreadPool *thread_pool_start(const Workshop *shop, int first, int count, pthread_rwlock_t *turns,
                               Error *error);
 

@@ -1,34 +1,14 @@
 #include "engine/worker/fetch.h"
 
-void fetch_free(Fetch *fetch) {
-    read_free(&fetch->record);
-    read_free(&fetch->mask);
-    arena_free(&fetch->paths);
-}
-
 void fetch_start(Fetch *fetch, Tools *tools, const Slot *slot, const Row *row) {
     const Workshop *shop = tools->shop;
     fetch->cached = shop->cache ? sample_cache_find(shop->cache, row->index) : NULL;
-    fetch->location = (Location){0};
-    arena_reset(&fetch->paths);
-    if (row->index < 0)
-        fetch->location.record =
-            (Extent){.memory = slot->ring + row->record.offset, .size = row->record.count};
-    else if (!fetch->cached)
-        source_locate(shop->pipeline.source, row->index, &fetch->paths, &fetch->location);
-    reader_start(tools->reader, &fetch->record, &fetch->location.record);
-    reader_start(tools->reader, &fetch->mask, &fetch->location.mask);
-}
-
-static bool blame_mask(const Fetch *fetch, Error *error) {
-    const char *path = fetch->location.mask.path;
-    return FAIL_IN(error, "its mask%s%s", path ? " " : "", path ? path : "");
-}
-
-bool fetch_wait(Fetch *fetch, Tools *tools, Error *error) {
-    bool has_mask = reader_finish(tools->reader, &fetch->mask, &fetch->mask_bytes, error) ||
-                    blame_mask(fetch, error);
-    return reader_finish(tools->reader, &fetch->record, &fetch->record_bytes, error) && has_mask;
+    if (fetch->cached)
+        sample_read_start_in_memory(&fetch->read, tools->reader, (Bytes){0});
+    else if (row->index < 0)
+        sample_read_start_in_memory(&fetch->read, tools->reader, slot_record(slot, row));
+    else
+        sample_read_start(&fetch->read, tools->reader, shop->pipeline.source, row->index);
 }
 
 static void scale_boxes(Sample *sample, const ImageFacts *image, Arena *arena) {
@@ -64,7 +44,7 @@ bool fetch_open(Fetch *fetch, Tools *tools, Row *row, DecodedSample *decoded, Er
         return true;
     }
     decoded->mask = (Image){0};
-    if (!source_parse(shop->pipeline.source, MAX(row->index, 0), fetch->record_bytes,
+    if (!source_parse(shop->pipeline.source, MAX(row->index, 0), fetch->read.record_bytes,
                       &tools->scratch, sample, error))
         return false;
     if (shop->layout.array)
@@ -80,8 +60,8 @@ bool fetch_open(Fetch *fetch, Tools *tools, Row *row, DecodedSample *decoded, Er
     if (sample->boxes_are_fractions)
         scale_boxes(sample, decoder_facts(tools->decoder), &tools->scratch);
     if (shop->layout.mask &&
-        !decoder_read_mask(tools->mask_decoder, fetch->mask_bytes, decoder_facts(tools->decoder),
-                           &decoded->mask, error))
-        return blame_mask(fetch, error);
+        !decoder_read_mask(tools->mask_decoder, fetch->read.mask_bytes,
+                           decoder_facts(tools->decoder), &decoded->mask, error))
+        return sample_read_blame_mask(&fetch->read, error);
     return !is_encoded || fill_cache(tools, row->index, decoded, error);
 }

@@ -88,9 +88,11 @@ static bool write_boxes(const RowWriter *writer, const PlanOutput *output, Error
     int64_t *labels = place_piece(writer, layout->box_labels, piece, error);
     if (!corners || !labels)
         return false;
-    for (const Box *box = output->boxes; piece.count--; box++, corners += 4) {
-        memcpy(corners, (float[]){box->x1, box->y1, box->x2, box->y2}, 4 * sizeof *corners);
-        *labels++ = box->label;
+    for (size_t i = 0; i < output->box_count; i++) {
+        const Box *box = &output->boxes[i];
+        float numbers[] = {box->x1, box->y1, box->x2, box->y2};
+        corners = mempcpy(corners, numbers, sizeof numbers);
+        labels[i] = box->label;
     }
     return true;
 }

@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+enum { CACHE_LINE = 64, PART_ALIGNMENT = 8 };
+
 struct SampleCache {
     Region region;
     size_t labels_size;
@@ -17,7 +19,8 @@ SampleCache *sample_cache_create(const Settings *settings, const SourceInfo *sou
     uint64_t capacity = settings->cache_size == SETTING_AUTO
                             ? machine_memory_available() / 2 / settings->local_ranks
                             : MIN((uint64_t)settings->cache_size, machine_memory_limit());
-    uint64_t table_size = ROUND_UP(sizeof(SampleCache) + source->count * sizeof(void *), 64);
+    uint64_t table_size =
+        ROUND_UP(sizeof(SampleCache) + source->count * sizeof(void *), CACHE_LINE);
     uint64_t size = table_size + MIN(capacity, region_largest(sharing)) + ARENA_SLACK;
     Region region;
     if (!region_map(&region, size, sharing, "--cache decoded", error))
@@ -54,7 +57,7 @@ typedef struct {
 
 static void *pack(Packer *packer, const void *data, size_t size) {
     uint8_t *copy = packer->memory && data ? packer->memory + packer->size : NULL;
-    packer->size += data ? ROUND_UP(size, 8) : 0;
+    packer->size += data ? ROUND_UP(size, PART_ALIGNMENT) : 0;
     return copy ? memcpy(copy, data, size) : NULL;
 }
 
@@ -62,7 +65,7 @@ static Image pack_image(Packer *packer, const Image *image) {
     Image copy = *image;
     copy.stride = (ptrdiff_t)image->width * image->channels;
     copy.pixels = packer->memory && image->pixels ? packer->memory + packer->size : NULL;
-    packer->size += ROUND_UP(copy.stride * copy.height, 8);
+    packer->size += ROUND_UP(copy.stride * copy.height, PART_ALIGNMENT);
     for (int y = 0; copy.pixels && y < copy.height; y++)
         memcpy(image_row(&copy, y), image_row(image, y), copy.stride);
     return copy;

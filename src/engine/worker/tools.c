@@ -13,11 +13,8 @@ void tools_init(Tools *tools, const Workshop *shop, int thread) {
                                .thread = thread,
                                .trace_fd = shop->trace_fd,
                                .stage_start = clock_now()}};
-    DecoderSettings for_masks = shop->pipeline.decoding;
-    for_masks.channels = 1;
-    for_masks.keep_indices = true;
     if (shop->layout.mask)
-        tools->mask_decoder = decoder_create(&for_masks);
+        tools->mask_decoder = decoder_create(&shop->pipeline.mask_decoding);
     if (settings->plugins.count)
         core_hold_openmp();
 }

@@ -26,10 +26,10 @@ struct Worker {
     Board *board;
     uint32_t owner;
     pthread_rwlock_t *turns;
-    uint32_t fair_share; /* of the rows in flight */
-    uint64_t load_nanoseconds;
-    uint32_t depth;        /* of read-ahead, when its buffers were last in use */
-    uint32_t first, count; /* in the circle of claims */
+    uint32_t fair_share;       /* of the rows in flight */
+    uint64_t load_nanoseconds; /* a running mean, for one row */
+    uint32_t depth;            /* of read-ahead, when its buffers were last in use */
+    uint32_t first, count;     /* in the circle of claims */
     Claim claims[MOST_CLAIMS];
 };
 
@@ -53,10 +53,10 @@ void worker_destroy(Worker *worker) {
         Claim *claim = &worker->claims[(worker->first + i) % MOST_CLAIMS];
         Error unwanted;
         if (claim->is_fetching)
-            fetch_wait(&claim->fetch, &worker->tools, &unwanted);
+            sample_read_finish(&claim->fetch.read, worker->tools.reader, &unwanted);
     }
     for (int i = 0; i < MOST_CLAIMS; i++)
-        fetch_free(&worker->claims[i].fetch);
+        sample_read_free(&worker->claims[i].fetch.read);
     tools_free(&worker->tools);
     free(worker);
 }
@@ -73,7 +73,7 @@ static bool needs_loading(const Slot *slot, const Row *row) {
 /* Each claim keeps a buffer for the largest file that it has met, and now most will lie idle. */
 static void drop_read_ahead_buffers(Worker *worker) {
     for (int i = 0; i < MOST_CLAIMS; i++) {
-        fetch_free(&worker->claims[i].fetch);
+        sample_read_free(&worker->claims[i].fetch.read);
         worker->claims[i] = (Claim){0};
     }
     malloc_trim(0);
@@ -107,7 +107,7 @@ static void claim_rows(Worker *worker) {
 static bool load(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
     Row *row = &slot->rows[claim->at.row];
     meter_enter(&tools->meter, STAGE_READ);
-    if (!fetch_wait(&claim->fetch, tools, error))
+    if (!sample_read_finish(&claim->fetch.read, tools->reader, error))
         return false;
     DecodedSample sample;
     return slot->header->is_dropped || (fetch_open(&claim->fetch, tools, row, &sample, error) &&
@@ -149,6 +149,20 @@ static bool do_phase(Tools *tools, const Slot *slot, Claim *claim, Error *error)
     return true;
 }
 
+static void begin_turn(const Worker *worker, const Row *row) {
+    if (!worker->turns)
+        return;
+    if (row->harm >= HARM_CRASH)
+        pthread_rwlock_wrlock(worker->turns);
+    else
+        pthread_rwlock_rdlock(worker->turns);
+}
+
+static void end_turn(const Worker *worker) {
+    if (worker->turns)
+        pthread_rwlock_unlock(worker->turns);
+}
+
 static void work_on(Worker *worker, Claim *claim) {
     Tools *tools = &worker->tools;
     Slot slot = workshop_slot(tools->shop, claim->at.slot);
@@ -157,8 +171,7 @@ static void work_on(Worker *worker, Claim *claim) {
     if (!claim->is_fetching && !needs_loading(&slot, row) && !is_later_pass)
         return;
     Error *fault = &slot.faults[claim->at.row];
-    if (worker->turns)
-        (row->harm >= HARM_CRASH ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(worker->turns);
+    begin_turn(worker, row);
     arena_reset(&tools->scratch);
     meter_begin_row(&tools->meter, claim->at);
     uint64_t start = tools->meter.stage_start;
@@ -171,8 +184,7 @@ static void work_on(Worker *worker, Claim *claim) {
     atomic_signal_fence(memory_order_seq_cst);
     row->outcome = ok ? ROW_LOADED : ROW_FAULTY;
     meter_enter(&tools->meter, STAGE_CLAIM);
-    if (worker->turns)
-        pthread_rwlock_unlock(worker->turns);
+    end_turn(worker);
     if (claim->is_fetching)
         worker->load_nanoseconds =
             (3 * worker->load_nanoseconds + tools->meter.stage_start - start) / 4;

@@ -1,0 +1,12 @@
+/* What the commands that pass over every sample share: the progress line, and --on-error. */
+#pragma once
+
+#include "cli/progress.h"
+#include "engine/sweep.h"
+
+/* As sweep_run. `progress` counts the samples, and is the caller's to clear before a message. */
+bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progress, Error *error);
+
+/* Names the bad sample and adds it to `skipped`, or fails as --on-error and --max-errors say. */
+bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,
+                     uint64_t *skipped, Error *error);
