@@ -12,7 +12,7 @@ import stoker
 import timm.data
 import torch
 from loaders import contents, indices, small_loader
-from stoker import _compose, _frameworks, _lease, _library
+from stoker import _compose, _dlpack, _frameworks, _library
 from torch.utils import data
 from torchvision import transforms as v1
 from torchvision import tv_tensors
@@ -65,7 +65,7 @@ def test_dlpack_capsules_hold_the_batch_until_taken_or_dropped(folder):
     lease, expected = types.SimpleNamespace(handle=image.base.handle, device=0), image.copy()
     find = _library.library()["stoker_batch_find"]
     find.restype = ctypes.c_void_p
-    exporter = _lease.DeviceTensor(lease, find(ctypes.c_void_p(lease.handle), b"image"), ())
+    exporter = _dlpack.DeviceTensor(lease, find(ctypes.c_void_p(lease.handle), b"image"), ())
     exporter.__dlpack__()
     taken = torch.from_dlpack(exporter.__dlpack__())
     del image, lease, exporter

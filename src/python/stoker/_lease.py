@@ -12,14 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._batch import Batch
-from ._errors import UsageError
+from ._dlpack import DeviceTensor
 from ._frameworks import DTYPES, Framework
 from ._library import HOST, CError, CTensor, library
 
 _DTYPES = list(DTYPES.values())
 _TENSOR_SIZE = ctypes.sizeof(CTensor)
-_DLPACK_CUDA = 2
-_NO_STREAM = -1
 
 # stoker_batch: epoch, number, state, tensors, tensor_count, rows, ends_epoch.
 _BATCH = struct.Struct("QQPPII?")
@@ -107,71 +105,3 @@ def take_batch(holder: ctypes.c_void_p, release: Any, framework: Framework) -> t
             tensors[name] = DeviceTensor(lease, table + offset, shape)
     text = _MEMORY[state : state + _STATE_SIZE].tobytes().partition(b"\0")[0].decode()
     return Batch(tensors, framework, epoch, number, text), ends_epoch
-
-
-class _ManagedTensor(ctypes.Structure):
-    _fields_ = (
-        ("tensor", ctypes.c_uint64 * 6),
-        ("context", ctypes.c_void_p),
-        ("deleter", ctypes.CFUNCTYPE(None, ctypes.c_void_p)),
-    )
-
-
-_CAPSULE_NAME = b"dltensor"
-_new_capsule = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p
-)(("PyCapsule_New", ctypes.pythonapi))
-_capsule_is_named = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_IsValid", ctypes.pythonapi)
-)
-_rename_capsule = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_SetName", ctypes.pythonapi)
-)
-
-
-class _Export:
-    """A DLPack capsule. One that nobody took is deleted here, since a destructor that called back
-    into Python could run while an exception is pending."""
-
-    def __init__(self, address: int) -> None:
-        self._address = address
-        self.capsule = _new_capsule(address, _CAPSULE_NAME, None)
-
-    def __del__(self) -> None:
-        if _capsule_is_named(self.capsule, _CAPSULE_NAME):
-            _rename_capsule(self.capsule, None)
-            _ManagedTensor.from_address(self._address).deleter(self._address)
-
-
-class DeviceTensor:
-    """A tensor in GPU memory, for the `from_dlpack` of any framework."""
-
-    def __init__(self, lease: _GpuLease, address: int, shape: tuple[int, ...]) -> None:
-        self.shape = shape
-        self._lease = lease
-        self._address = address
-        self._exports: list[_Export] = []
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CUDA, self._lease.device
-
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> Any:
-        if copy or dl_device not in (None, self.__dlpack_device__()):
-            raise BufferError("a batch is only lent where it lies: copy it after from_dlpack")
-        if stream is not None and stream != _NO_STREAM:
-            self._lease.use_on(stream)
-        address = library().stoker_batch_dlpack(self._lease.handle, self._address)
-        if not address:
-            raise MemoryError
-        self._exports.append(_Export(address))
-        return self._exports[-1].capsule
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        raise UsageError("a batch on the GPU can't be pickled: take batch.to('cpu') first")
