@@ -3,10 +3,6 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-# uv would otherwise trust only its own certificates, and not a site's proxy.
-certificates=/etc/ssl/certs/ca-certificates.crt
-[[ -n ${SSL_CERT_FILE:-} || ! -f $certificates ]] || export SSL_CERT_FILE=$certificates
-
 say() { printf '==> %s\n' "$*" >&2; }
 
 # quietly COMMAND...: shows the command's output only if it fails.
@@ -61,6 +57,9 @@ need_python() {
         python3 -m venv build/envs/uv
         build/envs/uv/bin/pip install --quiet uv
     fi
+    # uv would otherwise trust only its own certificates, and not a site's proxy.
+    local certificates=/etc/ssl/certs/ca-certificates.crt
+    [[ -n ${SSL_CERT_FILE:-} || ! -f $certificates ]] || local -x SSL_CERT_FILE=$certificates
     say "Installing $2 into $folder"
     "$uv" venv --quiet --allow-existing --python build/envs/uv/bin/python "$folder" || return
     "$uv" pip install --quiet --compile-bytecode --python "$folder/bin/python" -r "$2" || return
