@@ -82,7 +82,7 @@ static bool build_seek_index(Indexing *indexing, Error *error) {
 static uint64_t size_of_file(const char *path) {
     FileFacts facts;
     Error ignored;
-    return path && file_facts(path, &facts, &ignored) ? facts.size : 0;
+    return path && file_facts(path, (Patience){0}, &facts, &ignored) ? facts.size : 0;
 }
 
 static void describe_file(Buffer *json, const char *name, const char *path, uint64_t size) {

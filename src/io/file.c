@@ -16,8 +16,6 @@
 /* The buffer starts small, for headers that lie far apart, and doubles while reads run on. */
 enum { SMALLEST_FILL = 4096, LARGEST_FILL = 256 * 1024 };
 
-static const Patience USUAL_PATIENCE = {.timeout = 30};
-
 struct File {
     char *path;
     RemoteFile *remote; /* or */
@@ -62,7 +60,7 @@ static bool find_local_facts(const char *path, FileFacts *facts, Error *error) {
     return true;
 }
 
-bool file_facts_within(const char *path, Patience patience, FileFacts *facts, Error *error) {
+bool file_facts(const char *path, Patience patience, FileFacts *facts, Error *error) {
     if (!url_is_remote(path))
         return find_local_facts(path, facts, error);
     File *file = open_remote(path, patience, facts, error);
@@ -71,7 +69,7 @@ bool file_facts_within(const char *path, Patience patience, FileFacts *facts, Er
     return found;
 }
 
-File *file_open_within(const char *path, Patience patience, Error *error) {
+File *file_open(const char *path, Patience patience, Error *error) {
     if (url_is_remote(path))
         return open_remote(path, patience, &(FileFacts){0}, error);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -95,7 +93,8 @@ bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *
         return false;
     if (!is_remote && !facts->is_seekable)
         return true;
-    File *file = is_remote ? open_remote(path, patience, facts, error) : file_open(path, error);
+    File *file =
+        is_remote ? open_remote(path, patience, facts, error) : file_open(path, patience, error);
     bool ok = file && file_read_some(file, 0, head, FILE_HEAD_SIZE, head_size, error);
     file_close(file);
     return ok;
@@ -201,16 +200,8 @@ static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
 
 bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer *out,
                      Error *error) {
-    File *file = file_open_within(path, patience, error);
+    File *file = file_open(path, patience, error);
     bool ok = file && read_all(file, limit, out, error);
     file_close(file);
     return ok;
-}
-
-bool file_facts(const char *path, FileFacts *facts, Error *error) {
-    return file_facts_within(path, USUAL_PATIENCE, facts, error);
-}
-
-File *file_open(const char *path, Error *error) {
-    return file_open_within(path, USUAL_PATIENCE, error);
 }

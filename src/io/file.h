@@ -23,15 +23,11 @@ typedef struct {
 } FileFacts;
 
 /* `patience` is with a server. */
-bool file_facts_within(const char *path, Patience patience, FileFacts *facts, Error *error);
-File *file_open_within(const char *path, Patience patience, Error *error);
+bool file_facts(const char *path, Patience patience, FileFacts *facts, Error *error);
+File *file_open(const char *path, Patience patience, Error *error);
 /* Appends all of a file, which may be a pipe, unless it is longer than `limit`. */
 bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer *out,
                      Error *error);
-
-/* The same where no settings are at hand, for a second look at a source that has been probed. */
-bool file_facts(const char *path, FileFacts *facts, Error *error);
-File *file_open(const char *path, Error *error);
 
 /* The facts, and up to FILE_HEAD_SIZE first bytes into `head`: none of a folder or a pipe. A URL
  * takes one request. */

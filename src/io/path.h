@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "io/patience.h"
 
 bool path_is_url(Bytes path);
 
@@ -32,4 +33,4 @@ bool path_exists(const char *path);
 bool paths_are_one(const char *a, const char *b);
 /* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
  * cause, and an outage never passes for a data set without labels. */
-bool path_is_file(const char *path);
+bool path_is_file(const char *path, Patience patience);

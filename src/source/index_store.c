@@ -229,7 +229,7 @@ Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffe
 
 static bool hash_content(const char *path, Patience patience, StampDepth depth, uint64_t *hash) {
     Error ignored; /* whoever indexes the file will meet it too */
-    File *file = file_open_within(path, patience, &ignored);
+    File *file = file_open(path, patience, &ignored);
     if (!file)
         return false;
     uint64_t size = file_size(file), blocks = DIVIDE_UP(size, STAMP_BLOCK);

@@ -44,15 +44,16 @@ Extent mask_locate(const OpenPart *part, uint64_t row, Arena *arena) {
 }
 
 /* The nearest place, and the fullest key, that lead to a file. */
-static bool fit_rule(MaskRule *rule, const Bytes *bases, size_t base_count, Bytes key,
+static bool fit_rule(OpenPart *part, const Bytes *bases, size_t base_count, Bytes key,
                      Arena *scratch) {
+    MaskRule *rule = &part->mask;
     int folders = 0;
     for (size_t i = 0; i < key.size; i++)
         folders += key.data[i] == '/';
     for (size_t i = 0; i < base_count; i++) {
         for (int form = 0; form < 2 * (folders + 1); form++) {
             *rule = (MaskRule){rule->template, bases[i], form / 2, form % 2};
-            if (path_is_file(mask_path(rule, key, scratch)))
+            if (path_is_file(mask_path(rule, key, scratch), part->patience))
                 return true;
         }
     }
@@ -70,7 +71,7 @@ static bool find_rule(OpenPart *part, const char *root, Arena *arena, Error *err
     uint64_t count = part->part.info.count;
     for (uint64_t i = 0; !found && i < MIN(count, SAMPLES_TRIED); i++) {
         Bytes key = key_of(part, i * count / MIN(count, SAMPLES_TRIED), &scratch);
-        found = fit_rule(&part->mask, bases, COUNT_OF(bases), key, &scratch);
+        found = fit_rule(part, bases, COUNT_OF(bases), key, &scratch);
     }
     if (!found) {
         MaskRule plain = {.template = part->mask.template};

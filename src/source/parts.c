@@ -54,6 +54,7 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
     if (!format->open(&request, &part->part, error))
         return false;
     part->format = format;
+    part->patience = patience_of(opening->settings);
     part->is_folder = probe.facts.is_folder;
     if (!part->part.info.format)
         part->part.info.format = format->name;
@@ -160,7 +161,8 @@ void parts_close(PartList *parts) {
     }
 }
 
-static bool fetch(Extent extent, File **file, Arena *arena, Bytes *record, Error *error) {
+static bool fetch(Extent extent, Patience patience, File **file, Arena *arena, Bytes *record,
+                  Error *error) {
     if (!extent.path) {
         *record = (Bytes){extent.memory, extent.size};
         return true;
@@ -169,7 +171,7 @@ static bool fetch(Extent extent, File **file, Arena *arena, Bytes *record, Error
         file_close(*file);
         *file = NULL;
     }
-    if (!*file && !(*file = file_open(extent.path, error)))
+    if (!*file && !(*file = file_open(extent.path, patience, error)))
         return false;
     uint64_t size = extent.size == EXTENT_WHOLE_FILE ? file_size(*file) : extent.size;
     if (size > LIMIT_SAMPLE_BYTES)
@@ -184,7 +186,8 @@ bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *ar
     const SourceFormat *format = part->format;
     Bytes record;
     *sample = (Sample){0};
-    if (fetch(format->locate(&part->part, row, arena), file, arena, &record, error) &&
+    if (fetch(format->locate(&part->part, row, arena), part->patience, file, arena, &record,
+              error) &&
         format->parse(&part->part, row, record, arena, sample, error))
         return true;
     return FAIL_IN(error, "%s", format->name_row(&part->part, row, arena));

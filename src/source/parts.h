@@ -12,7 +12,8 @@ typedef struct {
 } MaskRule;
 
 typedef struct {
-    TextList files; /* one path, or a run of loose images */
+    TextList files;    /* one path, or a run of loose images */
+    Patience patience; /* for set-up reads */
     bool is_folder;
     bool needs_stream;
     const SourceFormat *format; /* NULL until it is open */

@@ -4,6 +4,7 @@ import itertools
 import random
 import shutil
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -182,3 +183,20 @@ def test_labels_of_an_array_are_asked_for_with_its_query_and_in_time(server):
     assert run(url)[0]["label"].shape == (2, 40000)
     server.fault = after_probing(Fault(503))
     assert "y_a.npy: HTTP 503" in failure(url, "--timeout=1")
+
+
+@pytest.mark.parametrize(
+    ("source", "words", "silent"),
+    [
+        ("x_a.npy", [], "y_a.npy"),
+        ("s0.tar", ["--mask", "masks/{key}.png"], ".png"),
+        ("names.csv", [], "first"),
+    ],
+)
+def test_looking_for_a_file_takes_no_longer_than_the_timeout(server, source, words, silent):
+    shutil.copy(server.folder / "a.npy", server.folder / "x_a.npy")
+    (server.folder / "names.csv").write_text("first,1\nsecond,2\n")
+    server.fault = lambda request: Fault(503) if request.target.endswith(silent) else None
+    started = time.monotonic()
+    assert f"{silent}: HTTP 503" in failure(f"{server.url}/{source}", *words, "--timeout=0.5")
+    assert time.monotonic() - started < 15

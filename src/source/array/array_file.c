@@ -181,7 +181,7 @@ bool array_file_open(const char *path, Patience patience, bool must_load, ArrayF
                      Error *error) {
     *array = (ArrayFile){0};
     FileFacts facts;
-    if (!file_facts_within(path, patience, &facts, error))
+    if (!file_facts(path, patience, &facts, error))
         return false;
     Input *input = input_open(path, true, patience, error);
     if (!input)

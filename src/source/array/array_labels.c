@@ -23,23 +23,27 @@ static const struct {
 };
 
 /* Only one of the two files may have been unpacked. */
-static const char *find_gzipped_or_not(const char *beside, const char *name, Arena *arena) {
+static const char *find_gzipped_or_not(const char *beside, const char *name, Patience patience,
+                                       Arena *arena) {
     const char *path = path_beside(arena, beside, name);
-    if (path_is_file(path))
+    if (path_is_file(path, patience))
         return path;
     name = text_ends_with(bytes_of_text(name), ".gz")
                ? arena_text(arena, path_stem(bytes_of_text(name)))
                : arena_format(arena, "%s.gz", name);
     path = path_beside(arena, beside, name);
-    return path_is_file(path) ? path : NULL;
+    return path_is_file(path, patience) ? path : NULL;
 }
 
 static const char *find_labels(const char *path, const Settings *settings, Arena *arena) {
     if (labels_are_off(settings))
         return NULL;
+    Patience patience = patience_of(settings);
     if (settings->label) {
         const char *beside = path_beside(arena, path, settings->label);
-        return path_is_file(settings->label) || !path_is_file(beside) ? settings->label : beside;
+        return path_is_file(settings->label, patience) || !path_is_file(beside, patience)
+                   ? settings->label
+                   : beside;
     }
     const char *name = arena_text(arena, path_name(url_before_query(bytes_of_text(path))));
     const char *found = NULL;
@@ -49,7 +53,7 @@ static const char *find_labels(const char *path, const Settings *settings, Arena
             continue;
         const char *labels = arena_format(arena, "%.*s%s%s", (int)(at - name), name,
                                           PAIRS[i].labels, at + strlen(PAIRS[i].samples));
-        found = find_gzipped_or_not(path, labels, arena);
+        found = find_gzipped_or_not(path, labels, patience, arena);
     }
     return found;
 }

@@ -95,7 +95,7 @@ static bool read_class_names(const PartRequest *request, Cifar *cifar, SourceInf
     Patience patience = patience_of(request->settings);
     const char *path = path_beside(&cifar->arena, request->probe->path, labelling->names_file);
     FileFacts facts;
-    if (!file_facts_within(path, patience, &facts, error))
+    if (!file_facts(path, patience, &facts, error))
         return facts.is_missing;
     Buffer text = {0};
     bool ok = text_file_read(path, patience, &text, error);

@@ -83,11 +83,11 @@ static bool visit_object(Stream *stream, Bytes text, Arena *names) {
 /* Only plain UTF-8 is read in pieces, and only where that saves memory. */
 static bool open_stream(Stream *stream, Patience patience) {
     FileFacts facts;
-    if (!file_facts_within(stream->path, patience, &facts, stream->error))
+    if (!file_facts(stream->path, patience, &facts, stream->error))
         return false;
     if (facts.is_seekable && facts.size > WINDOW) {
         uint8_t start[2];
-        stream->file = file_open_within(stream->path, patience, stream->error);
+        stream->file = file_open(stream->path, patience, stream->error);
         if (!stream->file || !file_read(stream->file, 0, start, sizeof start, stream->error))
             return false;
         buffer_reserve(&stream->window, WINDOW);

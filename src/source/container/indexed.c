@@ -22,7 +22,7 @@ static bool look_for_companion(const char *path, const char *extension, const Se
     *found = (Probe){0};
     if (strcmp(companion, path) == 0)
         return true;
-    if (!file_facts_within(companion, patience_of(settings), &found->facts, error))
+    if (!file_facts(companion, patience_of(settings), &found->facts, error))
         return found->facts.is_missing;
     found->path = found->facts.is_seekable ? companion : NULL;
     return true;
@@ -66,8 +66,8 @@ static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, E
 
 static bool build_entry(const PartRequest *request, const Indexer *indexer, Buffer *entry,
                         Error *error) {
-    Window window = {
-        .file = file_open_within(request->probe->path, patience_of(request->settings), error)};
+    Window window = {.file =
+                         file_open(request->probe->path, patience_of(request->settings), error)};
     if (!window.file)
         return false;
     Survey survey;
@@ -163,8 +163,9 @@ bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, S
 const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena) {
     const Indexed *indexed = part->state;
     Error ignored;
-    Window window = {.file =
-                         url_is_remote(indexed->path) ? NULL : file_open(indexed->path, &ignored)};
+    Window window = {0};
+    if (!url_is_remote(indexed->path))
+        window.file = file_open(indexed->path, patience_of(indexed->catalog.settings), &ignored);
     const char *name = catalog_name_record(&indexed->catalog, indexed->path, row, &window,
                                            row_of(part, row)->span, arena);
     window_close(&window);

@@ -26,7 +26,7 @@ Input *input_open(const char *name, bool is_file, Patience patience, Error *erro
     Input *input = NEW(Input);
     input->patience = patience;
     if (is_file)
-        input->file = file_open_within(name, patience, error);
+        input->file = file_open(name, patience, error);
     else
         input->pipe = pipe_open(name, error);
     if (!input->file && !input->pipe) {

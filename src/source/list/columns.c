@@ -85,7 +85,7 @@ static size_t most_usual_column(const Rows *rows, ColumnRole role, bool must_nam
 }
 
 /* Without a usual name or extension to go by, a column holds paths if it names a file. */
-static size_t guess_path_column(Rows *rows, Bytes root) {
+static size_t guess_path_column(Rows *rows, Bytes root, Patience patience) {
     size_t column = most_usual_column(rows, ROLE_PATH, true);
     if (column == NO_COLUMN)
         column = rows_image_cell(rows);
@@ -95,7 +95,8 @@ static size_t guess_path_column(Rows *rows, Bytes root) {
         column = names_image(rows, column) ? column : NO_COLUMN;
     for (size_t i = 0; column == NO_COLUMN && i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
-        if (cell.size && (path_is_url(cell) || path_is_file(path_join(&rows->arena, root, cell))))
+        if (cell.size &&
+            (path_is_url(cell) || path_is_file(path_join(&rows->arena, root, cell), patience)))
             column = i;
     }
     return column;
@@ -128,7 +129,7 @@ static bool parse_template(Rows *rows, const char *template, Columns *columns) {
 static bool choose_path(Rows *rows, Bytes root, const Settings *settings, Columns *columns) {
     if (settings->path)
         return parse_template(rows, settings->path, columns);
-    size_t column = guess_path_column(rows, root);
+    size_t column = guess_path_column(rows, root, patience_of(settings));
     for (int i = 1; column == NO_COLUMN && i < SAMPLE_ROWS && rows_next(rows); i++)
         column = rows_image_cell(rows);
     if (rows->failed)

@@ -213,12 +213,13 @@ const char *table_name_row(const Part *part, uint64_t row, Arena *arena) {
 }
 
 bool table_finds_images(const Part *part) {
+    const SampleTable *table = part->state;
     Arena arena = {0};
     bool found = false;
     for (uint64_t i = 0; !found && i < SAMPLES_TRIED; i++) {
         uint64_t row = i * part->info.count / SAMPLES_TRIED;
         found = path_is_url(table_key_of(part, row, &arena)) || /* which no root changes */
-                path_is_file(table_name_row(part, row, &arena));
+                path_is_file(table_name_row(part, row, &arena), patience_of(table->settings));
     }
     arena_free(&arena);
     return found;

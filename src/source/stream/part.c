@@ -47,7 +47,7 @@ static bool find_facts(void *context, size_t number, Error *error) {
     const Inquiry *inquiry = context;
     const char *name = inquiry->names[number];
     return stream_is_named(name) ||
-           file_facts_within(name, inquiry->patience, &inquiry->facts[number], error);
+           file_facts(name, inquiry->patience, &inquiry->facts[number], error);
 }
 
 /* A file counts by its size, and a command by nothing, since it may hold a token that expires. */

@@ -88,7 +88,7 @@ Test(index_store, no_damage_gives_a_wrong_entry) {
 static uint64_t stamp_of(IndexStore *store, const char *name, const char *content) {
     const char *path = scratch_write_text(name, content);
     FileFacts facts;
-    cr_assert(file_facts(path, &facts, &(Error){0}));
+    cr_assert(file_facts(path, (Patience){0}, &facts, &(Error){0}));
     return index_store_stamp(store, path, &facts, STAMP_ALL_BYTES);
 }
 
