@@ -38,7 +38,7 @@ const Option OPTIONS[] = {
     OPTION("last-batch", CHOICE, last_batch, "keep|discard|rollover|pad", "keep",
            "What becomes of the samples that don't fill an epoch's last batch."),
     OPTION("sampler", TEXT, sampler, "KIND", "all",
-           "Which samples, in what order: interval:K, balanced, weighted:COLUMN, or @FILE of indices."),
+           "Which samples, in what order: split:A-B (percent), interval:K, balanced, weighted:COLUMN, or @FILE of indices."),
     OPTION("batch-sampler", TEXT, batch_sampler, "@FILE", "none",
            "A batch of indices a line. Excludes batch size, shuffle, sampler and last batch."),
     OPTION("epoch-size", INTEGER, epoch_size, "N", "auto",

@@ -3,12 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "sampler/permutation.h"
+#include "sampler/split.h"
 
 typedef struct {
     int64_t class_number, index;
@@ -132,12 +134,19 @@ static int64_t pick_weighted(const Order *order, Random key, uint64_t position) 
     return (int64_t)low;
 }
 
-static bool prepare_listed(Order *order, const Source *source, const char *path, Error *error) {
-    if (!index_list_read(&order->list, path, source_info(source)->count, error))
-        return false;
+static bool follow_list(Order *order) {
     order->length = index_list_length(&order->list);
     order->fingerprint = hash_bytes(order->list.indices.data, order->list.indices.size, 0);
     return true;
+}
+
+static bool prepare_listed(Order *order, const Source *source, const char *path, Error *error) {
+    return index_list_read(&order->list, path, source_info(source)->count, error) &&
+           follow_list(order);
+}
+
+static bool prepare_split(Order *order, const Source *source, const char *ranges, Error *error) {
+    return split_choose(&order->list, source, ranges, error) && follow_list(order);
 }
 
 static int64_t pick_listed(const Order *order, Random key, uint64_t position) {
@@ -148,6 +157,7 @@ static int64_t pick_listed(const Order *order, Random key, uint64_t position) {
 static const OrderKind KINDS[] = {
     {"@", prepare_listed, pick_listed, false},
     {"all", NULL, pick_same, false},
+    {"split:", prepare_split, pick_listed, false},
     {"interval:", prepare_interval, pick_interval, false},
     {"balanced", prepare_balanced, pick_balanced, true},
     {"weighted:", prepare_weighted, pick_weighted, true},
@@ -163,9 +173,13 @@ static const OrderKind *find_kind(const char *text, Error *error) {
             return kind;
         suggestion_offer(&suggestion, kind->prefix);
     }
-    error_set(error, ERROR_USAGE, "give all, interval:K, balanced, weighted:COLUMN or @FILE%s%s",
-              suggestion.nearest ? "; the nearest is " : "",
-              suggestion.nearest ? suggestion.nearest : "");
+    if (access(text, F_OK) == 0)
+        error_set(error, ERROR_USAGE, "for the indices in that file, write @%s", text);
+    else
+        error_set(error, ERROR_USAGE,
+                  "give all, split:A-B, interval:K, balanced, weighted:COLUMN or @FILE%s%s",
+                  suggestion.nearest ? "; the nearest is " : "",
+                  suggestion.nearest ? suggestion.nearest : "");
     return NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "source/source.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
@@ -167,6 +168,13 @@ const char *source_name(const Source *source, uint64_t index, Arena *arena) {
     char *name = arena_text(arena, bytes_of_text(full));
     url_remove_secrets(name);
     return name;
+}
+
+Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena) {
+    const OpenPart *part = part_of(source, index);
+    if (!part->format->key_of)
+        return bytes_of_text(arena_format(arena, "%" PRIu64, index));
+    return part->format->key_of(&part->part, index - part->first_row, arena);
 }
 
 typedef struct {

@@ -76,6 +76,9 @@ bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *are
 /* For messages: the file, and the member or record within it. */
 const char *source_name(const Source *source, uint64_t index, Arena *arena);
 
+/* Without reading the sample: its key where the index has it, otherwise its number as text. */
+Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena);
+
 /* Every sample's class (LABEL_CLASS only), or number in a column, into `count` elements. */
 bool source_read_classes(const Source *source, int64_t *classes, Error *error);
 bool source_read_numbers(const Source *source, const char *column, double *numbers, Error *error);

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import joined, run, stoker, write_class_folders
 from loaders import indices
+from xxhash import xxh3_64_intdigest
 
 SMALL = ("--transform", "RandomResizedCrop(8), RandomHorizontalFlip()")
 
@@ -125,6 +126,44 @@ def test_interval_repeats_and_epoch_size(folder):
     assert order("--repeats", 3) == [i // 3 for i in range(23)]
     assert order("--epoch-size", 30) == [*range(23), *range(7)]
     assert len(set(order("--epoch-size", 9, "--shuffle"))) == 9
+
+
+def test_a_split_keeps_each_sample_on_its_side(tmp_path):
+    def keys(ranges, *words):
+        batches = run(photos, *SMALL, "--emit", "key", "--sampler", f"split:{ranges}", *words)
+        return [key for batch in batches for key in batch.texts("key")]
+
+    photos = write_class_folders(tmp_path, 200, (8, 8))
+    names = [str(path.relative_to(photos)) for path in sorted(photos.glob("*/*"))]
+    points = {name: xxh3_64_intdigest(name.encode()) / 2**64 * 100 for name in names}
+    train, held_out = keys("0-80"), keys("80-100")
+    assert held_out == [name for name in names if points[name] >= 80]
+    assert sorted(train + held_out) == names
+    assert sorted(keys("0-20,40-100") + keys("20-40")) == names
+    shuffled = keys("0-80", "--shuffle", "--seed", 5)
+    assert sorted(shuffled) == train != shuffled
+    (photos / names[0]).unlink()
+    assert keys("80-100") == [name for name in held_out if name != names[0]]
+
+
+def test_a_split_of_shards_goes_by_number(folder, tmp_path):
+    stoker("pack", folder, "--output", tmp_path / "%d.tar", "--maxcount", 10)
+    batches = run(tmp_path, *SMALL, "--sampler", "split:0-50")
+    expected = [i for i in range(23) if xxh3_64_intdigest(b"%d" % i) < 2**63]
+    assert joined(batches, "index").tolist() == expected
+
+
+@pytest.mark.parametrize("ranges", ["80", "0.8", "0-0.8", "0.8-1", "80-20", "0-101", "0-5,", "a-b"])
+def test_a_doubtful_split_is_refused(folder, ranges):
+    refusal = stoker("info", folder, "--sampler", f"split:{ranges}", status=2)
+    assert "a range of percent" in refusal.stderr
+
+
+def test_a_sampler_that_gives_nothing_or_lacks_its_mark(folder, tmp_path):
+    assert "none of the 23" in stoker("info", folder, "--sampler", "split:5-5.01", status=2).stderr
+    listed = tmp_path / "val.idx"
+    listed.write_text("1")
+    assert f"write @{listed}" in stoker("info", folder, "--sampler", listed, status=2).stderr
 
 
 def test_balanced_and_weighted(folder, tmp_path):
