@@ -92,8 +92,38 @@ def test_an_image_folder_is_a_two_line_port(folder):
     fewer = ImageFolder(folder, is_valid_file=lambda path: "0001" not in path)
     with pytest.raises(stoker.UsageError, match="23 images, but the ImageFolder has 22"):
         list(stoker.Loader(fewer))
-    with pytest.raises(stoker.UsageError, match="sampler="):
-        stoker.Loader(data.Subset(dataset, [0]))
+    with pytest.raises(stoker.UsageError, match="type Subset can't be read"):
+        stoker.Loader(data.Subset(range(5), [0]))
+
+
+def test_a_random_split_shuffles_and_resumes(folder):
+    def shuffled():
+        return small_loader(train, shuffle=True)
+
+    def flat(batches):
+        return [index for batch in indices(batches) for index in batch]
+
+    train, held_out = data.random_split(ImageFolder(folder), [17, 6])
+    assert flat(small_loader(held_out)) == held_out.indices
+    loader = shuffled()
+    first, second = flat(loader), flat(loader)
+    assert sorted(first) == sorted(second) == sorted(train.indices) and first != second
+    assert len(loader.dataset) == 17
+
+    stopped, resumed = shuffled(), shuffled()
+    head = flat([next(iter(stopped))])
+    resumed.load_state_dict(stopped.state_dict())
+    assert head + flat(resumed) == first
+
+
+def test_a_sampler_or_a_subset_counts_within_a_subset(folder):
+    subset = data.Subset(ImageFolder(folder), [20, 5, 9])
+    assert indices(small_loader(subset, sampler=[2, 2, 0])) == [[9, 9, 20]]
+    assert indices(small_loader(data.Subset(subset, torch.tensor([1, -1])))) == [[5, 9]]
+    with pytest.raises(stoker.UsageError, match="Subset excludes sampler='balanced'"):
+        small_loader(subset, sampler="balanced")
+    with pytest.raises(stoker.UsageError, match="pass it as the source"):
+        small_loader(folder, sampler=subset)
 
 
 def test_torch_samplers(folder):

@@ -183,6 +183,50 @@ def test_a_sampler_rolls_over_and_resumes(folder):
     assert [indices(loader), indices(loader)] == [expected[1][1:], expected[2]]
 
 
+def test_a_sampler_that_changed_under_a_checkpoint_warns(folder, recwarn):
+    saved = json.loads(json.dumps(state_after(folder, 1, sampler=range(12))))
+    same, other = (small_loader(folder, sampler=order) for order in (range(12), range(12)[::-1]))
+    same.load_state_dict(saved)
+    assert len(list(same)) == 2 and not recwarn
+    other.load_state_dict(saved)
+    with pytest.warns(UserWarning, match="another order than before") as caught:
+        list(other)
+    assert caught[0].filename == __file__
+    assert len(list(other)) == 3 and not recwarn
+
+
+def test_a_loop_past_the_given_epochs_warns(folder):
+    loader = small_loader(folder, epochs=1)
+    assert len(list(loader)) == 6
+    with pytest.warns(UserWarning, match="empty, since epochs=1"):
+        assert list(loader) == []
+
+
+def test_a_split_is_the_data_set(folder):
+    loaders = [small_loader(folder, sampler=f"split:{part}") for part in ("0-70", "70-100")]
+    counts = [sum(map(len, indices(loader))) for loader in loaders]
+    assert [len(loader.dataset) for loader in loaders] == counts and sum(counts) == 23
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["cat", "eel", "bee", "ant"],
+        np.array(["cat", "eel", "bee", "ant"]),
+        {"ant": np.int64(3), "bee": 2, "cat": 0, "eel": 1},
+        dict(enumerate(["cat", "eel", "bee", "ant"])),
+    ],
+    ids=range(4),
+)
+def test_classes_may_be_a_list_or_a_dict(folder, classes, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    loader = pickle.loads(pickle.dumps(small_loader(folder, classes=classes, batch_size=23)))
+    ((_, labels),) = loader
+    assert labels.tolist() == [3] * 8 + [2] * 8 + [0] * 7
+    assert loader.classes == ["cat", "eel", "bee", "ant"]
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_batches_may_grow_from_epoch_to_epoch(folder):
     batches = [[3], [1, 2]]
     loader = small_loader(folder, batch_size=None, batch_sampler=batches)
@@ -211,8 +255,9 @@ def test_ranks_count_the_batches_they_get(folder):
         ({"transform": lambda image: image}, "lambda"),
         ({"collate_fn": list}, "batchify"),
         ({"dataset": "other"}, "another name"),
+        ({"classes": {"ant", "bee"}}, "names in order"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_refused_at_construction(folder, options, cause):
     with pytest.raises(ValueError, match=cause):

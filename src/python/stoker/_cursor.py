@@ -2,6 +2,9 @@
 
 import os
 import threading
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +13,7 @@ from ._batch import Batch
 from ._engine import Engine
 from ._errors import EngineError, UsageError
 from ._frameworks import Framework
-from ._keywords import command_words, group_words
+from ._keywords import FileOption, command_words, group_words, write_files
 from ._order import EpochOrder, GivenOrder
 
 _STATE_VERSION = 1
@@ -43,11 +46,12 @@ class Cursor:
         self._loaded: Place | None = None  # from load_state, until a loop begins
         self._last: _LastBatch | None = None
         self._epoch_order: EpochOrder | None = None
+        self._last_digest: int | None = None  # of the given order that `_last` came from
         self._unreleased: int | None = None  # set by close
         self._forget_engine()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_pid": None, "_lock": None, "_engine": None, "running": None}
+        return vars(self) | dict.fromkeys(("_pid", "_lock", "_engine", "_files", "running"))
 
     def _forget_engine(self) -> None:
         self._pid: int | None = os.getpid()
@@ -55,6 +59,7 @@ class Cursor:
         self._engine: Engine | None = None
         self._engine_at: Place | None = None
         self._group: list[str] = []
+        self._files: TemporaryDirectory[str] | None = None
 
     @property
     def lock(self) -> threading.RLock:
@@ -71,7 +76,20 @@ class Cursor:
                 self._unreleased = self._stop_engine()
             return self._unreleased
 
+    def _options_with_files(self) -> dict[str, Any]:
+        if not any(isinstance(value, FileOption) for value in self.options.values()):
+            return self.options
+        self._files = TemporaryDirectory(prefix="stoker-")
+        return write_files(self.options, Path(self._files.name))
+
+    def _remove_files(self) -> None:
+        """The engine reads them only while it opens."""
+        if self._files:
+            self._files.cleanup()
+            self._files = None
+
     def _stop_engine(self) -> int:
+        self._remove_files()
         engine, self._engine = self._engine, None
         return engine.close() if engine else 0
 
@@ -80,7 +98,7 @@ class Cursor:
             raise UsageError("the loader is closed: make a new one")
         if self._engine is None:
             self._group = group_words()
-            words = self._group + command_words(self.sources, self.options)
+            words = self._group + command_words(self.sources, self._options_with_files())
             self._engine = Engine(words, self.order is not None)
         engine = self._engine
         if not engine.description:
@@ -89,6 +107,7 @@ class Cursor:
             except Exception:
                 self._stop_engine()
                 raise
+            self._remove_files()
             self._engine_at = None if self.order else Place(engine.description["start_epoch"])
         return engine
 
@@ -118,8 +137,18 @@ class Cursor:
     def begin_loop(self) -> None:
         description = self.describe()
         place = self.upcoming_place()
+        if 0 < float(self.options["epochs"]) <= place.epoch:
+            _warn(f"this loop is empty, since epochs={self.options['epochs']}: leave that out")
         if self.order:
             self._epoch_order = self.order.read(place.epoch, description)
+            last = self._last
+            is_midway = place.state and last and last.epoch == place.epoch and not last.ends_epoch
+            if is_midway and self._last_digest not in (None, self._epoch_order.digest):
+                _warn(
+                    f"{self.order.keyword} gave another order than before the checkpoint, so this"
+                    " epoch repeats some samples and misses others: seed it by the epoch, or pass"
+                    " a Subset with shuffle=True"
+                )
             self._engine_at = None
             if self._epoch_order.longest_batch() > description["batch_size"]:
                 self.options["batch_size"] = self._epoch_order.longest_batch() * 5 // 4
@@ -147,6 +176,8 @@ class Cursor:
         self.running = None if ends_epoch else Place(place.epoch, batch.state)
         self._engine_at = self.running or Place(place.epoch + 1)
         self._last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch)
+        if self._epoch_order:
+            self._last_digest = self._epoch_order.digest
         return batch
 
     def _take(
@@ -163,7 +194,7 @@ class Cursor:
 
     def _seek(self, engine: Engine, place: Place) -> None:
         if self._epoch_order:
-            engine.set_order(place.epoch, *self._epoch_order)
+            engine.set_order(place.epoch, self._epoch_order.indices, self._epoch_order.batch_ends)
         elif place.state is None:
             engine.seek_epoch(place.epoch)
         if place.state is not None:
@@ -173,6 +204,8 @@ class Cursor:
         saved: dict[str, Any] = {"version": _STATE_VERSION}
         if self._last is None:
             return saved | {"epoch": self.upcoming.epoch if self.upcoming else 0, "state": None}
+        if self._last_digest is not None:
+            saved["order_digest"] = self._last_digest
         if self.order and self.order.carried:
             saved["carried"] = [[epoch, one.tolist()] for epoch, one in self.order.carried.items()]
         return saved | self._last._asdict()
@@ -191,11 +224,17 @@ class Cursor:
                     raise
                 self._engine_at = place
             if self.order:
+                self._last_digest = saved.get("order_digest")
                 pairs = saved.get("carried", ())
                 self.order.carried = {number: np.array(one, np.int64) for number, one in pairs}
             self.running, self.upcoming, self._loaded, self._last = None, place, place, last
             if last and last.ends_epoch:
                 self.upcoming = Place(epoch + 1, None if self.order else last.state)
+
+
+def _warn(message: str) -> None:
+    """From begin_loop, at the line of the caller's `for`."""
+    warnings.warn(f"stoker: {message}", stacklevel=4)
 
 
 def _parse_state(saved: Any) -> tuple[int, _LastBatch | None]:

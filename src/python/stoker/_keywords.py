@@ -1,8 +1,11 @@
 """Turns keywords into the engine's words. The engine alone knows which options exist."""
 
+import json
 import os
 import sys
-from typing import Any
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ._compose import transform_text
 from ._errors import UsageError
@@ -30,17 +33,19 @@ _FIXED_BY_BATCH_SAMPLER = (
     "repeats",
 )
 
-_NO_PYTHON = "no Python code runs in the workers"
+NO_PYTHON = "no Python code runs in the workers"
 _REFUSED = {
-    "collate_fn": f"{_NO_PYTHON}: use batchify='pad' or 'list', or MixUp and CutMix in transform",
-    "batchify_fn": f"{_NO_PYTHON}: use batchify='stack', 'pad' or 'list'",
-    "worker_init_fn": f"{_NO_PYTHON}, and seed= decides every random draw: leave it out",
+    "collate_fn": f"{NO_PYTHON}: use batchify='pad' or 'list', or MixUp and CutMix in transform",
+    "batchify_fn": f"{NO_PYTHON}: use batchify='stack', 'pad' or 'list'",
+    "worker_init_fn": f"{NO_PYTHON}, and seed= decides every random draw: leave it out",
 }
 
 
-def is_torchvision_folder(source: Any) -> bool:
-    kind = type(source)
-    return (kind.__module__, kind.__name__) == ("torchvision.datasets.folder", "ImageFolder")
+class FileOption(NamedTuple):
+    """An option's value that reaches the engine as a file, since it may be too long for a word."""
+
+    text: str
+    prefix: str = ""  # before the file's path
 
 
 def take_source(source: Any, options: dict[str, Any]) -> Any:
@@ -57,23 +62,13 @@ def source_words(source: Any) -> list[str]:
         return [word for one in source for word in source_words(one)]
     if not isinstance(source, str | bytes | os.PathLike):
         raise UsageError(
-            f"the source is a {type(source).__name__}, and {_NO_PYTHON}: pass a path, a list of"
-            " paths or a torchvision ImageFolder, and choose samples with sampler="
+            f"a source of type {type(source).__name__} can't be read, since {NO_PYTHON}: pass a"
+            " path, a list of paths, or a torchvision ImageFolder or a Subset of one"
         )
     return [os.fsdecode(source)]
 
 
-def unwrap_folder(folder: Any, options: dict[str, Any]) -> Any:
-    """Returns an ImageFolder's root, and puts its transform among the options."""
-    if folder.target_transform is not None:
-        raise UsageError(f"target_transform: {_NO_PYTHON}; classes= fixes the numbering")
-    if folder.transform is not None:
-        _put(options, "transform", folder.transform, "the ImageFolder's transform")
-    options.setdefault("format", "folder")
-    return folder.root
-
-
-def _put(options: dict[str, Any], name: str, value: Any, given_as: str) -> None:
+def put_option(options: dict[str, Any], name: str, value: Any, given_as: str) -> None:
     if options.setdefault(name, value) != value:
         raise UsageError(f"{given_as} and {name} disagree: pass only one")
 
@@ -91,19 +86,28 @@ def _check_exclusions(options: dict[str, Any]) -> None:
 
 def _translate_aliases(options: dict[str, Any]) -> None:
     if "num_workers" in options:
-        _put(options, "workers", options.pop("num_workers"), "num_workers")
+        put_option(options, "workers", options.pop("num_workers"), "num_workers")
     drop_last = options.pop("drop_last", None)
     if drop_last:
-        _put(options, "last_batch", "discard", "drop_last")
+        put_option(options, "last_batch", "discard", "drop_last")
     elif drop_last is not None and "batch_sampler" not in options:
         options.setdefault("last_batch", "keep")
     if "prefetch_factor" in options:
         batches = options.pop("prefetch_factor") * max(options.get("workers", 1), 1)
-        _put(options, "prefetch", batches, "prefetch_factor")
+        put_option(options, "prefetch", batches, "prefetch_factor")
     if "generator" in options:
-        _put(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")
+        put_option(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")
     if options.get("timeout") == 0:
         options["timeout"] = _LONGEST_TIMEOUT
+
+
+def _classes_json(classes: Any) -> str:
+    if not isinstance(classes, Iterable) or isinstance(classes, set | frozenset):
+        raise UsageError("classes takes a file, a list of names in order, or a dict of numbers")
+    if isinstance(classes, Mapping):
+        pairs = {str(key): value for key, value in classes.items()}
+        return json.dumps(pairs, default=lambda number: number.item())
+    return json.dumps([str(name) for name in classes])
 
 
 def _spell_values(options: dict[str, Any]) -> None:
@@ -115,6 +119,8 @@ def _spell_values(options: dict[str, Any]) -> None:
     if "device" in options:
         device = options["device"]
         options["device"] = f"cuda:{device}" if isinstance(device, int) else str(device)
+    if not isinstance(options.get("classes"), str | bytes | os.PathLike | None):
+        options["classes"] = FileOption(_classes_json(options["classes"]))
     for name in ("sampler", "batch_sampler", "resume"):
         if isinstance(options.get(name), os.PathLike):
             options[name] = "@" + os.fsdecode(options[name])
@@ -136,6 +142,16 @@ def _text(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
     return os.fsdecode(value) if isinstance(value, bytes | os.PathLike) else str(value)
+
+
+def write_files(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The options, with each FileOption written into `folder`."""
+    paths = {}
+    for name, value in options.items():
+        if isinstance(value, FileOption):
+            (folder / name).write_text(value.text)
+            paths[name] = f"{value.prefix}{folder / name}"
+    return options | paths
 
 
 def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:

@@ -8,26 +8,23 @@ from typing import Any
 
 from ._batch import Batch
 from ._cursor import Cursor
+from ._datasets import unwrap_folder
 from ._errors import UsageError
 from ._frameworks import framework_named
-from ._keywords import (
-    engine_options,
-    is_torchvision_folder,
-    source_words,
-    take_source,
-    unwrap_folder,
-)
+from ._keywords import engine_options, source_words, take_source
 from ._order import take_order
 from ._scope import Scope
+
+_LENGTH_UNKNOWN = "a stream's length isn't known ahead: set epoch_size"
 
 
 class Loader:
     """Batches from `source`, one epoch for each loop over it, for ever.
 
-    `source` is a path or URL, a list of them, or a torchvision ImageFolder. Every option of
-    `stoker run` is a keyword, as are those of DataLoader that have a meaning here; None leaves one
-    unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or "jax". The engine
-    starts, and checks the options, on first use.
+    `source` is a path or URL, a list of them, or a torchvision ImageFolder or a Subset of one.
+    Every option of `stoker run` is a keyword, as are those of DataLoader that have a meaning here;
+    None leaves one unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or
+    "jax". The engine starts, and checks the options, on first use.
     """
 
     def __init__(
@@ -46,13 +43,11 @@ class Loader:
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
         source = take_source(source, options)
-        self._expected_samples: int | None = None
-        if is_torchvision_folder(source):
-            self._expected_samples = len(source)
-            source = unwrap_folder(source, options)
-            framework = framework or "torch"
+        self._folder = folder = unwrap_folder(source, options)
+        if folder:
+            source, framework = folder.root, framework or "torch"
         options = engine_options(options)
-        order = take_order(options)
+        order = take_order(options, folder.chosen if folder else None)
         if order and order.is_batched:
             options["batch_size"] = getattr(order.iterable, "batch_size", None) or 1
         self._cursor = Cursor(source_words(source), options, order)
@@ -72,7 +67,7 @@ class Loader:
         running = cursor.running if self._loop and self._loop() is not None else None
         count = cursor.count_batches((running or cursor.upcoming_place()).epoch)
         if count is None:
-            raise TypeError("a stream's length isn't known ahead: set epoch_size")
+            raise TypeError(_LENGTH_UNKNOWN)
         return count
 
     def __bool__(self) -> bool:
@@ -111,10 +106,10 @@ class Loader:
     def info(self) -> dict[str, Any]:
         """What `stoker info --json` prints."""
         description = self._cursor.describe()
-        if self._expected_samples not in (None, description["samples"]):
+        if self._folder and self._folder.sample_count != description["samples"]:
             raise UsageError(
                 f"{self._cursor.sources[0]} holds {description['samples']} images, but the"
-                f" ImageFolder has {self._expected_samples}: pass the path itself, or a list"
+                f" ImageFolder has {self._folder.sample_count}: pass the path itself, or a list"
             )
         return dict(description)
 
@@ -187,10 +182,14 @@ class _Dataset:
         self._loader = loader
 
     def __len__(self) -> int:
-        info = self._loader.info()
-        count = info["epoch_size"] if info["samples"] is None else info["samples"]
+        """As in PyTorch, a sampler doesn't change it. A Subset or a split does."""
+        info, folder = self._loader.info(), self._loader._folder
+        if folder and folder.chosen is not None:
+            return len(folder.chosen)
+        is_split = str(self._loader._cursor.options.get("sampler")).startswith("split:")
+        count = info["epoch_size"] if is_split or info["samples"] is None else info["samples"]
         if count is None:
-            raise TypeError("a stream's length isn't known ahead: set epoch_size")
+            raise TypeError(_LENGTH_UNKNOWN)
         return int(count)
 
     @property

@@ -2,21 +2,31 @@
 
 import operator
 import os
+import zlib
 from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ._datasets import is_subset
 from ._engine import Indices
 from ._errors import UsageError
+from ._keywords import FileOption
 
 _NO_INDICES = np.empty(0, np.int64)
 
 
-class EpochOrder(NamedTuple):
+@dataclass
+class EpochOrder:
     indices: Indices
     batch_ends: Indices | None = None
+
+    @cached_property
+    def digest(self) -> int:
+        return zlib.crc32(self.indices.data)
 
     def longest_batch(self) -> int:
         return 0 if self.batch_ends is None else int(np.diff(self.batch_ends, prepend=0).max())
@@ -25,7 +35,12 @@ class EpochOrder(NamedTuple):
 class GivenOrder:
     """An iterable of indices, or of batches of them, that gives the order over all ranks."""
 
-    def __init__(self, keyword: str, iterable: Any, options: dict[str, Any]) -> None:
+    def __init__(
+        self, keyword: str, iterable: Any, options: dict[str, Any], subset: Indices | None
+    ) -> None:
+        """With `subset`, the iterable's indices are places in it."""
+        if is_subset(iterable):
+            raise UsageError(f"{keyword} is a Subset: pass it as the source")
         if not isinstance(iterable, Iterable):
             raise UsageError(f"{keyword} is a {type(iterable).__name__}: pass an iterable or text")
         if "resume" in options:
@@ -35,6 +50,7 @@ class GivenOrder:
         self.keyword = keyword
         self.iterable: Any = iterable
         self.is_batched = keyword == "batch_sampler"
+        self._subset = subset
         self._limit: int | None = options.get("epoch_size")
         self._repeats: int = options.get("repeats", 1)
         # With rollover, the tail that opens each of the latest two epochs.
@@ -75,8 +91,9 @@ class GivenOrder:
     def _indices(self, values: Any) -> Indices:
         try:
             values = values.tolist() if hasattr(values, "tolist") else values
-            return np.fromiter(map(operator.index, values), np.int64)
-        except (TypeError, OverflowError) as error:
+            indices = np.fromiter(map(operator.index, values), np.int64)
+            return indices if self._subset is None else self._subset[indices]
+        except (TypeError, OverflowError, IndexError) as error:
             what = "lists of sample numbers" if self.is_batched else "sample numbers"
             raise UsageError(f"{self.keyword} must give {what}: {error}") from error
 
@@ -88,11 +105,15 @@ class GivenOrder:
             )
 
 
-def take_order(options: dict[str, Any]) -> GivenOrder | None:
-    """Removes a Python sampler from the options."""
+def take_order(options: dict[str, Any], subset: Indices | None) -> GivenOrder | None:
+    """Removes a Python sampler from the options. Without one, a subset becomes the engine's."""
     for keyword in ("sampler", "batch_sampler"):
         if not isinstance(options.get(keyword), str | os.PathLike | None):
-            return GivenOrder(keyword, options.pop(keyword), options)
+            return GivenOrder(keyword, options.pop(keyword), options, subset)
+        if keyword in options and subset is not None:
+            raise UsageError(f"a Subset excludes {keyword}={options[keyword]!r}: pass an iterable")
+    if subset is not None:
+        options["sampler"] = FileOption("\n".join(map(str, subset.tolist())), "@")
     return None
 
 
