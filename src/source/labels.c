@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/name_table.h"
-#include "source/class_file.h"
+#include "source/classes/class_map.h"
 #include "source/label_option.h"
 
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {
@@ -98,21 +98,21 @@ static void join_names(PartList parts, const NameTable *all, Arena *arena, Sourc
         renumber_by_name(&parts.items[i], all, NULL, arena);
 }
 
-static bool use_class_file(PartList parts, const char *path, const NameTable *all, Arena *arena,
-                           SourceInfo *info, Error *error) {
+static bool use_class_file(PartList parts, const Settings *settings, const NameTable *all,
+                           Arena *arena, SourceInfo *info, Error *error) {
     ClassMap map;
-    if (!class_file_read(path, all, arena, &map, error))
+    if (!class_map_read(settings, all, arena, &map, error))
         return false;
     for (size_t i = 0; i < parts.count; i++) {
         OpenPart *part = &parts.items[i];
         const SourceInfo *own = &part->part.info;
         if (!own->class_names && own->class_count > map.count)
             return FAIL(error, ERROR_DATA, "%s: has the class %zu, but %s names only 0 to %zu",
-                        part_path(part), own->class_count - 1, path, map.count - 1);
+                        part_path(part), own->class_count - 1, settings->classes, map.count - 1);
         renumber_by_name(part, all, map.numbers, arena);
     }
     info->class_count = map.count;
-    info->class_names = map.names;
+    info->class_names = map.has_names ? map.names : NULL;
     return true;
 }
 
@@ -158,7 +158,7 @@ static bool join_classes(PartList parts, const Settings *settings, Arena *arena,
     free(name_table_sort(&all));
     bool ok = true;
     if (settings->classes)
-        ok = use_class_file(parts, settings->classes, &all, arena, info, error);
+        ok = use_class_file(parts, settings, &all, arena, info, error);
     else
         join_unasked(parts, &all, settings, arena, info);
     name_table_free(&all);
@@ -185,7 +185,7 @@ bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceI
             return false;
     } else if (settings->classes) {
         /* The names are then those of the columns of labels, or of the values in masks. */
-        if (!use_class_file((PartList){0}, settings->classes, &(NameTable){0}, arena, info, error))
+        if (!use_class_file((PartList){0}, settings, &(NameTable){0}, arena, info, error))
             return false;
     }
     if (info->label_kind == LABEL_CLASS && settings->label_type == LABEL_TYPE_FLOAT)

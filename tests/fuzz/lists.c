@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "source/class_file.h"
+#include "source/classes/class_map.h"
 #include "source/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -35,7 +35,7 @@ static void read_classes(const char *path, Arena *arena) {
     name_table_add(&wanted, bytes_of_text("cat"));
     ClassMap map;
     Error error;
-    if (class_file_read(path, &wanted, arena, &map, &error))
+    if (class_map_read(&(Settings){.classes = path}, &wanted, arena, &map, &error))
         require((uint64_t)map.numbers[0] < map.count);
     name_table_free(&wanted);
 }

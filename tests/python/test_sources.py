@@ -1,6 +1,7 @@
 """Lists, annotations and masks, from the command line to the batch."""
 
 import json
+import os
 
 import numpy as np
 from harness import joined, report, run, stoker, write_class_folders
@@ -78,6 +79,30 @@ def test_a_column_that_chooses_nothing_gets_a_notice(folder, tmp_path):
         assert stoker("info", source, "--label", "none").stderr == ""
     assert stoker("info", folder, listing, "--label", "kind", "--path", "file").stderr == ""
     assert stoker("info", tmp_path / "packed.tar", "--label", "cls", "--path", "jpg").stderr == ""
+
+
+def test_a_split_that_lacks_a_class_takes_the_training_numbers(tmp_path):
+    train = write_class_folders(tmp_path / "train", 3, size=(8, 8), classes=("ant", "bee", "cat"))
+    val = write_class_folders(tmp_path / "val", 2, size=(8, 8), classes=("ant", "cat"))
+    info = json.dumps(report("info", train))
+    (tmp_path / "info.json").write_text(info)
+    stoker("pack", train, "--output", tmp_path / "train.rec")
+    stoker("pack", train, "--output", tmp_path / "train-%d.tar", "--maxcount", 1)
+    with open(os.memfd_create("classes"), "w") as memory:
+        memory.write(info)
+        memory.flush()
+        in_memory = f"/proc/{os.getpid()}/fd/{memory.fileno()}"
+        for name in ("train", "info.json", "train.rec", "train-*.tar", in_memory):
+            assert run(val, "--classes", tmp_path / name)[0]["label"].tolist() == [0, 2], name
+    assert run(val, "--classes", "/dev/stdin", input=info.encode())[0]["label"].tolist() == [0, 2]
+
+
+def test_a_report_of_bare_numbers_gives_their_count(tmp_path):
+    (tmp_path / "train.txt").write_text("a.jpg 6\n")
+    (tmp_path / "val.txt").write_text("a.jpg 2\n")
+    (tmp_path / "info.json").write_text(json.dumps(report("info", tmp_path / "train.txt")))
+    found = report("info", tmp_path / "val.txt", "--classes", tmp_path / "info.json")
+    assert (found["class_count"], found["classes"]) == (7, None)
 
 
 def test_real_lists_open_whole(shared_data):

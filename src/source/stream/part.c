@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/parallel_try.h"
 #include "base/url.h"
-#include "source/class_file.h"
+#include "source/classes/class_map.h"
 #include "source/container/survey.h"
 #include "source/decompress.h"
 #include "source/stream.h"
@@ -145,7 +145,7 @@ static bool survey_everything(const Opening *opening, Error *error) {
 
 static bool take_names_from_classes(Catalog *catalog, Error *error) {
     ClassMap map;
-    if (!class_file_read(catalog->settings->classes, &(NameTable){0}, &catalog->arena, &map, error))
+    if (!class_map_read(catalog->settings, &(NameTable){0}, &catalog->arena, &map, error))
         return false;
     names_sort(map.names, map.count);
     catalog->class_names = map.names;

@@ -116,3 +116,35 @@ Test(classes, the_fingerprint_follows_numbering_and_labels_but_not_place) {
     cr_expect_neq(fingerprint_of("x"), fingerprint_of("x --classes reversed"));
     cr_expect_neq(fingerprint_of("one.txt"), fingerprint_of("two.txt"));
 }
+
+Test(classes, a_json_map_may_hold_a_class_without_a_name) {
+    scratch_write_text("val.csv", "a.jpg,ant\nb.jpg,cat\n");
+    scratch_write_text("map", "{\"ant\": 2, \"cat\": 0, \"\": 1}");
+    expect_listing("val.csv --classes map", "a.jpg=2 b.jpg=0 {cat,,ant}");
+}
+
+Test(classes, another_data_set_gives_its_classes) {
+    touch_all("train/ant/1.jpg train/bee/2.jpg train/cat/3.jpg flat/1.jpg 0.jpg 1.jpg 2.jpg");
+    scratch_write_text("val.csv", "id,label\n0,cat\n");
+    scratch_write_text("paths.csv", "x.jpg,cat\ny.jpg,bee\nz.jpg,ant\nw.jpg,cat\n");
+    scratch_write_text("ids.csv", "id,label\n0,cat\n1,bee\n2,ant\n3,cat\n");
+    scratch_write_text("table.csv", "id,label\n0,cat\n1,bee\n2,ant\n");
+    const char *expected = "0.jpg=2 {ant,bee,cat}";
+    expect_listing("val.csv --path {id}.jpg --classes train", expected);
+    expect_listing("val.csv --path {id}.jpg --classes ids.csv", expected);
+    expect_listing("val.csv --path {id}.jpg --classes table.csv", "0.jpg=0 {cat,bee,ant}");
+    touch_all("val/cat/0.jpg");
+    expect_listing("val --classes paths.csv", "cat/0.jpg=2 {ant,bee,cat}");
+    expect_refusal("val --classes flat", "error", "--classes: flat: has no classes");
+    expect_refusal("val --classes absent", "error", "--classes: absent: No such file");
+}
+
+Test(classes, a_list_that_may_be_a_class_file_is_not_guessed_at) {
+    scratch_write_text("val.csv", "id,label\n7,cat\n");
+    scratch_write_text("train.csv", "id,label\n0,cat\n1,bee\n2,cat\n");
+    scratch_write_text("numbered.csv", "id,label\n0,5\n1,6\n2,5\n");
+    expect_refusal("val.csv --path v/{id}.jpg --classes train.csv", "error",
+                   "`stoker info 'train.csv' --path 'v/{id}.jpg' --json > classes.json`");
+    expect_refusal("numbered.csv --path {id}.jpg --classes numbered.csv", "error",
+                   "'5' is named twice");
+}

@@ -1,29 +1,9 @@
-#include "source/class_file.h"
-
+/* Class files with a class on each line. */
 #include <inttypes.h>
 
-#include "base/bounds.h"
-#include "base/json.h"
-#include "base/suggest.h"
 #include "base/text.h"
+#include "source/classes/entries.h"
 #include "source/list/column_names.h"
-
-typedef struct {
-    Bytes name;
-    int64_t number;
-    uint64_t line;
-    bool before_gap; /* an empty line follows */
-} Entry;
-
-typedef struct {
-    const char *path;
-    const NameTable *wanted;
-    Entry *entries;
-    size_t count;
-    bool has_more_columns; /* than a number and a name, by its header */
-    Arena *arena;
-    Error *error;
-} ClassFile;
 
 #define DELIMITERS "\t,;"
 #define SEPARATORS DELIMITERS ":= "
@@ -45,72 +25,11 @@ static Bytes bare(Bytes cell) {
     return cell;
 }
 
-static bool is_wanted(const ClassFile *file, Bytes name) {
-    return name_table_find(file->wanted, name) != NAME_ABSENT;
-}
-
 static size_t count_wanted(const ClassFile *file, const Entry *entries, size_t count) {
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += is_wanted(file, entries[i].name);
     return found;
-}
-
-/* Of several texts, the one that the source uses; or else the first, or the member "name". */
-static Bytes name_in_json(const ClassFile *file, Bytes value) {
-    Bytes name = value, member;
-    JsonItems texts = json_items(value);
-    if (json_is_array(value) ? json_next(&texts, NULL, &member) : json_find(value, "name", &member))
-        name = member;
-    for (texts = json_items(value); json_next(&texts, NULL, &member);) {
-        if (is_wanted(file, json_text(member, file->arena)))
-            name = member;
-    }
-    return json_text(name, file->arena);
-}
-
-/* Either the key or the value is the number. Hugging Face's label2id has it in quotes. */
-static bool number_by_key(Bytes key, Bytes value, Entry *entry) {
-    if (!text_to_integer(value, &entry->number)) {
-        if (text_to_integer(key, &entry->number))
-            return true;
-        if (json_is_array(value) || !text_to_integer(entry->name, &entry->number))
-            return false;
-    }
-    entry->name = key;
-    return true;
-}
-
-/* An array of names, or an object that maps names to numbers or numbers to names. ImageNet's maps
- * each number to an id and a name. */
-static bool read_json(ClassFile *file, Bytes text, Buffer *entries) {
-    JsonItems items = json_items(text);
-    for (Bytes key, value; json_next(&items, &key, &value);) {
-        Entry entry = {.name = name_in_json(file, value),
-                       .number = (int64_t)(entries->size / sizeof entry),
-                       .line = 1};
-        key = json_text(key, file->arena);
-        if (key.size && !number_by_key(key, value, &entry))
-            return FAIL(file->error, ERROR_DATA, "%s: '%.*s' has no whole number", file->path,
-                        BYTES_ARG(key));
-        buffer_append(entries, &entry, sizeof entry);
-    }
-    return json_end(&items) || json_fail(&items, file->error) ||
-           FAIL_IN(file->error, "%s: line %" PRIu64, file->path,
-                   text_line_number(text, items.rest.data - text.data));
-}
-
-/* Also where it is faulty, since its brackets would pass for classes. "[none]" is a name. */
-static bool is_meant_as_json(Bytes text) {
-    if (json_take_mark(&text, '{'))
-        return true;
-    if (!json_take_mark(&text, '['))
-        return false;
-    Bytes first;
-    return json_take_mark(&text, ']') || json_take_mark(&text, '"') ||
-           json_take_mark(&text, '\'') || json_take_mark(&text, '{') ||
-           json_take_mark(&text, '[') ||
-           (json_take_value(&text, &first) && json_take_mark(&text, ','));
 }
 
 static void read_lines(Bytes text, Buffer *entries) {
@@ -296,80 +215,17 @@ static bool check_numbering(const ClassFile *file) {
                 file->path, stray->line, BYTES_ARG(stray->name));
 }
 
-static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const char *name) {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < map->count; i++) {
-        if (!is_wanted(file, bytes_of_text(map->names[i])) && *map->names[i])
-            suggestion_offer(&suggestion, map->names[i]);
-    }
-    return FAIL(
-        file->error, ERROR_DATA, "%s: lacks the source's class '%s'; add it%s", file->path, name,
-        suggestion.nearest ? arena_format(file->arena, ", or correct '%s'", suggestion.nearest)
-                           : "");
-}
-
-/* A name that the source doesn't use may be repeated, as "N/A" is in COCO's usual list. */
-static bool make_map(const ClassFile *file, ClassMap *map) {
-    *map = (ClassMap){0};
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
-        if (entry->number < 0 || entry->number >= (int64_t)MAX(LIMIT_EXPANDED_NAMES, file->count))
-            return FAIL(file->error, ERROR_DATA,
-                        "%s: line %" PRIu64 ": the number is not from 0 to %d", file->path,
-                        entry->line, LIMIT_EXPANDED_NAMES - 1);
-        map->count = MAX(map->count, (size_t)entry->number + 1);
-    }
-    map->names = arena_alloc(file->arena, map->count * sizeof *map->names);
-    for (size_t i = 0; i < map->count; i++)
-        map->names[i] = "";
-    size_t size = file->wanted->count * sizeof(int64_t);
-    int64_t *numbers = memset(arena_alloc(file->arena, size), 0xff, size); /* all -1 */
-    map->numbers = numbers;
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
-        size_t wanted = name_table_find(file->wanted, entry->name);
-        if (wanted != NAME_ABSENT && numbers[wanted] >= 0)
-            return FAIL(file->error, ERROR_DATA,
-                        "%s: line %" PRIu64 ": '%.*s' is named twice; remove one", file->path,
-                        entry->line, BYTES_ARG(entry->name));
-        if (wanted != NAME_ABSENT)
-            numbers[wanted] = entry->number;
-        if (!*map->names[entry->number])
-            map->names[entry->number] = arena_text(file->arena, entry->name);
-    }
-    for (size_t i = 0; i < file->wanted->count; i++) {
-        if (numbers[i] < 0)
-            return fail_for_missing(file, map, name_table_get(file->wanted, i));
-    }
-    return true;
-}
-
-static bool read_map(ClassFile *file, Bytes text, Buffer *entries, ClassMap *map) {
-    bool is_json = is_meant_as_json(text);
-    if (!is_json)
-        read_lines(text, entries);
-    else if (!read_json(file, text, entries))
-        return false;
-    file->entries = (Entry *)entries->data;
-    file->count = entries->size / sizeof(Entry);
+bool class_lines_read(ClassFile *file, Bytes text, Buffer *entries) {
+    read_lines(text, entries);
+    use_entries(file, entries);
     if (file->count == 0)
-        return FAIL(file->error, ERROR_DATA, "%s: names no class; write one a line", file->path);
-    if (!is_json) {
-        drop_title(file);
-        drop_header(file);
-        if (!check_numbering(file))
-            return false;
-        choose_reading(file);
-    }
-    return make_map(file, map);
-}
-
-bool class_file_read(const char *path, const NameTable *wanted, Arena *arena, ClassMap *map,
-                     Error *error) {
-    ClassFile file = {.path = path, .wanted = wanted, .arena = arena, .error = error};
-    Buffer text = {0};
-    Buffer entries = {0};
-    bool ok = (text_read_file(path, &text, error) || FAIL_IN(error, "--classes")) &&
-              read_map(&file, buffer_bytes(&text), &entries, map);
-    buffer_free(&entries);
-    buffer_free(&text);
-    return ok;
+        return true;
+    Bytes last = file->entries[file->count - 1].name;
+    file->may_be_list = count_delimiters(last) > 0;
+    drop_title(file);
+    drop_header(file);
+    if (!check_numbering(file))
+        return false;
+    choose_reading(file);
+    return true;
 }

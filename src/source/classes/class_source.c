@@ -1,0 +1,96 @@
+#include "source/classes/class_source.h"
+
+#include "io/path.h"
+#include "source/formats.h"
+#include "source/image_file.h"
+#include "source/label_option.h"
+#include "source/labels.h"
+#include "source/list/sample_table.h"
+
+typedef struct {
+    Settings settings;
+    IndexStore *indexes;
+    PartList parts;
+    SourceInfo info;
+    Arena arena;
+} ClassSource;
+
+/* A list is read as the source is. In a container the same options would mean something else. */
+static bool open_parts(ClassSource *other, const Settings *settings, bool is_text, Error *error) {
+    Settings *own = &other->settings;
+    *own = *settings;
+    const char **name = arena_alloc(&other->arena, sizeof *name);
+    *name = settings->classes;
+    own->sources = (TextList){name, 1};
+    own->classes = own->format = own->index = own->mask = NULL;
+    own->emit = (Emit){0};
+    own->quiet = true;
+    if (!is_text)
+        own->root = own->path = NULL;
+    if (!is_text || labels_are_off(own))
+        own->label = NULL;
+    other->indexes = index_store_open(own, error);
+    if (!other->indexes || !parts_open(own, other->indexes, &other->arena, &other->parts, error))
+        return false;
+    other->info.has_boxes = other->parts.items->part.info.has_boxes;
+    return labels_join(other->parts, own, &other->arena, &other->info, error);
+}
+
+/* "0,cat" may be a row of either. Only a list has more rows than classes, and leads to images. */
+static bool is_surely_data(const ClassSource *other) {
+    const OpenPart *first = other->parts.items;
+    if (first->format != &LIST_FORMAT)
+        return true;
+    const Part *list = &first->part;
+    if (!other->info.class_count ||
+        (!list->info.has_boxes && list->info.count <= other->info.class_count))
+        return false;
+    return (!other->settings.path && path_names_image(table_key_of(list, 0, NULL))) ||
+           table_finds_images(list);
+}
+
+/* An index that is there serves the data set's own runs, whose options may differ. */
+static void keep_first_index(const ClassSource *other) {
+    const char *path = index_store_path(other->indexes);
+    Error unwanted;
+    if (path && !path_exists(path))
+        index_store_save(other->indexes, &unwanted);
+}
+
+static bool take_names(const ClassSource *other, Arena *arena, TextList *names, Error *error) {
+    const SourceInfo *info = &other->info;
+    if (info->class_count == 0 || info->class_count > LIMIT_EXPANDED_NAMES)
+        return FAIL(error, ERROR_DATA,
+                    "%s: has %s classes; give a class file, or a data set with named classes",
+                    other->settings.sources.items[0], info->class_count ? "too many" : "no");
+    *names = (TextList){arena_calloc(arena, info->class_count, sizeof(char *)), info->class_count};
+    for (size_t i = 0; i < names->count; i++)
+        names->items[i] =
+            info->class_names ? arena_text(arena, bytes_of_text(info->class_names[i])) : "";
+    keep_first_index(other);
+    return true;
+}
+
+ClassSourceOutcome class_source_read(const Settings *settings, Arena *arena, TextList *names,
+                                     Error *error) {
+    ClassSource other = {0};
+    uint8_t *head = arena_alloc(&other.arena, FILE_HEAD_SIZE);
+    Probe probe = {.path = settings->classes, .head = {head, 0}};
+    Error unprobed; /* it may be a pattern; if not, opening it gives the cause */
+    bool is_file = file_probe(probe.path, patience_of(settings), &probe.facts, head,
+                              &probe.head.size, &unprobed) &&
+                   !probe.facts.is_folder;
+    ClassSourceOutcome outcome = CLASSES_ARE_IN_A_FILE;
+    if (!is_file || probe.head.size) {
+        bool is_text = is_file && LIST_FORMAT.probe(&probe);
+        Error cause;
+        bool is_open = open_parts(&other, settings, is_text, is_text ? &cause : error);
+        if (!is_text || (is_open && is_surely_data(&other)))
+            outcome =
+                is_open && take_names(&other, arena, names, error) ? CLASSES_TAKEN : CLASSES_FAILED;
+    }
+    parts_close(&other.parts);
+    index_store_close(other.indexes);
+    arena_free(&other.arena);
+    return outcome;
+}
