@@ -4,7 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/url.h"
+
+/* The size of the character that `text` starts with; 0 for a control, or a byte that isn't UTF-8.
+ */
+static size_t printable_size(Bytes text) {
+    uint8_t first = text.data[0];
+    return first < 0x80 ? first >= 0x20 && first != 0x7f : text_utf8_length(text);
+}
 
 /* Names come from archives and lists, and must not break the line or drive the terminal. Text that
  * is too long loses its middle, since the cause comes last. URLs lose their credentials. */
@@ -12,20 +20,19 @@ static void copy_printable(char *out, size_t capacity, char *text) {
     url_remove_secrets(text);
     char escaped[4 * 4096];
     size_t length = 0;
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        if (length + 5 > sizeof escaped)
-            break;
-        if (*at < 0x20 || *at == 0x7f)
-            length += snprintf(escaped + length, 5, "\\x%02x", *at);
-        else
-            escaped[length++] = (char)*at;
+    for (Bytes rest = bytes_of_text(text); rest.size && length + 5 <= sizeof escaped;) {
+        size_t size = printable_size(rest);
+        memcpy(escaped + length, rest.data, size);
+        length += size ? size : (size_t)snprintf(escaped + length, 5, "\\x%02x", rest.data[0]);
+        rest = bytes_after(rest, MAX(size, 1));
     }
-    escaped[length] = '\0';
-    int half = (int)capacity / 2 - 2;
+    Bytes whole = {(const uint8_t *)escaped, length};
+    size_t half = capacity / 2 - 2;
     if (length < capacity)
-        memcpy(out, escaped, length + 1);
+        snprintf(out, capacity, "%.*s", BYTES_ARG(whole));
     else
-        snprintf(out, capacity, "%.*s...%.*s", half, escaped, half, escaped + length - half);
+        snprintf(out, capacity, "%.*s...%.*s", BYTES_ARG(text_prefix(whole, half)),
+                 BYTES_ARG(text_suffix(whole, half)));
 }
 
 void error_set(Error *error, ErrorKind kind, const char *format, ...) {

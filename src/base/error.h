@@ -1,5 +1,6 @@
 /* Errors as values. A function that can fail takes an Error last, and returns false or NULL after
- * filling it. A message is one line: what (a file, option or variable), the cause, the way out. */
+ * filling it. A message is one line of UTF-8: what (a file, option or variable), the cause, the way
+ * out. */
 #pragma once
 
 #include <stdbool.h>

@@ -17,6 +17,9 @@ bool text_is_utf8(Bytes text);
 size_t text_utf8_length(Bytes text);
 /* Writes up to 4 bytes of UTF-8, and returns how many. A lone surrogate becomes U+FFFD. */
 size_t text_encode_character(uint32_t code, uint8_t *out);
+/* The first or last `most` bytes, less the part of a character that they would cut. */
+Bytes text_prefix(Bytes text, size_t most);
+Bytes text_suffix(Bytes text, size_t most);
 
 /* Set `rest` to the text and zero `number`. */
 typedef struct {

@@ -2,7 +2,7 @@
  * leave out. */
 #include "base/text.h"
 
-enum { REPLACEMENT_CHARACTER = 0xfffd, DOS_END_OF_FILE = 0x1a, LAST_CHARACTER = 0x10ffff };
+enum { DOS_END_OF_FILE = 0x1a };
 
 static bool is_high_surrogate(uint32_t code) {
     return code >= 0xd800 && code < 0xdc00;
@@ -10,36 +10,6 @@ static bool is_high_surrogate(uint32_t code) {
 
 static bool is_low_surrogate(uint32_t code) {
     return code >= 0xdc00 && code < 0xe000;
-}
-
-static bool is_surrogate(uint32_t code) {
-    return is_high_surrogate(code) || is_low_surrogate(code);
-}
-
-size_t text_utf8_length(Bytes text) {
-    static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
-    const uint8_t *at = text.data;
-    size_t length = at[0] >= 0xf0 ? 4 : at[0] >= 0xe0 ? 3 : 2;
-    if (at[0] < 0xc0 || at[0] > 0xf4 || length > text.size)
-        return 0;
-    uint32_t code = at[0] & 0x7f >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (at[i] & 0x3f);
-    }
-    return code < SMALLEST[length] || code > LAST_CHARACTER || is_surrogate(code) ? 0 : length;
-}
-
-size_t text_encode_character(uint32_t code, uint8_t *out) {
-    static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
-    if (is_surrogate(code))
-        code = REPLACEMENT_CHARACTER;
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        out[i] = 0x80 | (code & 0x3f);
-    out[0] = LEAD[length] | code;
-    return length;
 }
 
 static void append_character(Buffer *out, uint32_t code) {

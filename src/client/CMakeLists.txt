@@ -4,7 +4,8 @@ stoker_layer(client stoker_base system::dlpack ${CMAKE_DL_LIBS})
 # The same code as a shared library. It takes only the parts of base that never end the process,
 # and no sanitizer, since it is loaded by programs that have none.
 get_target_property(sources stoker_client SOURCES)
-add_library(libstoker SHARED ${sources} ../base/error.c ../base/tensor.c ../base/url.c)
+set(base_sources ../base/error.c ../base/tensor.c ../base/text_utf8.c ../base/url.c)
+add_library(libstoker SHARED ${sources} ${base_sources})
 target_compile_options(libstoker PRIVATE -fno-sanitize=all)
 target_link_options(libstoker PRIVATE -fno-sanitize=all LINKER:--no-undefined)
 target_link_libraries(libstoker PRIVATE system::dlpack Threads::Threads ${CMAKE_DL_LIBS})

@@ -74,7 +74,7 @@ static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, 
         return FAIL(error, ERROR_USAGE,
                     "%s: expected STOKER_NAME=value, found '%.*s'; a comment starts with #, and a "
                     "value of several lines goes in quotes",
-                    place, (int)MIN(line.size, LONGEST_QUOTED), (const char *)line.data);
+                    place, BYTES_ARG(text_prefix(line, LONGEST_QUOTED)));
     Buffer value = {0};
     bool closed = read_value(lines, text_trim(bytes_after(line, equals + 1 - line.data)), &value);
     variable->value = arena_text(arena, buffer_bytes(&value));

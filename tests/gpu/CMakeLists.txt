@@ -11,7 +11,8 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 include_directories(${root}/tests)
 
-set(base ${root}/src/base/error.c ${root}/src/base/url.c ${root}/src/base/memory.c ${root}/src/base/tensor.c)
+set(base ${root}/src/base/error.c ${root}/src/base/url.c ${root}/src/base/memory.c ${root}/src/base/tensor.c
+    ${root}/src/base/text_utf8.c)
 file(GLOB staging CONFIGURE_DEPENDS ${root}/src/client/device/*.c)
 add_library(gpu_drill STATIC drill.c ${staging} ${base} ${root}/src/base/random.c
                              ${root}/src/core/job.c)
