@@ -58,6 +58,7 @@ static bool prepare(Engine *engine, const Settings *settings, const EngineUse *u
 
 Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error) {
     Engine *engine = NEW(Engine);
+    engine->faults_seen.settings = settings;
     if (prepare(engine, settings, use, error))
         return engine;
     engine_close(engine);
@@ -68,7 +69,7 @@ void engine_close(Engine *engine) {
     if (!engine)
         return;
     bool all_ended = crew_stop(engine->crew);
-    fault_log_finish(&engine->faults_seen, engine->shop.pipeline.settings);
+    fault_log_finish(&engine->faults_seen);
     feed_close(engine->feed);
     if (!all_ended) /* a stuck thread may still use all the rest */
         return;
@@ -117,7 +118,7 @@ StageTotals engine_stage_totals(const Engine *engine) {
 }
 
 void engine_request(Engine *engine) {
-    engine->requested++;
+    fault_log_take(&engine->faults_seen, ++engine->requested);
     engine->has_moved = true;
 }
 
@@ -201,14 +202,10 @@ static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *note
         engine->failure = notes->failure;
         return false;
     }
-    const PassedFault *faults = (const PassedFault *)notes->passed_faults.data;
-    for (size_t i = 0; i < notes->passed_faults.size / sizeof *faults; i++) {
-        if (!fault_log_add(&engine->faults_seen, engine->shop.pipeline.settings, faults[i].epoch,
-                           &faults[i].error, &engine->failure))
-            return false;
-    }
-    if (slot->header->batch.ends_epoch)
-        fault_log_end_epoch(&engine->faults_seen, engine->shop.pipeline.settings);
+    if (!fault_log_deliver(&engine->faults_seen, buffer_bytes(&notes->passed_faults),
+                           slot->header->batch.ends_epoch, &engine->failure))
+        return false;
+    fault_log_take(&engine->faults_seen, engine->requested);
     tell_of_rotation(engine, slot);
     return true;
 }
@@ -297,7 +294,7 @@ static void drop_batches(Engine *engine) {
     engine->requested = engine->dealt = 0;
     engine->feed_status = FEED_DEALT;
     engine->failure.kind = ERROR_NONE;
-    engine->faults_seen.in_epoch = 0;
+    fault_log_seek(&engine->faults_seen);
     engine->has_moved = true;
 }
 

@@ -1,11 +1,15 @@
 """--on-error and --max-errors."""
 
+import re
 import shutil
+import time
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import every_mode, joined, run, split_frames, stoker
+from loaders import small_loader
 from processes import started
 
 WORDS = ("--transform", "RandomResizedCrop(8)", "--batch-size", 4, "--emit", "key")
@@ -40,7 +44,7 @@ def test_skip_removes_rows_and_keeps_the_batches(folder, damaged, mode):
         joined(batches, "image"), np.delete(joined(run(folder, *WORDS), "image"), BAD, 0)
     )
     assert [key[-6:-4] for key in batches[1].texts("key")] == ["04", "06", "07"]
-    assert "skipped 8 bad samples" in result.stderr
+    assert "skipped 8 bad samples (4 different):" in result.stderr
     assert all(result.stderr.count(f"{index:04}.jpg") == 1 for index in BAD)
 
 
@@ -79,3 +83,19 @@ def test_a_stream_replaces_a_batch_that_is_all_bad(damaged):
 def test_an_endless_run_names_them_after_the_epoch(damaged):
     with started(damaged, *WORDS, "--on-error", "skip", "--epochs", 0) as process:
         assert process.stderr.readline() == b"stoker: skipped 4 bad samples:\n"
+
+
+@pytest.mark.parametrize(
+    ("lengths", "summary"),
+    [
+        ((6, 6), "skipped 8 bad samples in all (4 different)"),
+        ((2, 2, 1), "skipped 2 bad samples (1 different):"),
+        ((1,), None),
+    ],
+)
+def test_a_loader_counts_only_the_batches_that_were_taken(damaged, capfd, lengths, summary):
+    with small_loader(damaged, on_error="skip", prefetch=20) as loader:
+        for length in lengths:
+            assert len(list(islice(loader, length))) == length
+            time.sleep(0.2)  # for the engine to run ahead
+    assert re.findall("skipped.*", capfd.readouterr().err)[-1:] == ([summary] if summary else [])

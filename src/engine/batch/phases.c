@@ -37,7 +37,8 @@ static Phase judge_rows(const Workshop *shop, const Feed *feed, const Slot *slot
             return PHASE_FAILED;
         has_faults = true;
         if (row->at.valid && row->replacements == 0)
-            buffer_append(&notes->passed_faults, &(PassedFault){row->at.epoch, slot->faults[i]},
+            buffer_append(&notes->passed_faults,
+                          &(PassedFault){row->at.epoch, row->index, slot->faults[i]},
                           sizeof(PassedFault));
         if (settings->on_error == ON_ERROR_REPLACE) {
             row->replacements++;

@@ -2,12 +2,8 @@
 #pragma once
 
 #include "engine/batch/feed.h"
+#include "engine/fault_log.h"
 #include "engine/workshop.h"
-
-typedef struct {
-    uint64_t epoch;
-    Error error;
-} PassedFault;
 
 /* What the engine alone knows of a slot. It is acted on when the batch's turn comes, so that
  * batches which a seek drops leave no trace. */
