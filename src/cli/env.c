@@ -63,7 +63,7 @@ static void report_json(const Settings *settings, const Fact *facts, Arena *aren
     buffer_format(out, "\"settings\": {");
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         buffer_format(out, "%s\"%s\": {", i ? ", " : "", OPTIONS[i].name);
-        add_pair(out, "variable", option_variable(&OPTIONS[i], arena), ", ");
+        add_pair(out, "variable", option_variable(&OPTIONS[i], NULL, arena), ", ");
         add_pair(out, "value", value_of(settings, i, arena), ", ");
         add_pair(out, "from", origin_of(settings, i), "}");
     }
@@ -84,7 +84,7 @@ static const char *on_one_line(const char *text, Arena *arena) {
 
 static void report_text(const Settings *settings, const Fact *facts, Arena *arena, Buffer *out) {
     for (size_t i = 0; i < OPTION_COUNT; i++)
-        buffer_format(out, "%-29s %-12s (%s)\n", option_variable(&OPTIONS[i], arena),
+        buffer_format(out, "%-29s %-12s (%s)\n", option_variable(&OPTIONS[i], NULL, arena),
                       on_one_line(value_of(settings, i, arena), arena), origin_of(settings, i));
     buffer_format(out, "\n");
     for (int i = 0; i < FACT_COUNT; i++)

@@ -1,12 +1,17 @@
 /* The command line: sources, --name VALUE, --name=VALUE and --[no-]switch. */
+#include <ctype.h>
+
 #include "config/assignment.h"
+#include "config/guess.h"
 
 static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *error) {
-    const Option *nearest = option_nearest(arena_text(arena, name));
+    if (name.size > 1 && word[1] != '-' && isdigit(name.data[1])) /* -j8 */
+        name.size = 1;
+    Guess guess = option_guess(arena_text(arena, name));
     int length = (int)strcspn(word, "=");
-    if (nearest)
-        return FAIL(error, ERROR_USAGE, "unknown option %.*s; did you mean --%s?", length, word,
-                    nearest->name);
+    if (guess.option)
+        return FAIL(error, ERROR_USAGE, "unknown option %.*s; did you mean --%s%s%s?", length, word,
+                    guess.option->name, guess.value ? " " : "", guess.value ? guess.value : "");
     return FAIL(error, ERROR_USAGE, "unknown option %.*s; stoker --help lists them", length, word);
 }
 

@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/suggest.h"
-
 /* Names the fields, so that the rest of an entry may be left out. */
 #define OPTION(flag, kind, field, ...)                                                             \
     {                                                                                              \
@@ -133,27 +131,25 @@ const Option OPTIONS[] = {
 
 const size_t OPTION_COUNT = COUNT_OF(OPTIONS);
 
+bool option_names_match(const char *name, Bytes typed) {
+    bool same = strlen(name) == typed.size;
+    for (size_t i = 0; same && i < typed.size; i++)
+        same = name[i] == (typed.data[i] == '_' ? '-' : tolower(typed.data[i]));
+    return same;
+}
+
 const Option *option_find(Bytes name) {
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        bool same = strlen(option->name) == name.size;
-        for (size_t i = 0; same && i < name.size; i++)
-            same = option->name[i] == (name.data[i] == '_' ? '-' : tolower(name.data[i]));
-        if (same)
+        if (option_names_match(option->name, name))
             return option;
     }
     return NULL;
 }
 
-const Option *option_nearest(const char *name) {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        suggestion_offer(&suggestion, OPTIONS[i].name);
-    return suggestion.nearest ? option_find(bytes_of_text(suggestion.nearest)) : NULL;
-}
-
-const char *option_variable(const Option *option, Arena *arena) {
-    char *variable = arena_format(arena, VARIABLE_PREFIX "%s", option->name);
-    for (char *at = variable; *at; at++)
-        *at = *at == '-' ? '_' : (char)toupper(*at);
+const char *option_variable(const Option *option, const char *loader, Arena *arena) {
+    char *variable = arena_format(arena, VARIABLE_PREFIX "%s%s%s", loader ? loader : "",
+                                  loader ? "__" : "", option->name);
+    for (unsigned char *at = (unsigned char *)variable; *at; at++)
+        *at = isalnum(*at) ? toupper(*at) : '_';
     return variable;
 }

@@ -32,9 +32,9 @@ typedef struct {
 extern const Option OPTIONS[];
 extern const size_t OPTION_COUNT;
 
-/* Takes any letter case, and '_' for '-'. NULL if there is none. */
+/* These take any letter case, and '_' for '-'. The second gives NULL if there is none. */
+bool option_names_match(const char *name, Bytes typed);
 const Option *option_find(Bytes name);
-/* The option nearest to a misspelt name, or NULL. */
-const Option *option_nearest(const char *name);
-/* "STOKER_BATCH_SIZE" */
-const char *option_variable(const Option *option, Arena *arena);
+
+/* "STOKER_BATCH_SIZE" where `loader` is NULL, and else such as "STOKER_VAL__BATCH_SIZE". */
+const char *option_variable(const Option *option, const char *loader, Arena *arena);

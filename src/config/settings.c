@@ -1,12 +1,21 @@
 #include "config/settings.h"
 
+#include <ctype.h>
+
 #include "config/assignment.h"
 #include "config/derive.h"
 #include "config/presets.h"
 #include "config/value.h"
 
 /* The strongest first. Each is a Buffer of Assignments, in which a later one beats an earlier. */
-typedef enum { FROM_FLAGS, FROM_ENVIRONMENT, FROM_CONFIG, FROM_PRESET, LAYER_COUNT } LayerKind;
+typedef enum {
+    FROM_FLAGS,
+    FROM_ENVIRONMENT,
+    FROM_CONFIG,
+    FROM_PRESET,
+    IF_UNNAMED, /* never wins: what would, had the loader no name */
+    LAYER_COUNT
+} LayerKind;
 
 static const Assignment *last_in(const Buffer *layer, const Option *option) {
     const Assignment *list = (const Assignment *)layer->data;
@@ -19,7 +28,7 @@ static const Assignment *last_in(const Buffer *layer, const Option *option) {
 
 /* An empty flag wins too, and stands for the default. */
 static const Assignment *winner(const Buffer layers[], const char *name, LayerKind *kind) {
-    for (*kind = 0; *kind < LAYER_COUNT; ++*kind) {
+    for (*kind = 0; *kind < IF_UNNAMED; ++*kind) {
         const Assignment *found = last_in(&layers[*kind], option_find(bytes_of_text(name)));
         if (found)
             return *found->value ? found : NULL;
@@ -40,6 +49,7 @@ static const char *add_environment(Buffer layers[], const SettingsInput *input, 
     Buffer variables = {0};
     read_environment(input->environment, arena, &variables);
     select_variables(&variables, (VariableScope){0}, arena, &layers[FROM_ENVIRONMENT]);
+    select_variables(&variables, (VariableScope){0}, arena, &layers[IF_UNNAMED]);
     const Assignment *named = chosen(layers, "name");
     VariableScope scope = {.name = named ? named->value : NULL, .warn_unknown = true};
     Assignment kept = named ? *named : (Assignment){0};
@@ -53,18 +63,21 @@ static const char *add_environment(Buffer layers[], const SettingsInput *input, 
 
 /* A file that has lines for this loader's name serves several loaders, and is read like the
  * environment. Any other was written for this loader alone. */
-static bool add_file(Buffer *layer, const char *path, const char *name, Arena *arena,
-                     Error *error) {
+static bool add_file(Buffer layers[], LayerKind kind, const char *path, const char *name,
+                     Arena *arena, Error *error) {
     static const char *const NEEDED_EARLIER[] = {"config", "name"};
     Buffer variables = {0};
     bool ok = read_config_file(path, arena, &variables, error);
     VariableScope scope = {
         .name = name, .bare_all = !variables_mention(&variables, name), .warn_unknown = true};
-    if (ok)
-        select_variables(&variables, scope, arena, layer);
+    if (ok) {
+        select_variables(&variables, scope, arena, &layers[kind]);
+        select_variables(&variables, (VariableScope){0}, arena, &layers[IF_UNNAMED]);
+    }
     buffer_free(&variables);
     for (size_t i = 0; ok && i < COUNT_OF(NEEDED_EARLIER); i++) {
-        const Assignment *late = last_in(layer, option_find(bytes_of_text(NEEDED_EARLIER[i])));
+        const Assignment *late =
+            last_in(&layers[kind], option_find(bytes_of_text(NEEDED_EARLIER[i])));
         if (late)
             ok = FAIL(error, ERROR_USAGE, "%s can't be set in a file; pass --%s", late->origin,
                       late->option->name);
@@ -77,13 +90,13 @@ static bool gather(Buffer layers[], const SettingsInput *input, Arena *arena, Er
         return false;
     const char *name = add_environment(layers, input, arena);
     const Assignment *config = chosen(layers, "config");
-    if (config && !add_file(&layers[FROM_CONFIG], config->value, name, arena, error))
+    if (config && !add_file(layers, FROM_CONFIG, config->value, name, arena, error))
         return FAIL_IN(error, "%s", config->origin);
     const Assignment *preset = chosen(layers, "preset");
     if (!preset)
         return true;
     const char *path = preset_path(preset->value, arena, error);
-    return (path && add_file(&layers[FROM_PRESET], path, name, arena, error)) ||
+    return (path && add_file(layers, FROM_PRESET, path, name, arena, error)) ||
            FAIL_IN(error, "%s", preset->origin);
 }
 
@@ -91,6 +104,8 @@ static bool store_winner(const Buffer layers[], const Option *option, Settings *
                          Error *error) {
     LayerKind kind;
     const Assignment *last = winner(layers, option->name, &kind);
+    if (kind == IF_UNNAMED && last_in(&layers[kind], option))
+        settings->unread[option - OPTIONS] = last_in(&layers[kind], option)->origin;
     if (!last)
         return option_store(option, option->fallback, settings, error);
     settings->origins[option - OPTIONS] =
@@ -145,6 +160,7 @@ static void size_for_machine(Settings *settings) {
 bool settings_load(Settings *settings, const SettingsInput *input, Error *error) {
     *settings = (Settings){0};
     settings->origins = arena_calloc(&settings->arena, OPTION_COUNT, sizeof *settings->origins);
+    settings->unread = arena_calloc(&settings->arena, OPTION_COUNT, sizeof *settings->unread);
     Buffer layers[LAYER_COUNT] = {0};
     bool ok = gather(layers, input, &settings->arena, error);
     for (size_t i = 0; ok && i < OPTION_COUNT; i++)
@@ -165,4 +181,25 @@ void settings_free(Settings *settings) {
 const char *settings_origin(const Settings *settings, const char *name) {
     const Option *option = option_find(bytes_of_text(name));
     return option && settings->origins ? settings->origins[option - OPTIONS] : NULL;
+}
+
+static bool mentions(const char *message, const char *flag) {
+    for (const char *at = message; (at = strstr(at, flag));) {
+        at += strlen(flag);
+        if (*at != '-' && !isalnum((unsigned char)*at))
+            return true;
+    }
+    return false;
+}
+
+void settings_explain(const Settings *settings, Error *error) {
+    Arena arena = {0};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (settings->unread[i] && settings->name &&
+            mentions(error->message, arena_format(&arena, "--%s", OPTIONS[i].name)))
+            error_set(error, error->kind, "%s; %s doesn't reach a loader named %s, so set %s",
+                      error->message, settings->unread[i], settings->name,
+                      option_variable(&OPTIONS[i], settings->name, &arena));
+    }
+    arena_free(&arena);
 }

@@ -85,6 +85,7 @@ typedef struct {
     bool prefetch_may_grow;      /* it was left open, so the engine may raise it to suit the data */
     const char *ranks_from;      /* what the ranks were detected from, or NULL */
     const char **origins;        /* for each option, what set it; NULL for a default */
+    const char **unread;         /* likewise, a bare variable that `name` kept from setting it */
     Arena arena;                 /* owns all the text */
 } Settings;
 
@@ -103,6 +104,10 @@ void settings_free(Settings *settings);
 
 /* What set the option `name` ("batch-size"), for messages; NULL if it has its default. */
 const char *settings_origin(const Settings *settings, const char *name);
+
+/* Where `error` speaks of an option whose bare variable is set but unread, adds which one to set.
+ */
+void settings_explain(const Settings *settings, Error *error);
 
 static inline bool settings_given(const Settings *settings, const char *name) {
     return settings_origin(settings, name) != NULL;

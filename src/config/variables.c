@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "config/assignment.h"
+#include "config/guess.h"
 
 enum { PREFIX_LENGTH = sizeof VARIABLE_PREFIX - 1 };
 
@@ -81,7 +82,7 @@ static void warn_if_unknown(const Variable *variable, Arena *arena) {
     const Option *named = option_find(bytes_of_text(part ? part : variable->name));
     if (part ? named != NULL : named == NULL)
         return;
-    const Option *meant = part ? option_nearest(part) : named;
+    const Option *meant = part ? option_guess(part).option : named;
     if (!meant) {
         notice("warning: %s is not a setting; stoker env lists them", variable->origin);
         return;
@@ -89,7 +90,7 @@ static void warn_if_unknown(const Variable *variable, Arena *arena) {
     Bytes start = part ? (Bytes){(const uint8_t *)variable->name, part - variable->name}
                        : bytes_of_text(VARIABLE_PREFIX);
     notice("warning: %s is not a setting; did you mean %.*s%s?", variable->origin, BYTES_ARG(start),
-           option_variable(meant, arena) + PREFIX_LENGTH);
+           option_variable(meant, NULL, arena) + PREFIX_LENGTH);
 }
 
 void select_variables(const Buffer *variables, VariableScope scope, Arena *arena,

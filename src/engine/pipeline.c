@@ -1,5 +1,7 @@
 #include "engine/pipeline.h"
 
+#include "config/options.h"
+
 static bool check_arrays_are_left_alone(const Settings *settings, const SourceInfo *source,
                                         Error *error) {
     if (source->payload != PAYLOAD_ARRAY)
@@ -11,6 +13,14 @@ static bool check_arrays_are_left_alone(const Settings *settings, const SourceIn
                 "%s: its rows are not images, so --transform, --dtype and --emit crop or size "
                 "don't apply; leave them out",
                 settings->sources.items[0]);
+}
+
+static bool fail_without_source(const Settings *settings, Error *error) {
+    Arena arena = {0};
+    error_set(error, ERROR_USAGE, "no source is given; name a folder, list or container, or set %s",
+              option_variable(option_find(bytes_of_text("source")), settings->name, &arena));
+    arena_free(&arena);
+    return false;
 }
 
 bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_finish, Error *error) {
@@ -25,8 +35,7 @@ bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_fini
     pipeline->mask_decoding = pipeline->decoding;
     pipeline->mask_decoding.keep_indices = true;
     if (settings->sources.count == 0)
-        return FAIL(error, ERROR_USAGE,
-                    "no source is given; name a folder, list or container, or set STOKER_SOURCE");
+        return fail_without_source(settings, error);
     Registry *registry = registry_create(settings, error);
     if (!registry)
         return false;

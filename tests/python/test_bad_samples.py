@@ -11,6 +11,7 @@ import pytest
 from harness import every_mode, joined, run, split_frames, stoker
 from loaders import small_loader
 from processes import started
+from stoker import DataError
 
 WORDS = ("--transform", "RandomResizedCrop(8)", "--batch-size", 4, "--emit", "key")
 BAD = (5, 20, 21, 22)
@@ -99,3 +100,14 @@ def test_a_loader_counts_only_the_batches_that_were_taken(damaged, capfd, length
             assert len(list(islice(loader, length))) == length
             time.sleep(0.2)  # for the engine to run ahead
     assert re.findall("skipped.*", capfd.readouterr().err)[-1:] == ([summary] if summary else [])
+
+
+def test_a_named_loader_says_which_variable_to_set(damaged, monkeypatch):
+    hint = "STOKER_ON_ERROR doesn't reach a loader named my-val, so set STOKER_MY_VAL__ON_ERROR"
+    words = ("run", damaged, *WORDS, "--name", "my-val")
+    assert "STOKER_" not in stoker(*words, env={"STOKER_SEED": 1}, status=1).stderr
+    monkeypatch.setenv("STOKER_ON_ERROR", "skip")
+    assert hint in stoker(*words, status=1).stderr
+    with small_loader(damaged, name="my-val") as loader, pytest.raises(DataError, match=hint):
+        list(loader)
+    stoker(*words, env={"STOKER_MY_VAL__ON_ERROR": "skip"})

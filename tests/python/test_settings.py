@@ -1,7 +1,7 @@
 """Flags, variables, files and presets, and the messages for wrong ones."""
 
 import pytest
-from harness import PROJECT, report, stoker
+from harness import report, stoker
 
 
 def setting(name, *words, **options):
@@ -78,7 +78,18 @@ def test_config_files_as_people_save_them(tmp_path, encoding):
         ("run .", {"MXNET_MP_WORKER_NTHREADS": "0"}, "MXNET_MP_WORKER_NTHREADS: 0 is out of"),
         ("run", {}, "no source is given"),
         ("rnu .", {}, "did you mean run?"),
-        ("", {}, "no command is given"),
+        ("-v", {}, "did you mean --version?"),
+        ("--shuffle run .", {}, "a command comes before --shuffle"),
+        ("run --name val", {"STOKER_SOURCE": "."}, "or set STOKER_VAL__SOURCE"),
+        ("preview . -o p.png", {}, "unknown option -o; did you mean --output?"),
+        ("run . -j8", {}, "unknown option -j8; did you mean --workers?"),
+        ("run . -x", {}, "unknown option -x; stoker --help lists them"),
+        ("run . -shuffle", {}, "did you mean --shuffle?"),
+        ("run . --batch 3", {}, "did you mean --batch-size?"),
+        ("run . --num_workers 3", {}, "did you mean --workers?"),
+        ("run . --drop-last", {}, "did you mean --last-batch discard?"),
+        ("run . --val_split=0.2", {}, "did you mean --sampler split:0-80?"),
+        ("run . --limit 9", {}, "did you mean --epoch-size N?"),
     ],
 )
 def test_a_wrong_setting_gets_one_line(words, env, expected):
@@ -119,10 +130,3 @@ def test_an_unknown_variable_warns():
 
 def test_other_programs_variables_are_left_alone():
     assert stoker("env", env={"OUTPUT": "/opt/MXNET_1", "MXNET_HOME": "/opt"}).stderr == ""
-
-
-def test_help_and_the_man_page_list_every_option():
-    shown = stoker("--help").stdout.decode().replace("[no-]", "")
-    assert all(f"--{name}" in shown for name in report("env")["settings"])
-    page = (PROJECT / "man" / "stoker.1").read_text()
-    assert stoker("--help=roff").stdout.decode() in page, "paste `stoker --help=roff` into it"

@@ -15,6 +15,7 @@
 
 typedef struct {
     int socket;
+    const Settings *settings;
     Engine *engine;
     int64_t ahead; /* batches sent less batches requested */
     bool finished; /* the end or a failure has been sent */
@@ -47,7 +48,8 @@ static void follow_trainer(pid_t pid) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static void send_error(const Server *server, MessageKind kind, const Error *error) {
+static void send_error(const Server *server, MessageKind kind, Error *error) {
+    settings_explain(server->settings, error);
     wire_send_text(server->socket, (Message){.kind = kind, .item = error->kind}, error->message);
 }
 
@@ -56,8 +58,8 @@ static void send_plain(const Server *server, Message message) {
 }
 
 /* The consumer has the GPU, so it decides what --device comes to. */
-static bool agree_on_use(const Server *server, const Settings *settings, EngineUse *use) {
-    DeviceRequest request = serve_device_request(settings);
+static bool agree_on_use(const Server *server, EngineUse *use) {
+    DeviceRequest request = serve_device_request(server->settings);
     Message ask = {.kind = MESSAGE_DEVICE, .item = request.pin_memory, .value = request.local_rank};
     wire_send_text(server->socket, ask, request.device);
     Received answer;
@@ -153,11 +155,11 @@ static bool take_messages(Server *server) {
     }
 }
 
-static bool serve(Server *server, const Settings *settings, Error *error) {
+static bool serve(Server *server, Error *error) {
     EngineUse use;
-    if (!agree_on_use(server, settings, &use))
+    if (!agree_on_use(server, &use))
         return true;
-    server->engine = engine_open(settings, &use, error);
+    server->engine = engine_open(server->settings, &use, error);
     if (!server->engine)
         return false;
     send_ready(server);
@@ -209,8 +211,9 @@ int serve_main(int count, char **words) {
 
     SettingsInput input = read_words(count - 2, words + 2);
     Settings settings;
+    server.settings = &settings;
     Error error;
-    bool served = settings_load(&settings, &input, &error) && serve(&server, &settings, &error);
+    bool served = settings_load(&settings, &input, &error) && serve(&server, &error);
     if (!served)
         send_error(&server, MESSAGE_FAILED, &error);
     settings_free(&settings);
