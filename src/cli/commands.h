@@ -1,17 +1,24 @@
 /* The commands. Each returns false with an error to print, whose kind sets the exit status. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/options.h"
 
 typedef struct {
     const char *name;
     bool (*run)(const Settings *settings, Error *error);
     const char *summary;
+    const char *example;      /* the words after its name */
+    const char *main_options; /* by spaces. It takes every option, but help shows these */
     bool detects_ranks;
 } Subcommand;
 
 extern const Subcommand COMMANDS[];
 extern const size_t COMMAND_COUNT;
+
+/* NULL if there is none. */
+const Subcommand *command_find(const char *name);
+/* Whether that is one of its main options. */
+bool command_features(const Subcommand *command, const Option *option);
 
 bool command_run(const Settings *settings, Error *error);
 bool command_info(const Settings *settings, Error *error);

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "config/options.h"
 #include "config/presets.h"
 
 static void offer(const char *typed, const char *candidate, const char *description) {
@@ -20,10 +19,14 @@ static void offer_commands(const char *typed) {
     }
 }
 
-static void offer_flags(const char *typed, Arena *arena) {
+/* Bare dashes list the command's main options. Once letters follow, all are offered, or a tab would
+ * finish a main one where another was begun. */
+static void offer_flags(const char *typed, const Subcommand *command, Arena *arena) {
+    bool wants_all = !command || typed[strspn(typed, "-")];
     bool wants_negations = strncmp(typed, "--no", strlen("--no")) == 0;
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        offer(typed, arena_format(arena, "--%s", option->name), option->help);
+        if (wants_all || command_features(command, option))
+            offer(typed, arena_format(arena, "--%s", option->name), option->help);
         if (wants_negations && option->type == OPTION_SWITCH)
             offer(typed, arena_format(arena, "--no-%s", option->name), NULL);
     }
@@ -60,7 +63,7 @@ bool complete_word(int count, char **words) {
     else if (awaiting)
         is_answered = offer_values(typed, awaiting, &arena);
     else if (typed[0] == '-')
-        offer_flags(typed, &arena);
+        offer_flags(typed, command_find(words[0]), &arena);
     else
         is_answered = false;
     arena_free(&arena);

@@ -1,9 +1,5 @@
 #include "cli/help.h"
 
-#include <stdio.h>
-
-#include "config/options.h"
-
 enum { HELP_COLUMN = 32, LINE_WIDTH = 100, ROFF_WIDTH = 78 };
 
 /* Prints words from `column` on, starting new lines at `indent`. */
@@ -26,8 +22,6 @@ static bool default_needs_telling(const Option *option) {
 }
 
 static void print_option(const Option *option, Arena *arena) {
-    if (option->heading)
-        printf("\n%s:\n", option->heading);
     int column = option->value ? printf("  --%s %s", option->name, option->value)
                                : printf("  --[no-]%s", option->name);
     printf("%s%*s", column < HELP_COLUMN ? "" : "\n",
@@ -38,23 +32,46 @@ static void print_option(const Option *option, Arena *arena) {
                   HELP_COLUMN, HELP_COLUMN, LINE_WIDTH);
 }
 
-void help_print(const Subcommand *command) {
-    printf("Usage: stoker %s SOURCE... [options]\n\n", command ? command->name : "COMMAND");
-    if (command) {
-        printf("%s\n", command->summary);
-    } else {
-        printf("Turns an image data set into training batches:\n\n"
-               "  stoker run photos/ --preset imagenet-train | python train.py\n\nCommands:\n");
-        for (size_t i = 0; i < COMMAND_COUNT; i++)
-            printf("  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+void help_print_overview(FILE *out) {
+    fprintf(out,
+            "Usage: stoker COMMAND SOURCE... [options]\n\n"
+            "Turns an image data set into training batches:\n\n"
+            "  stoker info photos/\n  stoker %s %s\n\nCommands:\n",
+            COMMANDS[0].name, COMMANDS[0].example);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(out, "  %-9s %s\n", COMMANDS[i].name, COMMANDS[i].summary);
+    fprintf(out,
+            "\nstoker COMMAND --help shows a command's main options, and stoker --help all.\n");
+}
+
+static void print_everything(Arena *arena) {
+    help_print_overview(stdout);
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (option->heading)
+            printf("\n%s:\n", option->heading);
+        print_option(option, arena);
     }
-    Arena arena = {0};
-    for (size_t i = 0; i < OPTION_COUNT; i++)
-        print_option(&OPTIONS[i], &arena);
-    arena_free(&arena);
     printf("\nEvery --some-name is also the variable STOKER_SOME_NAME. A flag beats a variable, "
-           "which\n"
-           "beats --config, which beats --preset. See stoker(1).\n");
+           "which\nbeats --config, which beats --preset. See stoker(1).\n");
+}
+
+static void print_command(const Subcommand *command, Arena *arena) {
+    printf("Usage: stoker %s SOURCE... [options]\n\n%s\n\n  stoker %s %s\n\nMain options:\n",
+           command->name, command->summary, command->name, command->example);
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (command_features(command, option))
+            print_option(option, arena);
+    }
+    printf("\nIt takes the other options too: stoker --help lists them.\n");
+}
+
+void help_print(const Subcommand *command) {
+    Arena arena = {0};
+    if (command)
+        print_command(command, &arena);
+    else
+        print_everything(&arena);
+    arena_free(&arena);
 }
 
 /* roff would print a bare '-' as a hyphen, which can't be pasted into a shell. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/suggest.h"
@@ -19,21 +20,20 @@ static bool has_flag(int count, char **words, const char *flag) {
     return false;
 }
 
-static const Subcommand *find_command(const char *name) {
-    for (size_t i = 0; i < COMMAND_COUNT; i++) {
-        if (strcmp(name, COMMANDS[i].name) == 0)
-            return &COMMANDS[i];
-    }
-    return NULL;
-}
-
 static bool fail_on_command(const char *name, Error *error) {
-    if (!*name)
-        return FAIL(error, ERROR_USAGE, "no command is given; stoker --help lists them");
+    if (!*name) {
+        help_print_overview(stderr);
+        return FAIL(error, ERROR_USAGE, "no command is given");
+    }
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         suggestion_offer(&suggestion, COMMANDS[i].name);
-    if (access(name, F_OK) == 0)
+    if (strcasecmp(name, "-v") == 0 || strcmp(name, "version") == 0)
+        suggestion.nearest = "--version";
+    else if (name[0] == '-')
+        return FAIL(error, ERROR_USAGE, "a command comes before %s; stoker --help lists them",
+                    name);
+    else if (access(name, F_OK) == 0)
         return FAIL(error, ERROR_USAGE, "a command comes first; did you mean stoker run %s?", name);
     if (suggestion.nearest)
         return FAIL(error, ERROR_USAGE, "unknown command '%s'; did you mean %s?", name,
@@ -49,15 +49,17 @@ static bool run_command(const Subcommand *command, int count, char **words, Erro
                            .detect_ranks = command->detects_ranks};
     signals_end_cleanly();
     bool ok = settings_load(&settings, &input, error) && command->run(&settings, error);
+    if (!ok)
+        settings_explain(&settings, error);
     settings_free(&settings);
     return ok;
 }
 
 static bool dispatch(int count, char **words, Error *error) {
     const char *first = count > 0 ? words[0] : "";
-    const Subcommand *command = find_command(first);
+    const Subcommand *command = command_find(first);
     if (strcmp(first, "help") == 0)
-        help_print(count > 1 ? find_command(words[1]) : NULL);
+        help_print(count > 1 ? command_find(words[1]) : NULL);
     else if (has_flag(count, words, "--help") || has_flag(count, words, "-h"))
         help_print(command);
     else if (strcmp(first, "--help=roff") == 0)

@@ -65,7 +65,7 @@ def test_a_tab_completes(name, tmp_path):
     assert lines == {typed: line.rstrip("/") for typed, line in COMPLETED.items()}
 
 
-def test_every_option_is_offered():
-    lines = stoker("complete", "run", "--").stdout.decode().splitlines()
-    offered = {line.split("\t")[0] for line in lines}
-    assert offered == {"--help", *(f"--{name}" for name in report("env")["settings"])}
+def test_every_option_is_offered_from_its_first_letter():
+    flags = {"--help", *(f"--{name}" for name in report("env")["settings"])}
+    lists = (stoker("complete", "check", start).stdout for start in {flag[:3] for flag in flags})
+    assert {line.split("\t")[0] for line in b"".join(lists).decode().splitlines()} == flags
