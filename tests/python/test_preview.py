@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from PIL import Image
 
 CROP = "RandomResizedCrop((100, 120)), RandomHorizontalFlip()"
 NORMALISE = "ToTensor(), Normalize([0.5, 0.4, 0.3], [0.2, 0.25, 0.3])"
+IN_ORDER = ("--no-shuffle", "--batch-size", 2)
 GAP = 8  # around each sample
 
 
@@ -54,14 +56,14 @@ def test_every_view_of_every_sample_is_shown(folder):
 )
 def test_normalising_is_undone(folder, words):
     wanted = joined(run(folder, "--transform", CROP, "--layout", "nhwc"), "image")[0]
-    sheet = preview(folder, "--transform", f"{CROP}, {NORMALISE}", "--batch-size", 2, *words)
+    sheet = preview(folder, "--transform", f"{CROP}, {NORMALISE}", *IN_ORDER, *words)
     assert np.abs(first_tile(sheet) - wanted).max() <= ("bf16" in words)
 
 
 def test_unequal_gray_images_need_no_transform(folder):
     with Image.open(folder / "ant" / "0000.jpg") as image:
         wanted = np.atleast_3d(image.convert("L"))
-    tile = first_tile(preview(folder, "--color", "gray"), 80, 96)  # magnified twice
+    tile = first_tile(preview(folder, "--color", "gray", *IN_ORDER), 80, 96)  # magnified twice
     assert (tile[::2, ::2] == wanted).all()
 
 
@@ -119,3 +121,19 @@ def test_only_an_earlier_preview_is_replaced_unasked(folder, tmp_path):
 def test_rows_that_are_no_images_are_refused(tmp_path):
     np.save(tmp_path / "rows.npy", np.zeros((5, 7), np.float32))
     assert "not images" in stoker("preview", tmp_path / "rows.npy", status=2, cwd=tmp_path).stderr
+
+
+def test_it_shuffles_and_skips_unless_told_not_to(folder, tmp_path):
+    words = (shutil.copytree(folder, tmp_path / "set"), "--transform", CROP, "--batch-size", 6)
+    batch = run(*words, "--shuffle", "--layout", "nhwc")[0]
+    assert len(set(batch["label"])) > 1
+    next(words[0].glob(f"*/{batch['index'][0]:04}.jpg")).write_text("junk")
+    sheet = preview(*words)
+    assert [shows(sheet, image) for image in batch["image"]] == [False] + [True] * 5
+    stoker("preview", *words, "--on-error", "fail", status=1, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("count", "columns"), [(1, 1), (2, 2), (16, 4), (32, 8), (63, 9), (64, 8)])
+def test_the_grid_is_full_where_it_can_be(folder, count, columns):
+    words = ("--transform", "Resize((96, 96))", "--batch-size", count, "--epoch-size", count)
+    assert preview(folder, *words).shape[1] == GAP + columns * (96 + GAP)

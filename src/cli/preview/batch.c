@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/text.h"
+
 enum { SHOWN_LABELS = 4, LONGEST_TEXT = 120 };
 
 /* One row of a batch. */
@@ -156,8 +158,8 @@ static void describe_label(const Row *row, Buffer *caption) {
 static void describe_text(const Row *row, const char *name, Buffer *caption) {
     Part text = name ? part_of(row, name) : (Part){0};
     if (text.data && text.dtype == STOKER_U8)
-        buffer_format(caption, " %.*s", (int)MIN(text.shape[0], LONGEST_TEXT),
-                      (const char *)text.data);
+        buffer_format(caption, " %.*s",
+                      BYTES_ARG(text_prefix((Bytes){text.data, text.shape[0]}, LONGEST_TEXT)));
 }
 
 /* The index, the label, and any text that is emitted. */

@@ -11,7 +11,7 @@
 #include "codec/encode.h"
 #include "io/output_file.h"
 
-enum { MOST_SAMPLES = 256, PNG_HEADER_SIZE = 33 };
+enum { MOST_SAMPLES = 256, LARGEST_SHUFFLE_BUFFER = 32 << 20, PNG_HEADER_SIZE = 33 };
 
 /* A text chunk, with its checksum, that follows the PNG's header and marks a preview. */
 static const char MARK[] = "\0\0\0\x17tEXtSoftware\0stoker preview\xf3\xa0\xae\x6f";
@@ -42,7 +42,7 @@ static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buff
                     pipeline->settings->sources.items[0]);
     if (batch->rows == 0)
         return FAIL(error, ERROR_DATA,
-                    "every sample of the first batch is bad; stoker check lists them");
+                    "every sample of the first batch is bad; stoker check says what to do");
     uint32_t count = MIN(batch->rows, MOST_SAMPLES);
     if (count < batch->rows && !pipeline->settings->quiet)
         notice("showing the first %u of the batch's %u samples", count, batch->rows);
@@ -57,13 +57,28 @@ static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buff
     return ok;
 }
 
-static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error) {
-    Settings own = *settings;
+/* What isn't set is chosen for looking at a data set, not for training on it. */
+static Settings settings_for_looking(const Settings *given) {
+    Settings own = *given;
     own.prefetch = 0;
     own.prefetch_may_grow = false;
-    /* Images of different sizes can't be stacked, but they can be looked at. */
-    if (!settings->transform && !settings_given(settings, "batchify"))
+    /* Images of different sizes can't be stacked. */
+    if (!given->transform && !settings_given(given, "batchify"))
         own.batchify = BATCHIFY_LIST;
+    /* In stored order, the first batch is all of one class. */
+    if (!settings_given(given, "shuffle") && !given->resume && !given->batch_sampler) {
+        own.shuffle = true;
+        own.shuffle_buffer = MIN(given->shuffle_buffer, LARGEST_SHUFFLE_BUFFER);
+    }
+    if (!settings_given(given, "on-error"))
+        own.on_error = ON_ERROR_SKIP;
+    if (!settings_given(given, "max-errors"))
+        own.max_errors = -1;
+    return own;
+}
+
+static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error) {
+    Settings own = settings_for_looking(settings);
     Engine *engine;
     stoker_loader *loader = local_loader_open(&own, &engine, error);
     if (!loader)

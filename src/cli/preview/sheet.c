@@ -153,12 +153,28 @@ static Rect measure_cell(const PreviewSample *samples, size_t count) {
     return cell;
 }
 
+static int count_cells(int samples, int columns) {
+    return DIVIDE_UP(samples, columns) * columns;
+}
+
+/* Of the grids that are nearly square, the one with the fewest empty cells. */
+static int choose_columns(int count, int across, int down) {
+    int square = (int)MAX(MIN(lround(sqrt((double)count * down / across)), count), 1);
+    int reach = DIVIDE_UP(square, 4);
+    int best = square;
+    for (int columns = square + reach; columns >= MAX(square - reach, 2); columns--) {
+        if (count_cells(count, columns) < count_cells(count, best))
+            best = columns;
+    }
+    return best;
+}
+
 bool preview_draw_sheet(const PreviewSample *samples, size_t count, const SourceInfo *source,
                         Arena *arena, Image *sheet, Error *error) {
     Rect cell = measure_cell(samples, count);
     int across = cell.width + GAP;
     int down = cell.height + GAP;
-    int columns = (int)CLAMP(lround(sqrt((double)count * down / across)), 1, (long)count);
+    int columns = choose_columns((int)count, across, down);
     int rows = DIVIDE_UP((int)count, columns);
     *sheet = image_alloc(arena, columns * across + GAP, rows * down + GAP, 3);
     fill(sheet, (Rect){0, 0, sheet->width, sheet->height}, PAPER);
