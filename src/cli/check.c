@@ -23,6 +23,7 @@ typedef struct {
     Arena names;
     uint64_t samples, rotated;
     Listing bad, doubtful;
+    const char *advice_if_all_fail;
 } Check;
 
 static bool check_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
@@ -77,6 +78,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     Check *check = context;
     check->samples++;
     if (fault) {
+        check->advice_if_all_fail = sample_advice_if_all_fail(fault);
         list_sample(check, &check->bad, position, fault->message);
         return true;
     }
@@ -109,6 +111,9 @@ static bool give_verdict(const Check *check, Error *error) {
     if (check->rotated && settings->exif == SETTING_AUTO && !settings->quiet)
         notice("images with an EXIF rotation: %" PRIu64 "; --exif apply turns them upright",
                check->rotated);
+    if (check->bad.count == check->samples && check->samples > 1)
+        return FAIL(error, ERROR_DATA, "%" PRIu64 " of %" PRIu64 " samples are bad; %s",
+                    check->bad.count, check->samples, check->advice_if_all_fail);
     if (check->bad.count)
         return FAIL(error, ERROR_DATA,
                     "%" PRIu64 " of %" PRIu64 " samples %s bad; mend or remove what is listed, or "

@@ -1,5 +1,7 @@
 #include "engine/sample_read.h"
 
+#include <errno.h>
+
 static void start_both(SampleRead *read, Reader *reader) {
     reader_start(reader, &read->record, &read->location.record);
     reader_start(reader, &read->mask, &read->location.mask);
@@ -33,4 +35,11 @@ void sample_read_free(SampleRead *read) {
 bool sample_read_blame_mask(const SampleRead *read, Error *error) {
     const char *path = read->location.mask.path;
     return FAIL_IN(error, "its mask%s%s", path ? " " : "", path ? path : "");
+}
+
+const char *sample_advice_if_all_fail(const Error *fault) {
+    if (strstr(fault->message, strerror(ENOENT)))
+        return "the paths are probably wrong: --root says where they start, and --path builds them "
+               "from columns, as in '{id}.jpg'";
+    return "check the source, and any --path, --format or --mask";
 }

@@ -21,3 +21,6 @@ void sample_read_free(SampleRead *read);
 
 /* Names the mask in `error`, and returns false. */
 bool sample_read_blame_mask(const SampleRead *read, Error *error);
+
+/* The way out where every sample fails as this one did, so that skipping is none. */
+const char *sample_advice_if_all_fail(const Error *fault);

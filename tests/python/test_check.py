@@ -74,3 +74,14 @@ def test_missing_and_misfit_masks_are_bad(tmp_path):
 def test_arrays_pass(tmp_path, shape):
     np.save(tmp_path / "rows.npy", np.zeros(shape, np.uint8))
     assert report("check", tmp_path / "rows.npy")["samples"] == 5
+
+
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_where_every_sample_fails_the_advice_is_not_to_skip(tmp_path, command):
+    (tmp_path / "list.txt").write_text("".join(f"{i}.jpg 0\n" for i in range(9)))
+    for advice in ("--root says where they start", "check the source"):
+        message = stoker(command, tmp_path / "list.txt", status=1).stderr
+        assert advice in message
+        assert "--on-error" not in message
+        for i in range(9):
+            (tmp_path / f"{i}.jpg").write_text("junk")

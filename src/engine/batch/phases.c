@@ -1,6 +1,7 @@
 #include "engine/batch/phases.h"
 
 #include "engine/batch/assemble.h"
+#include "engine/sample_read.h"
 #include "engine/worker/gather.h"
 
 enum {
@@ -9,10 +10,22 @@ enum {
     SMALL_GATHER_BYTES = 64 * 1024,
 };
 
+/* In a tiny batch, that would say nothing about the rest. */
+static bool all_rows_are_faulty(const Slot *slot) {
+    enum { TELLING_ROWS = 8 };
+    uint32_t faulty = 0;
+    for (uint32_t row = 0; row < slot->header->batch.rows; row++)
+        faulty += slot->rows[row].outcome == ROW_FAULTY;
+    return faulty == slot->header->batch.rows && faulty >= TELLING_ROWS;
+}
+
 static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t row, Error *error) {
     const Error *fault = &slot->faults[row];
     if (fault->kind != ERROR_DATA)
         *error = *fault;
+    else if (settings->on_error == ON_ERROR_FAIL && all_rows_are_faulty(slot))
+        error_set(error, ERROR_DATA, "%s; the rest of its batch is bad too; %s", fault->message,
+                  sample_advice_if_all_fail(fault));
     else if (settings->on_error == ON_ERROR_FAIL)
         error_set(error, ERROR_DATA, "%s (--on-error skip passes over bad samples)",
                   fault->message);
