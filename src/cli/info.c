@@ -15,12 +15,20 @@ static void print_names(const char *const *names, size_t count) {
     buffer_free(&text);
 }
 
-static void print_source(const SourceInfo *source) {
-    printf("format    %s\n", source->format);
+static void print_samples(const Settings *settings, const SourceInfo *source, int64_t epoch_size) {
     if (source->is_stream)
-        printf("samples   unknown: it is a stream\n");
+        printf("samples   unknown: it is a stream");
     else
-        printf("samples   %" PRIu64 "\n", source->count);
+        printf("samples   %" PRIu64, source->count);
+    if (settings->sampler || settings->batch_sampler || settings->epoch_size != SETTING_AUTO)
+        printf("%s %" PRId64 " an epoch", source->is_stream ? ";" : " in the source,", epoch_size);
+    printf("\n");
+}
+
+static void print_source(const Pipeline *pipeline, const Feed *feed) {
+    const SourceInfo *source = source_info(pipeline->source);
+    printf("format    %s\n", source->format);
+    print_samples(pipeline->settings, source, feed_epoch_size(feed));
     if (source->class_count) {
         printf("classes   %zu%s", source->class_count, source->class_names ? ": " : "");
         print_names(source->class_names, source->class_names ? source->class_count : 0);
@@ -56,7 +64,7 @@ static void print_report(const Pipeline *pipeline, const BatchLayout *layout, co
         buffer_free(&json);
         return;
     }
-    print_source(source_info(pipeline->source));
+    print_source(pipeline, feed);
     if (feed_epoch_batches(feed, 0) >= 0)
         printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
     print_fields(pipeline, layout);

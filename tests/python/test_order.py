@@ -246,3 +246,18 @@ def test_ranks_share_a_stream_as_they_would_a_folder(folder, tmp_path):
     rolling = ("--batch-size", 1, "--last-batch", "rollover", "--epochs", 3)
     assert keys(stream, 2, *rolling) == keys(folder, 2, *rolling)
     assert resumed(stream) == resumed(folder)
+
+
+def test_a_file_given_as_the_state_gets_the_at_sign_suggested(folder, tmp_path):
+    (tmp_path / "state").touch()
+    result = stoker("run", folder, "--resume", "state", status=2, cwd=tmp_path)
+    assert "write @state" in result.stderr
+
+
+def test_info_shows_an_epochs_samples_beside_the_sources(folder):
+    def samples(*words):
+        return stoker("info", folder, *words).stdout.decode().splitlines()[1]
+
+    assert samples() == "samples   23"
+    assert samples("--epoch-size", 100) == "samples   23 in the source, 100 an epoch"
+    assert samples("--sampler", "balanced") == "samples   23 in the source, 23 an epoch"

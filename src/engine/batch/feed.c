@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -101,9 +102,18 @@ static bool resume_from_text(Feed *feed, Bytes text, Error *error) {
     return ok;
 }
 
+static bool blame_resume_argument(const char *argument, Error *error) {
+    if (access(argument, F_OK) == 0)
+        return FAIL(error, ERROR_USAGE,
+                    "--resume: '%s' is a file, not a state; to read the state from it, write @%s",
+                    argument, argument);
+    return FAIL_IN(error, "--resume");
+}
+
 static bool resume(Feed *feed, const char *argument, Error *error) {
     if (argument[0] != '@')
-        return resume_from_text(feed, bytes_of_text(argument), error) || FAIL_IN(error, "--resume");
+        return resume_from_text(feed, bytes_of_text(argument), error) ||
+               blame_resume_argument(argument, error);
     Buffer file = {0};
     bool ok = text_read_file(argument + 1, &file, error) &&
               resume_from_text(feed, buffer_bytes(&file), error);
