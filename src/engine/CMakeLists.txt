@@ -1,1 +1,1 @@
-stoker_layer(engine stoker_sampler stoker_transform stoker_ring stoker_core)
+stoker_layer(engine stoker_sampler stoker_transform stoker_ring stoker_core rt)

@@ -5,6 +5,7 @@
 #include <liburing.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -32,7 +33,8 @@ struct Reader {
     double timeout;
 };
 
-/* Kernels before 5.6 make a ring but lack the operations, and the probe. */
+/* Kernels before 5.6 make a ring but lack the operations, and the probe. A sandbox may refuse only
+ * io_uring_enter, which liburing before 2.3 has no function for. */
 static int open_ring(struct io_uring *ring) {
     int result = io_uring_queue_init(MOST_READS, ring, 0);
     if (result < 0)
@@ -40,7 +42,7 @@ static int open_ring(struct io_uring *ring) {
     struct io_uring_probe *probe = io_uring_get_probe_ring(ring);
     bool usable = probe && io_uring_opcode_supported(probe, IORING_OP_READ) &&
                   io_uring_opcode_supported(probe, IORING_OP_OPENAT) &&
-                  io_uring_enter(ring->ring_fd, 0, 0, 0, NULL) == 0;
+                  syscall(SYS_io_uring_enter, ring->ring_fd, 0, 0, 0, NULL, 0) == 0;
     io_uring_free_probe(probe);
     if (!usable)
         io_uring_queue_exit(ring);

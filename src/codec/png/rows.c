@@ -9,8 +9,12 @@ static inline Lanes load_pixel(const uint8_t *at) {
     typedef uint8_t Wide __attribute__((vector_size(16)));
     typedef uint32_t Words __attribute__((vector_size(16)));
     Wide bytes = (Wide)(Words){load_le32(at)};
-    return (Lanes)__builtin_shufflevector(bytes, (Wide){0}, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5,
-                                          21, 6, 22, 7, 23);
+#define WITH_ZEROS 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23
+#if __has_builtin(__builtin_shufflevector)
+    return (Lanes)__builtin_shufflevector(bytes, (Wide){0}, WITH_ZEROS);
+#else /* GCC before 12 */
+    return (Lanes)__builtin_shuffle(bytes, (Wide){0}, (Wide){WITH_ZEROS});
+#endif
 }
 
 static inline Lanes magnitude(Lanes x) {
