@@ -159,7 +159,8 @@ static int count_cells(int samples, int columns) {
 
 /* Of the grids that are nearly square, the one with the fewest empty cells. */
 static int choose_columns(int count, int across, int down) {
-    int square = (int)MAX(MIN(lround(sqrt((double)count * down / across)), count), 1);
+    int square = (int)lround(sqrt((double)count * down / across));
+    square = MAX(MIN(square, count), 1);
     int reach = DIVIDE_UP(square, 4);
     int best = square;
     for (int columns = square + reach; columns >= MAX(square - reach, 2); columns--) {
