@@ -24,13 +24,19 @@ static bool same(const char *known, const char *name) {
     return known && strcmp(known, name) == 0;
 }
 
+static bool is_standing(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(STANDING_NAMES); i++) {
+        if (same(STANDING_NAMES[i], name))
+            return true;
+    }
+    return false;
+}
+
 static bool is_taken(const Emit *emit, const char *name) {
-    bool taken = same(emit->key, name) || same(emit->crop, name) || same(emit->size, name) ||
-                 same(emit->bytes, name);
+    bool taken = is_standing(name) || same(emit->key, name) || same(emit->crop, name) ||
+                 same(emit->size, name) || same(emit->bytes, name);
     for (int i = 0; i < emit->field_count; i++)
         taken |= same(emit->fields[i].name, name);
-    for (size_t i = 0; i < COUNT_OF(STANDING_NAMES); i++)
-        taken |= same(STANDING_NAMES[i], name);
     return taken;
 }
 
@@ -38,6 +44,11 @@ static bool add_field(Emit *emit, const char *name, const char *column, Error *e
     if (!*name || !*column)
         return FAIL(error, ERROR_USAGE, "--emit: '%s=%s' lacks a side; write NEW=FIELD", name,
                     column);
+    if (same(name, column) && is_standing(name))
+        return FAIL(error, ERROR_USAGE,
+                    "--emit: the name '%s' is in use, by a field that comes unasked; for a column "
+                    "of that name, write NEW=%s",
+                    name, column);
     if (is_taken(emit, name) || strlen(name) > LONGEST_NAME)
         return FAIL(error, ERROR_USAGE, "--emit: the name '%s' is %s; choose another with NEW=%s",
                     name, strlen(name) > LONGEST_NAME ? "too long" : "in use", column);

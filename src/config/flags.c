@@ -1,8 +1,10 @@
 /* The command line: sources, --name VALUE, --name=VALUE and --[no-]switch. */
 #include <ctype.h>
+#include <unistd.h>
 
 #include "config/assignment.h"
 #include "config/guess.h"
+#include "config/value.h"
 
 static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *error) {
     if (name.size > 1 && word[1] != '-' && isdigit(name.data[1])) /* -j8 */
@@ -47,8 +49,27 @@ static bool read_flag(int count, char *const *words, int *at, Arena *arena, Assi
     return true;
 }
 
+/* A word that names no file may be a flag gone wrong. `before` is the option that it follows. */
+static bool check_source(const char *word, const Option *before, Error *error) {
+    const Option *keyword = option_find((Bytes){(const uint8_t *)word, strcspn(word, "=")});
+    if (access(word, F_OK) == 0)
+        return true;
+    if (before && before->type == OPTION_SWITCH && is_switch_value(word))
+        return FAIL(error, ERROR_USAGE,
+                    "'%s' is no file, and a switch takes no value; write --%s or --no-%s", word,
+                    before->name, before->name);
+    if (keyword && strchr(word, '=') && !strchr(word, '/'))
+        return FAIL(error, ERROR_USAGE, "%s is no file; did you mean --%s%s?", word, keyword->name,
+                    strchr(word, '='));
+    if (strstr(word, "\u2013") == word || strstr(word, "\u2014") == word)
+        return FAIL(error, ERROR_USAGE, "%s starts with a long dash; an option starts with --",
+                    word);
+    return true;
+}
+
 bool read_flags(int count, char *const *words, Arena *arena, Buffer *assignments, Error *error) {
     bool only_sources = false;
+    const Option *before = NULL;
     for (int at = 0; at < count; at++) {
         const char *word = words[at];
         Assignment flag = {option_find(bytes_of_text("source")), word, "the command line"};
@@ -58,9 +79,11 @@ bool read_flags(int count, char *const *words, Arena *arena, Buffer *assignments
             only_sources = true;
             continue;
         }
-        if (!only_sources && word[0] == '-' && word[1] &&
-            !read_flag(count, words, &at, arena, &flag, error))
+        bool is_flag = word[0] == '-' && word[1];
+        if (!only_sources && !(is_flag ? read_flag(count, words, &at, arena, &flag, error)
+                                       : check_source(word, before, error)))
             return false;
+        before = flag.option;
         flag.value = arena_text(arena, bytes_of_text(flag.value));
         buffer_append(assignments, &flag, sizeof flag);
     }

@@ -39,9 +39,12 @@ const char *preset_path(const char *name, Arena *arena, Error *error) {
     }
     if (names.count == 0)
         error_set(error, ERROR_USAGE, "no presets are installed in %s", presets_folder(arena));
+    else if (strpbrk(name, "./"))
+        error_set(error, ERROR_USAGE, "no preset is named '%s'; --config reads a file of your own",
+                  name);
     else if (suggestion.nearest)
-        error_set(error, ERROR_USAGE, "no preset is named '%s'; did you mean %s?", name,
-                  suggestion.nearest);
+        error_set(error, ERROR_USAGE, "no preset is named '%s'; did you mean %s? There are %s",
+                  name, suggestion.nearest, all);
     else
         error_set(error, ERROR_USAGE, "no preset is named '%s'; there are %s", name, all);
     return NULL;

@@ -96,9 +96,17 @@ static bool parse_real(const Option *option, const char *text, double *value, Er
     return check_range(option, *value, text, error);
 }
 
+static bool means_on(const char *text) {
+    return place_among("1|true|yes|on", text) >= 0;
+}
+
+bool is_switch_value(const char *text) {
+    return means_on(text) || place_among("0|false|no|off", text) >= 0;
+}
+
 static bool parse_switch(const char *text, bool *value, Error *error) {
-    *value = place_among("1|true|yes|on", text) >= 0;
-    return *value || place_among("0|false|no|off", text) >= 0 ||
+    *value = means_on(text);
+    return is_switch_value(text) ||
            FAIL(error, ERROR_USAGE, "'%s' is neither on nor off; give 1 or 0", text);
 }
 

@@ -8,3 +8,6 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
 
 /* The value in force, as a user would write it. */
 const char *option_show(const Option *option, const Settings *settings, Arena *arena);
+
+/* Whether it is one of the words for on or off. */
+bool is_switch_value(const char *text);

@@ -89,6 +89,11 @@ def test_config_files_as_people_save_them(tmp_path, encoding):
         ("run . --num_workers 3", {}, "did you mean --workers?"),
         ("run . --drop-last", {}, "did you mean --last-batch discard?"),
         ("run . --val_split=0.2", {}, "did you mean --sampler split:0-80?"),
+        ("run . --shuffle False", {}, "write --shuffle or --no-shuffle"),
+        ("run . batch_size=32", {}, "did you mean --batch-size=32?"),
+        ("run . \u2014seed 3", {}, "starts with a long dash"),
+        ("run . --emit label", {}, "a field that comes unasked"),
+        ("run . --preset my.env", {}, "--config reads a file of your own"),
         ("run . --limit 9", {}, "did you mean --epoch-size N?"),
     ],
 )
@@ -130,3 +135,9 @@ def test_an_unknown_variable_warns():
 
 def test_other_programs_variables_are_left_alone():
     assert stoker("env", env={"OUTPUT": "/opt/MXNET_1", "MXNET_HOME": "/opt"}).stderr == ""
+
+
+@pytest.mark.parametrize("name", ["0", "seed=1"])
+def test_a_source_may_look_like_a_mistake(name, tmp_path):
+    (tmp_path / name).mkdir()
+    assert setting("source", "--shuffle", name, cwd=tmp_path)[0] == name
