@@ -128,6 +128,7 @@ static bool give_verdict(const Check *check, Error *error) {
 bool command_check(const Settings *settings, Error *error) {
     Pipeline pipeline;
     Check check = {.pipeline = &pipeline};
+    tell_that_all_are_read(settings, "check");
     bool ok = pipeline_open(&pipeline, settings, false, error) &&
               sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, &check},
                                   &check.progress, error) &&

@@ -39,3 +39,11 @@ bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *pro
     notice("skipped %s", fault->message);
     return true;
 }
+
+void tell_that_all_are_read(const Settings *settings, const char *command) {
+    static const char *const CHOOSERS[] = {"sampler", "batch-sampler", "epoch-size"};
+    for (size_t i = 0; i < COUNT_OF(CHOOSERS); i++) {
+        if (settings_given(settings, CHOOSERS[i]))
+            notice("%s reads every sample, whatever --%s says", command, CHOOSERS[i]);
+    }
+}

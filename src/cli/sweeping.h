@@ -10,3 +10,6 @@ bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progre
 /* Names the bad sample and adds it to `skipped`, or fails as --on-error and --max-errors say. */
 bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,
                      uint64_t *skipped, Error *error);
+
+/* For a command that reads every sample: says so, where the settings choose among them. */
+void tell_that_all_are_read(const Settings *settings, const char *command);

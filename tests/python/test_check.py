@@ -85,3 +85,9 @@ def test_where_every_sample_fails_the_advice_is_not_to_skip(tmp_path, command):
         assert "--on-error" not in message
         for i in range(9):
             (tmp_path / f"{i}.jpg").write_text("junk")
+
+
+@pytest.mark.parametrize("command", ["check", "stats"])
+def test_a_sampler_is_not_ignored_in_silence(folder, command):
+    message = stoker(command, folder, "--sampler", "split:0-80").stderr
+    assert f"{command} reads every sample, whatever --sampler says" in message

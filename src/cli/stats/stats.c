@@ -94,6 +94,7 @@ bool command_stats(const Settings *settings, Error *error) {
     interleaved.layout = LAYOUT_NHWC;
     Pipeline pipeline;
     Stats stats = {.pipeline = &pipeline};
+    tell_that_all_are_read(settings, "stats");
     bool ok = pipeline_open(&pipeline, &interleaved, true, error) && survey_source(&stats, error);
     if (ok)
         survey_print(&stats.survey, settings->json);
