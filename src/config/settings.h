@@ -11,7 +11,7 @@
 enum { SETTING_AUTO = -1 };
 
 typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
-typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT } LabelType;
+typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
 typedef enum { COLOR_RGB, COLOR_GRAY } Color;
 typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with a notice */
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;

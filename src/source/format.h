@@ -45,4 +45,5 @@ typedef struct {
     Bytes (*key_of)(const Part *part, uint64_t row, Arena *arena);
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
+    void (*list_passed_over)(const Part *part, Buffer *paths);
 } SourceFormat;

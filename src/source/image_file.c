@@ -6,22 +6,38 @@ bool path_is_hidden(Bytes name) {
     return bytes_start_with(name, ".", 1) || bytes_are(name, "__MACOSX");
 }
 
+static const struct {
+    const char *extension;
+    ImageName kind;
+} EXTENSIONS[] = {
+    {".jpg", USUAL_IMAGE_NAME},  {".jpeg", USUAL_IMAGE_NAME}, {".png", USUAL_IMAGE_NAME},
+    {".webp", USUAL_IMAGE_NAME}, {".bmp", USUAL_IMAGE_NAME},  {".tif", USUAL_IMAGE_NAME},
+    {".tiff", USUAL_IMAGE_NAME}, {".ppm", USUAL_IMAGE_NAME},  {".pgm", USUAL_IMAGE_NAME},
+    {".gif", RARE_IMAGE_NAME},   {".pbm", RARE_IMAGE_NAME},   {".pnm", RARE_IMAGE_NAME},
+    {".jfif", RARE_IMAGE_NAME},  {".jpe", RARE_IMAGE_NAME},   {".mpo", RARE_IMAGE_NAME},
+};
+
+const char *image_extension(size_t number) {
+    return number < COUNT_OF(EXTENSIONS) ? EXTENSIONS[number].extension : NULL;
+}
+
 ImageName path_image_name(Bytes path) {
-    static const struct {
-        const char *extension;
-        ImageName kind;
-    } EXTENSIONS[] = {
-        {".jpg", USUAL_IMAGE_NAME},  {".jpeg", USUAL_IMAGE_NAME}, {".png", USUAL_IMAGE_NAME},
-        {".webp", USUAL_IMAGE_NAME}, {".bmp", USUAL_IMAGE_NAME},  {".tif", USUAL_IMAGE_NAME},
-        {".tiff", USUAL_IMAGE_NAME}, {".ppm", USUAL_IMAGE_NAME},  {".pgm", USUAL_IMAGE_NAME},
-        {".gif", RARE_IMAGE_NAME},   {".pbm", RARE_IMAGE_NAME},   {".pnm", RARE_IMAGE_NAME},
-        {".jfif", RARE_IMAGE_NAME},  {".jpe", RARE_IMAGE_NAME},   {".mpo", RARE_IMAGE_NAME},
-    };
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
         if (text_ends_with(path, EXTENSIONS[i].extension))
             return EXTENSIONS[i].kind;
     }
     return NOT_AN_IMAGE_NAME;
+}
+
+bool path_names_unread_image(Bytes path) {
+    static const char *const UNREAD[] = {
+        ".heic", ".heif", ".avif", ".jxl", ".jp2", ".j2k", ".dng", ".cr2", ".cr3", ".nef", ".arw",
+        ".orf",  ".raf",  ".rw2",  ".psd", ".exr", ".hdr", ".tga", ".qoi", ".ico", ".svg", ".dcm"};
+    for (size_t i = 0; i < COUNT_OF(UNREAD); i++) {
+        if (text_ends_with(path, UNREAD[i]))
+            return true;
+    }
+    return false;
 }
 
 bool image_has_signature(Bytes head) {

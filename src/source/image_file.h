@@ -19,6 +19,12 @@ static inline bool path_names_image(Bytes path) {
     return path_image_name(path) != NOT_AN_IMAGE_NAME;
 }
 
+/* By the extension too: HEIC, AVIF, camera raw and others that no codec reads. */
+bool path_names_unread_image(Bytes path);
+
+/* The extensions of the images that are read, with their dots; NULL past the last. */
+const char *image_extension(size_t number);
+
 /* Whether `head` starts as a JPEG, PNG, GIF or WebP file does. Other kinds have signatures too
  * short to go by. */
 bool image_has_signature(Bytes head);

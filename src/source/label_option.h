@@ -4,8 +4,13 @@
 #include "config/settings.h"
 
 #define NO_LABEL "none"
+/* Where no column has this name, the class is the folder that holds the image. */
+#define FOLDER_LABEL "folder"
 
 bool labels_are_off(const Settings *settings);
+bool labels_are_folders(const Settings *settings);
+/* The name of the folder that holds the file `path`; empty if the path doesn't show it. */
+Bytes label_of_folder(Bytes path);
 
 /* The columns in `label`; empty where it is NULL or NO_LABEL. */
 Bytes label_columns(const char *label);

@@ -11,9 +11,10 @@
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {
     if (info->label_kind == LABEL_VECTOR)
         return arena_format(arena, "%d labels a sample", info->label_width);
-    return info->label_kind == LABEL_NONE ? "no labels"
-           : info->class_names            ? "named classes"
-                                          : "one number a sample";
+    return info->label_kind == LABEL_NONE   ? "no labels"
+           : info->label_kind == LABEL_TAGS ? "tags"
+           : info->class_names              ? "named classes"
+                                            : "one number a sample";
 }
 
 static bool is_one_number(const SourceInfo *info) {
@@ -176,12 +177,41 @@ static uint64_t hash_renumbering(PartList parts, uint64_t hash) {
     return hash;
 }
 
+/* Without --label-type tags, a class file only names a vector's elements, and moves none. */
+static bool are_sets_of_classes(PartList parts, const Settings *settings) {
+    bool wants_tags = settings->label_type == LABEL_TYPE_TAGS;
+    for (size_t i = 0; i < parts.count; i++) {
+        const SourceInfo *own = &parts.items[i].part.info;
+        bool fits =
+            own->label_kind == LABEL_VECTOR
+                ? own->class_names && (wants_tags || !settings->classes)
+                : wants_tags && (own->label_kind == LABEL_TAGS || own->label_kind == LABEL_CLASS);
+        if (!fits)
+            return false;
+    }
+    return !labels_are_off(settings);
+}
+
+static bool make_multi_hot(PartList parts, SourceInfo *info, Error *error) {
+    if (info->class_count == 0)
+        return FAIL(error, ERROR_DATA, "%s: shows no tags to count; list them in --classes",
+                    part_path(parts.items));
+    if (info->class_count > LIMIT_EXPANDED_NAMES)
+        return FAIL(error, ERROR_DATA, "%s: has %zu classes, and tags allow %d; number them from 0",
+                    part_path(parts.items), info->class_count, LIMIT_EXPANDED_NAMES);
+    info->label_kind = LABEL_VECTOR;
+    info->label_width = (int)info->class_count;
+    return true;
+}
+
 bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
                  Error *error) {
-    if (!labels_are_off(settings) && !join_kinds(parts, arena, info, error))
+    info->is_multi_hot = are_sets_of_classes(parts, settings);
+    if (!info->is_multi_hot && !labels_are_off(settings) && !join_kinds(parts, arena, info, error))
         return false;
-    if (info->label_kind == LABEL_CLASS || info->has_boxes) {
-        if (!join_classes(parts, settings, arena, info, error))
+    if (info->label_kind == LABEL_CLASS || info->has_boxes || info->is_multi_hot) {
+        if (!join_classes(parts, settings, arena, info, error) ||
+            (info->is_multi_hot && !make_multi_hot(parts, info, error)))
             return false;
     } else if (settings->classes) {
         /* The names are then those of the columns of labels, or of the values in masks. */
@@ -206,12 +236,35 @@ static bool apply_class(const OpenPart *part, const Settings *settings, const So
     return true;
 }
 
+static bool apply_multi_hot(const OpenPart *part, const SourceInfo *info, Arena *arena,
+                            Sample *sample, Error *error) {
+    const SourceInfo *own = &part->part.info;
+    float *hot = arena_calloc(arena, info->class_count, sizeof *hot);
+    for (int i = 0; own->label_kind == LABEL_VECTOR && i < own->label_width; i++) {
+        if (!part->classes || class_name(part, i))
+            hot[labels_renumber(part, i)] = sample->labels[i];
+    }
+    bool is_single = own->label_kind == LABEL_CLASS;
+    for (size_t i = 0; i < (is_single ? 1 : sample->tag_count); i++) {
+        int64_t tag = labels_renumber(part, is_single ? sample->label : sample->tags[i]);
+        if (tag >= (int64_t)info->class_count)
+            return FAIL(error, ERROR_DATA, "has the class %" PRId64 ", but the tags are 0 to %zu",
+                        tag, info->class_count - 1);
+        if (tag >= 0)
+            hot[tag] = 1;
+    }
+    sample->labels = hot;
+    return true;
+}
+
 bool labels_apply(const OpenPart *part, const Settings *settings, const SourceInfo *info,
                   Arena *arena, Sample *sample, Error *error) {
     for (size_t i = 0; i < sample->box_count; i++) {
         if (!apply_class(part, settings, info, &sample->boxes[i].label, error))
             return false;
     }
+    if (info->is_multi_hot)
+        return apply_multi_hot(part, info, arena, sample, error);
     if (part->part.info.label_kind != LABEL_CLASS)
         return true;
     if (!apply_class(part, settings, info, &sample->label, error))

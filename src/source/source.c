@@ -136,6 +136,14 @@ const char *source_index_path(const Source *source) {
     return index_store_path(source->indexes);
 }
 
+void source_list_passed_over(const Source *source, Buffer *paths) {
+    for (size_t i = 0; i < source->parts.count; i++) {
+        const OpenPart *part = &source->parts.items[i];
+        if (part->format->list_passed_over)
+            part->format->list_passed_over(&part->part, paths);
+    }
+}
+
 static const OpenPart *part_of(const Source *source, uint64_t index) {
     const OpenPart *part = source->parts.items;
     for (size_t count = source->parts.count; count > 1; count -= count / 2) {

@@ -14,6 +14,7 @@ typedef enum {
     LABEL_CLASS,  /* I64 [N] */
     LABEL_REAL,   /* F32 [N] */
     LABEL_VECTOR, /* F32 [N, label_width] */
+    LABEL_TAGS,   /* a set of classes; only in a part, for its source has LABEL_VECTOR */
 } LabelKind;
 
 typedef enum {
@@ -31,6 +32,7 @@ typedef struct {
     int label_width;
     size_t class_count;             /* the largest class + 1; 0 when unknown */
     const char *const *class_names; /* NULL when classes are bare numbers */
+    bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes, has_masks;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
     size_t column_count;          /* what --emit can name */
@@ -56,6 +58,8 @@ typedef struct {
     int64_t label;              /* LABEL_CLASS */
     const float *labels;        /* LABEL_REAL and LABEL_VECTOR */
     Bytes fields[LIMIT_FIELDS]; /* as text, in the order of Settings.emit.fields */
+    const int64_t *tags;        /* LABEL_TAGS */
+    size_t tag_count;
     Box *boxes;
     size_t box_count;
     bool boxes_are_fractions; /* of the image's sides, not pixels */
@@ -82,6 +86,9 @@ Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena);
 /* Every sample's class (LABEL_CLASS only), or number in a column, into `count` elements. */
 bool source_read_classes(const Source *source, int64_t *classes, Error *error);
 bool source_read_numbers(const Source *source, const char *column, double *numbers, Error *error);
+
+/* Appends the path of each file that a folder's scan left out, with its NUL. */
+void source_list_passed_over(const Source *source, Buffer *paths);
 
 /* The file that holds, or would hold, this source's index; NULL if there is no place for one. Other
  * indexes of the source add a suffix to it. */

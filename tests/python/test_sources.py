@@ -29,6 +29,13 @@ def test_splits_that_are_read_as_classes_get_a_notice(tmp_path):
     assert stoker("info", tmp_path, "--label", "none").stderr == ""
 
 
+def test_a_list_beside_a_folder_of_images_is_pointed_to(tmp_path):
+    write_class_folders(tmp_path, 1, size=(8, 8), classes=("pictures",))
+    for name in ("sample_submission.csv", "train.csv"):
+        (tmp_path / name).write_text("id,label\n0000,ant\n")
+    assert "the file of its labels, such as ./train.csv" in stoker("info", ".", cwd=tmp_path).stderr
+
+
 def test_a_column_with_a_built_in_name_goes_by_its_number(tmp_path):
     write_class_folders(tmp_path, 1, size=(8, 8), classes=("a",))
     (tmp_path / "fields.csv").write_text("image,crop\na/0000.jpg,wheat\n")
@@ -103,6 +110,31 @@ def test_a_report_of_bare_numbers_gives_their_count(tmp_path):
     (tmp_path / "info.json").write_text(json.dumps(report("info", tmp_path / "train.txt")))
     found = report("info", tmp_path / "val.txt", "--classes", tmp_path / "info.json")
     assert (found["class_count"], found["classes"]) == (7, None)
+
+
+def test_tags_are_multi_hot_in_every_command(tmp_path):
+    write_class_folders(tmp_path, 3, size=(8, 8), classes=("a",))
+    listing = tmp_path / "tags.csv"
+    listing.write_text("image,tags\na/0000.jpg,sea lion|wet\na/0001.jpg,\na/0002.jpg,dry|wet\n")
+    tags = (listing, "--label-type", "tags")
+    hot = [[0, 1, 1], [0, 0, 0], [1, 0, 1]]
+    assert run(*tags)[0]["label"].tolist() == hot
+    counts = {entry["name"]: entry["count"] for entry in report("stats", *tags)["classes"]}
+    assert counts == {"dry": 1, "sea lion": 1, "wet": 2}
+    for packed in (tmp_path / "packed.rec", tmp_path / "packed.tar"):
+        stoker("pack", *tags, "--output", packed)
+        assert run(packed)[0]["label"].tolist() == hot
+        assert report("info", packed)["classes"] == ["dry", "sea lion", "wet"]
+    mixed = run(*tags, "--transform", "ToTensor(), MixUp()")[0]["label"]
+    share = mixed[0, 1]
+    assert 0 < share < 1
+    expected = share * np.array(hot) + (1 - share) * np.roll(hot, 1, axis=0)
+    np.testing.assert_allclose(mixed, expected, atol=1e-6)
+
+
+def test_columns_of_zeros_and_ones_are_advised_together(tmp_path):
+    (tmp_path / "hot.csv").write_text("image,age,dry,wet\na.jpg,7,0,1\nb.jpg,1,1,1\n")
+    assert "--label 'dry,wet'" in stoker("info", tmp_path / "hot.csv").stderr
 
 
 def test_real_lists_open_whole(shared_data):

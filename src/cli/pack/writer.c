@@ -10,7 +10,7 @@ void pack_append_notes(const PackContents *contents, const char *label, const ch
     bool has_labels = source->label_kind != LABEL_NONE || source->has_boxes;
     buffer_format(out, PACK_NOTES_START "%d,%s\"label\":\"%s\",\"classes\":[", PACK_NOTES_VERSION,
                   more, has_labels ? label : NO_LABEL);
-    if (source->class_names)
+    if (source->class_names && (source->label_kind != LABEL_VECTOR || source->is_multi_hot))
         json_append_strings(out, source->class_names, source->class_count, ",");
     buffer_format(out, "],\"columns\":[");
     for (int i = 0; i < contents->emit->field_count; i++) {

@@ -143,15 +143,17 @@ static void describe_label(const Row *row, Buffer *caption) {
                       preview_class_name(source, (int64_t)element(&label, 0), row->arena));
         return;
     }
-    bool is_mixed = source->label_kind == LABEL_CLASS; /* a weight for each class */
+    bool has_weights = source->label_kind == LABEL_CLASS || source->is_multi_hot; /* a class each */
     for (int64_t i = 0, shown = 0; i < label.shape[0] && shown < SHOWN_LABELS; i++) {
         double value = element(&label, i);
-        if (!is_mixed)
+        if (!has_weights)
             buffer_format(caption, " %g", value);
+        else if (value == 1 && source->is_multi_hot)
+            buffer_format(caption, " %s", preview_class_name(source, i, row->arena));
         else if (value > 0)
             buffer_format(caption, " %.0f%% %s", 100 * value,
                           preview_class_name(source, i, row->arena));
-        shown += !is_mixed || value > 0;
+        shown += !has_weights || value > 0;
     }
 }
 

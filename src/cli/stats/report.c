@@ -159,7 +159,9 @@ static void append_class_line(Buffer *out, const Survey *survey, ClassCount entr
 static void append_class_lines(Buffer *out, const Survey *survey, const ClassCount *classes,
                                size_t count) {
     buffer_format(out, "classes  %zu%s%s\n", count,
-                  survey->source->label_kind == LABEL_CLASS ? "" : " (of boxes)",
+                  survey->source->label_kind == LABEL_CLASS ? ""
+                  : survey->source->is_multi_hot            ? " (of tags)"
+                                                            : " (of boxes)",
                   count > MOST_CLASS_LINES ? "; the rarest and commonest (--json lists all):" : "");
     ClassCount rarest = classes[0], commonest = classes[0];
     for (size_t i = 0; i < count; i++) {

@@ -45,6 +45,10 @@ static bool measure_sample(void *context, const SweepItem *item, Buffer *result,
     else
         for (size_t i = 0; i < sample->box_count; i++)
             buffer_append(result, &sample->boxes[i].label, sizeof(int64_t));
+    for (int64_t tag = 0; source->is_multi_hot && tag < source->label_width; tag++) {
+        if (sample->labels[tag] > 0)
+            buffer_append(result, &tag, sizeof tag);
+    }
     return true;
 }
 

@@ -8,11 +8,30 @@
 #include "source/classes/entries.h"
 #include "source/text_file.h"
 
+/* U+0300 to U+036F. */
+static bool has_combining_accent(const char *name) {
+    return strpbrk(name, "\xcc\xcd") != NULL;
+}
+
+static bool is_ascii(const char *name) {
+    while (*name && (uint8_t)*name < 0x80)
+        name++;
+    return !*name;
+}
+
 static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const char *name) {
     Suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < map->count; i++) {
-        if (!is_wanted(file, bytes_of_text(map->names[i])) && *map->names[i])
-            suggestion_offer(&suggestion, map->names[i]);
+        const char *unused = map->names[i];
+        if (!*unused || is_wanted(file, bytes_of_text(unused)))
+            continue;
+        if (!is_ascii(name) && !is_ascii(unused) &&
+            has_combining_accent(name) != has_combining_accent(unused))
+            return FAIL(file->error, ERROR_DATA,
+                        "%s: lacks the source's class '%s'. The two store accents in different "
+                        "Unicode forms (NFC and NFD), which look alike; convert one",
+                        file->path, name);
+        suggestion_offer(&suggestion, unused);
     }
     return FAIL(
         file->error, ERROR_DATA, "%s: lacks the source's class '%s'; add it%s", file->path, name,
@@ -78,12 +97,13 @@ static const char *quote_option(const char *flag, const char *value, Arena *aren
 }
 
 static bool advise_report(const ClassFile *file, const Settings *settings) {
-    return FAIL(file->error, file->error->kind,
-                "%s. If it is a list of samples, run `stoker info '%s'%s%s --json > classes.json`, "
-                "and give --classes classes.json",
-                file->error->message, file->path,
-                quote_option("--path", settings->path, file->arena),
-                quote_option("--label", settings->label, file->arena));
+    return FAIL(
+        file->error, file->error->kind,
+        "%s. If it is a list of samples, run `stoker info '%s'%s%s%s --json > classes.json`, "
+        "and give --classes classes.json",
+        file->error->message, file->path, quote_option("--path", settings->path, file->arena),
+        quote_option("--label", settings->label, file->arena),
+        settings->label_type == LABEL_TYPE_TAGS ? " --label-type tags" : "");
 }
 
 /* The entries may borrow from `text`. */

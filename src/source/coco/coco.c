@@ -8,6 +8,7 @@
 #include "io/path.h"
 #include "source/coco/coco_file.h"
 #include "source/formats.h"
+#include "source/list/path_advice.h"
 #include "source/list/sample_table.h"
 #include "source/text_file.h"
 
@@ -235,7 +236,7 @@ static bool open_coco(const PartRequest *request, Part *part, Error *error) {
     if (!table_open(request, COCO_FORMAT.name, build_table, part, error))
         return false;
     if (request->settings->root)
-        table_check_root(part);
+        note_absent_images(part);
     if (request->settings->root || find_root(part, error))
         return true;
     table_close(part);

@@ -112,7 +112,9 @@ static LabelScheme settle_labels(Survey *survey) {
         scheme = (LabelScheme){.kind = LABEL_NONE};
     if (scheme.is_by_name)
         sort_names(survey);
-    bool has_classes = scheme.kind == LABEL_CLASS || scheme.has_boxes;
+    bool has_classes =
+        scheme.kind == LABEL_CLASS || scheme.has_boxes ||
+        (scheme.kind == LABEL_VECTOR && (uint64_t)scheme.width == survey->class_name_count);
     if (!has_classes || scheme.class_count > survey->class_name_count)
         survey->class_names.size = survey->class_name_count = 0;
     scheme.class_count = MAX(scheme.class_count, survey->class_name_count);

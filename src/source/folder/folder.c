@@ -1,13 +1,12 @@
 /* Class folders, flat folders, and image files that are named one by one. */
-#include <fnmatch.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/name_table.h"
 #include "base/parallel_try.h"
 #include "io/path.h"
-#include "source/folder/scan.h"
+#include "source/folder/remarks.h"
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/label_option.h"
@@ -28,6 +27,7 @@ typedef struct {
     size_t class_count;
     ImageName least; /* in class folders */
     Buffer runs;     /* Run */
+    PassedOver passed_over;
 } Folder;
 
 static void add_runs(Folder *folder, const Scan *scan, int64_t label, SourceInfo *info) {
@@ -57,9 +57,8 @@ static Scan sum_classes(const Folder *folder) {
     for (size_t i = 0; i < folder->class_count; i++) {
         const Scan *scan = &folder->classes[i];
         sum.image_count += scan->image_count;
-        sum.passed_over += scan->passed_over;
+        sum.passed_over_count += scan->passed_over_count;
         sum.rare_images += scan->rare_images;
-        sum.example = sum.example ? sum.example : scan->example;
     }
     return sum;
 }
@@ -96,20 +95,27 @@ static bool scan_classes(Folder *folder, Error *error) {
     return parallel_try(folder->class_count, scan_class, folder, error);
 }
 
-/* A data set's top folder opens without complaint, and would train on its splits as labels. */
-static void warn_of_top_folder(const Folder *folder) {
-    static const char *const PARTS[] = {"train", "train20[0-9][0-9]", "training", "JPEGImages"};
-    enum { MOST_PARTS = 6 };
-    for (size_t i = 0; folder->class_count <= MOST_PARTS && i < folder->class_count; i++) {
-        for (size_t part = 0; part < COUNT_OF(PARTS); part++) {
-            if (fnmatch(PARTS[part], folder->class_names[i], FNM_CASEFOLD) != 0)
-                continue;
-            notice("%s: its folders are read as classes, but %s looks like a part of a data set; "
-                   "if it is, give that folder, or the file of its labels",
-                   folder->root, folder->class_names[i]);
-            return;
-        }
-    }
+static void add_passed_over(PassedOver *files, const Scan *scan) {
+    const char *path = (const char *)scan->passed_over.data;
+    for (uint64_t i = 0; i < scan->passed_over_count; i++, path += strlen(path) + 1)
+        files->paths[files->count++] = path;
+}
+
+static void gather_passed_over(Folder *folder, const Scan *classes) {
+    const Listing *top = scan_listing(&folder->top, 0);
+    size_t loose = classes->image_count ? top->file_count : 0;
+    size_t count = classes->passed_over_count + folder->top.passed_over_count + loose;
+    PassedOver *files = &folder->passed_over;
+    files->paths = arena_calloc(&folder->top.arena, count, sizeof *files->paths);
+    for (size_t i = 0; i < loose; i++)
+        files->paths[files->count++] = top->files[i];
+    add_passed_over(files, &folder->top);
+    for (size_t i = 0; i < folder->class_count; i++)
+        add_passed_over(files, &folder->classes[i]);
+    files->reason = loose ? "outside the class folders, or not named as images"
+                    : classes->image_count && classes->rare_images
+                        ? "not named as the images that ImageFolder takes"
+                        : "not named as images";
 }
 
 static void use_classes(Folder *folder, const Settings *settings, SourceInfo *info) {
@@ -124,7 +130,7 @@ static void use_classes(Folder *folder, const Settings *settings, SourceInfo *in
             example = folder->class_names[i];
     }
     if (!settings->quiet && !labels_are_off(settings) && !settings->mask)
-        warn_of_top_folder(folder);
+        remark_on_top_folder(folder->root, scan_listing(&folder->top, 0), &folder->passed_over);
     if (empty && !settings->quiet)
         notice("%s: %zu of %zu class folders have no images, such as %s; they keep their numbers",
                folder->root, empty, folder->class_count, example);
@@ -138,33 +144,15 @@ static bool index_folder(Folder *folder, const Settings *settings, SourceInfo *i
     if (!scan_classes(folder, error))
         return false;
     Scan sum = sum_classes(folder);
-    uint64_t passed_over = sum.passed_over + folder->top.passed_over;
-    const char *example = folder->top.example ? folder->top.example : sum.example;
-    const char *reason = "not named as images";
-    if (sum.image_count == 0) {
-        add_runs(folder, &folder->top, 0, info);
-    } else {
+    gather_passed_over(folder, &sum);
+    if (sum.image_count)
         use_classes(folder, settings, info);
-        if (folder->top.image_count) {
-            passed_over += folder->top.image_count;
-            example = scan_listing(&folder->top, 0)->files[0];
-            reason = "outside the class folders, or not named as images";
-        } else if (sum.rare_images) {
-            reason = "not named as the images that ImageFolder takes";
-        }
-    }
-    if (info->count == 0 && passed_over)
-        return FAIL(error, ERROR_DATA,
-                    "%s: holds no images, only other files such as %s; to read lists or "
-                    "containers, name those files, or a pattern that matches them",
-                    folder->root, example);
+    else
+        add_runs(folder, &folder->top, 0, info);
     if (info->count == 0)
-        return FAIL(error, ERROR_DATA,
-                    "%s: holds no images; give a folder of images, or of class folders",
-                    folder->root);
-    if (passed_over && !settings->quiet)
-        notice("%s: passed over %" PRIu64 " file%s (%s), such as %s", folder->root, passed_over,
-               passed_over == 1 ? "" : "s", reason, example);
+        return fail_for_no_images(folder->root, &folder->passed_over, error);
+    if (!settings->quiet)
+        remark_on_passed_over(folder->root, &folder->passed_over);
     return true;
 }
 
@@ -182,8 +170,9 @@ static bool refuse_fields(const PartRequest *request, Error *error) {
     const Emit *emit = &request->settings->emit;
     return emit->field_count == 0 ||
            FAIL(error, ERROR_USAGE,
-                "--emit: %s has no column '%s'; plain images offer key, crop, size and bytes",
-                request->probe->path, emit->fields[0].column);
+                "--emit: %s has no column '%s'; plain images offer key (the path below the "
+                "folder), crop, size and bytes; %s=key renames it",
+                request->probe->path, emit->fields[0].column, emit->fields[0].name);
 }
 
 static bool probe_folder(const Probe *probe) {
@@ -207,6 +196,36 @@ static bool probe_image(const Probe *probe) {
            (image_has_signature(probe->head) || path_names_image(bytes_of_text(probe->path)));
 }
 
+/* Each file becomes a run of its own, since their order is the user's. */
+static bool label_by_folders(Folder *folder, TextList files, SourceInfo *info, Error *error) {
+    Arena *arena = &folder->top.arena;
+    Listing *listings = arena_calloc(arena, files.count, sizeof *listings);
+    folder->runs.size = 0;
+    Run *runs = buffer_extend(&folder->runs, files.count * sizeof *runs);
+    NameTable names = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        Bytes name = label_of_folder(bytes_of_text(files.items[i]));
+        if (name.size == 0) {
+            name_table_free(&names);
+            return FAIL(error, ERROR_USAGE, "--label: '%s' shows no folder to take its label from",
+                        files.items[i]);
+        }
+        listings[i] = (Listing){"", scan_listing(&folder->top, 0)->files + i, .file_count = 1};
+        runs[i] = (Run){i, (int64_t)name_table_add(&names, name), &listings[i]};
+    }
+    size_t *sorted = name_table_sort(&names);
+    for (size_t i = 0; i < files.count; i++)
+        runs[i].label = (int64_t)sorted[runs[i].label];
+    const char *packed = arena_text(arena, buffer_bytes(&names.text));
+    info->class_names = names_unpack(&packed, names.count, arena);
+    info->class_count = names.count;
+    info->label_kind = LABEL_CLASS;
+    info->heeds_label = true;
+    free(sorted);
+    name_table_free(&names);
+    return true;
+}
+
 /* The root of loose files is the deepest folder that holds them all. */
 static bool open_images(const PartRequest *request, Part *part, Error *error) {
     if (!refuse_fields(request, error))
@@ -226,7 +245,11 @@ static bool open_images(const PartRequest *request, Part *part, Error *error) {
         listing.files[i] = files.items[i] + root.size;
     buffer_append(&folder->top.listings, &listing, sizeof listing);
     add_runs(folder, &folder->top, 0, &part->info);
-    return true;
+    if (!labels_are_folders(request->settings) ||
+        label_by_folders(folder, files, &part->info, error))
+        return true;
+    close_folder(part);
+    return false;
 }
 
 static const Run *run_of(const Part *part, uint64_t row) {
@@ -267,9 +290,23 @@ static bool parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sa
     return true;
 }
 
+static void list_passed_over(const Part *part, Buffer *paths) {
+    const Folder *folder = part->state;
+    const PassedOver *files = &folder->passed_over;
+    Arena arena = {0};
+    const char **sorted = arena_calloc(&arena, files->count, sizeof *sorted);
+    for (size_t i = 0; i < files->count; i++)
+        sorted[i] = path_join(&arena, bytes_of_text(folder->root), bytes_of_text(files->paths[i]));
+    names_sort(sorted, files->count);
+    for (size_t i = 0; i < files->count; i++)
+        buffer_append(paths, sorted[i], strlen(sorted[i]) + 1);
+    arena_free(&arena);
+}
+
 #define READS_FOLDER_ROWS                                                                          \
     .close = close_folder, .locate = locate, .parse = parse, .name_row = name_row,                 \
     .key_of = key_of, .class_of = class_of
 
-const SourceFormat FOLDER_FORMAT = {"folder", probe_folder, open_folder, READS_FOLDER_ROWS};
+const SourceFormat FOLDER_FORMAT = {"folder", probe_folder, open_folder, READS_FOLDER_ROWS,
+                                    .list_passed_over = list_passed_over};
 const SourceFormat IMAGES_FORMAT = {"images", probe_image, open_images, READS_FOLDER_ROWS};

@@ -54,8 +54,9 @@ static void take_entry(Walk *walk, const char *entry, int type, Listing *listing
         listing->file_count++;
     } else {
         scan->rare_images += kind == RARE_IMAGE_NAME;
-        if (scan->passed_over++ == 0)
-            scan->example = arena_format(&scan->arena, "%s%s", listing->path, entry);
+        scan->passed_over_count++;
+        buffer_append(&scan->passed_over, listing->path, strlen(listing->path));
+        buffer_append(&scan->passed_over, name.data, name.size + 1);
     }
 }
 
@@ -177,6 +178,7 @@ bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, 
 
 void scan_free(Scan *scan) {
     buffer_free(&scan->listings);
+    buffer_free(&scan->passed_over);
     arena_free(&scan->arena);
     *scan = (Scan){0};
 }

@@ -19,9 +19,10 @@ typedef struct {
 typedef struct {
     Buffer listings; /* Listing */
     uint64_t image_count;
-    uint64_t passed_over; /* files that are not named as images */
+    Buffer
+        passed_over; /* files that are not named as images: each path below the root, and a NUL */
+    uint64_t passed_over_count;
     uint64_t rare_images; /* those of them that a lower `least` would take */
-    const char *example;  /* one of them, below the root */
     Arena arena;
 } Scan;
 

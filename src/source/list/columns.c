@@ -9,6 +9,7 @@
 #include "source/label_option.h"
 #include "source/list/column_names.h"
 #include "source/list/numbers.h"
+#include "source/list/path_advice.h"
 
 static const char *describe_columns(Rows *rows) {
     enum { MOST_SHOWN = 20 };
@@ -134,21 +135,15 @@ static bool choose_path(Rows *rows, Bytes root, const Settings *settings, Column
         column = rows_image_cell(rows);
     if (rows->failed)
         return false;
-    if (column == NO_COLUMN) {
-        rows_rewind(rows);
-        rows_next(rows);
-        return ROWS_FAIL(rows,
-                         "no cell is an image's path; if this is a list, build the paths from its "
-                         "columns, as in --path '{%s}.jpg'",
-                         rows->columns[0]);
-    }
+    if (column == NO_COLUMN)
+        return fail_for_bare_ids(rows, root);
     columns->path = arena_alloc(&rows->arena, sizeof(PathPiece));
     columns->path[columns->piece_count++] = (PathPiece){bytes_of_text(""), column};
     columns->names_images = names_image(rows, column);
     return true;
 }
 
-static bool is_in_path(const Columns *columns, size_t column) {
+bool columns_in_path(const Columns *columns, size_t column) {
     for (size_t i = 0; i < columns->piece_count; i++) {
         if (columns->path[i].column == column)
             return true;
@@ -211,14 +206,14 @@ static bool holds_detection(Rows *rows) {
 static bool choose_labels_by_place(Rows *rows, Columns *columns) {
     move_to_fuller_row(rows);
     bool has_index = (rows->count > 2 || text_ends_with(bytes_of_text(rows->path), ".lst")) &&
-                     !is_in_path(columns, 0) && is_number(rows, 0);
+                     !columns_in_path(columns, 0) && is_number(rows, 0);
     if (has_index && columns->path[0].column == rows->count - 1 && holds_detection(rows)) {
-        columns->is_detection = true;
+        columns->is_detection = columns->is_ragged = true;
         return true;
     }
     bool all_numbers = true;
     for (size_t i = has_index; i < MIN(rows->count, rows->column_count); i++) {
-        if (is_in_path(columns, i) || names_image(rows, i) || rows_cell(rows, i).size == 0)
+        if (columns_in_path(columns, i) || names_image(rows, i) || rows_cell(rows, i).size == 0)
             continue;
         columns->labels[columns->label_count++] = i;
         all_numbers &= is_number(rows, i);
@@ -230,11 +225,31 @@ static bool choose_labels_by_place(Rows *rows, Columns *columns) {
                      columns->labels[0] + 1);
 }
 
+/* Without a header, a row has as many cells behind its path as it has tags. */
+static bool choose_trailing_tags(Rows *rows, Columns *columns) {
+    size_t first = 0;
+    for (size_t i = 0; i < rows->column_count; i++)
+        first = columns_in_path(columns, i) ? i + 1 : first;
+    size_t end = 0;
+    for (rows_rewind(rows); rows_next(rows);)
+        end = MAX(end, rows->count);
+    if (end <= first)
+        return false;
+    columns->labels = arena_alloc(&rows->arena, end * sizeof *columns->labels);
+    for (size_t i = first; i < end; i++)
+        columns->labels[columns->label_count++] = i;
+    columns->is_ragged = true;
+    return true;
+}
+
 static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns) {
     const char *asked = settings->label;
     size_t most = asked ? strlen(asked) + 1 : rows->column_count + 1;
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
-    if (labels_are_off(settings))
+    size_t column;
+    columns->by_folder = labels_are_folders(settings) &&
+                         !count_matches(rows, bytes_of_text(asked), column_names_alike, &column);
+    if (labels_are_off(settings) || columns->by_folder)
         return true;
     for (Bytes rest = label_columns(asked), name; label_take_column(&rest, &name);) {
         if (!columns_find(rows, "--label", name, &columns->labels[columns->label_count++]))
@@ -242,9 +257,13 @@ static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns
     }
     if (asked)
         return true;
+    bool wants_tags = settings->label_type == LABEL_TYPE_TAGS;
     if (!rows->has_header)
-        return choose_labels_by_place(rows, columns);
+        return (wants_tags && choose_trailing_tags(rows, columns)) ||
+               choose_labels_by_place(rows, columns);
     size_t usual = most_usual_column(rows, ROLE_LABEL, false);
+    if (wants_tags && usual == NO_COLUMN)
+        count_matches(rows, bytes_of_text("tags"), column_names_alike, &usual);
     return usual == NO_COLUMN || names_image(rows, usual) ||
            columns_find(rows, "--label", bytes_of_text(rows->columns[usual]),
                         &columns->labels[columns->label_count++]);

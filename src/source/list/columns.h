@@ -16,6 +16,8 @@ typedef struct {
     size_t label_count;
     size_t fields[LIMIT_FIELDS];
     bool is_detection; /* rows are an index, MXNet's detection labels and the path */
+    bool is_ragged;    /* a row may have more cells than the first */
+    bool by_folder;    /* the label is the name of the path's folder */
     bool names_images; /* the first row's path has an image's extension */
 } Columns;
 
@@ -25,6 +27,8 @@ bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *c
 
 /* The column with that name, or number from 1. The error blames `option`. */
 bool columns_find(Rows *rows, const char *option, Bytes name, size_t *column);
+
+bool columns_in_path(const Columns *columns, size_t column);
 
 /* The present row's path, with forward slashes. `path` is working space. */
 bool columns_read_path(Rows *rows, const Columns *columns, Buffer *path);

@@ -50,12 +50,7 @@ static bool add_sequence(LabelCells *labels, const Rows *rows, Bytes cell) {
 
 /* Among several labels, true and false can only be numbers. */
 static bool add_cell(LabelCells *labels, const Rows *rows, Bytes cell, bool is_one_of_several) {
-    static const char *const TRUTHS[] = {"false", "true"};
-    Number number = number_parse(cell);
-    for (int i = 0; !number.is_valid && is_one_of_several && i < 2; i++) {
-        if (is_word_in_any_case(cell, TRUTHS[i]))
-            number = (Number){.is_valid = true, .is_whole = true, .real = i, .whole = i};
-    }
+    Number number = is_one_of_several ? number_parse_flag(cell) : number_parse(cell);
     if (!number.is_valid)
         return add_sequence(labels, rows, cell);
     add_number(labels, rows, number);
@@ -79,7 +74,7 @@ static bool is_faulty_number(const LabelCells *labels, Bytes cell) {
              (memchr(cell.data, ',', cell.size) && memchr(cell.data, '.', cell.size))));
 }
 
-static LabelOutcome add_name(LabelCells *labels, Rows *rows, Bytes cell) {
+static inline LabelOutcome add_name(LabelCells *labels, Rows *rows, Bytes cell) {
     size_t known = labels->names.count;
     size_t name = name_table_add(&labels->names, cell);
     *(int64_t *)buffer_extend(&labels->wholes, sizeof(int64_t)) = (int64_t)name;
@@ -97,6 +92,10 @@ static LabelOutcome add_name(LabelCells *labels, Rows *rows, Bytes cell) {
     return LABELS_ADDED;
 }
 
+void label_cells_add_name(LabelCells *labels, Rows *rows, Bytes name) {
+    add_name(labels, rows, name);
+}
+
 LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *columns) {
     size_t size_before = labels->reals.size;
     for (size_t i = 0; i < columns->label_count; i++) {
@@ -105,7 +104,7 @@ LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *colu
         if (cell.size == 0) {
             rows_set_error(rows,
                            "has no label in column %s; fill it in, or read the list with "
-                           "--label none",
+                           "--label none; " TAGS_ADVICE,
                            column < rows->column_count ? rows->columns[column] : "");
             return LABELS_FAILED;
         }
@@ -117,8 +116,8 @@ LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *colu
             return LABELS_ARE_NAMES;
         rows_set_error(rows,
                        "the label '%.*s' is not a plain number; correct it, or choose "
-                       "another column with --label",
-                       CELL_ARG(cell));
+                       "another column with --label%s",
+                       CELL_ARG(cell), labels->forms.has_fraction ? "" : "; " TAGS_ADVICE);
         return LABELS_FAILED;
     }
     size_t width = (labels->reals.size - size_before) / sizeof(float);
@@ -128,27 +127,29 @@ LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *colu
         return LABELS_ADDED;
     rows_set_error(rows,
                    "has %zu labels where the first row has %zu; every row needs as many, and "
-                   "one at least",
+                   "one at least; " TAGS_ADVICE,
                    width, labels->width);
     return LABELS_FAILED;
 }
 
 /* A few names among numbers are a slip; many are classes, such as 0 to 9 and A to Z. */
-static bool check_mixture(const LabelCells *labels, Rows *rows, bool has_class_file,
-                          TableBuilder *table) {
+static bool check_mixture(const LabelCells *labels, Rows *rows, TableBuilder *table) {
     const Mixture *mixture = &labels->mixture;
-    if (!mixture->number_row || has_class_file)
+    if (!mixture->number_row || !mixture->name_row)
         return true;
     const char *name = name_table_get(&labels->names, mixture->name);
     rows->row = mixture->name_row;
-    double numbers = (double)mixture->number_count / (double)table->count;
+    double numbers = (double)mixture->number_count * sizeof(int64_t) / (double)labels->wholes.size;
     bool is_word = has_letter(bytes_of_text(name)) && !strpbrk(name, "0123456789");
     if (!mixture->has_true_name || mixture->has_fraction || numbers >= 0.75 ||
         (numbers > 0.5 && !is_word))
-        return ROWS_FAIL(rows,
-                         "the label '%.60s' stands among numbers; correct it, or if all are names, "
-                         "list them in --classes",
-                         name);
+        return ROWS_FAIL(
+            rows,
+            "the label '%.60s' stands among numbers; correct it, or if all are names, "
+            "list them in --classes%s",
+            name, !labels->tag_starts.size && strpbrk(name, TAG_MARKS) ? "; " TAGS_ADVICE : "");
+    if (table->note.size)
+        return true;
     buffer_format(&table->note,
                   "line %" PRIu64 ": the label '%.60s' is a name, so the numbers beside it are "
                   "taken for names too",
@@ -156,82 +157,93 @@ static bool check_mixture(const LabelCells *labels, Rows *rows, bool has_class_f
     return true;
 }
 
-/* Takes the next character of UTF-8 as the byte that stands for it when names are compared. Every
- * accented Latin letter, written as one character or as two, is a question mark. */
-static uint8_t take_folded(const uint8_t **text) {
-    const uint8_t *at = *text;
-    bool is_full_width = at[0] == 0xef && (at[1] == 0xbc || at[1] == 0xbd) && at[2];
-    bool is_no_break_space = at[0] == 0xc2 && at[1] == 0xa0;
-    bool is_accented = at[0] >= 0xc3 && at[0] <= 0xc5 && at[1];
-    bool precedes_accent = at[1] == 0xcc && at[2];
-    *text += is_full_width || precedes_accent ? 3 : is_no_break_space || is_accented ? 2 : 1;
-    if (is_full_width)
-        return (at[1] == 0xbc ? ' ' : '`') + (at[2] & 0x3f);
-    return is_no_break_space ? ' ' : is_accented || precedes_accent ? '?' : at[0];
-}
-
-/* What is left of a name without case, spaces, full stops and underscores. */
-static void fold_name(const uint8_t *name, Buffer *folded) {
-    folded->size = 0;
-    while (*name) {
-        uint8_t byte = take_folded(&name);
-        if (!strchr(" ._", byte))
-            *(uint8_t *)buffer_extend(folded, 1) = (uint8_t)tolower(byte);
-    }
-}
-
-/* Single letters are classes in both cases, where characters are recognised. */
-static void note_twins(const NameTable *names, TableBuilder *table) {
-    NameTable seen = {0};
-    Buffer folded = {0};
-    for (size_t i = 0; i < names->count && seen.count == i && table->note.size == 0; i++) {
-        fold_name((const uint8_t *)name_table_get(names, i), &folded);
-        size_t twin = name_table_add(&seen, buffer_bytes(&folded));
-        if (twin != i && folded.size > 1)
-            buffer_format(&table->note,
-                          "'%.60s' and '%.60s' are taken for two classes; if they are one, spell "
-                          "them alike",
-                          name_table_get(names, twin), name_table_get(names, i));
-    }
-    buffer_free(&folded);
-    name_table_free(&seen);
-}
-
 static void move_buffer(Buffer *to, Buffer *from) {
     *to = *from;
     *from = (Buffer){0};
 }
 
-bool label_cells_finish(LabelCells *labels, Rows *rows, bool has_class_file, TableBuilder *table) {
-    if (!number_forms_check(&labels->forms, rows) ||
-        !check_mixture(labels, rows, has_class_file, table))
-        return false;
-    if (labels->width > 1 || labels->forms.has_fraction) {
-        table->label_kind = labels->width > 1 ? LABEL_VECTOR : LABEL_REAL;
-        table->label_width = (int)labels->width;
-        move_buffer(&table->labels, &labels->reals);
-        return true;
+/* Columns of zeros and ones each stand for a class. */
+static void name_by_columns(const Rows *rows, const Columns *columns, TableBuilder *table) {
+    const float *values = (const float *)table->labels.data;
+    for (size_t i = 0; i < table->labels.size / sizeof *values; i++) {
+        if (values[i] != 0 && values[i] != 1)
+            return;
+    }
+    for (size_t i = 0; i < columns->label_count; i++) {
+        if (!*rows->columns[columns->labels[i]])
+            return;
+    }
+    for (size_t i = 0; i < columns->label_count; i++) {
+        const char *name = rows->columns[columns->labels[i]];
+        buffer_append(&table->class_names, name, strlen(name) + 1);
+    }
+}
+
+static void finish_reals(LabelCells *labels, const Rows *rows, const Columns *columns,
+                         TableBuilder *table) {
+    table->label_kind = labels->width > 1 ? LABEL_VECTOR : LABEL_REAL;
+    table->label_width = (int)labels->width;
+    move_buffer(&table->labels, &labels->reals);
+    if (labels->forms.has_fraction)
+        return;
+    if (columns->label_count == 1)
+        doubt_vectors((const float *)table->labels.data, table->labels.size / sizeof(float),
+                      labels->width, &table->note);
+    else if (rows->has_header && columns->label_count == labels->width)
+        name_by_columns(rows, columns, table);
+}
+
+/* Names get their sorted places. Tags that are all numbers keep those, and lose their names. */
+static void number_names(LabelCells *labels) {
+    NameTable *names = &labels->names;
+    size_t *sorted = name_table_sort(names);
+    if (labels->tag_starts.size && !labels->mixture.name_row) {
+        for (size_t i = 0; i < names->count; i++)
+            sorted[i] = number_parse(bytes_of_text(name_table_get(names, sorted[i]))).whole;
+        name_table_free(names);
     }
     int64_t *classes = (int64_t *)labels->wholes.data;
-    size_t *sorted = name_table_sort(&labels->names);
-    for (size_t i = 0; i < table->count; i++) {
-        if (labels->as_names)
-            classes[i] = (int64_t)sorted[classes[i]];
-        if (classes[i] >= 0)
-            table->class_count = MAX(table->class_count, (uint64_t)classes[i] + 1);
-    }
+    for (size_t i = 0, count = labels->wholes.size / sizeof *classes; i < count; i++)
+        classes[i] = (int64_t)sorted[classes[i]];
     free(sorted);
-    note_twins(&labels->names, table);
-    table->label_kind = LABEL_CLASS;
-    table->label_width = 1;
-    move_buffer(&table->labels, &labels->wholes);
+}
+
+static void finish_classes(LabelCells *labels, TableBuilder *table) {
+    if (labels->as_names)
+        number_names(labels);
+    const int64_t *classes = (const int64_t *)labels->wholes.data;
+    int64_t largest = -1;
+    for (size_t i = 0; !labels->names.count && i < labels->wholes.size / sizeof *classes; i++)
+        largest = MAX(largest, classes[i]);
+    table->class_count = MAX((uint64_t)largest + 1, labels->names.count);
+    doubt_twins(&labels->names, &table->note);
     buffer_append(&table->class_names, labels->names.text.data, labels->names.text.size);
+    table->label_kind = labels->tag_starts.size ? LABEL_TAGS : LABEL_CLASS;
+    table->label_width = 1;
+    if (labels->tag_starts.size)
+        buffer_append(&labels->tag_starts, labels->wholes.data, labels->wholes.size);
+    move_buffer(&table->labels, labels->tag_starts.size ? &labels->tag_starts : &labels->wholes);
+}
+
+bool label_cells_finish(LabelCells *labels, Rows *rows, const Columns *columns, bool has_class_file,
+                        TableBuilder *table) {
+    if (!columns->by_folder)
+        (labels->tag_starts.size ? doubt_tags : doubt_classes)(&labels->names, &table->note);
+    if (!number_forms_check(&labels->forms, rows) ||
+        (!has_class_file && !columns->by_folder && !check_mixture(labels, rows, table)))
+        return false;
+    if (labels->width > 1 || labels->forms.has_fraction)
+        finish_reals(labels, rows, columns, table);
+    else
+        finish_classes(labels, table);
     return true;
 }
 
 void label_cells_free(LabelCells *labels) {
     buffer_free(&labels->wholes);
     buffer_free(&labels->reals);
+    buffer_free(&labels->tags);
+    buffer_free(&labels->tag_starts);
     name_table_free(&labels->names);
     *labels = (LabelCells){0};
 }

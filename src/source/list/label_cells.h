@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/list/columns.h"
+#include "source/list/label_doubts.h"
 #include "source/list/numbers.h"
 #include "source/list/sample_table.h"
 
@@ -23,12 +24,18 @@ typedef struct {
     NumberForms forms;
     NameTable names;
     Mixture mixture;
+    char separator;    /* between tags, which are added as names */
+    Buffer tags;       /* Bytes: the present row's */
+    Buffer tag_starts; /* int64_t: in `wholes`, each row's and the end. Empty without tags */
 } LabelCells;
 
 typedef enum { LABELS_ADDED, LABELS_FAILED, LABELS_ARE_NAMES } LabelOutcome;
 
 /* Adds the present row's. After LABELS_ARE_NAMES, start again with `as_names`. */
 LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *columns);
+/* Adds one name, which needn't be a cell. */
+void label_cells_add_name(LabelCells *labels, Rows *rows, Bytes name);
 /* Checks the labels as a whole, and moves them to `table`. */
-bool label_cells_finish(LabelCells *labels, Rows *rows, bool has_class_file, TableBuilder *table);
+bool label_cells_finish(LabelCells *labels, Rows *rows, const Columns *columns, bool has_class_file,
+                        TableBuilder *table);
 void label_cells_free(LabelCells *labels);

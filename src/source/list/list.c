@@ -1,10 +1,14 @@
 /* Lists of images: im2rec's .lst, text, CSV, TSV and JSON Lines. */
+#include <limits.h>
+
 #include "base/text.h"
 #include "io/path.h"
 #include "source/detection.h"
 #include "source/formats.h"
+#include "source/label_option.h"
 #include "source/list/column_names.h"
-#include "source/list/label_cells.h"
+#include "source/list/path_advice.h"
+#include "source/list/tag_cells.h"
 #include "source/text_file.h"
 
 typedef struct {
@@ -13,7 +17,9 @@ typedef struct {
     Rows rows;
     Columns columns;
     LabelCells labels;
-    Buffer path, detection; /* of the present row */
+    LabelOutcome (*add_labels)(LabelCells *labels, Rows *rows,
+                               const Columns *columns); /* or NULL */
+    Buffer path, detection;                             /* of the present row */
     Arena boxes;
 } Reading;
 
@@ -38,7 +44,7 @@ static void reading_close(Reading *reading) {
 /* Catches a delimiter in an unquoted cell, and a total or note among the rows. */
 static bool check_shape(Reading *reading) {
     Rows *rows = &reading->rows;
-    if (rows->count > rows->column_count && !reading->columns.is_detection &&
+    if (rows->count > rows->column_count && !reading->columns.is_ragged &&
         (rows->has_header || !reading->opening->settings->label))
         return ROWS_FAIL(rows,
                          "has %zu cells where the %s has %zu; put quotes around a cell that holds "
@@ -70,6 +76,16 @@ static bool add_boxes(Reading *reading, TableBuilder *table) {
     return true;
 }
 
+static bool add_folder(Reading *reading) {
+    Bytes path = buffer_bytes(&reading->path);
+    Bytes name = label_of_folder(path);
+    if (name.size == 0)
+        return ROWS_FAIL(&reading->rows, "'%.*s' shows no folder to take its label from",
+                         CELL_ARG(path));
+    label_cells_add_name(&reading->labels, &reading->rows, name);
+    return true;
+}
+
 static LabelOutcome add_rows(Reading *reading, TableBuilder *table) {
     Rows *rows = &reading->rows;
     const Columns *columns = &reading->columns;
@@ -79,35 +95,65 @@ static LabelOutcome add_rows(Reading *reading, TableBuilder *table) {
         table_add_row(table, buffer_bytes(&reading->path));
         for (int i = 0; i < reading->opening->settings->emit.field_count; i++)
             table_add_field(table, rows_cell(rows, columns->fields[i]));
-        if (columns->is_detection)
+        if (reading->add_labels) {
+            if (reading->add_labels(&reading->labels, rows, columns) == LABELS_ARE_NAMES)
+                return LABELS_ARE_NAMES;
+        } else if (columns->is_detection) {
             add_boxes(reading, table);
-        else if (columns->label_count &&
-                 label_cells_add(&reading->labels, rows, columns) == LABELS_ARE_NAMES)
-            return LABELS_ARE_NAMES;
+        } else if (columns->by_folder) {
+            add_folder(reading);
+        }
     }
     return rows->failed ? LABELS_FAILED : LABELS_ADDED;
 }
 
-/* Labels under an unusual name would otherwise go missing in silence. */
-static void note_missing_labels(const Reading *reading, TableBuilder *table) {
-    const Rows *rows = &reading->rows;
+static bool holds_flags(Rows *rows, size_t column) {
+    rows_rewind(rows);
+    for (int i = 0; i < SAMPLE_ROWS && rows_next(rows); i++) {
+        if (!number_is_flag(number_parse_flag(text_trim(rows_cell(rows, column)))))
+            return false;
+    }
+    return true;
+}
+
+/* Labels under an unusual name would otherwise go missing in silence. The advice names all columns
+ * of zeros and ones, or else the first that may do. */
+static void note_missing_labels(Reading *reading, TableBuilder *table) {
+    enum { MOST_NAMED = 40 };
+    Rows *rows = &reading->rows;
     const Settings *settings = reading->opening->settings;
     if (!rows->has_header || settings->label || settings->emit.field_count)
         return;
-    for (size_t i = 0; i < rows->column_count; i++) {
-        if (*rows->columns[i] && i != reading->columns.path[0].column &&
-            !column_name_is_usual(bytes_of_text(rows->columns[i]))) {
-            buffer_format(&table->note,
-                          "no column has a label's usual name, so there are no labels; choose "
-                          "them as in --label '%.40s'",
-                          rows->columns[i]);
-            return;
-        }
+    const char *first = NULL;
+    const char *flags = "";
+    size_t flag_count = 0;
+    for (size_t i = 0; i < rows->column_count && flag_count <= MOST_NAMED; i++) {
+        const char *name = rows->columns[i];
+        if (!*name || columns_in_path(&reading->columns, i) ||
+            column_name_is_usual(bytes_of_text(name)))
+            continue;
+        first = first ? first : name;
+        if (holds_flags(rows, i))
+            flags = arena_format(&rows->arena, "%s,%.40s", flags,
+                                 flag_count++ < MOST_NAMED ? name : "...");
     }
+    if (first)
+        buffer_format(&table->note,
+                      "no column has a label's usual name, so there are no labels; choose them as "
+                      "in --label '%.*s'",
+                      flag_count > 1 ? INT_MAX : 40, flag_count > 1 ? flags + 1 : first);
 }
 
 static bool fill_table(Reading *reading, TableBuilder *table) {
     Rows *rows = &reading->rows;
+    const Columns *columns = &reading->columns;
+    const Settings *settings = reading->opening->settings;
+    reading->labels.as_names = columns->by_folder;
+    if (columns->label_count) {
+        bool are_tags = settings->label_type == LABEL_TYPE_TAGS &&
+                        tag_cells_start(&reading->labels, rows, columns);
+        reading->add_labels = are_tags ? tag_cells_add : label_cells_add;
+    }
     if (add_rows(reading, table) == LABELS_ARE_NAMES) {
         table_builder_free(table);
         label_cells_free(&reading->labels);
@@ -119,9 +165,8 @@ static bool fill_table(Reading *reading, TableBuilder *table) {
         return false;
     for (size_t i = 0; i < rows->column_count; i++)
         buffer_append(&table->columns, rows->columns[i], strlen(rows->columns[i]) + 1);
-    if (reading->columns.label_count)
-        return label_cells_finish(&reading->labels, rows, reading->opening->settings->classes,
-                                  table);
+    if (columns->label_count || columns->by_folder)
+        return label_cells_finish(&reading->labels, rows, columns, settings->classes, table);
     note_missing_labels(reading, table);
     return true;
 }
@@ -136,7 +181,7 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
 static bool open_list(const PartRequest *request, Part *part, Error *error) {
     if (!table_open(request, LIST_FORMAT.name, build_table, part, error))
         return false;
-    table_check_root(part);
+    note_absent_images(part);
     part->info.heeds_label = part->info.heeds_path = true;
     return true;
 }

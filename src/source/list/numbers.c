@@ -38,6 +38,16 @@ Number number_parse(Bytes text) {
     return number;
 }
 
+Number number_parse_flag(Bytes text) {
+    static const char *const TRUTHS[] = {"false", "true"};
+    Number number = number_parse(text);
+    for (int i = 0; !number.is_valid && i < 2; i++) {
+        if (text.size == strlen(TRUTHS[i]) && text_ends_with(text, TRUTHS[i]))
+            number = (Number){.is_valid = true, .is_whole = true, .real = i, .whole = i};
+    }
+    return number;
+}
+
 bool number_forms_check(const NumberForms *forms, Rows *rows) {
     const char *const *sure = forms->sure;
     if (sure[MARK_POINT] && sure[MARK_COMMA]) {

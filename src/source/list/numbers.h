@@ -14,6 +14,12 @@ typedef struct {
 } Number;
 
 Number number_parse(Bytes text);
+/* The same, where true and false are numbers too. */
+Number number_parse_flag(Bytes text);
+
+static inline bool number_is_flag(Number number) {
+    return number.is_whole && (number.whole == 0 || number.whole == 1);
+}
 
 /* How a column writes its numbers: the first row with each mark. Empty when zeroed. */
 typedef struct {

@@ -9,9 +9,7 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 1 };
-
-enum { SAMPLES_TRIED = 4 };
+enum { TABLE_VERSION = 2 };
 
 enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, SECTION_COUNT };
 
@@ -119,7 +117,7 @@ static uint64_t stamp_of(const PartRequest *request, const char *format) {
         index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_ALL_BYTES);
     stamp = hash_text(format, stamp + TABLE_VERSION);
     stamp = hash_text(settings->root, stamp);
-    stamp = hash_text(settings->path, stamp);
+    stamp = hash_text(settings->path, stamp + (settings->label_type == LABEL_TYPE_TAGS));
     stamp = hash_text(settings->label, stamp + (settings->classes != NULL));
     for (int i = 0; i < settings->emit.field_count; i++)
         stamp = hash_text(settings->emit.fields[i].column, stamp);
@@ -216,24 +214,13 @@ bool table_finds_images(const Part *part) {
     const SampleTable *table = part->state;
     Arena arena = {0};
     bool found = false;
-    for (uint64_t i = 0; !found && i < SAMPLES_TRIED; i++) {
-        uint64_t row = i * part->info.count / SAMPLES_TRIED;
+    for (uint64_t i = 0; !found && i < TABLE_SAMPLES_TRIED; i++) {
+        uint64_t row = i * part->info.count / TABLE_SAMPLES_TRIED;
         found = path_is_url(table_key_of(part, row, &arena)) || /* which no root changes */
                 path_is_file(table_name_row(part, row, &arena), patience_of(table->settings));
     }
     arena_free(&arena);
     return found;
-}
-
-void table_check_root(const Part *part) {
-    const SampleTable *table = part->state;
-    Arena arena = {0};
-    const char *first = table_name_row(part, 0, &arena);
-    if (!table->settings->quiet && part->info.count >= SAMPLES_TRIED &&
-        !path_is_url(bytes_of_text(first)) && !table_finds_images(part))
-        notice("%s: %s and other images that it names don't exist; --root sets where paths start",
-               table->path, first);
-    arena_free(&arena);
 }
 
 Extent table_locate(const Part *part, uint64_t row, Arena *arena) {
@@ -243,6 +230,12 @@ Extent table_locate(const Part *part, uint64_t row, Arena *arena) {
 int64_t table_class_of(const Part *part, uint64_t row) {
     const SampleTable *table = part->state;
     return ((const int64_t *)table->labels)[row];
+}
+
+static void take_tags(const Part *part, uint64_t row, Sample *sample) {
+    const int64_t *starts = (const int64_t *)((const SampleTable *)part->state)->labels;
+    sample->tags = starts + part->info.count + 1 + starts[row];
+    sample->tag_count = starts[row + 1] - starts[row];
 }
 
 bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
@@ -262,6 +255,8 @@ bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sam
     }
     if (part->info.label_kind == LABEL_CLASS)
         sample->label = table_class_of(part, row);
+    else if (part->info.label_kind == LABEL_TAGS)
+        take_tags(part, row, sample);
     else if (part->info.label_kind != LABEL_NONE)
         sample->labels = (const float *)table->labels + row * part->info.label_width;
     return true;

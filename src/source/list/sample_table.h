@@ -11,7 +11,8 @@ typedef struct {
     Buffer rows, row_starts;
     LabelKind label_kind;
     int label_width;
-    Buffer labels; /* int64_t for LABEL_CLASS, else float */
+    Buffer labels; /* int64_t for LABEL_CLASS, else float. For LABEL_TAGS, as int64_t: where each
+                      row's tags start, where the last end, and the tags */
     bool has_boxes;
     uint64_t class_count;
     Buffer class_names, columns; /* each name, and a NUL */
@@ -43,10 +44,10 @@ typedef bool TableBuild(const SampleTable *opening, TableBuilder *table, Error *
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
                 Error *error);
 
-/* Whether any of a few samples is a file below the root. */
+enum { TABLE_SAMPLES_TRIED = 4 };
+
+/* Whether any of so many samples is a file below the root. */
 bool table_finds_images(const Part *part);
-/* Tells the user if not, since the root is then likelier wrong than the samples. */
-void table_check_root(const Part *part);
 
 /* For SourceFormat. */
 void table_close(Part *part);

@@ -117,6 +117,12 @@ Test(classes, the_fingerprint_follows_numbering_and_labels_but_not_place) {
     cr_expect_neq(fingerprint_of("one.txt"), fingerprint_of("two.txt"));
 }
 
+Test(classes, accents_in_another_unicode_form_are_named_as_the_cause) {
+    scratch_write_text("val.csv", "a.jpg,e\u0301te\u0301\n");
+    scratch_write_text("names", "\u00e9t\u00e9\n");
+    expect_refusal("val.csv --classes names", "error", "Unicode forms (NFC and NFD)");
+}
+
 Test(classes, a_json_map_may_hold_a_class_without_a_name) {
     scratch_write_text("val.csv", "a.jpg,ant\nb.jpg,cat\n");
     scratch_write_text("map", "{\"ant\": 2, \"cat\": 0, \"\": 1}");

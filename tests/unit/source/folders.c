@@ -23,7 +23,30 @@ Test(folders, hidden_names_are_left_out_and_others_counted_once) {
     cr_assert_eq(mkfifo(scratch_path("d/b/pipe.jpg"), 0600), 0);
     expect_listing("d", "a/1.jpg=0 b/1.jpg=1 {a,b}");
     cr_expect_stderr_eq_str("stoker: d: passed over 3 files (not named as the images that "
-                            "ImageFolder takes), such as a/2.gif\n");
+                            "ImageFolder takes), such as a/2.gif; stoker check lists them\n");
+}
+
+Test(folders, images_in_other_formats_are_singled_out) {
+    touch_all("d/README.md d/a/1.jpg d/a/2.HEIC d/b/3.avif phone/1.heic");
+    expect_listing("d", "a/1.jpg=0 {a,b}");
+    expect_refusal("phone", "error", "such as 1.heic, are in a format that Stoker doesn't read");
+    cr_expect_stderr_eq_str(
+        "stoker: d: 1 of 2 class folders have no images, such as b; they keep their numbers\n"
+        "stoker: d: passed over 3 files (not named as images), 2 in an image format that Stoker "
+        "doesn't read, such as a/2.HEIC; stoker check lists them\n");
+}
+
+Test(folders, the_label_may_be_the_folder_of_a_path) {
+    touch_all("d/b/1.jpg d/10/2.jpg d/b/3.jpg top.jpg");
+    scratch_write_text("paths.txt", "d/b/1.jpg\nd\\10\\2.jpg\nd/2/3.jpg\n");
+    scratch_write_text("column.csv", "path,folder\nd/b/1.jpg,x\n");
+    scratch_write_text("flat.txt", "d/b/1.jpg\n./top.jpg\n");
+    expect_listing("d/*/*.jpg --label folder", "10/2.jpg=0 b/1.jpg=1 b/3.jpg=1 {10,b}");
+    expect_listing("d/b/1.jpg d/10/2.jpg --label folder", "b/1.jpg=1 10/2.jpg=0 {10,b}");
+    expect_listing("paths.txt --label folder", "d/b/1.jpg=2 d/10/2.jpg=0 d/2/3.jpg=1 {10,2,b}");
+    expect_listing("column.csv --label folder", "d/b/1.jpg=0 {x}");
+    expect_refusal("flat.txt --label folder", "error", "line 2: './top.jpg' shows no folder");
+    expect_refusal("top.jpg --label folder", "usage", "'top.jpg' shows no folder");
 }
 
 Test(folders, a_flat_folder_has_no_labels) {

@@ -201,6 +201,27 @@ Test(lists, a_wrong_root_gets_a_notice) {
                             "--root sets where paths start\n");
 }
 
+Test(lists, images_that_lie_nearby_are_pointed_to) {
+    touch_all(
+        "d/a/1.JPG d/a/4.JPG d/test_images/1.JPG d/test_images/4.JPG d/b/c/5.png d/b/c/8.png");
+    scratch_write_text("d/test.csv", "label,id\nx,1\nx,2\nx,3\nx,4\n");
+    scratch_write_text("d/ids.csv", "image\n5\n6\n7\n8\n");
+    scratch_write_text("d/right.txt", "5.png\n6.png\n7.png\n8.png\n");
+    scratch_write_text("d/wrong.txt", "5.jpg\n6.jpg\n7.jpg\n8.jpg\n");
+    expect_refusal("d/test.csv", "error", "found with --root 'd/test_images' --path '{id}.JPG'");
+    expect_path("d/test.csv --root d/test_images --path {id}.JPG", 0, "d/test_images/1.JPG");
+    expect_path("d/test.csv --path a/{id}.png", 0, "d/a/1.png");
+    expect_path("d/ids.csv", 0, "d/5");
+    expect_path("d/right.txt", 0, "d/5.png");
+    expect_path("d/wrong.txt --root d/b/c", 0, "d/b/c/5.jpg");
+#define ABSENT " and other images that it names don't exist; "
+    cr_expect_stderr_eq_str(
+        "stoker: d/test.csv: d/a/1.png" ABSENT "they are found with --path 'a/{id}.JPG'\n"
+        "stoker: d/ids.csv: d/5" ABSENT "they are found with --root 'd/b/c' --path '{image}.png'\n"
+        "stoker: d/right.txt: d/5.png" ABSENT "they are found with --root 'd/b/c'\n"
+        "stoker: d/wrong.txt: d/b/c/5.jpg" ABSENT "the files end in .png, so correct the list\n");
+}
+
 Test(lists, the_index_follows_the_file_and_the_settings) {
     scratch_write_text("l.csv", "path,label,age\na.jpg,1,30\n");
     expect_listing("l.csv", "a.jpg=1");
