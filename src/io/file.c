@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
+#include "io/remote/mistaken_url.h"
 #include "io/remote/remote_file.h"
 
 /* The buffer starts small, for headers that lie far apart, and doubles while reads run on. */
@@ -36,6 +37,8 @@ static bool fail_with_errno(const char *path, Error *error) {
 static File *open_remote(const char *url, Patience patience, FileFacts *facts, Error *error) {
     RemoteFile *remote = remote_file_open(url, patience, facts, error);
     if (!remote) {
+        if (facts->is_missing)
+            mistaken_url_explain(url, error);
         error_add_context(error, "%s", url);
         return NULL;
     }
@@ -97,7 +100,8 @@ bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *
         is_remote ? open_remote(path, patience, facts, error) : file_open(path, patience, error);
     bool ok = file && file_read_some(file, 0, head, FILE_HEAD_SIZE, head_size, error);
     file_close(file);
-    return ok;
+    return ok && (mistaken_url_check_head(path, (Bytes){head, *head_size}, error) ||
+                  FAIL_IN(error, "%s", path));
 }
 
 void file_close(File *file) {

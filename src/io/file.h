@@ -30,7 +30,7 @@ bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer
                      Error *error);
 
 /* The facts, and up to FILE_HEAD_SIZE first bytes into `head`: none of a folder or a pipe. A URL
- * takes one request. */
+ * takes one request, and is refused if it gives a web page. */
 bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *head,
                 size_t *head_size, Error *error);
 
