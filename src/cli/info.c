@@ -17,7 +17,7 @@ static void print_names(const char *const *names, size_t count) {
 
 static void print_samples(const Settings *settings, const SourceInfo *source, int64_t epoch_size) {
     if (source->is_stream)
-        printf("samples   unknown: it is a stream");
+        printf("samples   unknown: it is a stream, since %s", source->stream_cause);
     else
         printf("samples   %" PRIu64, source->count);
     if (settings->sampler || settings->batch_sampler || settings->epoch_size != SETTING_AUTO)

@@ -96,9 +96,10 @@ static bool make_cache(Workshop *shop, RegionSharing sharing, Error *error) {
     if (settings->cache == CACHE_NONE || source->payload != PAYLOAD_ENCODED)
         return true;
     if (source->is_stream)
-        return FAIL(error, ERROR_USAGE,
-                    "--cache decoded needs numbered samples, and %s is a stream; unpack it",
-                    settings->sources.items[0]);
+        return FAIL(
+            error, ERROR_USAGE,
+            "--cache decoded needs numbered samples, and %s is a stream, since %s; unpack it",
+            settings->sources.items[0], source->stream_cause);
     if (settings->fast_decode)
         return FAIL(error, ERROR_USAGE,
                     "--cache decoded keeps exact pixels, and --fast-decode changes them; use one");

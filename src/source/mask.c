@@ -92,8 +92,8 @@ bool masks_find(PartList parts, const Settings *settings, Arena *arena, Error *e
     for (OpenPart *part = parts.items; part < parts.items + parts.count; part++) {
         part->mask.template = settings->mask;
         if (part->part.info.is_stream)
-            return FAIL(error, ERROR_USAGE, "--mask: %s is a stream; unpack it first",
-                        part_path(part));
+            return FAIL(error, ERROR_USAGE, "--mask: %s is a stream, since %s; unpack it first",
+                        part_path(part), part->part.info.stream_cause);
         if (!find_rule(part, settings->root, arena, error))
             return false;
     }

@@ -72,6 +72,7 @@ static bool join_parts(Source *source, Error *error) {
         info->heeds_label |= own->heeds_label;
         info->heeds_path |= own->heeds_path;
         info->is_stream |= own->is_stream;
+        info->stream_cause = own->stream_cause;
         part->first_row = info->count;
         info->count += own->count;
         uint64_t facts[] = {own->fingerprint, own->count};

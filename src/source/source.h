@@ -26,8 +26,9 @@ typedef enum {
 typedef struct {
     const char *format; /* "folder", "recordio", ...; "mixed" where the parts differ */
     bool is_stream;
-    uint64_t count;       /* 0 for a stream */
-    uint64_t fingerprint; /* of numbering and labels; equal for a copy elsewhere */
+    const char *stream_cause; /* for messages: "it is compressed" */
+    uint64_t count;           /* 0 for a stream */
+    uint64_t fingerprint;     /* of numbering and labels; equal for a copy elsewhere */
     LabelKind label_kind;
     int label_width;
     size_t class_count;             /* the largest class + 1; 0 when unknown */

@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "source/stream/part.h"
-#include "source/stream/shard.h"
+#include "source/stream/shard_notes.h"
 
 /* Shards that are read at once when shuffling. It is part of what a seed means. */
 enum { INTERLEAVED_SHARDS = 4 };
@@ -15,6 +15,7 @@ enum { RECORD_OVERHEAD = 128 };
 
 typedef struct {
     Window window; /* has no input while the lane is free */
+    RecordioNotes notes;
     size_t shard;
     uint64_t records_read;
 } Lane;
@@ -83,11 +84,16 @@ SampleStream *stream_open(const Source *source, const StreamRequest *request, Er
     return stream;
 }
 
+static void close_lane(Lane *lane) {
+    window_close(&lane->window);
+    recordio_notes_free(&lane->notes);
+}
+
 void stream_close(SampleStream *stream) {
     if (!stream)
         return;
     for (size_t i = 0; i < COUNT_OF(stream->lanes); i++)
-        window_close(&stream->lanes[i].window);
+        close_lane(&stream->lanes[i]);
     for (size_t i = 0; i < stream->held.size / sizeof(Buffer); i++)
         buffer_free((Buffer *)stream->held.data + i);
     buffer_free(&stream->held);
@@ -107,23 +113,45 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
         input_set_patience(lane->window.input, stream->patience);
         return true;
     }
+    const Shard *shard = &part->shards[lane->shard];
     const Framing *framing = part->catalog.framing;
-    return shard_open(&part->shards[lane->shard], stream->patience, &framing, &lane->window, error);
+    if (!shard_open(shard, stream->patience, &framing, &lane->window, error))
+        return false;
+    return (shard_notes_read(shard, &part->catalog, &lane->window, &lane->notes, error) &&
+            shard_notes_check(&lane->notes, &part->catalog, &lane->window, &stream->arena,
+                              error)) ||
+           FAIL_IN(error, "%s", shard_display_name(shard));
 }
 
-/* `bytes` is empty at the end of the shard. */
-static bool read_from_lane(SampleStream *stream, Lane *lane, Bytes *bytes, Error *error) {
+static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *error) {
+    uint64_t number = lane->records_read - 1;
+    Span note;
+    if (!recordio_notes_find(&lane->notes, number, &note, error))
+        return false;
+    RecordTrailer trailer = {lane->shard, number, note.size};
+    buffer_reserve(record, bytes.size + note.size + sizeof trailer + ARENA_SLACK);
+    buffer_append(record, bytes.data, bytes.size);
+    if (note.size)
+        buffer_append(record, lane->notes.text.data + note.offset, note.size);
+    buffer_append(record, &trailer, sizeof trailer);
+    return true;
+}
+
+/* Leaves `record` empty at the end of the shard. */
+static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Error *error) {
     const Catalog *catalog = &stream->part->catalog;
     Window *window = &lane->window;
     Span span;
+    Bytes bytes;
     do {
         if (!catalog->framing->next(catalog, window, window->needed_from, &stream->arena, &span,
                                     error) ||
-            !window_view(window, span, bytes, error))
-            return FAIL_IN(error, "%s", shard_display_name(&stream->part->shards[lane->shard]));
+            !window_view(window, span, &bytes, error))
+            return false;
         window_release(window, span_end(span));
     } while (span.size && lane->records_read++ % stream->sharers != stream->turn);
-    return true;
+    return span.size ? wrap_record(lane, bytes, record, error)
+                     : recordio_notes_check_size(&lane->notes, span.offset, error);
 }
 
 /* Leaves `record` empty once every shard has ended. */
@@ -137,18 +165,13 @@ static bool read_record(SampleStream *stream, Buffer *record, Error *error) {
             *last = (Lane){0};
             continue;
         }
-        Bytes bytes;
-        if ((!lane->window.input && !start_shard(stream, lane, error)) ||
-            !read_from_lane(stream, lane, &bytes, error))
+        if (!lane->window.input && !start_shard(stream, lane, error))
             return false;
-        if (bytes.size) {
-            RecordTrailer trailer = {lane->shard, lane->records_read - 1};
-            buffer_reserve(record, bytes.size + sizeof trailer + ARENA_SLACK);
-            buffer_append(record, bytes.data, bytes.size);
-            buffer_append(record, &trailer, sizeof trailer);
+        if (!read_from_lane(stream, lane, record, error))
+            return FAIL_IN(error, "%s", shard_display_name(&stream->part->shards[lane->shard]));
+        if (record->size)
             break;
-        }
-        window_close(&lane->window);
+        close_lane(lane);
     }
     return true;
 }

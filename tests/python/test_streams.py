@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from container_files import png, shard_bytes, tar_bytes, tfrecord_bytes, write_recordio
-from harness import STOKER, joined, run, stoker
+from harness import STOKER, joined, report, run, stoker
 from samples import in_scratch, read_all, refusal, write  # noqa: F401
 
 
@@ -146,3 +146,88 @@ def test_class_folders_in_a_stream():
 def test_a_bad_sample_is_named_by_its_shard(shards):
     write("s2.tgz", gzip.compress(tar_bytes([("odd.png", b"no image"), ("odd.cls", 0)])))
     assert "s2.tgz: odd: " in refusal(shards)
+
+
+@pytest.fixture
+def uneven():
+    """Two ranks get 60 and 40 samples."""
+    for i in range(4):
+        write(f"u{i}.tgz", gzip.compress(shard_bytes(range(30 * i, min(30 * i + 30, 100)))))
+    return "u{0..3}.tgz"
+
+
+def notices_of(source, epoch_size, rank, *words):
+    ranks = ["--world-size", 2, "--rank", rank, "--epoch-size", epoch_size]
+    return stoker("run", source, *ranks, "--batch-size", 8, *words).stderr.splitlines()
+
+
+@pytest.mark.parametrize("last_batch", ["keep", "discard", "rollover", "pad"])
+def test_unequal_shares_are_told_once(uneven, last_batch):
+    words = ["--last-batch", last_batch, "--epochs", 3]
+    (long,), (short,) = (notices_of(uneven, 100, rank, *words) for rank in range(2))
+    assert "rank 0 has 60 samples for its 50 of --epoch-size 100, so it leaves out 10;" in long
+    assert "rank 1 has 40 samples for its 50 of --epoch-size 100, so it repeats 10;" in short
+    ranks = ["--world-size", 2, "--rank", 0, "--epoch-size", 100, "--batch-size", 8]
+    assert labels_of(uneven, *ranks, *words) == labels_of(uneven, *ranks, *words, "--quiet")
+
+
+@pytest.mark.parametrize("rank", range(2))
+def test_exact_and_short_epochs_get_no_notice(uneven, shards, rank):
+    assert notices_of(shards, 40, rank, "--shuffle", "--epochs", 2) == []
+    assert notices_of(uneven, 40, rank, "--epochs", 2) == []
+
+
+def test_one_rank_is_told_only_of_repeats(uneven):
+    assert stoker("run", uneven, "--epoch-size", 99).stderr == ""
+    assert "has 100 samples, so an epoch of 130 repeats 30;" in (
+        stoker("run", uneven, "--epoch-size", 130).stderr
+    )
+
+
+def test_a_failure_behind_the_epoch_is_not_the_runs():
+    write("a.tar", shard_bytes(range(300)))
+    assert notices_of("pipe:cat a.tar; exit 3", 280, 0) == []
+
+
+@pytest.mark.parametrize(
+    ("prefix", "cause"), [("", "it is compressed"), ("pipe:cat ", "it comes through a pipe")]
+)
+def test_a_refusal_says_why_the_source_is_a_stream(shards, prefix, cause):
+    line = refusal(prefix + shards, "--world-size", 2, "--rank", 0, status=2)
+    assert f"is a stream, since {cause}, so ranks need --epoch-size" in line
+
+
+@pytest.fixture
+def packed():
+    """Two gzipped RecordIO shards, with class names, keys and a field."""
+    rows = (f"{write(f'{i}.png', png(i))},{'zy'[i % 2]},text {i}\n" for i in range(6))
+    write("list.csv", ("path,label,txt\n" + "".join(rows)).encode())
+    stoker("pack", "list.csv", "--output", "%d.rec", "--maxcount", 3)
+    return [write(f"{i}.rec.gz", gzip.compress(Path(f"{i}.rec").read_bytes())) for i in range(2)]
+
+
+def test_a_streamed_rec_keeps_what_pack_noted(packed):
+    emit = "key,txt,bytes"
+    assert read_all(*packed, emit=emit) == read_all("list.csv", emit=emit)
+    assert report("info", *packed)["classes"] == ["y", "z"]
+    share = ["--shuffle", "--world-size", 4, "--rank", 3, "--epoch-size", 4]
+    (key,), (image,) = (read_all(*packed, *share, emit=emit)[name] for name in ("key", "bytes"))
+    assert Path(key).read_bytes() == image
+    assert "a pipe brings no .meta file" in stoker("info", "pipe:cat 0.rec").stderr
+
+
+def test_a_streamed_rec_must_match_its_notes(packed):
+    write_recordio(Path("1.rec"), [(0, 0, png(0))])
+    write("1.rec.gz", gzip.compress(Path("1.rec").read_bytes()))
+    assert "1.rec.gz: cut short or changed" in refusal(*packed)
+    assert "1.rec: cut short or changed" in refusal("0.rec.gz", "1.rec")
+    os.remove("1.meta")
+    assert "1.rec.gz: has no .meta file with the fields" in refusal(*packed, "--emit", "txt")
+
+
+@pytest.mark.parametrize("extension", ["rec", "tar"])
+def test_shards_with_other_class_numbers_make_no_stream(packed, extension):
+    stoker("pack", "list.csv", "--output", f"a.{extension}")
+    stoker("pack", "list.csv", "--output", f"b.{extension}", "--classes", write("c", b"z\ny\n"))
+    first = write(f"a.{extension}.gz", gzip.compress(Path(f"a.{extension}").read_bytes()))
+    assert f"b.{extension}: was packed with other classes" in refusal(first, f"b.{extension}")

@@ -189,7 +189,7 @@ def test_labels_of_an_array_are_asked_for_with_its_query_and_in_time(server):
     ("source", "words", "silent"),
     [
         ("x_a.npy", [], "y_a.npy"),
-        ("s0.tar", ["--mask", "masks/{key}.png"], ".png"),
+        ("list.csv", ["--mask", "masks/{key}.gif"], ".gif"),
         ("names.csv", [], "first"),
     ],
 )
@@ -200,3 +200,38 @@ def test_looking_for_a_file_takes_no_longer_than_the_timeout(server, source, wor
     started = time.monotonic()
     assert f"{silent}: HTTP 503" in failure(f"{server.url}/{source}", *words, "--timeout=0.5")
     assert time.monotonic() - started < 15
+
+
+def test_a_server_without_ranges_gives_a_packed_rec_its_names(server):
+    stoker("pack", server.folder / "list.csv", "--output", server.folder / "p.rec")
+    server.has_ranges = False
+    url = f"{server.url}/p.rec?token=1"
+    keys = [
+        run(source, "--emit=key")[0].texts("key") for source in (url, server.folder / "list.csv")
+    ]
+    assert keys[0] == keys[1]
+    refused = stoker("run", url, "--world-size=2", "--rank=0", status=2).stderr
+    assert "is a stream, since its server takes no range requests" in refused
+    server.fault = lambda request: Fault(500) if ".meta" in request.target else None
+    assert "p.meta: HTTP 500" in failure(url, "--timeout=0.5")
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "cause"),
+    [
+        (
+            "s*.tar",
+            None,
+            "HTTP 404: not found; HTTP takes no globs, so name the shards with braces",
+        ),
+        ("s?.tar", None, "HTTP takes no globs"),
+        ("s[0-2].tar", None, "HTTP takes no globs"),
+        ("s9.tar?token=1", None, "HTTP 404: not found; check the URL"),
+        ("images/", Fault(403), "HTTP 403: forbidden; HTTP can't list a folder"),
+        ("images", Fault(200, body=b"<!DOCTYPE HTML>\n<html>"), "HTTP can't list a folder"),
+        ("s0.tar", Fault(200, body=b"\n<html>Sign in"), "is a web page, not data; give the link"),
+    ],
+)
+def test_a_url_that_names_no_file_is_explained(server, name, answer, cause):
+    server.fault = lambda request: answer
+    assert cause in failure(f"{server.url}/{name}")

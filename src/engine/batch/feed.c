@@ -38,14 +38,16 @@ static bool open_stream(Feed *feed, const Source *source, Error *error) {
     const char *name = settings->sources.items[0];
     if (settings->sampler || settings->batch_sampler || settings->repeats > 1 ||
         feed->order_is_given)
-        return FAIL(error, ERROR_USAGE,
-                    "%s is a stream, which takes no sampler and no --repeats; unpack it, or use "
-                    "stoker pack",
-                    name);
+        return FAIL(
+            error, ERROR_USAGE,
+            "%s is a stream, since %s, and takes no sampler and no --repeats; unpack it, or use "
+            "stoker pack",
+            name, feed->source->stream_cause);
     if (settings->world_size > 1 && settings->epoch_size == SETTING_AUTO)
         return FAIL(error, ERROR_USAGE,
-                    "%s is a stream, so ranks need --epoch-size to take equal numbers of batches",
-                    name);
+                    "%s is a stream, since %s, so ranks need --epoch-size to take equal numbers of "
+                    "batches; give its number of samples, which stoker check counts",
+                    name, feed->source->stream_cause);
     feed->cursor =
         stream_cursor_create(settings, source, MAX(settings->batch_size, SLOT_SPARE_RECORDS));
     feed->guard.order = settings->shuffle ? settings->shuffle_buffer : 0;
@@ -250,6 +252,8 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     if (feed->cursor && feed->settings->on_error == ON_ERROR_REPLACE &&
         !deal_spare_records(feed, slot, &step, error))
         return FEED_FAILED;
+    if (feed->cursor && step.ends_epoch)
+        stream_cursor_end_epoch(feed->cursor);
     Batch *batch = &slot->header->batch;
     batch->epoch = step.epoch;
     batch->number = step.number;

@@ -3,8 +3,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/memory.h"
 #include "source/stream.h"
+
+/* How long a rank may read on, once in a run, only to count what its epoch leaves unread. */
+static const double COUNTING_SECONDS = 1;
 
 struct StreamCursor {
     const Settings *settings;
@@ -13,6 +17,7 @@ struct StreamCursor {
     uint64_t epoch, share, pass;
     uint64_t count, count_before_pass;
     bool is_open, has_ended, was_opened;
+    bool told_of_repeats, counted_unread;
     uint64_t first_count, recent_count;
     Buffer *kept; /* the first records, then a circle of the recent ones */
 };
@@ -69,14 +74,51 @@ static bool start_pass(StreamCursor *cursor, Error *error) {
     return cursor->stream != NULL;
 }
 
+/* The records of this share in an epoch of --epoch-size. */
+static uint64_t share_size(const StreamCursor *cursor) {
+    const Settings *settings = cursor->settings;
+    uint64_t size = settings->epoch_size;
+    return size / settings->world_size + (cursor->share < size % settings->world_size);
+}
+
+static void tell_of_share(const StreamCursor *cursor, uint64_t samples, const char *outcome,
+                          uint64_t difference) {
+    const Settings *settings = cursor->settings;
+    notice("%s: rank %" PRId64 " has %" PRIu64 " samples for its %" PRIu64
+           " of --epoch-size %" PRId64 ", so it %s %" PRIu64
+           "; to read each once, make that the stream's size, and give every rank as many "
+           "equal shards (stoker pack --maxcount)",
+           settings->sources.items[0], settings->rank, samples, share_size(cursor),
+           settings->epoch_size, outcome, difference);
+}
+
+static void tell_of_repeats(StreamCursor *cursor) {
+    const Settings *settings = cursor->settings;
+    if (cursor->told_of_repeats || settings->quiet || cursor->count >= share_size(cursor))
+        return;
+    cursor->told_of_repeats = true;
+    uint64_t repeats = share_size(cursor) - cursor->count;
+    if (settings->world_size == 1)
+        notice("%s has %" PRIu64 " samples, so an epoch of %" PRId64 " repeats %" PRIu64
+               "; --epoch-size %" PRIu64 " gives each once",
+               settings->sources.items[0], cursor->count, settings->epoch_size, repeats,
+               cursor->count);
+    else
+        tell_of_share(cursor, cursor->count, "repeats", repeats);
+}
+
+static void keep(StreamCursor *cursor, Bytes record) {
+    Buffer *place = place_of(cursor, cursor->count++);
+    place->size = 0;
+    buffer_append(place, record.data, record.size);
+}
+
 static bool read_one(StreamCursor *cursor, Error *error) {
     Bytes record;
     if (!stream_next(cursor->stream, &record, error))
         return false;
     if (record.size) {
-        Buffer *place = place_of(cursor, cursor->count++);
-        place->size = 0;
-        buffer_append(place, record.data, record.size);
+        keep(cursor, record);
         return true;
     }
     if (cursor->count == cursor->count_before_pass)
@@ -87,7 +129,10 @@ static bool read_one(StreamCursor *cursor, Error *error) {
         return true;
     }
     cursor->pass++;
-    return start_pass(cursor, error);
+    if (!start_pass(cursor, error))
+        return false;
+    tell_of_repeats(cursor);
+    return true;
 }
 
 bool stream_cursor_fetch(StreamCursor *cursor, StreamPlace place, Bytes *record, Error *error) {
@@ -105,6 +150,39 @@ bool stream_cursor_fetch(StreamCursor *cursor, StreamPlace place, Bytes *record,
         cursor->is_open = read_one(cursor, error);
     *record = number < cursor->count ? buffer_bytes(place_of(cursor, number)) : (Bytes){0};
     return cursor->is_open;
+}
+
+/* 0 where the end is not near, as in an epoch that is short on purpose. The share's last records
+ * are kept, since a rollover asks for them. */
+static uint64_t count_unread(StreamCursor *cursor) {
+    uint64_t share = share_size(cursor), started = clock_now();
+    for (uint64_t unread = 0;
+         unread <= share / 2 && clock_seconds_since(started) < COUNTING_SECONDS;) {
+        Bytes record;
+        Error unwanted;
+        if (!stream_next(cursor->stream, &record, &unwanted)) {
+            cursor->is_open = false; /* a fetch that needs more meets the failure anew */
+            break;
+        }
+        if (!record.size)
+            return unread;
+        if (cursor->count < share)
+            keep(cursor, record);
+        else
+            unread++;
+    }
+    return 0;
+}
+
+void stream_cursor_end_epoch(StreamCursor *cursor) {
+    const Settings *settings = cursor->settings;
+    if (cursor->counted_unread || cursor->pass || settings->world_size == 1 || settings->quiet ||
+        !stream_can_repeat(cursor->source))
+        return;
+    cursor->counted_unread = true;
+    uint64_t unread = count_unread(cursor);
+    if (unread)
+        tell_of_share(cursor, cursor->count + unread, "leaves out", unread);
 }
 
 uint64_t stream_cursor_length(const StreamCursor *cursor) {

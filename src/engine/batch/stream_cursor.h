@@ -6,8 +6,8 @@
 
 typedef struct StreamCursor StreamCursor;
 
-/* With --epoch-size, a stream that ends early starts over. The first `first_count` records of an
- * epoch stay at hand, as do the latest STREAM_LOOKAHEAD + 1 batches. */
+/* With --epoch-size, a stream that ends early starts over, with one notice. The first `first_count`
+ * records of an epoch stay at hand, as do the latest STREAM_LOOKAHEAD + 1 batches. */
 StreamCursor *stream_cursor_create(const Settings *settings, const Source *source,
                                    uint64_t first_count);
 void stream_cursor_destroy(StreamCursor *cursor);
@@ -20,6 +20,10 @@ typedef struct {
 
 /* The record, or an empty one past the end; valid until the next call. */
 bool stream_cursor_fetch(StreamCursor *cursor, StreamPlace place, Bytes *record, Error *error);
+
+/* Call it once an epoch's last batch has been fetched. It says, once, if this rank's share has
+ * a few more records than the epoch takes. */
+void stream_cursor_end_epoch(StreamCursor *cursor);
 
 /* How many records the epoch has, once a fetch has met its end. */
 uint64_t stream_cursor_length(const StreamCursor *cursor);

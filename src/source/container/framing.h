@@ -13,6 +13,7 @@ typedef struct {
     Bytes bytes;
     uint64_t number; /* in its file, from 0 */
     uint64_t extra;  /* the framing's own, from the index; 0 in a stream */
+    Bytes note;      /* in a stream: its line of the notes beside the shard, if there are any */
 } Record;
 
 struct Framing {

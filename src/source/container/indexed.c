@@ -24,7 +24,8 @@ static bool look_for_companion(const char *path, const char *extension, const Se
         return true;
     if (!file_facts(companion, patience_of(settings), &found->facts, error))
         return found->facts.is_missing;
-    found->path = found->facts.is_seekable ? companion : NULL;
+    bool is_file = url_is_remote(path) ? !found->facts.is_folder : found->facts.is_seekable;
+    found->path = is_file ? companion : NULL;
     return true;
 }
 
@@ -149,8 +150,8 @@ Extent indexed_locate(const Part *part, uint64_t row, Arena *arena) {
 bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
                    Error *error) {
     const Indexed *indexed = part->state;
-    if (!catalog_parse(&indexed->catalog, &(Record){record, row, row_of(part, row)->extra}, arena,
-                       sample, error))
+    if (!catalog_parse(&indexed->catalog, &(Record){record, row, .extra = row_of(part, row)->extra},
+                       arena, sample, error))
         return false;
     if (part->info.label_kind == LABEL_CLASS && sample->label != row_of(part, row)->label)
         return FAIL(error, ERROR_DATA,

@@ -29,3 +29,13 @@ bool pack_notes_read(Bytes notes, Survey *survey, Error *error) {
         survey_add_column(survey, json_text(value, &survey->arena));
     return true;
 }
+
+bool pack_notes_list_is(Bytes notes, const char *list, const char *const *names, size_t count,
+                        Arena *arena) {
+    JsonItems items = items_of(notes, list);
+    Bytes value;
+    for (size_t i = 0; i < count; i++)
+        if (!json_next(&items, NULL, &value) || !bytes_are(json_text(value, arena), names[i]))
+            return false;
+    return !json_next(&items, NULL, &value);
+}

@@ -21,3 +21,7 @@ static inline bool pack_notes_fit(Bytes text) {
 
 /* Gives the survey the label, classes and columns. Errors give the cause alone. */
 bool pack_notes_read(Bytes notes, Survey *survey, Error *error);
+
+/* Whether the notes' `list`, "classes" or "columns", holds just these names, in this order. */
+bool pack_notes_list_is(Bytes notes, const char *list, const char *const *names, size_t count,
+                        Arena *arena);

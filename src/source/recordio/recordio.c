@@ -145,8 +145,9 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
         window.bytes = head.joined;
     *label = label_of_head(catalog, &head);
     sample->key = key_of_number(head.header.id, arena);
-    if (record->extra)
-        read_notes(catalog, bytes_after(catalog->notes, record->extra), arena, sample);
+    Bytes line = record->extra ? bytes_after(catalog->notes, record->extra) : record->note;
+    if (line.size)
+        read_notes(catalog, line, arena, sample);
     return window_view(&window, head.image, &sample->data, error);
 }
 

@@ -1,66 +1,21 @@
 /* Indexes a .rec file, with the .idx and .meta files that may lie beside it. */
 #include <inttypes.h>
 
-#include "base/json.h"
-#include "base/text.h"
 #include "source/container/indexed.h"
 #include "source/container/pack_notes.h"
 #include "source/formats.h"
 #include "source/recordio/recordio.h"
 #include "source/recordio/recordio_list.h"
+#include "source/recordio/recordio_notes.h"
 
 typedef struct {
     Survey *survey;
     Window *window;
     const char *list_path;
-    Buffer listed;      /* ListedRecord */
-    Buffer line_starts; /* uint64_t: of each id's line in the survey's notes */
+    Buffer listed; /* ListedRecord */
+    RecordioNotes notes;
     bool met_face_header;
 } Indexing;
-
-static bool read_notes(Indexing *indexing, const char *path, Error *error) {
-    Buffer *text = &indexing->survey->notes;
-    if (!file_read_whole(path, patience_of(indexing->survey->catalog.settings),
-                         LIMIT_INFLATED_BYTES, text, error))
-        return false;
-    if (!pack_notes_fit(buffer_bytes(text))) {
-        text->size = 0; /* some other program's file */
-        return true;
-    }
-    Lines lines = {.rest = buffer_bytes(text)};
-    Bytes first, value;
-    lines_next(&lines, &first);
-    if (!pack_notes_read(first, indexing->survey, error))
-        return FAIL_IN(error, "%s", path);
-    int64_t size;
-    if (!json_find(first, "bytes", &value) || !text_to_integer(value, &size) ||
-        (uint64_t)size != file_size(indexing->window->file))
-        return FAIL(error, ERROR_DATA,
-                    "cut short or changed: its size is not the one in %s; copy it again, or remove "
-                    "that file",
-                    path);
-    for (Bytes line; lines_next(&lines, &line);) {
-        Bytes rest = line;
-        if (!json_is_array(line) || !json_take_value(&rest, &value))
-            return FAIL(error, ERROR_DATA, "%s: line %" PRIu64 " is damaged; copy it again", path,
-                        lines.number);
-        buffer_append(&indexing->line_starts, &(uint64_t){line.data - text->data},
-                      sizeof(uint64_t));
-    }
-    return true;
-}
-
-static bool find_line(const Indexing *indexing, uint64_t id, uint64_t *start, Error *error) {
-    *start = 0;
-    if (!indexing->survey->notes.size)
-        return true;
-    if (id >= indexing->line_starts.size / sizeof *start)
-        return FAIL(error, ERROR_DATA,
-                    "its " PACK_NOTES_EXTENSION " file lacks record %" PRIu64 "; copy both again",
-                    id);
-    *start = ((const uint64_t *)indexing->line_starts.data)[id];
-    return true;
-}
 
 /* InsightFace's record 0 has two labels and no image; so have its records about identities. */
 static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed, Error *error) {
@@ -76,11 +31,11 @@ static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed
         if (is_faces)
             return true;
     }
-    uint64_t line;
-    if (!find_line(indexing, head.header.id, &line, error))
+    Span line;
+    if (!recordio_notes_find(&indexing->notes, head.header.id, &line, error))
         return false;
     size_t label_count = is_faces ? 1 : head.label_count;
-    survey_add(survey, span, line, label_of_reals(head.labels, label_count));
+    survey_add(survey, span, line.offset, label_of_reals(head.labels, label_count));
     return true;
 }
 
@@ -150,17 +105,19 @@ static bool survey_recordio(Survey *survey, Window *window, Error *error) {
     Arena arena = {0};
     const char *path = file_path(window->file);
     const Settings *settings = survey->catalog.settings;
-    const char *notes_path;
     Indexing indexing = {.survey = survey, .window = window};
-    bool ok = find_companion(path, PACK_NOTES_EXTENSION, settings, &arena, &notes_path, error) &&
+    bool ok = recordio_notes_read(path, settings, &indexing.notes, error) &&
+              recordio_notes_tell(&indexing.notes, survey, error) &&
+              recordio_notes_check_size(&indexing.notes, file_size(window->file), error) &&
               find_companion(path, RECORDIO_LIST_EXTENSION, settings, &arena, &indexing.list_path,
                              error) &&
-              (!notes_path || read_notes(&indexing, notes_path, error)) &&
               (!indexing.list_path || recordio_list_read(indexing.list_path, patience_of(settings),
                                                          &indexing.listed, error)) &&
               add_records(&indexing, error);
+    survey->notes = indexing.notes.text;
+    indexing.notes.text = (Buffer){0};
     buffer_free(&indexing.listed);
-    buffer_free(&indexing.line_starts);
+    recordio_notes_free(&indexing.notes);
     arena_free(&arena);
     return ok;
 }

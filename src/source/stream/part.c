@@ -7,10 +7,10 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "source/classes/class_map.h"
-#include "source/container/survey.h"
+#include "source/container/pack_notes.h"
 #include "source/decompress.h"
 #include "source/stream.h"
-#include "source/stream/shard.h"
+#include "source/stream/shard_notes.h"
 
 /* Labels and columns are told from this many records. */
 enum { TELLING_RECORDS = 16 };
@@ -34,7 +34,7 @@ typedef struct {
     IndexStore *indexes;
     const Framing *framing;
     uint64_t fingerprint, stamp;
-    bool has_only_files;
+    bool has_only_files, lacks_ranges;
 } Opening;
 
 typedef struct {
@@ -67,13 +67,26 @@ static bool list_shards(Opening *opening, const char *const *names, Error *error
         ShardKind kind = facts.is_seekable || url_is_remote(names[i]) ? SHARD_FILE
                          : pipe_is_command(names[i])                  ? SHARD_COMMAND
                                                                       : SHARD_ONCE;
-        stream->shards[i] =
-            (Shard){arena_text(&stream->arena, bytes_of_text(names[i])), kind, facts.version};
+        stream->shards[i] = (Shard){arena_text(&stream->arena, bytes_of_text(names[i])), kind,
+                                    facts.size, facts.version};
         opening->has_only_files &= kind == SHARD_FILE;
+        opening->lacks_ranges |= kind == SHARD_FILE && !facts.is_seekable;
         opening->fingerprint = hash_bytes(&facts.size, sizeof facts.size, opening->fingerprint);
         opening->stamp = hash_bytes(&facts.stamp, sizeof facts.stamp, opening->stamp);
     }
     return true;
+}
+
+static bool survey_notes(Survey *survey, const Shard *shard, const Window *window, Error *error) {
+    if (survey->catalog.framing == &RECORDIO_FRAMING && shard->kind != SHARD_FILE)
+        buffer_format(survey_notice(survey),
+                      "a pipe brings no " PACK_NOTES_EXTENSION " file, where stoker pack keeps a "
+                      ".rec's class names, keys and fields; a .tar holds them itself");
+    RecordioNotes notes;
+    bool ok = shard_notes_read(shard, &survey->catalog, window, &notes, error) &&
+              recordio_notes_tell(&notes, survey, error);
+    recordio_notes_free(&notes);
+    return ok;
 }
 
 static bool survey_start_of_first(Opening *opening, Error *error) {
@@ -88,7 +101,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     Survey survey;
     survey_start(&survey, opening->framing, opening->settings);
     survey.is_alone = false;
-    bool ok = survey_begin(&survey, window, error) &&
+    bool ok = survey_notes(&survey, shard, window, error) && survey_begin(&survey, window, error) &&
               survey_file(&survey, window, TELLING_RECORDS, error) &&
               survey_finish(&survey, &stream->entry, error);
     survey_free(&survey);
@@ -180,6 +193,12 @@ static bool settle_classes(const Opening *opening, Error *error) {
     return true;
 }
 
+static const char *cause_of(const Opening *opening) {
+    if (!opening->has_only_files)
+        return "it comes through a pipe";
+    return opening->lacks_ranges ? "its server takes no range requests" : "it is compressed";
+}
+
 static void close_stream(Part *part) {
     StreamPart *stream = part->state;
     window_close(&stream->waiting);
@@ -208,6 +227,7 @@ bool stream_part_open(const char *const *names, size_t count, const Settings *se
         return false;
     }
     part->info.is_stream = true;
+    part->info.stream_cause = cause_of(&opening);
     part->info.count = 0;
     part->info.fingerprint =
         hash_bytes(&opening.fingerprint, sizeof(uint64_t), part->info.fingerprint);
@@ -217,7 +237,8 @@ bool stream_part_open(const char *const *names, size_t count, const Settings *se
 static Record unwrap(Bytes record, RecordTrailer *trailer) {
     record.size -= sizeof *trailer;
     memcpy(trailer, record.data + record.size, sizeof *trailer);
-    return (Record){.bytes = record, .number = trailer->number};
+    Bytes own = {record.data, record.size - trailer->note_size};
+    return (Record){.bytes = own, .number = trailer->number, .note = bytes_after(record, own.size)};
 }
 
 static bool parse_record(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,

@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     const char *name; /* as given */
     ShardKind kind;
-    uint64_t version; /* as in FileFacts */
+    uint64_t size, version; /* as in FileFacts */
 } Shard;
 
 typedef struct {
@@ -30,9 +30,9 @@ typedef struct {
     Window waiting;
 } StreamPart;
 
-/* Follows the bytes of each record that a stream hands out. */
+/* A stream hands out a record's bytes, then its note, and then this. */
 typedef struct {
-    uint64_t shard, number;
+    uint64_t shard, number, note_size;
 } RecordTrailer;
 
 const char *shard_display_name(const Shard *shard);
