@@ -79,11 +79,22 @@ def write_failed_downloads(root):
     (root / "cat/0022.jpg").write_text("<!DOCTYPE html><html>Not found</html>")
 
 
+def write_competition(root):
+    (root / "images").mkdir(parents=True)
+    for n in range(9):
+        make_picture(n, 40, 30).save(root / f"images/{n:03}.jpg")
+    (root / "train.csv").write_text("id,breed\n000,akita\n001,beagle\n002,collie\n003,akita\n")
+    (root / "val.csv").write_text("id,breed\n004,beagle\n005,collie\n")
+    (root / "test.csv").write_text("id\n006\n007\n008\n")
+
+
 def write_data(root):
     """Whatever an example takes to be there."""
     for name in ("photos", "val", "years/2023", "years/2024"):
         write_class_folders(root / name, 6, (48, 40))
     write_class_folders(root / "train", 33)
+    (root / "pets").symlink_to("train")
+    write_competition(root / "kaggle")
     images = sorted(root.glob("photos/*/*"))
     rows = "".join(f"{path.relative_to(root)},{path.parent.name},1\n" for path in images)
     for name in ("train.csv", "extra.csv"):
