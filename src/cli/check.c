@@ -6,6 +6,8 @@
 #include "cli/commands.h"
 #include "cli/sweeping.h"
 
+enum { MOST_PASSED_OVER_NAMED = 100 };
+
 /* What a worker learns of a sample that is not bad. */
 typedef struct {
     bool is_rotated;
@@ -22,7 +24,7 @@ typedef struct {
     Progress progress;
     Arena names;
     uint64_t samples, rotated;
-    Listing bad, doubtful;
+    Listing bad, doubtful, passed_over;
     const char *advice_if_all_fail;
 } Check;
 
@@ -93,6 +95,27 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     return true;
 }
 
+/* They are not bad, so they stay off the list on standard output. */
+static void list_passed_over(Check *check) {
+    const Settings *settings = check->pipeline->settings;
+    Listing *listing = &check->passed_over;
+    Buffer paths = {0};
+    source_list_passed_over(check->pipeline->source, &paths);
+    for (size_t at = 0; at < paths.size; listing->count++) {
+        const char *path = (const char *)paths.data + at;
+        at += strlen(path) + 1;
+        if (settings->json) {
+            buffer_format(&listing->json, "%s\n    ", listing->count ? "," : "");
+            json_append_string(&listing->json, bytes_of_text(path));
+        } else if (listing->count < MOST_PASSED_OVER_NAMED) {
+            notice("passed over: %s", path);
+        } else if (listing->count == MOST_PASSED_OVER_NAMED) {
+            notice("passed over more; --json lists them all");
+        }
+    }
+    buffer_free(&paths);
+}
+
 static void print_listing(const char *name, const Listing *listing, const char *end) {
     printf("  \"%s\": [%s%s]%s\n", name, listing->count ? (const char *)listing->json.data : "",
            listing->count ? "\n  " : "", end);
@@ -104,7 +127,8 @@ static bool give_verdict(const Check *check, Error *error) {
         printf("{\n  \"samples\": %" PRIu64 ",\n  \"rotated\": %" PRIu64 ",\n", check->samples,
                check->rotated);
         print_listing("bad", &check->bad, ",");
-        print_listing("doubtful", &check->doubtful, "\n}");
+        print_listing("doubtful", &check->doubtful, ",");
+        print_listing("passed_over", &check->passed_over, "\n}");
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         return FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
@@ -129,10 +153,14 @@ bool command_check(const Settings *settings, Error *error) {
     Pipeline pipeline;
     Check check = {.pipeline = &pipeline};
     tell_that_all_are_read(settings, "check");
-    bool ok = pipeline_open(&pipeline, settings, false, error) &&
-              sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, &check},
-                                  &check.progress, error) &&
-              give_verdict(&check, error);
+    bool ok = pipeline_open(&pipeline, settings, false, error);
+    if (ok)
+        list_passed_over(&check);
+    ok = ok &&
+         sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, &check},
+                             &check.progress, error) &&
+         give_verdict(&check, error);
+    buffer_free(&check.passed_over.json);
     buffer_free(&check.bad.json);
     buffer_free(&check.doubtful.json);
     arena_free(&check.names);

@@ -1,6 +1,8 @@
 """stoker check lists every bad sample, and only those."""
 
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,7 +26,8 @@ def test_a_sound_source_lists_nothing(folder):
     result = stoker("check", folder)
     assert result.stdout == b""
     assert "23 samples" in result.stderr
-    assert report("check", folder) == {"samples": 23, "rotated": 0, "bad": [], "doubtful": []}
+    lists = {"bad": [], "doubtful": [], "passed_over": []}
+    assert report("check", folder) == {"samples": 23, "rotated": 0} | lists
 
 
 @pytest.mark.parametrize("workers", [0, 3])
@@ -91,3 +94,15 @@ def test_where_every_sample_fails_the_advice_is_not_to_skip(tmp_path, command):
 def test_a_sampler_is_not_ignored_in_silence(folder, command):
     message = stoker(command, folder, "--sampler", "split:0-80").stderr
     assert f"{command} reads every sample, whatever --sampler says" in message
+
+
+def test_the_files_that_a_folder_passes_over_are_listed(folder, tmp_path):
+    root = shutil.copytree(folder, tmp_path / "set")
+    others = {str(root / "bee" / f"{i:03}.txt") for i in range(101)} | {str(root / "loose.jpg")}
+    for path in others:
+        Path(path).touch()
+    assert set(report("check", root)["passed_over"]) == others
+    result = stoker("check", root)
+    assert result.stdout == b""
+    assert len(others & set(re.findall("passed over: (.*)", result.stderr))) == 100
+    assert "--json lists them all" in result.stderr
