@@ -137,3 +137,9 @@ def test_it_shuffles_and_skips_unless_told_not_to(folder, tmp_path):
 def test_the_grid_is_full_where_it_can_be(folder, count, columns):
     words = ("--transform", "Resize((96, 96))", "--batch-size", count, "--epoch-size", count)
     assert preview(folder, *words).shape[1] == GAP + columns * (96 + GAP)
+
+
+def test_a_sheet_is_not_named_as_another_format(folder, tmp_path):
+    refusal = stoker("preview", folder, "--output", tmp_path / "sheet.jpg", status=2)
+    assert "the sheet is a PNG file" in refusal.stderr
+    assert list(tmp_path.iterdir()) == []

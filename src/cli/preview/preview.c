@@ -5,11 +5,13 @@
 #include <unistd.h>
 
 #include "base/descriptor.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/link/local_loader.h"
 #include "cli/preview/batch.h"
 #include "codec/encode.h"
 #include "io/output_file.h"
+#include "source/image_file.h"
 
 enum { MOST_SAMPLES = 256, LARGEST_SHUFFLE_BUFFER = 32 << 20, PNG_HEADER_SIZE = 33 };
 
@@ -123,6 +125,9 @@ bool command_preview(const Settings *settings, Error *error) {
     if (!path && isatty(STDOUT_FILENO))
         return FAIL(error, ERROR_USAGE,
                     "--output: a PNG file isn't written to a terminal; name a file");
+    if (path && path_names_image(bytes_of_text(path)) &&
+        !text_ends_with(bytes_of_text(path), ".png"))
+        return FAIL(error, ERROR_USAGE, "--output %s: the sheet is a PNG file; name it so", path);
     Buffer png = {0};
     bool ok = draw_first_batch(settings, &png, error);
     if (ok) {
