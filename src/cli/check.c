@@ -157,7 +157,7 @@ bool command_check(const Settings *settings, Error *error) {
     if (ok)
         list_passed_over(&check);
     ok = ok &&
-         sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, &check},
+         sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, .context = &check},
                              &check.progress, error) &&
          give_verdict(&check, error);
     buffer_free(&check.passed_over.json);

@@ -49,7 +49,7 @@ static bool write_entries(Indexing *indexing, Error *error) {
     indexing->writer = seek_index_create(pipeline->source, error);
     if (!indexing->writer)
         return false;
-    if (sweep_with_progress(pipeline, (Sweep){make_entry, store_entry, indexing},
+    if (sweep_with_progress(pipeline, (Sweep){make_entry, store_entry, .context = indexing},
                             &indexing->progress, error))
         return seek_index_commit(indexing->writer, &indexing->seek_bytes, error);
     seek_index_discard(indexing->writer);

@@ -20,8 +20,10 @@ static bool collect(void *context, uint64_t position, Bytes result, const Error 
 }
 
 bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progress, Error *error) {
-    *progress = progress_start(pipeline->settings, source_info(pipeline->source)->count);
-    bool ok = sweep_run(pipeline, &(Sweep){work, collect, &(Counted){sweep, progress}}, error);
+    *progress = progress_start(pipeline->settings, sweep_length(pipeline, &sweep));
+    Counted counted = {sweep, progress};
+    bool ok = sweep_run(
+        pipeline, &(Sweep){work, collect, &counted, sweep.order, sweep.shuffles_stream}, error);
     progress_clear(progress);
     return ok;
 }

@@ -50,6 +50,16 @@ int sweep_threads(const Settings *settings) {
     return (int)MAX(settings->workers, 1);
 }
 
+uint64_t sweep_length(const Pipeline *pipeline, const Sweep *sweep) {
+    return sweep->order ? order_length(sweep->order) : source_info(pipeline->source)->count;
+}
+
+static uint64_t index_of(const Round *round, size_t number) {
+    const Order *order = round->sweep->order;
+    uint64_t position = round->first + number;
+    return order ? (uint64_t)order_index(order, 0, position) : position;
+}
+
 static void read_ahead(Round *round, Hand *hand) {
     if (hand->count == 0)
         hand->first = 0; /* whose buffers are in the cache */
@@ -62,7 +72,7 @@ static void read_ahead(Round *round, Hand *hand) {
                                         buffer_bytes(&round->entries[number].record));
         else
             sample_read_start(&taken->read, hand->reader, round->pipeline->source,
-                              round->first + number);
+                              index_of(round, number));
     }
 }
 
@@ -79,8 +89,8 @@ static bool visit(const Round *round, int thread, Taken *taken, Error *error) {
                       .read = &taken->read,
                       .arena = &hand->arena};
     return sample_read_finish(&taken->read, hand->reader, error) &&
-           source_parse(source, round->stream ? 0 : item.position, taken->read.record_bytes,
-                        &hand->arena, &sample, error) &&
+           source_parse(source, round->stream ? 0 : index_of(round, taken->number),
+                        taken->read.record_bytes, &hand->arena, &sample, error) &&
            round->sweep->work(round->sweep->context, &item, &entry->result, error);
 }
 
@@ -103,7 +113,7 @@ static void take_entries(void *context, size_t thread) {
             error_add_context(&entry->error, "%s",
                               round->stream
                                   ? stream_name_record(source, buffer_bytes(&entry->record), arena)
-                                  : source_name(source, round->first + number, arena));
+                                  : source_name(source, index_of(round, number), arena));
         if (entry->error.kind == ERROR_SYSTEM) {
             round->next = round->count; /* the sweep ends at this entry */
             return;
@@ -118,7 +128,7 @@ static bool fill(Round *round, Error *error) {
     round->next = 0;
     if (!round->stream) {
         round->count =
-            MIN(round->capacity, source_info(round->pipeline->source)->count - round->first);
+            MIN(round->capacity, sweep_length(round->pipeline, round->sweep) - round->first);
         return true;
     }
     for (round->count = 0; round->count < round->capacity; round->count++) {
@@ -206,7 +216,8 @@ bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
     Round round = {
         .pipeline = pipeline, .sweep = sweep, .threads = sweep_threads(pipeline->settings)};
     if (source_info(pipeline->source)->is_stream) {
-        round.stream = stream_open(pipeline->source, &(StreamRequest){.world_size = 1}, error);
+        StreamRequest request = {.world_size = 1, .shuffle = sweep->shuffles_stream};
+        round.stream = stream_open(pipeline->source, &request, error);
         if (!round.stream)
             return false;
     }

@@ -3,10 +3,11 @@
 
 #include "engine/pipeline.h"
 #include "engine/sample_read.h"
+#include "sampler/order.h"
 
 /* One sample, read and parsed but not decoded. All of it lasts for one call. */
 typedef struct {
-    uint64_t position; /* from 0; also the sample's index, unless the source is a stream */
+    uint64_t position; /* from 0; also the sample's index, but for a stream or an order */
     const Sample *sample;
     int thread;                      /* below sweep_threads */
     Decoder *decoder, *mask_decoder; /* the second is NULL without masks */
@@ -21,9 +22,13 @@ typedef struct {
     bool (*collect)(void *context, uint64_t position, Bytes result, const Error *fault,
                     Error *error);
     void *context;
+    const Order *order;   /* optional: one pass of its epoch 0, in place of the stored order */
+    bool shuffles_stream; /* as epoch 0 on one rank would */
 } Sweep;
 
 int sweep_threads(const Settings *settings);
+/* The number of samples; 0 for a stream. */
+uint64_t sweep_length(const Pipeline *pipeline, const Sweep *sweep);
 bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error);
 
 /* Opens the item's image, encoded or not, in its decoder. */

@@ -100,7 +100,7 @@ uint64_t output_file_size(const OutputFile *file) {
     return file->size;
 }
 
-static bool give_final_name(OutputFile *file) {
+static bool close_as_temporary(OutputFile *file) {
     if (file->is_unnamed) {
         char self[40];
         snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
@@ -110,7 +110,20 @@ static bool give_final_name(OutputFile *file) {
     /* Network file systems report a full disk as late as the close. */
     int closed = close(file->fd);
     file->fd = -1;
-    if (closed != 0)
+    return closed == 0;
+}
+
+/* It stays open, and so without any name, while descriptors are plentiful. */
+bool output_file_finish(OutputFile *file, Error *error) {
+    if (!flush(file, error))
+        return false;
+    buffer_free(&file->pending);
+    bool stays_open = file->is_unnamed && file->fd < sysconf(_SC_OPEN_MAX) / 2;
+    return stays_open || close_as_temporary(file) || fail_to_write(file->path, error);
+}
+
+static bool give_final_name(OutputFile *file) {
+    if (file->fd >= 0 && !close_as_temporary(file))
         return false;
     if (!file->overwrite) {
         if (renameat2(AT_FDCWD, file->temporary_path, AT_FDCWD, file->path, RENAME_NOREPLACE) == 0)

@@ -15,6 +15,9 @@ bool output_file_patch(OutputFile *file, uint64_t offset, const void *data, size
                        Error *error);
 uint64_t output_file_size(const OutputFile *file);
 
+/* Optional, for a file that waits long for its commit: ends the writing, and frees the buffer. */
+bool output_file_finish(OutputFile *file, Error *error);
+
 /* Both free `file`. After a failed commit, or a discard, nothing is left on disk. */
 bool output_file_commit(OutputFile *file, Error *error);
 void output_file_discard(OutputFile *file);

@@ -1,10 +1,12 @@
 """stoker pack."""
 
+import gzip
 import io
 import json
 import os
 import resource
 import signal
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -116,12 +118,107 @@ def test_workers_change_no_byte(folder, out):
     assert Path("0", out).read_bytes() == Path("3", out).read_bytes()
 
 
-@pytest.mark.parametrize(("out", "present"), [("a.rec", "a.idx"), ("%d.tar", "7.tar")])
+@pytest.mark.parametrize(("out", "present"), [("a.rec", "a.idx"), ("%d.tar", "0.tar")])
 def test_nothing_is_overwritten_unasked(folder, out, present):
     write(present, b"precious")
     assert f"{present} exists already" in refusal(folder, "--output", out, command="pack")
     assert [path.read_bytes() for path in Path().iterdir()] == [b"precious"]
     assert pack(folder, "--output", out, "--overwrite")["samples"] == 23
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("extension", ["rec", "tar"])
+def test_an_overwritten_set_is_the_old_or_the_new(folder, extension):
+    def few_descriptors():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32))
+
+    output = ["--output", f"s/%02d.{extension}", "--overwrite"]
+    pack(folder, *output, "--maxcount", 1)
+    old = contents("s")
+    bad = write("a.tar", tar_bytes([*((f"{i}.png", png(i)) for i in range(22)), ("z.png", b"no")]))
+    stoker("pack", bad, *output, "--maxcount", 1, status=1, preexec_fn=few_descriptors)
+    assert contents("s") == old
+    pack(folder, *output, "--maxcount", 1, "--shuffle", preexec_fn=few_descriptors)
+    assert read_all("s") == read_all(folder, "--shuffle")
+    said = stoker("pack", folder, *output, "--maxcount", 12).stderr
+    assert "removed the old set's 21 further shards" in said
+    pack(folder, "--output", f"fresh/%02d.{extension}", "--maxcount", 12)
+    assert contents("s") == contents("fresh")
+
+
+@pytest.mark.parametrize("cut", [["--maxcount", 12], ["--maxsize", "1M"]])
+@pytest.mark.parametrize("stranger", ["tar", "rec", "appended", "joined"])
+def test_a_shard_that_pack_did_not_write_is_never_removed(folder, stranger, cut):
+    extension = "rec" if stranger == "rec" else "tar"
+    output = ["--output", f"s/%d.{extension}"]
+    last = Path(pack(folder, *output, "--maxcount", 5)["files"][-1])
+    if stranger == "rec":
+        write_recordio(last, [(0, 0, png(0))])
+    elif stranger == "appended":
+        subprocess.run(["tar", "-rf", last, write("x.png", png(0))], check=True)
+    else:
+        write(last, (last.read_bytes() if stranger == "joined" else b"") + shard_bytes([0]))
+    old = contents("s")
+    assert f"{last} would be read as one" in refusal(
+        folder, *output, *cut, "--overwrite", command="pack"
+    )
+    assert contents("s") == old
+
+
+def test_a_shard_far_behind_the_new_ones_needs_overwrite_too(folder):
+    write("7.tar", b"precious")
+    assert "7.tar exists already" in refusal(folder, "--output", "%d.tar", command="pack")
+
+
+@each_container
+@pytest.mark.parametrize(
+    "order",
+    [
+        "--sampler=@val",
+        "--shuffle --seed=5",
+        "--sampler=split:0-60 --shuffle",
+        "--sampler=balanced",
+    ],
+)
+def test_samples_come_as_in_the_first_epoch(folder, out, order):
+    write("val", b"20\n3\n11\n3\n")
+    wanted = read_all(folder, *order.split(), emit="key,bytes")
+    assert pack(folder, "--output", out, *order.split())["samples"] == len(wanted["key"])
+    assert read_all(out, emit="key,bytes") == wanted != read_all(folder, emit="key,bytes")
+
+
+def test_a_bad_sample_is_named_in_any_order():
+    write("a.tar", tar_bytes([("a.png", png(0)), ("b.png", b"no image")]))
+    words = ["a.tar", "--output", "o.tar", "--sampler", "@" + write("one", b"1")]
+    assert "a.tar: b: " in refusal(*words, command="pack")
+
+
+def test_what_describes_training_leaves_the_pass_alone(folder):
+    words = [folder, "--transform", "Resize(8)", "--output"]
+    assert stoker("pack", *words, "a.tar", "--preset", "deit").stderr.count("\n") == 1
+    assert "--repeats has no effect" in stoker("pack", *words, "b.tar", "--repeats", 2).stderr
+    assert read_all("a.tar") == read_all("b.tar") == read_all(folder)
+
+
+def test_a_stream_is_shuffled_but_takes_no_sampler():
+    source = write("a.tgz", gzip.compress(shard_bytes(range(20))))
+    pack(source, "--output", "o.tar", "--shuffle")
+    assert read_all("o.tar") == read_all(source, "--shuffle") != read_all(source)
+    words = [source, "--output", "p.tar", "--sampler", "interval:2"]
+    assert "takes no sampler" in refusal(*words, command="pack", status=2)
+
+
+def test_shards_that_would_stream_badly_get_advice(folder):
+    def advice(*words):
+        return stoker("pack", folder, "--output", "%d.tar", "--overwrite", *words).stderr
+
+    assert "--shuffle" not in advice()
+    assert "pack with --shuffle" in advice("--maxcount", 12)
+    assert len(advice("--maxcount", 12, "--shuffle").splitlines()) == 1
+    assert "--maxcount 6 makes 4 nearly equal shards" in advice("--maxcount", 10)
 
 
 def test_shards_never_replace_their_source():

@@ -2,16 +2,16 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
+#include "cli/pack/old_files.h"
 #include "io/path.h"
-#include "source/expand.h"
 
 enum { MOST_DIGITS = 20 };
 
 static const PackWriter *const WRITERS[] = {&PACK_RECORDIO, &PACK_TAR};
 
-static const char *path_of(PackOutput *output, uint64_t shard, const char *extension) {
+const char *pack_output_file(PackOutput *output, uint64_t shard, int file) {
+    const char *extension = output->writer->extensions[file];
     if (!output->digits)
         return arena_format(&output->arena, "%s%s", output->before, extension);
     return arena_format(&output->arena, "%s%0*" PRIu64 "%s%s", output->before, output->digits,
@@ -19,7 +19,7 @@ static const char *path_of(PackOutput *output, uint64_t shard, const char *exten
 }
 
 const char *pack_output_path(PackOutput *output, uint64_t shard) {
-    return path_of(output, shard, output->writer->extensions[0]);
+    return pack_output_file(output, shard, 0);
 }
 
 /* Any other % is part of the name. */
@@ -37,51 +37,6 @@ static void find_number(PackOutput *output, char *stem) {
     }
 }
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-/* A finished shard takes its name while later sources are still to be read. */
-static bool check_is_no_source(PackOutput *output, const char *path, TextList sources,
-                               Error *error) {
-    const char *folder =
-        arena_format(&output->arena, "%.*s.", BYTES_ARG(path_folder(bytes_of_text(path))));
-    for (size_t i = 0; i < sources.count; i++)
-        if (is_same_file(path, sources.items[i]) || is_same_file(folder, sources.items[i]))
-            return FAIL(error, ERROR_USAGE,
-                        "--output: %s is part of the source %s; write to another folder", path,
-                        sources.items[i]);
-    return true;
-}
-
-static bool check_existing(PackOutput *output, const char *path, TextList sources, Error *error) {
-    if (!output->settings->overwrite)
-        return FAIL(error, ERROR_SYSTEM, "%s exists already; pass --overwrite to replace it", path);
-    return !output->digits || check_is_no_source(output, path, sources, error);
-}
-
-/* Shards that this run may never reach count too, since they would pass for part of its output. */
-static bool check_what_exists(PackOutput *output, Error *error) {
-    TextList sources;
-    if (!expand_sources(output->settings->sources, patience_of(output->settings), &output->arena,
-                        &sources, error))
-        return false;
-    enum { LONGEST_GAP = 1000 };
-    for (uint64_t shard = 0, end = output->digits ? LONGEST_GAP : 1; shard < end; shard++) {
-        for (int i = 0; i < PACK_MOST_FILES && output->writer->extensions[i]; i++) {
-            const char *path = path_of(output, shard, output->writer->extensions[i]);
-            if (!path_exists(path))
-                continue;
-            if (!check_existing(output, path, sources, error))
-                return false;
-            end = output->digits ? shard + LONGEST_GAP : end;
-        }
-    }
-    return true;
-}
-
 bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error) {
     *output = (PackOutput){.settings = settings};
     Bytes pattern = bytes_of_text(settings->output ? settings->output : "");
@@ -97,7 +52,14 @@ bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error
         return FAIL(error, ERROR_USAGE,
                     "--output: --maxcount and --maxsize need a number in it, as in '%s-%%06d%s'",
                     output->before, output->writer->extensions[0]);
-    return check_what_exists(output, error);
+    return old_files_find(output, error);
+}
+
+bool pack_output_expect(PackOutput *output, uint64_t samples, Error *error) {
+    uint64_t maxcount = output->settings->maxcount;
+    if (output->settings->maxsize)
+        return true;
+    return old_files_check_surplus(output, maxcount ? DIVIDE_UP(samples, maxcount) : 1, error);
 }
 
 static void drop_shard(PackShard *shard) {
@@ -111,6 +73,10 @@ static void drop_shard(PackShard *shard) {
 
 void pack_output_close(PackOutput *output) {
     drop_shard(&output->shard);
+    OutputFile **whole = (OutputFile **)output->whole.data;
+    for (size_t i = 0; i < output->whole.size / sizeof(OutputFile *); i++)
+        output_file_discard(whole[i]);
+    buffer_free(&output->whole);
     arena_free(&output->arena);
 }
 
@@ -120,26 +86,39 @@ static bool start_shard(PackOutput *output, const PackContents *contents, Error 
     Bytes folder = path_folder(bytes_of_text(pack_output_path(output, output->shards_done)));
     if (folder.size && !make_folders(arena_text(&output->arena, folder), error))
         return false;
-    for (int i = 0; i < PACK_MOST_FILES && output->writer->extensions[i]; i++) {
-        const char *path = path_of(output, output->shards_done, output->writer->extensions[i]);
+    for (int i = 0; i < pack_file_count(output->writer); i++) {
+        const char *path = pack_output_file(output, output->shards_done, i);
         if (!(shard->files[i] = output_file_create(path, output->settings->overwrite, error)))
             return false;
     }
     return output->writer->start(shard, error);
 }
 
-/* The container is named last, so that it is never seen without the files beside it. */
+static bool name_whole_files(PackOutput *output, Error *error) {
+    OutputFile **whole = (OutputFile **)output->whole.data;
+    for (size_t i = 0; i < output->whole.size / sizeof(OutputFile *); i++) {
+        bool named = output_file_commit(whole[i], error);
+        whole[i] = NULL;
+        if (!named)
+            return false;
+    }
+    output->whole.size = 0;
+    return true;
+}
+
+/* The container is named last, so that it is never seen without the files beside it. An old set
+ * stays whole until all of the new one is, so that a failure leaves no mix of the two. */
 static bool finish_shard(PackOutput *output, Error *error) {
     PackShard *shard = &output->shard;
-    bool ok = output->writer->finish(shard, error) &&
-              output_file_patch(shard->files[0], 0, NULL, 0, error); /* a full disk shows here */
-    for (int i = PACK_MOST_FILES; ok && i-- > 0;) {
-        ok = !shard->files[i] || output_file_commit(shard->files[i], error);
+    bool ok = output->writer->finish(shard, error);
+    for (int i = pack_file_count(output->writer); ok && i-- > 0;) {
+        ok = output_file_finish(shard->files[i], error);
+        buffer_append(&output->whole, &shard->files[i], sizeof(OutputFile *));
         shard->files[i] = NULL;
     }
     drop_shard(shard);
     output->shards_done += ok;
-    return ok;
+    return ok && (output->old_end || name_whole_files(output, error));
 }
 
 static bool format_sample(PackOutput *output, const PackContents *contents,
@@ -178,10 +157,7 @@ bool pack_output_add(PackOutput *output, const PackContents *contents, const Pac
 bool pack_output_finish(PackOutput *output, Error *error) {
     if (!output->shard.files[0])
         return FAIL(error, ERROR_DATA, "%s: no sample was left to pack", output->settings->output);
-    if (!finish_shard(output, error))
-        return false;
-    const char *next = pack_output_path(output, output->shards_done);
-    if (output->digits && path_exists(next))
-        notice("%s and any shards behind it are from before, and were left as they are", next);
-    return true;
+    return finish_shard(output, error) &&
+           old_files_remove_surplus(output, output->shards_done, error) &&
+           name_whole_files(output, error);
 }

@@ -10,20 +10,26 @@ typedef struct {
     int digits;                 /* 0 where there is no number */
 
     PackShard shard;
-    uint64_t shards_done;
+    uint64_t shards_done, shards_removed;
+    uint64_t old_end; /* the number behind the last shard from before, or 0 */
+    Buffer whole;     /* OutputFile *: those that wait for their names */
     Arena arena;
 } PackOutput;
 
 /* Reads --output, and refuses to replace what it may not, before any work is done. Close the output
  * after a failure too. */
 bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error);
-/* Discards a shard that is not finished. */
+/* Refuses early what pack_output_finish would, given at most so many samples. */
+bool pack_output_expect(PackOutput *output, uint64_t samples, Error *error);
+/* Discards the shards that have no name yet. */
 void pack_output_close(PackOutput *output);
 
-/* The path of a shard's container. It lasts until the output is closed. */
+/* The path of one of a shard's files, and of its container. They last until the output is closed.
+ */
+const char *pack_output_file(PackOutput *output, uint64_t shard, int file);
 const char *pack_output_path(PackOutput *output, uint64_t shard);
 
 bool pack_output_add(PackOutput *output, const PackContents *contents, const PackSample *sample,
                      Error *error);
-/* Gives the last shard its name. */
+/* Gives the shards their names, and removes those of an old set that has more. */
 bool pack_output_finish(PackOutput *output, Error *error);

@@ -1,10 +1,12 @@
-/* stoker pack: writes a source, in its order, as RecordIO or WebDataset files. */
+/* stoker pack: writes a source as RecordIO or WebDataset files. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/json_text.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/pack/advice.h"
+#include "cli/pack/order.h"
 #include "cli/pack/output.h"
 #include "cli/pack/sample.h"
 #include "cli/sweeping.h"
@@ -14,10 +16,12 @@
 typedef struct {
     Settings settings; /* a shallow copy, with the fields to keep as its --emit */
     Pipeline pipeline;
+    Order *order; /* NULL for a stream */
     PackContents contents;
     PackOutput output;
     Progress progress;
-    uint64_t packed, skipped;
+    ClassRuns packed;
+    uint64_t skipped;
     Arena arena;
 } Pack;
 
@@ -81,7 +85,7 @@ static bool write_sample(void *context, uint64_t position, Bytes result, const E
     if (fault)
         return skip_bad_sample(&pack->settings, fault, &pack->progress, &pack->skipped, error);
     PackSample sample = pack_sample_view(result, pack->settings.emit.field_count);
-    pack->packed++;
+    class_runs_add(&pack->packed, sample.label);
     return pack_output_add(&pack->output, &pack->contents, &sample, error);
 }
 
@@ -92,29 +96,37 @@ static void print_json(Pack *pack) {
         json_append_string(&files, bytes_of_text(pack_output_path(&pack->output, i)));
     }
     printf("{\"samples\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"files\": [%.*s]}\n",
-           pack->packed, pack->skipped, BYTES_ARG(files));
+           pack->packed.samples, pack->skipped, BYTES_ARG(files));
     buffer_free(&files);
 }
 
 static void report(Pack *pack) {
-    uint64_t last = pack->output.shards_done - 1;
-    if (pack->settings.json)
+    const Settings *settings = &pack->settings;
+    PackOutput *output = &pack->output;
+    uint64_t last = output->shards_done - 1;
+    if (settings->json)
         print_json(pack);
-    else if (!pack->settings.quiet)
-        notice("packed %" PRIu64 " samples into %s%s%s", pack->packed,
-               pack_output_path(&pack->output, 0), last ? " to " : "",
-               last ? pack_output_path(&pack->output, last) : "");
+    if (settings->quiet)
+        return;
+    if (!settings->json)
+        notice("packed %" PRIu64 " samples into %s%s%s", pack->packed.samples,
+               pack_output_path(output, 0), last ? " to " : "",
+               last ? pack_output_path(output, last) : "");
+    if (output->shards_removed)
+        notice("removed the old set's %" PRIu64 " further shard%s", output->shards_removed,
+               output->shards_removed == 1 ? "" : "s");
+    pack_advise(settings, &pack->packed, output->shards_done);
 }
 
 static bool run_pack(Pack *pack, Error *error) {
     const Settings *settings = &pack->settings;
     if (!pack_output_plan(&pack->output, settings, error) || !open_with_fields(pack, error) ||
-        !pack_check_pipeline(&pack->pipeline, error))
+        !pack_check_pipeline(&pack->pipeline, error) ||
+        !pack_open_order(&pack->pipeline, &pack->order, error) ||
+        (pack->order && !pack_output_expect(&pack->output, order_length(pack->order), error)))
         return false;
-    if ((settings->shuffle || settings->sampler) && !settings->quiet)
-        notice("pack keeps the source's order; --shuffle and --sampler work when it is read");
     pack->contents = (PackContents){source_info(pack->pipeline.source), &settings->emit};
-    Sweep sweep = {make_sample, write_sample, pack};
+    Sweep sweep = {make_sample, write_sample, pack, pack->order, settings->shuffle};
     if (!sweep_with_progress(&pack->pipeline, sweep, &pack->progress, error) ||
         !pack_output_finish(&pack->output, error))
         return false;
@@ -126,8 +138,10 @@ bool command_pack(const Settings *settings, Error *error) {
     Pack pack = {.settings = *settings};
     pack.settings.layout = LAYOUT_NHWC;
     pack.settings.dtype = SETTING_AUTO;
+    pack_keep_to_one_pass(&pack.settings);
     bool ok = run_pack(&pack, error);
     pack_output_close(&pack.output);
+    order_close(pack.order);
     pipeline_close(&pack.pipeline);
     arena_free(&pack.arena);
     return ok;

@@ -6,6 +6,7 @@
 #include "cli/pack/writer.h"
 #include "source/container/pack_notes.h"
 #include "source/recordio/recordio.h"
+#include "source/recordio/recordio_notes.h"
 
 enum { RECORDS, LIST, NOTES };
 
@@ -105,6 +106,17 @@ static bool note(PackShard *shard, const PackSample *sample, Error *error) {
     return ok;
 }
 
+static bool wrote(const char *path, const Settings *settings) {
+    Error unwanted;
+    RecordioNotes notes;
+    FileFacts facts;
+    bool is_ours = recordio_notes_read(path, settings, &notes, &unwanted) && notes.path &&
+                   file_facts(path, patience_of(settings), &facts, &unwanted) &&
+                   recordio_notes_check_size(&notes, facts.size, &unwanted);
+    recordio_notes_free(&notes);
+    return is_ours;
+}
+
 const PackWriter PACK_RECORDIO = {
     .extensions =
         {[RECORDS] = ".rec", [LIST] = RECORDIO_LIST_EXTENSION, [NOTES] = PACK_NOTES_EXTENSION},
@@ -112,4 +124,5 @@ const PackWriter PACK_RECORDIO = {
     .format = format,
     .note = note,
     .finish = finish,
+    .wrote = wrote,
 };

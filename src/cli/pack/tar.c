@@ -140,10 +140,32 @@ static bool format(PackShard *shard, const PackSample *sample, Error *error) {
     return append_fields(shard, sample, base, image_field, error);
 }
 
+/* Ours starts with the notes. A tool that adds members pads the end, or leaves an end within. */
+static bool wrote(const char *path, const Settings *settings) {
+    Error unwanted;
+    Arena arena = {0};
+    Window window = {.file = file_open(path, patience_of(settings), &unwanted)};
+    TarMember member;
+    bool is_ours = window.file && tar_read_member(&window, 0, &arena, &member, &unwanted) &&
+                   pack_notes_fit(member.comment);
+    uint64_t end = 0;
+    while (is_ours && member.kind != TAR_END) {
+        end = span_end(member.whole);
+        arena_reset(&arena);
+        is_ours = tar_read_member(&window, end, &arena, &member, &unwanted) &&
+                  (member.kind == TAR_END || !member.follows_end);
+    }
+    is_ours = is_ours && end + END_SIZE == file_size(window.file);
+    window_close(&window);
+    arena_free(&arena);
+    return is_ours;
+}
+
 const PackWriter PACK_TAR = {
     .extensions = {".tar"},
     .end_size = END_SIZE,
     .start = start,
     .format = format,
     .finish = finish,
+    .wrote = wrote,
 };

@@ -39,9 +39,18 @@ typedef struct {
     /* Optional: called before the record is written. */
     bool (*note)(PackShard *shard, const PackSample *sample, Error *error);
     bool (*finish)(PackShard *shard, Error *error);
+    /* Whether the container at `path` is one that this writer made. */
+    bool (*wrote)(const char *path, const Settings *settings);
 } PackWriter;
 
 extern const PackWriter PACK_RECORDIO, PACK_TAR;
+
+static inline int pack_file_count(const PackWriter *writer) {
+    int count = 1;
+    while (count < PACK_MOST_FILES && writer->extensions[count])
+        count++;
+    return count;
+}
 
 static inline bool pack_has_reals(const SourceInfo *source) {
     return source->has_boxes || source->label_kind == LABEL_REAL ||

@@ -83,8 +83,9 @@ static bool survey_source(Stats *stats, Error *error) {
     stats->cores = must_calloc(threads, sizeof(CpuCore *));
     for (int i = 0; i < threads; i++)
         stats->cores[i] = cpu_core_create(settings->simd);
-    bool ok = sweep_with_progress(pipeline, (Sweep){measure_sample, collect_sample, stats},
-                                  &stats->progress, error);
+    bool ok =
+        sweep_with_progress(pipeline, (Sweep){measure_sample, collect_sample, .context = stats},
+                            &stats->progress, error);
     for (int i = 0; i < threads; i++)
         cpu_core_destroy(stats->cores[i]);
     free(stats->cores);

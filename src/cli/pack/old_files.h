@@ -1,0 +1,12 @@
+/* The files that are in the way of `stoker pack`, or that would pass for a part of its output. */
+#pragma once
+
+#include "cli/pack/output.h"
+
+/* Sets `output->old_end`. Fails on any such file without --overwrite, and on a source's. */
+bool old_files_find(PackOutput *output, Error *error);
+
+/* Of the old shards from `first` on, fails on one that pack didn't write. */
+bool old_files_check_surplus(PackOutput *output, uint64_t first, Error *error);
+/* Removes those shards, if all pass that check. */
+bool old_files_remove_surplus(PackOutput *output, uint64_t first, Error *error);
