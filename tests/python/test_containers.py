@@ -146,10 +146,11 @@ def test_scattered_members_get_the_way_out():
     assert "tar --sort=name" in refusal("a.tar", "--label", "none")
 
 
-def with_side_files(folders, extension, text):
+def with_side_files(folders, extension, text, lists_folders=True):
     """More images in each folder than it takes to tell a tar's kind."""
     stems = [f"{folder}/{i}" for folder in folders for i in range(20)]
-    return tar_bytes(m for s in stems for m in ((f"{s}.png", png(0)), (f"{s}.{extension}", text)))
+    files = [m for s in stems for m in ((f"{s}.png", png(0)), (f"{s}.{extension}", text))]
+    return tar_bytes([(f"{folder}/", b"") for folder in folders if lists_folders] + files)
 
 
 @pytest.mark.parametrize("extension", ["txt", "json", "xml"])
@@ -166,8 +167,56 @@ def test_class_folders_keep_their_labels_among_side_files(extension, store):
 
 def test_shards_of_one_class_each_share_one_notice_of_side_files():
     names = [write(name, with_side_files([name], "txt", "x")) for name in ("dog", "cat")]
-    assert read_all(*names)["label"] == [1] * 20 + [0] * 20
-    assert len(stoker("info", *names).stderr.splitlines()) == 1
+    assert "label" not in read_all(*names)
+    (line,) = stoker("info", *names).stderr.splitlines()
+    assert "if its folders are classes, give --format tar" in line
+    assert read_all(*names, "--format", "tar")["label"] == [1] * 20 + [0] * 20
+
+
+@pytest.mark.parametrize("store", [bytes, gzip.compress])
+@pytest.mark.parametrize(("extension", "text"), [("txt", "a caption"), ("json", '{"url": "x"}')])
+@pytest.mark.parametrize(
+    ("shards", "lists_folders"),
+    [
+        ([["00000"], ["00001"]], False),
+        ([["00000", "00001"]], True),
+        ([["train"], ["train"]], False),
+        ([["coco", "flickr"], ["flickr"]], False),
+        ([["n01440764", "n01443537"]], False),
+    ],
+)
+def test_folders_in_a_webdatasets_keys_make_no_labels(
+    shards, lists_folders, extension, text, store
+):
+    names = [
+        write(f"s{i}", store(with_side_files(folders, extension, text, lists_folders)))
+        for i, folders in enumerate(shards)
+    ]
+    keys = [f"{folder}/{i}" for folders in shards for folder in folders for i in range(20)]
+    assert read_all(*names) == {"key": keys}
+
+
+@pytest.mark.parametrize("folders", [["00000", "00001"], ["train", "train"]])
+def test_shards_of_images_alone_get_no_labels_from_such_folders(folders):
+    shards = [tar_bytes((f"{folder}/{i}.png", png(0)) for i in range(3)) for folder in folders]
+    samples = read_all(*(write(f"s{i}", shard) for i, shard in enumerate(shards)))
+    assert "label" not in samples and len(samples["key"]) == 6
+
+
+def test_numbered_class_folders_keep_their_labels():
+    for names in (["0/a.png", "1/a.png"], ["00000/", "00000/a.png", "00001/", "00001/a.png"]):
+        assert read_all(write("a", tar_bytes((n, png(0) * ("." in n)) for n in names)))[
+            "label"
+        ] == [0, 1]
+    write("a", with_side_files(["n01440764", "n01443537"], "xml", ""))
+    assert read_all("a")["label"] == [0] * 20 + [1] * 20
+
+
+@pytest.mark.parametrize("folder", ["", "train/"])
+def test_names_with_dots_and_side_files_lose_no_image(folder):
+    names = [f"{folder}cat.{i}.{extension}" for i in range(3) for extension in ("png", "txt")]
+    write("a", tar_bytes((name, png(0)) for name in names))
+    assert read_all("a") == {"key": ["cat.0.png", "cat.1.png", "cat.2.png"]}
 
 
 @pytest.mark.parametrize(

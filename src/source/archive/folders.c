@@ -28,6 +28,19 @@ bool folders_hide(Bytes path) {
     return false;
 }
 
+Bytes folders_last_name(Bytes folder) {
+    return path_name((Bytes){folder.data, folder.size - 1});
+}
+
+bool folders_name_is_generic(Bytes name) {
+    static const char *const NAMES[] = {"train", "val",    "valid", "validation",
+                                        "test",  "images", "data"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+        if (bytes_are(name, NAMES[i]))
+            return true;
+    return false;
+}
+
 static bool is_in_root(const Catalog *catalog, Bytes path) {
     return bytes_start_with(path, catalog->root.data, catalog->root.size);
 }
@@ -39,7 +52,7 @@ Bytes folders_key(const Catalog *catalog, Bytes path) {
 Bytes folders_class(const Catalog *catalog, Bytes path) {
     Bytes folder = path_folder(folders_key(catalog, path));
     if (catalog->class_is_parent && folder.size)
-        return path_name((Bytes){folder.data, folder.size - 1});
+        return folders_last_name(folder);
     return path_top(folder);
 }
 
@@ -61,13 +74,15 @@ static Bytes common_folder(const NameTable *folders) {
     return common;
 }
 
-/* One folder alone is flat, but among several shards it is a class that has a shard to itself. */
+/* One folder alone is flat, but among several shards it may be a class that has a shard to itself.
+ */
 static void find_root(Survey *survey) {
     const NameTable *folders = &survey->tally.names;
     if (survey->catalog.settings->root || !folders->count)
         return;
     Bytes root = common_folder(folders);
-    if (folders->count == 1 && root.size && !survey->is_alone)
+    if (folders->count == 1 && root.size && !survey->is_alone &&
+        !folders_name_is_generic(folders_last_name(root)))
         root = path_folder((Bytes){root.data, root.size - 1});
     survey->catalog.root = arena_copy(&survey->catalog.arena, root);
 }

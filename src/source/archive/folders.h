@@ -14,6 +14,11 @@ bool folders_hide(Bytes path);
 /* Whether the file at that path is a sample. */
 bool folders_take(const Catalog *catalog, Bytes path);
 
+/* The last name in a folder's path, which ends in a slash. */
+Bytes folders_last_name(Bytes folder);
+/* Whether a folder's name is one for a split or for all images, such as "train". */
+bool folders_name_is_generic(Bytes name);
+
 Bytes folders_key(const Catalog *catalog, Bytes path);
 /* Empty for a file that lies in the root. */
 Bytes folders_class(const Catalog *catalog, Bytes path);

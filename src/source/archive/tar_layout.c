@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/text.h"
 #include "io/path.h"
 #include "source/archive/folders.h"
 #include "source/archive/webdataset.h"
@@ -9,15 +10,18 @@
 #include "source/image_file.h"
 #include "source/label_option.h"
 
-enum { TELLING_IMAGES = 16, TELLING_MEMBERS = 4096 };
+enum { TELLING_IMAGES = 16, TELLING_MEMBERS = 4096, SHARD_NUMBER_DIGITS = 4 };
 
 /* What the first members say of an archive. */
 typedef struct {
     int images;
     int paired_images; /* that are a further field of the image before them */
+    int keys, keys_with_side_files;
+    bool key_has_side_file; /* the latest */
     bool is_packed, has_labels, has_shared_keys;
-    Bytes folder;    /* the first that holds an image */
-    Bytes side_file; /* the first other file that is named like the image beside it */
+    bool lists_folders; /* as members of their own: `tar` does, and no writer of WebDatasets */
+    Bytes folder;       /* the first that holds an image */
+    Bytes side_file;    /* the first other file that is named like the image beside it */
 } Signs;
 
 typedef struct {
@@ -26,16 +30,31 @@ typedef struct {
 } Seen;
 
 /* "seg.png" is a field; "17.jpg", as in "cat.17.jpg", is the end of a file's name. */
-static bool is_image_field(Bytes field) {
-    for (size_t i = 0; i < field.size; i++) {
-        if (isdigit(field.data[i]))
-            return false;
+static bool ends_a_name(Bytes field) {
+    Bytes stem = path_stem(field);
+    for (size_t i = 0; i < stem.size; i++) {
+        if (isdigit(stem.data[i]))
+            return stem.size < field.size;
     }
-    return path_names_image(field);
+    return false;
+}
+
+static bool is_image_field(Bytes field) {
+    return path_names_image(field) && !ends_a_name(field);
 }
 
 static Bytes folder_of(const MemberName *name) {
     return path_folder(folders_path(name->path));
+}
+
+/* "cat.1.txt" beside "cat.1.jpg" is none: a WebDataset would join them with "cat.2.jpg". */
+static void add_side_file(Signs *signs, const MemberName *image, const MemberName *other) {
+    if (ends_a_name(image->field) && ends_a_name(other->field))
+        return;
+    if (!signs->side_file.size)
+        signs->side_file = other->path;
+    signs->keys_with_side_files += !signs->key_has_side_file;
+    signs->key_has_side_file = true;
 }
 
 static void add_signs(Signs *signs, const Seen *seen, const Seen *previous) {
@@ -43,14 +62,19 @@ static void add_signs(Signs *signs, const Seen *seen, const Seen *previous) {
     signs->has_labels |= webdataset_is_label(seen->name.field);
     if (seen->is_image && !signs->folder.size)
         signs->folder = folder_of(&seen->name);
-    if (!previous->name.path.size || !bytes_equal(seen->name.key, previous->name.key))
+    if (!previous->name.path.size || !bytes_equal(seen->name.key, previous->name.key)) {
+        signs->keys++;
+        signs->key_has_side_file = false;
         return;
+    }
     signs->has_shared_keys = true;
     signs->has_labels |= seen->is_json_with_label || previous->is_json_with_label;
     signs->paired_images += seen->is_image && (is_image_field(seen->name.field) ||
                                                is_image_field(previous->name.field));
-    if (seen->is_image != previous->is_image && !signs->side_file.size)
-        signs->side_file = (seen->is_image ? previous : seen)->name.path;
+    if (seen->is_image && !previous->is_image)
+        add_side_file(signs, &seen->name, &previous->name);
+    else if (previous->is_image && !seen->is_image)
+        add_side_file(signs, &previous->name, &seen->name);
 }
 
 static bool is_settled(const Signs *signs) {
@@ -69,6 +93,7 @@ static bool read_signs(Survey *survey, Window *window, uint64_t offset, Signs *s
             return pack_notes_read(member.comment, survey, error);
         if (member.kind == TAR_END)
             break;
+        signs->lists_folders |= text_ends_with(member.name, "/");
         if (!webdataset_name(&member, &survey->arena, &seen.name))
             continue;
         seen.is_image = path_names_image(seen.name.path);
@@ -107,14 +132,13 @@ static bool read_signs_at_images(Survey *survey, Window *window, Signs *signs, E
             read_signs(survey, window, member.whole.offset, signs, error));
 }
 
-/* One folder is no set of classes. That is known only of a plain file that is the whole source. */
-static bool find_if_flat(const Survey *survey, Window *window, Bytes folder, bool *is_flat,
-                         Error *error) {
+/* One folder is no set of classes. Only a plain file can be searched for another. */
+static bool find_if_flat(Window *window, Bytes folder, bool *is_flat, Error *error) {
     Arena arena = {0};
     TarMember member = {0};
     MemberName name;
     bool ok = true;
-    *is_flat = window->file && survey->is_alone;
+    *is_flat = window->file != NULL;
     while (*is_flat && (ok = next_image(window, &arena, &member, &name, error)) &&
            member.kind != TAR_END)
         *is_flat = bytes_equal(folder_of(&name), folder);
@@ -127,30 +151,58 @@ static bool has_image_fields(const Signs *signs) {
     return 3 * signs->paired_images > signs->images;
 }
 
-/* Images in folders, with no labels of their own, may be either kind. Each reading loses something,
- * so the user is told which was taken. */
-static bool choose_for_folders(Survey *survey, Window *window, const Signs *signs, Error *error) {
-    const Settings *settings = survey->catalog.settings;
-    bool needs_fields =
-        survey->catalog.framing == &WEBDATASET_FRAMING || settings->path || has_image_fields(signs);
-    if (!needs_fields && !signs->side_file.size)
-        return true;
-    bool is_flat;
-    if (!find_if_flat(survey, window, signs->folder, &is_flat, error))
-        return false;
-    if (needs_fields || is_flat)
-        survey->catalog.framing = &WEBDATASET_FRAMING;
-    if (is_flat || !survey->is_first || labels_are_off(settings))
-        return true;
-    if (needs_fields)
+static bool has_side_files(const Signs *signs) {
+    return 2 * signs->keys_with_side_files > signs->keys;
+}
+
+/* "00000" or "shard-0012", but not ImageNet's "n01440764". */
+static bool is_shard_number(Bytes name) {
+    size_t start = name.size;
+    while (start && isdigit(name.data[start - 1]))
+        start--;
+    return name.size - start >= SHARD_NUMBER_DIGITS &&
+           (!start || name.data[start - 1] == '-' || name.data[start - 1] == '_');
+}
+
+/* Whether the folders are only a part of the keys. Labels that are made up do more harm than
+ * missing ones, which show at once. */
+static bool has_keys_with_folders(const Signs *signs) {
+    bool is_numbered = is_shard_number(folders_last_name(signs->folder));
+    if (has_side_files(signs))
+        return is_numbered || !signs->lists_folders;
+    return is_numbered && !signs->lists_folders && !signs->has_shared_keys;
+}
+
+static void tell_of_choice(Survey *survey, const Signs *signs) {
+    Bytes name = folders_last_name(signs->folder);
+    bool is_no_class =
+        has_side_files(signs) && (is_shard_number(name) || folders_name_is_generic(name));
+    if (survey->catalog.framing == &WEBDATASET_FRAMING && !is_no_class)
         buffer_format(survey_notice(survey),
                       "read as a WebDataset, which has fields but here no labels; if its folders "
                       "are classes, give --format tar, and else --format webdataset");
-    else
+    else if (survey->catalog.framing == &TAR_FRAMING && signs->side_file.size)
         buffer_format(survey_notice(survey),
                       "its folders are read as classes, passing over files such as %.*s; "
                       "--format webdataset makes those fields instead",
                       BYTES_ARG(signs->side_file));
+}
+
+/* Images in folders, with no labels of their own, may be either kind. Each reading loses something,
+ * so the user is told which was taken. */
+static bool choose_for_folders(Survey *survey, Window *window, const Signs *signs, Error *error) {
+    const Settings *settings = survey->catalog.settings;
+    bool is_webdataset = survey->catalog.framing == &WEBDATASET_FRAMING || settings->path ||
+                         has_image_fields(signs) || has_keys_with_folders(signs);
+    bool flatness_matters = survey->is_alone ? is_webdataset || signs->side_file.size
+                                             : !is_webdataset && has_side_files(signs);
+    bool is_flat = false;
+    if (flatness_matters && !find_if_flat(window, signs->folder, &is_flat, error))
+        return false;
+    if (is_webdataset || is_flat)
+        survey->catalog.framing = &WEBDATASET_FRAMING;
+    if (!(is_flat && survey->is_alone) && survey->is_first && !labels_are_off(settings))
+        tell_of_choice(survey, signs);
     return true;
 }
 

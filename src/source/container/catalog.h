@@ -5,7 +5,7 @@
 #include "source/container/framing.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
-enum { CATALOG_VERSION = 2 };
+enum { CATALOG_VERSION = 3 };
 
 typedef struct {
     Span span;
