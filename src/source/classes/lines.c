@@ -220,8 +220,7 @@ bool class_lines_read(ClassFile *file, Bytes text, Buffer *entries) {
     use_entries(file, entries);
     if (file->count == 0)
         return true;
-    Bytes last = file->entries[file->count - 1].name;
-    file->may_be_list = count_delimiters(last) > 0;
+    file->may_be_list = count_delimiters(file->entries[file->count / 2].name) > 0;
     drop_title(file);
     drop_header(file);
     if (!check_numbering(file))

@@ -247,8 +247,9 @@ static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns
     size_t most = asked ? strlen(asked) + 1 : rows->column_count + 1;
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
     size_t column;
-    columns->by_folder = labels_are_folders(settings) &&
-                         !count_matches(rows, bytes_of_text(asked), column_names_alike, &column);
+    columns->by_folder =
+        labels_are_folders(settings) &&
+        !count_matches(rows, bytes_of_text(FOLDER_LABEL), column_names_alike, &column);
     if (labels_are_off(settings) || columns->by_folder)
         return true;
     for (Bytes rest = label_columns(asked), name; label_take_column(&rest, &name);) {

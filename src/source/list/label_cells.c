@@ -85,6 +85,10 @@ static inline LabelOutcome add_name(LabelCells *labels, Rows *rows, Bytes cell) 
         mixture->number_count++;
         mixture->has_fraction |= !number.is_whole;
     } else if (name == known) {
+        if (memchr(cell.data, '\0', cell.size)) {
+            rows_set_error(rows, "the label holds a NUL character; correct it");
+            return LABELS_FAILED;
+        }
         mixture->name = mixture->name_row ? mixture->name : name;
         mixture->name_row = mixture->name_row ? mixture->name_row : rows->row;
         mixture->has_true_name |= !marks_missing_value(cell);

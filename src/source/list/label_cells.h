@@ -33,7 +33,7 @@ typedef enum { LABELS_ADDED, LABELS_FAILED, LABELS_ARE_NAMES } LabelOutcome;
 
 /* Adds the present row's. After LABELS_ARE_NAMES, start again with `as_names`. */
 LabelOutcome label_cells_add(LabelCells *labels, Rows *rows, const Columns *columns);
-/* Adds one name, which needn't be a cell. */
+/* Adds one name, which needn't be a cell. A faulty one fails `rows`. */
 void label_cells_add_name(LabelCells *labels, Rows *rows, Bytes name);
 /* Checks the labels as a whole, and moves them to `table`. */
 bool label_cells_finish(LabelCells *labels, Rows *rows, const Columns *columns, bool has_class_file,

@@ -52,15 +52,16 @@ static bool take_word(const char **rest, Bytes *word) {
 
 /* Names of several words, such as those of birds or cars, bring more words than there are names.
  * Sets of tags combine few. */
-void doubt_classes(const NameTable *names, Buffer *note) {
-    if (note->size)
-        return;
+static const char *find_combination(const NameTable *names) {
     const char *example = NULL;
     size_t compounds = 0;
     for (size_t i = 0; i < names->count; i++) {
         const char *name = name_table_get(names, i);
-        if (strpbrk(name, TAG_MARKS " ") && (compounds++ == 0 || strchr(name, '|')))
-            example = name;
+        if (!strpbrk(name, TAG_MARKS " "))
+            continue;
+        if (strchr(name, '|'))
+            return name;
+        example = compounds++ ? example : name;
     }
     NameTable words = {0};
     for (size_t i = 0; compounds > 1 && i < names->count && words.count <= names->count; i++) {
@@ -68,25 +69,36 @@ void doubt_classes(const NameTable *names, Buffer *note) {
         for (const char *rest = name_table_get(names, i); take_word(&rest, &word);)
             name_table_add(&words, word);
     }
-    if (example && (strchr(example, '|') || (compounds > 1 && words.count <= names->count)))
-        buffer_format(note, "'%.60s' is taken for one class; " TAGS_ADVICE, example);
+    bool are_few = compounds > 1 && words.count <= names->count;
     name_table_free(&words);
+    return are_few ? example : NULL;
+}
+
+void doubt_classes(const NameTable *names, Buffer *note) {
+    const char *example = note->size ? NULL : find_combination(names);
+    if (example)
+        buffer_format(note, "'%.60s' is taken for one class; " TAGS_ADVICE, example);
+}
+
+static bool is_made_of_others(const NameTable *names, const char *name) {
+    size_t words = 0;
+    for (Bytes word; take_word(&name, &word); words++) {
+        if (name_table_find(names, word) == NAME_ABSENT)
+            return false;
+    }
+    return words > 1;
 }
 
 void doubt_tags(const NameTable *names, Buffer *note) {
-    for (size_t i = 0; i < names->count && note->size == 0; i++) {
-        const char *name = name_table_get(names, i);
-        size_t words = 0;
-        size_t known = 0;
-        Bytes word;
-        for (const char *rest = name; take_word(&rest, &word); words++)
-            known += name_table_find(names, word) != NAME_ABSENT;
-        if (words > 1 && known == words)
-            buffer_format(note,
-                          "'%.60s' is taken for one tag; if it is several, part all tags by the "
-                          "same mark",
-                          name);
+    const char *example = find_combination(names);
+    for (size_t i = 0; !example && i < names->count; i++) {
+        if (is_made_of_others(names, name_table_get(names, i)))
+            example = name_table_get(names, i);
     }
+    if (example && note->size == 0)
+        buffer_format(
+            note, "'%.60s' is taken for one tag; if it is several, part all tags by the same mark",
+            example);
 }
 
 void doubt_vectors(const float *values, size_t count, size_t width, Buffer *note) {

@@ -9,7 +9,7 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 2 };
+enum { TABLE_VERSION = 3 };
 
 enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, SECTION_COUNT };
 
@@ -45,11 +45,15 @@ static Bytes without_secrets(TableBuilder *table, Bytes text) {
     return bytes_of_text((char *)table->scratch.data);
 }
 
-void table_add_field(TableBuilder *table, Bytes text) {
-    table->has_secrets |= without_secrets(table, text).size < text.size;
+static inline void add_text(TableBuilder *table, Bytes text, Bytes lasting) {
+    table->has_secrets |= lasting.size < text.size;
     uint8_t *piece = add_piece(table, text.size);
     if (text.size)
         memcpy(piece, text.data, text.size);
+}
+
+void table_add_field(TableBuilder *table, Bytes text) {
+    add_text(table, text, without_secrets(table, text));
 }
 
 void table_add_row(TableBuilder *table, Bytes path) {
@@ -57,7 +61,7 @@ void table_add_row(TableBuilder *table, Bytes path) {
     table->count++;
     Bytes lasting = without_secrets(table, path);
     table->fingerprint = hash_bytes(lasting.data, lasting.size, table->fingerprint);
-    table_add_field(table, path);
+    add_text(table, path, lasting);
 }
 
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions) {

@@ -1,7 +1,11 @@
 #include "source/list/tag_cells.h"
 
+#include <ctype.h>
+
 #include "base/json.h"
 #include "base/text.h"
+
+#define NO_BREAK_SPACE "\u00a0"
 
 static void add_tag(Buffer *tags, Bytes tag) {
     tag = text_trim(tag);
@@ -17,6 +21,20 @@ static Bytes take_until(Bytes *rest, char separator) {
     return piece;
 }
 
+/* Tabs, line ends and no-break spaces count as spaces. */
+static Bytes take_tag(Bytes *rest, char separator) {
+    if (separator != ' ')
+        return take_until(rest, separator);
+    size_t size = 0;
+    while (size < rest->size && !isspace(rest->data[size]) &&
+           !bytes_start_with(bytes_after(*rest, size), NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+        size++;
+    Bytes tag = {rest->data, size};
+    bool is_wide = size < rest->size && !isspace(rest->data[size]);
+    *rest = bytes_after(*rest, size + (is_wide ? strlen(NO_BREAK_SPACE) : 1));
+    return tag;
+}
+
 /* A list as JSON, Python or NumPy prints it. */
 static bool split_brackets(Bytes cell, Arena *arena, Buffer *tags) {
     if (cell.data[cell.size - 1] != ']')
@@ -30,7 +48,7 @@ static bool split_brackets(Bytes cell, Arena *arena, Buffer *tags) {
         if (json_take_mark(&rest, '\''))
             tag = take_until(&rest, '\'');
         else if (*rest.data != '"')
-            tag = take_until(&rest, separator);
+            tag = take_tag(&rest, separator);
         else if (json_take_value(&rest, &tag))
             tag = json_text(tag, arena);
         else
@@ -47,7 +65,7 @@ static bool split_row(LabelCells *labels, Rows *rows, const Columns *columns) {
         Bytes cell = text_trim(rows_cell(rows, columns->labels[i]));
         if (!json_is_array(cell)) {
             while (cell.size)
-                add_tag(&labels->tags, take_until(&cell, labels->separator));
+                add_tag(&labels->tags, take_tag(&cell, labels->separator));
         } else if (!split_brackets(cell, &rows->row_arena, &labels->tags)) {
             return ROWS_FAIL(rows, "'%.*s' is not a plain list of tags; correct it",
                              CELL_ARG(cell));

@@ -23,14 +23,15 @@ Test(tags, every_way_to_write_a_set_gives_the_same_labels) {
         "image,label\na.jpg,\"x, y\"\nb.jpg,\nc.jpg,w\n",
         "image,label\na.jpg,\"['x', 'y']\"\nb.jpg,[]\nc.jpg,['w']\n",
         "image,label\na.jpg,['x' 'y']\nb.jpg,[]\nc.jpg,[w]\n",
-        "{\"image\":\"a.jpg\",\"label\":[\"x\",\"\\u0079\"]}\n{\"image\":\"b.jpg\",\"label\":null}"
-        "\n"
-        "{\"image\":\"c.jpg\",\"label\":\"w\"}",
+        "image,label\na.jpg,x\u00a0y\nb.jpg,\nc.jpg,\"w\tw\nw\"\n",
         "a.jpg x y\nb.jpg\nc.jpg w\n",
         "a.jpg,x,y\nb.jpg\nc.jpg,w\n",
     };
     for (size_t i = 0; i < COUNT_OF(NAMED); i++)
         expect_tags(NAMED[i], "", HOT " {w,x,y}");
+    expect_tags("{\"image\":\"a.jpg\",\"label\":[\"x\",\"\\u0079\"]}\n"
+                "{\"image\":\"b.jpg\",\"label\":null}\n{\"image\":\"c.jpg\",\"label\":\"w\"}",
+                "", HOT " {w,x,y}");
     expect_tags("image,one,two\na.jpg,x,y z\nb.jpg,,\nc.jpg,,w\n", " --label one,two",
                 HOT " {w,x,y z}");
     expect_tags("image,label\na.jpg,x, or so|y z\n", "", "has 3 cells");
@@ -69,6 +70,7 @@ Test(tags, labels_that_are_multi_hot_stay_so) {
 
 Test(tags, faulty_ones_are_refused) {
     expect_tags("a.jpg 1\nb.jpg 0.2 0.8\n", "", "line 2: the tag '0.2' is not a name, nor");
+    expect_tags("{\"image\": \"a.jpg\", \"label\": [\"x\\u0000\"]}", "", "holds a NUL");
     expect_tags("a.jpg -1\n", "", "line 1: the tag '-1'");
     expect_tags("a.jpg 1 2 3\nb.jpg N/A\n", "", "line 2: the label 'N/A' stands among numbers");
     expect_tags("image,label\na.jpg,[x y\n", "", "line 2: '[x y' is not a plain list of tags");
@@ -98,10 +100,13 @@ Test(tags, what_looks_like_them_gets_a_notice) {
     expect_listing("birds", "a.jpg=0 b.jpg=1 c.jpg=2 {bald eagle,golden eagle,wren}");
     expect_listing("points", "a.jpg=0.00,2.00 b.jpg=3.00,1.00");
     expect_tags("a.jpg,x|y\nb.jpg,x y\n", "", "{x,x y,y}");
+    expect_tags("image;tags\na.jpg;v w\nb.jpg;v x\nc.jpg;w x,\n", "", "{v w,v x,w x}");
 #define ADVICE "; if a cell is a set of classes, give --label-type tags\n"
     cr_expect_stderr_eq_str("stoker: spaces: 'x y' is taken for one class" ADVICE
                             "stoker: bars: 'x|y' is taken for one class" ADVICE
                             "stoker: rising: each label is taken for 2 plain numbers" ADVICE
                             "stoker: l: 'x y' is taken for one tag; if it is several, part all "
+                            "tags by the same mark\n"
+                            "stoker: l: 'v w' is taken for one tag; if it is several, part all "
                             "tags by the same mark\n");
 }
