@@ -168,6 +168,12 @@ def test_a_shard_that_pack_did_not_write_is_never_removed(folder, stranger, cut)
     assert contents("s") == old
 
 
+def test_shards_that_are_numbered_otherwise_are_pointed_out(folder):
+    pack(folder, "--output", "s/%02d.tar", "--maxcount", 5)
+    said = stoker("pack", folder, "--output", "s/%04d.tar", "--maxcount", 12, "--overwrite").stderr
+    assert "s/ reads as 7 shards, of which 2 are new" in said
+
+
 def test_a_shard_far_behind_the_new_ones_needs_overwrite_too(folder):
     write("7.tar", b"precious")
     assert "7.tar exists already" in refusal(folder, "--output", "%d.tar", command="pack")

@@ -1,10 +1,12 @@
 #include "cli/pack/old_files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "io/path.h"
 #include "source/expand.h"
+#include "source/folder/contents.h"
 
 /* The search for old shards ends after so many numbers without one. */
 enum { LONGEST_GAP = 1000 };
@@ -74,4 +76,20 @@ bool old_files_remove_surplus(PackOutput *output, uint64_t first, Error *error) 
     for (uint64_t shard = first; ok && shard < output->old_end; shard++)
         ok = !path_exists(pack_output_path(output, shard)) || remove_shard(output, shard, error);
     return ok;
+}
+
+void old_files_tell_of_others(PackOutput *output) {
+    Bytes path = path_folder(bytes_of_text(pack_output_path(output, 0)));
+    const char *folder = path.size ? arena_text(&output->arena, path) : "./";
+    Buffer shards = {0};
+    Error unwanted;
+    if (output->digits &&
+        folder_contents_add(folder, patience_of(output->settings), &output->arena, &shards,
+                            &unwanted) &&
+        shards.size / sizeof(char *) > output->shards_done)
+        notice("%s reads as %zu shards, of which %" PRIu64
+               " are new; move the others away, or name the "
+               "new ones with braces",
+               folder, shards.size / sizeof(char *), output->shards_done);
+    buffer_free(&shards);
 }

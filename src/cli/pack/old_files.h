@@ -10,3 +10,7 @@ bool old_files_find(PackOutput *output, Error *error);
 bool old_files_check_surplus(PackOutput *output, uint64_t first, Error *error);
 /* Removes those shards, if all pass that check. */
 bool old_files_remove_surplus(PackOutput *output, uint64_t first, Error *error);
+
+/* Gives a notice if the finished shards' folder reads as more, since some are numbered otherwise.
+ */
+void old_files_tell_of_others(PackOutput *output);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/pack/advice.h"
+#include "cli/pack/old_files.h"
 #include "cli/pack/order.h"
 #include "cli/pack/output.h"
 #include "cli/pack/sample.h"
@@ -115,6 +116,7 @@ static void report(Pack *pack) {
     if (output->shards_removed)
         notice("removed the old set's %" PRIu64 " further shard%s", output->shards_removed,
                output->shards_removed == 1 ? "" : "s");
+    old_files_tell_of_others(output);
     pack_advise(settings, &pack->packed, output->shards_done);
 }
 
