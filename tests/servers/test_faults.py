@@ -106,6 +106,12 @@ def test_lasting_faults_are_never_skipped(server, source, fault, cause):
     assert f"{server.url}/{source}" in message and cause in message
 
 
+def test_a_late_stall_does_not_hide_the_usual_failure(server):
+    faults = iter([Fault(503)] * 7)
+    server.fault = lambda request: next(faults, Fault(share=0, stalls=True))
+    assert "HTTP 503: the server failed; gave up" in failure(f"{server.url}/s0.tar", "--timeout=4")
+
+
 def test_a_missing_image_of_a_list_is_never_skipped(server):
     next(server.folder.glob("images/1/*")).unlink()
     assert "HTTP 404" in failure(f"{server.url}/list.csv")

@@ -182,10 +182,12 @@ static void conclude(Client *client, Download *download, CURLcode code) {
     bool has_answered = code == CURLE_OK || code == CURLE_WRITE_ERROR;
     if (has_answered && status && !transfer->response.is_accepted
             ? transfer_explain_status(transfer, &cause)
-            : request_explain(&download->request, &client->requester, code, &cause))
+            : request_explain(&download->request, &client->requester, code, &cause)) {
+        download->usual_cause = cause;
         retry_later(client, download, &cause);
-    else
+    } else {
         fail(client, download, &cause);
+    }
 }
 
 static bool has_stalled(const Client *client, const Download *download) {
@@ -205,8 +207,11 @@ static void attend(Client *client, Download *download) {
         if (client->now >= download->retry_time)
             send_request(client, download, NULL);
     } else if (has_stalled(client, download)) {
-        download->stalls++;
-        error_set(&cause, ERROR_SYSTEM, "timeout: the server stalled");
+        /* The last try gets so little time that its stall says less than the failures before it. */
+        if (download->failures > 2 * download->stalls++)
+            cause = download->usual_cause;
+        else
+            error_set(&cause, ERROR_SYSTEM, "timeout: the server stalled");
         retry_later(client, download, &cause);
     }
 }

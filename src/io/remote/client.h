@@ -19,6 +19,7 @@ struct Download {
     double progress_time, activity_time, retry_time;
     uint64_t seen_received, seen_position;
     int failures, stalls; /* since the last progress */
+    Error usual_cause;    /* of the latest failure that was no stall */
     int redirects;        /* by S3, since the last failure */
     bool has_renewed_keys;
 };
