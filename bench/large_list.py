@@ -45,7 +45,7 @@ def write_list(file: Path, form: str, rows: int) -> int:
 def open_list(stoker: str, file: Path, cache: Path, rows: int) -> Opening:
     start = time.perf_counter()
     with subprocess.Popen(
-        [stoker, "info", file, "--json"],
+        [stoker, "info", file, "--json", "--quiet"],
         stdout=subprocess.PIPE,
         env=os.environ | {"XDG_CACHE_HOME": str(cache)},
     ) as process:

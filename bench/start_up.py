@@ -38,6 +38,8 @@ def megabytes_beyond_ring(folder: str, mode: str) -> float:
 
 
 def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     for mode in ("--no-thread-pool", "--thread-pool"):
         times = [first_batch_milliseconds(sys.argv[1], mode) for _ in range(RUNS)]
         print(
