@@ -203,6 +203,15 @@ def test_shards_of_images_alone_get_no_labels_from_such_folders(folders):
     assert "label" not in samples and len(samples["key"]) == 6
 
 
+@pytest.mark.parametrize("store", [bytes, gzip.compress])
+@pytest.mark.parametrize("archives", [1, 2])
+@pytest.mark.parametrize("folder", ["{:05}", "class_{:04}"])
+def test_several_numbered_folders_of_images_are_classes(folder, archives, store):
+    members = [(f"{folder.format(i // 20)}/{i:02}.png", png(0)) for i in range(40)]
+    names = [write(f"s{i}", store(tar_bytes(members))) for i in range(archives)]
+    assert read_all(*names)["label"] == ([0] * 20 + [1] * 20) * archives
+
+
 def test_numbered_class_folders_keep_their_labels():
     for names in (["0/a.png", "1/a.png"], ["00000/", "00000/a.png", "00001/", "00001/a.png"]):
         assert read_all(write("a", tar_bytes((n, png(0) * ("." in n)) for n in names)))[

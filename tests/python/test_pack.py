@@ -174,6 +174,38 @@ def test_shards_that_are_numbered_otherwise_are_pointed_out(folder):
     assert "s/ reads as 7 shards, of which 2 are new" in said
 
 
+def test_a_pack_behind_a_gap_in_the_numbers_is_no_part_of_the_old_set(folder):
+    pack(folder, "--output", "s/set-%d.tar", "--maxcount", 5)
+    pack(folder, "--output", "s/set-224.tar")
+    said = stoker("pack", folder, "--output", "s/set-%d.tar", "--overwrite").stderr
+    assert sorted(contents("s")) == ["set-0.tar", "set-224.tar"]
+    assert "set-224.tar and any other shards behind a gap" in said
+
+
+@each_container
+@pytest.mark.parametrize("sampler", ["split:0-50", "balanced"])
+def test_a_part_of_the_source_never_replaces_it(folder, out, sampler):
+    pack(folder, "--output", f"s/{out}")
+    old = contents("s")
+    words = [f"s/{out}", "--output", f"s/{out}", "--overwrite"]
+    assert "is part of the source" in refusal(
+        *words, "--sampler", sampler, command="pack", status=2
+    )
+    assert contents("s") == old
+    assert pack(*words, "--shuffle")["samples"] == 23
+
+
+def test_a_source_is_known_under_other_names(folder):
+    pack(folder, "--output", "s/%d.tar", "--maxcount", 5)
+    os.mkdir("links")
+    for name in os.listdir("s"):
+        os.symlink(f"../s/{name}", f"links/{name}")
+    write("digits.idx", b"\0\0\x08\x03\0\0\0\1\0\0\0\2\0\0\0\2abcd")
+    for source, out in (("links", "s/%d.tar"), ("digits.idx", "digits.rec")):
+        words = [source, "--output", out, "--overwrite"]
+        assert "is part of the source" in refusal(*words, command="pack", status=2)
+
+
 def test_a_shard_far_behind_the_new_ones_needs_overwrite_too(folder):
     write("7.tar", b"precious")
     assert "7.tar exists already" in refusal(folder, "--output", "%d.tar", command="pack")

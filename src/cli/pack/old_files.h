@@ -3,12 +3,12 @@
 
 #include "cli/pack/output.h"
 
-/* Sets `output->old_end`. Fails on any such file without --overwrite, and on a source's. */
+/* Sets `old_end` and `old_set`. Fails on any such file without --overwrite, and on a source's. */
 bool old_files_find(PackOutput *output, Error *error);
 
-/* Of the old shards from `first` on, fails on one that pack didn't write. */
+/* Of the old set's shards from `first` on, fails on one that pack didn't write. */
 bool old_files_check_surplus(PackOutput *output, uint64_t first, Error *error);
-/* Removes those shards, if all pass that check. */
+/* Removes those shards, which must have passed that check. */
 bool old_files_remove_surplus(PackOutput *output, uint64_t first, Error *error);
 
 /* Gives a notice if the finished shards' folder reads as more, since some are numbered otherwise.

@@ -158,6 +158,7 @@ bool pack_output_finish(PackOutput *output, Error *error) {
     if (!output->shard.files[0])
         return FAIL(error, ERROR_DATA, "%s: no sample was left to pack", output->settings->output);
     return finish_shard(output, error) &&
-           old_files_remove_surplus(output, output->shards_done, error) &&
-           name_whole_files(output, error);
+           old_files_check_surplus(output, output->shards_done, error) &&
+           name_whole_files(output, error) &&
+           old_files_remove_surplus(output, output->shards_done, error);
 }

@@ -12,6 +12,7 @@ typedef struct {
     PackShard shard;
     uint64_t shards_done, shards_removed;
     uint64_t old_end; /* the number behind the last shard from before, or 0 */
+    uint64_t old_set; /* how many of those follow each other from 0: only they are removed */
     Buffer whole;     /* OutputFile *: those that wait for their names */
     Arena arena;
 } PackOutput;
@@ -24,8 +25,7 @@ bool pack_output_expect(PackOutput *output, uint64_t samples, Error *error);
 /* Discards the shards that have no name yet. */
 void pack_output_close(PackOutput *output);
 
-/* The path of one of a shard's files, and of its container. They last until the output is closed.
- */
+/* The path of one of a shard's files, and of its container. They last as long as the output. */
 const char *pack_output_file(PackOutput *output, uint64_t shard, int file);
 const char *pack_output_path(PackOutput *output, uint64_t shard);
 

@@ -164,19 +164,26 @@ static bool is_shard_number(Bytes name) {
            (!start || name.data[start - 1] == '-' || name.data[start - 1] == '_');
 }
 
+static bool has_numbered_folder(const Signs *signs) {
+    return is_shard_number(folders_last_name(signs->folder));
+}
+
 /* Whether the folders are only a part of the keys. Labels that are made up do more harm than
  * missing ones, which show at once. */
 static bool has_keys_with_folders(const Signs *signs) {
-    bool is_numbered = is_shard_number(folders_last_name(signs->folder));
-    if (has_side_files(signs))
-        return is_numbered || !signs->lists_folders;
-    return is_numbered && !signs->lists_folders && !signs->has_shared_keys;
+    return has_side_files(signs) && (has_numbered_folder(signs) || !signs->lists_folders);
+}
+
+/* Whether, among several archives, one with a single folder is a shard and not a class. */
+static bool is_shard_if_flat(const Signs *signs) {
+    return has_side_files(signs) ||
+           (has_numbered_folder(signs) && !signs->lists_folders && !signs->has_shared_keys);
 }
 
 static void tell_of_choice(Survey *survey, const Signs *signs) {
     Bytes name = folders_last_name(signs->folder);
     bool is_no_class =
-        has_side_files(signs) && (is_shard_number(name) || folders_name_is_generic(name));
+        has_side_files(signs) && (has_numbered_folder(signs) || folders_name_is_generic(name));
     if (survey->catalog.framing == &WEBDATASET_FRAMING && !is_no_class)
         buffer_format(survey_notice(survey),
                       "read as a WebDataset, which has fields but here no labels; if its folders "
@@ -195,7 +202,7 @@ static bool choose_for_folders(Survey *survey, Window *window, const Signs *sign
     bool is_webdataset = survey->catalog.framing == &WEBDATASET_FRAMING || settings->path ||
                          has_image_fields(signs) || has_keys_with_folders(signs);
     bool flatness_matters = survey->is_alone ? is_webdataset || signs->side_file.size
-                                             : !is_webdataset && has_side_files(signs);
+                                             : !is_webdataset && is_shard_if_flat(signs);
     bool is_flat = false;
     if (flatness_matters && !find_if_flat(window, signs->folder, &is_flat, error))
         return false;
