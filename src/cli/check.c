@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     const Pipeline *pipeline;
+    Order *order; /* NULL for all samples */
     Progress progress;
     Arena names;
     uint64_t samples, rotated;
@@ -45,21 +46,21 @@ static bool check_sample(void *context, const SweepItem *item, Buffer *result, E
     return true;
 }
 
-/* A stream's samples have no index, and can't be named afterwards. */
-static const char *name_sample(Check *check, uint64_t position) {
+/* A stream's samples are only counted, and can't be named afterwards. */
+static const char *name_sample(Check *check, uint64_t index) {
     const Source *source = check->pipeline->source;
     arena_reset(&check->names);
     return source_info(source)->is_stream
-               ? arena_format(&check->names, "sample %" PRIu64 " of the stream", position)
-               : source_name(source, position, &check->names);
+               ? arena_format(&check->names, "sample %" PRIu64 " of the stream", index)
+               : source_name(source, index, &check->names);
 }
 
-static void list_sample(Check *check, Listing *listing, uint64_t position, const char *message) {
+static void list_sample(Check *check, Listing *listing, uint64_t index, const char *message) {
     if (check->pipeline->settings->json) {
         buffer_format(&listing->json,
                       "%s\n    {\"index\": %" PRIu64 ", \"name\": ", listing->count ? "," : "",
-                      position);
-        json_append_string(&listing->json, bytes_of_text(name_sample(check, position)));
+                      index);
+        json_append_string(&listing->json, bytes_of_text(name_sample(check, index)));
         buffer_format(&listing->json, ", \"message\": ");
         json_append_string(&listing->json, bytes_of_text(message));
         buffer_format(&listing->json, "}");
@@ -78,10 +79,11 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
                            Error *error) {
     (void)error;
     Check *check = context;
+    uint64_t index = check->order ? (uint64_t)order_index(check->order, 0, position) : position;
     check->samples++;
     if (fault) {
         check->advice_if_all_fail = sample_advice_if_all_fail(fault);
-        list_sample(check, &check->bad, position, fault->message);
+        list_sample(check, &check->bad, index, fault->message);
         return true;
     }
     Findings findings;
@@ -89,8 +91,8 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     check->rotated += findings.is_rotated;
     if (findings.warning) {
         Error line; /* for its escaping of names */
-        error_set(&line, ERROR_DATA, "%s: %s", name_sample(check, position), findings.warning);
-        list_sample(check, &check->doubtful, position, line.message);
+        error_set(&line, ERROR_DATA, "%s: %s", name_sample(check, index), findings.warning);
+        list_sample(check, &check->doubtful, index, line.message);
     }
     return true;
 }
@@ -152,18 +154,20 @@ static bool give_verdict(const Check *check, Error *error) {
 bool command_check(const Settings *settings, Error *error) {
     Pipeline pipeline;
     Check check = {.pipeline = &pipeline};
-    tell_that_all_are_read(settings, "check");
-    bool ok = pipeline_open(&pipeline, settings, false, error);
+    bool ok = pipeline_open(&pipeline, settings, false, error) &&
+              open_chosen_part(&pipeline, "check", &check.order, error);
     if (ok)
         list_passed_over(&check);
     ok = ok &&
-         sweep_with_progress(&pipeline, (Sweep){check_sample, collect_sample, .context = &check},
+         sweep_with_progress(&pipeline,
+                             (Sweep){check_sample, collect_sample, &check, .order = check.order},
                              &check.progress, error) &&
          give_verdict(&check, error);
     buffer_free(&check.passed_over.json);
     buffer_free(&check.bad.json);
     buffer_free(&check.doubtful.json);
     arena_free(&check.names);
+    order_close(check.order);
     pipeline_close(&pipeline);
     return ok;
 }

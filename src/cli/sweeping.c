@@ -42,10 +42,25 @@ bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *pro
     return true;
 }
 
-void tell_that_all_are_read(const Settings *settings, const char *command) {
-    static const char *const CHOOSERS[] = {"sampler", "batch-sampler", "epoch-size"};
-    for (size_t i = 0; i < COUNT_OF(CHOOSERS); i++) {
-        if (settings_given(settings, CHOOSERS[i]))
-            notice("%s reads every sample, whatever --%s says", command, CHOOSERS[i]);
+bool open_chosen_part(const Pipeline *pipeline, const char *command, Order **order, Error *error) {
+    Settings once = *pipeline->settings;
+    once.shuffle = false;
+    once.repeats = 1;
+    const SourceInfo *source = source_info(pipeline->source);
+    const char *chooser = once.batch_sampler ? "batch-sampler" : "sampler";
+    *order = NULL;
+    if (!source->is_stream && !(*order = order_open(&once, pipeline->source, error)))
+        return false;
+    if (*order && index_list_length(order_list(*order))) {
+        if (!once.quiet)
+            notice("%s reads the %" PRIu64 " of %" PRIu64 " samples that --%s chooses", command,
+                   order_length(*order), source->count, chooser);
+        return true;
     }
+    order_close(*order);
+    *order = NULL;
+    if (settings_given(&once, chooser) || settings_given(&once, "epoch-size"))
+        notice("%s reads every sample, whatever --%s says", command,
+               settings_given(&once, chooser) ? chooser : "epoch-size");
+    return true;
 }

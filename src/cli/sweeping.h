@@ -11,5 +11,6 @@ bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progre
 bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,
                      uint64_t *skipped, Error *error);
 
-/* For a command that reads every sample: says so, where the settings choose among them. */
-void tell_that_all_are_read(const Settings *settings, const char *command);
+/* For a command that examines samples. `*order` is the part that a split or a file of indices
+ * chooses, or NULL for all of them. Other ways to choose get a notice. */
+bool open_chosen_part(const Pipeline *pipeline, const char *command, Order **order, Error *error);

@@ -1,5 +1,6 @@
 """stoker check lists every bad sample, and only those."""
 
+import json
 import re
 import shutil
 from pathlib import Path
@@ -92,8 +93,24 @@ def test_where_every_sample_fails_the_advice_is_not_to_skip(tmp_path, command):
 
 @pytest.mark.parametrize("command", ["check", "stats"])
 def test_a_sampler_is_not_ignored_in_silence(folder, command):
-    message = stoker(command, folder, "--sampler", "split:0-80").stderr
+    message = stoker(command, folder, "--sampler", "balanced").stderr
     assert f"{command} reads every sample, whatever --sampler says" in message
+
+
+def test_stats_measures_a_split_alone(folder, tmp_path):
+    split = ["--sampler", "split:0-50"]
+    stoker("pack", folder, *split, "--output", tmp_path / "part.tar")
+    part = report("stats", folder, *split, "--shuffle", "--repeats", 2)
+    assert part == report("stats", tmp_path / "part.tar")
+    assert 0 < part["samples"] < 23
+
+
+def test_chosen_samples_are_listed_by_their_own_numbers(spoilt, tmp_path):
+    (tmp_path / "part").write_text("22\n0\n9\n")
+    result = stoker("check", spoilt, "--sampler", f"@{tmp_path}/part", "--json", status=1)
+    everything = json.loads(stoker("check", spoilt, "--json", status=1).stdout)["bad"]
+    assert json.loads(result.stdout)["bad"] == [everything[2], everything[1]]
+    assert "check reads the 3 of 23 samples that --sampler chooses" in result.stderr
 
 
 def test_the_files_that_a_folder_passes_over_are_listed(folder, tmp_path):

@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const Pipeline *pipeline;
+    Order *order;    /* NULL for all samples */
     CpuCore **cores; /* one a thread */
     Progress progress;
     Survey survey;
@@ -83,9 +84,9 @@ static bool survey_source(Stats *stats, Error *error) {
     stats->cores = must_calloc(threads, sizeof(CpuCore *));
     for (int i = 0; i < threads; i++)
         stats->cores[i] = cpu_core_create(settings->simd);
-    bool ok =
-        sweep_with_progress(pipeline, (Sweep){measure_sample, collect_sample, .context = stats},
-                            &stats->progress, error);
+    bool ok = sweep_with_progress(
+        pipeline, (Sweep){measure_sample, collect_sample, stats, .order = stats->order},
+        &stats->progress, error);
     for (int i = 0; i < threads; i++)
         cpu_core_destroy(stats->cores[i]);
     free(stats->cores);
@@ -99,13 +100,15 @@ bool command_stats(const Settings *settings, Error *error) {
     interleaved.layout = LAYOUT_NHWC;
     Pipeline pipeline;
     Stats stats = {.pipeline = &pipeline};
-    tell_that_all_are_read(settings, "stats");
-    bool ok = pipeline_open(&pipeline, &interleaved, true, error) && survey_source(&stats, error);
+    bool ok = pipeline_open(&pipeline, &interleaved, true, error) &&
+              open_chosen_part(&pipeline, "stats", &stats.order, error) &&
+              survey_source(&stats, error);
     if (ok)
         survey_print(&stats.survey, settings->json);
     buffer_free(&stats.survey.widths);
     buffer_free(&stats.survey.heights);
     buffer_free(&stats.survey.classes);
+    order_close(stats.order);
     pipeline_close(&pipeline);
     return ok;
 }
