@@ -1,6 +1,6 @@
 #include "cli/help.h"
 
-enum { HELP_COLUMN = 32, LINE_WIDTH = 100, ROFF_WIDTH = 78 };
+enum { HELP_COLUMN = 32, OTHERS_INDENT = 4, LINE_WIDTH = 100, ROFF_WIDTH = 78 };
 
 /* Prints words from `column` on, starting new lines at `indent`. */
 static void print_wrapped(const char *text, int column, int indent, int width) {
@@ -23,7 +23,7 @@ static bool default_needs_telling(const Option *option) {
 
 static void print_option(const Option *option, Arena *arena) {
     int column = option->value ? printf("  --%s %s", option->name, option->value)
-                               : printf("  --[no-]%s", option->name);
+                               : printf("  --%s, --no-%s", option->name, option->name);
     printf("%s%*s", column < HELP_COLUMN ? "" : "\n",
            column < HELP_COLUMN ? HELP_COLUMN - column : HELP_COLUMN, "");
     print_wrapped(default_needs_telling(option)
@@ -58,11 +58,15 @@ static void print_everything(Arena *arena) {
 static void print_command(const Subcommand *command, Arena *arena) {
     printf("Usage: stoker %s SOURCE... [options]\n\n%s\n\n  stoker %s %s\n\nMain options:\n",
            command->name, command->summary, command->name, command->example);
+    const char *others = "";
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
         if (command_features(command, option))
             print_option(option, arena);
+        else
+            others = arena_format(arena, "%s%s--%s", others, *others ? " " : "", option->name);
     }
-    printf("\nIt takes the other options too: stoker --help lists them.\n");
+    printf("\nOther options, which stoker --help describes:\n    ");
+    print_wrapped(others, OTHERS_INDENT, OTHERS_INDENT, LINE_WIDTH);
 }
 
 void help_print(const Subcommand *command) {

@@ -10,7 +10,7 @@ COMMANDS = ("run", "info", "check", "stats", "preview", "index", "pack", "bench"
 
 
 def test_help_and_the_man_page_list_every_option():
-    shown = stoker("--help").stdout.decode().replace("[no-]", "")
+    shown = stoker("--help").stdout.decode()
     assert all(f"--{name}" in shown for name in report("env")["settings"])
     page = (PROJECT / "man" / "stoker.1").read_text()
     assert stoker("--help=roff").stdout.decode() in page, "paste `stoker --help=roff` into it"
@@ -26,12 +26,13 @@ def test_without_a_command_one_screen_lists_them():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_shows_an_example_and_its_main_options(command):
     shown = stoker(command, "--help").stdout.decode()
-    listed = set(re.findall(r"(?m)^  (--[\w-]+)", shown.replace("[no-]", "")))
+    listed = set(re.findall(r"(?m)^  (--[\w-]+)", shown))
     example = shlex.split(re.search(rf"(?m)^  stoker {command} ([^|>\n]*)", shown)[1])
     stoker("env", *example)
     assert {word for word in example if word.startswith("--")} <= listed
     assert ("--maxcount" in listed) == (command == "pack")
-    assert shown.count("\n") <= 45
+    assert shown.count("\n") <= 56
+    assert {f"--{name}" for name in report("env")["settings"]} <= set(re.findall(r"[\w-]+", shown))
 
     lines = stoker("complete", command, "--").stdout.decode().splitlines()
     assert {line.split("\t")[0] for line in lines} == listed | {"--help"}
