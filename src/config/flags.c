@@ -6,6 +6,8 @@
 #include "config/guess.h"
 #include "config/value.h"
 
+#define PATH_SIGNS "/*?{"
+
 static bool fail_unknown(const char *word, Bytes name, Arena *arena, Error *error) {
     if (name.size > 1 && word[1] != '-' && isdigit(name.data[1])) /* -j8 */
         name.size = 1;
@@ -58,7 +60,7 @@ static bool check_source(const char *word, const Option *before, Error *error) {
         return FAIL(error, ERROR_USAGE,
                     "'%s' is no file, and a switch takes no value; write --%s or --no-%s", word,
                     before->name, before->name);
-    if (keyword && strchr(word, '=') && !strchr(word, '/'))
+    if (keyword && strchr(word, '=') && !strpbrk(word, PATH_SIGNS))
         return FAIL(error, ERROR_USAGE, "%s is no file; did you mean --%s%s?", word, keyword->name,
                     strchr(word, '='));
     if (strstr(word, "\u2013") == word || strstr(word, "\u2014") == word)

@@ -88,6 +88,18 @@ def test_a_column_that_chooses_nothing_gets_a_notice(folder, tmp_path):
     assert stoker("info", tmp_path / "packed.tar", "--label", "cls", "--path", "jpg").stderr == ""
 
 
+def test_a_nul_in_a_class_file_is_named(tmp_path):
+    root = write_class_folders(tmp_path / "set", 1, size=(8, 8), classes=("ant", "bee"))
+    (tmp_path / "names").write_bytes(b"ant\nbee\0\n")
+    said = stoker("info", root, "--classes", tmp_path / "names", status=1).stderr
+    assert "names: line 2: holds a NUL" in said
+
+
+def test_a_pattern_may_start_like_an_option(tmp_path):
+    write_class_folders(tmp_path / "label=a", 2, size=(8, 8), classes=("ant", "bee"))
+    assert "samples   2" in stoker("info", "label=*", cwd=tmp_path).stdout.decode()
+
+
 def test_a_split_that_lacks_a_class_takes_the_training_numbers(tmp_path):
     train = write_class_folders(tmp_path / "train", 3, size=(8, 8), classes=("ant", "bee", "cat"))
     val = write_class_folders(tmp_path / "val", 2, size=(8, 8), classes=("ant", "cat"))

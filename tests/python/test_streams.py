@@ -213,7 +213,8 @@ def test_a_streamed_rec_keeps_what_pack_noted(packed):
     share = ["--shuffle", "--world-size", 4, "--rank", 3, "--epoch-size", 4]
     (key,), (image,) = (read_all(*packed, *share, emit=emit)[name] for name in ("key", "bytes"))
     assert Path(key).read_bytes() == image
-    assert "a pipe brings no .meta file" in stoker("info", "pipe:cat 0.rec").stderr
+    assert "a pipe brings no .meta file" in stoker("info", "pipe:cat 0.rec", "--emit=key").stderr
+    assert stoker("info", "pipe:cat 0.rec").stderr == ""
 
 
 def test_a_streamed_rec_must_match_its_notes(packed):

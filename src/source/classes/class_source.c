@@ -1,6 +1,7 @@
 #include "source/classes/class_source.h"
 
 #include "io/path.h"
+#include "source/decompress.h"
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/label_option.h"
@@ -71,6 +72,13 @@ static bool take_names(const ClassSource *other, Arena *arena, TextList *names, 
     return true;
 }
 
+/* Text, or what is in no format at all: the reader of class files can say what is wrong with it. */
+static bool may_be_class_file(const Probe *probe) {
+    Error unwanted;
+    return LIST_FORMAT.probe(probe) ||
+           (!compression_of(probe->head) && !format_of(probe, &unwanted));
+}
+
 ClassSourceOutcome class_source_read(const Settings *settings, Arena *arena, TextList *names,
                                      Error *error) {
     ClassSource other = {0};
@@ -82,7 +90,7 @@ ClassSourceOutcome class_source_read(const Settings *settings, Arena *arena, Tex
                    !probe.facts.is_folder;
     ClassSourceOutcome outcome = CLASSES_ARE_IN_A_FILE;
     if (!is_file || probe.head.size) {
-        bool is_text = is_file && LIST_FORMAT.probe(&probe);
+        bool is_text = is_file && may_be_class_file(&probe);
         Error cause;
         bool is_open = open_parts(&other, settings, is_text, is_text ? &cause : error);
         if (!is_text || (is_open && is_surely_data(&other)))

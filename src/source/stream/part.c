@@ -78,7 +78,9 @@ static bool list_shards(Opening *opening, const char *const *names, Error *error
 }
 
 static bool survey_notes(Survey *survey, const Shard *shard, const Window *window, Error *error) {
-    if (survey->catalog.framing == &RECORDIO_FRAMING && shard->kind != SHARD_FILE)
+    const Settings *settings = survey->catalog.settings;
+    bool would_be_used = settings->emit.key || settings->emit.field_count || settings->classes;
+    if (survey->catalog.framing == &RECORDIO_FRAMING && shard->kind != SHARD_FILE && would_be_used)
         buffer_format(survey_notice(survey),
                       "a pipe brings no " PACK_NOTES_EXTENSION " file, where stoker pack keeps a "
                       ".rec's class names, keys and fields; a .tar holds them itself");
