@@ -26,6 +26,7 @@ def test_splits_that_are_read_as_classes_get_a_notice(tmp_path):
         write_class_folders(tmp_path / split, 2, size=(8, 8), classes=("ant", "bee"))
     assert "train looks like a part of a data set" in stoker("info", tmp_path).stderr
     assert stoker("info", tmp_path / "train").stderr == ""
+    assert stoker("info", tmp_path / "train", "--label", "folder").stderr == ""
     assert stoker("info", tmp_path, "--label", "none").stderr == ""
 
 

@@ -119,6 +119,7 @@ static void gather_passed_over(Folder *folder, const Scan *classes) {
 }
 
 static void use_classes(Folder *folder, const Settings *settings, SourceInfo *info) {
+    info->heeds_label = labels_are_folders(settings);
     info->label_kind = LABEL_CLASS;
     info->class_count = folder->class_count;
     info->class_names = folder->class_names;
