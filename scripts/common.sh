@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Or every start of PyTorch would compile it anew.
+unset PYTHONDONTWRITEBYTECODE
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 # quietly COMMAND...: shows the command's output only if it fails.
@@ -62,7 +65,7 @@ need_python() {
     [[ -n ${SSL_CERT_FILE:-} || ! -f $certificates ]] || local -x SSL_CERT_FILE=$certificates
     say "Installing $2 into $folder"
     "$uv" venv --quiet --allow-existing --python build/envs/uv/bin/python "$folder" || return
-    "$uv" pip install --quiet --compile-bytecode --python "$folder/bin/python" -r "$2" || return
+    "$uv" pip install --quiet --python "$folder/bin/python" -r "$2" || return
     cp "$2" "$folder/requirements.txt"
 }
 
