@@ -38,7 +38,7 @@ def check_files(prefix):
 
 
 def check_that_a_model_learns_from_the_pipe():
-    log = output_of(f"stoker run shapes --config train.env | {sys.executable} train.py")
+    log = output_of(f"stoker run shapes --config train.env --epochs 4 | {sys.executable} train.py")
     assert int(re.findall(r"accuracy (\d+)%", log)[-1]) >= 80, log
 
 
