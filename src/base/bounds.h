@@ -12,6 +12,7 @@ enum {
     LIMIT_PROGRESSIVE_SCANS = 500,
     LIMIT_NESTING = 64, /* in JSON and in transforms */
     LIMIT_EXPANDED_NAMES = 1 << 20,
+    LIMIT_BANDS = 64,
     LIMIT_VIEWS = 32,
     LIMIT_FIELDS = 16, /* of a source's own, in --emit */
 };

@@ -42,6 +42,7 @@ void error_set(Error *error, ErrorKind kind, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     error->kind = kind;
+    error->code = CAUSE_OTHER;
     copy_printable(error->message, sizeof error->message, text);
 }
 
@@ -51,7 +52,9 @@ void error_add_context(Error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(context, sizeof context, format, arguments);
     va_end(arguments);
+    ErrorCode code = error->code;
     error_set(error, error->kind, "%s: %s", context, error->message);
+    error->code = code;
 }
 
 void notice(const char *format, ...) {

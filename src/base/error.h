@@ -14,15 +14,23 @@ typedef enum {
     ERROR_SYSTEM, /* the machine or the network failed */
 } ErrorKind;
 
+/* The cause, where a caller acts on it. Nothing may be read out of a message. */
+typedef enum {
+    CAUSE_OTHER,
+    CAUSE_NOT_FOUND, /* a file or URL isn't there */
+} ErrorCode;
+
 /* Holds no pointer, so it may cross shared memory. */
 typedef struct {
     ErrorKind kind;
+    ErrorCode code;
     char message[1020];
 } Error;
 
+/* The code is CAUSE_OTHER until the caller sets another. */
 void error_set(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3);
 
-/* Puts "context: " before the message. */
+/* Puts "context: " before the message, and keeps the kind and the code. */
 void error_add_context(Error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* The same as expressions that are false, for `return FAIL(...)`. They are macros so that

@@ -1,18 +1,20 @@
-/* Views of 8-bit pixels, and what may travel with them. */
+/* Views of pixels, and what may travel with them. */
 #pragma once
 
 #include "base/arena.h"
+#include "base/tensor.h"
 
 typedef struct {
     int left, top, width, height;
 } Rect;
 
-/* Borrowed pixels, interleaved: 1 channel (gray, or a mask's indices) or 3 (RGB). At least
- * ARENA_SLACK bytes past the end of every row are readable, so kernels need no tail for loads. */
+/* Borrowed pixels, with their bands interleaved. At least ARENA_SLACK bytes past the end of every
+ * row are readable, so kernels need no tail for loads. */
 typedef struct {
     uint8_t *pixels;
     int width, height, channels;
-    ptrdiff_t stride;
+    ptrdiff_t stride; /* in bytes */
+    DType dtype;      /* U8, U16 or F32 */
 } Image;
 
 /* An object's corners in pixels, and its class. */
@@ -25,14 +27,33 @@ static inline uint8_t *image_row(const Image *image, int y) {
     return image->pixels + y * image->stride;
 }
 
+static inline size_t image_pixel_size(const Image *image) {
+    return image->channels * (image->dtype == DTYPE_U8 ? 1 : dtype_size(image->dtype));
+}
+
+/* Gray or RGB bytes, which the tuned kernels take. */
+static inline bool image_is_photo(const Image *image) {
+    return image->dtype == DTYPE_U8 && (image->channels == 1 || image->channels == 3);
+}
+
 /* `region` must lie inside the image. */
 static inline Image image_region(const Image *image, Rect region) {
-    uint8_t *corner = image_row(image, region.top) + (ptrdiff_t)region.left * image->channels;
-    return (Image){corner, region.width, region.height, image->channels, image->stride};
+    Image part = *image;
+    part.pixels = image_row(image, region.top) + region.left * image_pixel_size(image);
+    part.width = region.width;
+    part.height = region.height;
+    return part;
 }
 
 /* Unset pixels without gaps between rows. */
+static inline Image image_alloc_typed(Arena *arena, int width, int height, int channels,
+                                      DType dtype) {
+    Image image = {NULL, width, height, channels, 0, dtype};
+    image.stride = (ptrdiff_t)(width * image_pixel_size(&image));
+    image.pixels = (uint8_t *)arena_alloc(arena, image.stride * height);
+    return image;
+}
+
 static inline Image image_alloc(Arena *arena, int width, int height, int channels) {
-    ptrdiff_t stride = (ptrdiff_t)width * channels;
-    return (Image){(uint8_t *)arena_alloc(arena, stride * height), width, height, channels, stride};
+    return image_alloc_typed(arena, width, height, channels, DTYPE_U8);
 }

@@ -20,7 +20,7 @@ typedef struct {
 } Listing;
 
 typedef struct {
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     Order *order; /* NULL for all samples */
     Progress progress;
     Arena names;
@@ -31,7 +31,7 @@ typedef struct {
 
 static bool check_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
     const Check *check = context;
-    const SourceInfo *source = source_info(check->pipeline->source);
+    const SourceInfo *source = source_info(check->dataset->source);
     Findings findings = {0};
     if (source->payload != PAYLOAD_ARRAY) {
         Image pixels;
@@ -48,7 +48,7 @@ static bool check_sample(void *context, const SweepItem *item, Buffer *result, E
 
 /* A stream's samples are only counted, and can't be named afterwards. */
 static const char *name_sample(Check *check, uint64_t index) {
-    const Source *source = check->pipeline->source;
+    const Source *source = check->dataset->source;
     arena_reset(&check->names);
     return source_info(source)->is_stream
                ? arena_format(&check->names, "sample %" PRIu64 " of the stream", index)
@@ -56,7 +56,7 @@ static const char *name_sample(Check *check, uint64_t index) {
 }
 
 static void list_sample(Check *check, Listing *listing, uint64_t index, const char *message) {
-    if (check->pipeline->settings->json) {
+    if (check->dataset->settings->command.json) {
         buffer_format(&listing->json,
                       "%s\n    {\"index\": %" PRIu64 ", \"name\": ", listing->count ? "," : "",
                       index);
@@ -99,14 +99,14 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
 
 /* They are not bad, so they stay off the list on standard output. */
 static void list_passed_over(Check *check) {
-    const Settings *settings = check->pipeline->settings;
+    const Settings *settings = check->dataset->settings;
     Listing *listing = &check->passed_over;
     Buffer paths = {0};
-    source_list_passed_over(check->pipeline->source, &paths);
+    source_list_passed_over(check->dataset->source, &paths);
     for (size_t at = 0; at < paths.size; listing->count++) {
         const char *path = (const char *)paths.data + at;
         at += strlen(path) + 1;
-        if (settings->json) {
+        if (settings->command.json) {
             buffer_format(&listing->json, "%s\n    ", listing->count ? "," : "");
             json_append_string(&listing->json, bytes_of_text(path));
         } else if (listing->count < MOST_PASSED_OVER_NAMED) {
@@ -124,8 +124,8 @@ static void print_listing(const char *name, const Listing *listing, const char *
 }
 
 static bool give_verdict(const Check *check, Error *error) {
-    const Settings *settings = check->pipeline->settings;
-    if (settings->json) {
+    const Settings *settings = check->dataset->settings;
+    if (settings->command.json) {
         printf("{\n  \"samples\": %" PRIu64 ",\n  \"rotated\": %" PRIu64 ",\n", check->samples,
                check->rotated);
         print_listing("bad", &check->bad, ",");
@@ -134,7 +134,7 @@ static bool give_verdict(const Check *check, Error *error) {
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         return FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
-    if (check->rotated && settings->exif == SETTING_AUTO && !settings->quiet)
+    if (check->rotated && settings->transform.exif == SETTING_AUTO && !settings->command.quiet)
         notice("images with an EXIF rotation: %" PRIu64 "; --exif apply turns them upright",
                check->rotated);
     if (check->bad.count == check->samples && check->samples > 1)
@@ -145,21 +145,21 @@ static bool give_verdict(const Check *check, Error *error) {
                     "%" PRIu64 " of %" PRIu64 " samples %s bad; mend or remove what is listed, or "
                     "run with --on-error skip",
                     check->bad.count, check->samples, check->bad.count == 1 ? "is" : "are");
-    if (!settings->json && !settings->quiet)
+    if (!settings->command.json && !settings->command.quiet)
         notice("checked %" PRIu64 " sample%s: none is bad", check->samples,
                check->samples == 1 ? "" : "s");
     return true;
 }
 
 bool command_check(const Settings *settings, Error *error) {
-    Pipeline pipeline;
-    Check check = {.pipeline = &pipeline};
-    bool ok = pipeline_open(&pipeline, settings, false, error) &&
-              open_chosen_part(&pipeline, "check", &check.order, error);
+    Dataset dataset;
+    Check check = {.dataset = &dataset};
+    bool ok = dataset_open(&dataset, settings, false, error) &&
+              open_chosen_part(&dataset, "check", &check.order, error);
     if (ok)
         list_passed_over(&check);
     ok = ok &&
-         sweep_with_progress(&pipeline,
+         sweep_with_progress(&dataset,
                              (Sweep){check_sample, collect_sample, &check, .order = check.order},
                              &check.progress, error) &&
          give_verdict(&check, error);
@@ -168,6 +168,6 @@ bool command_check(const Settings *settings, Error *error) {
     buffer_free(&check.doubtful.json);
     arena_free(&check.names);
     order_close(check.order);
-    pipeline_close(&pipeline);
+    dataset_close(&dataset);
     return ok;
 }

@@ -92,10 +92,10 @@ static void report_text(const Settings *settings, const Fact *facts, Arena *aren
 }
 
 static bool report_operators(const Settings *settings, Buffer *out, Error *error) {
-    Registry *registry = registry_create(settings, error);
+    Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
-    operators_describe(registry, settings->json ? LISTING_JSON : LISTING_TEXT, out);
+    operators_describe(registry, settings->command.json ? LISTING_JSON : LISTING_TEXT, out);
     registry_destroy(registry);
     return true;
 }
@@ -104,12 +104,12 @@ bool command_env(const Settings *settings, Error *error) {
     Buffer out = {0};
     Arena arena = {0};
     bool ok = true;
-    if (settings->operators) {
+    if (settings->command.operators) {
         ok = report_operators(settings, &out, error);
     } else {
         Fact facts[FACT_COUNT];
         gather_facts(facts, &arena);
-        if (settings->json)
+        if (settings->command.json)
             report_json(settings, facts, &arena, &out);
         else
             report_text(settings, facts, &arena, &out);

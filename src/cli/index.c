@@ -12,7 +12,7 @@
 #include "io/file.h"
 
 typedef struct {
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     FastJpeg **decoders; /* one a thread */
     SeekIndexWriter *writer;
     Progress progress;
@@ -45,11 +45,11 @@ static bool store_entry(void *context, uint64_t position, Bytes result, const Er
 }
 
 static bool write_entries(Indexing *indexing, Error *error) {
-    const Pipeline *pipeline = indexing->pipeline;
-    indexing->writer = seek_index_create(pipeline->source, error);
+    const Dataset *dataset = indexing->dataset;
+    indexing->writer = seek_index_create(dataset->source, error);
     if (!indexing->writer)
         return false;
-    if (sweep_with_progress(pipeline, (Sweep){make_entry, store_entry, .context = indexing},
+    if (sweep_with_progress(dataset, (Sweep){make_entry, store_entry, .context = indexing},
                             &indexing->progress, error))
         return seek_index_commit(indexing->writer, &indexing->seek_bytes, error);
     seek_index_discard(indexing->writer);
@@ -57,20 +57,20 @@ static bool write_entries(Indexing *indexing, Error *error) {
 }
 
 static bool build_seek_index(Indexing *indexing, Error *error) {
-    const Settings *settings = indexing->pipeline->settings;
-    const SourceInfo *source = source_info(indexing->pipeline->source);
+    const Settings *settings = indexing->dataset->settings;
+    const SourceInfo *source = source_info(indexing->dataset->source);
     if (source->is_stream)
         return FAIL(error, ERROR_USAGE,
                     "%s: a stream can't be indexed; unpack it, or convert it with stoker pack",
-                    settings->sources.items[0]);
+                    settings->source.names.items[0]);
     if (source->payload != PAYLOAD_ENCODED)
         return true;
     int threads = sweep_threads(settings);
     indexing->decoders = must_calloc(threads, sizeof(FastJpeg *));
     for (int i = 0; i < threads; i++)
-        indexing->decoders[i] = fastjpeg_create(settings->simd);
+        indexing->decoders[i] = fastjpeg_create(settings->workers.simd);
     bool ok = !indexing->decoders[0] || write_entries(indexing, error);
-    if (!indexing->decoders[0] && !settings->quiet)
+    if (!indexing->decoders[0] && !settings->command.quiet)
         notice("no seek index is built: the decoder that uses one needs AVX2");
     for (int i = 0; i < threads; i++)
         fastjpeg_destroy(indexing->decoders[i]);
@@ -82,7 +82,7 @@ static bool build_seek_index(Indexing *indexing, Error *error) {
 static uint64_t size_of_file(const char *path) {
     FileFacts facts;
     Error ignored;
-    return path && file_facts(path, (Patience){0}, &facts, &ignored) ? facts.size : 0;
+    return path && file_facts(path, (Timeout){0}, &facts, &ignored) ? facts.size : 0;
 }
 
 static void describe_file(Buffer *json, const char *name, const char *path, uint64_t size) {
@@ -93,10 +93,10 @@ static void describe_file(Buffer *json, const char *name, const char *path, uint
 }
 
 static void describe(const Indexing *indexing, const char *seek_path, Buffer *out) {
-    const Source *source = indexing->pipeline->source;
+    const Source *source = indexing->dataset->source;
     const char *own_path = source_index_path(source);
     uint64_t samples = source_info(source)->count, own_bytes = size_of_file(own_path);
-    if (indexing->pipeline->settings->json) {
+    if (indexing->dataset->settings->command.json) {
         buffer_format(out,
                       "{\n  \"samples\": %" PRIu64 ",\n  \"seekable\": %" PRIu64
                       ",\n  \"unreadable\": %" PRIu64 ",\n  \"data_bytes\": %" PRIu64,
@@ -118,7 +118,7 @@ static void describe(const Indexing *indexing, const char *seek_path, Buffer *ou
 }
 
 static void report(const Indexing *indexing) {
-    char *seek_path = seek_index_path(indexing->pipeline->source);
+    char *seek_path = seek_index_path(indexing->dataset->source);
     Buffer text = {0};
     describe(indexing, seek_path, &text);
     fwrite(text.data, 1, text.size, stdout);
@@ -130,12 +130,11 @@ static void report(const Indexing *indexing) {
 }
 
 bool command_index(const Settings *settings, Error *error) {
-    Pipeline pipeline;
-    Indexing indexing = {.pipeline = &pipeline};
-    bool ok =
-        pipeline_open(&pipeline, settings, false, error) && build_seek_index(&indexing, error);
+    Dataset dataset;
+    Indexing indexing = {.dataset = &dataset};
+    bool ok = dataset_open(&dataset, settings, false, error) && build_seek_index(&indexing, error);
     if (ok)
         report(&indexing);
-    pipeline_close(&pipeline);
+    dataset_close(&dataset);
     return ok;
 }

@@ -20,15 +20,16 @@ static void print_samples(const Settings *settings, const SourceInfo *source, in
         printf("samples   unknown: it is a stream, since %s", source->stream_cause);
     else
         printf("samples   %" PRIu64, source->count);
-    if (settings->sampler || settings->batch_sampler || settings->epoch_size != SETTING_AUTO)
+    if (settings->order.sampler || settings->order.batch_sampler ||
+        settings->order.epoch_size != SETTING_AUTO)
         printf("%s %" PRId64 " an epoch", source->is_stream ? ";" : " in the source,", epoch_size);
     printf("\n");
 }
 
-static void print_source(const Pipeline *pipeline, const Feed *feed) {
-    const SourceInfo *source = source_info(pipeline->source);
+static void print_source(const Dataset *dataset, const Feed *feed) {
+    const SourceInfo *source = source_info(dataset->source);
     printf("format    %s\n", source->format);
-    print_samples(pipeline->settings, source, feed_epoch_size(feed));
+    print_samples(dataset->settings, source, feed_epoch_size(feed));
     if (source->class_count) {
         printf("classes   %zu%s", source->class_count, source->class_names ? ": " : "");
         print_names(source->class_names, source->class_names ? source->class_count : 0);
@@ -39,9 +40,9 @@ static void print_source(const Pipeline *pipeline, const Feed *feed) {
     }
 }
 
-static void print_fields(const Pipeline *pipeline, const BatchLayout *layout) {
+static void print_fields(const Dataset *dataset, const SlotLayout *layout) {
     for (int i = 0; i < layout->field_count; i++) {
-        Field field = describe_field(pipeline, layout, &layout->fields[i]);
+        Field field = describe_field(dataset, layout, &layout->fields[i]);
         if (!*field.name)
             continue;
         printf("%-9s %-12s %-4s [%u%s", i ? "" : "fields", field.name, dtype_name(field.dtype),
@@ -56,30 +57,29 @@ static void print_fields(const Pipeline *pipeline, const BatchLayout *layout) {
     }
 }
 
-static void print_report(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed) {
-    if (pipeline->settings->json) {
+static void print_report(const Dataset *dataset, const SlotLayout *layout, const Feed *feed) {
+    if (dataset->settings->command.json) {
         Buffer json = {0};
-        describe_run(pipeline, layout, feed, &json);
+        describe_run(dataset, layout, feed, &json);
         puts((const char *)json.data);
         buffer_free(&json);
         return;
     }
-    print_source(pipeline, feed);
+    print_source(dataset, feed);
     if (feed_epoch_batches(feed, 0) >= 0)
         printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
-    print_fields(pipeline, layout);
+    print_fields(dataset, layout);
 }
 
 bool command_info(const Settings *settings, Error *error) {
-    Pipeline pipeline;
-    BatchLayout layout;
-    Feed *feed = pipeline_open(&pipeline, settings, false, error)
-                     ? feed_open(&pipeline, false, error)
-                     : NULL;
-    bool ok = feed && layout_plan(&layout, &pipeline, feed_most_rows(feed), false, error);
+    Dataset dataset;
+    SlotLayout layout;
+    Feed *feed =
+        dataset_open(&dataset, settings, false, error) ? feed_open(&dataset, false, error) : NULL;
+    bool ok = feed && layout_plan(&layout, &dataset, feed_most_rows(feed), false, error);
     if (ok)
-        print_report(&pipeline, &layout, feed);
+        print_report(&dataset, &layout, feed);
     feed_close(feed);
-    pipeline_close(&pipeline);
+    dataset_close(&dataset);
     return ok;
 }

@@ -9,7 +9,7 @@
 static const uint64_t REDRAW_NANOSECONDS = 200000000;
 
 Progress progress_start(const Settings *settings, uint64_t total) {
-    return (Progress){.enabled = !settings->quiet && isatty(STDERR_FILENO),
+    return (Progress){.enabled = !settings->command.quiet && isatty(STDERR_FILENO),
                       .total = total,
                       .started = clock_now()};
 }

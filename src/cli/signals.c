@@ -9,7 +9,7 @@
 
 #include "base/macros.h"
 
-enum { PATIENCE_MILLISECONDS = 500, DESCRIPTORS_SEARCHED = 1024 };
+enum { WAIT_MILLISECONDS = 500, DESCRIPTORS_SEARCHED = 1024 };
 
 /* Having no globals, the handler finds the fork server's lifeline by its kind. The server would end
  * without this too, but an instant after us, and as an orphan. */
@@ -21,7 +21,7 @@ static void end_process(int number) {
         if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) == 0 && type == SOCK_SEQPACKET)
             has_cut |= close(fd) == 0;
     }
-    for (int waited = 0; has_cut && waited < PATIENCE_MILLISECONDS; waited++) {
+    for (int waited = 0; has_cut && waited < WAIT_MILLISECONDS; waited++) {
         if (waitpid(-1, NULL, WNOHANG) < 0)
             break;
         poll(NULL, 0, 1);

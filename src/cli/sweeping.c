@@ -19,40 +19,40 @@ static bool collect(void *context, uint64_t position, Bytes result, const Error 
     return counted->inner.collect(counted->inner.context, position, result, fault, error);
 }
 
-bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progress, Error *error) {
-    *progress = progress_start(pipeline->settings, sweep_length(pipeline, &sweep));
+bool sweep_with_progress(const Dataset *dataset, Sweep sweep, Progress *progress, Error *error) {
+    *progress = progress_start(dataset->settings, sweep_length(dataset, &sweep));
     Counted counted = {sweep, progress};
     bool ok = sweep_run(
-        pipeline, &(Sweep){work, collect, &counted, sweep.order, sweep.shuffles_stream}, error);
+        dataset, &(Sweep){work, collect, &counted, sweep.order, sweep.shuffles_stream}, error);
     progress_clear(progress);
     return ok;
 }
 
 bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,
                      uint64_t *skipped, Error *error) {
-    if (settings->on_error == ON_ERROR_FAIL)
+    if (settings->workers.on_error == ON_ERROR_FAIL)
         return FAIL(error, ERROR_DATA, "%s; --on-error skip leaves such samples out",
                     fault->message);
-    if (settings->max_errors >= 0 && *skipped == (uint64_t)settings->max_errors)
+    if (settings->workers.max_errors >= 0 && *skipped == (uint64_t)settings->workers.max_errors)
         return FAIL(error, ERROR_DATA, "%s; that is more bad samples than --max-errors %" PRId64,
-                    fault->message, settings->max_errors);
+                    fault->message, settings->workers.max_errors);
     ++*skipped;
     progress_clear(progress);
     notice("skipped %s", fault->message);
     return true;
 }
 
-bool open_chosen_part(const Pipeline *pipeline, const char *command, Order **order, Error *error) {
-    Settings once = *pipeline->settings;
-    once.shuffle = false;
-    once.repeats = 1;
-    const SourceInfo *source = source_info(pipeline->source);
-    const char *chooser = once.batch_sampler ? "batch-sampler" : "sampler";
+bool open_chosen_part(const Dataset *dataset, const char *command, Order **order, Error *error) {
+    Settings once = *dataset->settings;
+    once.order.shuffle = false;
+    once.order.repeats = 1;
+    const SourceInfo *source = source_info(dataset->source);
+    const char *chooser = once.order.batch_sampler ? "batch-sampler" : "sampler";
     *order = NULL;
-    if (!source->is_stream && !(*order = order_open(&once, pipeline->source, error)))
+    if (!source->is_stream && !(*order = order_open(&once.order, dataset->source, error)))
         return false;
     if (*order && index_list_length(order_list(*order))) {
-        if (!once.quiet)
+        if (!once.command.quiet)
             notice("%s reads the %" PRIu64 " of %" PRIu64 " samples that --%s chooses", command,
                    order_length(*order), source->count, chooser);
         return true;

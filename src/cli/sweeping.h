@@ -5,7 +5,7 @@
 #include "engine/sweep.h"
 
 /* As sweep_run. `progress` counts the samples, and is the caller's to clear before a message. */
-bool sweep_with_progress(const Pipeline *pipeline, Sweep sweep, Progress *progress, Error *error);
+bool sweep_with_progress(const Dataset *dataset, Sweep sweep, Progress *progress, Error *error);
 
 /* Names the bad sample and adds it to `skipped`, or fails as --on-error and --max-errors say. */
 bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,
@@ -13,4 +13,4 @@ bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *pro
 
 /* For a command that examines samples. `*order` is the part that a split or a file of indices
  * chooses, or NULL for all of them. Other ways to choose get a notice. */
-bool open_chosen_part(const Pipeline *pipeline, const char *command, Order **order, Error *error);
+bool open_chosen_part(const Dataset *dataset, const char *command, Order **order, Error *error);

@@ -29,7 +29,7 @@ struct Decoder {
 Decoder *decoder_create(const DecoderSettings *settings) {
     Decoder *decoder = NEW(Decoder);
     decoder->settings = *settings;
-    if (settings->keep_indices)
+    if (settings->mode == PIXELS_INDICES)
         decoder->settings.channels = 1;
     for (int i = 0; i < CODEC_COUNT; i++)
         if (CODECS[i]->state_size)
@@ -142,8 +142,9 @@ static bool fetch(Decoder *decoder, Rect region, int shrink, Error *error) {
         return true;
     file->region = region;
     file->shrink = shrink;
-    bool ok = decoder->settings.keep_indices ? read_indices(decoder, &decoder->raster, error)
-                                             : decoder->codec->read(file, &decoder->raster, error);
+    bool ok = decoder->settings.mode == PIXELS_INDICES
+                  ? read_indices(decoder, &decoder->raster, error)
+                  : decoder->codec->read(file, &decoder->raster, error);
     if (!ok)
         decoder->raster = (Raster){0};
     return ok;
@@ -185,7 +186,7 @@ bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error) {
 
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error) {
-    bool may_shrink = decoder->settings.allow_shrink && !decoder->settings.keep_indices;
+    bool may_shrink = decoder->settings.allow_shrink && decoder->settings.mode == PIXELS_PHOTO;
     int shrink = 1;
     while (may_shrink && 2 * shrink <= MIN(room, decoder->codec->largest_shrink))
         shrink *= 2;

@@ -8,12 +8,18 @@
 #include "base/machine.h"
 #include "kernel/resize.h"
 
+typedef enum {
+    PIXELS_PHOTO,   /* U8 in `channels`, as Pillow's convert gives them */
+    PIXELS_INDICES, /* a mask's palette indices or gray values, in 1 channel of U8 or U16 */
+    PIXELS_STORED,  /* the file's own bands, unscaled: U8, U16, or F32 for any other type */
+} PixelMode;
+
 typedef struct {
-    int channels; /* 3: RGB; 1: gray */
+    PixelMode mode;
+    int channels; /* of a photo. 3: RGB; 1: gray */
     bool apply_exif;
     bool libjpeg_only;
     bool allow_shrink; /* --fast-decode */
-    bool keep_indices; /* for masks: palette indices or gray values, in 1 channel */
     SimdLevel simd;
 } DecoderSettings;
 
@@ -48,7 +54,7 @@ bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error);
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error);
 
-/* Opens and reads the mask of `image`, which must be of its size. It needs `keep_indices`. */
+/* Opens and reads the mask of `image`, which must be of its size. It needs PIXELS_INDICES. */
 bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
                        Error *error);
 

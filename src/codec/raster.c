@@ -6,56 +6,56 @@ typedef struct {
     const uint8_t *pixels;
     int width;
     const Palette *palette;
-} Row;
+} RasterRow;
 
-typedef void RowConverter(Row row, uint8_t *restrict out);
+typedef void RowConverter(RasterRow row, uint8_t *restrict out);
 
-static void gray_to_rgb(Row row, uint8_t *restrict out) {
+static void gray_to_rgb(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++, out += 3) {
         uint32_t four = row.pixels[x] * UINT32_C(0x01010101);
         memcpy(out, &four, 4); /* the fourth byte is overwritten next, or is slack */
     }
 }
 
-static void rgb_to_gray(Row row, uint8_t *restrict out) {
+static void rgb_to_gray(RasterRow row, uint8_t *restrict out) {
     const uint8_t *in = row.pixels;
     for (int x = 0; x < row.width; x++, in += 3)
         out[x] = color_gray_of(in[0], in[1], in[2]);
 }
 
-static void bilevel_to_gray(Row row, uint8_t *restrict out) {
+static void bilevel_to_gray(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++)
         out[x] = row.pixels[x] ? 255 : 0;
 }
 
-static uint16_t deep_gray_at(Row row, int x) {
+static uint16_t deep_gray_at(RasterRow row, int x) {
     uint16_t value;
     memcpy(&value, row.pixels + x * sizeof value, sizeof value);
     return value;
 }
 
-static void gray12_to_gray(Row row, uint8_t *restrict out) {
+static void gray12_to_gray(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++)
         out[x] = deep_gray_at(row, x) >> 4;
 }
 
-static void gray16_to_gray(Row row, uint8_t *restrict out) {
+static void gray16_to_gray(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++)
         out[x] = deep_gray_at(row, x) >> 8;
 }
 
-static void palette_to_rgb(Row row, uint8_t *restrict out) {
+static void palette_to_rgb(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++, out += 3)
         memcpy(out, row.palette->colors[row.pixels[x]], 3);
 }
 
-static void rgbx_to_rgb(Row row, uint8_t *restrict out) {
+static void rgbx_to_rgb(RasterRow row, uint8_t *restrict out) {
     const uint8_t *in = row.pixels;
     for (int x = 0; x < row.width; x++, in += 4, out += 3)
         memcpy(out, in, 4);
 }
 
-static void inks_to_rgb(Row row, uint8_t inversion, uint8_t *restrict out) {
+static void inks_to_rgb(RasterRow row, uint8_t inversion, uint8_t *restrict out) {
     const uint8_t *in = row.pixels;
     for (int x = 0; x < row.width; x++, in += 4) {
         int light = 255 - (in[3] ^ inversion);
@@ -64,11 +64,11 @@ static void inks_to_rgb(Row row, uint8_t inversion, uint8_t *restrict out) {
     }
 }
 
-static void cmyk_to_rgb(Row row, uint8_t *restrict out) {
+static void cmyk_to_rgb(RasterRow row, uint8_t *restrict out) {
     inks_to_rgb(row, 0, out);
 }
 
-static void inverted_cmyk_to_rgb(Row row, uint8_t *restrict out) {
+static void inverted_cmyk_to_rgb(RasterRow row, uint8_t *restrict out) {
     inks_to_rgb(row, 255, out);
 }
 
@@ -122,15 +122,15 @@ Raster raster_region(const Raster *raster, Rect region) {
 
 /* The region's bytes, with a "channel" for each byte of a pixel. */
 static Image view_bytes(const Raster *raster, Rect region) {
-    return (Image){raster_region(raster, region).pixels, region.width, region.height,
-                   pixel_size(raster->format), raster->stride};
+    return (Image){raster_region(raster, region).pixels, region.width,   region.height,
+                   pixel_size(raster->format),           raster->stride, DTYPE_U8};
 }
 
 static Image convert_rows(Image in, RowConverter *convert, const Palette *palette, int channels,
                           Arena *arena) {
     Image out = image_alloc(arena, in.width, in.height, channels);
     for (int y = 0; y < in.height; y++)
-        convert((Row){image_row(&in, y), in.width, palette}, image_row(&out, y));
+        convert((RasterRow){image_row(&in, y), in.width, palette}, image_row(&out, y));
     return out;
 }
 
@@ -148,7 +148,7 @@ Image raster_convert(const Raster *raster, Rect region, int channels, Arena *are
 
 static bool deep_gray_to_indices(Image in, Image *indices, Error *error) {
     for (int y = 0; y < in.height; y++) {
-        Row row = {image_row(&in, y), in.width, NULL};
+        RasterRow row = {image_row(&in, y), in.width, NULL};
         for (int x = 0; x < in.width; x++) {
             uint16_t value = deep_gray_at(row, x);
             if (value > UINT8_MAX)

@@ -72,11 +72,13 @@ static const char *trimmed(const char *text, Arena *arena) {
 
 bool derive_emit(Settings *settings, Error *error) {
     Arena *arena = &settings->arena;
-    char *rest = settings->emit_text ? arena_text(arena, bytes_of_text(settings->emit_text)) : NULL;
+    char *rest = settings->transform.emit_text
+                     ? arena_text(arena, bytes_of_text(settings->transform.emit_text))
+                     : NULL;
     for (char *item; (item = strsep(&rest, ","));) {
         const char *name = trimmed(strsep(&item, "="), arena);
         if ((*name || item) &&
-            !add_field(&settings->emit, name, item ? trimmed(item, arena) : name, error))
+            !add_field(&settings->transform.emit, name, item ? trimmed(item, arena) : name, error))
             return false;
     }
     return true;

@@ -60,9 +60,9 @@ static bool read_count(const SettingsInput *input, const char *name, int64_t lea
 
 static bool detect(Settings *settings, const SettingsInput *input, Error *error) {
     if (input->group_size) {
-        settings->rank = input->group_rank;
-        settings->world_size = input->group_size;
-        settings->ranks_from = "torch.distributed";
+        settings->order.rank = input->group_rank;
+        settings->order.world_size = input->group_size;
+        settings->order.ranks_from = "torch.distributed";
         return true;
     }
     for (const Launcher *by = LAUNCHERS; by < LAUNCHERS + COUNT_OF(LAUNCHERS); by++) {
@@ -76,9 +76,10 @@ static bool detect(Settings *settings, const SettingsInput *input, Error *error)
             return FAIL(error, ERROR_USAGE,
                         "%s is set but %s is not; set both, or pass --world-size 1",
                         rank ? by->rank : by->size, rank ? by->size : by->rank);
-        settings->ranks_from = arena_format(&settings->arena, "%s and %s", by->rank, by->size);
-        return read_count(input, by->rank, 0, &settings->rank, error) &&
-               read_count(input, by->size, 1, &settings->world_size, error);
+        settings->order.ranks_from =
+            arena_format(&settings->arena, "%s and %s", by->rank, by->size);
+        return read_count(input, by->rank, 0, &settings->order.rank, error) &&
+               read_count(input, by->size, 1, &settings->order.world_size, error);
     }
     return true;
 }
@@ -119,9 +120,10 @@ static void find_local_ranks(Settings *settings, const SettingsInput *input) {
         const char *size = lookup(input, by->local_size);
         if (by->is_slurm ? !size || !is_srun_step(input) : !size && !lookup(input, by->local_rank))
             continue;
-        settings->local_rank = hint(input, by->local_rank, 0);
-        settings->local_ranks = size ? ranks_on_node(size, hint(input, "SLURM_NODEID", 0)) : 1;
-        settings->cpus = share_of_cpus(by, input, settings->local_ranks);
+        settings->workers.local_rank = hint(input, by->local_rank, 0);
+        settings->workers.local_ranks =
+            size ? ranks_on_node(size, hint(input, "SLURM_NODEID", 0)) : 1;
+        settings->workers.cpus = share_of_cpus(by, input, settings->workers.local_ranks);
         return;
     }
 }
@@ -131,31 +133,31 @@ static bool is_set_by_flag(const Settings *settings, const char *name) {
 }
 
 bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error) {
-    bool has_rank = settings->rank != SETTING_AUTO;
-    bool has_size = settings->world_size != SETTING_AUTO;
-    if (has_rank != has_size && settings->world_size != 1)
+    bool has_rank = settings->order.rank != SETTING_AUTO;
+    bool has_size = settings->order.world_size != SETTING_AUTO;
+    if (has_rank != has_size && settings->order.world_size != 1)
         return FAIL(error, ERROR_USAGE, "%s is set but %s is not; set both",
                     settings_origin(settings, has_rank ? "rank" : "world-size"),
                     has_rank ? "--world-size" : "--rank");
     /* The flag --world-size 1 also beats a variable's rank. */
-    bool is_alone = settings->world_size == 1 && is_set_by_flag(settings, "world-size");
+    bool is_alone = settings->order.world_size == 1 && is_set_by_flag(settings, "world-size");
     if (!has_rank || (is_alone && !is_set_by_flag(settings, "rank")))
-        settings->rank = 0;
-    settings->world_size = MAX(settings->world_size, 1);
-    settings->local_ranks = 1;
-    settings->cpus = machine_usable_cpus();
+        settings->order.rank = 0;
+    settings->order.world_size = MAX(settings->order.world_size, 1);
+    settings->workers.local_ranks = 1;
+    settings->workers.cpus = machine_usable_cpus();
     if (input->detect_ranks)
         find_local_ranks(settings, input);
     if (input->detect_ranks && !has_size && !detect(settings, input, error))
         return false;
     const char *from =
-        settings->ranks_from ? settings->ranks_from : settings_origin(settings, "rank");
-    if (settings->rank >= settings->world_size)
+        settings->order.ranks_from ? settings->order.ranks_from : settings_origin(settings, "rank");
+    if (settings->order.rank >= settings->order.world_size)
         return FAIL(error, ERROR_USAGE,
                     "%s: there is no rank %" PRId64 " among %" PRId64 "; ranks count from 0", from,
-                    settings->rank, settings->world_size);
-    if (settings->ranks_from && settings->world_size > 1)
-        notice("rank %" PRId64 " of %" PRId64 ", from %s", settings->rank, settings->world_size,
-               from);
+                    settings->order.rank, settings->order.world_size);
+    if (settings->order.ranks_from && settings->order.world_size > 1)
+        notice("rank %" PRId64 " of %" PRId64 ", from %s", settings->order.rank,
+               settings->order.world_size, from);
     return true;
 }

@@ -125,10 +125,10 @@ static bool store_winner(const Buffer layers[], const Option *option, Settings *
 static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error *error) {
     static const char *const EXCLUDED[] = {"batch-size", "shuffle",    "sampler",
                                            "last-batch", "epoch-size", "repeats"};
-    for (size_t i = 0; settings->batch_sampler && i < COUNT_OF(EXCLUDED); i++) {
+    for (size_t i = 0; settings->order.batch_sampler && i < COUNT_OF(EXCLUDED); i++) {
         LayerKind kind;
         const Assignment *given = winner(layers, EXCLUDED[i], &kind);
-        if (!given || (given->option->type == OPTION_SWITCH && !settings->shuffle))
+        if (!given || (given->option->type == OPTION_SWITCH && !settings->order.shuffle))
             continue;
         if (kind != FROM_PRESET)
             return FAIL(error, ERROR_USAGE, "--batch-sampler fixes the batches, so it excludes %s",
@@ -145,16 +145,28 @@ static int64_t usual_prefetch(int64_t threads, int64_t batch_size) {
 }
 
 static void size_for_machine(Settings *settings) {
-    int64_t threads_each = settings->thread_pool ? 1 : settings->mp_worker_nthreads;
-    if (settings->workers == SETTING_AUTO)
-        settings->workers = MAX(settings->cpus / threads_each, 1);
-    settings->prefetch_may_grow = settings->prefetch == SETTING_AUTO;
-    if (settings->prefetch_may_grow)
-        settings->prefetch = usual_prefetch(settings->workers * threads_each, settings->batch_size);
+    int64_t threads_each = settings->workers.thread_pool ? 1 : settings->workers.mp_worker_nthreads;
+    if (settings->workers.count == SETTING_AUTO)
+        settings->workers.count = MAX(settings->workers.cpus / threads_each, 1);
+    settings->workers.prefetch_may_grow = settings->workers.prefetch == SETTING_AUTO;
+    if (settings->workers.prefetch_may_grow)
+        settings->workers.prefetch =
+            usual_prefetch(settings->workers.count * threads_each, settings->order.batch_size);
     int widest = machine_simd_level();
-    settings->simd = settings->simd == SETTING_AUTO ? widest : MIN(settings->simd, widest);
-    if (!settings->device)
-        settings->device = "cpu";
+    settings->workers.simd =
+        settings->workers.simd == SETTING_AUTO ? widest : MIN(settings->workers.simd, widest);
+    if (!settings->workers.device)
+        settings->workers.device = "cpu";
+}
+
+static void brief_source(Settings *settings) {
+    SourceSettings *source = &settings->source;
+    const Emit *emit = &settings->transform.emit;
+    for (; source->column_count < emit->field_count; source->column_count++)
+        source->columns[source->column_count] = emit->fields[source->column_count].column;
+    source->wants_keys = emit->key != NULL;
+    source->timeout = settings->workers.timeout;
+    source->quiet = settings->command.quiet;
 }
 
 bool settings_load(Settings *settings, const SettingsInput *input, Error *error) {
@@ -167,8 +179,10 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
         ok = store_winner(layers, &OPTIONS[i], settings, error);
     ok = ok && check_batch_sampler(layers, settings, error) && derive_emit(settings, error) &&
          derive_ranks(settings, input, error);
-    if (ok)
+    if (ok) {
         size_for_machine(settings);
+        brief_source(settings);
+    }
     for (int i = 0; i < LAYER_COUNT; i++)
         buffer_free(&layers[i]);
     return ok;

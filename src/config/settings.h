@@ -34,12 +34,23 @@ typedef struct {
     } fields[LIMIT_FIELDS];
 } Emit;
 
-/* Text that isn't set is NULL. A choice is an int that holds the enum named beside it. */
+/* Each layer takes the group that it owns. Text that isn't set is NULL. A choice is an int that
+ * holds the enum named beside it. */
+
 typedef struct {
-    TextList sources; /* as given: braces and globs are not expanded yet */
+    TextList names; /* as given: braces and globs are not expanded yet */
     const char *format, *root, *path, *label, *classes, *mask, *index;
     int label_type; /* LabelType */
 
+    /* What the other groups ask of the source. */
+    int column_count;
+    const char *columns[LIMIT_FIELDS]; /* the columns or members that each sample is read with */
+    bool wants_keys;
+    double timeout;
+    bool quiet;
+} SourceSettings;
+
+typedef struct {
     int64_t batch_size, epochs, repeats;
     uint64_t seed;
     int64_t epoch_size; /* or SETTING_AUTO */
@@ -48,8 +59,11 @@ typedef struct {
     int last_batch;         /* LastBatch */
     const char *sampler, *batch_sampler, *resume;
     int64_t rank, world_size;
+    const char *ranks_from; /* what the ranks were detected from, or NULL */
+} OrderSettings;
 
-    const char *transform;
+typedef struct {
+    const char *code;
     TextList plugins;
     int dtype;    /* DType, or SETTING_AUTO */
     int layout;   /* Layout */
@@ -57,36 +71,46 @@ typedef struct {
     int exif;     /* ExifRule */
     int batchify; /* Batchify */
     const char *emit_text;
+    Emit emit;
     int decoder; /* DecoderChoice */
     bool fast_decode;
-    int on_error; /* OnError */
-    int64_t max_errors;
+} TransformSettings;
 
-    int64_t workers, mp_worker_nthreads, mp_opencv_num_threads, prefetch;
+typedef struct {
+    int64_t count, mp_worker_nthreads, mp_opencv_num_threads, prefetch;
+    bool prefetch_may_grow; /* it was left open, so the engine may raise it to suit the data */
     bool thread_pool, pin_memory;
     double timeout;
+    int on_error; /* OnError */
+    int64_t max_errors;
     const char *device;
     int64_t pin_device_id; /* or SETTING_AUTO */
     int io;                /* IoMethod */
     int simd;              /* SimdLevel: never above the machine's */
     int cache;             /* CacheKind */
     int64_t cache_size;    /* or SETTING_AUTO */
-
-    const char *output; /* NULL: standard output, or the command's own default */
     const char *trace;
-    int64_t quality, maxcount, maxsize; /* the last two: 0 for no limit */
-    bool overwrite, json, operators, quiet;
-    const char *name, *config, *preset;
-
-    /* Worked out from the above. */
-    Emit emit;
     int local_rank, local_ranks; /* on this machine */
     int cpus;                    /* this rank's share of the machine's */
-    bool prefetch_may_grow;      /* it was left open, so the engine may raise it to suit the data */
-    const char *ranks_from;      /* what the ranks were detected from, or NULL */
-    const char **origins;        /* for each option, what set it; NULL for a default */
-    const char **unread;         /* likewise, a bare variable that `name` kept from setting it */
-    Arena arena;                 /* owns all the text */
+} WorkerSettings;
+
+typedef struct {
+    const char *output;                 /* NULL: standard output, or the command's own default */
+    int64_t quality, maxcount, maxsize; /* the last two: 0 for no limit */
+    bool overwrite, json, operators, quiet;
+} CommandSettings;
+
+typedef struct {
+    SourceSettings source;
+    OrderSettings order;
+    TransformSettings transform;
+    WorkerSettings workers;
+    CommandSettings command;
+    const char *name, *config, *preset;
+
+    const char **origins; /* for each option, what set it; NULL for a default */
+    const char **unread;  /* likewise, a bare variable that `name` kept from setting it */
+    Arena arena;          /* owns all the text */
 } Settings;
 
 typedef struct {

@@ -4,15 +4,15 @@
 
 #include "base/json_text.h"
 #include "config/value.h"
-#include "engine/workshop.h"
+#include "engine/shared_state.h"
 
-Field describe_field(const Pipeline *pipeline, const BatchLayout *layout, const Field *field) {
+Field describe_field(const Dataset *dataset, const SlotLayout *layout, const Field *field) {
     Field delivered = *field;
     if (field == layout->mask)
         delivered.dtype = DTYPE_I64;
     for (int view = 0; view < layout->view_count; view++) {
         if (field == layout->views[view].image)
-            delivered.dtype = plan_info(pipeline->plan)->views[view].finish.dtype;
+            delivered.dtype = plan_info(dataset->plan)->views[view].finish.dtype;
     }
     return delivered;
 }
@@ -49,10 +49,10 @@ static void add_field(Buffer *json, const Field *field, bool is_listed) {
     buffer_format(json, "]}");
 }
 
-void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Feed *feed,
+void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *feed,
                   Buffer *json) {
-    const Settings *settings = pipeline->settings;
-    const SourceInfo *source = source_info(pipeline->source);
+    const Settings *settings = dataset->settings;
+    const SourceInfo *source = source_info(dataset->source);
     Arena arena = {0};
     buffer_format(json, "{\"format\": \"%s\"", source->format);
     add_number(json, "samples", source->is_stream ? -1 : (int64_t)source->count);
@@ -65,17 +65,18 @@ void describe_run(const Pipeline *pipeline, const BatchLayout *layout, const Fee
     add_number(json, "epoch_size", feed_epoch_size(feed));
     buffer_format(json, ", \"last_batch\": \"%s\"",
                   option_show(option_find(bytes_of_text("last-batch")), settings, &arena));
-    add_number(json, "rank", settings->rank);
-    add_number(json, "world_size", settings->world_size);
-    add_number(json, "workers", settings->workers);
-    add_number(json, "prefetch", workshop_prefetch(pipeline, layout));
+    add_number(json, "rank", settings->order.rank);
+    add_number(json, "world_size", settings->order.world_size);
+    add_number(json, "workers", settings->workers.count);
+    add_number(json, "prefetch", shared_state_prefetch(dataset, layout));
     buffer_format(json, ", \"fields\": {");
     for (int i = 0; i < layout->field_count; i++) {
-        Field field = describe_field(pipeline, layout, &layout->fields[i]);
+        Field field = describe_field(dataset, layout, &layout->fields[i]);
         if (!*field.name)
             continue;
         buffer_format(json, "%s", i ? ", " : "");
-        add_field(json, &field, field.kind == FIELD_SIZED && settings->batchify == BATCHIFY_LIST);
+        add_field(json, &field,
+                  field.kind == FIELD_SIZED && settings->transform.batchify == BATCHIFY_LIST);
     }
     buffer_format(json, "}}");
     arena_free(&arena);

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/batch/phases.h"
-#include "engine/crew/crew.h"
 #include "engine/describe.h"
 #include "engine/fault_log.h"
+#include "engine/pool/worker_pool.h"
 #include "engine/trace.h"
 
 /* Waking the engine and the consumer for each tiny batch costs a tenth of the rate. With a deep
@@ -15,9 +15,9 @@
 enum { NAP_BATCHES = 4, NAP_LEAST_QUEUE = 12, NAP_MOST_NANOSECONDS = 4000000 };
 
 struct Engine {
-    Workshop shop;
+    SharedState shared;
     Feed *feed;
-    Crew *crew;
+    WorkerPool *pool;
     SlotNotes *notes;
     uint32_t *free_slots; /* a stack */
     uint32_t free_count;
@@ -35,25 +35,25 @@ struct Engine {
 };
 
 static bool prepare(Engine *engine, const Settings *settings, const EngineUse *use, Error *error) {
-    Workshop *shop = &engine->shop;
+    SharedState *shared = &engine->shared;
     /* A device finishes whole tensors; listed images are finished here and only copied there. */
-    bool device_finishes = use->device_finishes && settings->batchify != BATCHIFY_LIST;
-    if (!pipeline_open(&shop->pipeline, settings, device_finishes, error))
+    bool device_finishes = use->device_finishes && settings->transform.batchify != BATCHIFY_LIST;
+    if (!dataset_open(&shared->dataset, settings, device_finishes, error))
         return false;
-    engine->feed = feed_open(&shop->pipeline, use->order_is_given, error);
+    engine->feed = feed_open(&shared->dataset, use->order_is_given, error);
     if (!engine->feed ||
-        !layout_plan(&shop->layout, &shop->pipeline, feed_most_rows(engine->feed), device_finishes,
-                     error) ||
-        !workshop_equip(shop, use->share_ring, error))
+        !layout_plan(&shared->layout, &shared->dataset, feed_most_rows(engine->feed),
+                     device_finishes, error) ||
+        !shared_state_map(shared, use->share_ring, error))
         return false;
-    uint32_t slots = shop->shape.slot_count;
+    uint32_t slots = shared->shape.slot_count;
     engine->notes = must_calloc(slots, sizeof *engine->notes);
     engine->free_slots = must_calloc(slots, sizeof *engine->free_slots);
     while (engine->free_count < slots)
         engine_release(engine, slots - 1 - engine->free_count);
-    engine->told_of_rotation = settings->exif != SETTING_AUTO;
-    engine->crew = crew_start(shop, error);
-    return engine->crew != NULL;
+    engine->told_of_rotation = settings->transform.exif != SETTING_AUTO;
+    engine->pool = worker_pool_start(shared, error);
+    return engine->pool != NULL;
 }
 
 Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error) {
@@ -68,14 +68,14 @@ Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error
 void engine_close(Engine *engine) {
     if (!engine)
         return;
-    bool all_ended = crew_stop(engine->crew);
+    bool all_ended = worker_pool_stop(engine->pool);
     fault_log_finish(&engine->faults_seen);
     feed_close(engine->feed);
     if (!all_ended) /* a stuck thread may still use all the rest */
         return;
-    for (uint32_t slot = 0; engine->notes && slot < engine->shop.shape.slot_count; slot++)
+    for (uint32_t slot = 0; engine->notes && slot < engine->shared.shape.slot_count; slot++)
         buffer_free(&engine->notes[slot].passed_faults);
-    workshop_close(&engine->shop);
+    shared_state_close(&engine->shared);
     arena_free(&engine->scratch);
     buffer_free(&engine->trace_events);
     free(engine->notes);
@@ -84,35 +84,36 @@ void engine_close(Engine *engine) {
 }
 
 RingShape engine_ring_shape(const Engine *engine) {
-    return engine->shop.shape;
+    return engine->shared.shape;
 }
 
 uint8_t *engine_ring_memory(const Engine *engine) {
-    return engine->shop.ring.memory;
+    return engine->shared.ring.memory;
 }
 
 int engine_ring_fd(const Engine *engine) {
-    return engine->shop.ring.fd;
+    return engine->shared.ring.fd;
 }
 
 void engine_describe(const Engine *engine, Buffer *json) {
-    describe_run(&engine->shop.pipeline, &engine->shop.layout, engine->feed, json);
+    describe_run(&engine->shared.dataset, &engine->shared.layout, engine->feed, json);
 }
 
 int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch) {
     return feed_epoch_batches(engine->feed, epoch);
 }
 
-const Pipeline *engine_pipeline(const Engine *engine) {
-    return &engine->shop.pipeline;
+const Dataset *engine_dataset(const Engine *engine) {
+    return &engine->shared.dataset;
 }
 
 StageTotals engine_stage_totals(const Engine *engine) {
     StageTotals totals = {.serial_nanoseconds = engine->serial_nanoseconds,
-                          .threads = engine->shop.thread_count};
+                          .threads = engine->shared.thread_count};
     for (int thread = 0; thread < totals.threads; thread++) {
         for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-            totals.nanoseconds[stage] += workshop_status(&engine->shop, thread)->nanoseconds[stage];
+            totals.nanoseconds[stage] +=
+                shared_state_status(&engine->shared, thread)->nanoseconds[stage];
     }
     return totals;
 }
@@ -130,26 +131,26 @@ void engine_release(Engine *engine, uint32_t slot) {
 static void book_serial_work(Engine *engine, const char *name, uint64_t start) {
     uint64_t end = clock_now();
     engine->serial_nanoseconds += end - start;
-    if (engine->shop.trace_fd >= 0) {
-        trace_add(&engine->trace_events, engine->shop.thread_count, name, start, end);
-        trace_flush(engine->shop.trace_fd, &engine->trace_events);
+    if (engine->shared.trace_fd >= 0) {
+        trace_add(&engine->trace_events, engine->shared.thread_count, name, start, end);
+        trace_flush(engine->shared.trace_fd, &engine->trace_events);
     }
 }
 
 static bool may_deal(const Engine *engine) {
     return engine->feed_status == FEED_DEALT && engine->free_count > 0 &&
-           engine->dealt < engine->requested + engine->shop.prefetch;
+           engine->dealt < engine->requested + engine->shared.prefetch;
 }
 
 static void deal(Engine *engine) {
     uint64_t start = clock_now();
-    const RingShape *shape = &engine->shop.shape;
+    const RingShape *shape = &engine->shared.shape;
     uint32_t number = engine->free_slots[engine->free_count - 1];
-    Slot slot = workshop_slot(&engine->shop, number);
+    Slot slot = shared_state_slot(&engine->shared, number);
     SlotHeader *header = slot.header;
-    uint64_t arena_size = (shape->size - shape->fixed_size) / shape->slot_count;
-    header->arena_next = header->arena_start = shape->fixed_size + number * arena_size;
-    header->arena_end = header->arena_start + arena_size;
+    uint64_t heap_size = (shape->size - shape->fixed_size) / shape->slot_count;
+    header->heap_next = header->heap_start = shape->fixed_size + number * heap_size;
+    header->heap_end = header->heap_start + heap_size;
     header->phase = PHASE_LOAD;
     header->is_dropped = false;
     engine->notes[number].passed_faults.size = 0;
@@ -158,31 +159,31 @@ static void deal(Engine *engine) {
         return;
     engine->free_count--;
     engine->dealt++;
-    board_enqueue(engine->shop.board, number);
-    board_post(engine->shop.board, number, header->batch.rows);
+    board_enqueue(engine->shared.board, number);
+    board_post(engine->shared.board, number, header->batch.rows);
     book_serial_work(engine, "deal", start);
 }
 
 static Phase phase_of(const Engine *engine, uint32_t slot) {
-    return workshop_slot(&engine->shop, slot).header->phase;
+    return shared_state_slot(&engine->shared, slot).header->phase;
 }
 
 static bool has_posted_rows(const Engine *engine) {
-    for (uint32_t place = 0; place < board_queue_length(engine->shop.board); place++) {
-        if (phase_of(engine, board_queued_slot(engine->shop.board, place)) < PHASE_READY)
+    for (uint32_t place = 0; place < board_queue_length(engine->shared.board); place++) {
+        if (phase_of(engine, board_queued_slot(engine->shared.board, place)) < PHASE_READY)
             return true;
     }
     return false;
 }
 
 static void advance_complete_slots(Engine *engine) {
-    Board *board = engine->shop.board;
+    Board *board = engine->shared.board;
     for (uint32_t place = 0; place < board_queue_length(board); place++) {
         uint32_t slot = board_queued_slot(board, place);
         if (phase_of(engine, slot) >= PHASE_READY || !board_is_complete(board, slot))
             continue;
         uint64_t start = clock_now();
-        phases_advance(&engine->shop, engine->feed, slot, &engine->notes[slot], &engine->scratch);
+        phases_advance(&engine->shared, engine->feed, slot, &engine->notes[slot], &engine->scratch);
         book_serial_work(engine, "assemble", start);
     }
 }
@@ -193,7 +194,7 @@ static void tell_of_rotation(Engine *engine, const Slot *slot) {
         if (engine->told_of_rotation)
             notice("%s has an EXIF rotation, which is ignored as torchvision does; choose with "
                    "--exif apply or --exif ignore",
-                   slot_name_row(slot, engine->shop.pipeline.source, row, &engine->scratch));
+                   slot_name_row(slot, engine->shared.dataset.source, row, &engine->scratch));
     }
 }
 
@@ -220,11 +221,11 @@ static void note_delivery(Engine *engine) {
 }
 
 static bool deliver(Engine *engine, Delivery *delivery) {
-    Board *board = engine->shop.board;
+    Board *board = engine->shared.board;
     advance_complete_slots(engine);
     while (board_queue_length(board) && engine->failure.kind == ERROR_NONE) {
         uint32_t number = board_queued_slot(board, 0);
-        Slot slot = workshop_slot(&engine->shop, number);
+        Slot slot = shared_state_slot(&engine->shared, number);
         if (slot.header->phase < PHASE_READY)
             break;
         board_dequeue(board);
@@ -240,7 +241,7 @@ static bool deliver(Engine *engine, Delivery *delivery) {
 
 static EngineStatus look_for_batch(Engine *engine, Delivery *delivery) {
     /* Reading a stream may block, so a finished batch goes first, and one is dealt at a time. */
-    bool is_stream = source_info(engine->shop.pipeline.source)->is_stream;
+    bool is_stream = source_info(engine->shared.dataset.source)->is_stream;
     while (!is_stream && may_deal(engine))
         deal(engine);
     if (deliver(engine, delivery))
@@ -251,7 +252,7 @@ static EngineStatus look_for_batch(Engine *engine, Delivery *delivery) {
         deal(engine);
     engine->has_moved = may_deal(engine);
     if (has_posted_rows(engine))
-        return crew_attend(engine->crew, &engine->failure) ? ENGINE_PENDING : ENGINE_FAILED;
+        return worker_pool_attend(engine->pool, &engine->failure) ? ENGINE_PENDING : ENGINE_FAILED;
     if (engine->feed_status == FEED_FAILED) {
         engine->failure = engine->feed_failure;
         return ENGINE_FAILED;
@@ -271,7 +272,7 @@ static uint64_t nap_length(const Engine *engine) {
     uint64_t nap = NAP_BATCHES * engine->delivery_interval;
     uint64_t napped = clock_now() - engine->last_delivery;
     bool pays =
-        board_queue_length(engine->shop.board) >= NAP_LEAST_QUEUE && nap <= NAP_MOST_NANOSECONDS;
+        board_queue_length(engine->shared.board) >= NAP_LEAST_QUEUE && nap <= NAP_MOST_NANOSECONDS;
     return pays && napped < nap ? nap - napped : 0;
 }
 
@@ -279,18 +280,19 @@ bool engine_wait(Engine *engine, int other_fd, int timeout_ms) {
     bool is_running = engine->failure.kind == ERROR_NONE;
     bool has_news = is_running && engine->has_moved;
     engine->has_moved = false;
-    return crew_wait(engine->crew, is_running && has_posted_rows(engine), other_fd,
-                     has_news ? 0 : timeout_ms, nap_length(engine));
+    return worker_pool_wait(engine->pool, is_running && has_posted_rows(engine), other_fd,
+                            has_news ? 0 : timeout_ms, nap_length(engine));
 }
 
 void engine_watch_output(Engine *engine, int fd) {
-    crew_watch_output(engine->crew, fd);
+    worker_pool_watch_output(engine->pool, fd);
 }
 
 static void drop_batches(Engine *engine) {
-    Board *board = engine->shop.board;
+    Board *board = engine->shared.board;
     for (uint32_t place = 0; place < board_queue_length(board); place++)
-        workshop_slot(&engine->shop, board_queued_slot(board, place)).header->is_dropped = true;
+        shared_state_slot(&engine->shared, board_queued_slot(board, place)).header->is_dropped =
+            true;
     engine->requested = engine->dealt = 0;
     engine->feed_status = FEED_DEALT;
     engine->failure.kind = ERROR_NONE;

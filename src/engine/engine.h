@@ -3,7 +3,7 @@
  * calls below, so a caller loops over engine_poll and engine_wait. */
 #pragma once
 
-#include "engine/pipeline.h"
+#include "engine/dataset.h"
 #include "engine/stages.h"
 #include "ring/batch.h"
 
@@ -30,7 +30,7 @@ void engine_describe(const Engine *engine, Buffer *json);
 /* Batches in that epoch on each rank; -1 where that isn't known ahead. */
 int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch);
 
-const Pipeline *engine_pipeline(const Engine *engine);
+const Dataset *engine_dataset(const Engine *engine);
 StageTotals engine_stage_totals(const Engine *engine);
 
 /* Says that the consumer wants one more batch. The engine starts `prefetch` more than are wanted,

@@ -14,7 +14,7 @@ typedef struct {
 } Event;
 
 static bool check_limit(FaultLog *log, const PassedFault *fault, Error *error) {
-    int64_t most = log->settings->max_errors;
+    int64_t most = log->settings->workers.max_errors;
     log->in_epoch = (fault->epoch == log->epoch ? log->in_epoch : 0) + 1;
     log->epoch = fault->epoch;
     return most < 0 || log->in_epoch <= (uint64_t)most ||
@@ -58,7 +58,7 @@ static void print_summary(FaultLog *log) {
         snprintf(different, sizeof different, " (%zu different)", log->different.count);
     bool lists = has_new_names(log);
     notice("%s %" PRIu64 " bad sample%s%s%s%s",
-           log->settings->on_error == ON_ERROR_SKIP ? "skipped" : "replaced", log->total,
+           log->settings->workers.on_error == ON_ERROR_SKIP ? "skipped" : "replaced", log->total,
            log->total == 1 ? "" : "s", lists ? "" : " in all", different, lists ? ":" : "");
     while (has_new_names(log))
         notice("  %s", log->named[log->printed_count++]);
@@ -73,7 +73,7 @@ void fault_log_take(FaultLog *log, uint64_t requested) {
     for (; taken < count && events[taken].batch < MIN(requested, log->delivered); taken++) {
         if (!events[taken].is_epoch_end)
             count_fault(log, &events[taken].fault);
-        else if (log->settings->epochs == 0 && has_new_names(log))
+        else if (log->settings->order.epochs == 0 && has_new_names(log))
             print_summary(log);
     }
     log->untaken.size -= taken * sizeof *events;

@@ -1,7 +1,5 @@
 #include "engine/sample_read.h"
 
-#include <errno.h>
-
 static void start_both(SampleRead *read, Reader *reader) {
     reader_start(reader, &read->record, &read->location.record);
     reader_start(reader, &read->mask, &read->location.mask);
@@ -38,7 +36,7 @@ bool sample_read_blame_mask(const SampleRead *read, Error *error) {
 }
 
 const char *sample_advice_if_all_fail(const Error *fault) {
-    if (strstr(fault->message, strerror(ENOENT)))
+    if (fault->code == CAUSE_NOT_FOUND)
         return "the paths are probably wrong: --root says where they start, and --path builds them "
                "from columns, as in '{id}.jpg'";
     return "check the source, and any --path, --format or --mask";

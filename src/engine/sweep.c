@@ -35,7 +35,7 @@ typedef struct {
 } Hand;
 
 typedef struct {
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     const Sweep *sweep;
     SampleStream *stream; /* or NULL */
     int threads;
@@ -47,11 +47,11 @@ typedef struct {
 } Round;
 
 int sweep_threads(const Settings *settings) {
-    return (int)MAX(settings->workers, 1);
+    return (int)MAX(settings->workers.count, 1);
 }
 
-uint64_t sweep_length(const Pipeline *pipeline, const Sweep *sweep) {
-    return sweep->order ? order_length(sweep->order) : source_info(pipeline->source)->count;
+uint64_t sweep_length(const Dataset *dataset, const Sweep *sweep) {
+    return sweep->order ? order_length(sweep->order) : source_info(dataset->source)->count;
 }
 
 static uint64_t index_of(const Round *round, size_t number) {
@@ -71,13 +71,13 @@ static void read_ahead(Round *round, Hand *hand) {
             sample_read_start_in_memory(&taken->read, hand->reader,
                                         buffer_bytes(&round->entries[number].record));
         else
-            sample_read_start(&taken->read, hand->reader, round->pipeline->source,
+            sample_read_start(&taken->read, hand->reader, round->dataset->source,
                               index_of(round, number));
     }
 }
 
 static bool visit(const Round *round, int thread, Taken *taken, Error *error) {
-    const Source *source = round->pipeline->source;
+    const Source *source = round->dataset->source;
     Hand *hand = &round->hands[thread];
     Entry *entry = &round->entries[taken->number];
     Sample sample;
@@ -96,10 +96,10 @@ static bool visit(const Round *round, int thread, Taken *taken, Error *error) {
 
 static void take_entries(void *context, size_t thread) {
     Round *round = context;
-    const Source *source = round->pipeline->source;
+    const Source *source = round->dataset->source;
     Hand *hand = &round->hands[thread];
     Arena *arena = &hand->arena;
-    if (round->pipeline->settings->plugins.count)
+    if (round->dataset->settings->transform.plugins.count)
         core_hold_openmp();
     for (read_ahead(round, hand); hand->count; read_ahead(round, hand)) {
         Taken *taken = &hand->taken[hand->first];
@@ -128,7 +128,7 @@ static bool fill(Round *round, Error *error) {
     round->next = 0;
     if (!round->stream) {
         round->count =
-            MIN(round->capacity, sweep_length(round->pipeline, round->sweep) - round->first);
+            MIN(round->capacity, sweep_length(round->dataset, round->sweep) - round->first);
         return true;
     }
     for (round->count = 0; round->count < round->capacity; round->count++) {
@@ -177,15 +177,15 @@ static bool run_rounds(Round *round, Error *error) {
 }
 
 static void equip(Round *round, const Settings *reading) {
-    const Pipeline *pipeline = round->pipeline;
+    const Dataset *dataset = round->dataset;
     round->capacity = (size_t)round->threads * ROUND_ROWS_A_THREAD;
     round->entries = must_calloc(round->capacity, sizeof *round->entries);
     round->hands = must_calloc(round->threads, sizeof *round->hands);
     for (Hand *hand = round->hands; hand < round->hands + round->threads; hand++) {
-        hand->reader = reader_create(reading, round->threads);
-        hand->decoder = decoder_create(&pipeline->decoding);
-        if (source_info(pipeline->source)->has_masks)
-            hand->mask_decoder = decoder_create(&pipeline->mask_decoding);
+        hand->reader = reader_create(&reading->workers, round->threads);
+        hand->decoder = decoder_create(&dataset->decoding);
+        if (source_info(dataset->source)->has_masks)
+            hand->mask_decoder = decoder_create(&dataset->mask_decoding);
     }
 }
 
@@ -212,19 +212,21 @@ static void free_round(Round *round) {
         stream_close(round->stream);
 }
 
-bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error) {
-    Round round = {
-        .pipeline = pipeline, .sweep = sweep, .threads = sweep_threads(pipeline->settings)};
-    if (source_info(pipeline->source)->is_stream) {
-        StreamRequest request = {.world_size = 1, .shuffle = sweep->shuffles_stream};
-        round.stream = stream_open(pipeline->source, &request, error);
+bool sweep_run(const Dataset *dataset, const Sweep *sweep, Error *error) {
+    Round round = {.dataset = dataset, .sweep = sweep, .threads = sweep_threads(dataset->settings)};
+    if (source_info(dataset->source)->is_stream) {
+        StreamRequest request = {.world_size = 1,
+                                 .shuffle = sweep->shuffles_stream,
+                                 .seed = dataset->settings->order.seed,
+                                 .shuffle_buffer = dataset->settings->order.shuffle_buffer};
+        round.stream = stream_open(dataset->source, &request, error);
         if (!round.stream)
             return false;
     }
     opencv_set_threads(0);
     /* An io_uring belongs to one thread, and these last only a round. */
-    Settings reading = *pipeline->settings;
-    reading.io = IO_PREAD;
+    Settings reading = *dataset->settings;
+    reading.workers.io = IO_PREAD;
     equip(&round, &reading);
     bool ok = run_rounds(&round, error);
     free_round(&round);

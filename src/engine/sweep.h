@@ -1,7 +1,7 @@
 /* One pass over every sample of a source, on threads, for commands that make no batches. */
 #pragma once
 
-#include "engine/pipeline.h"
+#include "engine/dataset.h"
 #include "engine/sample_read.h"
 #include "sampler/order.h"
 
@@ -28,8 +28,8 @@ typedef struct {
 
 int sweep_threads(const Settings *settings);
 /* The number of samples; 0 for a stream. */
-uint64_t sweep_length(const Pipeline *pipeline, const Sweep *sweep);
-bool sweep_run(const Pipeline *pipeline, const Sweep *sweep, Error *error);
+uint64_t sweep_length(const Dataset *dataset, const Sweep *sweep);
+bool sweep_run(const Dataset *dataset, const Sweep *sweep, Error *error);
 
 /* Opens the item's image, encoded or not, in its decoder. */
 bool sweep_open_image(const SweepItem *item, Error *error);
@@ -45,5 +45,5 @@ typedef struct {
 
 /* With the draws that the sample gets in epoch 0 of a run in order. The plan must give interleaved
  * U8 pixels, and `boxes` are in the image's pixels. */
-bool sweep_transform(const Pipeline *pipeline, const SweepItem *item, const Box *boxes,
+bool sweep_transform(const Dataset *dataset, const SweepItem *item, const Box *boxes,
                      size_t box_count, Transformed *result, Error *error);

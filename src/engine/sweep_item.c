@@ -29,17 +29,17 @@ static void *place_view(void *context, int view, int width, int height, Error *e
     return image.pixels;
 }
 
-bool sweep_transform(const Pipeline *pipeline, const SweepItem *item, const Box *boxes,
+bool sweep_transform(const Dataset *dataset, const SweepItem *item, const Box *boxes,
                      size_t box_count, Transformed *result, Error *error) {
-    Views views = {.plan = plan_info(pipeline->plan), .arena = item->arena};
+    Views views = {.plan = plan_info(dataset->plan), .arena = item->arena};
     PlanInput input = {.decoder = item->decoder,
-                       .random = sample_random(pipeline->settings->seed, 0, item->position),
+                       .random = sample_random(dataset->settings->order.seed, 0, item->position),
                        .boxes = boxes,
                        .box_count = box_count,
                        .place_view = place_view,
                        .context = &views};
     PlanOutput output;
-    if (!plan_run(pipeline->plan, &input, item->arena, &output, error))
+    if (!plan_run(dataset->plan, &input, item->arena, &output, error))
         return false;
     *result = (Transformed){views.first, output.boxes, output.box_count};
     return true;

@@ -34,8 +34,8 @@ static bool fail_with_errno(const char *path, Error *error) {
     return FAIL(error, read_error_kind(errno), "%s: %s", path, strerror(errno));
 }
 
-static File *open_remote(const char *url, Patience patience, FileFacts *facts, Error *error) {
-    RemoteFile *remote = remote_file_open(url, patience, facts, error);
+static File *open_remote(const char *url, Timeout timeout, FileFacts *facts, Error *error) {
+    RemoteFile *remote = remote_file_open(url, timeout, facts, error);
     if (!remote) {
         if (facts->is_missing)
             mistaken_url_explain(url, error);
@@ -63,18 +63,18 @@ static bool find_local_facts(const char *path, FileFacts *facts, Error *error) {
     return true;
 }
 
-bool file_facts(const char *path, Patience patience, FileFacts *facts, Error *error) {
+bool file_facts(const char *path, Timeout timeout, FileFacts *facts, Error *error) {
     if (!url_is_remote(path))
         return find_local_facts(path, facts, error);
-    File *file = open_remote(path, patience, facts, error);
+    File *file = open_remote(path, timeout, facts, error);
     bool found = file != NULL;
     file_close(file);
     return found;
 }
 
-File *file_open(const char *path, Patience patience, Error *error) {
+File *file_open(const char *path, Timeout timeout, Error *error) {
     if (url_is_remote(path))
-        return open_remote(path, patience, &(FileFacts){0}, error);
+        return open_remote(path, timeout, &(FileFacts){0}, error);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0) {
         fail_with_errno(path, error);
@@ -88,7 +88,7 @@ File *file_open(const char *path, Patience patience, Error *error) {
     return file;
 }
 
-bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *head,
+bool file_probe(const char *path, Timeout timeout, FileFacts *facts, uint8_t *head,
                 size_t *head_size, Error *error) {
     *head_size = 0;
     bool is_remote = url_is_remote(path);
@@ -97,7 +97,7 @@ bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *
     if (!is_remote && !facts->is_seekable)
         return true;
     File *file =
-        is_remote ? open_remote(path, patience, facts, error) : file_open(path, patience, error);
+        is_remote ? open_remote(path, timeout, facts, error) : file_open(path, timeout, error);
     bool ok = file && file_read_some(file, 0, head, FILE_HEAD_SIZE, head_size, error);
     file_close(file);
     return ok && (mistaken_url_check_head(path, (Bytes){head, *head_size}, error) ||
@@ -202,9 +202,8 @@ static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
     return errno == EFBIG ? fail_too_large(file, limit, error) : fail_with_errno(file->path, error);
 }
 
-bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer *out,
-                     Error *error) {
-    File *file = file_open(path, patience, error);
+bool file_read_whole(const char *path, Timeout timeout, uint64_t limit, Buffer *out, Error *error) {
+    File *file = file_open(path, timeout, error);
     bool ok = file && read_all(file, limit, out, error);
     file_close(file);
     return ok;

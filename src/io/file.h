@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 enum { FILE_HEAD_SIZE = 64 << 10 };
 
@@ -22,16 +22,15 @@ typedef struct {
     uint64_t version; /* of a URL: every later answer of the server is checked against it */
 } FileFacts;
 
-/* `patience` is with a server. */
-bool file_facts(const char *path, Patience patience, FileFacts *facts, Error *error);
-File *file_open(const char *path, Patience patience, Error *error);
+/* `timeout` is with a server. */
+bool file_facts(const char *path, Timeout timeout, FileFacts *facts, Error *error);
+File *file_open(const char *path, Timeout timeout, Error *error);
 /* Appends all of a file, which may be a pipe, unless it is longer than `limit`. */
-bool file_read_whole(const char *path, Patience patience, uint64_t limit, Buffer *out,
-                     Error *error);
+bool file_read_whole(const char *path, Timeout timeout, uint64_t limit, Buffer *out, Error *error);
 
 /* The facts, and up to FILE_HEAD_SIZE first bytes into `head`: none of a folder or a pipe. A URL
  * takes one request, and is refused if it gives a web page. */
-bool file_probe(const char *path, Patience patience, FileFacts *facts, uint8_t *head,
+bool file_probe(const char *path, Timeout timeout, FileFacts *facts, uint8_t *head,
                 size_t *head_size, Error *error);
 
 void file_close(File *file);

@@ -80,10 +80,10 @@ void path_use_slashes(char *path) {
         *path = '/';
 }
 
-bool path_is_file(const char *path, Patience patience) {
+bool path_is_file(const char *path, Timeout timeout) {
     FileFacts facts = {0};
     Error unwanted;
-    return file_facts(path, patience, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
+    return file_facts(path, timeout, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
 }
 
 bool paths_are_one(const char *a, const char *b) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 bool path_is_url(Bytes path);
 
@@ -33,4 +33,4 @@ bool path_exists(const char *path);
 bool paths_are_one(const char *a, const char *b);
 /* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
  * cause, and an outage never passes for a data set without labels. */
-bool path_is_file(const char *path, Patience patience);
+bool path_is_file(const char *path, Timeout timeout);

@@ -117,21 +117,21 @@ void pipe_close(Pipe *pipe) {
     free(pipe);
 }
 
-static bool may_wait(Patience patience, uint64_t since, Error *error) {
-    if (patience.cancel && *patience.cancel)
+static bool may_wait(Timeout timeout, uint64_t since, Error *error) {
+    if (timeout.cancel && *timeout.cancel)
         return FAIL(error, ERROR_SYSTEM, "reading was cancelled");
-    if (patience.timeout > 0 && clock_seconds_since(since) > patience.timeout)
+    if (timeout.seconds > 0 && clock_seconds_since(since) > timeout.seconds)
         return FAIL(error, ERROR_SYSTEM,
                     "timed out: no data came for %g s; check what feeds it, or raise --timeout",
-                    patience.timeout);
+                    timeout.seconds);
     return true;
 }
 
-static bool await_success(Pipe *pipe, Patience patience, uint64_t since, Error *error) {
+static bool await_success(Pipe *pipe, Timeout timeout, uint64_t since, Error *error) {
     int status = 0;
     pid_t ended;
     while ((ended = waitpid(pipe->command, &status, WNOHANG)) == 0) {
-        if (!may_wait(patience, since, error))
+        if (!may_wait(timeout, since, error))
             return false;
         poll(NULL, 0, EXIT_POLL_MS);
     }
@@ -146,8 +146,7 @@ static bool await_success(Pipe *pipe, Patience patience, uint64_t since, Error *
     return true;
 }
 
-bool pipe_read(Pipe *pipe, Patience patience, void *out, size_t capacity, size_t *got,
-               Error *error) {
+bool pipe_read(Pipe *pipe, Timeout timeout, void *out, size_t capacity, size_t *got, Error *error) {
     uint64_t since = clock_now();
     do {
         struct pollfd waited = {.fd = pipe->descriptor, .events = POLLIN};
@@ -156,10 +155,10 @@ bool pipe_read(Pipe *pipe, Patience patience, void *out, size_t capacity, size_t
         ssize_t count = read(pipe->descriptor, out, capacity);
         if (count >= 0) {
             *got = count;
-            return count > 0 || !pipe->command || await_success(pipe, patience, since, error);
+            return count > 0 || !pipe->command || await_success(pipe, timeout, since, error);
         }
         if (errno != EINTR && errno != EAGAIN)
             return FAIL(error, ERROR_SYSTEM, "can't be read: %s", strerror(errno));
-    } while (may_wait(patience, since, error));
+    } while (may_wait(timeout, since, error));
     return false;
 }

@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 #define PIPE_STANDARD_INPUT "-"
 #define PIPE_COMMAND_PREFIX "pipe:"
@@ -17,8 +17,7 @@ Pipe *pipe_open(const char *name, Error *error);
 void pipe_close(Pipe *pipe);
 
 /* Waits for at least one byte. `*got` is 0 only at the end, once a command has succeeded. */
-bool pipe_read(Pipe *pipe, Patience patience, void *out, size_t capacity, size_t *got,
-               Error *error);
+bool pipe_read(Pipe *pipe, Timeout timeout, void *out, size_t capacity, size_t *got, Error *error);
 
 static inline bool pipe_is_command(const char *name) {
     return strncmp(name, PIPE_COMMAND_PREFIX, strlen(PIPE_COMMAND_PREFIX)) == 0;

@@ -31,6 +31,8 @@ static void end_with_errno(Read *read, int code) {
     else
         error_set(&read->error, read_error_kind(code), "%s%s", strerror(code),
                   code == EMFILE ? "; raise ulimit -n, or lower --workers" : "");
+    if (code == ENOENT)
+        read->error.code = CAUSE_NOT_FOUND;
     end(read);
 }
 

@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/url.h"
-#include "io/remote/courier.h"
+#include "io/remote/fetcher.h"
 
 enum {
     MOST_READS = 2 * READER_MAX_DEPTH,
@@ -29,7 +29,7 @@ struct Reader {
     int spell_left;
     uint8_t slow_history; /* a bit a read */
     OpenFiles files;
-    Courier *courier; /* from the first URL on */
+    Fetcher *fetcher; /* from the first URL on */
     double timeout;
 };
 
@@ -57,7 +57,7 @@ const char *uring_refusal(void) {
     return code ? strerror(code) : NULL;
 }
 
-Reader *reader_create(const Settings *settings, int sharers) {
+Reader *reader_create(const WorkerSettings *settings, int sharers) {
     struct rlimit limit = {.rlim_cur = 1024};
     getrlimit(RLIMIT_NOFILE, &limit);
     int descriptors = (int)MIN(limit.rlim_cur, 1 << 20) / 2 / MAX(sharers, 1);
@@ -71,8 +71,8 @@ Reader *reader_create(const Settings *settings, int sharers) {
 }
 
 void reader_hang_up(Reader *reader) {
-    courier_destroy(reader->courier);
-    reader->courier = NULL;
+    fetcher_destroy(reader->fetcher);
+    reader->fetcher = NULL;
 }
 
 void reader_destroy(Reader *reader) {
@@ -90,7 +90,7 @@ static bool reads_ahead(const Reader *reader) {
 }
 
 int reader_depth(const Reader *reader) {
-    if (reader->courier)
+    if (reader->fetcher)
         return reader->depth;
     return reads_ahead(reader) ? MIN(reader->depth, DISK_DEPTH) : 1;
 }
@@ -133,16 +133,16 @@ static void take_completions(Reader *reader) {
 }
 
 static void start_remote(Reader *reader, Read *read) {
-    if (!reader->courier)
-        reader->courier = courier_create(reader->timeout, MOST_READS, &read->error);
-    read->step = reader->courier && read->extent.size ? READ_REMOTE : READ_DONE;
+    if (!reader->fetcher)
+        reader->fetcher = fetcher_create(reader->timeout, MOST_READS, &read->error);
+    read->step = reader->fetcher && read->extent.size ? READ_REMOTE : READ_DONE;
     if (read->step == READ_REMOTE)
-        courier_start(reader->courier, read);
+        fetcher_start(reader->fetcher, read);
 }
 
 static void finish_remote(Reader *reader, Read *read) {
-    if (reader->courier)
-        courier_wait(reader->courier, read);
+    if (reader->fetcher)
+        fetcher_wait(reader->fetcher, read);
     else
         error_set(&read->error, ERROR_SYSTEM, "reading was cancelled");
     read->step = READ_DONE;

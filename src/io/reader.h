@@ -11,7 +11,7 @@ enum { READER_MAX_DEPTH = 64 };
 typedef struct Reader Reader;
 
 /* `sharers` is the number of readers in this process, which share its limit on open files. */
-Reader *reader_create(const Settings *settings, int sharers);
+Reader *reader_create(const WorkerSettings *settings, int sharers);
 /* Every read that was started in a ring must have been finished. */
 void reader_destroy(Reader *reader);
 /* Lets the reads that wait for a server fail at once. No read may be started after it. */

@@ -14,7 +14,7 @@
 
 typedef struct {
     int64_t class_number, index;
-} Member;
+} ClassMember;
 
 typedef struct {
     const char *prefix; /* ends with ':' or is "@" where an argument follows */
@@ -31,8 +31,8 @@ struct Order {
     uint64_t interval;
     IndexList list;
     double *running_weights;
-    Member *members;     /* sorted by class */
-    Buffer class_starts; /* uint64_t: where each class that has samples begins, then the end */
+    ClassMember *members; /* sorted by class */
+    Buffer class_starts;  /* uint64_t: where each class that has samples begins, then the end */
 };
 
 static int64_t pick_same(const Order *order, Random key, uint64_t position) {
@@ -68,7 +68,7 @@ static int64_t pick_interval(const Order *order, Random key, uint64_t position) 
 }
 
 static int compare_members(const void *left, const void *right) {
-    const Member *a = left, *b = right;
+    const ClassMember *a = left, *b = right;
     if (a->class_number != b->class_number)
         return a->class_number < b->class_number ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
@@ -81,9 +81,9 @@ static bool prepare_balanced(Order *order, const Source *source, const char *arg
         return FAIL(error, ERROR_USAGE, "it needs one class a sample, which this source lacks");
     int64_t *classes = must_calloc(order->length, sizeof *classes);
     bool ok = source_read_classes(source, classes, error);
-    Member *members = order->members = must_calloc(order->length, sizeof *members);
+    ClassMember *members = order->members = must_calloc(order->length, sizeof *members);
     for (uint64_t i = 0; i < order->length; i++)
-        members[i] = (Member){classes[i], (int64_t)i};
+        members[i] = (ClassMember){classes[i], (int64_t)i};
     free(classes);
     qsort(members, order->length, sizeof *members, compare_members);
     for (uint64_t i = 0; i <= order->length; i++) {
@@ -195,7 +195,7 @@ static bool prepare(Order *order, const Source *source, const char *text, Error 
     return true;
 }
 
-Order *order_open(const Settings *settings, const Source *source, Error *error) {
+Order *order_open(const OrderSettings *settings, const Source *source, Error *error) {
     const char *text = settings->batch_sampler ? settings->batch_sampler : settings->sampler;
     text = text ? text : "all";
     if (settings->batch_sampler && text[0] != '@') {

@@ -7,7 +7,7 @@
 typedef struct Order Order;
 
 /* From --sampler or --batch-sampler, --shuffle, --seed and --repeats. */
-Order *order_open(const Settings *settings, const Source *source, Error *error);
+Order *order_open(const OrderSettings *settings, const Source *source, Error *error);
 /* Exactly these indices, in every epoch. It takes the list's memory. */
 Order *order_of_list(IndexList *list);
 void order_close(Order *order);

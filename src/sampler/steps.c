@@ -27,7 +27,7 @@ bool steps_check(const StepRules *rules, Error *error) {
     return true;
 }
 
-static Step listed_step(const StepRules *rules, Place place) {
+static GlobalStep listed_step(const StepRules *rules, Place place) {
     uint64_t line = 0;
     for (uint64_t high = rules->batch_count - 1; line < high;) {
         uint64_t middle = line + (high - line) / 2;
@@ -39,23 +39,23 @@ static Step listed_step(const StepRules *rules, Place place) {
     uint64_t mine = (line + rules->rank) % rules->batch_count;
     uint64_t last = MIN(line + rules->world_size, rules->batch_count) - 1;
     uint64_t first = mine ? rules->batch_ends[mine - 1] : 0;
-    return (Step){.epoch = place.epoch,
-                  .number = place.batch,
-                  .rows = rules->batch_ends[mine] - first,
-                  .after = {.position = rules->batch_ends[last]},
-                  .first = first,
-                  .stride = 1,
-                  .is_filler = line + rules->rank >= rules->batch_count};
+    return (GlobalStep){.epoch = place.epoch,
+                        .number = place.batch,
+                        .rows = rules->batch_ends[mine] - first,
+                        .after = {.position = rules->batch_ends[last]},
+                        .first = first,
+                        .stride = 1,
+                        .is_filler = line + rules->rank >= rules->batch_count};
 }
 
-static Step even_step(const StepRules *rules, Place place) {
+static GlobalStep even_step(const StepRules *rules, Place place) {
     uint64_t left = rules->epoch_size - place.position;
-    Step step = {.epoch = place.epoch,
-                 .number = place.batch,
-                 .rows = rules->batch_size,
-                 .after = {.position = place.position + MIN(step_size(rules), left)},
-                 .first = place.position + rules->rank,
-                 .stride = rules->world_size};
+    GlobalStep step = {.epoch = place.epoch,
+                       .number = place.batch,
+                       .rows = rules->batch_size,
+                       .after = {.position = place.position + MIN(step_size(rules), left)},
+                       .first = place.position + rules->rank,
+                       .stride = rules->world_size};
     if (left < step_size(rules) && rules->last_batch == LAST_KEEP)
         step.rows = DIVIDE_UP(left, rules->world_size);
     if (left < step_size(rules) && rolls_over(rules)) {
@@ -77,9 +77,9 @@ static Place skip_used_up_epoch(const StepRules *rules, Place place) {
     return used_up ? (Place){.epoch = place.epoch + 1} : place;
 }
 
-Step step_at(const StepRules *rules, Place place) {
+GlobalStep step_at(const StepRules *rules, Place place) {
     place = skip_used_up_epoch(rules, place);
-    Step step = rules->batch_ends ? listed_step(rules, place) : even_step(rules, place);
+    GlobalStep step = rules->batch_ends ? listed_step(rules, place) : even_step(rules, place);
     step.first_epoch = place.epoch;
     step.ends_epoch = !has_room(rules, step.after.position);
     step.after =
@@ -87,7 +87,7 @@ Step step_at(const StepRules *rules, Place place) {
     return step;
 }
 
-Position step_position(const StepRules *rules, const Step *step, uint32_t row) {
+Position step_position(const StepRules *rules, const GlobalStep *step, uint32_t row) {
     uint64_t position = step->first + row * step->stride;
     if (position < rules->epoch_size)
         return (Position){step->first_epoch, position, !step->is_filler};

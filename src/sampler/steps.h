@@ -25,7 +25,7 @@ typedef struct {
     /* For step_position. */
     uint64_t first_epoch, first, stride;
     bool is_filler;
-} Step;
+} GlobalStep;
 
 /* What a row holds. All its random draws follow from `epoch` and `position`. */
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
 /* Refuses rules under which an epoch would have no batch. The functions below need that. */
 bool steps_check(const StepRules *rules, Error *error);
 
-Step step_at(const StepRules *rules, Place place);
-Position step_position(const StepRules *rules, const Step *step, uint32_t row);
+GlobalStep step_at(const StepRules *rules, Place place);
+Position step_position(const StepRules *rules, const GlobalStep *step, uint32_t row);
 
 /* Under rollover an epoch's first step begins in the epoch before. */
 Place steps_epoch_start(const StepRules *rules, uint64_t epoch);

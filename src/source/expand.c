@@ -21,7 +21,7 @@ typedef struct {
     size_t count, total_bytes;
     Arena *arena;
     const char *source; /* the one being expanded */
-    Patience patience;
+    Timeout timeout;
     Error *error;
 } Expansion;
 
@@ -107,7 +107,7 @@ static bool add_objects(Expansion *expansion, const char *pattern) {
     S3Depth depth = strchr(pattern + fixed.size, '/') ? S3_ALL_LEVELS : S3_ONE_LEVEL;
     Buffer names = {0};
     Arena scratch = {0};
-    bool ok = s3_list(prefix, depth, expansion->patience, &names, expansion->error);
+    bool ok = s3_list(prefix, depth, expansion->timeout, &names, expansion->error);
     for (size_t at = 0; ok && at < names.size; at += strlen((char *)names.data + at) + 1) {
         arena_reset(&scratch);
         const char *url = arena_format(&scratch, "%s%s", prefix, (char *)names.data + at);
@@ -238,9 +238,9 @@ static bool expand_braces(Expansion *expansion, const char *pattern, int depth) 
     return ok;
 }
 
-bool expand_sources(TextList sources, Patience patience, Arena *arena, TextList *paths,
+bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *paths,
                     Error *error) {
-    Expansion expansion = {.arena = arena, .patience = patience, .error = error};
+    Expansion expansion = {.arena = arena, .timeout = timeout, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < sources.count; i++) {
         expansion.source = sources.items[i];

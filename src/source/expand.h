@@ -2,9 +2,8 @@
 #pragma once
 
 #include "config/settings.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 /* Expands braces (`{a,b}`, `{000..146}`, `{0..8..2}`), `~/`, and local globs (`**` too), whose
  * matches are sorted. A path that exists is taken as it is. `paths` lives in `arena`. */
-bool expand_sources(TextList sources, Patience patience, Arena *arena, TextList *paths,
-                    Error *error);
+bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *paths, Error *error);

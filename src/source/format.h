@@ -15,10 +15,10 @@ typedef struct {
 
 typedef struct {
     const Probe *probe;
-    const Settings *settings; /* outlives the part */
-    IndexStore *indexes;      /* likewise */
-    TextList files;           /* the probed path; for loose images, the whole run of them */
-    bool is_alone;            /* the source has no other part */
+    const SourceSettings *settings; /* outlives the part */
+    IndexStore *indexes;            /* likewise */
+    TextList files;                 /* the probed path; for loose images, the whole run of them */
+    bool is_alone;                  /* the source has no other part */
     bool is_first;
 } PartRequest;
 

@@ -47,7 +47,7 @@ typedef struct {
 struct IndexStore {
     char *path;
     bool is_named; /* by --index */
-    Patience patience;
+    Timeout timeout;
     Bytes mapped;
     const Slot *slots;
     size_t slot_count;
@@ -94,10 +94,10 @@ static uint64_t hash_place(const char *name, uint64_t seed) {
     return hash;
 }
 
-static char *default_path(const Settings *settings) {
+static char *default_path(const SourceSettings *settings) {
     uint64_t hash = 0;
-    for (size_t i = 0; i < settings->sources.count; i++)
-        hash = hash_place(settings->sources.items[i], hash);
+    for (size_t i = 0; i < settings->names.count; i++)
+        hash = hash_place(settings->names.items[i], hash);
     if (settings->root)
         hash = hash_place(settings->root, hash);
     if (settings->path)
@@ -148,11 +148,11 @@ static bool load(IndexStore *store, Error *error) {
     return true;
 }
 
-IndexStore *index_store_open(const Settings *settings, Error *error) {
+IndexStore *index_store_open(const SourceSettings *settings, Error *error) {
     IndexStore *store = NEW(IndexStore);
     pthread_mutex_init(&store->lock, NULL);
     store->is_named = settings->index != NULL;
-    store->patience = patience_of(settings);
+    store->timeout = (Timeout){.seconds = settings->timeout};
     store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
     if (store->path && !load(store, error)) {
         index_store_close(store);
@@ -227,9 +227,9 @@ Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffe
     return added.bytes;
 }
 
-static bool hash_content(const char *path, Patience patience, StampDepth depth, uint64_t *hash) {
+static bool hash_content(const char *path, Timeout timeout, StampDepth depth, uint64_t *hash) {
     Error ignored; /* whoever indexes the file will meet it too */
-    File *file = file_open(path, patience, &ignored);
+    File *file = file_open(path, timeout, &ignored);
     if (!file)
         return false;
     uint64_t size = file_size(file), blocks = DIVIDE_UP(size, STAMP_BLOCK);
@@ -259,7 +259,7 @@ uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts 
         memcpy(&stamp, known.data, sizeof stamp);
         return stamp;
     }
-    if (!hash_content(path, store->patience, depth, &stamp))
+    if (!hash_content(path, store->timeout, depth, &stamp))
         return facts->stamp;
     Buffer entry = {0};
     buffer_append(&entry, &stamp, sizeof stamp);

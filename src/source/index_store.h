@@ -9,7 +9,7 @@ typedef struct IndexStore IndexStore;
 
 /* A missing or damaged cache opens empty. Fails only where --index names some other kind of file,
  * which must not be overwritten. */
-IndexStore *index_store_open(const Settings *settings, Error *error);
+IndexStore *index_store_open(const SourceSettings *settings, Error *error);
 void index_store_close(IndexStore *store);
 /* NULL where there is no cache folder. */
 const char *index_store_path(const IndexStore *store);

@@ -4,11 +4,11 @@
 #include "base/url.h"
 #include "io/path.h"
 
-bool labels_are_off(const Settings *settings) {
+bool labels_are_off(const SourceSettings *settings) {
     return settings->label && strcmp(settings->label, NO_LABEL) == 0;
 }
 
-bool labels_are_folders(const Settings *settings) {
+bool labels_are_folders(const SourceSettings *settings) {
     return settings->label && strcmp(settings->label, FOLDER_LABEL) == 0;
 }
 

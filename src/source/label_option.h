@@ -7,8 +7,8 @@
 /* Where no column has this name, the class is the folder that holds the image. */
 #define FOLDER_LABEL "folder"
 
-bool labels_are_off(const Settings *settings);
-bool labels_are_folders(const Settings *settings);
+bool labels_are_off(const SourceSettings *settings);
+bool labels_are_folders(const SourceSettings *settings);
 /* The name of the folder that holds the file `path`; empty if the path doesn't show it. */
 Bytes label_of_folder(Bytes path);
 

@@ -99,7 +99,7 @@ static void join_names(PartList parts, const NameTable *all, Arena *arena, Sourc
         renumber_by_name(&parts.items[i], all, NULL, arena);
 }
 
-static bool use_class_file(PartList parts, const Settings *settings, const NameTable *all,
+static bool use_class_file(PartList parts, const SourceSettings *settings, const NameTable *all,
                            Arena *arena, SourceInfo *info, Error *error) {
     ClassMap map;
     if (!class_map_read(settings, all, arena, &map, error))
@@ -118,7 +118,7 @@ static bool use_class_file(PartList parts, const Settings *settings, const NameT
 }
 
 /* Classes are counted, and named, as far as every part knows its own. */
-static void join_unasked(PartList parts, const NameTable *all, const Settings *settings,
+static void join_unasked(PartList parts, const NameTable *all, const SourceSettings *settings,
                          Arena *arena, SourceInfo *info) {
     const OpenPart *named = NULL;
     const OpenPart *bare = NULL;
@@ -147,8 +147,8 @@ static void join_unasked(PartList parts, const NameTable *all, const Settings *s
                part_path(named), part_path(bare));
 }
 
-static bool join_classes(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
-                         Error *error) {
+static bool join_classes(PartList parts, const SourceSettings *settings, Arena *arena,
+                         SourceInfo *info, Error *error) {
     NameTable all = {0};
     for (size_t i = 0; i < parts.count; i++) {
         for (size_t number = 0; number < name_count(&parts.items[i]); number++) {
@@ -178,7 +178,7 @@ static uint64_t hash_renumbering(PartList parts, uint64_t hash) {
 }
 
 /* Without --label-type tags, a class file only names a vector's elements, and moves none. */
-static bool are_sets_of_classes(PartList parts, const Settings *settings) {
+static bool are_sets_of_classes(PartList parts, const SourceSettings *settings) {
     bool wants_tags = settings->label_type == LABEL_TYPE_TAGS;
     for (size_t i = 0; i < parts.count; i++) {
         const SourceInfo *own = &parts.items[i].part.info;
@@ -204,7 +204,7 @@ static bool make_multi_hot(PartList parts, SourceInfo *info, Error *error) {
     return true;
 }
 
-bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
+bool labels_join(PartList parts, const SourceSettings *settings, Arena *arena, SourceInfo *info,
                  Error *error) {
     info->is_multi_hot = are_sets_of_classes(parts, settings);
     if (!info->is_multi_hot && !labels_are_off(settings) && !join_kinds(parts, arena, info, error))
@@ -227,8 +227,8 @@ bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceI
 }
 
 /* A negative number is the usual mark of a sample without a class, and is outside no map. */
-static bool apply_class(const OpenPart *part, const Settings *settings, const SourceInfo *info,
-                        int64_t *label, Error *error) {
+static bool apply_class(const OpenPart *part, const SourceSettings *settings,
+                        const SourceInfo *info, int64_t *label, Error *error) {
     *label = labels_renumber(part, *label);
     if (settings->classes && *label >= (int64_t)info->class_count)
         return FAIL(error, ERROR_DATA, "has the class %" PRId64 ", but %s names only 0 to %zu",
@@ -257,7 +257,7 @@ static bool apply_multi_hot(const OpenPart *part, const SourceInfo *info, Arena 
     return true;
 }
 
-bool labels_apply(const OpenPart *part, const Settings *settings, const SourceInfo *info,
+bool labels_apply(const OpenPart *part, const SourceSettings *settings, const SourceInfo *info,
                   Arena *arena, Sample *sample, Error *error) {
     for (size_t i = 0; i < sample->box_count; i++) {
         if (!apply_class(part, settings, info, &sample->boxes[i].label, error))

@@ -5,7 +5,7 @@
 
 /* Fills the label and class members of `info`, and each part's `classes`, from the parts,
  * --classes and --label-type. All of it lives in `arena`. */
-bool labels_join(PartList parts, const Settings *settings, Arena *arena, SourceInfo *info,
+bool labels_join(PartList parts, const SourceSettings *settings, Arena *arena, SourceInfo *info,
                  Error *error);
 
 /* The source's number for the part's class `number`. */
@@ -15,5 +15,5 @@ static inline int64_t labels_renumber(const OpenPart *part, int64_t number) {
 }
 
 /* Turns the labels of a sample, as `part` parsed it, into the source's. */
-bool labels_apply(const OpenPart *part, const Settings *settings, const SourceInfo *info,
+bool labels_apply(const OpenPart *part, const SourceSettings *settings, const SourceInfo *info,
                   Arena *arena, Sample *sample, Error *error);

@@ -53,7 +53,7 @@ static bool fit_rule(OpenPart *part, const Bytes *bases, size_t base_count, Byte
     for (size_t i = 0; i < base_count; i++) {
         for (int form = 0; form < 2 * (folders + 1); form++) {
             *rule = (MaskRule){rule->template, bases[i], form / 2, form % 2};
-            if (path_is_file(mask_path(rule, key, scratch), part->patience))
+            if (path_is_file(mask_path(rule, key, scratch), part->timeout))
                 return true;
         }
     }
@@ -85,7 +85,7 @@ static bool find_rule(OpenPart *part, const char *root, Arena *arena, Error *err
     return found;
 }
 
-bool masks_find(PartList parts, const Settings *settings, Arena *arena, Error *error) {
+bool masks_find(PartList parts, const SourceSettings *settings, Arena *arena, Error *error) {
     if (!strstr(settings->mask, KEY))
         return FAIL(error, ERROR_USAGE, "--mask: '%s' lacks {key}; write it like 'masks/{key}.png'",
                     settings->mask);

@@ -16,10 +16,10 @@ static Bytes inflate_head(Bytes gzipped, Arena *arena) {
     return head;
 }
 
-static bool probe_path(Probe *probe, Patience patience, Arena *arena, Error *error) {
+static bool probe_path(Probe *probe, Timeout timeout, Arena *arena, Error *error) {
     uint8_t *head = arena_alloc(arena, FILE_HEAD_SIZE);
     probe->head.data = head;
-    if (!file_probe(probe->path, patience, &probe->facts, head, &probe->head.size, error))
+    if (!file_probe(probe->path, timeout, &probe->facts, head, &probe->head.size, error))
         return false;
     probe->is_gzipped = gzip_starts(probe->head);
     if (probe->is_gzipped)
@@ -28,7 +28,7 @@ static bool probe_path(Probe *probe, Patience patience, Arena *arena, Error *err
 }
 
 typedef struct {
-    const Settings *settings;
+    const SourceSettings *settings;
     IndexStore *indexes;
     const SourceFormat *forced;
     PartList *parts;
@@ -37,7 +37,7 @@ typedef struct {
 static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena, Error *error) {
     Probe probe = {.path = part_path(part), .head = bytes_of_text("")};
     bool is_named_stream = stream_is_named(probe.path);
-    if (!is_named_stream && !probe_path(&probe, patience_of(opening->settings), arena, error))
+    if (!is_named_stream && !probe_path(&probe, source_timeout(opening->settings), arena, error))
         return false;
     part->needs_stream = is_named_stream || stream_is_needed(&probe, opening->settings);
     if (part->needs_stream)
@@ -54,7 +54,7 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
     if (!format->open(&request, &part->part, error))
         return false;
     part->format = format;
-    part->patience = patience_of(opening->settings);
+    part->timeout = source_timeout(opening->settings);
     part->is_folder = probe.facts.is_folder;
     if (!part->part.info.format)
         part->part.info.format = format->name;
@@ -69,13 +69,13 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
-static bool replace_folders(TextList *paths, Patience patience, Arena *arena, Error *error) {
+static bool replace_folders(TextList *paths, Timeout timeout, Arena *arena, Error *error) {
     Buffer replaced = {0};
     bool ok = true;
     for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
         size_t size_before = replaced.size;
         if (!path_names_image(bytes_of_text(*path)))
-            ok = folder_contents_add(*path, patience, arena, &replaced, error);
+            ok = folder_contents_add(*path, timeout, arena, &replaced, error);
         if (replaced.size == size_before)
             buffer_append(&replaced, path, sizeof *path);
     }
@@ -133,16 +133,16 @@ static bool drop_empty_parts(PartList *parts, Error *error) {
     return kept || FAIL(error, ERROR_DATA, "%s: holds no samples", first);
 }
 
-bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
+bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
                 Error *error) {
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
     TextList paths;
-    if (!expand_sources(settings->sources, patience_of(settings), arena, &paths, error))
+    if (!expand_sources(settings->names, source_timeout(settings), arena, &paths, error))
         return false;
     if (opening.forced != &FOLDER_FORMAT &&
-        !replace_folders(&paths, patience_of(settings), arena, error))
+        !replace_folders(&paths, source_timeout(settings), arena, error))
         return false;
     *parts = group_paths(paths, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
@@ -161,7 +161,7 @@ void parts_close(PartList *parts) {
     }
 }
 
-static bool fetch(Extent extent, Patience patience, File **file, Arena *arena, Bytes *record,
+static bool fetch(Extent extent, Timeout timeout, File **file, Arena *arena, Bytes *record,
                   Error *error) {
     if (!extent.path) {
         *record = (Bytes){extent.memory, extent.size};
@@ -171,7 +171,7 @@ static bool fetch(Extent extent, Patience patience, File **file, Arena *arena, B
         file_close(*file);
         *file = NULL;
     }
-    if (!*file && !(*file = file_open(extent.path, patience, error)))
+    if (!*file && !(*file = file_open(extent.path, timeout, error)))
         return false;
     uint64_t size = extent.size == EXTENT_WHOLE_FILE ? file_size(*file) : extent.size;
     if (size > LIMIT_SAMPLE_BYTES)
@@ -186,7 +186,7 @@ bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *ar
     const SourceFormat *format = part->format;
     Bytes record;
     *sample = (Sample){0};
-    if (fetch(format->locate(&part->part, row, arena), part->patience, file, arena, &record,
+    if (fetch(format->locate(&part->part, row, arena), part->timeout, file, arena, &record,
               error) &&
         format->parse(&part->part, row, record, arena, sample, error))
         return true;

@@ -12,8 +12,8 @@ typedef struct {
 } MaskRule;
 
 typedef struct {
-    TextList files;    /* one path, or a run of loose images */
-    Patience patience; /* for set-up reads */
+    TextList files;  /* one path, or a run of loose images */
+    Timeout timeout; /* for set-up reads */
     bool is_folder;
     bool needs_stream;
     const SourceFormat *format; /* NULL until it is open */
@@ -28,9 +28,9 @@ typedef struct {
     size_t count;
 } PartList;
 
-/* Expands `settings->sources`, and opens what they name in parallel. `parts` lives in `arena`, and
+/* Expands `settings->names`, and opens what they name in parallel. `parts` lives in `arena`, and
  * must be closed after a failure too. */
-bool parts_open(const Settings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
+bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
                 Error *error);
 void parts_close(PartList *parts);
 

@@ -14,7 +14,7 @@
 #include "source/stream/part.h"
 
 struct Source {
-    const Settings *settings;
+    const SourceSettings *settings;
     IndexStore *indexes;
     PartList parts;
     SourceInfo info;
@@ -83,7 +83,7 @@ static bool join_parts(Source *source, Error *error) {
 }
 
 /* No error: a job's settings may serve both a list and the shards that were packed from it. */
-static void note_idle_options(const Settings *settings, const SourceInfo *info) {
+static void note_idle_options(const SourceSettings *settings, const SourceInfo *info) {
     if (label_columns(settings->label).size && !info->heeds_label)
         notice("--label %s has no effect: this source (%s) has no columns", settings->label,
                info->format);
@@ -93,8 +93,8 @@ static void note_idle_options(const Settings *settings, const SourceInfo *info) 
 }
 
 static bool open_source(Source *source, Error *error) {
-    const Settings *settings = source->settings;
-    if (settings->sources.count == 0)
+    const SourceSettings *settings = source->settings;
+    if (settings->names.count == 0)
         return FAIL(error, ERROR_USAGE,
                     "no source; name a folder, list or container, or set STOKER_SOURCE");
     source->indexes = index_store_open(settings, error);
@@ -105,7 +105,7 @@ static bool open_source(Source *source, Error *error) {
            (!settings->mask || masks_find(source->parts, settings, &source->arena, error));
 }
 
-Source *source_open(const Settings *settings, Error *error) {
+Source *source_open(const SourceSettings *settings, Error *error) {
     Source *source = NEW(Source);
     source->settings = settings;
     if (!open_source(source, error)) {

@@ -8,6 +8,7 @@
 #include "base/image.h"
 #include "config/settings.h"
 #include "io/extent.h"
+#include "io/timeout.h"
 
 typedef enum {
     LABEL_NONE,
@@ -58,7 +59,7 @@ typedef struct {
     Image pixels;               /* in place of `data` where `pixels.pixels` is set; read-only */
     int64_t label;              /* LABEL_CLASS */
     const float *labels;        /* LABEL_REAL and LABEL_VECTOR */
-    Bytes fields[LIMIT_FIELDS]; /* as text, in the order of Settings.emit.fields */
+    Bytes fields[LIMIT_FIELDS]; /* as text, in the order of SourceSettings.columns */
     const int64_t *tags;        /* LABEL_TAGS */
     size_t tag_count;
     Box *boxes;
@@ -68,8 +69,12 @@ typedef struct {
 
 typedef struct Source Source;
 
-/* Expands, probes and indexes `settings->sources`. Borrows `settings` until it is closed. */
-Source *source_open(const Settings *settings, Error *error);
+static inline Timeout source_timeout(const SourceSettings *settings) {
+    return (Timeout){.seconds = settings->timeout};
+}
+
+/* Expands, probes and indexes `settings->names`. Borrows `settings` until it is closed. */
+Source *source_open(const SourceSettings *settings, Error *error);
 void source_close(Source *source);
 const SourceInfo *source_info(const Source *source);
 

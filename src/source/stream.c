@@ -22,7 +22,7 @@ typedef struct {
 
 struct SampleStream {
     StreamPart *part;
-    Patience patience;
+    Timeout timeout;
     bool shuffles;
     Random random;
 
@@ -63,7 +63,7 @@ static void deal_shards(SampleStream *stream, Random order, size_t rank, size_t 
 
 SampleStream *stream_open(const Source *source, const StreamRequest *request, Error *error) {
     StreamPart *part = source_stream_part(source)->state;
-    const Settings *settings = part->catalog.settings;
+    const SourceSettings *settings = part->catalog.settings;
     bool can_repeat = stream_can_repeat(source);
     if (!can_repeat && atomic_exchange(&part->is_spent, true)) {
         error_set(error, ERROR_USAGE,
@@ -72,12 +72,12 @@ SampleStream *stream_open(const Source *source, const StreamRequest *request, Er
         return NULL;
     }
     SampleStream *stream = NEW(SampleStream);
-    Random random = random_for(settings->seed, RANDOM_STREAM, request->epoch);
+    Random random = random_for(request->seed, RANDOM_STREAM, request->epoch);
     *stream = (SampleStream){.part = part,
-                             .patience = {settings->timeout, request->cancel},
+                             .timeout = {settings->timeout, request->cancel},
                              .shuffles = request->shuffle,
                              .random = random_branch(random, request->rank),
-                             .capacity = request->shuffle ? settings->shuffle_buffer : 0};
+                             .capacity = request->shuffle ? request->shuffle_buffer : 0};
     deal_shards(stream, random, request->rank, request->world_size);
     /* Whatever feeds several named pipes may write them one after another. */
     stream->lane_count = request->shuffle && can_repeat ? INTERLEAVED_SHARDS : 1;
@@ -110,12 +110,12 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
         lane->window = part->waiting;
         lane->window.keeps_all = false;
         part->waiting = (Window){0};
-        input_set_patience(lane->window.input, stream->patience);
+        input_set_timeout(lane->window.input, stream->timeout);
         return true;
     }
     const Shard *shard = &part->shards[lane->shard];
     const Framing *framing = part->catalog.framing;
-    if (!shard_open(shard, stream->patience, &framing, &lane->window, error))
+    if (!shard_open(shard, stream->timeout, &framing, &lane->window, error))
         return false;
     return (shard_notes_read(shard, &part->catalog, &lane->window, &lane->notes, error) &&
             shard_notes_check(&lane->notes, &part->catalog, &lane->window, &stream->arena,

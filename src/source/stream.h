@@ -14,6 +14,8 @@ typedef struct {
      * records. */
     int64_t rank, world_size;
     bool shuffle;
+    uint64_t seed;
+    int64_t shuffle_buffer; /* bytes */
     /* Optional. Polled while waiting for input; once it is set, stream_next fails. */
     const _Atomic bool *cancel;
 } StreamRequest;

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "source/decompress.h"
 
-bool text_file_read(const char *path, Patience patience, Buffer *text, Error *error) {
-    if (!file_read_whole(path, patience, LIMIT_INFLATED_BYTES, text, error))
+bool text_file_read(const char *path, Timeout timeout, Buffer *text, Error *error) {
+    if (!file_read_whole(path, timeout, LIMIT_INFLATED_BYTES, text, error))
         return false;
     if (gzip_starts(buffer_bytes(text))) {
         Buffer gzipped = *text;

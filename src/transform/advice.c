@@ -32,7 +32,7 @@ bool advice_check_origin(const Value *call, Error *error) {
 
 static const struct {
     const char *name, *advice;
-} STRANGERS[] = {
+} UNSUPPORTED[] = {
     /* Gluon's */
     {"RandomFlipLeftRight", "use RandomHorizontalFlip()"},
     {"RandomFlipTopBottom", "use RandomVerticalFlip()"},
@@ -66,19 +66,19 @@ static const struct {
     {"Solarize", "use RandomSolarize(128, p)"},
 };
 
-bool advice_fail_unknown(const Catalog *catalog, const Value *call, Error *error) {
+bool advice_fail_unknown(const OperatorTable *operators, const Value *call, Error *error) {
     if (call->kind == VALUE_NAME &&
         text_ends_with(bytes_of_text(call->text), "to_rgb")) /* CLIP's */
         return FAIL_AT(call, error, "leave %s out, since images are RGB already", call->text);
     if (call->kind == VALUE_NAME)
         return value_fail_unknown(call, error);
-    for (size_t i = 0; i < COUNT_OF(STRANGERS); i++)
-        if (strcmp(call->text, STRANGERS[i].name) == 0)
+    for (size_t i = 0; i < COUNT_OF(UNSUPPORTED); i++)
+        if (strcmp(call->text, UNSUPPORTED[i].name) == 0)
             return FAIL_AT(call, error, "there is no operator %s; %s", call->text,
-                           STRANGERS[i].advice);
+                           UNSUPPORTED[i].advice);
     Suggestion suggestion = {.typed = call->text};
-    for (size_t i = 0; i < catalog->count; i++)
-        suggestion_offer(&suggestion, catalog_at(catalog, i)->name);
+    for (size_t i = 0; i < operators->count; i++)
+        suggestion_offer(&suggestion, operator_table_at(operators, i)->name);
     if (suggestion.nearest)
         return FAIL_AT(call, error, "there is no operator %s; did you mean %s?", call->text,
                        suggestion.nearest);

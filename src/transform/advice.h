@@ -7,8 +7,8 @@
  * names to different arguments. */
 bool advice_check_origin(const Value *call, Error *error);
 
-/* For a name or call that `catalog` lacks. Returns false. */
-bool advice_fail_unknown(const Catalog *catalog, const Value *call, Error *error);
+/* For a name or call that `operators` lacks. Returns false. */
+bool advice_fail_unknown(const OperatorTable *operators, const Value *call, Error *error);
 
 /* What to do with a keyword that Gluon or an old torchvision gives to `owner`; otherwise NULL. */
 const char *advice_for_keyword(const char *owner, const char *keyword);

@@ -91,11 +91,11 @@ static const struct {
 };
 
 void operators_describe(Registry *registry, ListingStyle style, Buffer *out) {
-    Catalog catalog = registry_catalog(registry);
-    for (size_t i = 0; i < catalog.count; i++) {
+    OperatorTable operators = registry_operators(registry);
+    for (size_t i = 0; i < operators.count; i++) {
         buffer_format(out, "%s", i == 0 ? STYLES[style].opening : STYLES[style].separator);
-        STYLES[style].write(catalog_at(&catalog, i), out);
+        STYLES[style].write(operator_table_at(&operators, i), out);
     }
     buffer_format(out, "%s", STYLES[style].closing);
-    catalog_release(&catalog);
+    operator_table_release(&operators);
 }

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "transform/finish.h"
-#include "transform/sample/subject.h"
+#include "transform/sample/view.h"
 #include "transform/schema.h"
 
 typedef struct Operator Operator;
@@ -37,18 +37,18 @@ struct Operator {
     /* Checks the arguments together, and brings the chain's shape up to date. May be NULL. */
     bool (*prepare)(Step *step, Planner *planner, Chain *chain, Error *error);
     /* NULL if there is nothing to do for each sample. */
-    bool (*apply)(const Step *step, Subject *subject, Random *random, Error *error);
+    bool (*apply)(const Step *step, View *view, Random *random, Error *error);
     unsigned traits;
     int version; /* rises when the same seed gives other bytes; the first may leave it 0 */
 };
 
 /* Runs `first` and the steps behind it, each on its own branch of `random`. */
-static inline bool steps_run(const Step *first, Subject *subject, Random random, Error *error) {
+static inline bool steps_run(const Step *first, View *view, Random random, Error *error) {
     for (const Step *step = first; step; step = step->next) {
         Random own = random_branch(random, step->number);
         if (step->chance < 1 && random_unit(&own) >= step->chance)
             continue;
-        if (!step->op->apply(step, subject, &own, error))
+        if (!step->op->apply(step, view, &own, error))
             return false;
     }
     return true;

@@ -8,14 +8,14 @@
 typedef struct {
     const Step *steps;
     Store store; /* but for the destination and flips */
-} View;
+} ViewPlan;
 
 struct Plan {
     PlanInfo info;
     SimdLevel simd;
     const Step *shared_steps; /* those before the views */
-    View views[LIMIT_VIEWS];
-    Catalog catalog;
+    ViewPlan views[LIMIT_VIEWS];
+    OperatorTable operators;
     Arena arena;
 };
 
@@ -37,7 +37,7 @@ static bool choose_dtype(const PlanRequest *request, const Shape *shape, DType *
 
 static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain, Error *error) {
     const Shape *shape = &chain->shape;
-    View *view = &plan->views[plan->info.view_count];
+    ViewPlan *view = &plan->views[plan->info.view_count];
     ViewInfo *info = &plan->info.views[plan->info.view_count++];
     *info = (ViewInfo){
         .width = shape->size.width,
@@ -64,7 +64,7 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
 }
 
 static bool build(Plan *plan, const PlanRequest *request, Error *error) {
-    Planner planner = {.request = request, .catalog = &plan->catalog, .arena = &plan->arena};
+    Planner planner = {.request = request, .operators = &plan->operators, .arena = &plan->arena};
     Chain root = {.shape = {.channels = request->channels, .dtype = DTYPE_U8, .scale = {1, 1, 1}}};
     Value *tree = arena_alloc(&plan->arena, sizeof *tree);
     if (!value_parse(request->transform ?: "", &plan->arena, tree, error) ||
@@ -88,7 +88,7 @@ static bool build(Plan *plan, const PlanRequest *request, Error *error) {
 Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error) {
     Plan *plan = NEW(Plan);
     plan->simd = request->simd;
-    plan->catalog = registry_catalog(registry);
+    plan->operators = registry_operators(registry);
     if (build(plan, request, error))
         return plan;
     plan_destroy(plan);
@@ -98,7 +98,7 @@ Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error)
 void plan_destroy(Plan *plan) {
     if (!plan)
         return;
-    catalog_release(&plan->catalog);
+    operator_table_release(&plan->operators);
     arena_free(&plan->arena);
     free(plan);
 }
@@ -107,32 +107,33 @@ const PlanInfo *plan_info(const Plan *plan) {
     return &plan->info;
 }
 
-static bool run_view(const Plan *plan, int view, const PlanInput *input, Subject *subject,
+static bool run_view(const Plan *plan, int number, const PlanInput *input, View *view,
                      PlanOutput *output, Error *error) {
-    const Canvas *image = &subject->image;
-    if (!steps_run(plan->views[view].steps, subject, input->random, error) ||
+    const Canvas *image = &view->image;
+    if (!steps_run(plan->views[number].steps, view, input->random, error) ||
         !canvas_check_size(image->width, image->height, error))
         return false;
-    Rect crop = subject->first_crop;
-    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, subject->x.step < 0};
-    memcpy(output->crops[view], row, sizeof row);
+    Rect crop = view->first_crop;
+    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, view->x.step < 0};
+    memcpy(output->crops[number], row, sizeof row);
 
-    Store store = plan->views[view].store;
-    store.destination = input->place_view(input->context, view, image->width, image->height, error);
+    Store store = plan->views[number].store;
+    store.destination =
+        input->place_view(input->context, number, image->width, image->height, error);
     return store.destination && canvas_store(image, &store, error);
 }
 
-static bool run_views(const Plan *plan, const PlanInput *input, Subject *subject,
-                      PlanOutput *output, Error *error) {
-    if (!steps_run(plan->shared_steps, subject, input->random, error))
+static bool run_views(const Plan *plan, const PlanInput *input, View *view, PlanOutput *output,
+                      Error *error) {
+    if (!steps_run(plan->shared_steps, view, input->random, error))
         return false;
     Image shared;
-    if (plan->info.view_count > 1 && !canvas_read(&subject->image, &shared, error))
+    if (plan->info.view_count > 1 && !canvas_read(&view->image, &shared, error))
         return false;
-    subject->image.owns_source = false;
-    for (int view = 0; view < plan->info.view_count; view++) {
-        Subject own = *subject;
-        if (!run_view(plan, view, input, &own, output, error))
+    view->image.owns_source = false;
+    for (int number = 0; number < plan->info.view_count; number++) {
+        View own = *view;
+        if (!run_view(plan, number, input, &own, output, error))
             return false;
     }
     return true;
@@ -140,25 +141,25 @@ static bool run_views(const Plan *plan, const PlanInput *input, Subject *subject
 
 bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
               Error *error) {
-    Subject subject = {.image = canvas_of_decoder(input->decoder, plan->simd, arena),
-                       .box_count = input->box_count,
-                       .x.step = 1,
-                       .y.step = 1};
-    subject.first_crop = subject.image.region;
+    View view = {.image = canvas_of_decoder(input->decoder, plan->simd, arena),
+                 .box_count = input->box_count,
+                 .x.step = 1,
+                 .y.step = 1};
+    view.first_crop = view.image.region;
     if (input->box_count > 0) {
         size_t size = input->box_count * sizeof(Box);
-        subject.boxes = memcpy(arena_alloc(arena, size), input->boxes, size);
+        view.boxes = memcpy(arena_alloc(arena, size), input->boxes, size);
     }
     Canvas mask;
     if (input->mask) {
         mask = canvas_of_image(input->mask, plan->simd, arena);
-        subject.mask = &mask;
+        view.mask = &mask;
     }
-    if (!(plan->info.has_views ? run_views(plan, input, &subject, output, error)
-                               : run_view(plan, 0, input, &subject, output, error)))
+    if (!(plan->info.has_views ? run_views(plan, input, &view, output, error)
+                               : run_view(plan, 0, input, &view, output, error)))
         return false;
-    output->boxes = subject.boxes;
-    output->box_count = subject.box_count;
+    output->boxes = view.boxes;
+    output->box_count = view.box_count;
     output->mask = (Image){0};
     return !input->mask || canvas_read(&mask, &output->mask, error);
 }

@@ -9,8 +9,8 @@
 typedef struct Registry Registry;
 typedef struct Plan Plan;
 
-/* The built-in operators, and those of `settings->plugins`. */
-Registry *registry_create(const Settings *settings, Error *error);
+/* The built-in operators, and those of `plugins`. */
+Registry *registry_create(TextList plugins, Error *error);
 void registry_destroy(Registry *registry);
 
 typedef struct {

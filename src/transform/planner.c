@@ -80,11 +80,11 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error) {
 }
 
 static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *error) {
-    const Operator *op = catalog_find(planner->catalog, call->text);
+    const Operator *op = operator_table_find(planner->operators, call->text);
     if (!advice_check_origin(call, error))
         return false;
     if (!op)
-        return advice_fail_unknown(planner->catalog, call, error);
+        return advice_fail_unknown(planner->operators, call, error);
     if (call->kind != VALUE_CALL)
         return FAIL_AT(call, error, "%s needs its brackets: %s(...)", op->name, op->name);
     Step *step = arena_calloc(planner->arena, 1, MAX(op->step_size, sizeof *step));

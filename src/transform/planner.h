@@ -28,7 +28,7 @@ struct Chain {
 
 struct Planner {
     const PlanRequest *request;
-    const Catalog *catalog;
+    const OperatorTable *operators;
     Arena *arena; /* the plan's */
     uint32_t step_count, visits, depth;
 };

@@ -34,8 +34,8 @@ static double draw_normal(StokerSample *sample) {
     return random_normal(((Turn *)sample)->random);
 }
 
-static bool apply_foreign(const Step *step, Subject *subject, Random *random, Error *error) {
-    Canvas *canvas = &subject->image;
+static bool apply_foreign(const Step *step, View *view, Random *random, Error *error) {
+    Canvas *canvas = &view->image;
     Image source, target;
     if (!canvas_edit(canvas, &source, &target, error))
         return false;

@@ -17,7 +17,7 @@ typedef struct Entry {
 
 struct Registry {
     pthread_mutex_t lock;
-    Catalog table;
+    OperatorTable table;
 };
 
 static const Operator *const BUILT_IN[] = {
@@ -35,36 +35,38 @@ static void release_entry(Entry *entry) {
     free(entry);
 }
 
-const Operator *catalog_at(const Catalog *catalog, size_t position) {
-    return catalog->entries[position]->op;
+const Operator *operator_table_at(const OperatorTable *operators, size_t position) {
+    return operators->entries[position]->op;
 }
 
 /* Where `name` is or would go. */
-static size_t position_of(const Catalog *catalog, const char *name, bool *is_there) {
+static size_t position_of(const OperatorTable *operators, const char *name, bool *is_there) {
     size_t position = 0;
-    while (position < catalog->count && strcmp(catalog_at(catalog, position)->name, name) < 0)
+    while (position < operators->count &&
+           strcmp(operator_table_at(operators, position)->name, name) < 0)
         position++;
-    *is_there = position < catalog->count && strcmp(catalog_at(catalog, position)->name, name) == 0;
+    *is_there = position < operators->count &&
+                strcmp(operator_table_at(operators, position)->name, name) == 0;
     return position;
 }
 
-const Operator *catalog_find(const Catalog *catalog, const char *name) {
+const Operator *operator_table_find(const OperatorTable *operators, const char *name) {
     bool is_there;
-    size_t position = position_of(catalog, name, &is_there);
-    return is_there ? catalog_at(catalog, position) : NULL;
+    size_t position = position_of(operators, name, &is_there);
+    return is_there ? operator_table_at(operators, position) : NULL;
 }
 
-void catalog_release(Catalog *catalog) {
-    for (size_t i = 0; i < catalog->count; i++)
-        release_entry(catalog->entries[i]);
-    free(catalog->entries);
-    *catalog = (Catalog){0};
+void operator_table_release(OperatorTable *operators) {
+    for (size_t i = 0; i < operators->count; i++)
+        release_entry(operators->entries[i]);
+    free(operators->entries);
+    *operators = (OperatorTable){0};
 }
 
-Catalog registry_catalog(Registry *registry) {
+OperatorTable registry_operators(Registry *registry) {
     pthread_mutex_lock(&registry->lock);
-    const Catalog *table = &registry->table;
-    Catalog copy = {must_calloc(table->count + 1, sizeof(Entry *)), table->count};
+    const OperatorTable *table = &registry->table;
+    OperatorTable copy = {must_calloc(table->count + 1, sizeof(Entry *)), table->count};
     for (size_t i = 0; i < table->count; i++) {
         copy.entries[i] = table->entries[i];
         atomic_fetch_add_explicit(&copy.entries[i]->holders, 1, memory_order_relaxed);
@@ -79,7 +81,7 @@ bool registry_register(Registry *registry, const Operator *op, void (*release)(v
     *entry = (Entry){op, 1, release, owner};
     bool is_taken;
     pthread_mutex_lock(&registry->lock);
-    Catalog *table = &registry->table;
+    OperatorTable *table = &registry->table;
     size_t position = position_of(table, op->name, &is_taken);
     if (!is_taken) {
         table->entries = must_realloc(table->entries, table->count + 1, sizeof(Entry *));
@@ -99,7 +101,7 @@ bool registry_deregister(Registry *registry, const char *name) {
     Entry *entry = NULL;
     bool is_there;
     pthread_mutex_lock(&registry->lock);
-    Catalog *table = &registry->table;
+    OperatorTable *table = &registry->table;
     size_t position = position_of(table, name, &is_there);
     if (is_there) {
         Entry **place = &table->entries[position];
@@ -112,15 +114,15 @@ bool registry_deregister(Registry *registry, const char *name) {
     return is_there;
 }
 
-Registry *registry_create(const Settings *settings, Error *error) {
+Registry *registry_create(TextList plugins, Error *error) {
     Registry *registry = NEW(Registry);
     pthread_mutex_init(&registry->lock, NULL);
     bool is_filled = true;
     for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
         for (const Operator *op = BUILT_IN[i]; is_filled && op->name; op++)
             is_filled = registry_register(registry, op, NULL, NULL, error);
-    for (size_t i = 0; is_filled && i < settings->plugins.count; i++)
-        is_filled = plugin_load(registry, settings->plugins.items[i], error);
+    for (size_t i = 0; is_filled && i < plugins.count; i++)
+        is_filled = plugin_load(registry, plugins.items[i], error);
     if (is_filled)
         return registry;
     registry_destroy(registry);
@@ -130,7 +132,7 @@ Registry *registry_create(const Settings *settings, Error *error) {
 void registry_destroy(Registry *registry) {
     if (!registry)
         return;
-    catalog_release(&registry->table);
+    operator_table_release(&registry->table);
     pthread_mutex_destroy(&registry->lock);
     free(registry);
 }

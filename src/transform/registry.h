@@ -6,7 +6,7 @@
 #include "transform/plan.h"
 
 /* Adds `op`, unless its name is taken. `release`, if not NULL, is called with `owner` once neither
- * the registry nor any catalog holds the operator: after a failure, at once. */
+ * the registry nor any table holds the operator: after a failure, at once. */
 bool registry_register(Registry *registry, const Operator *op, void (*release)(void *owner),
                        void *owner, Error *error);
 /* False if there is none of that name. Plans that were made with it go on working. */
@@ -16,10 +16,10 @@ bool registry_deregister(Registry *registry, const char *name);
 typedef struct {
     struct Entry **entries;
     size_t count;
-} Catalog;
+} OperatorTable;
 
-Catalog registry_catalog(Registry *registry);
-void catalog_release(Catalog *catalog);
-const Operator *catalog_at(const Catalog *catalog, size_t position);
+OperatorTable registry_operators(Registry *registry);
+void operator_table_release(OperatorTable *operators);
+const Operator *operator_table_at(const OperatorTable *operators, size_t position);
 /* NULL if there is none of that name. */
-const Operator *catalog_find(const Catalog *catalog, const char *name);
+const Operator *operator_table_find(const OperatorTable *operators, const char *name);

@@ -62,7 +62,7 @@ static void read_stream(const Source *source, Arena *arena) {
 }
 
 static void read_source(const char *name, const char *label, Bytes file, Arena *arena) {
-    Settings settings = {.sources = {&name, 1}, .label = label, .quiet = true};
+    SourceSettings settings = {.names = {&name, 1}, .label = label, .quiet = true};
     Error error;
     Source *source = source_open(&settings, &error);
     if (source && source_info(source)->is_stream)

@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                 .apply_exif = true,
                                 .libjpeg_only = true,
                                 .allow_shrink = true,
-                                .keep_indices = random_below(&random, 8) == 0,
+                                .mode = random_below(&random, 8) ? PIXELS_PHOTO : PIXELS_INDICES,
                                 .simd = machine_simd_level()};
     Decoder *plain = decoder_create(&settings);
     settings.libjpeg_only = random_below(&random, 2);

@@ -58,7 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(mkdtemp(folder));
     Arena arena = {0};
     const char *list = arena_format(&arena, "%s/list.csv", folder);
-    Settings settings = {.sources = {&list, 1}, .index = arena_format(&arena, "%s/index", folder)};
+    SourceSettings settings = {.names = {&list, 1},
+                               .index = arena_format(&arena, "%s/index", folder)};
     int fd = open(list, O_WRONLY | O_CREAT, 0600);
     require(write(fd, LIST, sizeof LIST - 1) == sizeof LIST - 1 && close(fd) == 0);
 

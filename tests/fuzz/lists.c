@@ -13,7 +13,7 @@ static void require(bool condition) {
         abort();
 }
 
-static void read_rows(const Settings *settings) {
+static void read_rows(const SourceSettings *settings) {
     Error error;
     Source *source = source_open(settings, &error);
     Arena arena = {0};
@@ -35,7 +35,7 @@ static void read_classes(const char *path, Arena *arena) {
     name_table_add(&wanted, bytes_of_text("cat"));
     ClassMap map;
     Error error;
-    if (class_map_read(&(Settings){.classes = path}, &wanted, arena, &map, &error))
+    if (class_map_read(&(SourceSettings){.classes = path}, &wanted, arena, &map, &error))
         require((uint64_t)map.numbers[0] < map.count);
     name_table_free(&wanted);
 }
@@ -49,7 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     const char *path = arena_format(&arena, "/proc/self/fd/%d", file);
     /* With a root, COCO's images are not looked for. */
-    Settings settings = {.sources = {&path, 1}, .root = "/absent", .quiet = true, .format = "coco"};
+    SourceSettings settings = {
+        .names = {&path, 1}, .root = "/absent", .quiet = true, .format = "coco"};
     read_rows(&settings);
     settings.format = "list";
     read_rows(&settings);

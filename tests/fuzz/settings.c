@@ -13,7 +13,8 @@ static void load(const SettingsInput *input) {
     if (settings_load(&settings, input, &error)) {
         for (size_t i = 0; i < OPTION_COUNT; i++)
             option_show(&OPTIONS[i], &settings, &settings.arena);
-        if (settings.batch_size < 1 || settings.rank >= settings.world_size || settings.workers < 0)
+        if (settings.order.batch_size < 1 || settings.order.rank >= settings.order.world_size ||
+            settings.workers.count < 0)
             abort();
     }
     settings_free(&settings);

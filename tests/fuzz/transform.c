@@ -40,8 +40,7 @@ static bool asks_for_small_sizes(const char *text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Error error;
-    const Settings settings = {0};
-    Registry *registry = registry_create(&settings, &error);
+    Registry *registry = registry_create((TextList){0}, &error);
     PlanRequest request = {.transform = arena_text(&arena, (Bytes){data, size}),
                            .channels = size & 1 ? 3 : 1,
                            .dtype = SETTING_AUTO,

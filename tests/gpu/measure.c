@@ -109,7 +109,7 @@ static void measure_kernels(const Bench *bench, uint8_t *input, uint8_t *output,
 int main(int count, char **words) {
     Bench bench = {.rows = count > 1 ? (int)strtol(words[1], NULL, 10) : RECIPE_MAX_ROWS,
                    .rounds = count > 2 ? (int)strtol(words[2], NULL, 10) : 200};
-    Error error = {ERROR_USAGE, "usage: gpu_measure [ROWS (1 to 256) [ROUNDS]]"};
+    Error error = {ERROR_USAGE, .message = "usage: gpu_measure [ROWS (1 to 256) [ROUNDS]]"};
     require(bench.rows > 0 && bench.rows <= RECIPE_MAX_ROWS && bench.rounds > 0 &&
                 device_count(false, &error),
             &error);

@@ -24,9 +24,9 @@ typedef struct {
     Race *race;
 } Owned;
 
-static bool apply_flip(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_flip(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random, (void)error;
-    subject_flip_x(subject);
+    view_flip_x(view);
     return true;
 }
 
@@ -47,7 +47,7 @@ static void *place_view(void *arena, int view, int width, int height, Error *err
 
 static bool flips(const Plan *plan) {
     Arena arena = {0};
-    Image image = {arena_calloc(&arena, 8, 8), 8, 8, 1, 8};
+    Image image = {arena_calloc(&arena, 8, 8), 8, 8, 1, 8, DTYPE_U8};
     PlanInput input = {.decoder = decoder_create(&(DecoderSettings){.channels = 1}),
                        .place_view = place_view,
                        .context = &arena};
@@ -84,8 +84,7 @@ static void *compete(void *context) {
 
 int main(void) {
     Error error;
-    const Settings settings = {0};
-    Race race = {.registry = registry_create(&settings, &error)};
+    Race race = {.registry = registry_create((TextList){0}, &error)};
     pthread_barrier_init(&race.start, NULL, THREADS);
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)

@@ -56,7 +56,8 @@ bool guards_hold(const uint8_t *bytes, size_t size) {
 
 Image guarded_image(int width, int height, int channels, Arena *arena) {
     ptrdiff_t stride = width * channels + GUARD_SIZE;
-    return (Image){guarded_bytes(stride * height, 0, arena), width, height, channels, stride};
+    return (Image){
+        guarded_bytes(stride * height, 0, arena), width, height, channels, stride, DTYPE_U8};
 }
 
 bool image_guards_hold(const Image *image) {

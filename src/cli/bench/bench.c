@@ -50,11 +50,10 @@ static void print_in_flight(const Measurement *result, const char *format) {
 /* `sink` is NULL where the batches are just dropped. */
 static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink *sink,
                          uint64_t opened, Measurement *result, Error *error) {
-    const Pipeline *pipeline = engine_pipeline(engine);
-    bool is_timed = pipeline->settings->epochs == 0;
-    bool runs_once =
-        source_info(pipeline->source)->is_stream && !stream_can_repeat(pipeline->source);
-    Progress progress = progress_start(pipeline->settings, 0);
+    const Dataset *dataset = engine_dataset(engine);
+    bool is_timed = dataset->settings->order.epochs == 0;
+    bool runs_once = source_info(dataset->source)->is_stream && !stream_can_repeat(dataset->source);
+    Progress progress = progress_start(dataset->settings, 0);
     bool ok = true;
     for (bool is_over = false; ok && !is_over;) {
         stoker_batch *batch;
@@ -74,7 +73,7 @@ static bool take_batches(stoker_loader *loader, const Engine *engine, FrameSink 
     progress_clear(&progress);
     result->samples = progress.done;
     result->totals = engine_stage_totals(engine);
-    result->verdict = verdict_for(pipeline, &result->totals);
+    result->verdict = verdict_for(dataset, &result->totals);
     return ok && (!sink || frame_sink_write(sink, NULL, error));
 }
 
@@ -126,17 +125,18 @@ static void print_text(const Measurement *result) {
 bool command_bench(const Settings *given, Error *error) {
     Settings settings = *given;
     if (!settings_given(given, "epochs"))
-        settings.epochs = 0;
+        settings.order.epochs = 0;
     uint64_t opened = clock_now();
     FrameSink sink = {0};
     Engine *engine;
-    if (settings.output && !frame_sink_open(&sink, &settings, error))
+    if (settings.command.output && !frame_sink_open(&sink, &settings, error))
         return false;
     stoker_loader *loader = local_loader_open(&settings, &engine, error);
     if (!loader)
         return false;
     Measurement result = {0};
-    bool ok = take_batches(loader, engine, settings.output ? &sink : NULL, opened, &result, error);
+    bool ok = take_batches(loader, engine, settings.command.output ? &sink : NULL, opened, &result,
+                           error);
     stoker_close(loader);
     frame_sink_close(&sink);
     result.cpu_seconds = cpu_seconds_of(RUSAGE_SELF) + cpu_seconds_of(RUSAGE_CHILDREN);
@@ -144,7 +144,7 @@ bool command_bench(const Settings *given, Error *error) {
         return false;
     if (result.samples == 0)
         return FAIL(error, ERROR_DATA, "there were no samples to measure");
-    if (settings.json)
+    if (settings.command.json)
         print_json(&result);
     else
         print_text(&result);

@@ -8,4 +8,4 @@ typedef struct {
     const char *advice;
 } Verdict;
 
-Verdict verdict_for(const Pipeline *pipeline, const StageTotals *totals);
+Verdict verdict_for(const Dataset *dataset, const StageTotals *totals);

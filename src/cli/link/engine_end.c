@@ -2,12 +2,12 @@
 
 DeviceRequest serve_device_request(const Settings *settings) {
     /* Where the ring is only pinned, the local rank does no more than choose the GPU. */
-    bool pins_elsewhere =
-        settings->pin_device_id != SETTING_AUTO && strcmp(settings->device, "cpu") == 0;
-    return (DeviceRequest){.device = settings->device,
-                           .pin_memory = settings->pin_memory,
-                           .local_rank = pins_elsewhere ? (int)settings->pin_device_id
-                                                        : settings->local_rank};
+    bool pins_elsewhere = settings->workers.pin_device_id != SETTING_AUTO &&
+                          strcmp(settings->workers.device, "cpu") == 0;
+    return (DeviceRequest){.device = settings->workers.device,
+                           .pin_memory = settings->workers.pin_memory,
+                           .local_rank = pins_elsewhere ? (int)settings->workers.pin_device_id
+                                                        : settings->workers.local_rank};
 }
 
 bool serve_command(Engine *engine, const Command *command, int64_t *answer, Error *error) {

@@ -33,9 +33,9 @@ static void advise_equal_shards(uint64_t samples, uint64_t shards, uint64_t maxc
 void pack_advise(const Settings *settings, const ClassRuns *packed, uint64_t shards) {
     if (shards < 2)
         return;
-    if (!settings->shuffle && is_sorted_by_class(packed))
+    if (!settings->order.shuffle && is_sorted_by_class(packed))
         notice("the shards are sorted by class, so a batch that is streamed from them holds few "
                "classes; pack with --shuffle to mix them");
-    if (settings->maxcount && !settings->maxsize)
-        advise_equal_shards(packed->samples, shards, settings->maxcount);
+    if (settings->command.maxcount && !settings->command.maxsize)
+        advise_equal_shards(packed->samples, shards, settings->command.maxcount);
 }

@@ -14,14 +14,14 @@ enum { LONGEST_GAP = 1000 };
 
 /* Both what was named, and the shards that a folder among it stands for. */
 static bool list_sources(PackOutput *output, Buffer *sources, Error *error) {
-    Patience patience = patience_of(output->settings);
+    Timeout timeout = source_timeout(&output->settings->source);
     TextList named;
-    if (!expand_sources(output->settings->sources, patience, &output->arena, &named, error))
+    if (!expand_sources(output->settings->source.names, timeout, &output->arena, &named, error))
         return false;
     buffer_append(sources, named.items, named.count * sizeof *named.items);
-    for (size_t i = 0; output->settings->overwrite && i < named.count; i++) {
+    for (size_t i = 0; output->settings->command.overwrite && i < named.count; i++) {
         if (!path_names_image(bytes_of_text(named.items[i])) &&
-            !folder_contents_add(named.items[i], patience, &output->arena, sources, error))
+            !folder_contents_add(named.items[i], timeout, &output->arena, sources, error))
             return false;
     }
     return true;
@@ -31,7 +31,7 @@ static bool list_sources(PackOutput *output, Buffer *sources, Error *error) {
 static bool check_is_no_source(PackOutput *output, const char *path, int file, TextList sources,
                                Error *error) {
     const Settings *settings = output->settings;
-    if (!output->digits && file == 0 && !settings->sampler && !settings->batch_sampler)
+    if (!output->digits && file == 0 && !settings->order.sampler && !settings->order.batch_sampler)
         return true;
     const char *folder =
         arena_format(&output->arena, "%.*s.", BYTES_ARG(path_folder(bytes_of_text(path))));
@@ -51,7 +51,7 @@ static bool find_existing(PackOutput *output, TextList sources, Error *error) {
             const char *path = pack_output_file(output, shard, i);
             if (!path_exists(path))
                 continue;
-            if (!output->settings->overwrite)
+            if (!output->settings->command.overwrite)
                 return FAIL(error, ERROR_SYSTEM,
                             "%s exists already; pass --overwrite to replace it", path);
             if (!check_is_no_source(output, path, i, sources, error))
@@ -116,8 +116,8 @@ void old_files_tell_of_others(PackOutput *output) {
     Buffer shards = {0};
     Error unwanted;
     if (output->digits &&
-        folder_contents_add(folder, patience_of(output->settings), &output->arena, &shards,
-                            &unwanted) &&
+        folder_contents_add(folder, source_timeout(&output->settings->source), &output->arena,
+                            &shards, &unwanted) &&
         shards.size / sizeof(char *) > output->shards_done)
         notice("%s reads as %zu shards, of which %" PRIu64
                " are new; move the others away, or name the new ones with braces",

@@ -6,27 +6,27 @@ static bool is_from_preset(const char *origin) {
 
 void pack_keep_to_one_pass(Settings *settings) {
     static const char *const IDLE[] = {"epoch-size", "repeats", "rank"};
-    for (size_t i = 0; i < COUNT_OF(IDLE) && !settings->quiet; i++) {
+    for (size_t i = 0; i < COUNT_OF(IDLE) && !settings->command.quiet; i++) {
         const char *origin = settings_origin(settings, IDLE[i]);
         if (origin && !is_from_preset(origin))
             notice("%s has no effect: pack makes one whole pass; --sampler chooses samples",
                    origin);
     }
-    settings->repeats = 1;
+    settings->order.repeats = 1;
     /* A preset says how to train, and the same one must find the packed samples in their order. */
-    settings->shuffle &= !is_from_preset(settings_origin(settings, "shuffle"));
+    settings->order.shuffle &= !is_from_preset(settings_origin(settings, "shuffle"));
 }
 
-bool pack_open_order(const Pipeline *pipeline, Order **order, Error *error) {
-    const Settings *settings = pipeline->settings;
-    const SourceInfo *source = source_info(pipeline->source);
-    *order = source->is_stream ? NULL : order_open(settings, pipeline->source, error);
+bool pack_open_order(const Dataset *dataset, Order **order, Error *error) {
+    const Settings *settings = dataset->settings;
+    const SourceInfo *source = source_info(dataset->source);
+    *order = source->is_stream ? NULL : order_open(&settings->order, dataset->source, error);
     if (!source->is_stream)
         return *order != NULL;
-    if (settings->sampler || settings->batch_sampler)
+    if (settings->order.sampler || settings->order.batch_sampler)
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, since %s, and takes no sampler; pack all of it, and choose "
                     "from the result",
-                    settings->sources.items[0], source->stream_cause);
+                    settings->source.names.items[0], source->stream_cause);
     return true;
 }

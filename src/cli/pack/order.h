@@ -7,4 +7,4 @@
 void pack_keep_to_one_pass(Settings *settings);
 
 /* `*order` is NULL for a stream. */
-bool pack_open_order(const Pipeline *pipeline, Order **order, Error *error);
+bool pack_open_order(const Dataset *dataset, Order **order, Error *error);

@@ -39,7 +39,7 @@ static void find_number(PackOutput *output, char *stem) {
 
 bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error) {
     *output = (PackOutput){.settings = settings};
-    Bytes pattern = bytes_of_text(settings->output ? settings->output : "");
+    Bytes pattern = bytes_of_text(settings->command.output ? settings->command.output : "");
     for (size_t i = 0; i < COUNT_OF(WRITERS); i++)
         if (bytes_equal(bytes_of_text((const char *)pattern.data + path_stem(pattern).size),
                         bytes_of_text(WRITERS[i]->extensions[0])))
@@ -48,7 +48,7 @@ bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error
         return FAIL(error, ERROR_USAGE,
                     "--output: pack needs a name such as out.rec, out.tar or 'out-%%06d.tar'");
     find_number(output, arena_text(&output->arena, path_stem(pattern)));
-    if (!output->digits && (settings->maxcount || settings->maxsize))
+    if (!output->digits && (settings->command.maxcount || settings->command.maxsize))
         return FAIL(error, ERROR_USAGE,
                     "--output: --maxcount and --maxsize need a number in it, as in '%s-%%06d%s'",
                     output->before, output->writer->extensions[0]);
@@ -56,8 +56,8 @@ bool pack_output_plan(PackOutput *output, const Settings *settings, Error *error
 }
 
 bool pack_output_expect(PackOutput *output, uint64_t samples, Error *error) {
-    uint64_t maxcount = output->settings->maxcount;
-    if (output->settings->maxsize)
+    uint64_t maxcount = output->settings->command.maxcount;
+    if (output->settings->command.maxsize)
         return true;
     return old_files_check_surplus(output, maxcount ? DIVIDE_UP(samples, maxcount) : 1, error);
 }
@@ -88,7 +88,8 @@ static bool start_shard(PackOutput *output, const PackContents *contents, Error 
         return false;
     for (int i = 0; i < pack_file_count(output->writer); i++) {
         const char *path = pack_output_file(output, output->shards_done, i);
-        if (!(shard->files[i] = output_file_create(path, output->settings->overwrite, error)))
+        if (!(shard->files[i] =
+                  output_file_create(path, output->settings->command.overwrite, error)))
             return false;
     }
     return output->writer->start(shard, error);
@@ -134,7 +135,8 @@ static bool format_sample(PackOutput *output, const PackContents *contents,
 
 static bool overflows(const PackOutput *output) {
     const PackShard *shard = &output->shard;
-    uint64_t maxcount = output->settings->maxcount, maxsize = output->settings->maxsize;
+    uint64_t maxcount = output->settings->command.maxcount,
+             maxsize = output->settings->command.maxsize;
     uint64_t size =
         output_file_size(shard->files[0]) + shard->record.size + output->writer->end_size;
     return (maxcount && shard->count == maxcount) || (maxsize && shard->count && size > maxsize);
@@ -156,7 +158,8 @@ bool pack_output_add(PackOutput *output, const PackContents *contents, const Pac
 
 bool pack_output_finish(PackOutput *output, Error *error) {
     if (!output->shard.files[0])
-        return FAIL(error, ERROR_DATA, "%s: no sample was left to pack", output->settings->output);
+        return FAIL(error, ERROR_DATA, "%s: no sample was left to pack",
+                    output->settings->command.output);
     return finish_shard(output, error) &&
            old_files_check_surplus(output, output->shards_done, error) &&
            name_whole_files(output, error) &&

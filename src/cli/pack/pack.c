@@ -12,11 +12,11 @@
 #include "cli/pack/sample.h"
 #include "cli/sweeping.h"
 #include "source/archive/webdataset.h"
-#include "source/container/fields.h"
+#include "source/container/members.h"
 
 typedef struct {
     Settings settings; /* a shallow copy, with the fields to keep as its --emit */
-    Pipeline pipeline;
+    Dataset dataset;
     Order *order; /* NULL for a stream */
     PackContents contents;
     PackOutput output;
@@ -40,8 +40,8 @@ static bool is_worth_keeping(const Emit *kept, const char *column, Arena *arena)
 }
 
 static void keep_all_columns(Pack *pack) {
-    const SourceInfo *source = source_info(pack->pipeline.source);
-    Emit *emit = &pack->settings.emit;
+    const SourceInfo *source = source_info(pack->dataset.source);
+    Emit *emit = &pack->settings.transform.emit;
     for (size_t i = 0; i < source->column_count; i++) {
         const char *column = arena_text(&pack->arena, bytes_of_text(source->columns[i]));
         if (!is_worth_keeping(emit, column, &pack->arena))
@@ -60,23 +60,23 @@ static void keep_all_columns(Pack *pack) {
  * stream, which may not open twice, has none, and looks its fields up in each record. */
 static bool open_with_fields(Pack *pack, Error *error) {
     Settings *settings = &pack->settings;
-    if (!pipeline_open(&pack->pipeline, settings, false, error))
+    if (!dataset_open(&pack->dataset, settings, false, error))
         return false;
-    if (settings->emit_text)
+    if (settings->transform.emit_text)
         return true;
     keep_all_columns(pack);
-    if (!settings->emit.field_count || source_info(pack->pipeline.source)->is_stream)
+    if (!settings->transform.emit.field_count || source_info(pack->dataset.source)->is_stream)
         return true;
-    pipeline_close(&pack->pipeline);
-    bool quiet = settings->quiet;
-    settings->quiet = true; /* its notices have been given */
-    bool ok = pipeline_open(&pack->pipeline, settings, false, error);
-    settings->quiet = quiet;
+    dataset_close(&pack->dataset);
+    bool quiet = settings->command.quiet;
+    settings->command.quiet = true; /* its notices have been given */
+    bool ok = dataset_open(&pack->dataset, settings, false, error);
+    settings->command.quiet = quiet;
     return ok;
 }
 
 static bool make_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
-    return pack_sample_make(&((const Pack *)context)->pipeline, item, result, error);
+    return pack_sample_make(&((const Pack *)context)->dataset, item, result, error);
 }
 
 static bool write_sample(void *context, uint64_t position, Bytes result, const Error *fault,
@@ -85,7 +85,7 @@ static bool write_sample(void *context, uint64_t position, Bytes result, const E
     Pack *pack = context;
     if (fault)
         return skip_bad_sample(&pack->settings, fault, &pack->progress, &pack->skipped, error);
-    PackSample sample = pack_sample_view(result, pack->settings.emit.field_count);
+    PackSample sample = pack_sample_view(result, pack->settings.transform.emit.field_count);
     class_runs_add(&pack->packed, sample.label);
     return pack_output_add(&pack->output, &pack->contents, &sample, error);
 }
@@ -105,11 +105,11 @@ static void report(Pack *pack) {
     const Settings *settings = &pack->settings;
     PackOutput *output = &pack->output;
     uint64_t last = output->shards_done - 1;
-    if (settings->json)
+    if (settings->command.json)
         print_json(pack);
-    if (settings->quiet)
+    if (settings->command.quiet)
         return;
-    if (!settings->json)
+    if (!settings->command.json)
         notice("packed %" PRIu64 " samples into %s%s%s", pack->packed.samples,
                pack_output_path(output, 0), last ? " to " : "",
                last ? pack_output_path(output, last) : "");
@@ -123,13 +123,13 @@ static void report(Pack *pack) {
 static bool run_pack(Pack *pack, Error *error) {
     const Settings *settings = &pack->settings;
     if (!pack_output_plan(&pack->output, settings, error) || !open_with_fields(pack, error) ||
-        !pack_check_pipeline(&pack->pipeline, error) ||
-        !pack_open_order(&pack->pipeline, &pack->order, error) ||
+        !pack_check_pipeline(&pack->dataset, error) ||
+        !pack_open_order(&pack->dataset, &pack->order, error) ||
         (pack->order && !pack_output_expect(&pack->output, order_length(pack->order), error)))
         return false;
-    pack->contents = (PackContents){source_info(pack->pipeline.source), &settings->emit};
-    Sweep sweep = {make_sample, write_sample, pack, pack->order, settings->shuffle};
-    if (!sweep_with_progress(&pack->pipeline, sweep, &pack->progress, error) ||
+    pack->contents = (PackContents){source_info(pack->dataset.source), &settings->transform.emit};
+    Sweep sweep = {make_sample, write_sample, pack, pack->order, settings->order.shuffle};
+    if (!sweep_with_progress(&pack->dataset, sweep, &pack->progress, error) ||
         !pack_output_finish(&pack->output, error))
         return false;
     report(pack);
@@ -138,13 +138,13 @@ static bool run_pack(Pack *pack, Error *error) {
 
 bool command_pack(const Settings *settings, Error *error) {
     Pack pack = {.settings = *settings};
-    pack.settings.layout = LAYOUT_NHWC;
-    pack.settings.dtype = SETTING_AUTO;
+    pack.settings.transform.layout = LAYOUT_NHWC;
+    pack.settings.transform.dtype = SETTING_AUTO;
     pack_keep_to_one_pass(&pack.settings);
     bool ok = run_pack(&pack, error);
     pack_output_close(&pack.output);
     order_close(pack.order);
-    pipeline_close(&pack.pipeline);
+    dataset_close(&pack.dataset);
     arena_free(&pack.arena);
     return ok;
 }

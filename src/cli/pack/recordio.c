@@ -110,8 +110,8 @@ static bool wrote(const char *path, const Settings *settings) {
     Error unwanted;
     RecordioNotes notes;
     FileFacts facts;
-    bool is_ours = recordio_notes_read(path, settings, &notes, &unwanted) && notes.path &&
-                   file_facts(path, patience_of(settings), &facts, &unwanted) &&
+    bool is_ours = recordio_notes_read(path, &settings->source, &notes, &unwanted) && notes.path &&
+                   file_facts(path, source_timeout(&settings->source), &facts, &unwanted) &&
                    recordio_notes_check_size(&notes, facts.size, &unwanted);
     recordio_notes_free(&notes);
     return is_ours;

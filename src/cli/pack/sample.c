@@ -6,17 +6,17 @@
 
 enum { DETECTION_HEADER = 2, DETECTION_OBJECT = 5 };
 
-bool pack_check_pipeline(const Pipeline *pipeline, Error *error) {
-    const SourceInfo *source = source_info(pipeline->source);
-    const PlanInfo *plan = plan_info(pipeline->plan);
+bool pack_check_pipeline(const Dataset *dataset, Error *error) {
+    const SourceInfo *source = source_info(dataset->source);
+    const PlanInfo *plan = plan_info(dataset->plan);
     if (source->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE, "%s: its rows are not images, and can't be packed",
-                    pipeline->settings->sources.items[0]);
+                    dataset->settings->source.names.items[0]);
     if (source->has_masks)
         return FAIL(error, ERROR_USAGE,
                     "--mask: pack does not store masks; leave it out, and give it when reading");
-    if (pipeline->settings->transform && (plan->has_views || plan->views[0].finish_is_left ||
-                                          plan->views[0].finish.dtype != DTYPE_U8))
+    if (dataset->settings->transform.code && (plan->has_views || plan->views[0].finish_is_left ||
+                                              plan->views[0].finish.dtype != DTYPE_U8))
         return FAIL(error, ERROR_USAGE,
                     "--transform: pack stores one 8-bit image a sample; leave out ToTensor, "
                     "Normalize, Views, erasing and mixing");
@@ -76,21 +76,21 @@ static Bytes detection_labels(Objects objects, Arena *arena) {
     return (Bytes){(const uint8_t *)labels, size};
 }
 
-static bool transform(const Pipeline *pipeline, const SweepItem *item, Objects *objects,
-                      Image *image, Error *error) {
+static bool transform(const Dataset *dataset, const SweepItem *item, Objects *objects, Image *image,
+                      Error *error) {
     const ImageFacts *facts = decoder_facts(item->decoder);
     *objects = objects_in_units(*objects, facts->width, facts->height, item->arena);
     Transformed result;
-    if (!sweep_transform(pipeline, item, objects->boxes, objects->count, &result, error))
+    if (!sweep_transform(dataset, item, objects->boxes, objects->count, &result, error))
         return false;
     *image = result.first_view;
     *objects = (Objects){result.boxes, result.box_count, image->width, image->height};
     return true;
 }
 
-static void append_description(const Pipeline *pipeline, const SweepItem *item, Objects objects,
+static void append_description(const Dataset *dataset, const SweepItem *item, Objects objects,
                                Buffer *result) {
-    const SourceInfo *source = source_info(pipeline->source);
+    const SourceInfo *source = source_info(dataset->source);
     const Sample *sample = item->sample;
     int64_t label = source->label_kind == LABEL_CLASS ? sample->label : 0;
     Bytes reals = {0};
@@ -101,13 +101,12 @@ static void append_description(const Pipeline *pipeline, const SweepItem *item, 
     append_sized(result, (Bytes){(const uint8_t *)&label, sizeof label});
     append_sized(result, sample->key);
     append_sized(result, reals);
-    for (int i = 0; i < pipeline->settings->emit.field_count; i++)
+    for (int i = 0; i < dataset->settings->transform.emit.field_count; i++)
         append_sized(result, sample->fields[i]);
 }
 
 /* The header is read even where bytes are only copied, so that nothing but images is packed. */
-bool pack_sample_make(const Pipeline *pipeline, const SweepItem *item, Buffer *result,
-                      Error *error) {
+bool pack_sample_make(const Dataset *dataset, const SweepItem *item, Buffer *result, Error *error) {
     const Sample *sample = item->sample;
     if (!sweep_open_image(item, error))
         return false;
@@ -116,12 +115,13 @@ bool pack_sample_make(const Pipeline *pipeline, const SweepItem *item, Buffer *r
     if (!sample->boxes_are_fractions)
         objects = (Objects){sample->boxes, sample->box_count, facts->width, facts->height};
     Image transformed = {0};
-    if (pipeline->settings->transform && !transform(pipeline, item, &objects, &transformed, error))
+    if (dataset->settings->transform.code &&
+        !transform(dataset, item, &objects, &transformed, error))
         return false;
 
-    append_description(pipeline, item, objects, result);
+    append_description(dataset, item, objects, result);
     if (transformed.pixels)
-        return encode_jpeg(&transformed, (int)pipeline->settings->quality, result, error);
+        return encode_jpeg(&transformed, (int)dataset->settings->command.quality, result, error);
     if (sample->pixels.pixels)
         return encode_png(&sample->pixels, result, error);
     buffer_append(result, sample->data.data, sample->data.size);

@@ -144,7 +144,7 @@ static bool format(PackShard *shard, const PackSample *sample, Error *error) {
 static bool wrote(const char *path, const Settings *settings) {
     Error unwanted;
     Arena arena = {0};
-    Window window = {.file = file_open(path, patience_of(settings), &unwanted)};
+    Window window = {.file = file_open(path, source_timeout(&settings->source), &unwanted)};
     TarMember member;
     bool is_ours = window.file && tar_read_member(&window, 0, &arena, &member, &unwanted) &&
                    pack_notes_fit(member.comment);

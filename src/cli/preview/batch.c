@@ -11,9 +11,9 @@ enum { SHOWN_LABELS = 4, LONGEST_TEXT = 120 };
 typedef struct {
     const stoker_batch *batch;
     uint32_t number;
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     Arena *arena;
-} Row;
+} SheetRow;
 
 /* That row's share of a field, which may be stacked, ragged or listed. */
 typedef struct {
@@ -54,7 +54,7 @@ static double element(const Part *part, size_t index) {
     }
 }
 
-static const stoker_tensor *find(const Row *row, const char *name, const char *suffix) {
+static const stoker_tensor *find(const SheetRow *row, const char *name, const char *suffix) {
     return stoker_batch_find(row->batch, arena_format(row->arena, "%s%s", name, suffix));
 }
 
@@ -66,7 +66,7 @@ static Part slice(const stoker_tensor *tensor, int64_t index) {
     return part;
 }
 
-static Part part_of(const Row *row, const char *name) {
+static Part part_of(const SheetRow *row, const char *name) {
     const stoker_tensor *stacked = find(row, name, "");
     const stoker_tensor *values = find(row, name, ".values");
     const stoker_tensor *offsets = find(row, name, ".offsets");
@@ -86,9 +86,9 @@ static Part part_of(const Row *row, const char *name) {
     return part;
 }
 
-static Image restore_view(const Row *row, const char *name, const ViewInfo *view) {
+static Image restore_view(const SheetRow *row, const char *name, const ViewInfo *view) {
     Part part = part_of(row, name);
-    bool is_planar = row->pipeline->settings->layout == LAYOUT_NCHW;
+    bool is_planar = row->dataset->settings->transform.layout == LAYOUT_NCHW;
     const int64_t *sides = part.shape + is_planar;
     Image image = image_alloc(row->arena, (int)sides[1], (int)sides[0], 3);
     size_t count = (size_t)image.width * image.height;
@@ -103,7 +103,7 @@ static Image restore_view(const Row *row, const char *name, const ViewInfo *view
     return image;
 }
 
-static Image restore_mask(const Row *row, const Image *view) {
+static Image restore_mask(const SheetRow *row, const Image *view) {
     Part part = part_of(row, "mask");
     if (!part.data)
         return (Image){0};
@@ -113,13 +113,13 @@ static Image restore_mask(const Row *row, const Image *view) {
     return mask;
 }
 
-static void cut_padding(const Row *row, const char *size_name, Image *view) {
+static void cut_padding(const SheetRow *row, const char *size_name, Image *view) {
     Part size = part_of(row, size_name);
     if (size.data)
         *view = image_region(view, (Rect){0, 0, (int)element(&size, 1), (int)element(&size, 0)});
 }
 
-static void restore_boxes(const Row *row, PreviewSample *sample) {
+static void restore_boxes(const SheetRow *row, PreviewSample *sample) {
     Part corners = part_of(row, "boxes");
     Part labels = part_of(row, "labels");
     if (!corners.data || !labels.data)
@@ -133,8 +133,8 @@ static void restore_boxes(const Row *row, PreviewSample *sample) {
     sample->boxes = boxes;
 }
 
-static void describe_label(const Row *row, Buffer *caption) {
-    const SourceInfo *source = source_info(row->pipeline->source);
+static void describe_label(const SheetRow *row, Buffer *caption) {
+    const SourceInfo *source = source_info(row->dataset->source);
     Part label = part_of(row, "label");
     if (!label.data)
         return;
@@ -157,7 +157,7 @@ static void describe_label(const Row *row, Buffer *caption) {
     }
 }
 
-static void describe_text(const Row *row, const char *name, Buffer *caption) {
+static void describe_text(const SheetRow *row, const char *name, Buffer *caption) {
     Part text = name ? part_of(row, name) : (Part){0};
     if (text.data && text.dtype == STOKER_U8)
         buffer_format(caption, " %.*s",
@@ -165,8 +165,8 @@ static void describe_text(const Row *row, const char *name, Buffer *caption) {
 }
 
 /* The index, the label, and any text that is emitted. */
-static const char *describe(const Row *row) {
-    const Emit *emit = &row->pipeline->settings->emit;
+static const char *describe(const SheetRow *row) {
+    const Emit *emit = &row->dataset->settings->transform.emit;
     Part index = part_of(row, "index");
     Part valid = part_of(row, "valid");
     Buffer caption = {0};
@@ -183,11 +183,11 @@ static const char *describe(const Row *row) {
     return text;
 }
 
-PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Pipeline *pipeline,
+PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Dataset *dataset,
                                 Arena *arena) {
-    const Row at = {batch, row, pipeline, arena};
-    const PlanInfo *plan = plan_info(pipeline->plan);
-    const char *size_name = pipeline->settings->emit.size;
+    const SheetRow at = {batch, row, dataset, arena};
+    const PlanInfo *plan = plan_info(dataset->plan);
+    const char *size_name = dataset->settings->transform.emit.size;
     PreviewSample sample = {.view_count = plan->view_count, .caption = describe(&at)};
     for (int i = 0; i < plan->view_count; i++) {
         const char *suffix = plan->has_views ? arena_format(arena, ".%d", i) : "";
@@ -195,7 +195,7 @@ PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const P
         *view = restore_view(&at, arena_format(arena, "image%s", suffix), &plan->views[i]);
         if (i == 0)
             sample.mask = restore_mask(&at, view);
-        if (pipeline->settings->batchify == BATCHIFY_PAD)
+        if (dataset->settings->transform.batchify == BATCHIFY_PAD)
             cut_padding(&at, arena_format(arena, "%s%s", size_name ? size_name : "size", suffix),
                         view);
     }

@@ -34,24 +34,24 @@ static bool is_replaceable(const char *path) {
     return is_marked || status.st_size == 0;
 }
 
-static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buffer *png,
+static bool draw_batch(const stoker_batch *batch, const Dataset *dataset, Buffer *png,
                        Error *error) {
-    const SourceInfo *source = source_info(pipeline->source);
+    const SourceInfo *source = source_info(dataset->source);
     if (source->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE,
                     "%s: its rows are not images, so there is nothing to draw; stoker info "
                     "describes them",
-                    pipeline->settings->sources.items[0]);
+                    dataset->settings->source.names.items[0]);
     if (batch->rows == 0)
         return FAIL(error, ERROR_DATA,
                     "every sample of the first batch is bad; stoker check says what to do");
     uint32_t count = MIN(batch->rows, MOST_SAMPLES);
-    if (count < batch->rows && !pipeline->settings->quiet)
+    if (count < batch->rows && !dataset->settings->command.quiet)
         notice("showing the first %u of the batch's %u samples", count, batch->rows);
     Arena arena = {0};
     PreviewSample *samples = arena_calloc(&arena, count, sizeof *samples);
     for (uint32_t row = 0; row < count; row++)
-        samples[row] = preview_sample_of(batch, row, pipeline, &arena);
+        samples[row] = preview_sample_of(batch, row, dataset, &arena);
     Image sheet;
     bool ok = preview_draw_sheet(samples, count, source, &arena, &sheet, error) &&
               encode_png(&sheet, png, error);
@@ -62,20 +62,20 @@ static bool draw_batch(const stoker_batch *batch, const Pipeline *pipeline, Buff
 /* What isn't set is chosen for looking at a data set, not for training on it. */
 static Settings settings_for_looking(const Settings *given) {
     Settings own = *given;
-    own.prefetch = 0;
-    own.prefetch_may_grow = false;
+    own.workers.prefetch = 0;
+    own.workers.prefetch_may_grow = false;
     /* Images of different sizes can't be stacked. */
-    if (!given->transform && !settings_given(given, "batchify"))
-        own.batchify = BATCHIFY_LIST;
+    if (!given->transform.code && !settings_given(given, "batchify"))
+        own.transform.batchify = BATCHIFY_LIST;
     /* In stored order, the first batch is all of one class. */
-    if (!settings_given(given, "shuffle") && !given->resume && !given->batch_sampler) {
-        own.shuffle = true;
-        own.shuffle_buffer = MIN(given->shuffle_buffer, LARGEST_SHUFFLE_BUFFER);
+    if (!settings_given(given, "shuffle") && !given->order.resume && !given->order.batch_sampler) {
+        own.order.shuffle = true;
+        own.order.shuffle_buffer = MIN(given->order.shuffle_buffer, LARGEST_SHUFFLE_BUFFER);
     }
     if (!settings_given(given, "on-error"))
-        own.on_error = ON_ERROR_SKIP;
+        own.workers.on_error = ON_ERROR_SKIP;
     if (!settings_given(given, "max-errors"))
-        own.max_errors = -1;
+        own.workers.max_errors = -1;
     return own;
 }
 
@@ -88,7 +88,7 @@ static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error
     stoker_batch *batch = NULL;
     bool ok = local_loader_next(loader, &batch, error) &&
               (batch || FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume")) &&
-              draw_batch(batch, engine_pipeline(engine), png, error);
+              draw_batch(batch, engine_dataset(engine), png, error);
     stoker_batch_release(batch);
     stoker_close(loader);
     return ok;
@@ -106,7 +106,8 @@ static bool write_sheet(const Settings *settings, const char *path, Bytes png, E
     if (!path)
         return write_fully(STDOUT_FILENO, png.data, png.size) ||
                FAIL(error, ERROR_SYSTEM, "standard output: %s", strerror(errno));
-    OutputFile *file = output_file_create(path, settings->overwrite || is_replaceable(path), error);
+    OutputFile *file =
+        output_file_create(path, settings->command.overwrite || is_replaceable(path), error);
     if (!file)
         return false;
     if (!output_file_write(file, png.data, png.size, error)) {
@@ -115,13 +116,14 @@ static bool write_sheet(const Settings *settings, const char *path, Bytes png, E
     }
     if (!output_file_commit(file, error))
         return false;
-    if (!settings->quiet)
+    if (!settings->command.quiet)
         notice("wrote %s", path);
     return true;
 }
 
 bool command_preview(const Settings *settings, Error *error) {
-    const char *path = settings_given(settings, "output") ? settings->output : "preview.png";
+    const char *path =
+        settings_given(settings, "output") ? settings->command.output : "preview.png";
     if (!path && isatty(STDOUT_FILENO))
         return FAIL(error, ERROR_USAGE,
                     "--output: a PNG file isn't written to a terminal; name a file");

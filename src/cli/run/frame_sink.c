@@ -23,7 +23,7 @@ enum { RANK_DIGITS = 5, PLACE_SIZE = 48 };
 /* Counts the frames from the place `first` on, and removes them if asked to. They are this rank's,
  * and for rank 0 also those of ranks that an earlier, larger run had. */
 static int find_frames(const Settings *settings, const char *first, bool remove_them) {
-    DIR *folder = opendir(settings->output);
+    DIR *folder = opendir(settings->command.output);
     int count = 0;
     for (struct dirent *entry; folder && (entry = readdir(folder));) {
         char *place;
@@ -31,11 +31,11 @@ static int find_frames(const Settings *settings, const char *first, bool remove_
         bool is_frame = place - entry->d_name >= RANK_DIGITS &&
                         (fnmatch("-[0-9]*-[0-9]*.safetensors", place, 0) == 0 ||
                          strcmp(place, "-end.safetensors") == 0);
-        bool is_ours =
-            rank == settings->rank || (settings->rank == 0 && rank >= settings->world_size);
+        bool is_ours = rank == settings->order.rank ||
+                       (settings->order.rank == 0 && rank >= settings->order.world_size);
         if (!is_frame || !is_ours || strcmp(place + 1, first) < 0)
             continue;
-        if (rank != settings->rank && *first && place[1] == 'e')
+        if (rank != settings->order.rank && *first && place[1] == 'e')
             continue; /* a rank that a resumed run no longer has keeps its end frame */
         count++;
         if (remove_them)
@@ -48,16 +48,16 @@ static int find_frames(const Settings *settings, const char *first, bool remove_
 
 bool frame_sink_open(FrameSink *sink, const Settings *settings, Error *error) {
     *sink = (FrameSink){.settings = settings};
-    if (!settings->output && isatty(STDOUT_FILENO))
+    if (!settings->command.output && isatty(STDOUT_FILENO))
         return FAIL(error, ERROR_USAGE,
                     "batches are binary, and standard output is a terminal; pipe them into a "
                     "program, or pass --output FOLDER");
-    if (settings->output && !settings->overwrite && !settings->resume &&
+    if (settings->command.output && !settings->command.overwrite && !settings->order.resume &&
         find_frames(settings, "", false))
         return FAIL(error, ERROR_USAGE,
                     "--output: %s holds the frames of an earlier run; pass --overwrite to replace "
                     "them, or --resume to go on",
-                    settings->output);
+                    settings->command.output);
     return true;
 }
 
@@ -71,22 +71,22 @@ static void name_place(const stoker_batch *batch, char place[PLACE_SIZE]) {
 
 /* Frames left from an earlier run would pass for part of this one. */
 static bool begin(const Settings *settings, const stoker_batch *first, Error *error) {
-    if (!settings->output) {
+    if (!settings->command.output) {
         fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_SIZE);
         return true;
     }
     char place[PLACE_SIZE] = "";
-    if (settings->resume)
+    if (settings->order.resume)
         name_place(first, place);
     find_frames(settings, place, true);
-    return make_folders(settings->output, error);
+    return make_folders(settings->command.output, error);
 }
 
 static bool write_file(const FrameSink *sink, const stoker_batch *batch, Error *error) {
     char place[PLACE_SIZE];
     name_place(batch, place);
-    char *path = must_format("%s/%0*" PRId64 "-%s.safetensors", sink->settings->output, RANK_DIGITS,
-                             sink->settings->rank, place);
+    char *path = must_format("%s/%0*" PRId64 "-%s.safetensors", sink->settings->command.output,
+                             RANK_DIGITS, sink->settings->order.rank, place);
     OutputFile *file = output_file_create(path, true, error);
     free(path);
     bool ok = file != NULL;
@@ -103,7 +103,7 @@ bool frame_sink_write(FrameSink *sink, const stoker_batch *batch, Error *error) 
         return false;
     sink->has_begun = true;
     frame_describe(&sink->frame, batch);
-    if (sink->settings->output)
+    if (sink->settings->command.output)
         return write_file(sink, batch, error);
     for (int i = 0; i < sink->frame.part_count; i++) {
         if (!write_fully(STDOUT_FILENO, sink->frame.parts[i].data, sink->frame.parts[i].size))

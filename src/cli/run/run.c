@@ -10,9 +10,10 @@
 static uint64_t rows_ahead(const Settings *settings, const Engine *engine,
                            const stoker_batch *first) {
     int64_t batches = engine_epoch_batches(engine, first->epoch);
-    if (batches < 0 || settings->epochs == 0)
+    if (batches < 0 || settings->order.epochs == 0)
         return 0;
-    return ((settings->epochs - first->epoch) * batches - MIN(first->number, (uint64_t)batches)) *
+    return ((settings->order.epochs - first->epoch) * batches -
+            MIN(first->number, (uint64_t)batches)) *
            first->rows;
 }
 
@@ -42,7 +43,7 @@ bool command_run(const Settings *settings, Error *error) {
     stoker_loader *loader = local_loader_open(settings, &engine, error);
     if (!loader)
         return false;
-    if (!settings->output)
+    if (!settings->command.output)
         engine_watch_output(engine, STDOUT_FILENO);
     bool ok = write_batches(loader, engine, &sink, error);
     stoker_close(loader);

@@ -14,7 +14,7 @@ typedef struct {
 } Findings;
 
 typedef struct {
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     Order *order;    /* NULL for all samples */
     CpuCore **cores; /* one a thread */
     Progress progress;
@@ -23,13 +23,13 @@ typedef struct {
 
 static bool measure_image(const Stats *stats, const SweepItem *item, Findings *findings,
                           Error *error) {
-    const Pipeline *pipeline = stats->pipeline;
+    const Dataset *dataset = stats->dataset;
     if (!sweep_open_image(item, error))
         return false;
     findings->width = decoder_facts(item->decoder)->width;
     findings->height = decoder_facts(item->decoder)->height;
     Transformed result;
-    return sweep_transform(pipeline, item, NULL, 0, &result, error) &&
+    return sweep_transform(dataset, item, NULL, 0, &result, error) &&
            cpu_core_total(stats->cores[item->thread], &result.first_view, &findings->totals, error);
 }
 
@@ -59,7 +59,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     Stats *stats = context;
     Survey *survey = &stats->survey;
     if (fault)
-        return skip_bad_sample(stats->pipeline->settings, fault, &stats->progress, &survey->skipped,
+        return skip_bad_sample(stats->dataset->settings, fault, &stats->progress, &survey->skipped,
                                error);
     Findings findings;
     memcpy(&findings, result.data, sizeof findings);
@@ -76,39 +76,39 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
 }
 
 static bool survey_source(Stats *stats, Error *error) {
-    const Pipeline *pipeline = stats->pipeline;
-    const Settings *settings = pipeline->settings;
+    const Dataset *dataset = stats->dataset;
+    const Settings *settings = dataset->settings;
     int threads = sweep_threads(settings);
-    stats->survey.source = source_info(pipeline->source);
-    stats->survey.view = &plan_info(pipeline->plan)->views[0];
+    stats->survey.source = source_info(dataset->source);
+    stats->survey.view = &plan_info(dataset->plan)->views[0];
     stats->cores = must_calloc(threads, sizeof(CpuCore *));
     for (int i = 0; i < threads; i++)
-        stats->cores[i] = cpu_core_create(settings->simd);
+        stats->cores[i] = cpu_core_create(settings->workers.simd);
     bool ok = sweep_with_progress(
-        pipeline, (Sweep){measure_sample, collect_sample, stats, .order = stats->order},
+        dataset, (Sweep){measure_sample, collect_sample, stats, .order = stats->order},
         &stats->progress, error);
     for (int i = 0; i < threads; i++)
         cpu_core_destroy(stats->cores[i]);
     free(stats->cores);
     return ok && (stats->survey.samples > 0 ||
                   FAIL(error, ERROR_DATA, "%s: no sample could be read; see stoker check",
-                       settings->sources.items[0]));
+                       settings->source.names.items[0]));
 }
 
 bool command_stats(const Settings *settings, Error *error) {
     Settings interleaved = *settings;
-    interleaved.layout = LAYOUT_NHWC;
-    Pipeline pipeline;
-    Stats stats = {.pipeline = &pipeline};
-    bool ok = pipeline_open(&pipeline, &interleaved, true, error) &&
-              open_chosen_part(&pipeline, "stats", &stats.order, error) &&
+    interleaved.transform.layout = LAYOUT_NHWC;
+    Dataset dataset;
+    Stats stats = {.dataset = &dataset};
+    bool ok = dataset_open(&dataset, &interleaved, true, error) &&
+              open_chosen_part(&dataset, "stats", &stats.order, error) &&
               survey_source(&stats, error);
     if (ok)
-        survey_print(&stats.survey, settings->json);
+        survey_print(&stats.survey, settings->command.json);
     buffer_free(&stats.survey.widths);
     buffer_free(&stats.survey.heights);
     buffer_free(&stats.survey.classes);
     order_close(stats.order);
-    pipeline_close(&pipeline);
+    dataset_close(&dataset);
     return ok;
 }

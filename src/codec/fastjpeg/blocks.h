@@ -25,12 +25,12 @@ typedef struct {
     uint16_t selectors[LANE_SIZE];
     Lane lanes[BLOCK_LANES];
     ValueSteps table;
-    const Frame *frame;
+    const JpegFrame *frame;
     const Coding *codings;
 } BlockDecoder;
 
 typedef struct {
-    const Stream *stream;
+    const BitStream *stream;
     PointGrid grid; /* known for the rows of `mcus` */
     Rect mcus;
     const Plane *planes; /* each one's blocks are within `mcus` */
@@ -38,7 +38,8 @@ typedef struct {
 } BlockRequest;
 
 /* Call it whenever the codings, or which blocks use them, have changed. Borrows both. */
-void blocks_prepare(BlockDecoder *decoder, const Frame *frame, const Coding *codings, bool narrow);
+void blocks_prepare(BlockDecoder *decoder, const JpegFrame *frame, const Coding *codings,
+                    bool narrow);
 
 /* Overruns go unnoticed here, so the locator must have passed these MCUs at some time. Wrong points
  * give wrong pixels, but no bad access. False for irregular data. */

@@ -30,7 +30,8 @@ typedef struct {
     int busy;
 } Schedule;
 
-void blocks_prepare(BlockDecoder *decoder, const Frame *frame, const Coding *codings, bool narrow) {
+void blocks_prepare(BlockDecoder *decoder, const JpegFrame *frame, const Coding *codings,
+                    bool narrow) {
     decoder->frame = frame;
     decoder->codings = codings;
     value_steps_build(&decoder->table, codings, frame->coding_count, narrow);
@@ -100,7 +101,7 @@ stop:
 
 static bool take_long_symbol(BlockDecoder *decoder, int number) {
     Lane *lane = &decoder->lanes[number];
-    const Frame *frame = decoder->frame;
+    const JpegFrame *frame = decoder->frame;
     unsigned block = (unsigned)lane->at / BLOCK_SIZE % frame->mcu_blocks;
     const Coding *coding = &decoder->codings[frame->block_coding[block]];
     uint64_t bits = refill(&lane->from, lane->bits);
@@ -116,7 +117,7 @@ static bool take_long_symbol(BlockDecoder *decoder, int number) {
 
 /* Starts at the nearest point or restart that isn't behind the next MCU. */
 static Job next_job(Schedule *schedule) {
-    const Frame *frame = schedule->decoder->frame;
+    const JpegFrame *frame = schedule->decoder->frame;
     const BlockRequest *request = schedule->request;
     int step = request->grid.step, row = schedule->row, row_start = row * frame->mcu_columns;
     int interval = (row_start + schedule->column) / frame->restart_interval;
@@ -152,7 +153,7 @@ static void give_job(Schedule *schedule, int number) {
     schedule->busy++;
 }
 
-static void add_predictors(const Frame *frame, const Job *job, int16_t *dc) {
+static void add_predictors(const JpegFrame *frame, const Job *job, int16_t *dc) {
     int luma_blocks = frame->components[0].across * frame->components[0].down;
     int luma = point_predictor(job->start, 0);
     int blue = point_predictor(job->start, 1), red = point_predictor(job->start, 2);
@@ -168,7 +169,7 @@ static void add_predictors(const Frame *frame, const Job *job, int16_t *dc) {
 }
 
 static bool transform_job(const Schedule *schedule, const Job *job, int16_t *coefficients) {
-    const Frame *frame = schedule->decoder->frame;
+    const JpegFrame *frame = schedule->decoder->frame;
     add_predictors(frame, job, coefficients);
     bool ok = true;
     for (int i = 0; i < frame->component_count; i++) {
@@ -199,7 +200,7 @@ static void clear_lane(BlockDecoder *decoder, int number) {
 }
 
 /* Short enough that every lane gets a job, and a whole number of steps between points. */
-static int choose_job_mcus(const Frame *frame, const BlockRequest *request) {
+static int choose_job_mcus(const JpegFrame *frame, const BlockRequest *request) {
     int share = DIVIDE_UP(request->mcus.width * request->mcus.height, BLOCK_LANES);
     int mcus = MIN(share, USUAL_JOB_BLOCKS / frame->mcu_blocks);
     return ROUND_UP(mcus, request->grid.step);

@@ -38,8 +38,8 @@ static inline void upsample_row(const uint8_t *near, const uint8_t *far, int cou
 }
 
 /* The chroma for row `y`. At the image's edges the last sample stands for the next. */
-static inline const uint8_t *chroma_row(const Plane *plane, const Frame *frame, Rect region, int y,
-                                        uint8_t *scratch) {
+static inline const uint8_t *chroma_row(const Plane *plane, const JpegFrame *frame, Rect region,
+                                        int y, uint8_t *scratch) {
     const Component *luma = &frame->components[0];
     if (luma->across == 1)
         return plane_at(plane, region.left, y);
@@ -52,7 +52,7 @@ static inline const uint8_t *chroma_row(const Plane *plane, const Frame *frame, 
     return scratch + region.left % 2;
 }
 
-static inline void repeat_edges(const Plane *plane, const Frame *frame) {
+static inline void repeat_edges(const Plane *plane, const JpegFrame *frame) {
     int last = (frame->width - 1) / 2;
     bool has_last = last / plane->block_width < plane->blocks.left + plane->blocks.width;
     for (int y = 0; y < plane->blocks.height * plane->block_height; y++) {
@@ -96,8 +96,8 @@ static inline void convert_row(const uint8_t *luma, const uint8_t *blue, const u
     }
 }
 
-INLINE void planes_to_rgb(const Plane *planes, const Frame *frame, Rect region, const Image *out,
-                          uint8_t *scratch) {
+INLINE void planes_to_rgb(const Plane *planes, const JpegFrame *frame, Rect region,
+                          const Image *out, uint8_t *scratch) {
     if (frame->components[0].across == 2) {
         repeat_edges(&planes[1], frame);
         repeat_edges(&planes[2], frame);

@@ -26,7 +26,7 @@ INLINE void store_pixels(uint8_t *out, Colors colors) {
     store(out + 2 * SAMPLES, _mm256_permute2x128_si256(b, c, 0x31));
 }
 
-void planes_to_rgb_avx2(const Plane *planes, const Frame *frame, Rect region, const Image *out,
+void planes_to_rgb_avx2(const Plane *planes, const JpegFrame *frame, Rect region, const Image *out,
                         uint8_t *scratch) {
     planes_to_rgb(planes, frame, region, out, scratch);
 }

@@ -25,7 +25,7 @@ INLINE void store_pixels(uint8_t *out, Colors colors) {
     }
 }
 
-void planes_to_rgb_avx512(const Plane *planes, const Frame *frame, Rect region, const Image *out,
-                          uint8_t *scratch) {
+void planes_to_rgb_avx512(const Plane *planes, const JpegFrame *frame, Rect region,
+                          const Image *out, uint8_t *scratch) {
     planes_to_rgb(planes, frame, region, out, scratch);
 }

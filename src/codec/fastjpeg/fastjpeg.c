@@ -48,8 +48,8 @@ struct FastJpeg {
     Coding codings[MAX_COMPONENTS];
     TableState block_tables, locator_tables, wanted_tables;
 
-    Frame frame;
-    Stream stream;
+    JpegFrame frame;
+    BitStream stream;
     PointGrid stored; /* from the entry, once that has been checked */
     Buffer points;
     int located_first, located_end; /* the MCUs that `points` has */
@@ -79,7 +79,7 @@ void fastjpeg_destroy(FastJpeg *decoder) {
 }
 
 /* Files of one data set often share their codes, and then the tables are kept. */
-static bool adopt_frame(FastJpeg *decoder, const Frame *frame) {
+static bool adopt_frame(FastJpeg *decoder, const JpegFrame *frame) {
     bool same = frame->mcu_blocks == decoder->frame.mcu_blocks &&
                 memcmp(frame->block_coding, decoder->frame.block_coding, MAX_MCU_BLOCKS) == 0;
     bool ok = true;
@@ -97,7 +97,7 @@ static bool adopt_frame(FastJpeg *decoder, const Frame *frame) {
 }
 
 bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegHeader *header) {
-    Frame frame;
+    JpegFrame frame;
     if (!frame_parse(&frame, encoded) || !decoder->stages.stream_load(&decoder->stream, &frame) ||
         !adopt_frame(decoder, &frame))
         return false;
@@ -111,7 +111,7 @@ bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegH
 
 /* Finds the points of the MCUs from `first` to `end`, going on from an earlier search if it can. */
 static bool locate(FastJpeg *decoder, int first, int end) {
-    const Frame *frame = &decoder->frame;
+    const JpegFrame *frame = &decoder->frame;
     if (decoder->locator_tables < decoder->wanted_tables) {
         decoder->locator_tables = decoder->wanted_tables;
         decoder->stages.locator_prepare(decoder->locator, frame, decoder->codings,
@@ -132,7 +132,7 @@ static bool locate(FastJpeg *decoder, int first, int end) {
 }
 
 /* The MCUs that `region` needs: subsampled chroma is blended with its neighbours. */
-static Rect mcus_for(const Frame *frame, Rect region) {
+static Rect mcus_for(const JpegFrame *frame, Rect region) {
     const Component *luma = &frame->components[0];
     int left = MAX(region.left - (luma->across - 1), 0);
     int top = MAX(region.top - (luma->down - 1), 0);
@@ -157,7 +157,7 @@ static void start_plane(Plane *plane, const Component *component, Rect blocks, A
 
 /* `planes` come with the size of their blocks. */
 static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
-    const Frame *frame = &decoder->frame;
+    const JpegFrame *frame = &decoder->frame;
     Rect mcus = mcus_for(frame, region);
     PointGrid grid = decoder->stored;
     if (!grid.points) {
@@ -184,13 +184,22 @@ static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
 }
 
 /* `region` of the planes, which hold an image like `frame`'s. */
-static Image pixels_of(FastJpeg *decoder, const Frame *frame, const Plane *planes, Rect region) {
+static Image pixels_of(FastJpeg *decoder, const JpegFrame *frame, const Plane *planes,
+                       Rect region) {
     if (frame->component_count == 1)
-        return (Image){plane_at(&planes[0], region.left, region.top), region.width, region.height,
-                       1, planes[0].stride};
+        return (Image){plane_at(&planes[0], region.left, region.top),
+                       region.width,
+                       region.height,
+                       1,
+                       planes[0].stride,
+                       DTYPE_U8};
     ptrdiff_t stride = ROUND_UP(region.width * 3, 32);
     Image pixels = {arena_alloc(&decoder->pixels, stride * region.height + 3 * PLANE_MARGIN),
-                    region.width, region.height, 3, stride};
+                    region.width,
+                    region.height,
+                    3,
+                    stride,
+                    DTYPE_U8};
     uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
     decoder->stages.planes_to_rgb(planes, frame, region, &pixels, scratch);
     return pixels;
@@ -208,8 +217,8 @@ bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels) {
 }
 
 bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels) {
-    const Frame *frame = &decoder->frame;
-    Frame shrunk = *frame;
+    const JpegFrame *frame = &decoder->frame;
+    JpegFrame shrunk = *frame;
     shrunk.width = DIVIDE_UP(frame->width, shrink);
     shrunk.height = DIVIDE_UP(frame->height, shrink);
     /* As in libjpeg-turbo, chroma gets larger blocks in place of upsampling where they stay square,
@@ -241,7 +250,7 @@ void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry) 
     FastJpegHeader header;
     if (!fastjpeg_open(decoder, encoded, (Bytes){0}, &header))
         return;
-    const Frame *frame = &decoder->frame;
+    const JpegFrame *frame = &decoder->frame;
     int step = seek_entry_step(frame, encoded);
     if (step > 0 && locate(decoder, 0, frame->mcu_columns * frame->mcu_rows))
         seek_entry_append(entry, frame, encoded, (const Point *)decoder->points.data, step);

@@ -57,7 +57,7 @@ static bool read_segment(Segments *segments, int marker, Bytes body) {
 }
 
 /* `fields` has three bytes a component: its name, its sampling and its quantiser. */
-static bool read_components(Frame *frame, const Segments *segments, const uint8_t *fields) {
+static bool read_components(JpegFrame *frame, const Segments *segments, const uint8_t *fields) {
     for (int i = 0; i < frame->component_count; i++, fields += 3) {
         int across = fields[1] >> 4, down = fields[1] & 15;
         if (down < 1 || down > across || across > (i == 0 ? 2 : 1) || fields[2] >= TABLE_SLOTS ||
@@ -72,7 +72,7 @@ static bool read_components(Frame *frame, const Segments *segments, const uint8_
     return true;
 }
 
-static bool read_frame(Frame *frame, const Segments *segments) {
+static bool read_frame(JpegFrame *frame, const Segments *segments) {
     Bytes body = segments->frame;
     if (body.size < 6 || body.data[0] != 8)
         return false;
@@ -97,7 +97,7 @@ static bool read_frame(Frame *frame, const Segments *segments) {
     return luma->across == 1 || frame->width > 4;
 }
 
-static int find_or_add_coding(Frame *frame, CodingSpec spec) {
+static int find_or_add_coding(JpegFrame *frame, CodingSpec spec) {
     for (int i = 0; i < frame->coding_count; i++)
         if (bytes_equal(frame->codings[i].dc, spec.dc) &&
             bytes_equal(frame->codings[i].ac, spec.ac))
@@ -106,7 +106,7 @@ static int find_or_add_coding(Frame *frame, CodingSpec spec) {
     return frame->coding_count++;
 }
 
-static bool read_scan_header(Frame *frame, const Segments *segments, Bytes body) {
+static bool read_scan_header(JpegFrame *frame, const Segments *segments, Bytes body) {
     static const uint8_t ALL_COEFFICIENTS[] = {0, BLOCK_SIZE - 1, 0};
     size_t count = frame->component_count;
     if (body.size != 4 + 2 * count || body.data[0] != count ||
@@ -127,10 +127,10 @@ static bool read_scan_header(Frame *frame, const Segments *segments, Bytes body)
     return true;
 }
 
-bool frame_parse(Frame *frame, Bytes file) {
+bool frame_parse(JpegFrame *frame, Bytes file) {
     if (!bytes_start_with(file, "\xff\xd8", 2))
         return false;
-    *frame = (Frame){0};
+    *frame = (JpegFrame){0};
     Segments segments = {0};
     Bytes rest = bytes_after(file, 2);
     while (rest.size >= 4 && rest.data[0] == 0xff) {

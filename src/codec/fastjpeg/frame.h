@@ -36,12 +36,12 @@ typedef struct {
     CodingSpec codings[MAX_COMPONENTS];
     uint8_t block_coding[MAX_MCU_BLOCKS]; /* for each block of an MCU */
     Bytes scan;                           /* from the first coded byte to the end of the file */
-} Frame;
+} JpegFrame;
 
 /* False unless it is one interleaved scan of gray, or of YCbCr as 4:4:4, 4:2:2 or 4:2:0. */
-bool frame_parse(Frame *frame, Bytes file);
+bool frame_parse(JpegFrame *frame, Bytes file);
 
 /* The component of a block of an MCU. */
-static inline int frame_component_of(const Frame *frame, int block) {
+static inline int frame_component_of(const JpegFrame *frame, int block) {
     return MAX(0, block - (frame->mcu_blocks - frame->component_count));
 }

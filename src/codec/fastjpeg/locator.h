@@ -22,13 +22,13 @@ typedef struct {
     uint64_t cursors[LOCATOR_LANES];
     uint32_t marks[LOCATOR_LANES * LANE_MARKS]; /* where each lane saw blocks start */
     uint32_t path[LOCATOR_LANES * LANE_MARKS];  /* the true ones among them */
-    const Frame *frame;
+    const JpegFrame *frame;
     const Coding *codings;
 } Locator;
 
 /* Call it whenever the codings, or which blocks use them, have changed. Borrows both. */
-void locator_prepare(Locator *locator, const Frame *frame, const Coding *codings, bool narrow);
+void locator_prepare(Locator *locator, const JpegFrame *frame, const Coding *codings, bool narrow);
 
 /* Fills `points`, which is indexed by MCU and has room for one more, from `first` to `end`.
  * points[first] must be known unless a restart interval starts there. False for irregular data. */
-bool locator_run(Locator *locator, const Stream *stream, Point *points, int first, int end);
+bool locator_run(Locator *locator, const BitStream *stream, Point *points, int first, int end);

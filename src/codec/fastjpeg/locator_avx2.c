@@ -40,7 +40,7 @@ typedef struct {
     uint32_t end_position; /* of the interval */
 } Goal;
 
-void locator_prepare(Locator *locator, const Frame *frame, const Coding *codings, bool narrow) {
+void locator_prepare(Locator *locator, const JpegFrame *frame, const Coding *codings, bool narrow) {
     locator->frame = frame;
     locator->codings = codings;
     skip_steps_build(&locator->table, codings, frame->coding_count, narrow);
@@ -143,7 +143,7 @@ static bool advance(Batch *batch, int rounds) {
     return true;
 }
 
-static Batch start_batch(Locator *locator, const Stream *stream, const uint32_t *positions,
+static Batch start_batch(Locator *locator, const BitStream *stream, const uint32_t *positions,
                          int lanes) {
     uint32_t base = positions[0] & ~7U;
     uint64_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
@@ -254,7 +254,7 @@ static int marks_wanted(const Locator *locator, const Goal *goal) {
 }
 
 /* Finds at least one MCU. */
-static bool locate_alone(Locator *locator, const Stream *stream, Goal *goal) {
+static bool locate_alone(Locator *locator, const BitStream *stream, Goal *goal) {
     uint32_t start = point_position(goal->points[goal->next]);
     Batch batch = start_batch(locator, stream, &start, 1);
     bool goes_on = true;
@@ -264,7 +264,7 @@ static bool locate_alone(Locator *locator, const Stream *stream, Goal *goal) {
 }
 
 /* The same, with the lanes spread over as much as the goal is likely to take. */
-static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goal) {
+static bool locate_by_guessing(Locator *locator, const BitStream *stream, Goal *goal) {
     uint32_t starts[LOCATOR_LANES], first = point_position(goal->points[goal->next]);
     uint64_t likely = (uint64_t)(goal->end_position - first) * (goal->end - goal->next) /
                       (goal->interval_end - goal->next);
@@ -295,7 +295,7 @@ static bool locate_by_guessing(Locator *locator, const Stream *stream, Goal *goa
 }
 
 /* Short restart intervals need no guesses: each takes a lane. A goal may be left unfinished. */
-static bool locate_side_by_side(Locator *locator, const Stream *stream, Goal *goals, int count) {
+static bool locate_side_by_side(Locator *locator, const BitStream *stream, Goal *goals, int count) {
     uint32_t starts[LOCATOR_LANES];
     for (int lane = 0; lane < LOCATOR_LANES; lane++) {
         const Goal *goal = &goals[MIN(lane, count - 1)];
@@ -312,7 +312,8 @@ static bool locate_side_by_side(Locator *locator, const Stream *stream, Goal *go
     return true;
 }
 
-static Goal goal_from(const Frame *frame, const Stream *stream, Point *points, int first, int end) {
+static Goal goal_from(const JpegFrame *frame, const BitStream *stream, Point *points, int first,
+                      int end) {
     int interval = first / frame->restart_interval;
     int interval_end =
         MIN((interval + 1) * frame->restart_interval, frame->mcu_columns * frame->mcu_rows);
@@ -322,7 +323,7 @@ static Goal goal_from(const Frame *frame, const Stream *stream, Point *points, i
                   stream_interval_start(stream, interval + 1)};
 }
 
-bool locator_run(Locator *locator, const Stream *stream, Point *points, int first, int end) {
+bool locator_run(Locator *locator, const BitStream *stream, Point *points, int first, int end) {
     while (first < end) {
         Goal goals[LOCATOR_LANES];
         int count = 0;

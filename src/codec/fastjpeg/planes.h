@@ -38,6 +38,6 @@ InverseDct reduced_dct_avx2;
 /* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. Rows are
  * written in order, and each may be overrun by PLANE_MARGIN pixels. `scratch` has room for two rows
  * of samples, with two margins each. */
-typedef void PlanesToRgb(const Plane *planes, const Frame *frame, Rect region, const Image *out,
+typedef void PlanesToRgb(const Plane *planes, const JpegFrame *frame, Rect region, const Image *out,
                          uint8_t *scratch);
 PlanesToRgb planes_to_rgb_avx2, planes_to_rgb_avx512;

@@ -13,12 +13,12 @@ enum {
     MIN_STEP = 2,
 };
 
-static size_t size_for(const Frame *frame, int step) {
+static size_t size_for(const JpegFrame *frame, int step) {
     return HEAD_SIZE +
            (size_t)frame->mcu_rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(Point);
 }
 
-static int max_step(const Frame *frame) {
+static int max_step(const JpegFrame *frame) {
     return MAX_JOB_BLOCKS / frame->mcu_blocks;
 }
 
@@ -27,14 +27,14 @@ static uint64_t hash_of(Bytes entry, Bytes file) {
                       hash_bytes(file.data, file.size, 0));
 }
 
-int seek_entry_step(const Frame *frame, Bytes file) {
+int seek_entry_step(const JpegFrame *frame, Bytes file) {
     for (int step = MIN_STEP; step <= max_step(frame); step++)
         if (size_for(frame, step) + INDEX_COSTS <= file.size / SHARE)
             return step;
     return 0;
 }
 
-void seek_entry_append(Buffer *entry, const Frame *frame, Bytes file, const Point *points,
+void seek_entry_append(Buffer *entry, const JpegFrame *frame, Bytes file, const Point *points,
                        int step) {
     size_t size = size_for(frame, step);
     uint8_t *head = buffer_extend(entry, size), *out = head + HEAD_SIZE;
@@ -47,7 +47,7 @@ void seek_entry_append(Buffer *entry, const Frame *frame, Bytes file, const Poin
     memcpy(head, &hash, HASH_SIZE);
 }
 
-bool seek_entry_read(Bytes entry, const Frame *frame, Bytes file, PointGrid *grid) {
+bool seek_entry_read(Bytes entry, const JpegFrame *frame, Bytes file, PointGrid *grid) {
     if (entry.size < HEAD_SIZE || entry.data[HASH_SIZE] != VERSION)
         return false;
     int step = entry.data[HASH_SIZE + 1];

@@ -16,12 +16,12 @@ enum {
 typedef struct {
     Buffer bytes;
     Buffer starts; /* uint32_t: the bit at which each restart interval starts, and the last ends */
-} Stream;
+} BitStream;
 
 /* False unless the scan has its restart markers in order, then an end marker, and no other. */
-bool stream_load(Stream *stream, const Frame *frame);
+bool stream_load(BitStream *stream, const JpegFrame *frame);
 
-static inline uint32_t stream_interval_start(const Stream *stream, int interval) {
+static inline uint32_t stream_interval_start(const BitStream *stream, int interval) {
     return ((const uint32_t *)stream->starts.data)[interval];
 }
 

@@ -18,12 +18,12 @@ static size_t copy_chunk(uint8_t *out, const uint8_t *in) {
     return _tzcnt_u64(in_low | in_high << 32);
 }
 
-static void note_start(Stream *stream, const uint8_t *out) {
+static void note_start(BitStream *stream, const uint8_t *out) {
     uint32_t position = (out - stream->bytes.data) * 8;
     buffer_append(&stream->starts, &position, sizeof position);
 }
 
-bool stream_load(Stream *stream, const Frame *frame) {
+bool stream_load(BitStream *stream, const JpegFrame *frame) {
     size_t size = MIN(frame->scan.size, (size_t)STREAM_MAX_BYTES);
     buffer_reserve(&stream->bytes, size + STREAM_PADDING);
     stream->starts.size = 0;

@@ -4,14 +4,14 @@
 
 typedef struct {
     const Slot *slot;
-    const Pipeline *pipeline;
+    const Dataset *dataset;
     Batch *batch;
     Arena *scratch;
     uint64_t to_gather;
 } Assembly;
 
 static void move_row(const Slot *slot, uint32_t from, uint32_t to) {
-    const BatchLayout *layout = slot->layout;
+    const SlotLayout *layout = slot->layout;
     slot->rows[to] = slot->rows[from];
     for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
          field++) {
@@ -49,7 +49,7 @@ static BatchTensor *add_tensor(Assembly *assembly, const Field *field, const cha
     return tensor;
 }
 
-static void *place_in_arena(Assembly *assembly, BatchTensor *tensor, Error *error) {
+static void *place_in_heap(Assembly *assembly, BatchTensor *tensor, Error *error) {
     tensor->offset = slot_allocate(assembly->slot, tensor->size, error);
     return tensor->offset ? assembly->slot->ring + tensor->offset : NULL;
 }
@@ -57,7 +57,7 @@ static void *place_in_arena(Assembly *assembly, BatchTensor *tensor, Error *erro
 static bool place_target(Assembly *assembly, const Field *field, BatchTensor *tensor,
                          Error *error) {
     assembly->to_gather += tensor->size;
-    bool ok = place_in_arena(assembly, tensor, error);
+    bool ok = place_in_heap(assembly, tensor, error);
     slot_target(assembly->slot, field)->offset = tensor->offset;
     return ok;
 }
@@ -80,7 +80,7 @@ static bool add_listed(Assembly *assembly, const Field *field, Error *error) {
     DType dtype = delivered_type(assembly, field);
     uint64_t values_an_item = is_flat ? field->item_size / dtype_size(field->dtype) : 1;
     BatchTensor *offsets = add_tensor(assembly, field, ".offsets", DTYPE_I64, rows + 1, 0, NULL);
-    int64_t *starts = place_in_arena(assembly, offsets, error);
+    int64_t *starts = place_in_heap(assembly, offsets, error);
     if (!starts)
         return false;
     starts[0] = 0;
@@ -96,7 +96,7 @@ static bool add_listed(Assembly *assembly, const Field *field, Error *error) {
     if (!is_flat)
         return true;
     int64_t rank = field->rank;
-    int64_t *shapes = place_in_arena(
+    int64_t *shapes = place_in_heap(
         assembly, add_tensor(assembly, field, ".shapes", DTYPE_I64, rows, 1, &rank), error);
     for (uint32_t row = 0; shapes && row < rows; row++)
         shape_with_sides(field, pieces[row].height, pieces[row].width, shapes + row * rank);
@@ -105,7 +105,7 @@ static bool add_listed(Assembly *assembly, const Field *field, Error *error) {
 
 static bool fail_on_sizes(const Assembly *assembly, const Piece *pieces, uint32_t row,
                           Error *error) {
-    const Source *source = assembly->pipeline->source;
+    const Source *source = assembly->dataset->source;
     return FAIL(error, ERROR_DATA,
                 "can't stack images of unequal size: %s gives %dx%d and %s gives %dx%d; add Resize "
                 "and CenterCrop to --transform, or use --batchify pad or list",
@@ -116,7 +116,7 @@ static bool fail_on_sizes(const Assembly *assembly, const Piece *pieces, uint32_
 
 static bool add_stacked(Assembly *assembly, const Field *field, Error *error) {
     const Piece *pieces = slot_pieces(assembly->slot, field);
-    bool may_pad = assembly->pipeline->settings->batchify == BATCHIFY_PAD;
+    bool may_pad = assembly->dataset->settings->transform.batchify == BATCHIFY_PAD;
     Target *target = slot_target(assembly->slot, field);
     *target = (Target){0};
     for (uint32_t row = 0; row < assembly->batch->rows; row++) {
@@ -140,33 +140,35 @@ static bool add_field(Assembly *assembly, const Field *field, Error *error) {
         tensor->offset = slot_field_offset(assembly->slot, field);
         return true;
     }
-    if (field->kind == FIELD_RAGGED || assembly->pipeline->settings->batchify == BATCHIFY_LIST)
+    if (field->kind == FIELD_RAGGED ||
+        assembly->dataset->settings->transform.batchify == BATCHIFY_LIST)
         return add_listed(assembly, field, error);
     return add_stacked(assembly, field, error);
 }
 
 static void draw_job(const Assembly *assembly, int view, const BatchTensor *pixels) {
     const Slot *slot = assembly->slot;
-    const Settings *settings = assembly->pipeline->settings;
-    const PlanInfo *plan = plan_info(assembly->pipeline->plan);
+    const Settings *settings = assembly->dataset->settings;
+    const PlanInfo *plan = plan_info(assembly->dataset->plan);
     const ViewFields *fields = &slot->layout->views[view];
     uint32_t rows = assembly->batch->rows;
     Random *randoms = arena_alloc(assembly->scratch, rows * sizeof *randoms);
     for (uint32_t row = 0; row < rows; row++)
-        randoms[row] = row_finish_random(&slot->rows[row], settings->seed, view);
+        randoms[row] = row_finish_random(&slot->rows[row], settings->order.seed, view);
     Position first = slot->rows[0].at;
     CoreRequest request = {
         .finish = &plan->views[view].finish,
         .mixing = &plan->mixing,
-        .layout = settings->layout,
+        .layout = settings->transform.layout,
         .rows = (int)rows,
         .channels = plan->views[view].channels,
         .height = (int)pixels->shape[1 + fields->image->height_axis],
         .width = (int)pixels->shape[2 + fields->image->height_axis],
-        .batch_random =
-            random_branch(random_for(settings->seed, RANDOM_BATCH, first.epoch), first.position),
+        .batch_random = random_branch(random_for(settings->order.seed, RANDOM_BATCH, first.epoch),
+                                      first.position),
         .row_randoms = randoms,
-        .sizes = settings->batchify == BATCHIFY_PAD ? slot_dense(slot, fields->size, 0) : NULL,
+        .sizes =
+            settings->transform.batchify == BATCHIFY_PAD ? slot_dense(slot, fields->size, 0) : NULL,
     };
     core_job_draw(slot_part(slot, fields->job_offset), &request);
 }
@@ -180,19 +182,19 @@ static bool hand_to_core(Assembly *assembly, int view, BatchTensor *tensor, Erro
         tensor->job_offset = slot_ring_offset(slot, fields->job_offset);
         return true;
     }
-    tensor->dtype = plan_info(assembly->pipeline->plan)->views[view].finish.dtype;
+    tensor->dtype = plan_info(assembly->dataset->plan)->views[view].finish.dtype;
     tensor->size *= dtype_size(tensor->dtype);
     tensor->offset = slot_ring_offset(slot, fields->finished_offset);
-    bool ok = fields->finished_offset || place_in_arena(assembly, tensor, error);
+    bool ok = fields->finished_offset || place_in_heap(assembly, tensor, error);
     slot->header->finished_offsets[view] = tensor->offset;
     return ok;
 }
 
-bool assemble_batch(const Slot *slot, const Pipeline *pipeline, Arena *scratch, uint64_t *to_gather,
+bool assemble_batch(const Slot *slot, const Dataset *dataset, Arena *scratch, uint64_t *to_gather,
                     Error *error) {
-    const BatchLayout *layout = slot->layout;
+    const SlotLayout *layout = slot->layout;
     Batch *batch = &slot->header->batch;
-    Assembly assembly = {slot, pipeline, batch, scratch, 0};
+    Assembly assembly = {slot, dataset, batch, scratch, 0};
     for (uint32_t row = 0; row < batch->rows; row++) {
         *(int64_t *)slot_dense(slot, layout->index, row) = slot->rows[row].index;
         *(bool *)slot_dense(slot, layout->valid, row) = slot->rows[row].at.valid;

@@ -8,5 +8,5 @@ void assemble_without_faulty_rows(const Slot *slot);
 
 /* Describes every tensor, places the targets and draws the core's jobs. `to_gather` gets the bytes
  * that gather_row will write over all rows. */
-bool assemble_batch(const Slot *slot, const Pipeline *pipeline, Arena *scratch, uint64_t *to_gather,
+bool assemble_batch(const Slot *slot, const Dataset *dataset, Arena *scratch, uint64_t *to_gather,
                     Error *error);

@@ -30,27 +30,27 @@ struct Feed {
 };
 
 static bool size_is_unknown(const Feed *feed) {
-    return feed->cursor && feed->settings->epoch_size == SETTING_AUTO;
+    return feed->cursor && feed->settings->order.epoch_size == SETTING_AUTO;
 }
 
 static bool open_stream(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
-    const char *name = settings->sources.items[0];
-    if (settings->sampler || settings->batch_sampler || settings->repeats > 1 ||
+    const char *name = settings->source.names.items[0];
+    if (settings->order.sampler || settings->order.batch_sampler || settings->order.repeats > 1 ||
         feed->order_is_given)
         return FAIL(
             error, ERROR_USAGE,
             "%s is a stream, since %s, and takes no sampler and no --repeats; unpack it, or use "
             "stoker pack",
             name, feed->source->stream_cause);
-    if (settings->world_size > 1 && settings->epoch_size == SETTING_AUTO)
+    if (settings->order.world_size > 1 && settings->order.epoch_size == SETTING_AUTO)
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, since %s, so ranks need --epoch-size to take equal numbers of "
                     "batches; give its number of samples, which stoker check counts",
                     name, feed->source->stream_cause);
     feed->cursor =
-        stream_cursor_create(settings, source, MAX(settings->batch_size, SLOT_SPARE_RECORDS));
-    feed->guard.order = settings->shuffle ? settings->shuffle_buffer : 0;
+        stream_cursor_create(settings, source, MAX(settings->order.batch_size, SLOT_SPARE_RECORDS));
+    feed->guard.order = settings->order.shuffle ? settings->order.shuffle_buffer : 0;
     feed->rules.epoch_size = UNKNOWN_SIZE;
     return true;
 }
@@ -66,12 +66,12 @@ static uint64_t use_lines(StepRules *rules, const IndexList *list) {
 }
 
 static bool open_order(Feed *feed, const Source *source, Error *error) {
-    feed->order = order_open(feed->settings, source, error);
+    feed->order = order_open(&feed->settings->order, source, error);
     if (!feed->order)
         return false;
     feed->rules.epoch_size = order_length(feed->order);
     feed->guard.order = order_fingerprint(feed->order);
-    if (feed->settings->batch_sampler)
+    if (feed->settings->order.batch_sampler)
         feed->most_rows = use_lines(&feed->rules, order_list(feed->order));
     return true;
 }
@@ -128,39 +128,39 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
     if (feed->source->is_stream && !open_stream(feed, source, error))
         return false;
     if (feed->order_is_given)
-        return !settings->resume ||
+        return !settings->order.resume ||
                FAIL(error, ERROR_USAGE,
                     "%s can't be used where the caller gives the order; call load_state_dict, "
                     "or in C stoker_seek",
                     settings_origin(settings, "resume"));
     if (!feed->source->is_stream && !open_order(feed, source, error))
         return false;
-    if (settings->epoch_size != SETTING_AUTO)
-        feed->rules.epoch_size = settings->epoch_size;
+    if (settings->order.epoch_size != SETTING_AUTO)
+        feed->rules.epoch_size = settings->order.epoch_size;
     feed->guard.order = random_mix(feed->guard.order + feed->rules.epoch_size);
-    feed->end_epoch = settings->epochs ? (uint64_t)settings->epochs : UINT64_MAX;
+    feed->end_epoch = settings->order.epochs ? (uint64_t)settings->order.epochs : UINT64_MAX;
     return steps_check(&feed->rules, error) &&
-           (!settings->resume || resume(feed, settings->resume, error));
+           (!settings->order.resume || resume(feed, settings->order.resume, error));
 }
 
-Feed *feed_open(const Pipeline *pipeline, bool order_is_given, Error *error) {
-    const Settings *settings = pipeline->settings;
-    const SourceInfo *source = source_info(pipeline->source);
+Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
+    const Settings *settings = dataset->settings;
+    const SourceInfo *source = source_info(dataset->source);
     Feed *feed = NEW(Feed);
     *feed = (Feed){
         .settings = settings,
         .source = source,
         .order_is_given = order_is_given,
-        .rules = {.batch_size = settings->batch_size,
-                  .rank = settings->rank,
-                  .world_size = settings->world_size,
-                  .last_batch = settings->last_batch},
-        .guard = {.seed = settings->seed,
+        .rules = {.batch_size = settings->order.batch_size,
+                  .rank = settings->order.rank,
+                  .world_size = settings->order.world_size,
+                  .last_batch = settings->order.last_batch},
+        .guard = {.seed = settings->order.seed,
                   .source = source->fingerprint,
-                  .shuffle = settings->shuffle},
-        .most_rows = settings->batch_size,
+                  .shuffle = settings->order.shuffle},
+        .most_rows = settings->order.batch_size,
     };
-    if (prepare(feed, pipeline->source, error))
+    if (prepare(feed, dataset->source, error))
         return feed;
     feed_close(feed);
     return NULL;
@@ -201,13 +201,13 @@ static bool look_for_end(Feed *feed, Error *error) {
 }
 
 /* Position p is record p / W of share p % W. Filler rows stay in the share that is open. */
-static StreamPlace place_in_stream(const Feed *feed, const Step *step, Position at) {
+static StreamPlace place_in_stream(const Feed *feed, const GlobalStep *step, Position at) {
     uint64_t world_size = feed->rules.world_size;
     return (StreamPlace){at.epoch, (at.valid ? at.position : step->first) % world_size,
                          at.position / world_size};
 }
 
-static bool deal_spare_records(Feed *feed, const Slot *slot, const Step *step, Error *error) {
+static bool deal_spare_records(Feed *feed, const Slot *slot, const GlobalStep *step, Error *error) {
     SlotHeader *header = slot->header;
     StreamPlace place = place_in_stream(feed, step, slot->rows[step->rows - 1].at);
     header->spare_count = MIN(SLOT_SPARE_RECORDS, feed->rules.epoch_size / feed->rules.world_size);
@@ -223,13 +223,14 @@ static bool deal_spare_records(Feed *feed, const Slot *slot, const Step *step, E
     return true;
 }
 
-static bool deal_record(Feed *feed, const Slot *slot, const Step *step, Row *row, Error *error) {
+static bool deal_record(Feed *feed, const Slot *slot, const GlobalStep *step, Row *row,
+                        Error *error) {
     Bytes record;
     if (!stream_cursor_fetch(feed->cursor, place_in_stream(feed, step, row->at), &record, error))
         return false;
     if (!record.size)
         return FAIL(error, ERROR_DATA, "%s has fewer samples than it had an epoch ago",
-                    feed->settings->sources.items[0]);
+                    feed->settings->source.names.items[0]);
     return slot_store(slot, record, &row->record, error);
 }
 
@@ -238,7 +239,7 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
         return FEED_OVER;
     if (size_is_unknown(feed) && !look_for_end(feed, error))
         return FEED_FAILED;
-    Step step = step_at(&feed->rules, feed->place);
+    GlobalStep step = step_at(&feed->rules, feed->place);
     if (step.epoch >= feed->end_epoch)
         return FEED_OVER;
     for (uint32_t i = 0; i < step.rows; i++) {
@@ -249,7 +250,7 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
         else if (!deal_record(feed, slot, &step, row, error))
             return FEED_FAILED;
     }
-    if (feed->cursor && feed->settings->on_error == ON_ERROR_REPLACE &&
+    if (feed->cursor && feed->settings->workers.on_error == ON_ERROR_REPLACE &&
         !deal_spare_records(feed, slot, &step, error))
         return FEED_FAILED;
     if (feed->cursor && step.ends_epoch)
@@ -275,7 +276,7 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
                                   : slot->header->spare_records[turn - rows];
         return;
     }
-    Random random = random_for(feed->settings->seed, RANDOM_REPLACEMENT, row->at.epoch);
+    Random random = random_for(feed->settings->order.seed, RANDOM_REPLACEMENT, row->at.epoch);
     random = random_branch(random_branch(random, row->at.position), row->replacements);
     uint64_t range = MAX(feed->rules.epoch_size, order_length(feed->order));
     row->index = order_index(feed->order, row->at.epoch, random_below(&random, range));

@@ -6,7 +6,7 @@
 typedef struct Feed Feed;
 
 /* Starts at epoch 0, or behind --resume. With `order_is_given` it is over until feed_set_order. */
-Feed *feed_open(const Pipeline *pipeline, bool order_is_given, Error *error);
+Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error);
 void feed_close(Feed *feed);
 
 uint32_t feed_most_rows(const Feed *feed);

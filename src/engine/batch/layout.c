@@ -8,14 +8,14 @@
 enum { PAGE = 4096 };
 enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2, BOX_NUMBERS = 4 };
 
-static uint64_t reserve(BatchLayout *layout, uint64_t size) {
+static uint64_t reserve(SlotLayout *layout, uint64_t size) {
     uint64_t offset = layout->slot_size;
     layout->slot_size += ROUND_UP(size + ARENA_SLACK, BATCH_ALIGNMENT);
     return offset;
 }
 
 /* A `view` of 0 or more is appended to the name. */
-static const Field *add(BatchLayout *layout, const char *name, int view, Field shape) {
+static const Field *add(SlotLayout *layout, const char *name, int view, Field shape) {
     Field *field = &layout->fields[layout->field_count++];
     *field = shape;
     snprintf(field->name, sizeof field->name, view < 0 || !*name ? "%s" : "%s.%d", name, view);
@@ -24,7 +24,7 @@ static const Field *add(BatchLayout *layout, const char *name, int view, Field s
         field->item_size *= MAX(field->shape[axis], field->kind == FIELD_SIZED);
     bool is_dense = field->kind == FIELD_DENSE;
     field->offset = reserve(layout, layout->rows * (is_dense ? field->item_size : sizeof(Piece)));
-    layout->needs_arena |= !is_dense;
+    layout->needs_heap |= !is_dense;
     return field;
 }
 
@@ -34,20 +34,20 @@ static Field vector(FieldKind kind, DType dtype, int64_t width) {
 }
 
 static Field image_shape(const ViewInfo *view, DType dtype, const Settings *settings) {
-    bool is_dense = view->width && view->height && settings->batchify != BATCHIFY_LIST;
+    bool is_dense = view->width && view->height && settings->transform.batchify != BATCHIFY_LIST;
     Field field = {.kind = is_dense ? FIELD_DENSE : FIELD_SIZED,
                    .dtype = dtype,
                    .rank = 3,
-                   .height_axis = settings->layout == LAYOUT_NCHW};
-    field.shape[settings->layout == LAYOUT_NCHW ? 0 : 2] = view->channels;
+                   .height_axis = settings->transform.layout == LAYOUT_NCHW};
+    field.shape[settings->transform.layout == LAYOUT_NCHW ? 0 : 2] = view->channels;
     field.shape[field.height_axis] = is_dense ? view->height : 0;
     field.shape[field.height_axis + 1] = is_dense ? view->width : 0;
     return field;
 }
 
-static void add_view(BatchLayout *layout, const Pipeline *pipeline, int number) {
-    const Settings *settings = pipeline->settings;
-    const PlanInfo *plan = plan_info(pipeline->plan);
+static void add_view(SlotLayout *layout, const Dataset *dataset, int number) {
+    const Settings *settings = dataset->settings;
+    const PlanInfo *plan = plan_info(dataset->plan);
     const ViewInfo *view = &plan->views[number];
     ViewFields *fields = &layout->views[layout->view_count++];
     int suffix = plan->has_views ? number : -1;
@@ -59,17 +59,18 @@ static void add_view(BatchLayout *layout, const Pipeline *pipeline, int number) 
     if (is_staged && !layout->device_finishes && fields->image->kind == FIELD_DENSE)
         fields->finished_offset = reserve(layout, layout->rows * fields->image->item_size *
                                                       dtype_size(view->finish.dtype));
-    if (settings->emit.crop)
-        fields->crop =
-            add(layout, settings->emit.crop, suffix, vector(FIELD_DENSE, DTYPE_I32, CROP_NUMBERS));
+    if (settings->transform.emit.crop)
+        fields->crop = add(layout, settings->transform.emit.crop, suffix,
+                           vector(FIELD_DENSE, DTYPE_I32, CROP_NUMBERS));
     /* Padding is of no use without the sizes. */
-    if (settings->emit.size || settings->batchify == BATCHIFY_PAD)
-        fields->size = add(layout, settings->emit.size ? settings->emit.size : "size", suffix,
-                           vector(FIELD_DENSE, DTYPE_I32, SIZE_NUMBERS));
+    if (settings->transform.emit.size || settings->transform.batchify == BATCHIFY_PAD)
+        fields->size =
+            add(layout, settings->transform.emit.size ? settings->transform.emit.size : "size",
+                suffix, vector(FIELD_DENSE, DTYPE_I32, SIZE_NUMBERS));
 }
 
-static bool add_labels(BatchLayout *layout, const Pipeline *pipeline, Error *error) {
-    const SourceInfo *source = source_info(pipeline->source);
+static bool add_labels(SlotLayout *layout, const Dataset *dataset, Error *error) {
+    const SourceInfo *source = source_info(dataset->source);
     if (source->label_kind == LABEL_NONE)
         return true;
     bool is_class = source->label_kind == LABEL_CLASS;
@@ -78,7 +79,7 @@ static bool add_labels(BatchLayout *layout, const Pipeline *pipeline, Error *err
                         vector(FIELD_DENSE, is_class ? DTYPE_I64 : DTYPE_F32, width));
     if (!layout->mixes)
         return true;
-    int given_classes = plan_info(pipeline->plan)->mixing.class_count;
+    int given_classes = plan_info(dataset->plan)->mixing.class_count;
     if (is_class)
         width = given_classes ? given_classes : (int64_t)source->class_count;
     if (is_class && width == 0)
@@ -89,7 +90,7 @@ static bool add_labels(BatchLayout *layout, const Pipeline *pipeline, Error *err
     return true;
 }
 
-static void add_extras(BatchLayout *layout, const Emit *emit, const SourceInfo *source) {
+static void add_extras(SlotLayout *layout, const Emit *emit, const SourceInfo *source) {
     Field text = vector(FIELD_RAGGED, DTYPE_U8, 0);
     layout->index = add(layout, "index", -1, vector(FIELD_DENSE, DTYPE_I64, 0));
     layout->valid = add(layout, "valid", -1, vector(FIELD_DENSE, DTYPE_BOOL, 0));
@@ -108,7 +109,7 @@ static void add_extras(BatchLayout *layout, const Emit *emit, const SourceInfo *
         layout->columns[i] = add(layout, emit->fields[i].name, -1, text);
 }
 
-static bool check_names_differ(const BatchLayout *layout, Error *error) {
+static bool check_names_differ(const SlotLayout *layout, Error *error) {
     for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
          field++) {
         for (const Field *other = layout->fields; other < field; other++) {
@@ -121,15 +122,15 @@ static bool check_names_differ(const BatchLayout *layout, Error *error) {
     return true;
 }
 
-bool layout_plan(BatchLayout *layout, const Pipeline *pipeline, uint32_t rows, bool device_finishes,
+bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error) {
-    const SourceInfo *source = source_info(pipeline->source);
-    const PlanInfo *plan = plan_info(pipeline->plan);
-    *layout = (BatchLayout){.rows = rows,
-                            .mixes = plan->mixing.choice_count > 0,
-                            .device_finishes = device_finishes,
-                            .needs_arena = source->is_stream};
-    if (layout->mixes && pipeline->settings->batchify == BATCHIFY_LIST)
+    const SourceInfo *source = source_info(dataset->source);
+    const PlanInfo *plan = plan_info(dataset->plan);
+    *layout = (SlotLayout){.rows = rows,
+                           .mixes = plan->mixing.choice_count > 0,
+                           .device_finishes = device_finishes,
+                           .needs_heap = source->is_stream};
+    if (layout->mixes && dataset->settings->transform.batchify == BATCHIFY_LIST)
         return FAIL(error, ERROR_USAGE,
                     "MixUp and CutMix need images of one size; use --batchify stack or pad");
     reserve(layout, sizeof(SlotHeader));
@@ -141,10 +142,10 @@ bool layout_plan(BatchLayout *layout, const Pipeline *pipeline, uint32_t rows, b
         layout->array = add(layout, "image", -1, array);
     }
     for (int view = 0; !layout->array && view < plan->view_count; view++)
-        add_view(layout, pipeline, view);
-    if (!add_labels(layout, pipeline, error))
+        add_view(layout, dataset, view);
+    if (!add_labels(layout, dataset, error))
         return false;
-    add_extras(layout, &pipeline->settings->emit, source);
+    add_extras(layout, &dataset->settings->transform.emit, source);
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
     return check_names_differ(layout, error);
 }

@@ -1,7 +1,7 @@
 /* The fields of a batch, and where each lies in a slot. Decided once, before the first sample. */
 #pragma once
 
-#include "engine/pipeline.h"
+#include "engine/dataset.h"
 #include "ring/batch.h"
 
 typedef enum {
@@ -29,7 +29,7 @@ typedef struct {
     uint64_t finished_offset; /* of its output, if that is dense and made on the CPU */
 } ViewFields;
 
-/* Those of each view, the source's own, and room for the single ones that BatchLayout names. */
+/* Those of each view, the source's own, and room for the single ones that SlotLayout names. */
 enum { LAYOUT_MAX_FIELDS = 3 * LIMIT_VIEWS + LIMIT_FIELDS + 12 };
 
 /* It points into itself, so it stays where it was planned. Absent fields are NULL. */
@@ -45,9 +45,9 @@ typedef struct {
     uint32_t rows;
     uint64_t rows_offset, faults_offset; /* a Row and an Error for each row */
     uint64_t slot_size;
-    bool needs_arena;
-} BatchLayout;
+    bool needs_heap;
+} SlotLayout;
 
 /* `rows` is the most that a batch may have. */
-bool layout_plan(BatchLayout *layout, const Pipeline *pipeline, uint32_t rows, bool device_finishes,
+bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error);

@@ -23,10 +23,10 @@ static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t r
     const Error *fault = &slot->faults[row];
     if (fault->kind != ERROR_DATA)
         *error = *fault;
-    else if (settings->on_error == ON_ERROR_FAIL && all_rows_are_faulty(slot))
+    else if (settings->workers.on_error == ON_ERROR_FAIL && all_rows_are_faulty(slot))
         error_set(error, ERROR_DATA, "%s; the rest of its batch is bad too; %s", fault->message,
                   sample_advice_if_all_fail(fault));
-    else if (settings->on_error == ON_ERROR_FAIL)
+    else if (settings->workers.on_error == ON_ERROR_FAIL)
         error_set(error, ERROR_DATA, "%s (--on-error skip passes over bad samples)",
                   fault->message);
     else if (slot->rows[row].replacements == MOST_REPLACEMENTS)
@@ -37,9 +37,9 @@ static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t r
 }
 
 /* Returns the phase to go to, where PHASE_GATHER stands for all that follows loading. */
-static Phase judge_rows(const Workshop *shop, const Feed *feed, const Slot *slot,
+static Phase judge_rows(const SharedState *shared, const Feed *feed, const Slot *slot,
                         SlotNotes *notes) {
-    const Settings *settings = shop->pipeline.settings;
+    const Settings *settings = shared->dataset.settings;
     bool has_faults = false;
     for (uint32_t i = 0; i < slot->header->batch.rows; i++) {
         Row *row = &slot->rows[i];
@@ -53,13 +53,13 @@ static Phase judge_rows(const Workshop *shop, const Feed *feed, const Slot *slot
             buffer_append(&notes->passed_faults,
                           &(PassedFault){row->at.epoch, row->index, slot->faults[i]},
                           sizeof(PassedFault));
-        if (settings->on_error == ON_ERROR_REPLACE) {
+        if (settings->workers.on_error == ON_ERROR_REPLACE) {
             row->replacements++;
             row->outcome = ROW_PENDING;
             feed_replace(feed, slot, i);
         }
     }
-    if (has_faults && settings->on_error == ON_ERROR_REPLACE)
+    if (has_faults && settings->workers.on_error == ON_ERROR_REPLACE)
         return PHASE_LOAD;
     if (has_faults)
         assemble_without_faulty_rows(slot);
@@ -70,14 +70,14 @@ static Phase after_gathering(const Slot *slot) {
     return slot->layout->mixes && slot->header->batch.rows ? PHASE_MIX : PHASE_READY;
 }
 
-static Phase after_loading(const Workshop *shop, const Feed *feed, const Slot *slot,
+static Phase after_loading(const SharedState *shared, const Feed *feed, const Slot *slot,
                            SlotNotes *notes, Arena *scratch) {
-    Phase phase = judge_rows(shop, feed, slot, notes);
+    Phase phase = judge_rows(shared, feed, slot, notes);
     if (phase != PHASE_GATHER)
         return phase;
     uint64_t to_gather;
     arena_reset(scratch);
-    if (!assemble_batch(slot, &shop->pipeline, scratch, &to_gather, &notes->failure))
+    if (!assemble_batch(slot, &shared->dataset, scratch, &to_gather, &notes->failure))
         return PHASE_FAILED;
     if (to_gather > SMALL_GATHER_BYTES)
         return PHASE_GATHER;
@@ -96,16 +96,16 @@ static Phase after_later_pass(const Slot *slot, SlotNotes *notes) {
     return slot->header->phase == PHASE_GATHER ? after_gathering(slot) : PHASE_READY;
 }
 
-void phases_advance(const Workshop *shop, const Feed *feed, uint32_t number, SlotNotes *notes,
+void phases_advance(const SharedState *shared, const Feed *feed, uint32_t number, SlotNotes *notes,
                     Arena *scratch) {
-    Slot slot = workshop_slot(shop, number);
+    Slot slot = shared_state_slot(shared, number);
     SlotHeader *header = slot.header;
     if (header->is_dropped)
         header->phase = PHASE_READY;
     else if (header->phase == PHASE_LOAD)
-        header->phase = after_loading(shop, feed, &slot, notes, scratch);
+        header->phase = after_loading(shared, feed, &slot, notes, scratch);
     else
         header->phase = after_later_pass(&slot, notes);
     if (header->phase < PHASE_READY)
-        board_post(shop->board, number, header->batch.rows);
+        board_post(shared->board, number, header->batch.rows);
 }

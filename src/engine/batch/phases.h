@@ -3,7 +3,7 @@
 
 #include "engine/batch/feed.h"
 #include "engine/fault_log.h"
-#include "engine/workshop.h"
+#include "engine/shared_state.h"
 
 /* What the engine alone knows of a slot. It is acted on when the batch's turn comes, so that
  * batches which a seek drops leave no trace. */
@@ -13,5 +13,5 @@ typedef struct {
 } SlotNotes;
 
 /* Posts the slot's next pass, or leaves it in PHASE_READY or PHASE_FAILED. */
-void phases_advance(const Workshop *shop, const Feed *feed, uint32_t number, SlotNotes *notes,
+void phases_advance(const SharedState *shared, const Feed *feed, uint32_t number, SlotNotes *notes,
                     Arena *scratch);

@@ -4,7 +4,7 @@
 
 #include "source/stream.h"
 
-Slot slot_at(const BatchLayout *layout, uint8_t *ring, uint32_t number) {
+Slot slot_at(const SlotLayout *layout, uint8_t *ring, uint32_t number) {
     uint8_t *start = ring + number * layout->slot_size;
     return (Slot){layout, ring, (SlotHeader *)start, (Row *)(start + layout->rows_offset),
                   (Error *)(start + layout->faults_offset)};
@@ -13,12 +13,12 @@ Slot slot_at(const BatchLayout *layout, uint8_t *ring, uint32_t number) {
 uint64_t slot_allocate(const Slot *slot, uint64_t size, Error *error) {
     SlotHeader *header = slot->header;
     uint64_t taken = ROUND_UP(MAX(size, 1), BATCH_ALIGNMENT);
-    uint64_t offset = atomic_fetch_add(&header->arena_next, taken);
-    if (offset + taken + ARENA_SLACK <= header->arena_end)
+    uint64_t offset = atomic_fetch_add(&header->heap_next, taken);
+    if (offset + taken + ARENA_SLACK <= header->heap_end)
         return offset;
     error_set(error, ERROR_SYSTEM,
               "a batch needs more than %" PRIu64 " MiB; lower --batch-size, or resize the images",
-              (header->arena_end - header->arena_start) >> 20);
+              (header->heap_end - header->heap_start) >> 20);
     return 0;
 }
 

@@ -16,7 +16,7 @@ typedef enum {
     PHASE_FAILED,
 } Phase;
 
-/* Part of a slot's arena. Offsets count from the start of the ring. */
+/* Part of a slot's heap. Offsets count from the start of the ring. */
 typedef struct {
     uint64_t offset;
     uint64_t count; /* of the field's items */
@@ -52,8 +52,8 @@ typedef struct {
     Batch batch;
     Phase phase;
     _Atomic bool is_dropped; /* by a seek: its rows need no work */
-    uint64_t arena_start, arena_end;
-    _Atomic uint64_t arena_next;
+    uint64_t heap_start, heap_end;
+    _Atomic uint64_t heap_next;
     Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
     uint32_t spare_count;
     Target targets[LAYOUT_MAX_FIELDS];
@@ -62,18 +62,18 @@ typedef struct {
 
 /* One process's handle on a slot. */
 typedef struct {
-    const BatchLayout *layout;
+    const SlotLayout *layout;
     uint8_t *ring;
     SlotHeader *header;
     Row *rows;
     Error *faults;
 } Slot;
 
-Slot slot_at(const BatchLayout *layout, uint8_t *ring, uint32_t number);
+Slot slot_at(const SlotLayout *layout, uint8_t *ring, uint32_t number);
 
-/* The ring offset of `size` unset bytes of the arena, with ARENA_SLACK behind; 0 after an error. */
+/* The ring offset of `size` unset bytes of the heap, with ARENA_SLACK behind; 0 after an error. */
 uint64_t slot_allocate(const Slot *slot, uint64_t size, Error *error);
-/* Copies `bytes` into the arena, as a piece of so many bytes. */
+/* Copies `bytes` into the heap, as a piece of so many bytes. */
 bool slot_store(const Slot *slot, Bytes bytes, Piece *piece, Error *error);
 
 /* For messages: the file or record that a row holds. */

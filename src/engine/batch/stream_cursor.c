@@ -28,7 +28,7 @@ StreamCursor *stream_cursor_create(const Settings *settings, const Source *sourc
     *cursor = (StreamCursor){.settings = settings,
                              .source = source,
                              .first_count = first_count,
-                             .recent_count = (STREAM_LOOKAHEAD + 1) * settings->batch_size};
+                             .recent_count = (STREAM_LOOKAHEAD + 1) * settings->order.batch_size};
     cursor->kept = must_calloc(cursor->first_count + cursor->recent_count, sizeof *cursor->kept);
     return cursor;
 }
@@ -61,13 +61,15 @@ static bool start_pass(StreamCursor *cursor, Error *error) {
     if (cursor->was_opened && !stream_can_repeat(cursor->source))
         return FAIL(error, ERROR_DATA,
                     "%s can be read only once, and %s; use a file or pipe:COMMAND",
-                    settings->sources.items[0],
+                    settings->source.names.items[0],
                     cursor->pass ? "it ended before --epoch-size" : "another epoch is asked for");
     /* Each pass of an epoch is shuffled anew. */
     StreamRequest request = {.epoch = cursor->epoch + (cursor->pass << 32),
                              .rank = (int64_t)cursor->share,
-                             .world_size = settings->world_size,
-                             .shuffle = settings->shuffle};
+                             .world_size = settings->order.world_size,
+                             .shuffle = settings->order.shuffle,
+                             .seed = settings->order.seed,
+                             .shuffle_buffer = settings->order.shuffle_buffer};
     cursor->was_opened = true;
     cursor->count_before_pass = cursor->count;
     cursor->stream = stream_open(cursor->source, &request, error);
@@ -77,8 +79,8 @@ static bool start_pass(StreamCursor *cursor, Error *error) {
 /* The records of this share in an epoch of --epoch-size. */
 static uint64_t share_size(const StreamCursor *cursor) {
     const Settings *settings = cursor->settings;
-    uint64_t size = settings->epoch_size;
-    return size / settings->world_size + (cursor->share < size % settings->world_size);
+    uint64_t size = settings->order.epoch_size;
+    return size / settings->order.world_size + (cursor->share < size % settings->order.world_size);
 }
 
 static void tell_of_share(const StreamCursor *cursor, uint64_t samples, const char *outcome,
@@ -88,20 +90,20 @@ static void tell_of_share(const StreamCursor *cursor, uint64_t samples, const ch
            " of --epoch-size %" PRId64 ", so it %s %" PRIu64
            "; to read each once, make that the stream's size, and give every rank as many "
            "equal shards (stoker pack --maxcount)",
-           settings->sources.items[0], settings->rank, samples, share_size(cursor),
-           settings->epoch_size, outcome, difference);
+           settings->source.names.items[0], settings->order.rank, samples, share_size(cursor),
+           settings->order.epoch_size, outcome, difference);
 }
 
 static void tell_of_repeats(StreamCursor *cursor) {
     const Settings *settings = cursor->settings;
-    if (cursor->told_of_repeats || settings->quiet || cursor->count >= share_size(cursor))
+    if (cursor->told_of_repeats || settings->command.quiet || cursor->count >= share_size(cursor))
         return;
     cursor->told_of_repeats = true;
     uint64_t repeats = share_size(cursor) - cursor->count;
-    if (settings->world_size == 1)
+    if (settings->order.world_size == 1)
         notice("%s has %" PRIu64 " samples, so an epoch of %" PRId64 " repeats %" PRIu64
                "; --epoch-size %" PRIu64 " gives each once",
-               settings->sources.items[0], cursor->count, settings->epoch_size, repeats,
+               settings->source.names.items[0], cursor->count, settings->order.epoch_size, repeats,
                cursor->count);
     else
         tell_of_share(cursor, cursor->count, "repeats", repeats);
@@ -123,8 +125,8 @@ static bool read_one(StreamCursor *cursor, Error *error) {
     }
     if (cursor->count == cursor->count_before_pass)
         return FAIL(error, ERROR_DATA, "%s holds no samples for rank %" PRId64,
-                    cursor->settings->sources.items[0], cursor->settings->rank);
-    if (cursor->settings->epoch_size == SETTING_AUTO) {
+                    cursor->settings->source.names.items[0], cursor->settings->order.rank);
+    if (cursor->settings->order.epoch_size == SETTING_AUTO) {
         cursor->has_ended = true;
         return true;
     }
@@ -176,8 +178,8 @@ static uint64_t count_unread(StreamCursor *cursor) {
 
 void stream_cursor_end_epoch(StreamCursor *cursor) {
     const Settings *settings = cursor->settings;
-    if (cursor->counted_unread || cursor->pass || settings->world_size == 1 || settings->quiet ||
-        !stream_can_repeat(cursor->source))
+    if (cursor->counted_unread || cursor->pass || settings->order.world_size == 1 ||
+        settings->command.quiet || !stream_can_repeat(cursor->source))
         return;
     cursor->counted_unread = true;
     uint64_t unread = count_unread(cursor);

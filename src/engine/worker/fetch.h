@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/sample_read.h"
-#include "engine/worker/tools.h"
+#include "engine/worker/context.h"
 
 /* Idle when zeroed, and reusable. */
 typedef struct {
@@ -11,8 +11,9 @@ typedef struct {
 } Fetch;
 
 /* Starts the reads. Each start needs one sample_read_finish. */
-void fetch_start(Fetch *fetch, Tools *tools, const Slot *slot, const Row *row);
+void fetch_start(Fetch *fetch, WorkerContext *context, const Slot *slot, const Row *row);
 
-/* Parses the record, decodes the mask, opens the image in `tools->decoder`, and fills the cache.
- * `sample` is valid until the tools serve another row. Errors give the cause alone. */
-bool fetch_open(Fetch *fetch, Tools *tools, Row *row, DecodedSample *sample, Error *error);
+/* Parses the record, decodes the mask, opens the image in `context->decoder`, and fills the cache.
+ * `sample` is valid until the context serve another row. Errors give the cause alone. */
+bool fetch_open(Fetch *fetch, WorkerContext *context, Row *row, DecodedSample *sample,
+                Error *error);

@@ -51,7 +51,7 @@ static void gather_field(const Slot *slot, const Field *field, uint32_t row) {
 }
 
 void gather_row(const Slot *slot, uint32_t row) {
-    const BatchLayout *layout = slot->layout;
+    const SlotLayout *layout = slot->layout;
     for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
          field++) {
         if (field->kind != FIELD_DENSE)

@@ -9,7 +9,7 @@ typedef struct {
 } PlacedView;
 
 typedef struct {
-    Tools *tools;
+    WorkerContext *context;
     const Slot *slot;
     uint32_t row;
     PlacedView views[LIMIT_VIEWS];
@@ -29,7 +29,7 @@ static Piece piece_of_size(int width, int height) {
 static void *place_view(void *context, int view, int width, int height, Error *error) {
     RowWriter *writer = context;
     const ViewFields *fields = &writer->slot->layout->views[view];
-    const ViewInfo *info = &plan_info(writer->tools->shop->pipeline.plan)->views[view];
+    const ViewInfo *info = &plan_info(writer->context->shared->dataset.plan)->views[view];
     PlacedView *placed = &writer->views[view];
     *placed = (PlacedView){.width = width, .height = height};
     placed->in_slot = fields->image->kind == FIELD_DENSE
@@ -38,28 +38,29 @@ static void *place_view(void *context, int view, int width, int height, Error *e
     if (!placed->in_slot || !info->finish_is_left || fields->job_offset)
         return placed->in_slot;
     placed->unfinished =
-        arena_alloc(&writer->tools->scratch, (size_t)width * height * info->channels);
+        arena_alloc(&writer->context->scratch, (size_t)width * height * info->channels);
     return placed->unfinished;
 }
 
 /* Erasing alone needs no other row, so it is done while the pixels are in the cache. */
 static bool finish_view_alone(const RowWriter *writer, int view, Error *error) {
-    const Pipeline *pipeline = &writer->tools->shop->pipeline;
-    const PlanInfo *plan = plan_info(pipeline->plan);
+    const Dataset *dataset = &writer->context->shared->dataset;
+    const PlanInfo *plan = plan_info(dataset->plan);
     const PlacedView *placed = &writer->views[view];
     Random random =
-        row_finish_random(&writer->slot->rows[writer->row], pipeline->settings->seed, view);
+        row_finish_random(&writer->slot->rows[writer->row], dataset->settings->order.seed, view);
     CoreRequest request = {.finish = &plan->views[view].finish,
                            .mixing = &plan->mixing,
-                           .layout = pipeline->settings->layout,
+                           .layout = dataset->settings->transform.layout,
                            .rows = 1,
                            .channels = plan->views[view].channels,
                            .height = placed->height,
                            .width = placed->width,
                            .row_randoms = &random};
-    CoreJob *job = arena_alloc(&writer->tools->scratch, core_job_size(1));
+    CoreJob *job = arena_alloc(&writer->context->scratch, core_job_size(1));
     core_job_draw(job, &request);
-    return tools_run_core(writer->tools, job, placed->unfinished, placed->in_slot, 0, error);
+    return worker_context_run_core(writer->context, job, placed->unfinished, placed->in_slot, 0,
+                                   error);
 }
 
 static void write_dense(const RowWriter *writer, const Field *field, const void *data) {
@@ -82,7 +83,7 @@ static bool write_pixels(const RowWriter *writer, const Field *field, const Imag
 }
 
 static bool write_boxes(const RowWriter *writer, const PlanOutput *output, Error *error) {
-    const BatchLayout *layout = writer->slot->layout;
+    const SlotLayout *layout = writer->slot->layout;
     Piece piece = {.count = output->box_count};
     float *corners = place_piece(writer, layout->boxes, piece, error);
     int64_t *labels = place_piece(writer, layout->box_labels, piece, error);
@@ -98,12 +99,12 @@ static bool write_boxes(const RowWriter *writer, const PlanOutput *output, Error
 }
 
 static bool write_views(RowWriter *writer, const DecodedSample *decoded, Error *error) {
-    Tools *tools = writer->tools;
-    const Pipeline *pipeline = &tools->shop->pipeline;
-    const BatchLayout *layout = writer->slot->layout;
+    WorkerContext *context = writer->context;
+    const Dataset *dataset = &context->shared->dataset;
+    const SlotLayout *layout = writer->slot->layout;
     PlanInput input = {
-        .decoder = tools->decoder,
-        .random = row_random(&writer->slot->rows[writer->row], pipeline->settings->seed),
+        .decoder = context->decoder,
+        .random = row_random(&writer->slot->rows[writer->row], dataset->settings->order.seed),
         .mask = layout->mask ? &decoded->mask : NULL,
         .boxes = decoded->sample.boxes,
         .box_count = decoded->sample.box_count,
@@ -111,11 +112,11 @@ static bool write_views(RowWriter *writer, const DecodedSample *decoded, Error *
         .context = writer,
     };
     PlanOutput output;
-    meter_enter(&tools->meter, STAGE_TRANSFORM);
-    uint64_t decoding_before = decoder_busy_time(tools->decoder);
-    bool ok = plan_run(pipeline->plan, &input, &tools->scratch, &output, error);
-    meter_reassign(&tools->meter, STAGE_DECODE,
-                   decoder_busy_time(tools->decoder) - decoding_before);
+    meter_enter(&context->meter, STAGE_TRANSFORM);
+    uint64_t decoding_before = decoder_busy_time(context->decoder);
+    bool ok = plan_run(dataset->plan, &input, &context->scratch, &output, error);
+    meter_reassign(&context->meter, STAGE_DECODE,
+                   decoder_busy_time(context->decoder) - decoding_before);
     for (int view = 0; ok && view < layout->view_count; view++) {
         const PlacedView *placed = &writer->views[view];
         write_dense(writer, layout->views[view].crop, output.crops[view]);
@@ -127,7 +128,7 @@ static bool write_views(RowWriter *writer, const DecodedSample *decoded, Error *
 }
 
 static bool write_label(const RowWriter *writer, const Sample *sample, Error *error) {
-    const BatchLayout *layout = writer->slot->layout;
+    const SlotLayout *layout = writer->slot->layout;
     bool is_class = layout->label && layout->label->dtype == DTYPE_I64;
     write_dense(writer, layout->label, is_class ? (const void *)&sample->label : sample->labels);
     if (!is_class || !layout->mixed_label)
@@ -139,12 +140,12 @@ static bool write_label(const RowWriter *writer, const Sample *sample, Error *er
                 sample->label, classes);
 }
 
-bool load_row(Tools *tools, const Slot *slot, uint32_t row, const DecodedSample *decoded,
+bool load_row(WorkerContext *context, const Slot *slot, uint32_t row, const DecodedSample *decoded,
               Error *error) {
-    const BatchLayout *layout = slot->layout;
+    const SlotLayout *layout = slot->layout;
     const Sample *sample = &decoded->sample;
     RowWriter writer; /* not zeroed: its views are many, and place_view sets them */
-    writer.tools = tools;
+    writer.context = context;
     writer.slot = slot;
     writer.row = row;
     write_dense(&writer, layout->array, sample->data.data);

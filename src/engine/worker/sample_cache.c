@@ -16,9 +16,9 @@ struct SampleCache {
 
 SampleCache *sample_cache_create(const Settings *settings, const SourceInfo *source,
                                  RegionSharing sharing, Error *error) {
-    uint64_t capacity = settings->cache_size == SETTING_AUTO
-                            ? machine_memory_available() / 2 / settings->local_ranks
-                            : MIN((uint64_t)settings->cache_size, machine_memory_limit());
+    uint64_t capacity = settings->workers.cache_size == SETTING_AUTO
+                            ? machine_memory_available() / 2 / settings->workers.local_ranks
+                            : MIN((uint64_t)settings->workers.cache_size, machine_memory_limit());
     uint64_t table_size =
         ROUND_UP(sizeof(SampleCache) + source->count * sizeof(void *), CACHE_LINE);
     uint64_t size = table_size + MIN(capacity, region_largest(sharing)) + ARENA_SLACK;
@@ -29,7 +29,7 @@ SampleCache *sample_cache_create(const Settings *settings, const SourceInfo *sou
     SampleCache *cache = (SampleCache *)region.memory;
     cache->region = region;
     cache->labels_size = MAX(source->label_width, 1) * sizeof(float);
-    cache->keeps_bytes = settings->emit.bytes != NULL;
+    cache->keeps_bytes = settings->transform.emit.bytes != NULL;
     cache->used = table_size;
     return cache;
 }

@@ -22,7 +22,7 @@ typedef struct {
 } Claim;
 
 struct Worker {
-    Tools tools;
+    WorkerContext context;
     Board *board;
     uint32_t owner;
     pthread_rwlock_t *turns;
@@ -33,14 +33,14 @@ struct Worker {
     Claim claims[MOST_CLAIMS];
 };
 
-Worker *worker_create(const Workshop *shop, int thread, pthread_rwlock_t *turns) {
+Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *turns) {
     Worker *worker = NEW(Worker);
-    tools_init(&worker->tools, shop, thread);
-    worker->board = shop->board;
+    worker_context_init(&worker->context, shared, thread);
+    worker->board = shared->board;
     worker->owner = thread;
     worker->turns = turns;
-    uint64_t in_flight = (uint64_t)MAX(shop->prefetch, 1) * shop->layout.rows;
-    worker->fair_share = CLAMP(in_flight / shop->thread_count, 1, MOST_CLAIMS);
+    uint64_t in_flight = (uint64_t)MAX(shared->prefetch, 1) * shared->layout.rows;
+    worker->fair_share = CLAMP(in_flight / shared->thread_count, 1, MOST_CLAIMS);
     worker->load_nanoseconds = RUN_NANOSECONDS;
     return worker;
 }
@@ -48,16 +48,16 @@ Worker *worker_create(const Workshop *shop, int thread, pthread_rwlock_t *turns)
 void worker_destroy(Worker *worker) {
     if (!worker)
         return;
-    reader_hang_up(worker->tools.reader);
+    reader_hang_up(worker->context.reader);
     for (uint32_t i = 0; i < worker->count; i++) {
         Claim *claim = &worker->claims[(worker->first + i) % MOST_CLAIMS];
         Error unwanted;
         if (claim->is_fetching)
-            sample_read_finish(&claim->fetch.read, worker->tools.reader, &unwanted);
+            sample_read_finish(&claim->fetch.read, worker->context.reader, &unwanted);
     }
     for (int i = 0; i < MOST_CLAIMS; i++)
         sample_read_free(&worker->claims[i].fetch.read);
-    tools_free(&worker->tools);
+    worker_context_free(&worker->context);
     free(worker);
 }
 
@@ -81,8 +81,8 @@ static void drop_read_ahead_buffers(Worker *worker) {
 }
 
 static void claim_rows(Worker *worker) {
-    Tools *tools = &worker->tools;
-    uint32_t depth = MIN((uint32_t)reader_depth(tools->reader), worker->fair_share);
+    WorkerContext *context = &worker->context;
+    uint32_t depth = MIN((uint32_t)reader_depth(context->reader), worker->fair_share);
     uint32_t wanted = MAX(depth, run_length(worker));
     if (worker->count >= wanted)
         return;
@@ -95,28 +95,28 @@ static void claim_rows(Worker *worker) {
     uint32_t count = board_claim(worker->board, worker->owner, wanted - worker->count, rows);
     for (uint32_t i = 0; i < count; i++) {
         Claim *claim = &worker->claims[(worker->first + worker->count++) % MOST_CLAIMS];
-        Slot slot = workshop_slot(tools->shop, rows[i].slot);
+        Slot slot = shared_state_slot(context->shared, rows[i].slot);
         const Row *row = &slot.rows[rows[i].row];
         claim->at = rows[i];
         claim->is_fetching = needs_loading(&slot, row) && row->harm < HARM_FATAL;
         if (claim->is_fetching)
-            fetch_start(&claim->fetch, tools, &slot, row);
+            fetch_start(&claim->fetch, context, &slot, row);
     }
 }
 
-static bool load(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
+static bool load(WorkerContext *context, const Slot *slot, Claim *claim, Error *error) {
     Row *row = &slot->rows[claim->at.row];
-    meter_enter(&tools->meter, STAGE_READ);
-    if (!sample_read_finish(&claim->fetch.read, tools->reader, error))
+    meter_enter(&context->meter, STAGE_READ);
+    if (!sample_read_finish(&claim->fetch.read, context->reader, error))
         return false;
     DecodedSample sample;
-    return slot->header->is_dropped || (fetch_open(&claim->fetch, tools, row, &sample, error) &&
-                                        load_row(tools, slot, claim->at.row, &sample, error));
+    return slot->header->is_dropped || (fetch_open(&claim->fetch, context, row, &sample, error) &&
+                                        load_row(context, slot, claim->at.row, &sample, error));
 }
 
-static bool mix(Tools *tools, const Slot *slot, uint32_t row, Error *error) {
-    const BatchLayout *layout = slot->layout;
-    meter_enter(&tools->meter, STAGE_CORE);
+static bool mix(WorkerContext *context, const Slot *slot, uint32_t row, Error *error) {
+    const SlotLayout *layout = slot->layout;
+    meter_enter(&context->meter, STAGE_CORE);
     if (layout->mixed_label) {
         const void *labels = slot_dense(slot, layout->label, 0);
         bool are_classes = layout->label->dtype == DTYPE_I64;
@@ -127,24 +127,25 @@ static bool mix(Tools *tools, const Slot *slot, uint32_t row, Error *error) {
     }
     for (int view = 0; !layout->device_finishes && view < layout->view_count; view++) {
         const ViewFields *fields = &layout->views[view];
-        if (!tools_run_core(tools, slot_part(slot, fields->job_offset),
-                            slot->ring + slot_field_offset(slot, fields->image),
-                            slot->ring + slot->header->finished_offsets[view], (int)row, error))
+        if (!worker_context_run_core(context, slot_part(slot, fields->job_offset),
+                                     slot->ring + slot_field_offset(slot, fields->image),
+                                     slot->ring + slot->header->finished_offsets[view], (int)row,
+                                     error))
             return false;
     }
     return true;
 }
 
-static bool do_phase(Tools *tools, const Slot *slot, Claim *claim, Error *error) {
+static bool do_phase(WorkerContext *context, const Slot *slot, Claim *claim, Error *error) {
     if (claim->is_fetching)
-        return load(tools, slot, claim, error);
+        return load(context, slot, claim, error);
     if (slot->header->phase == PHASE_LOAD)
         return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
     if (slot->rows[claim->at.row].harm >= HARM_FATAL)
         return FAIL(error, ERROR_SYSTEM, "workers crashed twice while finishing its batch");
     if (slot->header->phase == PHASE_MIX)
-        return mix(tools, slot, claim->at.row, error);
-    meter_enter(&tools->meter, STAGE_GATHER);
+        return mix(context, slot, claim->at.row, error);
+    meter_enter(&context->meter, STAGE_GATHER);
     gather_row(slot, claim->at.row);
     return true;
 }
@@ -164,34 +165,34 @@ static void end_turn(const Worker *worker) {
 }
 
 static void work_on(Worker *worker, Claim *claim) {
-    Tools *tools = &worker->tools;
-    Slot slot = workshop_slot(tools->shop, claim->at.slot);
+    WorkerContext *context = &worker->context;
+    Slot slot = shared_state_slot(context->shared, claim->at.slot);
     Row *row = &slot.rows[claim->at.row];
     bool is_later_pass = slot.header->phase != PHASE_LOAD && !slot.header->is_dropped;
     if (!claim->is_fetching && !needs_loading(&slot, row) && !is_later_pass)
         return;
     Error *fault = &slot.faults[claim->at.row];
     begin_turn(worker, row);
-    arena_reset(&tools->scratch);
-    meter_begin_row(&tools->meter, claim->at);
-    uint64_t start = tools->meter.stage_start;
-    bool ok = do_phase(tools, &slot, claim, fault);
+    arena_reset(&context->scratch);
+    meter_begin_row(&context->meter, claim->at);
+    uint64_t start = context->meter.stage_start;
+    bool ok = do_phase(context, &slot, claim, fault);
     if (!ok)
-        error_add_context(
-            fault, "%s",
-            slot_name_row(&slot, tools->shop->pipeline.source, claim->at.row, &tools->scratch));
+        error_add_context(fault, "%s",
+                          slot_name_row(&slot, context->shared->dataset.source, claim->at.row,
+                                        &context->scratch));
     /* Last, and fenced: a row that is redone after a kill is trusted once it has an outcome. */
     atomic_signal_fence(memory_order_seq_cst);
     row->outcome = ok ? ROW_LOADED : ROW_FAULTY;
-    meter_enter(&tools->meter, STAGE_CLAIM);
+    meter_enter(&context->meter, STAGE_CLAIM);
     end_turn(worker);
     if (claim->is_fetching)
         worker->load_nanoseconds =
-            (3 * worker->load_nanoseconds + tools->meter.stage_start - start) / 4;
+            (3 * worker->load_nanoseconds + context->meter.stage_start - start) / 4;
 }
 
 bool worker_step(Worker *worker) {
-    Meter *meter = &worker->tools.meter;
+    Meter *meter = &worker->context.meter;
     meter_enter(meter, STAGE_CLAIM);
     claim_rows(worker);
     if (worker->count == 0) {

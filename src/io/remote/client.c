@@ -21,7 +21,7 @@ struct Client {
     Requester requester;
     Connections *connections;
     const _Atomic bool *cancel;
-    double patience; /* seconds without progress */
+    double retry_seconds; /* seconds without progress */
     double now;
     double hurry_until; /* after giving up on one download, so that the run's end isn't delayed */
     uint64_t last_tick;
@@ -29,10 +29,10 @@ struct Client {
     Download *downloads;
 };
 
-Client *client_create(Patience patience, Error *error) {
+Client *client_create(Timeout timeout, Error *error) {
     Client *client = NEW(Client);
-    client->cancel = patience.cancel;
-    client->patience = patience.timeout > 0 ? patience.timeout * SHARE_OF_TIMEOUT : INFINITY;
+    client->cancel = timeout.cancel;
+    client->retry_seconds = timeout.seconds > 0 ? timeout.seconds * SHARE_OF_TIMEOUT : INFINITY;
     client->last_tick = clock_now();
     if (libcurl_load(&client->requester.curl, error) &&
         (client->connections = connections_create(&client->requester.curl, error)))
@@ -71,9 +71,9 @@ void client_cancel(Client *client, Download *download) {
 
 static void send_request(Client *client, Download *download, const char *detour) {
     Transfer *transfer = &download->transfer;
-    if (transfer->wish.s3_query) { /* an answer that is made afresh can't be resumed */
-        transfer->wish.out->size -= transfer->received;
-        transfer->received = transfer->wish.version = 0;
+    if (transfer->range.s3_query) { /* an answer that is made afresh can't be resumed */
+        transfer->range.out->size -= transfer->received;
+        transfer->received = transfer->range.version = 0;
     }
     download->activity_time = client->now;
     download->seen_position = 0;
@@ -85,9 +85,9 @@ static void send_request(Client *client, Download *download, const char *detour)
     connections_add(client->connections, download->request.handle);
 }
 
-void client_start(Client *client, Download *download, const Wish *wish) {
-    *download =
-        (Download){.transfer.wish = *wish, .next = client->downloads, .progress_time = client->now};
+void client_start(Client *client, Download *download, const HttpRange *range) {
+    *download = (Download){
+        .transfer.range = *range, .next = client->downloads, .progress_time = client->now};
     client->downloads = download;
     send_request(client, download, NULL);
 }
@@ -112,23 +112,23 @@ static void fail(Client *client, Download *download, const Error *cause) {
 static void retry_later(Client *client, Download *download, Error *cause) {
     drop_request(client, download);
     double waited = client->now - download->progress_time;
-    double pause =
-        fmin(ldexp(FIRST_PAUSE, download->failures++), fmin(LONGEST_PAUSE, client->patience / 8));
+    double pause = fmin(ldexp(FIRST_PAUSE, download->failures++),
+                        fmin(LONGEST_PAUSE, client->retry_seconds / 8));
     /* Spread out, so that all ranks don't come back at once. */
     pause *= 0.5 + (double)(random_mix(clock_now()) % 1024) / 2048;
-    pause =
-        fmax(pause, fmin((double)download->transfer.response.retry_after, client->patience / 2));
+    pause = fmax(pause,
+                 fmin((double)download->transfer.response.retry_after, client->retry_seconds / 2));
     download->retry_time = client->now + pause;
     download->redirects = 0;
-    if (waited + pause >= client->patience)
-        client->hurry_until = client->now + client->patience;
+    if (waited + pause >= client->retry_seconds)
+        client->hurry_until = client->now + client->retry_seconds;
     if (client->now < client->hurry_until) {
         error_set(cause, ERROR_SYSTEM, "%s; gave up retrying; check the server, or raise --timeout",
                   cause->message);
         fail(client, download, cause);
     } else if (waited > NOTICE_AFTER && !client->has_warned) {
         client->has_warned = true;
-        notice("%s: %s; still trying", download->transfer.wish.url, cause->message);
+        notice("%s: %s; still trying", download->transfer.range.url, cause->message);
     }
 }
 
@@ -175,7 +175,7 @@ static void conclude(Client *client, Download *download, CURLcode code) {
         client_cancel(client, download);
         return;
     }
-    if (url_is_s3(bytes_of_text(transfer->wish.url)) && ask_s3_again(client, download))
+    if (url_is_s3(bytes_of_text(transfer->range.url)) && ask_s3_again(client, download))
         return;
     Error cause;
     int status = transfer->response.status;
@@ -192,10 +192,10 @@ static void conclude(Client *client, Download *download, CURLcode code) {
 
 static bool has_stalled(const Client *client, const Download *download) {
     double silence = client->now - download->activity_time;
-    double allowed = ldexp(fmin(FIRST_SILENCE, client->patience / 8), download->stalls);
-    bool is_overdue = client->now - download->progress_time > client->patience ||
+    double allowed = ldexp(fmin(FIRST_SILENCE, client->retry_seconds / 8), download->stalls);
+    bool is_overdue = client->now - download->progress_time > client->retry_seconds ||
                       client->now < client->hurry_until;
-    return silence > (is_overdue ? fmin(allowed, client->patience / 16) : allowed);
+    return silence > (is_overdue ? fmin(allowed, client->retry_seconds / 16) : allowed);
 }
 
 static void attend(Client *client, Download *download) {

@@ -3,8 +3,8 @@
  * at a time, but for client_wake. None may be open across a fork. */
 #pragma once
 
-#include "io/patience.h"
 #include "io/remote/request.h"
+#include "io/timeout.h"
 
 typedef struct Download Download;
 
@@ -26,11 +26,11 @@ struct Download {
 
 typedef struct Client Client;
 
-Client *client_create(Patience patience, Error *error);
+Client *client_create(Timeout timeout, Error *error);
 /* Cancels what is not done. */
 void client_destroy(Client *client);
 
-void client_start(Client *client, Download *download, const Wish *wish);
+void client_start(Client *client, Download *download, const HttpRange *range);
 void client_cancel(Client *client, Download *download);
 
 /* Waits a short while at most, until something happens. */

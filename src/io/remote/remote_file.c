@@ -32,12 +32,12 @@ static uint64_t held_end(const RemoteFile *file) {
 
 static void ask(RemoteFile *file, uint64_t size) {
     client_start(file->client, &file->download,
-                 &(Wish){.url = file->url,
-                         .offset = held_end(file),
-                         .size = size,
-                         .version = file->version,
-                         .runs_on = true,
-                         .out = &file->held});
+                 &(HttpRange){.url = file->url,
+                              .offset = held_end(file),
+                              .size = size,
+                              .version = file->version,
+                              .runs_on = true,
+                              .out = &file->held});
 }
 
 static void forget_before(RemoteFile *file, uint64_t offset) {
@@ -59,10 +59,10 @@ static bool receive(RemoteFile *file, uint64_t offset, uint64_t end, Error *erro
         } else if (transfer->error.kind != ERROR_NONE) {
             *error = transfer->error;
             return false;
-        } else if (transfer->received < transfer->wish.size) {
+        } else if (transfer->received < transfer->range.size) {
             file->size = held_end(file);
         } else {
-            ask(file, MIN(MAX(end - held_end(file), RANGE_GROWTH * transfer->wish.size),
+            ask(file, MIN(MAX(end - held_end(file), RANGE_GROWTH * transfer->range.size),
                           file->size - held_end(file)));
         }
     }
@@ -96,7 +96,7 @@ static bool read_facts(RemoteFile *file, FileFacts *facts, Error *error) {
         return false;
     }
     file->size = MIN(file->size, transfer->total);
-    file->version = transfer->wish.version;
+    file->version = transfer->range.version;
     file->has_ranges = transfer->has_ranges;
     /* The head is part of the stamp, since a server may give no date, or only whole seconds. */
     *facts = (FileFacts){
@@ -122,11 +122,11 @@ static bool find_object_or_folder(RemoteFile *file, FileFacts *facts, Error *err
     return true;
 }
 
-RemoteFile *remote_file_open(const char *url, Patience patience, FileFacts *facts, Error *error) {
+RemoteFile *remote_file_open(const char *url, Timeout timeout, FileFacts *facts, Error *error) {
     RemoteFile *file = NEW(RemoteFile);
     file->url = must_strdup(url);
     file->size = SIZE_UNKNOWN;
-    file->client = client_create(patience, error);
+    file->client = client_create(timeout, error);
     *facts = (FileFacts){0};
     if (file->client && find_object_or_folder(file, facts, error))
         return file;

@@ -9,7 +9,7 @@ typedef struct RemoteFile RemoteFile;
 
 /* One request brings the facts and the first FILE_HEAD_SIZE bytes. An S3 prefix opens as a folder.
  * `facts->is_missing` is set after a failure too. */
-RemoteFile *remote_file_open(const char *url, Patience patience, FileFacts *facts, Error *error);
+RemoteFile *remote_file_open(const char *url, Timeout timeout, FileFacts *facts, Error *error);
 void remote_file_close(RemoteFile *file);
 
 /* `*got` is less than `size` only where the object ends. */

@@ -74,12 +74,13 @@ static bool sign(Request *request, Requester *requester, Error *error) {
 #endif
 
 /* libcurl must not follow redirects here: it would take the token's header along. */
-static bool aim_at_s3(Request *request, Requester *requester, const Wish *wish, Error *error) {
+static bool aim_at_s3(Request *request, Requester *requester, const HttpRange *range,
+                      Error *error) {
     S3Account *account = &requester->account;
     if (!account->region && !s3_account_load(account, error))
         return false;
     const char *address =
-        s3_address(account, wish->url, wish->s3_query, &requester->scratch, error);
+        s3_address(account, range->url, range->s3_query, &requester->scratch, error);
     if (!address)
         return false;
     requester->curl.easy_setopt(request->handle, CURLOPT_URL, address);
@@ -124,10 +125,10 @@ static void choose_trust(Request *request, const Libcurl *curl, bool is_s3) {
 }
 
 static const char *range_of(const Transfer *transfer, Arena *arena) {
-    const Wish *wish = &transfer->wish;
-    uint64_t first = wish->offset + transfer->received;
-    if (wish->size != SIZE_UNKNOWN)
-        return arena_format(arena, "%" PRIu64 "-%" PRIu64, first, wish->offset + wish->size - 1);
+    const HttpRange *range = &transfer->range;
+    uint64_t first = range->offset + transfer->received;
+    if (range->size != SIZE_UNKNOWN)
+        return arena_format(arena, "%" PRIu64 "-%" PRIu64, first, range->offset + range->size - 1);
     return first ? arena_format(arena, "%" PRIu64 "-", first) : NULL;
 }
 
@@ -138,7 +139,7 @@ bool request_open(Request *request, Requester *requester, Transfer *transfer, co
         return FAIL(&transfer->error, ERROR_SYSTEM, "libcurl can't make a request");
     arena_reset(&requester->scratch);
     transfer_expect_response(transfer);
-    bool is_s3 = url_is_s3(bytes_of_text(transfer->wish.url));
+    bool is_s3 = url_is_s3(bytes_of_text(transfer->range.url));
     choose_trust(request, curl, is_s3);
     curl->easy_setopt(handle, CURLOPT_RANGE, range_of(transfer, &requester->scratch));
     /* A connection for each request in flight: stores limit the rate of each. */
@@ -152,8 +153,8 @@ bool request_open(Request *request, Requester *requester, Transfer *transfer, co
     curl->easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
     curl->easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     if (is_s3 && !detour)
-        return aim_at_s3(request, requester, &transfer->wish, &transfer->error);
-    aim_at_url(request, requester, detour ? detour : transfer->wish.url);
+        return aim_at_s3(request, requester, &transfer->range, &transfer->error);
+    aim_at_url(request, requester, detour ? detour : transfer->range.url);
     return true;
 }
 

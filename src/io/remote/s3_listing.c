@@ -80,11 +80,11 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
     Download download;
     Bytes token = arena_copy(&arena, buffer_bytes(&pages->token));
     client_start(client, &download,
-                 &(Wish){.url = pages->url,
-                         .s3_query = query_of(pages, token, &arena),
-                         .size = SIZE_UNKNOWN,
-                         .limit = LARGEST_PAGE,
-                         .out = &page});
+                 &(HttpRange){.url = pages->url,
+                              .s3_query = query_of(pages, token, &arena),
+                              .size = SIZE_UNKNOWN,
+                              .limit = LARGEST_PAGE,
+                              .out = &page});
     while (!download.is_done)
         client_work(client);
     *error = download.transfer.error;
@@ -99,9 +99,9 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
     return ok;
 }
 
-bool s3_list(const char *prefix, S3Depth depth, Patience patience, Buffer *names, Error *error) {
+bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, Error *error) {
     Pages pages = {prefix, depth, names, .is_truncated = true};
-    Client *client = client_create(patience, error);
+    Client *client = client_create(timeout, error);
     bool ok = client != NULL;
     while (ok && pages.is_truncated)
         ok = read_page(client, &pages, error);

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 typedef enum {
     S3_ONE_LEVEL, /* what lies behind a further slash shows as one name, which ends in it */
@@ -11,7 +11,7 @@ typedef enum {
 } S3Depth;
 
 /* `prefix` is an s3:// URL. Appends to `names` the rest of each key, and a NUL. Errors name it. */
-bool s3_list(const char *prefix, S3Depth depth, Patience patience, Buffer *names, Error *error);
+bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, Error *error);
 
 struct Client;
 

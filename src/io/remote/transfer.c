@@ -71,12 +71,12 @@ static bool fail_changed(Transfer *transfer) {
 }
 
 static uint64_t next_offset(const Transfer *transfer) {
-    return transfer->wish.offset + transfer->received;
+    return transfer->range.offset + transfer->received;
 }
 
 static bool accept_response(Transfer *transfer) {
     Response *response = &transfer->response;
-    Wish *wish = &transfer->wish;
+    HttpRange *range = &transfer->range;
     if (response->is_accepted)
         return true;
     bool is_partial = response->status == STATUS_PARTIAL;
@@ -86,11 +86,11 @@ static bool accept_response(Transfer *transfer) {
                     "the server sent another range than was asked for; read it through pipe:");
     uint64_t validator = response->etag ? response->etag : response->date;
     uint64_t version = hash_bytes(&total, sizeof total, validator) | 1;
-    if (wish->version && wish->version != version)
+    if (range->version && range->version != version)
         return fail_changed(transfer);
-    wish->version = version;
-    if (!is_partial && wish->runs_on)
-        wish->size = SIZE_UNKNOWN;
+    range->version = version;
+    if (!is_partial && range->runs_on)
+        range->size = SIZE_UNKNOWN;
     transfer->has_ranges = is_partial;
     transfer->total = total;
     response->is_accepted = true;
@@ -99,7 +99,7 @@ static bool accept_response(Transfer *transfer) {
 
 bool transfer_take_body(Transfer *transfer, Bytes bytes) {
     Response *response = &transfer->response;
-    const Wish *wish = &transfer->wish;
+    const HttpRange *range = &transfer->range;
     if (!brings_data(response)) {
         size_t held = strlen(response->complaint), room = sizeof response->complaint - 1 - held;
         memcpy(response->complaint + held, bytes.data, MIN(bytes.size, room));
@@ -110,18 +110,18 @@ bool transfer_take_body(Transfer *transfer, Bytes bytes) {
     /* A server without ranges starts over, with bytes that are here already. */
     Bytes fresh = bytes_after(bytes, next_offset(transfer) - response->position);
     response->position += bytes.size;
-    size_t taken = MIN(fresh.size, wish->size - transfer->received);
-    if (wish->limit && transfer->received + taken > wish->limit)
+    size_t taken = MIN(fresh.size, range->size - transfer->received);
+    if (range->limit && transfer->received + taken > range->limit)
         return FAIL(&transfer->error, ERROR_SYSTEM, "larger than the limit of %" PRIu64 " bytes",
-                    wish->limit);
-    buffer_append(wish->out, fresh.data, taken);
+                    range->limit);
+    buffer_append(range->out, fresh.data, taken);
     transfer->received += taken;
     return taken == fresh.size;
 }
 
 /* No range fits an empty object. Any other range was inside the object when it was asked for. */
 static bool settle_bad_range(Transfer *transfer) {
-    if (next_offset(transfer) > 0 || transfer->wish.version)
+    if (next_offset(transfer) > 0 || transfer->range.version)
         return fail_changed(transfer);
     transfer->has_ranges = true;
     transfer->total = 0;
@@ -136,7 +136,7 @@ bool transfer_settle(Transfer *transfer, bool ended_cleanly) {
         accept_response(transfer);
     if (!response->is_accepted || transfer->error.kind != ERROR_NONE)
         return false;
-    if (transfer->received == transfer->wish.size)
+    if (transfer->received == transfer->range.size)
         return true;
     if (transfer->total == SIZE_UNKNOWN)
         return ended_cleanly && response->position >= next_offset(transfer);

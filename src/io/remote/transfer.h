@@ -16,7 +16,7 @@ typedef struct {
     uint64_t limit;   /* on the bytes that are taken; 0 for none */
     bool runs_on;     /* past `size`, to the end, if the server has no ranges */
     Buffer *out;      /* is appended to */
-} Wish;
+} HttpRange;
 
 /* What the server said to the latest request. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 } Response;
 
 typedef struct {
-    Wish wish;
+    HttpRange range;
     Response response;
     uint64_t received;
     /* Known once an answer has been accepted. */
@@ -40,7 +40,7 @@ typedef struct {
     Error error;    /* of a failure that no retry can mend */
 } Transfer;
 
-/* Each request starts with this, and asks for the bytes from `wish.offset + received`. */
+/* Each request starts with this, and asks for the bytes from `range.offset + received`. */
 void transfer_expect_response(Transfer *transfer);
 void transfer_take_header(Transfer *transfer, Bytes line);
 /* False when the request should end: it has failed, or brings more than is wanted. */

@@ -13,7 +13,7 @@ Bytes folders_path(Bytes name) {
     return name;
 }
 
-Bytes folders_given_root(const Settings *settings, Arena *arena) {
+Bytes folders_given_root(const SourceSettings *settings, Arena *arena) {
     Bytes root = bytes_of_text(settings->root ? settings->root : "");
     return folders_path(bytes_of_text(path_join(arena, root, bytes_of_text(""))));
 }
@@ -88,7 +88,7 @@ static void find_root(Survey *survey) {
 }
 
 static void keep_rows_with_classes(Survey *survey, const int64_t *class_of_folder) {
-    Row *rows = (Row *)survey->rows.data;
+    CatalogRow *rows = (CatalogRow *)survey->rows.data;
     uint64_t count = survey_count(survey), kept = 0;
     for (uint64_t i = 0; i < count; i++) {
         if (rows[i].label >= 0 && class_of_folder[rows[i].label] >= 0) {

@@ -5,7 +5,7 @@
 #include "source/container/survey.h"
 
 /* --root as a prefix of members' paths; empty without one. */
-Bytes folders_given_root(const Settings *settings, Arena *arena);
+Bytes folders_given_root(const SourceSettings *settings, Arena *arena);
 
 /* A member's name without "./" or "/" before it. */
 Bytes folders_path(Bytes name);

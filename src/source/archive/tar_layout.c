@@ -97,7 +97,7 @@ static bool read_signs(Survey *survey, Window *window, uint64_t offset, Signs *s
         if (!webdataset_name(&member, &survey->arena, &seen.name))
             continue;
         seen.is_image = path_names_image(seen.name.path);
-        if (!webdataset_json_has_label(window, (Field){seen.name.field, member.data},
+        if (!webdataset_json_has_label(window, (Member){seen.name.field, member.data},
                                        &survey->arena, &seen.is_json_with_label, error))
             return false;
         add_signs(signs, &seen, &previous);
@@ -198,7 +198,7 @@ static void tell_of_choice(Survey *survey, const Signs *signs) {
 /* Images in folders, with no labels of their own, may be either kind. Each reading loses something,
  * so the user is told which was taken. */
 static bool choose_for_folders(Survey *survey, Window *window, const Signs *signs, Error *error) {
-    const Settings *settings = survey->catalog.settings;
+    const SourceSettings *settings = survey->catalog.settings;
     bool is_webdataset = survey->catalog.framing == &WEBDATASET_FRAMING || settings->path ||
                          has_image_fields(signs) || has_keys_with_folders(signs);
     bool flatness_matters = survey->is_alone ? is_webdataset || signs->side_file.size
@@ -214,7 +214,7 @@ static bool choose_for_folders(Survey *survey, Window *window, const Signs *sign
 }
 
 /* Whether the members are mere files, where the signs or --format leave no doubt. */
-static bool holds_files(const Signs *signs, const Settings *settings) {
+static bool holds_files(const Signs *signs, const SourceSettings *settings) {
     if (signs->folder.size || (!signs->images && !signs->is_packed && !signs->has_labels))
         return settings->format != NULL;
     /* Such as cat.1.jpg and cat.2.jpg, which a WebDataset would take for one sample. */
@@ -223,7 +223,7 @@ static bool holds_files(const Signs *signs, const Settings *settings) {
 }
 
 bool tar_choose_framing(Survey *survey, Window *window, Error *error) {
-    const Settings *settings = survey->catalog.settings;
+    const SourceSettings *settings = survey->catalog.settings;
     Signs signs = {0};
     if (!read_signs_at_images(survey, window, &signs, error))
         return false;

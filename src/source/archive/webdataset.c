@@ -71,10 +71,10 @@ static bool next_sample(const Catalog *catalog, Window *window, uint64_t offset,
     return !span->size || window_require(window, *span, error);
 }
 
-static bool read_json(const Fields *fields, Bytes *json, Error *error) {
-    const Field *field = fields_find(fields, bytes_of_text("json"));
+static bool read_json(const Members *members, Bytes *json, Error *error) {
+    const Member *field = members_find(members, bytes_of_text("json"));
     *json = (Bytes){0};
-    if (field && !fields_view(fields, field->span, json, error))
+    if (field && !members_view(members, field->span, json, error))
         return false;
     *json = field ? json_skip_space(text_trim(*json)) : *json;
     return true;
@@ -102,17 +102,17 @@ static bool find_in_json(Bytes json, Bytes path, Arena *arena, Bytes *text, Erro
     return true;
 }
 
-static bool read_text(const Fields *fields, Bytes column, Bytes *text, Error *error) {
-    const Field *field = fields_find(fields, webdataset_field(column, fields->arena));
+static bool read_text(const Members *members, Bytes column, Bytes *text, Error *error) {
+    const Member *field = members_find(members, webdataset_field(column, members->arena));
     if (field)
-        return fields_view(fields, field->span, text, error);
+        return members_view(members, field->span, text, error);
     Bytes json;
-    if (!read_json(fields, &json, error))
+    if (!read_json(members, &json, error))
         return false;
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
         column = bytes_after(column, prefix);
-    return find_in_json(json, column, fields->arena, text, error);
+    return find_in_json(json, column, members->arena, text, error);
 }
 
 bool webdataset_is_label(Bytes field) {
@@ -122,11 +122,11 @@ bool webdataset_is_label(Bytes field) {
     return *usual != NULL;
 }
 
-bool webdataset_json_has_label(Window *window, Field member, Arena *arena, bool *has_label,
+bool webdataset_json_has_label(Window *window, Member member, Arena *arena, bool *has_label,
                                Error *error) {
-    Fields fields = {.window = window, .arena = arena, .items = &member, .count = 1};
+    Members members = {.window = window, .arena = arena, .items = &member, .count = 1};
     Bytes json, value;
-    if (!read_json(&fields, &json, error))
+    if (!read_json(&members, &json, error))
         return false;
     *has_label = false;
     for (const char *const *usual = USUAL_LABELS; *usual && json_is_object(json); usual++)
@@ -141,9 +141,9 @@ static Bytes key_of_member(const TarMember *member, const MemberName *name) {
     return name->key;
 }
 
-static bool list_fields(Window *window, Span span, Arena *arena, Fields *fields, Bytes *key,
+static bool list_fields(Window *window, Span span, Arena *arena, Members *members, Bytes *key,
                         Error *error) {
-    *fields = (Fields){window, arena, read_text, .usual_labels = USUAL_LABELS};
+    *members = (Members){window, arena, read_text, .usual_labels = USUAL_LABELS};
     TarMember member = {.whole = {span.offset, 0}};
     while (span_end(member.whole) < span_end(span)) {
         MemberName name;
@@ -151,13 +151,13 @@ static bool list_fields(Window *window, Span span, Arena *arena, Fields *fields,
             return false;
         if (!webdataset_name(&member, arena, &name))
             continue;
-        if (fields->count == MOST_FIELDS)
+        if (members->count == MOST_FIELDS)
             return FAIL(error, ERROR_DATA, "has more than %d members", MOST_FIELDS);
-        if (fields_find(fields, name.field))
+        if (members_find(members, name.field))
             return FAIL(error, ERROR_DATA, "has two members '%.*s'", BYTES_ARG(name.field));
-        if (!fields->count)
+        if (!members->count)
             *key = key_of_member(&member, &name);
-        fields_add(fields, (Field){name.field, member.data});
+        members_add(members, (Member){name.field, member.data});
     }
     return true;
 }
@@ -176,74 +176,75 @@ int webdataset_image_rank(Bytes field) {
     return path_names_image(field);
 }
 
-static const Field *find_image(const Fields *fields, const Settings *settings) {
+static const Member *find_image(const Members *members, const SourceSettings *settings) {
     if (settings->path)
-        return fields_find(fields, bytes_of_text(settings->path));
-    const Field *image = NULL;
+        return members_find(members, bytes_of_text(settings->path));
+    const Member *image = NULL;
     int best = 0;
-    for (size_t i = 0; i < fields->count; i++) {
-        int rank = webdataset_image_rank(fields->items[i].name);
+    for (size_t i = 0; i < members->count; i++) {
+        int rank = webdataset_image_rank(members->items[i].name);
         if (rank > best) {
             best = rank;
-            image = &fields->items[i];
+            image = &members->items[i];
         }
     }
     return image;
 }
 
-static bool survey_json(const Fields *fields, Survey *survey, Error *error) {
+static bool survey_json(const Members *members, Survey *survey, Error *error) {
     Bytes json, name, value;
-    if (!read_json(fields, &json, error))
+    if (!read_json(members, &json, error))
         return false;
     if (!json_is_object(json))
         return true;
     for (JsonItems items = json_items(json); json_next(&items, &name, &value);) {
-        const char *key = arena_text(fields->arena, json_text(name, fields->arena));
-        survey_add_column(survey,
-                          bytes_of_text(arena_format(fields->arena, JSON_COLUMN_PREFIX "%s", key)));
+        const char *key = arena_text(members->arena, json_text(name, members->arena));
+        survey_add_column(
+            survey, bytes_of_text(arena_format(members->arena, JSON_COLUMN_PREFIX "%s", key)));
     }
     return true;
 }
 
 static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel *label,
                           Error *error) {
-    const Settings *settings = survey->catalog.settings;
-    Fields fields;
+    const SourceSettings *settings = survey->catalog.settings;
+    Members members;
     Bytes key;
-    if (!list_fields(window, span, &survey->arena, &fields, &key, error))
+    if (!list_fields(window, span, &survey->arena, &members, &key, error))
         return false;
-    fields_survey(&fields, find_image(&fields, settings), survey);
-    return (survey_count(survey) >= JSON_SAMPLES_SURVEYED || survey_json(&fields, survey, error)) &&
-           fields_read_label(&fields, &survey->catalog, label, error);
+    members_survey(&members, find_image(&members, settings), survey);
+    return (survey_count(survey) >= JSON_SAMPLES_SURVEYED ||
+            survey_json(&members, survey, error)) &&
+           members_read_label(&members, &survey->catalog, label, error);
 }
 
 static bool parse_sample(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                          StoredLabel *label, Error *error) {
-    const Settings *settings = catalog->settings;
+    const SourceSettings *settings = catalog->settings;
     Window window = {.bytes = record->bytes};
-    Fields fields;
-    if (!list_fields(&window, (Span){0, record->bytes.size}, arena, &fields, &sample->key, error))
+    Members members;
+    if (!list_fields(&window, (Span){0, record->bytes.size}, arena, &members, &sample->key, error))
         return false;
-    const Field *image = find_image(&fields, settings);
-    if (fields.count == 1 && !settings->path &&
+    const Member *image = find_image(&members, settings);
+    if (members.count == 1 && !settings->path &&
         (!image || scheme_has_labels(&catalog->header.scheme)))
         return FAIL(error, ERROR_DATA,
                     "has no %s, only the member '%.*s'; a sample's members must follow each other, "
                     "as with tar --sort=name",
-                    image ? "label" : "image", BYTES_ARG(fields.items[0].name));
+                    image ? "label" : "image", BYTES_ARG(members.items[0].name));
     if (!image)
-        return fields_fail_imageless(settings, error);
-    return fields_view(&fields, image->span, &sample->data, error) &&
+        return members_fail_imageless(settings, error);
+    return members_view(&members, image->span, &sample->data, error) &&
            (!scheme_has_labels(&catalog->header.scheme) ||
-            fields_read_label(&fields, catalog, label, error)) &&
-           fields_emit(&fields, settings, sample, error);
+            members_read_label(&members, catalog, label, error)) &&
+           members_emit(&members, settings, sample, error);
 }
 
 static Bytes name_sample(Window *window, Span span, Arena *arena) {
-    Fields fields;
+    Members members;
     Bytes key = {0};
     Error ignored;
-    list_fields(window, span, arena, &fields, &key, &ignored);
+    list_fields(window, span, arena, &members, &key, &ignored);
     return key;
 }
 

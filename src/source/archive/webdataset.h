@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/archive/tar_member.h"
-#include "source/container/fields.h"
+#include "source/container/members.h"
 
 typedef struct {
     Bytes path;
@@ -22,5 +22,5 @@ bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name);
 /* Whether a member with this field is taken for the label, where --label names none. */
 bool webdataset_is_label(Bytes field);
 /* Finds whether `member` is JSON with a key that would be. */
-bool webdataset_json_has_label(Window *window, Field member, Arena *arena, bool *has_label,
+bool webdataset_json_has_label(Window *window, Member member, Arena *arena, bool *has_label,
                                Error *error);

@@ -37,7 +37,7 @@ typedef struct {
     uint64_t size, stored_size, offset; /* in the order of the ZIP64 field */
     uint32_t crc;
     Bytes name;
-} Member;
+} ZipMember;
 
 static bool has_magic(Bytes bytes, const char *magic) {
     return bytes_start_with(bytes, magic, strlen(magic));
@@ -73,7 +73,7 @@ static bool find_directory(Window *window, Span *directory, Error *error) {
            fail_damaged(error);
 }
 
-static void read_zip64(Bytes extras, Member *member) {
+static void read_zip64(Bytes extras, ZipMember *member) {
     while (extras.size >= 4) {
         size_t size = MIN(load_le16(extras.data + 2), extras.size - 4);
         const uint8_t *at = extras.data + 4, *end = at + size;
@@ -95,7 +95,7 @@ static Bytes member_path(Bytes name, Arena *arena) {
     return folders_path((Bytes){(const uint8_t *)path, name.size});
 }
 
-static bool take_member(Window *window, Span *directory, Arena *arena, Member *member,
+static bool take_member(Window *window, Span *directory, Arena *arena, ZipMember *member,
                         Error *error) {
     Bytes entry;
     if (!window_view(window, (Span){directory->offset, CENTRAL_SIZE}, &entry, error))
@@ -108,11 +108,12 @@ static bool take_member(Window *window, Span *directory, Arena *arena, Member *m
         return fail_damaged(error);
     if (!window_view(window, (Span){directory->offset, size}, &entry, error))
         return false;
-    *member = (Member){.size = load_le32(entry.data + CENTRAL_FULL_LENGTH),
-                       .stored_size = load_le32(entry.data + CENTRAL_STORED_LENGTH),
-                       .offset = load_le32(entry.data + CENTRAL_OFFSET),
-                       .crc = load_le32(entry.data + CENTRAL_CRC),
-                       .name = member_path((Bytes){entry.data + CENTRAL_SIZE, name_size}, arena)};
+    *member =
+        (ZipMember){.size = load_le32(entry.data + CENTRAL_FULL_LENGTH),
+                    .stored_size = load_le32(entry.data + CENTRAL_STORED_LENGTH),
+                    .offset = load_le32(entry.data + CENTRAL_OFFSET),
+                    .crc = load_le32(entry.data + CENTRAL_CRC),
+                    .name = member_path((Bytes){entry.data + CENTRAL_SIZE, name_size}, arena)};
     read_zip64((Bytes){entry.data + CENTRAL_SIZE + name_size, extras_size}, member);
     *directory = (Span){directory->offset + size, directory->size - size};
     return true;
@@ -126,9 +127,9 @@ static int compare_offsets(const void *left, const void *right) {
 /* The length of a member's own header isn't in the directory, so a record runs to the next. */
 static void end_rows(Survey *survey, uint64_t *starts, size_t count) {
     qsort(starts, count, sizeof *starts, compare_offsets);
-    Row *rows = (Row *)survey->rows.data;
+    CatalogRow *rows = (CatalogRow *)survey->rows.data;
     for (uint64_t i = 0; i < survey_count(survey); i++) {
-        Row *row = &rows[i];
+        CatalogRow *row = &rows[i];
         const uint64_t *next =
             bsearch(&row->span.offset, starts, count, sizeof *starts, compare_offsets);
         while (*next == row->span.offset) /* the directory's start lies behind them all */
@@ -142,7 +143,7 @@ static bool add_members(Survey *survey, Window *window, Span directory, Buffer *
                         Error *error) {
     uint64_t data_end = directory.offset;
     buffer_append(starts, &data_end, sizeof data_end);
-    for (Member member; directory.size;) {
+    for (ZipMember member; directory.size;) {
         arena_reset(&survey->arena);
         if (!take_member(window, &directory, &survey->arena, &member, error))
             return false;

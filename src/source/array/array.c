@@ -36,7 +36,7 @@ static void find_image_shape(Array *state) {
         state->is_planar = channels == 3;
     }
     if (is_channel_count(channels) && (uint64_t)(sides[0] * sides[1]) <= LIMIT_IMAGE_PIXELS)
-        state->shape = (Image){NULL, sides[1], sides[0], channels, sides[1] * channels};
+        state->shape = (Image){NULL, sides[1], sides[0], channels, sides[1] * channels, DTYPE_U8};
 }
 
 static void describe(const Array *state, SourceInfo *info) {
@@ -65,7 +65,7 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
     Array *state = part->state = NEW(Array);
     const ArrayFile *array = &state->array;
     if (!fixed_rows_check_request(request, error) ||
-        !array_file_open(path, patience_of(request->settings), false, &state->array, error) ||
+        !array_file_open(path, source_timeout(request->settings), false, &state->array, error) ||
         !array_labels_open(path, array->shape[0], request->settings, &state->labels, error)) {
         close_array(part);
         return false;
@@ -86,7 +86,7 @@ static bool open_mnist(const PartRequest *request, Part *part, Error *error) {
                     path);
     if (!open_array(request, part, error))
         return false;
-    const Settings *settings = request->settings;
+    const SourceSettings *settings = request->settings;
     if (part->info.label_kind == LABEL_NONE && !settings->label && !settings->quiet)
         notice("%s: no file of labels was found beside it; --label names one", path);
     return true;

@@ -177,13 +177,13 @@ static bool read_array(Input *input, uint64_t stored_size, bool must_load, Array
     return true;
 }
 
-bool array_file_open(const char *path, Patience patience, bool must_load, ArrayFile *array,
+bool array_file_open(const char *path, Timeout timeout, bool must_load, ArrayFile *array,
                      Error *error) {
     *array = (ArrayFile){0};
     FileFacts facts;
-    if (!file_facts(path, patience, &facts, error))
+    if (!file_facts(path, timeout, &facts, error))
         return false;
-    Input *input = input_open(path, true, patience, error);
+    Input *input = input_open(path, true, timeout, error);
     if (!input)
         return false;
     bool ok = read_array(input, facts.size, must_load, array, error);

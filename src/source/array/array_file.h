@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/tensor.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 typedef struct {
     DType dtype;
@@ -22,7 +22,7 @@ bool npy_fits(Bytes head);
 bool idx_fits(Bytes head);
 
 /* Errors name the file. Free `loaded` after a failure too. */
-bool array_file_open(const char *path, Patience patience, bool must_load, ArrayFile *array,
+bool array_file_open(const char *path, Timeout timeout, bool must_load, ArrayFile *array,
                      Error *error);
 
 /* Copies elements, reversing the bytes of each if the array is big-endian. */

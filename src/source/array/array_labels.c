@@ -23,25 +23,25 @@ static const struct {
 };
 
 /* Only one of the two files may have been unpacked. */
-static const char *find_gzipped_or_not(const char *beside, const char *name, Patience patience,
+static const char *find_gzipped_or_not(const char *beside, const char *name, Timeout timeout,
                                        Arena *arena) {
     const char *path = path_beside(arena, beside, name);
-    if (path_is_file(path, patience))
+    if (path_is_file(path, timeout))
         return path;
     name = text_ends_with(bytes_of_text(name), ".gz")
                ? arena_text(arena, path_stem(bytes_of_text(name)))
                : arena_format(arena, "%s.gz", name);
     path = path_beside(arena, beside, name);
-    return path_is_file(path, patience) ? path : NULL;
+    return path_is_file(path, timeout) ? path : NULL;
 }
 
-static const char *find_labels(const char *path, const Settings *settings, Arena *arena) {
+static const char *find_labels(const char *path, const SourceSettings *settings, Arena *arena) {
     if (labels_are_off(settings))
         return NULL;
-    Patience patience = patience_of(settings);
+    Timeout timeout = source_timeout(settings);
     if (settings->label) {
         const char *beside = path_beside(arena, path, settings->label);
-        return path_is_file(settings->label, patience) || !path_is_file(beside, patience)
+        return path_is_file(settings->label, timeout) || !path_is_file(beside, timeout)
                    ? settings->label
                    : beside;
     }
@@ -53,7 +53,7 @@ static const char *find_labels(const char *path, const Settings *settings, Arena
             continue;
         const char *labels = arena_format(arena, "%.*s%s%s", (int)(at - name), name,
                                           PAIRS[i].labels, at + strlen(PAIRS[i].samples));
-        found = find_gzipped_or_not(path, labels, patience, arena);
+        found = find_gzipped_or_not(path, labels, timeout, arena);
     }
     return found;
 }
@@ -98,9 +98,9 @@ StoredLabel array_label(const ArrayLabels *labels, uint64_t row, Arena *arena) {
 }
 
 static bool read_labels(const char *path, const char *samples_path, uint64_t count,
-                        const Settings *settings, ArrayLabels *labels, Error *error) {
+                        const SourceSettings *settings, ArrayLabels *labels, Error *error) {
     ArrayFile *array = &labels->array;
-    if (!array_file_open(path, patience_of(settings), true, array, error))
+    if (!array_file_open(path, source_timeout(settings), true, array, error))
         return false;
     if ((uint64_t)array->shape[0] != count || array->rank > 2)
         return FAIL(error, ERROR_DATA,
@@ -119,7 +119,7 @@ static bool read_labels(const char *path, const char *samples_path, uint64_t cou
     return true;
 }
 
-bool array_labels_open(const char *path, uint64_t count, const Settings *settings,
+bool array_labels_open(const char *path, uint64_t count, const SourceSettings *settings,
                        ArrayLabels *labels, Error *error) {
     *labels = (ArrayLabels){0};
     Arena arena = {0};

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Reads the file that --label names, or else one beside `path` that is named as its labels would
  * be. It must have `count` rows. Free `array.loaded` after a failure too. */
-bool array_labels_open(const char *path, uint64_t count, const Settings *settings,
+bool array_labels_open(const char *path, uint64_t count, const SourceSettings *settings,
                        ArrayLabels *labels, Error *error);
 
 /* `arena` is used only for rows of several labels. */

@@ -92,13 +92,13 @@ static void take_class_names(Bytes text, int class_count, Arena *arena, const ch
 static bool read_class_names(const PartRequest *request, Cifar *cifar, SourceInfo *info,
                              Error *error) {
     const Labelling *labelling = cifar->labelling;
-    Patience patience = patience_of(request->settings);
+    Timeout timeout = source_timeout(request->settings);
     const char *path = path_beside(&cifar->arena, request->probe->path, labelling->names_file);
     FileFacts facts;
-    if (!file_facts(path, patience, &facts, error))
+    if (!file_facts(path, timeout, &facts, error))
         return facts.is_missing;
     Buffer text = {0};
-    bool ok = text_file_read(path, patience, &text, error);
+    bool ok = text_file_read(path, timeout, &text, error);
     if (ok)
         take_class_names(buffer_bytes(&text), labelling->class_count, &cifar->arena,
                          &info->class_names);

@@ -24,12 +24,12 @@ Bytes fixed_rows_key_of(const Part *part, uint64_t row, Arena *arena) {
 }
 
 bool fixed_rows_check_request(const PartRequest *request, Error *error) {
-    const Emit *emit = &request->settings->emit;
+    const SourceSettings *settings = request->settings;
     if (!request->probe->facts.is_seekable)
         return FAIL(error, ERROR_USAGE, "%s: this format needs a plain file", request->probe->path);
-    if (emit->field_count)
+    if (settings->column_count)
         return FAIL(error, ERROR_USAGE, "%s: has no field '%s' for --emit, nor any other",
-                    request->probe->path, emit->fields[0].column);
+                    request->probe->path, settings->columns[0]);
     return true;
 }
 

@@ -96,7 +96,7 @@ static const char *quote_option(const char *flag, const char *value, Arena *aren
     return value ? arena_format(arena, " %s '%s'", flag, value) : "";
 }
 
-static bool advise_report(const ClassFile *file, const Settings *settings) {
+static bool advise_report(const ClassFile *file, const SourceSettings *settings) {
     return FAIL(
         file->error, file->error->kind,
         "%s. If it is a list of samples, run `stoker info '%s'%s%s%s --json > classes.json`, "
@@ -107,7 +107,8 @@ static bool advise_report(const ClassFile *file, const Settings *settings) {
 }
 
 /* The entries may borrow from `text`. */
-static bool read_entries(ClassFile *file, const Settings *settings, Buffer *text, Buffer *entries) {
+static bool read_entries(ClassFile *file, const SourceSettings *settings, Buffer *text,
+                         Buffer *entries) {
     TextList names;
     ClassSourceOutcome outcome = class_source_read(settings, file->arena, &names, file->error);
     if (outcome == CLASSES_TAKEN) {
@@ -118,15 +119,15 @@ static bool read_entries(ClassFile *file, const Settings *settings, Buffer *text
         return true;
     }
     if (outcome == CLASSES_FAILED ||
-        !text_file_read(file->path, patience_of(settings), text, file->error))
+        !text_file_read(file->path, source_timeout(settings), text, file->error))
         return FAIL_IN(file->error, "--classes");
     Bytes all = buffer_bytes(text);
     return (class_json_fits(all) ? class_json_read : class_lines_read)(file, all, entries) &&
            (!file->may_be_list || check_repeats(file));
 }
 
-bool class_map_read(const Settings *settings, const NameTable *wanted, Arena *arena, ClassMap *map,
-                    Error *error) {
+bool class_map_read(const SourceSettings *settings, const NameTable *wanted, Arena *arena,
+                    ClassMap *map, Error *error) {
     ClassFile file = {.path = settings->classes, .wanted = wanted, .arena = arena, .error = error};
     Buffer text = {0};
     Buffer entries = {0};

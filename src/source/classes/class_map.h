@@ -13,5 +13,5 @@ typedef struct {
 
 /* Reads a class file, or another data set's classes. It is an error if one of the
  * source's names, `wanted`, is missing. `map` lives in `arena`. */
-bool class_map_read(const Settings *settings, const NameTable *wanted, Arena *arena, ClassMap *map,
-                    Error *error);
+bool class_map_read(const SourceSettings *settings, const NameTable *wanted, Arena *arena,
+                    ClassMap *map, Error *error);

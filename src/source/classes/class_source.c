@@ -9,7 +9,7 @@
 #include "source/list/sample_table.h"
 
 typedef struct {
-    Settings settings;
+    SourceSettings settings;
     IndexStore *indexes;
     PartList parts;
     SourceInfo info;
@@ -17,14 +17,16 @@ typedef struct {
 } ClassSource;
 
 /* A list is read as the source is. In a container the same options would mean something else. */
-static bool open_parts(ClassSource *other, const Settings *settings, bool is_text, Error *error) {
-    Settings *own = &other->settings;
+static bool open_parts(ClassSource *other, const SourceSettings *settings, bool is_text,
+                       Error *error) {
+    SourceSettings *own = &other->settings;
     *own = *settings;
     const char **name = arena_alloc(&other->arena, sizeof *name);
     *name = settings->classes;
-    own->sources = (TextList){name, 1};
+    own->names = (TextList){name, 1};
     own->classes = own->format = own->index = own->mask = NULL;
-    own->emit = (Emit){0};
+    own->column_count = 0;
+    own->wants_keys = false;
     own->quiet = true;
     if (!is_text)
         own->root = own->path = NULL;
@@ -63,7 +65,7 @@ static bool take_names(const ClassSource *other, Arena *arena, TextList *names, 
     if (info->class_count == 0 || info->class_count > LIMIT_EXPANDED_NAMES)
         return FAIL(error, ERROR_DATA,
                     "%s: has %s classes; give a class file, or a data set with named classes",
-                    other->settings.sources.items[0], info->class_count ? "too many" : "no");
+                    other->settings.names.items[0], info->class_count ? "too many" : "no");
     *names = (TextList){arena_calloc(arena, info->class_count, sizeof(char *)), info->class_count};
     for (size_t i = 0; i < names->count; i++)
         names->items[i] =
@@ -79,13 +81,13 @@ static bool may_be_class_file(const Probe *probe) {
            (!compression_of(probe->head) && !format_of(probe, &unwanted));
 }
 
-ClassSourceOutcome class_source_read(const Settings *settings, Arena *arena, TextList *names,
+ClassSourceOutcome class_source_read(const SourceSettings *settings, Arena *arena, TextList *names,
                                      Error *error) {
     ClassSource other = {0};
     uint8_t *head = arena_alloc(&other.arena, FILE_HEAD_SIZE);
     Probe probe = {.path = settings->classes, .head = {head, 0}};
     Error unprobed; /* it may be a pattern; if not, opening it gives the cause */
-    bool is_file = file_probe(probe.path, patience_of(settings), &probe.facts, head,
+    bool is_file = file_probe(probe.path, source_timeout(settings), &probe.facts, head,
                               &probe.head.size, &unprobed) &&
                    !probe.facts.is_folder;
     ClassSourceOutcome outcome = CLASSES_ARE_IN_A_FILE;

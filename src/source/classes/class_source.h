@@ -7,5 +7,5 @@ typedef enum { CLASSES_TAKEN, CLASSES_FAILED, CLASSES_ARE_IN_A_FILE } ClassSourc
 
 /* Fills `names`, in `arena`, with the name of each of that data set's classes: an empty one where
  * it has only a number. A pipe is left unread. */
-ClassSourceOutcome class_source_read(const Settings *settings, Arena *arena, TextList *names,
+ClassSourceOutcome class_source_read(const SourceSettings *settings, Arena *arena, TextList *names,
                                      Error *error);

@@ -66,14 +66,14 @@ static bool choose_columns(Building *building, TableBuilder *table, Error *error
         name_table_add(columns, json_text(name, &building->arena));
     buffer_append(&table->columns, columns->text.data, columns->text.size);
 
-    const Emit *emit = &building->opening->settings->emit;
-    for (int i = 0; i < emit->field_count; i++) {
-        if (name_table_find(columns, bytes_of_text(emit->fields[i].column)) != NAME_ABSENT)
+    const SourceSettings *settings = building->opening->settings;
+    for (int i = 0; i < settings->column_count; i++) {
+        if (name_table_find(columns, bytes_of_text(settings->columns[i])) != NAME_ABSENT)
             continue;
         for (size_t j = 0; j < columns->count; j++)
             buffer_format(&building->scratch, "%s%s", j ? ", " : "", name_table_get(columns, j));
         return FAIL(error, ERROR_USAGE, "--emit: %s has no column '%s'; its columns are %s",
-                    building->opening->path, emit->fields[i].column, building->scratch.data);
+                    building->opening->path, settings->columns[i], building->scratch.data);
     }
     return true;
 }
@@ -133,9 +133,9 @@ static bool add_row(Building *building, const CocoImage *image, TableBuilder *ta
                     name_table_get(&building->coco.ids, image->id),
                     is_repeated ? "is listed twice; give each its own id" : "has no \"file_name\"");
     table_add_row(table, path);
-    const Emit *emit = &building->opening->settings->emit;
-    for (int i = 0; i < emit->field_count; i++)
-        table_add_field(table, field_of(building, image, emit->fields[i].column));
+    const SourceSettings *settings = building->opening->settings;
+    for (int i = 0; i < settings->column_count; i++)
+        table_add_field(table, field_of(building, image, settings->columns[i]));
     Buffer *boxes = &building->scratch;
     boxes->size = 0;
     for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
@@ -195,7 +195,7 @@ static bool fill_table(Building *building, TableBuilder *table, Error *error) {
 static bool build_table(const SampleTable *opening, TableBuilder *table, Error *error) {
     Building building = {.opening = opening};
     bool ok =
-        coco_file_read(opening->path, patience_of(opening->settings), &building.coco, error) &&
+        coco_file_read(opening->path, source_timeout(opening->settings), &building.coco, error) &&
         fill_table(&building, table, error);
     coco_file_free(&building.coco);
     name_table_free(&building.columns);

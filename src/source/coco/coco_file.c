@@ -114,9 +114,9 @@ static bool add_element(void *context, Bytes section, Bytes element, Error *erro
     return true;
 }
 
-bool coco_file_read(const char *path, Patience patience, CocoFile *coco, Error *error) {
+bool coco_file_read(const char *path, Timeout timeout, CocoFile *coco, Error *error) {
     buffer_reserve(&coco->text, 0);
-    return json_stream_visit(path, patience, add_element, coco, error) &&
+    return json_stream_visit(path, timeout, add_element, coco, error) &&
            (coco->images.size ||
             FAIL(error, ERROR_DATA, "%s: lists no \"images\", as a COCO file must", path));
 }

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/name_table.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 /* A place in CocoFile.text. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 } CocoFile;
 
 /* Free it after a failure too. */
-bool coco_file_read(const char *path, Patience patience, CocoFile *coco, Error *error);
+bool coco_file_read(const char *path, Timeout timeout, CocoFile *coco, Error *error);
 void coco_file_free(CocoFile *coco);
 
 static inline Bytes coco_text(const CocoFile *coco, CocoText text) {

@@ -18,7 +18,7 @@ typedef struct {
     JsonVisit *visit;
     void *context;
     Error *error;
-} Stream;
+} JsonReader;
 
 static uint64_t count_lines(const uint8_t *start, const uint8_t *end) {
     uint64_t count = 0;
@@ -27,16 +27,16 @@ static uint64_t count_lines(const uint8_t *start, const uint8_t *end) {
     return count;
 }
 
-static bool fail_at(const Stream *stream, Bytes place) {
+static bool fail_at(const JsonReader *stream, Bytes place) {
     return FAIL_IN(stream->error, "%s: line %" PRIu64, stream->path,
                    1 + stream->lines_before + count_lines(stream->window.data, place.data));
 }
 
-static bool fail_as_malformed(const Stream *stream, const JsonItems *items) {
+static bool fail_as_malformed(const JsonReader *stream, const JsonItems *items) {
     return json_fail(items, stream->error) || fail_at(stream, items->rest);
 }
 
-static bool refill(Stream *stream, Bytes *rest) {
+static bool refill(JsonReader *stream, Bytes *rest) {
     uint64_t left = stream->file ? file_size(stream->file) - stream->file_offset : 0;
     if (left == 0 || rest->size >= LIMIT_LINE_BYTES)
         return true;
@@ -51,7 +51,7 @@ static bool refill(Stream *stream, Bytes *rest) {
     return ok;
 }
 
-static bool visit_array(Stream *stream, Bytes section, Bytes *rest) {
+static bool visit_array(JsonReader *stream, Bytes section, Bytes *rest) {
     JsonItems items = json_items(*rest);
     for (Bytes element; json_next(&items, NULL, &element);) {
         if (!stream->visit(stream->context, section, element, stream->error))
@@ -63,7 +63,7 @@ static bool visit_array(Stream *stream, Bytes section, Bytes *rest) {
     return !items.failed || fail_as_malformed(stream, &items);
 }
 
-static bool visit_object(Stream *stream, Bytes text, Arena *names) {
+static bool visit_object(JsonReader *stream, Bytes text, Arena *names) {
     if (!refill(stream, &text))
         return false;
     JsonItems members = json_items(text);
@@ -81,13 +81,13 @@ static bool visit_object(Stream *stream, Bytes text, Arena *names) {
 }
 
 /* Only plain UTF-8 is read in pieces, and only where that saves memory. */
-static bool open_stream(Stream *stream, Patience patience) {
+static bool open_stream(JsonReader *stream, Timeout timeout) {
     FileFacts facts;
-    if (!file_facts(stream->path, patience, &facts, stream->error))
+    if (!file_facts(stream->path, timeout, &facts, stream->error))
         return false;
     if (facts.is_seekable && facts.size > WINDOW) {
         uint8_t start[2];
-        stream->file = file_open(stream->path, patience, stream->error);
+        stream->file = file_open(stream->path, timeout, stream->error);
         if (!stream->file || !file_read(stream->file, 0, start, sizeof start, stream->error))
             return false;
         buffer_reserve(&stream->window, WINDOW);
@@ -96,14 +96,14 @@ static bool open_stream(Stream *stream, Patience patience) {
         file_close(stream->file);
         stream->file = NULL;
     }
-    return text_file_read(stream->path, patience, &stream->window, stream->error);
+    return text_file_read(stream->path, timeout, &stream->window, stream->error);
 }
 
-bool json_stream_visit(const char *path, Patience patience, JsonVisit *visit, void *context,
+bool json_stream_visit(const char *path, Timeout timeout, JsonVisit *visit, void *context,
                        Error *error) {
-    Stream stream = {.path = path, .visit = visit, .context = context, .error = error};
+    JsonReader stream = {.path = path, .visit = visit, .context = context, .error = error};
     Arena names = {0};
-    bool ok = open_stream(&stream, patience) &&
+    bool ok = open_stream(&stream, timeout) &&
               visit_object(&stream, buffer_bytes(&stream.window), &names);
     file_close(stream.file);
     buffer_free(&stream.window);

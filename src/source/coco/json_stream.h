@@ -9,5 +9,5 @@
 typedef bool JsonVisit(void *context, Bytes section, Bytes element, Error *error);
 
 /* Visits each element of each array that is a member of the file's object. */
-bool json_stream_visit(const char *path, Patience patience, JsonVisit *visit, void *context,
+bool json_stream_visit(const char *path, Timeout timeout, JsonVisit *visit, void *context,
                        Error *error);

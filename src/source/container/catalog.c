@@ -5,12 +5,12 @@
 #include "base/hash.h"
 #include "base/suggest.h"
 #include "source/archive/folders.h"
-#include "source/container/fields.h"
+#include "source/container/members.h"
 #include "source/label_option.h"
 
 enum { MOST_COLUMNS_SHOWN = 24 };
 
-uint64_t catalog_stamp(const Framing *framing, const Settings *settings, uint64_t seed) {
+uint64_t catalog_stamp(const Framing *framing, const SourceSettings *settings, uint64_t seed) {
     const char *texts[] = {settings->format, settings->root, settings->path, settings->label};
     int numbers[] = {CATALOG_VERSION, (int)framing_number(framing), settings->label_type,
                      settings->classes != NULL};
@@ -25,12 +25,12 @@ static const char *take_string(const char **at) {
     return string;
 }
 
-void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings) {
+void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings) {
     const CatalogHeader *header = (const CatalogHeader *)entry.data;
     *catalog = (Catalog){.settings = settings,
                          .framing = framing_numbered(header->framing),
                          .header = *header,
-                         .rows = (const Row *)(header + 1)};
+                         .rows = (const CatalogRow *)(header + 1)};
     const char *at = (const char *)(catalog->rows + header->row_count);
     catalog->class_names = names_unpack(&at, header->name_count, &catalog->arena);
     catalog->columns = names_unpack(&at, header->column_count, &catalog->arena);
@@ -69,10 +69,9 @@ static bool require_column(const Catalog *catalog, const char *option, Bytes wan
 }
 
 static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
-    const Settings *settings = catalog->settings;
-    for (int i = 0; i < settings->emit.field_count; i++)
-        if (!require_column(catalog, "--emit", bytes_of_text(settings->emit.fields[i].column),
-                            arena, error))
+    const SourceSettings *settings = catalog->settings;
+    for (int i = 0; i < settings->column_count; i++)
+        if (!require_column(catalog, "--emit", bytes_of_text(settings->columns[i]), arena, error))
             return false;
     if (!catalog->framing->has_fields)
         return true;

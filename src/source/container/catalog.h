@@ -11,7 +11,7 @@ typedef struct {
     Span span;
     int64_t label;  /* its class, or -1 */
     uint64_t extra; /* as in Record */
-} Row;
+} CatalogRow;
 
 /* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
  * the root, the label and the notice. The notes fill the rest. */
@@ -22,10 +22,10 @@ typedef struct {
 } CatalogHeader;
 
 struct Catalog {
-    const Settings *settings;
+    const SourceSettings *settings;
     const Framing *framing;
     CatalogHeader header;
-    const Row *rows;
+    const CatalogRow *rows;
     const char **class_names; /* NULL without any; sorted where the scheme is by name */
     const char **columns;
     Bytes root;           /* the folder of an archive that holds the classes */
@@ -37,10 +37,10 @@ struct Catalog {
 };
 
 /* Hashes what an entry depends on beside its file: the framing that is tried, and the settings. */
-uint64_t catalog_stamp(const Framing *framing, const Settings *settings, uint64_t seed);
+uint64_t catalog_stamp(const Framing *framing, const SourceSettings *settings, uint64_t seed);
 
 /* Borrows `entry` and `settings`. */
-void catalog_load(Catalog *catalog, Bytes entry, const Settings *settings);
+void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings);
 void catalog_free(Catalog *catalog);
 
 /* Refuses settings that name missing columns, and gives the catalog's notice. Errors and the

@@ -47,8 +47,8 @@ const Framing *framing_of(Bytes head);
 const Framing *framing_named(const char *name);
 
 /* Whether --emit asks for fields, and --format leaves the framing open. */
-static inline bool framing_must_have_fields(const Settings *settings) {
-    return settings->emit.field_count && !settings->format;
+static inline bool framing_must_have_fields(const SourceSettings *settings) {
+    return settings->column_count && !settings->format;
 }
 
 /* Numbers for indexes to store. */

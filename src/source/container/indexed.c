@@ -14,23 +14,24 @@ typedef struct {
 } Indexed;
 
 /* Only a file that is known to be missing is done without, since it may change the numbering. */
-static bool look_for_companion(const char *path, const char *extension, const Settings *settings,
-                               Arena *arena, Probe *found, Error *error) {
+static bool look_for_companion(const char *path, const char *extension,
+                               const SourceSettings *settings, Arena *arena, Probe *found,
+                               Error *error) {
     Bytes name = url_before_query(bytes_of_text(path));
     const char *companion =
         arena_format(arena, "%.*s%s%s", BYTES_ARG(path_stem(name)), extension, path + name.size);
     *found = (Probe){0};
     if (strcmp(companion, path) == 0)
         return true;
-    if (!file_facts(companion, patience_of(settings), &found->facts, error))
+    if (!file_facts(companion, source_timeout(settings), &found->facts, error))
         return found->facts.is_missing;
     bool is_file = url_is_remote(path) ? !found->facts.is_folder : found->facts.is_seekable;
     found->path = is_file ? companion : NULL;
     return true;
 }
 
-bool find_companion(const char *path, const char *extension, const Settings *settings, Arena *arena,
-                    const char **companion, Error *error) {
+bool find_companion(const char *path, const char *extension, const SourceSettings *settings,
+                    Arena *arena, const char **companion, Error *error) {
     Probe found;
     bool ok = look_for_companion(path, extension, settings, arena, &found, error);
     *companion = found.path;
@@ -68,7 +69,7 @@ static bool run_survey(const Indexer *indexer, Survey *survey, Window *window, E
 static bool build_entry(const PartRequest *request, const Indexer *indexer, Buffer *entry,
                         Error *error) {
     Window window = {.file =
-                         file_open(request->probe->path, patience_of(request->settings), error)};
+                         file_open(request->probe->path, source_timeout(request->settings), error)};
     if (!window.file)
         return false;
     Survey survey;
@@ -133,7 +134,7 @@ void indexed_close(Part *part) {
     free(indexed);
 }
 
-static const Row *row_of(const Part *part, uint64_t row) {
+static const CatalogRow *row_of(const Part *part, uint64_t row) {
     return &((const Indexed *)part->state)->catalog.rows[row];
 }
 
@@ -166,7 +167,7 @@ const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena) {
     Error ignored;
     Window window = {0};
     if (!url_is_remote(indexed->path))
-        window.file = file_open(indexed->path, patience_of(indexed->catalog.settings), &ignored);
+        window.file = file_open(indexed->path, source_timeout(indexed->catalog.settings), &ignored);
     const char *name = catalog_name_record(&indexed->catalog, indexed->path, row, &window,
                                            row_of(part, row)->span, arena);
     window_close(&window);

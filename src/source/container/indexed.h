@@ -29,5 +29,5 @@ int64_t indexed_class_of(const Part *part, uint64_t row);
     .name_row = indexed_name_row, .class_of = indexed_class_of
 
 /* `*companion` is `path` with another extension, if there is such a file; else NULL. */
-bool find_companion(const char *path, const char *extension, const Settings *settings, Arena *arena,
-                    const char **companion, Error *error);
+bool find_companion(const char *path, const char *extension, const SourceSettings *settings,
+                    Arena *arena, const char **companion, Error *error);

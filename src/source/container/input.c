@@ -13,7 +13,7 @@ struct Input {
     File *file; /* or */
     Pipe *pipe;
     uint64_t file_offset;
-    Patience patience;
+    Timeout timeout;
 
     bool has_begun, stored_has_ended;
     const Compression *compression; /* NULL for none */
@@ -22,11 +22,11 @@ struct Input {
     uint8_t stored[STORED_CAPACITY];
 };
 
-Input *input_open(const char *name, bool is_file, Patience patience, Error *error) {
+Input *input_open(const char *name, bool is_file, Timeout timeout, Error *error) {
     Input *input = NEW(Input);
-    input->patience = patience;
+    input->timeout = timeout;
     if (is_file)
-        input->file = file_open(name, patience, error);
+        input->file = file_open(name, timeout, error);
     else
         input->pipe = pipe_open(name, error);
     if (!input->file && !input->pipe) {
@@ -54,8 +54,8 @@ uint64_t input_version(const Input *input) {
     return input->file ? file_version(input->file) : 0;
 }
 
-void input_set_patience(Input *input, Patience patience) {
-    input->patience = patience;
+void input_set_timeout(Input *input, Timeout timeout) {
+    input->timeout = timeout;
 }
 
 static bool read_stored(Input *input, void *out, size_t capacity, size_t *got, Error *error) {
@@ -66,7 +66,7 @@ static bool read_stored(Input *input, void *out, size_t capacity, size_t *got, E
         if (!file_read_some(input->file, input->file_offset, out, capacity, got, error))
             return false;
         input->file_offset += *got;
-    } else if (!pipe_read(input->pipe, input->patience, out, capacity, got, error)) {
+    } else if (!pipe_read(input->pipe, input->timeout, out, capacity, got, error)) {
         return false;
     }
     input->stored_has_ended = *got == 0;

@@ -7,13 +7,13 @@
 typedef struct Input Input;
 
 /* `name` is as for pipe_open, and is a file's where `is_file`. Nothing is read yet. */
-Input *input_open(const char *name, bool is_file, Patience patience, Error *error);
+Input *input_open(const char *name, bool is_file, Timeout timeout, Error *error);
 void input_close(Input *input);
 /* Known once something has been read. */
 bool input_is_compressed(const Input *input);
 /* As in FileFacts. */
 uint64_t input_version(const Input *input);
-void input_set_patience(Input *input, Patience patience);
+void input_set_timeout(Input *input, Timeout timeout);
 
 /* At least one byte of a `capacity` below 4 GiB. `*got` is 0 only at a clean end. */
 bool input_read(Input *input, void *out, size_t capacity, size_t *got, Error *error);

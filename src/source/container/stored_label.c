@@ -93,7 +93,7 @@ int64_t tally_add(LabelTally *tally, const StoredLabel *label, Arena *arena) {
     return label->integer;
 }
 
-LabelScheme tally_scheme(const LabelTally *tally, const Settings *settings) {
+LabelScheme tally_scheme(const LabelTally *tally, const SourceSettings *settings) {
     const uint64_t *counts = tally->counts;
     uint64_t numbers = counts[STORED_INTEGER] + counts[STORED_REAL];
     if (counts[STORED_NAME] > MAX(numbers, counts[STORED_VECTOR]))

@@ -54,7 +54,7 @@ static inline bool scheme_has_labels(const LabelScheme *scheme) {
 }
 
 /* Goes by most of the labels, so that a damaged one makes only its own sample bad. */
-LabelScheme tally_scheme(const LabelTally *tally, const Settings *settings);
+LabelScheme tally_scheme(const LabelTally *tally, const SourceSettings *settings);
 void scheme_describe(const LabelScheme *scheme, SourceInfo *info);
 
 /* Sets the sample's label or boxes. `sorted_names` serves a scheme that is by name. */

@@ -9,7 +9,7 @@
 
 enum { MOST_COLUMNS = 1024 };
 
-void survey_start(Survey *survey, const Framing *framing, const Settings *settings) {
+void survey_start(Survey *survey, const Framing *framing, const SourceSettings *settings) {
     *survey = (Survey){
         .catalog = {.settings = settings, .framing = framing}, .is_alone = true, .is_first = true};
     survey->catalog.label = settings->label;
@@ -50,7 +50,7 @@ void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label) {
     survey->label_hash = hash_label(&label, survey->label_hash + span.size);
     if (survey->catalog.framing->has_folders)
         label.name = path_folder(label.name);
-    Row row = {span, tally_add(&survey->tally, &label, &survey->arena), extra};
+    CatalogRow row = {span, tally_add(&survey->tally, &label, &survey->arena), extra};
     buffer_append(&survey->rows, &row, sizeof row);
 }
 
@@ -94,7 +94,7 @@ static void append_string(Buffer *out, Bytes string) {
 static void sort_names(Survey *survey) {
     NameTable *names = &survey->tally.names;
     size_t *numbers = name_table_sort(names);
-    Row *rows = (Row *)survey->rows.data;
+    CatalogRow *rows = (CatalogRow *)survey->rows.data;
     for (uint64_t i = 0; i < survey_count(survey); i++)
         if ((uint64_t)rows[i].label < names->count)
             rows[i].label = (int64_t)numbers[rows[i].label];

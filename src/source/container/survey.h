@@ -8,7 +8,7 @@ struct Survey {
     bool is_alone;   /* the source has no other file */
     bool is_first;   /* of its files, and so the one to say what goes for all */
 
-    Buffer rows; /* Row */
+    Buffer rows; /* CatalogRow */
     LabelTally tally;
     uint64_t label_hash, image_count;
     NameTable columns;
@@ -18,11 +18,11 @@ struct Survey {
     Arena arena; /* reset for each record */
 };
 
-void survey_start(Survey *survey, const Framing *framing, const Settings *settings);
+void survey_start(Survey *survey, const Framing *framing, const SourceSettings *settings);
 void survey_free(Survey *survey);
 
 static inline uint64_t survey_count(const Survey *survey) {
-    return survey->rows.size / sizeof(Row);
+    return survey->rows.size / sizeof(CatalogRow);
 }
 
 /* Names that can't be columns, and those past a limit, are left out. */

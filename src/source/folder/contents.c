@@ -12,9 +12,9 @@
 #include "source/image_file.h"
 
 /* Also true where the storage fails, which opening it as a list then reports. */
-static bool mentions_file_name(const char *path, Patience patience) {
+static bool mentions_file_name(const char *path, Timeout timeout) {
     Error error = {0};
-    File *file = file_open(path, patience, &error);
+    File *file = file_open(path, timeout, &error);
     if (!file)
         return error.kind == ERROR_SYSTEM;
     Buffer head = {0};
@@ -29,11 +29,11 @@ static bool mentions_file_name(const char *path, Patience patience) {
 }
 
 /* A file of that name without Hugging Face's column is someone's notes. */
-static bool add_metadata(const char *folder, Patience patience, Arena *arena, Buffer *paths) {
+static bool add_metadata(const char *folder, Timeout timeout, Arena *arena, Buffer *paths) {
     static const char *const NAMES[] = {"metadata.jsonl", "metadata.csv"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(NAMES[i]));
-        if (path_is_file(path, patience) && mentions_file_name(path, patience)) {
+        if (path_is_file(path, timeout) && mentions_file_name(path, timeout)) {
             buffer_append(paths, &path, sizeof path);
             return true;
         }
@@ -41,12 +41,12 @@ static bool add_metadata(const char *folder, Patience patience, Arena *arena, Bu
     return false;
 }
 
-static bool add_metadata_of_all(const char *folder, const Listing *listing, Patience patience,
+static bool add_metadata_of_all(const char *folder, const Listing *listing, Timeout timeout,
                                 Arena *arena, Buffer *paths) {
     bool ok = listing->folder_count > 0;
     for (size_t i = 0; ok && i < listing->folder_count; i++)
         ok = add_metadata(
-            path_join(arena, bytes_of_text(folder), bytes_of_text(listing->folders[i])), patience,
+            path_join(arena, bytes_of_text(folder), bytes_of_text(listing->folders[i])), timeout,
             arena, paths);
     return ok;
 }
@@ -119,14 +119,14 @@ static bool has_images(const Listing *listing) {
     return false;
 }
 
-static bool add_listed(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+static bool add_listed(const char *folder, Timeout timeout, Arena *arena, Buffer *paths,
                        Error *error) {
     Scan scan = {0};
     size_t size_before = paths->size;
-    bool ok = scan_root(&scan, folder, NOT_AN_IMAGE_NAME, patience, error);
+    bool ok = scan_root(&scan, folder, NOT_AN_IMAGE_NAME, timeout, error);
     const Listing *listing = ok ? scan_listing(&scan, 0) : NULL;
     if (ok && !has_images(listing) &&
-        !(listing->folder_count ? add_metadata_of_all(folder, listing, patience, arena, paths)
+        !(listing->folder_count ? add_metadata_of_all(folder, listing, timeout, arena, paths)
                                 : add_shards(folder, listing, arena, paths)))
         paths->size = size_before;
     scan_free(&scan);
@@ -134,21 +134,21 @@ static bool add_listed(const char *folder, Patience patience, Arena *arena, Buff
 }
 
 /* Names that look like an object's are not asked about, since there may be thousands. */
-static bool add_from_s3(const char *url, Patience patience, Arena *arena, Buffer *paths,
+static bool add_from_s3(const char *url, Timeout timeout, Arena *arena, Buffer *paths,
                         Error *error) {
     const char *name = strrchr(url, '/') + 1;
     if (*url_s3_key(url) && (strchr(name, '.') || is_shard_name(name)))
         return true;
     FileFacts facts;
-    return file_facts(url, patience, &facts, error) &&
-           (!facts.is_folder || add_metadata(url, patience, arena, paths) ||
-            add_listed(url, patience, arena, paths, error));
+    return file_facts(url, timeout, &facts, error) &&
+           (!facts.is_folder || add_metadata(url, timeout, arena, paths) ||
+            add_listed(url, timeout, arena, paths, error));
 }
 
-bool folder_contents_add(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+bool folder_contents_add(const char *folder, Timeout timeout, Arena *arena, Buffer *paths,
                          Error *error) {
     if (url_is_s3(bytes_of_text(folder)))
-        return add_from_s3(folder, patience, arena, paths, error);
-    return path_is_url(bytes_of_text(folder)) || add_metadata(folder, patience, arena, paths) ||
-           !is_folder_without_images(folder) || add_listed(folder, patience, arena, paths, error);
+        return add_from_s3(folder, timeout, arena, paths, error);
+    return path_is_url(bytes_of_text(folder)) || add_metadata(folder, timeout, arena, paths) ||
+           !is_folder_without_images(folder) || add_listed(folder, timeout, arena, paths, error);
 }

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "base/arena.h"
-#include "io/patience.h"
+#include "base/error.h"
+#include "io/timeout.h"
 
 /* Appends to `paths` (char *, in `arena`) the Hugging Face metadata file of `folder`, or that of
  * each folder in it; or its shards, if it holds one series of them and no images. Nothing is
  * appended for any other path. */
-bool folder_contents_add(const char *folder, Patience patience, Arena *arena, Buffer *paths,
+bool folder_contents_add(const char *folder, Timeout timeout, Arena *arena, Buffer *paths,
                          Error *error);

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     const char *root;
-    Patience patience;
+    Timeout timeout;
     Scan top;
     const char **class_names;
     Scan *classes;
@@ -48,7 +48,7 @@ static bool scan_class(void *context, size_t number, Error *error) {
     Folder *folder = context;
     scan_free(&folder->classes[number]);
     return scan_tree(&folder->classes[number], folder->root, folder->class_names[number],
-                     folder->least, folder->patience, error);
+                     folder->least, folder->timeout, error);
 }
 
 /* The counts of all class folders together. */
@@ -118,7 +118,7 @@ static void gather_passed_over(Folder *folder, const Scan *classes) {
                         : "not named as images";
 }
 
-static void use_classes(Folder *folder, const Settings *settings, SourceInfo *info) {
+static void use_classes(Folder *folder, const SourceSettings *settings, SourceInfo *info) {
     info->heeds_label = labels_are_folders(settings);
     info->label_kind = LABEL_CLASS;
     info->class_count = folder->class_count;
@@ -137,8 +137,9 @@ static void use_classes(Folder *folder, const Settings *settings, SourceInfo *in
                folder->root, empty, folder->class_count, example);
 }
 
-static bool index_folder(Folder *folder, const Settings *settings, SourceInfo *info, Error *error) {
-    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, folder->patience, error))
+static bool index_folder(Folder *folder, const SourceSettings *settings, SourceInfo *info,
+                         Error *error) {
+    if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, folder->timeout, error))
         return false;
     if (settings->mask)
         drop_mask_folder(folder, settings->mask);
@@ -168,12 +169,12 @@ static void close_folder(Part *part) {
 }
 
 static bool refuse_fields(const PartRequest *request, Error *error) {
-    const Emit *emit = &request->settings->emit;
-    return emit->field_count == 0 ||
+    const SourceSettings *settings = request->settings;
+    return settings->column_count == 0 ||
            FAIL(error, ERROR_USAGE,
                 "--emit: %s has no column '%s'; plain images offer key (the path below the "
-                "folder), crop, size and bytes; %s=key renames it",
-                request->probe->path, emit->fields[0].column, emit->fields[0].name);
+                "folder), crop, size and bytes; NAME=key renames it",
+                request->probe->path, settings->columns[0]);
 }
 
 static bool probe_folder(const Probe *probe) {
@@ -185,7 +186,7 @@ static bool open_folder(const PartRequest *request, Part *part, Error *error) {
         return false;
     Folder *folder = part->state = NEW(Folder);
     folder->root = request->probe->path;
-    folder->patience = patience_of(request->settings);
+    folder->timeout = source_timeout(request->settings);
     if (index_folder(folder, request->settings, &part->info, error))
         return true;
     close_folder(part);

@@ -21,7 +21,7 @@ typedef struct {
     Scan *scan;
     const char *root;
     ImageName least;
-    Patience patience;
+    Timeout timeout;
     Buffer images, folders; /* of the folder being read: each name, and a NUL */
     int loops;
     Error *error;
@@ -87,7 +87,7 @@ static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
 static bool read_prefix(Walk *walk, const char *url, Listing *listing) {
     Buffer names = {0};
     const char *prefix = path_join(&walk->scan->arena, bytes_of_text(url), bytes_of_text(""));
-    bool ok = s3_list(prefix, S3_ONE_LEVEL, walk->patience, &names, walk->error);
+    bool ok = s3_list(prefix, S3_ONE_LEVEL, walk->timeout, &names, walk->error);
     for (size_t at = 0, size; ok && at < names.size; at += size + 1) {
         char *name = (char *)names.data + at;
         size = strlen(name);
@@ -156,16 +156,16 @@ static void walk_free(Walk *walk) {
     buffer_free(&walk->folders);
 }
 
-bool scan_root(Scan *scan, const char *root, ImageName least, Patience patience, Error *error) {
-    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
+bool scan_root(Scan *scan, const char *root, ImageName least, Timeout timeout, Error *error) {
+    Walk walk = {.scan = scan, .root = root, .least = least, .timeout = timeout, .error = error};
     bool ok = list_folder(&walk, root, &(Listing){.path = ""});
     walk_free(&walk);
     return ok;
 }
 
-bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Patience patience,
+bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Timeout timeout,
                Error *error) {
-    Walk walk = {.scan = scan, .root = root, .least = least, .patience = patience, .error = error};
+    Walk walk = {.scan = scan, .root = root, .least = least, .timeout = timeout, .error = error};
     Ancestor top = {0};
     bool ok = url_is_remote(root) || stat(root, &top.facts) == 0
                   ? walk_folder(&walk, "", name, &top)

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 #include "source/image_file.h"
 
 /* One folder's entries, less hidden ones. */
@@ -27,10 +27,10 @@ typedef struct {
 } Scan;
 
 /* Lists `root` itself, taking the names that are at least as usual as `least`. */
-bool scan_root(Scan *scan, const char *root, ImageName least, Patience patience, Error *error);
+bool scan_root(Scan *scan, const char *root, ImageName least, Timeout timeout, Error *error);
 /* Lists the folder `name` of `root` and all below it, in ImageFolder's order. Links are followed,
  * except back into a folder on the way to them. */
-bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Patience patience,
+bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Timeout timeout,
                Error *error);
 void scan_free(Scan *scan);
 

@@ -86,7 +86,7 @@ static size_t most_usual_column(const Rows *rows, ColumnRole role, bool must_nam
 }
 
 /* Without a usual name or extension to go by, a column holds paths if it names a file. */
-static size_t guess_path_column(Rows *rows, Bytes root, Patience patience) {
+static size_t guess_path_column(Rows *rows, Bytes root, Timeout timeout) {
     size_t column = most_usual_column(rows, ROLE_PATH, true);
     if (column == NO_COLUMN)
         column = rows_image_cell(rows);
@@ -97,7 +97,7 @@ static size_t guess_path_column(Rows *rows, Bytes root, Patience patience) {
     for (size_t i = 0; column == NO_COLUMN && i < rows->count; i++) {
         Bytes cell = text_trim(rows_cell(rows, i));
         if (cell.size &&
-            (path_is_url(cell) || path_is_file(path_join(&rows->arena, root, cell), patience)))
+            (path_is_url(cell) || path_is_file(path_join(&rows->arena, root, cell), timeout)))
             column = i;
     }
     return column;
@@ -127,10 +127,10 @@ static bool parse_template(Rows *rows, const char *template, Columns *columns) {
     return true;
 }
 
-static bool choose_path(Rows *rows, Bytes root, const Settings *settings, Columns *columns) {
+static bool choose_path(Rows *rows, Bytes root, const SourceSettings *settings, Columns *columns) {
     if (settings->path)
         return parse_template(rows, settings->path, columns);
-    size_t column = guess_path_column(rows, root, patience_of(settings));
+    size_t column = guess_path_column(rows, root, source_timeout(settings));
     for (int i = 1; column == NO_COLUMN && i < SAMPLE_ROWS && rows_next(rows); i++)
         column = rows_image_cell(rows);
     if (rows->failed)
@@ -242,7 +242,7 @@ static bool choose_trailing_tags(Rows *rows, Columns *columns) {
     return true;
 }
 
-static bool choose_labels(Rows *rows, const Settings *settings, Columns *columns) {
+static bool choose_labels(Rows *rows, const SourceSettings *settings, Columns *columns) {
     const char *asked = settings->label;
     size_t most = asked ? strlen(asked) + 1 : rows->column_count + 1;
     columns->labels = arena_alloc(&rows->arena, most * sizeof *columns->labels);
@@ -276,15 +276,15 @@ static bool choose_field(Rows *rows, const char *name, size_t *column) {
     return *column != NO_COLUMN || columns_find(rows, "--emit", bytes_of_text(name), column);
 }
 
-bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *columns) {
+bool columns_choose(Rows *rows, Bytes root, const SourceSettings *settings, Columns *columns) {
     *columns = (Columns){0};
     if (!rows_next(rows))
         return !rows->failed && FAIL(rows->error, ERROR_DATA, "%s: has no rows", rows->path);
     if (!choose_path(rows, root, settings, columns) || !choose_labels(rows, settings, columns) ||
         rows->failed)
         return false;
-    for (int i = 0; i < settings->emit.field_count; i++) {
-        if (!choose_field(rows, settings->emit.fields[i].column, &columns->fields[i]))
+    for (int i = 0; i < settings->column_count; i++) {
+        if (!choose_field(rows, settings->columns[i], &columns->fields[i]))
             return false;
     }
     rows_rewind(rows);

@@ -23,7 +23,7 @@ typedef struct {
 
 /* From --path, --label and --emit, or else from names and the first rows. `columns` lives as long
  * as `rows`, which are left rewound. */
-bool columns_choose(Rows *rows, Bytes root, const Settings *settings, Columns *columns);
+bool columns_choose(Rows *rows, Bytes root, const SourceSettings *settings, Columns *columns);
 
 /* The column with that name, or number from 1. The error blames `option`. */
 bool columns_find(Rows *rows, const char *option, Bytes name, size_t *column);

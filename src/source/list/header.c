@@ -37,16 +37,16 @@ static bool is_named_in(const char *setting, Bytes name) {
 }
 
 /* A name that the user gave counts double. */
-static size_t name_score(const char *cell, const Settings *settings) {
+static size_t name_score(const char *cell, const SourceSettings *settings) {
     Bytes name = bytes_of_text(cell);
     bool is_given = is_named_in(settings->path, name) || is_named_in(settings->label, name);
-    for (int i = 0; !is_given && i < settings->emit.field_count; i++)
-        is_given = is_named_in(settings->emit.fields[i].column, name);
+    for (int i = 0; !is_given && i < settings->column_count; i++)
+        is_given = is_named_in(settings->columns[i], name);
     return is_given && !is_number(cell) ? 2 : column_name_is_usual(name);
 }
 
 /* NumPy writes its header as a comment. */
-static TopRow copy_record(Rows *rows, const Settings *settings) {
+static TopRow copy_record(Rows *rows, const SourceSettings *settings) {
     TopRow record = {.start = rows->row, .end = rows->next, .is_comment = rows_is_comment(rows)};
     record.cells = arena_alloc(&rows->arena, rows->count * sizeof *record.cells);
     for (size_t i = 0; i < rows->count; i++) {
@@ -62,7 +62,7 @@ static TopRow copy_record(Rows *rows, const Settings *settings) {
     return record;
 }
 
-static void read_top(Rows *rows, const Settings *settings, Top *top) {
+static void read_top(Rows *rows, const SourceSettings *settings, Top *top) {
     *top = (Top){.path_cell = NO_COLUMN, .is_spaced = rows->dialect.delimiter == ' '};
     rows_rewind(rows);
     while (top->count < SAMPLE_ROWS && top->path_cell == NO_COLUMN && rows->read(rows)) {
@@ -162,7 +162,7 @@ static size_t width_of_first_rows(Rows *rows) {
     return width;
 }
 
-void header_detect(Rows *rows, const Settings *settings) {
+void header_detect(Rows *rows, const SourceSettings *settings) {
     Top top;
     read_top(rows, settings, &top);
     if (top.count == 0 || rows->failed)

@@ -25,8 +25,8 @@ typedef struct {
 
 static bool reading_open(Reading *reading, const SampleTable *opening, Error *error) {
     *reading = (Reading){.opening = opening};
-    const Settings *settings = opening->settings;
-    return text_file_read(opening->path, patience_of(settings), &reading->text, error) &&
+    const SourceSettings *settings = opening->settings;
+    return text_file_read(opening->path, source_timeout(settings), &reading->text, error) &&
            rows_open(&reading->rows, opening->path, &reading->text, opening->root, settings,
                      error) &&
            columns_choose(&reading->rows, opening->root, settings, &reading->columns);
@@ -93,7 +93,7 @@ static LabelOutcome add_rows(Reading *reading, TableBuilder *table) {
     while (rows_next(rows) && columns_read_path(rows, columns, &reading->path) &&
            check_shape(reading)) {
         table_add_row(table, buffer_bytes(&reading->path));
-        for (int i = 0; i < reading->opening->settings->emit.field_count; i++)
+        for (int i = 0; i < reading->opening->settings->column_count; i++)
             table_add_field(table, rows_cell(rows, columns->fields[i]));
         if (reading->add_labels) {
             if (reading->add_labels(&reading->labels, rows, columns) == LABELS_ARE_NAMES)
@@ -121,8 +121,8 @@ static bool holds_flags(Rows *rows, size_t column) {
 static void note_missing_labels(Reading *reading, TableBuilder *table) {
     enum { MOST_NAMED = 40 };
     Rows *rows = &reading->rows;
-    const Settings *settings = reading->opening->settings;
-    if (!rows->has_header || settings->label || settings->emit.field_count)
+    const SourceSettings *settings = reading->opening->settings;
+    if (!rows->has_header || settings->label || settings->column_count)
         return;
     const char *first = NULL;
     const char *flags = "";
@@ -147,7 +147,7 @@ static void note_missing_labels(Reading *reading, TableBuilder *table) {
 static bool fill_table(Reading *reading, TableBuilder *table) {
     Rows *rows = &reading->rows;
     const Columns *columns = &reading->columns;
-    const Settings *settings = reading->opening->settings;
+    const SourceSettings *settings = reading->opening->settings;
     reading->labels.as_names = columns->by_folder;
     if (columns->label_count) {
         bool are_tags = settings->label_type == LABEL_TYPE_TAGS &&

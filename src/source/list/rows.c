@@ -8,7 +8,7 @@
 #include "source/image_file.h"
 
 bool rows_open(Rows *rows, const char *path, const Buffer *text, Bytes root,
-               const Settings *settings, Error *error) {
+               const SourceSettings *settings, Error *error) {
     const char *start = (const char *)text->data;
     *rows = (Rows){.path = path, .text = start, .end = start + text->size, .error = error};
     rows->first = start;

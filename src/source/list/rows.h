@@ -38,7 +38,7 @@ typedef struct Rows {
 /* Works out the dialect and the header of the list `path`, whose UTF-8 `text` must outlive `rows`.
  * `root` is where its paths start. Later faults go to `error` too. Close it after a failure too. */
 bool rows_open(Rows *rows, const char *path, const Buffer *text, Bytes root,
-               const Settings *settings, Error *error);
+               const SourceSettings *settings, Error *error);
 void rows_close(Rows *rows);
 
 /* Moves to the next row that has something in it. False at the end, or with `failed` set. */
@@ -69,4 +69,4 @@ void json_rows_open(Rows *rows);
 bool delimited_rows_read(Rows *rows);
 /* May move `rows->first`. */
 Dialect dialect_detect(Rows *rows, Bytes root);
-void header_detect(Rows *rows, const Settings *settings);
+void header_detect(Rows *rows, const SourceSettings *settings);

@@ -116,15 +116,15 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
 
 static uint64_t stamp_of(const PartRequest *request, const char *format) {
     const Probe *probe = request->probe;
-    const Settings *settings = request->settings;
+    const SourceSettings *settings = request->settings;
     uint64_t stamp =
         index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_ALL_BYTES);
     stamp = hash_text(format, stamp + TABLE_VERSION);
     stamp = hash_text(settings->root, stamp);
     stamp = hash_text(settings->path, stamp + (settings->label_type == LABEL_TYPE_TAGS));
     stamp = hash_text(settings->label, stamp + (settings->classes != NULL));
-    for (int i = 0; i < settings->emit.field_count; i++)
-        stamp = hash_text(settings->emit.fields[i].column, stamp);
+    for (int i = 0; i < settings->column_count; i++)
+        stamp = hash_text(settings->columns[i], stamp);
     return stamp;
 }
 
@@ -181,7 +181,7 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
                 Error *error) {
     SampleTable *table = part->state = NEW(SampleTable);
-    const Settings *settings = table->settings = request->settings;
+    const SourceSettings *settings = table->settings = request->settings;
     table->path = arena_text(&table->arena, bytes_of_text(request->probe->path));
     if (settings->root)
         table->root = bytes_of_text(settings->root);
@@ -221,7 +221,7 @@ bool table_finds_images(const Part *part) {
     for (uint64_t i = 0; !found && i < TABLE_SAMPLES_TRIED; i++) {
         uint64_t row = i * part->info.count / TABLE_SAMPLES_TRIED;
         found = path_is_url(table_key_of(part, row, &arena)) || /* which no root changes */
-                path_is_file(table_name_row(part, row, &arena), patience_of(table->settings));
+                path_is_file(table_name_row(part, row, &arena), source_timeout(table->settings));
     }
     arena_free(&arena);
     return found;
@@ -249,7 +249,7 @@ bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sam
     const uint8_t *at = table->rows + table->row_starts[row];
     sample->key = take_piece(&at);
     sample->data = record;
-    for (int i = 0; i < table->settings->emit.field_count; i++)
+    for (int i = 0; i < table->settings->column_count; i++)
         sample->fields[i] = take_piece(&at);
     if (part->info.has_boxes) {
         Bytes piece = take_piece(&at);

@@ -21,7 +21,7 @@ typedef struct {
     Buffer scratch;
 } TableBuilder;
 
-/* A row is its path, then each of Settings.emit.fields, then, where `has_boxes`, its boxes. */
+/* A row is its path, then each of SourceSettings.columns, then, where `has_boxes`, its boxes. */
 void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
@@ -30,7 +30,7 @@ void table_builder_free(TableBuilder *table);
 /* A Part's state. */
 typedef struct {
     const char *path;
-    const Settings *settings;
+    const SourceSettings *settings;
     Bytes root; /* where the paths start */
     const uint8_t *rows, *labels;
     const uint64_t *row_starts;

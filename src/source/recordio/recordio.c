@@ -122,15 +122,15 @@ static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel
 
 /* `line` is a JSON array of the key and the columns. */
 static void read_notes(const Catalog *catalog, Bytes line, Arena *arena, Sample *sample) {
-    const Emit *emit = &catalog->settings->emit;
+    const SourceSettings *settings = catalog->settings;
     JsonItems items = json_items(line);
     Bytes value;
     if (json_next(&items, NULL, &value))
         sample->key = json_text(value, arena);
-    size_t columns = emit->field_count ? catalog->header.column_count : 0;
+    size_t columns = settings->column_count ? catalog->header.column_count : 0;
     for (size_t column = 0; column < columns && json_next(&items, NULL, &value); column++)
-        for (int i = 0; i < emit->field_count; i++)
-            if (strcmp(emit->fields[i].column, catalog->columns[column]) == 0)
+        for (int i = 0; i < settings->column_count; i++)
+            if (strcmp(settings->columns[i], catalog->columns[column]) == 0)
                 sample->fields[i] = json_text(value, arena);
 }
 

@@ -95,7 +95,7 @@ static bool add_records(Indexing *indexing, Error *error) {
     if (!must_restart(indexing))
         return true;
     Survey *survey = indexing->survey;
-    const Settings *settings = survey->catalog.settings;
+    const SourceSettings *settings = survey->catalog.settings;
     survey_free(survey);
     survey_start(survey, &INSIGHTFACE_FRAMING, settings);
     return add(indexing, error);
@@ -104,16 +104,17 @@ static bool add_records(Indexing *indexing, Error *error) {
 static bool survey_recordio(Survey *survey, Window *window, Error *error) {
     Arena arena = {0};
     const char *path = file_path(window->file);
-    const Settings *settings = survey->catalog.settings;
+    const SourceSettings *settings = survey->catalog.settings;
     Indexing indexing = {.survey = survey, .window = window};
-    bool ok = recordio_notes_read(path, settings, &indexing.notes, error) &&
-              recordio_notes_tell(&indexing.notes, survey, error) &&
-              recordio_notes_check_size(&indexing.notes, file_size(window->file), error) &&
-              find_companion(path, RECORDIO_LIST_EXTENSION, settings, &arena, &indexing.list_path,
-                             error) &&
-              (!indexing.list_path || recordio_list_read(indexing.list_path, patience_of(settings),
-                                                         &indexing.listed, error)) &&
-              add_records(&indexing, error);
+    bool ok =
+        recordio_notes_read(path, settings, &indexing.notes, error) &&
+        recordio_notes_tell(&indexing.notes, survey, error) &&
+        recordio_notes_check_size(&indexing.notes, file_size(window->file), error) &&
+        find_companion(path, RECORDIO_LIST_EXTENSION, settings, &arena, &indexing.list_path,
+                       error) &&
+        (!indexing.list_path || recordio_list_read(indexing.list_path, source_timeout(settings),
+                                                   &indexing.listed, error)) &&
+        add_records(&indexing, error);
     survey->notes = indexing.notes.text;
     indexing.notes.text = (Buffer){0};
     buffer_free(&indexing.listed);

@@ -88,9 +88,9 @@ static void settle_repeats(ListedRecord *records, size_t count) {
     qsort(records, count, sizeof *records, compare_lines);
 }
 
-bool recordio_list_read(const char *path, Patience patience, Buffer *records, Error *error) {
+bool recordio_list_read(const char *path, Timeout timeout, Buffer *records, Error *error) {
     Buffer text = {0};
-    bool ok = text_file_read(path, patience, &text, error) &&
+    bool ok = text_file_read(path, timeout, &text, error) &&
               parse_lines(path, buffer_bytes(&text), records, error);
     buffer_free(&text);
     if (ok)

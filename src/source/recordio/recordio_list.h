@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
-#include "io/patience.h"
+#include "io/timeout.h"
 
 typedef struct {
     uint64_t offset;
@@ -13,4 +13,4 @@ typedef struct {
 } ListedRecord;
 
 /* Appends a ListedRecord for each line. As in MXNet, a repeated key has its last offset. */
-bool recordio_list_read(const char *path, Patience patience, Buffer *records, Error *error);
+bool recordio_list_read(const char *path, Timeout timeout, Buffer *records, Error *error);

@@ -23,13 +23,13 @@ static bool find_lines(RecordioNotes *notes, Error *error) {
     return true;
 }
 
-bool recordio_notes_read(const char *path, const Settings *settings, RecordioNotes *notes,
+bool recordio_notes_read(const char *path, const SourceSettings *settings, RecordioNotes *notes,
                          Error *error) {
     *notes = (RecordioNotes){0};
     Arena arena = {0};
     const char *found;
     bool ok = find_companion(path, PACK_NOTES_EXTENSION, settings, &arena, &found, error) &&
-              (!found || file_read_whole(found, patience_of(settings), LIMIT_INFLATED_BYTES,
+              (!found || file_read_whole(found, source_timeout(settings), LIMIT_INFLATED_BYTES,
                                          &notes->text, error));
     if (ok && pack_notes_fit(buffer_bytes(&notes->text))) {
         notes->path = must_strdup(found);

@@ -12,7 +12,7 @@ typedef struct {
 } RecordioNotes;
 
 /* Reads the notes beside `path`, if there are any. Free them after a failure too. */
-bool recordio_notes_read(const char *path, const Settings *settings, RecordioNotes *notes,
+bool recordio_notes_read(const char *path, const SourceSettings *settings, RecordioNotes *notes,
                          Error *error);
 void recordio_notes_free(RecordioNotes *notes);
 

@@ -19,7 +19,7 @@ bool stream_is_named(const char *name) {
     return strcmp(name, PIPE_STANDARD_INPUT) == 0 || pipe_is_command(name);
 }
 
-bool stream_is_needed(const Probe *probe, const Settings *settings) {
+bool stream_is_needed(const Probe *probe, const SourceSettings *settings) {
     if (probe->facts.is_folder || (settings->format && !framing_named(settings->format)))
         return false;
     /* A pipe shows no head. A server without ranges does, and may serve a list or an image. */
@@ -30,7 +30,7 @@ bool stream_is_needed(const Probe *probe, const Settings *settings) {
 
 typedef struct {
     StreamPart *stream;
-    const Settings *settings;
+    const SourceSettings *settings;
     IndexStore *indexes;
     const Framing *framing;
     uint64_t fingerprint, stamp;
@@ -39,7 +39,7 @@ typedef struct {
 
 typedef struct {
     const char *const *names;
-    Patience patience;
+    Timeout timeout;
     FileFacts *facts;
 } Inquiry;
 
@@ -47,7 +47,7 @@ static bool find_facts(void *context, size_t number, Error *error) {
     const Inquiry *inquiry = context;
     const char *name = inquiry->names[number];
     return stream_is_named(name) ||
-           file_facts(name, inquiry->patience, &inquiry->facts[number], error);
+           file_facts(name, inquiry->timeout, &inquiry->facts[number], error);
 }
 
 /* A file counts by its size, and a command by nothing, since it may hold a token that expires. */
@@ -55,7 +55,7 @@ static bool list_shards(Opening *opening, const char *const *names, Error *error
     StreamPart *stream = opening->stream;
     stream->shards = arena_calloc(&stream->arena, stream->shard_count, sizeof(Shard));
     opening->has_only_files = true;
-    Inquiry inquiry = {names, patience_of(opening->settings),
+    Inquiry inquiry = {names, source_timeout(opening->settings),
                        arena_calloc(&stream->arena, stream->shard_count, sizeof(FileFacts))};
     if (!parallel_try(stream->shard_count, find_facts, &inquiry, error))
         return false;
@@ -78,8 +78,8 @@ static bool list_shards(Opening *opening, const char *const *names, Error *error
 }
 
 static bool survey_notes(Survey *survey, const Shard *shard, const Window *window, Error *error) {
-    const Settings *settings = survey->catalog.settings;
-    bool would_be_used = settings->emit.key || settings->emit.field_count || settings->classes;
+    const SourceSettings *settings = survey->catalog.settings;
+    bool would_be_used = settings->wants_keys || settings->column_count || settings->classes;
     if (survey->catalog.framing == &RECORDIO_FRAMING && shard->kind != SHARD_FILE && would_be_used)
         buffer_format(survey_notice(survey),
                       "a pipe brings no " PACK_NOTES_EXTENSION " file, where stoker pack keeps a "
@@ -95,7 +95,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     StreamPart *stream = opening->stream;
     const Shard *shard = &stream->shards[0];
     Window *window = &stream->waiting;
-    if (!shard_open(shard, patience_of(opening->settings), &opening->framing, window, error))
+    if (!shard_open(shard, source_timeout(opening->settings), &opening->framing, window, error))
         return false;
     window->keeps_all = shard->kind == SHARD_ONCE;
     if (opening->framing == &TAR_FRAMING && framing_must_have_fields(opening->settings))
@@ -128,7 +128,7 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
     for (const Shard *shard = stream->shards; ok && shard < stream->shards + stream->shard_count;
          shard++) {
         Window window;
-        ok = shard_open(shard, patience_of(opening->settings), &survey->catalog.framing, &window,
+        ok = shard_open(shard, source_timeout(opening->settings), &survey->catalog.framing, &window,
                         error) &&
              survey_shard(survey, &window, shard == stream->shards, shard->name, error);
         window_close(&window);
@@ -170,7 +170,7 @@ static bool take_names_from_classes(Catalog *catalog, Error *error) {
 
 /* The first records show neither all names, nor the root of class folders, nor the last class. */
 static bool settle_classes(const Opening *opening, Error *error) {
-    const Settings *settings = opening->settings;
+    const SourceSettings *settings = opening->settings;
     Catalog *catalog = &opening->stream->catalog;
     const char *name = shard_display_name(&opening->stream->shards[0]);
     bool has_folders = catalog->framing->has_folders;
@@ -210,7 +210,7 @@ static void close_stream(Part *part) {
     free(stream);
 }
 
-bool stream_part_open(const char *const *names, size_t count, const Settings *settings,
+bool stream_part_open(const char *const *names, size_t count, const SourceSettings *settings,
                       IndexStore *indexes, Part *part, Error *error) {
     const Framing *forced = settings->format ? framing_named(settings->format) : NULL;
     if (settings->format && !forced)

@@ -7,10 +7,10 @@
 bool stream_is_named(const char *name);
 /* Whether a file can only be read in order: a compressed archive, or a named pipe, whose `head`
  * must be left unread. It is false where --format names a format that is never a stream. */
-bool stream_is_needed(const Probe *probe, const Settings *settings);
+bool stream_is_needed(const Probe *probe, const SourceSettings *settings);
 
 /* Fills in `part->info.format` too. Borrows `settings` and `indexes`. */
-bool stream_part_open(const char *const *names, size_t count, const Settings *settings,
+bool stream_part_open(const char *const *names, size_t count, const SourceSettings *settings,
                       IndexStore *indexes, Part *part, Error *error);
 
 /* That part's `close`, `parse` and `name_row`. */

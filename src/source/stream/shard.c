@@ -28,10 +28,9 @@ static bool check_framing(Window *window, const Framing **framing, Error *error)
     return true;
 }
 
-bool shard_open(const Shard *shard, Patience patience, const Framing **framing, Window *window,
+bool shard_open(const Shard *shard, Timeout timeout, const Framing **framing, Window *window,
                 Error *error) {
-    *window =
-        (Window){.input = input_open(shard->name, shard->kind == SHARD_FILE, patience, error)};
+    *window = (Window){.input = input_open(shard->name, shard->kind == SHARD_FILE, timeout, error)};
     if (!window->input && shard->kind == SHARD_FILE)
         return false;
     if (window->input && input_version(window->input) != shard->version)

@@ -39,5 +39,5 @@ const char *shard_display_name(const Shard *shard);
 
 /* Fails unless the shard is of the same family as `*framing`, which is set if it is NULL. Close the
  * window after a failure too. */
-bool shard_open(const Shard *shard, Patience patience, const Framing **framing, Window *window,
+bool shard_open(const Shard *shard, Timeout timeout, const Framing **framing, Window *window,
                 Error *error);

@@ -44,7 +44,7 @@ bool shard_notes_check(const RecordioNotes *notes, const Catalog *first, Window 
         return tar_read_member(window, 0, arena, &member, error) &&
                check_classes(member.comment, first, arena, error);
     }
-    if (first->framing == &RECORDIO_FRAMING && first->settings->emit.field_count &&
+    if (first->framing == &RECORDIO_FRAMING && first->settings->column_count &&
         !(notes->path && pack_notes_list_is(notes->first_line, "columns", first->columns,
                                             first->header.column_count, arena)))
         return FAIL(error, ERROR_DATA,

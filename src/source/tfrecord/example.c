@@ -55,39 +55,39 @@ static bool take_item(Window *window, Span *message, Item *item, Error *error) {
     return true;
 }
 
-static bool add_entry(Fields *fields, Span entry, Error *error) {
-    Field field = {0};
+static bool add_entry(Members *members, Span entry, Error *error) {
+    Member field = {0};
     for (Item item; entry.size;) {
-        if (!take_item(fields->window, &entry, &item, error))
+        if (!take_item(members->window, &entry, &item, error))
             return false;
-        if (item.number == ENTRY_KEY && !fields_view(fields, item.value, &field.name, error))
+        if (item.number == ENTRY_KEY && !members_view(members, item.value, &field.name, error))
             return false;
         if (item.number == ENTRY_VALUE)
             field.span = item.value;
     }
-    fields_add(fields, field);
+    members_add(members, field);
     return true;
 }
 
 /* Calls `visit` for each message that is field 1 of `message`. */
-static bool for_each_first(Fields *fields, Span message, bool (*visit)(Fields *, Span, Error *),
+static bool for_each_first(Members *members, Span message, bool (*visit)(Members *, Span, Error *),
                            Error *error) {
     for (Item item; message.size;) {
-        if (!take_item(fields->window, &message, &item, error))
+        if (!take_item(members->window, &message, &item, error))
             return false;
         if (item.number == FIRST_NUMBER && item.wire == WIRE_BYTES &&
-            !visit(fields, item.value, error))
+            !visit(members, item.value, error))
             return false;
     }
     return true;
 }
 
-static bool add_entries(Fields *fields, Span features, Error *error) {
-    return for_each_first(fields, features, add_entry, error);
+static bool add_entries(Members *members, Span features, Error *error) {
+    return for_each_first(members, features, add_entry, error);
 }
 
-bool example_list_features(Fields *fields, Span span, Error *error) {
-    return for_each_first(fields, span, add_entries, error);
+bool example_list_features(Members *members, Span span, Error *error) {
+    return for_each_first(members, span, add_entries, error);
 }
 
 /* `list` is zeroed for a feature that holds none. */
@@ -103,12 +103,12 @@ static bool find_list(Window *window, Span feature, Item *list, Error *error) {
     return true;
 }
 
-bool example_find_bytes(const Fields *fields, const Field *feature, Span *bytes, Error *error) {
+bool example_find_bytes(const Members *members, const Member *feature, Span *bytes, Error *error) {
     Item list, first = {0};
-    if (!find_list(fields->window, feature->span, &list, error))
+    if (!find_list(members->window, feature->span, &list, error))
         return false;
     if (list.number == LIST_OF_BYTES && list.value.size &&
-        !take_item(fields->window, &list.value, &first, error))
+        !take_item(members->window, &list.value, &first, error))
         return false;
     *bytes = first.value;
     return true;
@@ -146,28 +146,28 @@ static char *write_integers(Bytes values, char *end, Arena *arena) {
     return end;
 }
 
-bool example_read_text(const Fields *fields, Bytes column, Bytes *text, Error *error) {
+bool example_read_text(const Members *members, Bytes column, Bytes *text, Error *error) {
     static char *(*const WRITERS[])(Bytes, char *, Arena *) = {
         [LIST_OF_BYTES] = write_string,
         [LIST_OF_FLOATS] = write_floats,
         [LIST_OF_INTEGERS] = write_integers,
     };
     *text = (Bytes){0};
-    const Field *feature = fields_find(fields, column);
+    const Member *feature = members_find(members, column);
     Item list = {0};
-    if (feature && !find_list(fields->window, feature->span, &list, error))
+    if (feature && !find_list(members->window, feature->span, &list, error))
         return false;
     if (!list.number)
         return true;
     size_t room = list.value.size * (list.number == LIST_OF_BYTES ? 1 : TEXT_PER_BYTE);
-    char *start = arena_alloc(fields->arena, room + LONGEST_NUMBER), *end = start;
+    char *start = arena_alloc(members->arena, room + LONGEST_NUMBER), *end = start;
     for (Item item; list.value.size;) {
         Bytes values;
-        if (!take_item(fields->window, &list.value, &item, error) ||
-            !window_view(fields->window, item.value, &values, error))
+        if (!take_item(members->window, &list.value, &item, error) ||
+            !window_view(members->window, item.value, &values, error))
             return false;
         if (item.number == FIRST_NUMBER &&
-            !(end = WRITERS[list.number](values, end, fields->arena)))
+            !(end = WRITERS[list.number](values, end, members->arena)))
             return fail_malformed(error);
     }
     *text = (Bytes){(const uint8_t *)start, end > start ? end - start - 1 : 0};

@@ -51,66 +51,67 @@ static bool next_record(const Catalog *catalog, Window *window, uint64_t offset,
     return window_require(window, *span, error);
 }
 
-static bool list_features(Window *window, Span record, Arena *arena, Fields *fields, Error *error) {
-    *fields = (Fields){window, arena, example_read_text, .usual_labels = USUAL_LABELS};
-    return example_list_features(fields, example_of(record), error);
+static bool list_features(Window *window, Span record, Arena *arena, Members *members,
+                          Error *error) {
+    *members = (Members){window, arena, example_read_text, .usual_labels = USUAL_LABELS};
+    return example_list_features(members, example_of(record), error);
 }
 
-static const Field *find_usual(const Fields *fields, const char *const *names) {
-    const Field *found = NULL;
+static const Member *find_usual(const Members *members, const char *const *names) {
+    const Member *found = NULL;
     for (; *names && !found; names++)
-        found = fields_find(fields, bytes_of_text(*names));
+        found = members_find(members, bytes_of_text(*names));
     return found;
 }
 
-static const Field *find_image(const Fields *fields, const Settings *settings) {
-    return settings->path ? fields_find(fields, bytes_of_text(settings->path))
-                          : find_usual(fields, USUAL_IMAGES);
+static const Member *find_image(const Members *members, const SourceSettings *settings) {
+    return settings->path ? members_find(members, bytes_of_text(settings->path))
+                          : find_usual(members, USUAL_IMAGES);
 }
 
 static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel *label,
                           Error *error) {
-    const Settings *settings = survey->catalog.settings;
-    Fields fields;
-    if (!list_features(window, span, &survey->arena, &fields, error))
+    const SourceSettings *settings = survey->catalog.settings;
+    Members members;
+    if (!list_features(window, span, &survey->arena, &members, error))
         return false;
-    fields_survey(&fields, find_image(&fields, settings), survey);
-    return fields_read_label(&fields, &survey->catalog, label, error);
+    members_survey(&members, find_image(&members, settings), survey);
+    return members_read_label(&members, &survey->catalog, label, error);
 }
 
 /* Empty where the record has none of these features, or it is malformed. */
-static Bytes usual_text(const Fields *fields, const char *const *names) {
-    const Field *field = find_usual(fields, names);
+static Bytes usual_text(const Members *members, const char *const *names) {
+    const Member *field = find_usual(members, names);
     Bytes text;
     Error ignored;
-    return field && example_read_text(fields, field->name, &text, &ignored) ? text : (Bytes){0};
+    return field && example_read_text(members, field->name, &text, &ignored) ? text : (Bytes){0};
 }
 
-static int64_t read_side(const Fields *fields, const char *name, const char *long_name) {
+static int64_t read_side(const Members *members, const char *name, const char *long_name) {
     int64_t side;
-    Bytes text = usual_text(fields, (const char *[]){name, long_name, NULL});
+    Bytes text = usual_text(members, (const char *[]){name, long_name, NULL});
     return text.size && text_to_integer(text, &side) && side > 0 && side <= UINT16_MAX ? side : 0;
 }
 
 /* Some writers store bare pixels with their height and width. A small file may have just that size.
  */
-static void find_bare_pixels(const Fields *fields, Sample *sample) {
+static void find_bare_pixels(const Members *members, Sample *sample) {
     if (image_has_signature(sample->data))
         return;
-    int64_t height = read_side(fields, "height", "image/height");
-    int64_t width = read_side(fields, "width", "image/width");
+    int64_t height = read_side(members, "height", "image/height");
+    int64_t width = read_side(members, "width", "image/width");
     size_t area = height * width;
     if (!area || (sample->data.size != area && sample->data.size != 3 * area))
         return;
     int channels = (int)(sample->data.size / area);
     sample->pixels =
-        (Image){(uint8_t *)sample->data.data, width, height, channels, width * channels};
+        (Image){(uint8_t *)sample->data.data, width, height, channels, width * channels, DTYPE_U8};
     sample->data = (Bytes){0};
 }
 
 static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                          StoredLabel *label, Error *error) {
-    const Settings *settings = catalog->settings;
+    const SourceSettings *settings = catalog->settings;
     Window window = {.bytes = record->bytes};
     Span span;
     if (!next_record(catalog, &window, 0, arena, &span, error))
@@ -118,21 +119,21 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     if (!span.size ||
         !checksum_holds((Bytes){window.bytes.data + HEADER_SIZE, example_of(span).size}))
         return FAIL(error, ERROR_DATA, "damaged: its checksum does not match");
-    Fields fields;
-    if (!list_features(&window, span, arena, &fields, error))
+    Members members;
+    if (!list_features(&window, span, arena, &members, error))
         return false;
-    const Field *image = find_image(&fields, settings);
+    const Member *image = find_image(&members, settings);
     if (!image)
-        return fields_fail_imageless(settings, error);
-    if (!example_find_bytes(&fields, image, &span, error) ||
+        return members_fail_imageless(settings, error);
+    if (!example_find_bytes(&members, image, &span, error) ||
         !window_view(&window, span, &sample->data, error))
         return false;
-    find_bare_pixels(&fields, sample);
-    sample->key = usual_text(&fields, USUAL_KEYS);
+    find_bare_pixels(&members, sample);
+    sample->key = usual_text(&members, USUAL_KEYS);
     if (!sample->key.size)
         sample->key = key_of_number(record->number, arena);
-    return fields_read_label(&fields, catalog, label, error) &&
-           fields_emit(&fields, settings, sample, error);
+    return members_read_label(&members, catalog, label, error) &&
+           members_emit(&members, settings, sample, error);
 }
 
 const Framing TFRECORD_FRAMING = {

@@ -7,25 +7,25 @@ typedef struct {
     int labels_getter;
 } Sanitize;
 
-static bool apply_sanitize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_sanitize(const Step *step, View *view, Random *random, Error *error) {
     (void)random, (void)error;
     const Sanitize *self = (const Sanitize *)step;
     size_t kept = 0;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box box = subject->boxes[i];
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box box = view->boxes[i];
         float width = box.x2 - box.x1, height = box.y2 - box.y1;
-        bool is_inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= (float)subject->image.width &&
-                         box.y2 <= (float)subject->image.height;
+        bool is_inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= (float)view->image.width &&
+                         box.y2 <= (float)view->image.height;
         if (is_inside && MIN(width, height) >= self->min_size && width * height >= self->min_area)
-            subject->boxes[kept++] = box;
+            view->boxes[kept++] = box;
     }
-    subject->box_count = kept;
+    view->box_count = kept;
     return true;
 }
 
-static bool apply_clamp(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_clamp(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random, (void)error;
-    subject_clamp_boxes(subject);
+    view_clamp_boxes(view);
     return true;
 }
 
@@ -74,9 +74,9 @@ static double overlap(Rect crop, Box box) {
     return shared / (both - shared);
 }
 
-static bool try_crop(const OverlapCrop *self, const Subject *subject, double least_overlap,
+static bool try_crop(const OverlapCrop *self, const View *view, double least_overlap,
                      Random *random, Rect *crop) {
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     crop->width = (int)(width * random_uniform(random, self->min_scale, self->max_scale));
     crop->height = (int)(height * random_uniform(random, self->min_scale, self->max_scale));
     crop->left = (int)((width - crop->width) * random_unit(random));
@@ -84,14 +84,13 @@ static bool try_crop(const OverlapCrop *self, const Subject *subject, double lea
     if (crop->width < self->min_aspect_ratio * crop->height ||
         crop->width > self->max_aspect_ratio * crop->height)
         return false;
-    for (size_t i = 0; i < subject->box_count; i++)
-        if (holds_center(*crop, subject->boxes[i]) &&
-            overlap(*crop, subject->boxes[i]) >= least_overlap)
+    for (size_t i = 0; i < view->box_count; i++)
+        if (holds_center(*crop, view->boxes[i]) && overlap(*crop, view->boxes[i]) >= least_overlap)
             return true;
     return false;
 }
 
-static bool find_crop(const OverlapCrop *self, const Subject *subject, Random *random, Rect *crop) {
+static bool find_crop(const OverlapCrop *self, const View *view, Random *random, Rect *crop) {
     /* torchvision goes on for ever, which hangs on a sample that no crop suits. */
     enum { MOST_ROUNDS = 100 };
     const Numbers *options = &self->sampler_options;
@@ -100,20 +99,20 @@ static bool find_crop(const OverlapCrop *self, const Subject *subject, Random *r
         if (least_overlap >= 1)
             return false;
         for (int trial = 0; trial < self->trials; trial++)
-            if (try_crop(self, subject, least_overlap, random, crop))
+            if (try_crop(self, view, least_overlap, random, crop))
                 return true;
     }
     return false;
 }
 
-static bool apply_overlap_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_overlap_crop(const Step *step, View *view, Random *random, Error *error) {
     Rect crop;
-    if (!find_crop((const OverlapCrop *)step, subject, random, &crop))
+    if (!find_crop((const OverlapCrop *)step, view, random, &crop))
         return true;
-    for (size_t i = 0; i < subject->box_count; i++)
-        if (!holds_center(crop, subject->boxes[i]))
-            subject->boxes[i] = (Box){.label = subject->boxes[i].label};
-    return subject_crop(subject, crop, &(Border){0}, error);
+    for (size_t i = 0; i < view->box_count; i++)
+        if (!holds_center(crop, view->boxes[i]))
+            view->boxes[i] = (Box){.label = view->boxes[i].label};
+    return view_crop(view, crop, &(Border){0}, error);
 }
 
 const Operator BOX_OPERATORS[] = {

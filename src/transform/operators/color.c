@@ -10,29 +10,29 @@ typedef struct {
     double threshold, sharpness_factor;
 } Fixed;
 
-static bool apply_invert(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_invert(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&subject->image, ADJUST_INVERT, 0, error);
+    return canvas_adjust(&view->image, ADJUST_INVERT, 0, error);
 }
 
-static bool apply_autocontrast(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_autocontrast(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&subject->image, ADJUST_AUTOCONTRAST, 0, error);
+    return canvas_adjust(&view->image, ADJUST_AUTOCONTRAST, 0, error);
 }
 
-static bool apply_equalize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_equalize(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&subject->image, ADJUST_EQUALIZE, 0, error);
+    return canvas_adjust(&view->image, ADJUST_EQUALIZE, 0, error);
 }
 
-static bool apply_random_gray(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_random_gray(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&subject->image, ADJUST_GRAY, 0, error);
+    return canvas_adjust(&view->image, ADJUST_GRAY, 0, error);
 }
 
-static bool apply_posterize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_posterize(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
-    return canvas_adjust(&subject->image, ADJUST_POSTERIZE, ((const Fixed *)step)->bits, error);
+    return canvas_adjust(&view->image, ADJUST_POSTERIZE, ((const Fixed *)step)->bits, error);
 }
 
 static bool prepare_solarize(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -46,15 +46,15 @@ static bool prepare_solarize(Step *step, Planner *planner, Chain *chain, Error *
     return true;
 }
 
-static bool apply_solarize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_solarize(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
-    return canvas_adjust(&subject->image, ADJUST_SOLARIZE, ((const Fixed *)step)->threshold, error);
+    return canvas_adjust(&view->image, ADJUST_SOLARIZE, ((const Fixed *)step)->threshold, error);
 }
 
-static bool apply_sharpness(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_sharpness(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     double factor = ((const Fixed *)step)->sharpness_factor;
-    return canvas_adjust(&subject->image, ADJUST_SHARPNESS, factor, error);
+    return canvas_adjust(&view->image, ADJUST_SHARPNESS, factor, error);
 }
 
 typedef struct {
@@ -77,9 +77,9 @@ static bool make_gray(Canvas *canvas, int channels, Error *error) {
     return true;
 }
 
-static bool apply_gray(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_gray(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
-    return make_gray(&subject->image, ((const Gray *)step)->num_output_channels, error);
+    return make_gray(&view->image, ((const Gray *)step)->num_output_channels, error);
 }
 
 static bool prepare_rgb(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -88,9 +88,9 @@ static bool prepare_rgb(Step *step, Planner *planner, Chain *chain, Error *error
     return true;
 }
 
-static bool apply_rgb(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_rgb(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random;
-    return subject->image.channels == 3 || make_gray(&subject->image, 3, error);
+    return view->image.channels == 3 || make_gray(&view->image, 3, error);
 }
 
 enum { JITTERS = ADJUST_HUE + 1 };
@@ -123,35 +123,34 @@ static bool prepare_jitter(Step *step, Planner *planner, Chain *chain, Error *er
     return true;
 }
 
-static bool jitter(const Jitter *self, Adjustment which, Subject *subject, Random *random,
-                   Error *error) {
+static bool jitter(const Jitter *self, Adjustment which, View *view, Random *random, Error *error) {
     return !self->is_used[which] ||
-           canvas_adjust(&subject->image, which, draw_from(random, self->amounts[which]), error);
+           canvas_adjust(&view->image, which, draw_from(random, self->amounts[which]), error);
 }
 
-static bool apply_jitter(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_jitter(const Step *step, View *view, Random *random, Error *error) {
     int order[JITTERS];
     draw_order(random, order, JITTERS);
     for (int i = 0; i < JITTERS; i++)
-        if (!jitter((const Jitter *)step, (Adjustment)order[i], subject, random, error))
+        if (!jitter((const Jitter *)step, (Adjustment)order[i], view, random, error))
             return false;
     return true;
 }
 
-static bool apply_permutation(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_permutation(const Step *step, View *view, Random *random, Error *error) {
     (void)step;
-    if (subject->image.channels == 1)
+    if (view->image.channels == 1)
         return true;
     int order[3];
     draw_order(random, order, 3);
     Image source, target;
-    if (!canvas_edit(&subject->image, &source, &target, error))
+    if (!canvas_edit(&view->image, &source, &target, error))
         return false;
     color_permute(&source, order, &target);
     return true;
 }
 
-static bool apply_distort(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_distort(const Step *step, View *view, Random *random, Error *error) {
     static const Adjustment ORDERS[2][JITTERS] = {
         {ADJUST_BRIGHTNESS, ADJUST_CONTRAST, ADJUST_SATURATION, ADJUST_HUE},
         {ADJUST_BRIGHTNESS, ADJUST_SATURATION, ADJUST_HUE, ADJUST_CONTRAST},
@@ -159,9 +158,9 @@ static bool apply_distort(const Step *step, Subject *subject, Random *random, Er
     const Jitter *self = (const Jitter *)step;
     const Adjustment *order = ORDERS[draw_up_to(random, 1)];
     for (int i = 0; i < JITTERS; i++)
-        if (draw_chance(random, self->p) && !jitter(self, order[i], subject, random, error))
+        if (draw_chance(random, self->p) && !jitter(self, order[i], view, random, error))
             return false;
-    return !draw_chance(random, self->p) || apply_permutation(step, subject, random, error);
+    return !draw_chance(random, self->p) || apply_permutation(step, view, random, error);
 }
 
 typedef struct {
@@ -169,12 +168,12 @@ typedef struct {
     double alpha;
 } Lighting;
 
-static bool apply_lighting(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_lighting(const Step *step, View *view, Random *random, Error *error) {
     /* The principal components of ImageNet's colours, from the AlexNet recipe. */
     static const double STRENGTHS[3] = {55.46, 4.794, 1.148};
     static const double DIRECTIONS[3][3] = {
         {-0.5675, -0.5808, -0.5836}, {0.7192, -0.0045, -0.6948}, {0.4009, -0.8140, 0.4203}};
-    if (subject->image.channels == 1)
+    if (view->image.channels == 1)
         return true;
     double shifts[3] = {0};
     for (int component = 0; component < 3; component++) {
@@ -184,9 +183,9 @@ static bool apply_lighting(const Step *step, Subject *subject, Random *random, E
     }
     ColorTable table = color_table_shift(shifts);
     Image source, target;
-    if (!canvas_edit(&subject->image, &source, &target, error))
+    if (!canvas_edit(&view->image, &source, &target, error))
         return false;
-    color_look_up(subject->image.simd, &source, &table, &target);
+    color_look_up(view->image.simd, &source, &table, &target);
     return true;
 }
 

@@ -126,7 +126,7 @@ static bool prepare_random_apply(Step *step, Planner *planner, Chain *chain, Err
            merge_choices(self, chain, error);
 }
 
-static bool apply_choice(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_choice(const Step *step, View *view, Random *random, Error *error) {
     const Container *self = (const Container *)step;
     double left = random_unit(random);
     int chosen = 0;
@@ -134,7 +134,7 @@ static bool apply_choice(const Step *step, Subject *subject, Random *random, Err
         chosen = self->shares[i] > 0 ? i : chosen;
         left -= self->shares[i];
     }
-    return steps_run(self->branches[chosen].first, subject, *random, error);
+    return steps_run(self->branches[chosen].first, view, *random, error);
 }
 
 static bool prepare_order(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -153,12 +153,12 @@ static bool prepare_order(Step *step, Planner *planner, Chain *chain, Error *err
     return true;
 }
 
-static bool apply_order(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_order(const Step *step, View *view, Random *random, Error *error) {
     const Container *self = (const Container *)step;
-    int *order = arena_alloc(subject->image.arena, self->count * sizeof *order);
+    int *order = arena_alloc(view->image.arena, self->count * sizeof *order);
     draw_order(random, order, self->count);
     for (int i = 0; i < self->count; i++)
-        if (!steps_run(self->branches[order[i]].first, subject, *random, error))
+        if (!steps_run(self->branches[order[i]].first, view, *random, error))
             return false;
     return true;
 }

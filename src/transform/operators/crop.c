@@ -66,13 +66,13 @@ static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Erro
     return true;
 }
 
-static bool apply_center_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_center_crop(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     const Framing *self = (const Framing *)step;
-    Rect frame = {centered(subject->image.width, self->size.width),
-                  centered(subject->image.height, self->size.height), self->size.width,
+    Rect frame = {centered(view->image.width, self->size.width),
+                  centered(view->image.height, self->size.height), self->size.width,
                   self->size.height};
-    return subject_crop(subject, frame, &self->border, error);
+    return view_crop(view, frame, &self->border, error);
 }
 
 /* Where a random crop may lie, or false if there is no room for it. */
@@ -101,16 +101,16 @@ static bool prepare_random_crop(Step *step, Planner *planner, Chain *chain, Erro
     return true;
 }
 
-static bool apply_random_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_random_crop(const Step *step, View *view, Random *random, Error *error) {
     const Framing *self = (const Framing *)step;
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     Rect room, frame = {.width = self->size.width, .height = self->size.height};
     if (!find_room(self, width, height, &room))
         return FAIL(error, ERROR_DATA, "RandomCrop: " NO_ROOM, frame.width, frame.height, width,
                     height);
     frame.top = room.top + draw_up_to(random, room.height - frame.height);
     frame.left = room.left + draw_up_to(random, room.width - frame.width);
-    return subject_crop(subject, frame, &self->border, error);
+    return view_crop(view, frame, &self->border, error);
 }
 
 static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -126,18 +126,18 @@ static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error
 }
 
 /* Negative margins are cut off first, so that no mirror shows them. */
-static bool apply_pad(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_pad(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     const Framing *self = (const Framing *)step;
     Margins all = self->margins;
     Margins cut = {MIN(all.left, 0), MIN(all.top, 0), MIN(all.right, 0), MIN(all.bottom, 0)};
     Margins added = {MAX(all.left, 0), MAX(all.top, 0), MAX(all.right, 0), MAX(all.bottom, 0)};
-    Rect kept = padded(subject->image.width, subject->image.height, cut);
+    Rect kept = padded(view->image.width, view->image.height, cut);
     if (kept.width < 1 || kept.height < 1)
         return FAIL(error, ERROR_DATA, "Pad leaves nothing of its %dx%d pixels; cut off fewer",
-                    subject->image.width, subject->image.height);
-    return subject_pad(subject, kept, &self->border, error) &&
-           subject_pad(subject, padded(kept.width, kept.height, added), &self->border, error);
+                    view->image.width, view->image.height);
+    return view_pad(view, kept, &self->border, error) &&
+           view_pad(view, padded(kept.width, kept.height, added), &self->border, error);
 }
 
 static bool prepare_zoom_out(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -145,26 +145,26 @@ static bool prepare_zoom_out(Step *step, Planner *planner, Chain *chain, Error *
     return prepare_border(step, planner, chain, error);
 }
 
-static bool apply_zoom_out(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_zoom_out(const Step *step, View *view, Random *random, Error *error) {
     const Framing *self = (const Framing *)step;
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     double zoom = draw_from(random, self->side_range);
     Rect frame = {.width = (int)fmin(width * zoom, INT_MAX / 2),
                   .height = (int)fmin(height * zoom, INT_MAX / 2)};
     frame.left = -(int)((frame.width - width) * random_unit(random));
     frame.top = -(int)((frame.height - height) * random_unit(random));
-    return subject_pad(subject, frame, &self->border, error);
+    return view_pad(view, frame, &self->border, error);
 }
 
-static bool apply_flip_x(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_flip_x(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random, (void)error;
-    subject_flip_x(subject);
+    view_flip_x(view);
     return true;
 }
 
-static bool apply_flip_y(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_flip_y(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random, (void)error;
-    subject_flip_y(subject);
+    view_flip_y(view);
     return true;
 }
 

@@ -24,10 +24,10 @@ static bool prepare_blur(Step *step, Planner *planner, Chain *chain, Error *erro
            REFUSE(step, error, "sigma must be a number or a pair (low, high)");
 }
 
-static bool apply_blur(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_blur(const Step *step, View *view, Random *random, Error *error) {
     const GaussianBlur *self = (const GaussianBlur *)step;
     Blur blur = {self->kernel.width, self->kernel.height, draw_from(random, self->sigmas)};
-    Canvas *canvas = &subject->image;
+    Canvas *canvas = &view->image;
     Image source, target;
     return canvas_read(canvas, &source, error) &&
            canvas_renew(canvas, source.width, source.height, source.channels, &target, error) &&
@@ -52,9 +52,9 @@ static bool prepare_noise(Step *step, Planner *planner, Chain *chain, Error *err
     return true;
 }
 
-static bool apply_noise(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_noise(const Step *step, View *view, Random *random, Error *error) {
     Image source, target;
-    if (!canvas_edit(&subject->image, &source, &target, error))
+    if (!canvas_edit(&view->image, &source, &target, error))
         return false;
     noise_add(((const GaussianNoise *)step)->table, random, &source, &target);
     return true;
@@ -68,11 +68,11 @@ typedef struct {
 static const ParameterType TYPE_QUALITY = {"a whole number or a pair (low, high)", read_range,
                                            .counts = COUNT_ONE | COUNT_TWO, .is_whole = true};
 
-static bool apply_jpeg(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_jpeg(const Step *step, View *view, Random *random, Error *error) {
     Range qualities = ((const Jpeg *)step)->quality;
     int quality = (int)qualities.low + draw_up_to(random, (int)(qualities.high - qualities.low));
     Image source, target;
-    return canvas_edit(&subject->image, &source, &target, error) &&
+    return canvas_edit(&view->image, &source, &target, error) &&
            encode_jpeg_and_back(&source, quality, &target, error);
 }
 

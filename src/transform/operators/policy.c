@@ -63,7 +63,7 @@ static Projection project_change(Change change, double strength, const Extremes 
 }
 
 static bool apply_change(const Policy *self, Change change, int bin, int bins,
-                         const Extremes *extremes, Subject *subject, Random *random, Error *error) {
+                         const Extremes *extremes, View *view, Random *random, Error *error) {
     static const Adjustment ADJUSTMENTS[] = {
         [BRIGHTNESS] = ADJUST_BRIGHTNESS, [COLOR] = ADJUST_SATURATION,
         [CONTRAST] = ADJUST_CONTRAST,     [SHARPNESS] = ADJUST_SHARPNESS,
@@ -75,15 +75,15 @@ static bool apply_change(const Policy *self, Change change, int bin, int bins,
         return true;
     double level = (double)bin / (bins - 1), strength = level * draw_sign(random);
     if (change <= ROTATE) {
-        Projection projection = project_change(change, strength, extremes, &subject->image);
-        return subject_warp(subject, &projection, self->interpolation, &self->border, error);
+        Projection projection = project_change(change, strength, extremes, &view->image);
+        return view_warp(view, &projection, self->interpolation, &self->border, error);
     }
     double amount = 1.0 + (float)(strength * extremes->factor);
     if (change == POSTERIZE)
         amount = rint(extremes->most_bits - bin * extremes->lost_bits / (bins - 1));
     if (change == SOLARIZE)
         amount = 255.0 * (float)(1 - level);
-    return canvas_adjust(&subject->image, ADJUSTMENTS[change], amount, error);
+    return canvas_adjust(&view->image, ADJUSTMENTS[change], amount, error);
 }
 
 static bool prepare_policy(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -94,22 +94,22 @@ static bool prepare_policy(Step *step, Planner *planner, Chain *chain, Error *er
     return planner_fill_border(planner, chain, step, &self->fill, &self->border, error);
 }
 
-static bool apply_rand(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_rand(const Step *step, View *view, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;
     for (int i = 0; i < self->num_ops; i++) {
         Change change = (Change)random_below(random, INVERT);
-        if (!apply_change(self, change, self->magnitude, self->num_magnitude_bins, &USUAL, subject,
+        if (!apply_change(self, change, self->magnitude, self->num_magnitude_bins, &USUAL, view,
                           random, error))
             return false;
     }
     return true;
 }
 
-static bool apply_trivial(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_trivial(const Step *step, View *view, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;
     Change change = (Change)random_below(random, INVERT);
     int bins = self->num_magnitude_bins, bin = draw_up_to(random, bins - 1);
-    return apply_change(self, change, bin, bins, &WIDE, subject, random, error);
+    return apply_change(self, change, bin, bins, &WIDE, view, random, error);
 }
 
 enum { POLICY_PAIRS = 25, POLICY_BINS = 10 };
@@ -178,13 +178,13 @@ static const ParameterType TYPE_POLICY = {
                                 {"svhn", LEARNT_ON_SVHN, NO_CODE},
                                 {0}}};
 
-static bool apply_auto(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_auto(const Step *step, View *view, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;
     int pair = draw_up_to(random, POLICY_PAIRS - 1);
     for (int i = 0; i < 2; i++) {
         const Attempt *attempt = &LEARNT[self->policy][pair][i];
         if (draw_chance(random, attempt->chance) &&
-            !apply_change(self, attempt->change, attempt->bin, POLICY_BINS, &USUAL, subject, random,
+            !apply_change(self, attempt->change, attempt->bin, POLICY_BINS, &USUAL, view, random,
                           error))
             return false;
     }
@@ -194,7 +194,7 @@ static bool apply_auto(const Step *step, Subject *subject, Random *random, Error
 enum { MOST_CHAINS = 100 };
 
 /* One of AugMix's chains of changes. */
-static bool apply_chain(const Policy *self, Subject *subject, Random *random, Error *error) {
+static bool apply_chain(const Policy *self, View *view, Random *random, Error *error) {
     static const Change CHANGES[] = {SHEAR_X,   SHEAR_Y,  SHIFT_X,      SHIFT_Y,  ROTATE,
                                      POSTERIZE, SOLARIZE, AUTOCONTRAST, EQUALIZE, BRIGHTNESS,
                                      COLOR,     CONTRAST, SHARPNESS};
@@ -204,7 +204,7 @@ static bool apply_chain(const Policy *self, Subject *subject, Random *random, Er
     for (int i = 0; i < depth; i++) {
         Change change = CHANGES[random_below(random, choices)];
         int bin = draw_up_to(random, self->severity - 1);
-        if (!apply_change(self, change, bin, POLICY_BINS, &MIXED, subject, random, error))
+        if (!apply_change(self, change, bin, POLICY_BINS, &MIXED, view, random, error))
             return false;
     }
     return true;
@@ -218,9 +218,9 @@ static void add_share(const Image *image, double share, float *sums) {
     }
 }
 
-static bool apply_mix(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_mix(const Step *step, View *view, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;
-    Canvas *canvas = &subject->image;
+    Canvas *canvas = &view->image;
     Image source, changed, target;
     if (!canvas_read(canvas, &source, error) ||
         !canvas_renew(canvas, source.width, source.height, source.channels, &target, error))
@@ -231,7 +231,7 @@ static bool apply_mix(const Step *step, Subject *subject, Random *random, Error 
     random_shares(random, self->alpha, shares, self->mixture_width);
     add_share(&source, kept, sums);
     for (int i = 0; i < self->mixture_width; i++) {
-        Subject copy = {.image = canvas_of_image(&source, canvas->simd, canvas->arena)};
+        View copy = {.image = canvas_of_image(&source, canvas->simd, canvas->arena)};
         if (!apply_chain(self, &copy, random, error) || !canvas_read(&copy.image, &changed, error))
             return false;
         add_share(&changed, (1 - kept) * shares[i], sums);

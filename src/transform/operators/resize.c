@@ -69,12 +69,12 @@ static bool prepare_resize(Step *step, Planner *planner, Chain *chain, Error *er
     return true;
 }
 
-static bool apply_resize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_resize(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     const ResizeStep *self = (const ResizeStep *)step;
-    double width = subject->image.width, height = subject->image.height;
+    double width = view->image.width, height = view->image.height;
     find_resized(self, &width, &height);
-    return subject_resize(subject, width, height, self->resampling.interpolation, error);
+    return view_resize(view, width, height, self->resampling.interpolation, error);
 }
 
 typedef struct {
@@ -111,12 +111,12 @@ static Rect draw_crop(const ResizedCrop *self, int width, int height, Random *ra
     return (Rect){(width - across) / 2, (height - down) / 2, across, down};
 }
 
-static bool apply_resized_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_resized_crop(const Step *step, View *view, Random *random, Error *error) {
     const ResizedCrop *self = (const ResizedCrop *)step;
-    Rect crop = draw_crop(self, subject->image.width, subject->image.height, random);
-    return subject_crop(subject, crop, &(Border){0}, error) &&
-           subject_resize(subject, self->size.width, self->size.height,
-                          self->resampling.interpolation, error);
+    Rect crop = draw_crop(self, view->image.width, view->image.height, random);
+    return view_crop(view, crop, &(Border){0}, error) &&
+           view_resize(view, self->size.width, self->size.height, self->resampling.interpolation,
+                       error);
 }
 
 typedef struct {
@@ -131,17 +131,17 @@ static bool prepare_random_resize(Step *step, Planner *planner, Chain *chain, Er
     return prepare_resampling(step, planner, chain, error);
 }
 
-static bool apply_random_resize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_random_resize(const Step *step, View *view, Random *random, Error *error) {
     const RandomResize *self = (const RandomResize *)step;
-    double width = subject->image.width, height = subject->image.height;
+    double width = view->image.width, height = view->image.height;
     int shorter = self->min_size + draw_up_to(random, self->max_size - self->min_size - 1);
     fit_sides(shorter, 0, &width, &height);
-    return subject_resize(subject, width, height, self->resampling.interpolation, error);
+    return view_resize(view, width, height, self->resampling.interpolation, error);
 }
 
-static bool resize_by(const Resampling *self, Subject *subject, double factor, Error *error) {
-    return subject_resize(subject, subject->image.width * factor, subject->image.height * factor,
-                          self->interpolation, error);
+static bool resize_by(const Resampling *self, View *view, double factor, Error *error) {
+    return view_resize(view, view->image.width * factor, view->image.height * factor,
+                       self->interpolation, error);
 }
 
 typedef struct {
@@ -150,14 +150,14 @@ typedef struct {
     int max_size;
 } ShortestSize;
 
-static bool apply_shortest_size(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_shortest_size(const Step *step, View *view, Random *random, Error *error) {
     const ShortestSize *self = (const ShortestSize *)step;
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     double shorter = self->min_size.at[draw_up_to(random, self->min_size.count - 1)];
     double factor = shorter / MIN(width, height);
     if (self->max_size)
         factor = fmin(factor, (double)self->max_size / MAX(width, height));
-    return resize_by(&self->resampling, subject, factor, error);
+    return resize_by(&self->resampling, view, factor, error);
 }
 
 typedef struct {
@@ -166,11 +166,11 @@ typedef struct {
     Range scale_range;
 } ScaleJitter;
 
-static bool apply_scale_jitter(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_scale_jitter(const Step *step, View *view, Random *random, Error *error) {
     const ScaleJitter *self = (const ScaleJitter *)step;
-    double fit = fmin(self->target_size.at[0] / subject->image.width,
-                      self->target_size.at[1] / subject->image.height);
-    return resize_by(&self->resampling, subject, fit * draw_from(random, self->scale_range), error);
+    double fit = fmin(self->target_size.at[0] / view->image.width,
+                      self->target_size.at[1] / view->image.height);
+    return resize_by(&self->resampling, view, fit * draw_from(random, self->scale_range), error);
 }
 
 typedef struct {
@@ -202,18 +202,18 @@ static bool prepare_crop_resize(Step *step, Planner *planner, Chain *chain, Erro
     return true;
 }
 
-static bool apply_crop_resize(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_crop_resize(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     const CropResize *self = (const CropResize *)step;
-    const Canvas *image = &subject->image;
+    const Canvas *image = &view->image;
     if (self->x + self->width > image->width || self->y + self->height > image->height)
         return FAIL(error, ERROR_DATA,
                     "CropResize reaches past its %dx%d pixels; put a Resize before it",
                     image->width, image->height);
     Size size = crop_resize_size(self);
     Rect crop = {self->x, self->y, self->width, self->height};
-    return subject_crop(subject, crop, &(Border){0}, error) &&
-           subject_resize(subject, size.width, size.height, self->interpolation, error);
+    return view_crop(view, crop, &(Border){0}, error) &&
+           view_resize(view, size.width, size.height, self->interpolation, error);
 }
 
 const Operator RESIZE_OPERATORS[] = {

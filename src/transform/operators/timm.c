@@ -114,9 +114,9 @@ static double find_amount(Adjustment adjustment, double level, bool is_increasin
 
 typedef enum { ROTATE, SHEAR_X, SHEAR_Y, SHIFT_X, SHIFT_Y, MOVE_COUNT } Move;
 
-static bool apply_move(const TimmAugment *self, Move move, double level, Subject *subject,
-                       Random *random, Error *error) {
-    int width = subject->image.width, height = subject->image.height;
+static bool apply_move(const TimmAugment *self, Move move, double level, View *view, Random *random,
+                       Error *error) {
+    int width = view->image.width, height = view->image.height;
     level *= draw_sign(random);
     Projection projection = {
         .matrix = {1, move == SHEAR_X ? level * 0.3 : 0,
@@ -128,23 +128,23 @@ static bool apply_move(const TimmAugment *self, Move move, double level, Subject
     Filter filter = self->interpolation;
     if (self->draws_interpolation)
         filter = draw_chance(random, 0.5) ? FILTER_BILINEAR : FILTER_BICUBIC;
-    return subject_warp(subject, &projection, filter, &self->border, error);
+    return view_warp(view, &projection, filter, &self->border, error);
 }
 
-static bool apply_layer(const TimmAugment *self, Subject *subject, Random *random, Error *error) {
+static bool apply_layer(const TimmAugment *self, View *view, Random *random, Error *error) {
     size_t chosen = random_below(random, MOVE_COUNT + COUNT_OF(ADJUSTMENTS));
     double level = draw_level(self, random);
     if (chosen < MOVE_COUNT)
-        return apply_move(self, (Move)chosen, level, subject, random, error);
+        return apply_move(self, (Move)chosen, level, view, random, error);
     Adjustment adjustment = ADJUSTMENTS[chosen - MOVE_COUNT];
     double amount = find_amount(adjustment, level, self->increasing != 0, random);
-    return canvas_adjust(&subject->image, adjustment, amount, error);
+    return canvas_adjust(&view->image, adjustment, amount, error);
 }
 
-static bool apply_timm(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_timm(const Step *step, View *view, Random *random, Error *error) {
     const TimmAugment *self = (const TimmAugment *)step;
     for (int layer = 0; layer < (int)self->layers; layer++)
-        if (draw_chance(random, self->chance) && !apply_layer(self, subject, random, error))
+        if (draw_chance(random, self->chance) && !apply_layer(self, view, random, error))
             return false;
     return true;
 }

@@ -75,21 +75,20 @@ static Rect place_crop(Spot spot, Size size, int width, int height) {
                   size.width, size.height};
 }
 
-static bool apply_spot_crop(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_spot_crop(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
     const SpotCrop *self = (const SpotCrop *)step;
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     if (self->size.width > width || self->size.height > height)
         return FAIL(
             error, ERROR_DATA,
             "%s: %dx%d pixels don't fit in an image of %dx%d; put a larger Resize before it",
             step->op->name, self->size.width, self->size.height, width, height);
     if (self->is_flipped && self->vertical_flip)
-        subject_flip_y(subject);
+        view_flip_y(view);
     else if (self->is_flipped)
-        subject_flip_x(subject);
-    return subject_crop(subject, place_crop(self->spot, self->size, width, height), &(Border){0},
-                        error);
+        view_flip_x(view);
+    return view_crop(view, place_crop(self->spot, self->size, width, height), &(Border){0}, error);
 }
 
 const Operator VIEW_OPERATORS[] = {

@@ -41,23 +41,23 @@ static Point find_center(const Warping *self, const Canvas *image) {
                               : (Point){image->width / 2.0, image->height / 2.0};
 }
 
-static bool apply_rotation(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_rotation(const Step *step, View *view, Random *random, Error *error) {
     const Warping *self = (const Warping *)step;
-    const Canvas *image = &subject->image;
+    const Canvas *image = &view->image;
     Point center = find_center(self, image);
     double angle = draw_from(random, angle_range(self->degrees, 0));
     Projection projection = projection_of_rotation(
         image->width, image->height, angle, self->center.count ? &center : NULL, self->expand);
-    return subject_warp(subject, &projection, self->interpolation, &self->border, error);
+    return view_warp(view, &projection, self->interpolation, &self->border, error);
 }
 
 static double draw_shift(Random *random, double most) {
     return rint(random_uniform(random, -most, most));
 }
 
-static bool apply_affine(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_affine(const Step *step, View *view, Random *random, Error *error) {
     const Warping *self = (const Warping *)step;
-    const Canvas *image = &subject->image;
+    const Canvas *image = &view->image;
     Affine affine = {.center = find_center(self, image), .scale = 1};
     affine.angle = draw_from(random, angle_range(self->degrees, 0));
     if (self->translate.count) {
@@ -69,7 +69,7 @@ static bool apply_affine(const Step *step, Subject *subject, Random *random, Err
     affine.shear.x = draw_from(random, angle_range(self->shear, 0));
     affine.shear.y = draw_from(random, angle_range(self->shear, 1));
     Projection projection = projection_of_affine(&affine);
-    return subject_warp(subject, &projection, self->interpolation, &self->border, error);
+    return view_warp(view, &projection, self->interpolation, &self->border, error);
 }
 
 /* A place up to `scale` of the way from one end of a side to its middle. */
@@ -79,9 +79,9 @@ static double draw_inset(Random *random, int length, double scale, bool from_far
     return from_far_end ? length - 1 - inset : inset;
 }
 
-static bool apply_perspective(const Step *step, Subject *subject, Random *random, Error *error) {
+static bool apply_perspective(const Step *step, View *view, Random *random, Error *error) {
     const Warping *self = (const Warping *)step;
-    int width = subject->image.width, height = subject->image.height;
+    int width = view->image.width, height = view->image.height;
     Point corners[4];
     for (int i = 0; i < 4; i++) {
         corners[i].x = draw_inset(random, width, self->distortion_scale, i == 1 || i == 2);
@@ -89,7 +89,7 @@ static bool apply_perspective(const Step *step, Subject *subject, Random *random
     }
     Projection projection;
     return !projection_of_corners(width, height, corners, &projection) ||
-           subject_warp(subject, &projection, self->interpolation, &self->border, error);
+           view_warp(view, &projection, self->interpolation, &self->border, error);
 }
 
 #define WARP_DEGREES FIELD(Warping, degrees), &TYPE_ONE_OR_TWO

@@ -8,7 +8,7 @@
 static void check_content(const char *path, const char *expected) {
     Buffer content = {0};
     Error error;
-    cr_assert(file_read_whole(path, (Patience){0}, 100, &content, &error));
+    cr_assert(file_read_whole(path, (Timeout){0}, 100, &content, &error));
     cr_assert_str_eq((const char *)content.data, expected);
     buffer_free(&content);
 }

@@ -21,12 +21,12 @@ static StepRules draw_rules(Random *random, uint64_t epoch_size, LastBatch last_
 }
 
 /* Takes one step on every rank, which must all agree. False past the last epoch. */
-static bool take_step(StepRules rules, Place *place, Step *step, Visits visits) {
+static bool take_step(StepRules rules, Place *place, GlobalStep *step, Visits visits) {
     *step = step_at(&rules, *place);
     if (step->epoch >= EPOCHS)
         return false;
     for (rules.rank = 0; rules.rank < rules.world_size; rules.rank++) {
-        Step mine = step_at(&rules, *place);
+        GlobalStep mine = step_at(&rules, *place);
         cr_assert(mine.rows == step->rows && mine.epoch == step->epoch &&
                   mine.number == step->number);
         cr_assert_arr_eq(&mine.after, &step->after, sizeof(Place));
@@ -61,7 +61,7 @@ Test(steps, every_position_comes_once_however_the_job_is_resized) {
         StepRules rules = draw_rules(&random, 1 + random_below(&random, MOST_SAMPLES), trial % 4);
         Visits visits = {0};
         Place place = {0};
-        for (Step step; take_step(rules, &place, &step, visits);) {
+        for (GlobalStep step; take_step(rules, &place, &step, visits);) {
             if (random_below(&random, 4) == 0)
                 rules = draw_rules(&random, rules.epoch_size, rules.last_batch);
         }
@@ -76,10 +76,10 @@ Test(steps, counting_and_seeking_agree_with_walking) {
         Visits visits = {0};
         Place place = {0};
         for (uint64_t epoch = 0; epoch < EPOCHS; epoch++) {
-            Step sought = step_at(&rules, steps_epoch_start(&rules, epoch));
+            GlobalStep sought = step_at(&rules, steps_epoch_start(&rules, epoch));
             uint64_t count = steps_in_epoch(&rules, epoch);
             for (uint64_t number = 0; number < count; number++) {
-                Step step;
+                GlobalStep step;
                 cr_assert(take_step(rules, &place, &step, visits));
                 cr_assert(step.epoch == epoch && step.number == number);
                 cr_assert_eq(step.ends_epoch, number == count - 1);

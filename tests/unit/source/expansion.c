@@ -8,7 +8,7 @@ static void expect_expansion(const char *pattern, const char *expected) {
     Arena arena = {0};
     TextList paths;
     Error error;
-    bool ok = expand_sources((TextList){&pattern, 1}, (Patience){0}, &arena, &paths, &error);
+    bool ok = expand_sources((TextList){&pattern, 1}, (Timeout){0}, &arena, &paths, &error);
     const char *text = ok ? "" : error.message;
     for (size_t i = 0; ok && i < paths.count; i++)
         text = arena_format(&arena, "%s%s%s", text, i ? " " : "", paths.items[i]);

@@ -9,7 +9,7 @@ static const char *const ENTRIES[] = {"the first entry", "second"};
 
 static IndexStore *open_at(const char *path) {
     Error error;
-    IndexStore *store = index_store_open(&(Settings){.index = path}, &error);
+    IndexStore *store = index_store_open(&(SourceSettings){.index = path}, &error);
     cr_assert_not_null(store, "%s", error.message);
     return store;
 }
@@ -32,7 +32,7 @@ static Buffer write_both_entries(const char *path) {
         add(store, PATHS[i], 1, ENTRIES[i]);
     save_and_close(store);
     Buffer file = {0};
-    cr_assert(file_read_whole(path, (Patience){0}, UINT16_MAX, &file, &(Error){0}));
+    cr_assert(file_read_whole(path, (Timeout){0}, UINT16_MAX, &file, &(Error){0}));
     return file;
 }
 
@@ -88,7 +88,7 @@ Test(index_store, no_damage_gives_a_wrong_entry) {
 static uint64_t stamp_of(IndexStore *store, const char *name, const char *content) {
     const char *path = scratch_write_text(name, content);
     FileFacts facts;
-    cr_assert(file_facts(path, (Patience){0}, &facts, &(Error){0}));
+    cr_assert(file_facts(path, (Timeout){0}, &facts, &(Error){0}));
     return index_store_stamp(store, path, &facts, STAMP_ALL_BYTES);
 }
 

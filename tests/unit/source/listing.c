@@ -26,7 +26,7 @@ void opened_open(Opened *opened, const char *words) {
     char *split[32];
     SettingsInput input = {.count = split_words(words, split), .words = split};
     if (settings_load(&opened->settings, &input, &opened->error))
-        opened->source = source_open(&opened->settings, &opened->error);
+        opened->source = source_open(&opened->settings.source, &opened->error);
 }
 
 void opened_close(Opened *opened) {
@@ -50,7 +50,7 @@ static bool add_sample(Buffer *out, Opened *opened, uint64_t index) {
         return false;
     buffer_format(out, "%s%.*s", index ? " " : "", BYTES_ARG(sample.key));
     add_labels(out, info, &sample);
-    for (int i = 0; i < opened->settings.emit.field_count; i++)
+    for (int i = 0; i < opened->settings.source.column_count; i++)
         buffer_format(out, "|%.*s", BYTES_ARG(sample.fields[i]));
     for (size_t i = 0; i < sample.box_count; i++) {
         Box box = sample.boxes[i];

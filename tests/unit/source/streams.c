@@ -88,12 +88,12 @@ Test(streams, a_silent_command_can_be_cancelled_and_is_ended) {
     Pipe *pipe = pipe_open("pipe:echo $$; exec sleep 1000", &error);
     char text[32] = {0};
     size_t got;
-    cr_assert(pipe_read(pipe, (Patience){0}, text, sizeof text - 1, &got, &error));
+    cr_assert(pipe_read(pipe, (Timeout){0}, text, sizeof text - 1, &got, &error));
     pid_t command = (pid_t)strtol(text, NULL, 10);
     cr_assert_gt(command, 1);
 
     _Atomic bool cancel = true;
-    cr_assert_not(pipe_read(pipe, (Patience){.cancel = &cancel}, text, sizeof text, &got, &error));
+    cr_assert_not(pipe_read(pipe, (Timeout){.cancel = &cancel}, text, sizeof text, &got, &error));
     cr_assert_str_eq(error.message, "reading was cancelled");
     pipe_close(pipe);
     cr_assert(kill(command, 0) != 0 && errno == ESRCH);

@@ -11,7 +11,7 @@ PlanRequest request_for(const char *transform) {
 }
 
 Plan *try_plan(const PlanRequest *request, Error *error) {
-    Registry *registry = registry_create(&(Settings){0}, error);
+    Registry *registry = registry_create((TextList){0}, error);
     cr_assert_not_null(registry, "%s", error->message);
     Plan *plan = plan_compile(registry, request, error);
     registry_destroy(registry);
@@ -56,7 +56,7 @@ static void *place_view(void *context, int view, int width, int height, Error *e
     size_t size = stride * height * dtype_size(info->finish.dtype);
     uint8_t *pixels = arena_alloc(&placing->result->arena, size);
     placing->result->views[view] =
-        (Image){pixels, width, height, info->channels, (ptrdiff_t)stride};
+        (Image){pixels, width, height, info->channels, (ptrdiff_t)stride, DTYPE_U8};
     return pixels;
 }
 

@@ -10,7 +10,7 @@ static Registry *registry;
 static Error error;
 
 static void create_registry(void) {
-    registry = registry_create(&(Settings){0}, &error);
+    registry = registry_create((TextList){0}, &error);
 }
 
 static void destroy_registry(void) {

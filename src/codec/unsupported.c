@@ -13,7 +13,7 @@ static const struct {
     const char *magic;
     size_t size;
     const char *message;
-} STRANGERS[] = {
+} UNSUPPORTED[] = {
     {4, MAGIC("ftypavi"), UNREAD("an AVIF image")},
     {16, MAGIC("avif"), UNREAD("an AVIF image")},
     {20, MAGIC("avif"), UNREAD("an AVIF image")},
@@ -71,17 +71,17 @@ static const char *describe_text(Bytes encoded) {
     return TEXTS[kind].message;
 }
 
-static const char *describe_stranger(Bytes encoded) {
+static const char *describe_unsupported(Bytes encoded) {
     if (encoded.size == 0)
         return "the file is empty; replace or remove it";
-    for (size_t i = 0; i < COUNT_OF(STRANGERS); i++)
-        if (bytes_start_with(bytes_after(encoded, STRANGERS[i].offset), STRANGERS[i].magic,
-                             STRANGERS[i].size))
-            return STRANGERS[i].message;
+    for (size_t i = 0; i < COUNT_OF(UNSUPPORTED); i++)
+        if (bytes_start_with(bytes_after(encoded, UNSUPPORTED[i].offset), UNSUPPORTED[i].magic,
+                             UNSUPPORTED[i].size))
+            return UNSUPPORTED[i].message;
     const char *text = describe_text(encoded);
     return text ? text : "not a JPEG, PNG, WebP, GIF, BMP, TIFF or PNM image; replace or remove it";
 }
 
 bool codec_fail_unknown(Bytes encoded, Error *error) {
-    return FAIL(error, ERROR_DATA, "%s", describe_stranger(encoded));
+    return FAIL(error, ERROR_DATA, "%s", describe_unsupported(encoded));
 }

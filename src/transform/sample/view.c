@@ -1,31 +1,31 @@
-#include "transform/sample/subject.h"
+#include "transform/sample/view.h"
 
 #include <math.h>
 
 #include "base/bounds.h"
 #include "kernel/warp.h"
 
-void subject_clamp_boxes(Subject *subject) {
-    float width = (float)subject->image.width, height = (float)subject->image.height;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box *box = &subject->boxes[i];
+void view_clamp_boxes(View *view) {
+    float width = (float)view->image.width, height = (float)view->image.height;
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
         *box = (Box){CLAMP(box->x1, 0, width), CLAMP(box->y1, 0, height), CLAMP(box->x2, 0, width),
                      CLAMP(box->y2, 0, height), box->label};
     }
 }
 
-bool subject_pad(Subject *subject, Rect frame, const Border *border, Error *error) {
-    if (!canvas_frame(&subject->image, frame, border->mode, border->image, error) ||
-        (subject->mask && !canvas_frame(subject->mask, frame, border->mode, border->mask, error)))
+bool view_pad(View *view, Rect frame, const Border *border, Error *error) {
+    if (!canvas_frame(&view->image, frame, border->mode, border->image, error) ||
+        (view->mask && !canvas_frame(view->mask, frame, border->mode, border->mask, error)))
         return false;
-    subject->x.origin += subject->x.step * frame.left;
-    subject->y.origin += subject->y.step * frame.top;
+    view->x.origin += view->x.step * frame.left;
+    view->y.origin += view->y.step * frame.top;
     float left = (float)frame.left, top = (float)frame.top;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box *box = &subject->boxes[i];
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
         *box = (Box){box->x1 - left, box->y1 - top, box->x2 - left, box->y2 - top, box->label};
     }
-    subject_clamp_boxes(subject);
+    view_clamp_boxes(view);
     return true;
 }
 
@@ -39,60 +39,59 @@ static void find_span(AxisMap axis, int length, int *start, int *span) {
     *span = MAX(*span, 1);
 }
 
-bool subject_crop(Subject *subject, Rect frame, const Border *border, Error *error) {
-    if (!subject_pad(subject, frame, border, error))
+bool view_crop(View *view, Rect frame, const Border *border, Error *error) {
+    if (!view_pad(view, frame, border, error))
         return false;
-    if (!subject->is_cropped) {
-        Rect *crop = &subject->first_crop;
-        find_span(subject->x, frame.width, &crop->left, &crop->width);
-        find_span(subject->y, frame.height, &crop->top, &crop->height);
-        subject->is_cropped = true;
+    if (!view->is_cropped) {
+        Rect *crop = &view->first_crop;
+        find_span(view->x, frame.width, &crop->left, &crop->width);
+        find_span(view->y, frame.height, &crop->top, &crop->height);
+        view->is_cropped = true;
     }
     return true;
 }
 
-bool subject_resize(Subject *subject, double width, double height, Filter filter, Error *error) {
+bool view_resize(View *view, double width, double height, Filter filter, Error *error) {
     if (MAX(width, height) > LIMIT_IMAGE_PIXELS)
         return canvas_fail_too_large(width, height, error);
     int new_width = MAX((int)width, 1), new_height = MAX((int)height, 1);
-    double scale_x = (double)new_width / subject->image.width;
-    double scale_y = (double)new_height / subject->image.height;
-    subject->x.step /= scale_x;
-    subject->y.step /= scale_y;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box *box = &subject->boxes[i];
+    double scale_x = (double)new_width / view->image.width;
+    double scale_y = (double)new_height / view->image.height;
+    view->x.step /= scale_x;
+    view->y.step /= scale_y;
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
         *box = (Box){(float)(box->x1 * scale_x), (float)(box->y1 * scale_y),
                      (float)(box->x2 * scale_x), (float)(box->y2 * scale_y), box->label};
     }
-    return canvas_resize(&subject->image, new_width, new_height, filter, error) &&
-           (!subject->mask ||
-            canvas_resize(subject->mask, new_width, new_height, FILTER_NEAREST, error));
+    return canvas_resize(&view->image, new_width, new_height, filter, error) &&
+           (!view->mask || canvas_resize(view->mask, new_width, new_height, FILTER_NEAREST, error));
 }
 
 static AxisMap mirrored(AxisMap axis, int length) {
     return (AxisMap){axis.origin + axis.step * length, -axis.step};
 }
 
-void subject_flip_x(Subject *subject) {
-    subject->image.flip_x ^= true;
-    if (subject->mask)
-        subject->mask->flip_x ^= true;
-    subject->x = mirrored(subject->x, subject->image.width);
-    float width = (float)subject->image.width;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box *box = &subject->boxes[i];
+void view_flip_x(View *view) {
+    view->image.flip_x ^= true;
+    if (view->mask)
+        view->mask->flip_x ^= true;
+    view->x = mirrored(view->x, view->image.width);
+    float width = (float)view->image.width;
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
         *box = (Box){width - box->x2, box->y1, width - box->x1, box->y2, box->label};
     }
 }
 
-void subject_flip_y(Subject *subject) {
-    subject->image.flip_y ^= true;
-    if (subject->mask)
-        subject->mask->flip_y ^= true;
-    subject->y = mirrored(subject->y, subject->image.height);
-    float height = (float)subject->image.height;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box *box = &subject->boxes[i];
+void view_flip_y(View *view) {
+    view->image.flip_y ^= true;
+    if (view->mask)
+        view->mask->flip_y ^= true;
+    view->y = mirrored(view->y, view->image.height);
+    float height = (float)view->image.height;
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
         *box = (Box){box->x1, height - box->y2, box->x2, height - box->y1, box->label};
     }
 }
@@ -125,23 +124,22 @@ static bool warp_canvas(Canvas *canvas, const Projection *projection, Filter fil
     return true;
 }
 
-bool subject_warp(Subject *subject, const Projection *projection, Filter filter,
-                  const Border *border, Error *error) {
+bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
+               Error *error) {
     /* On a grown canvas torchvision counts boxes from the warped image's own corner. */
     Box origin = {0};
     if (projection->width) {
-        Box whole = {.x2 = (float)subject->image.width, .y2 = (float)subject->image.height};
+        Box whole = {.x2 = (float)view->image.width, .y2 = (float)view->image.height};
         origin = warp_box(projection->matrix, whole);
     }
-    if (!warp_canvas(&subject->image, projection, filter, border->image, error) ||
-        (subject->mask &&
-         !warp_canvas(subject->mask, projection, FILTER_NEAREST, border->mask, error)))
+    if (!warp_canvas(&view->image, projection, filter, border->image, error) ||
+        (view->mask && !warp_canvas(view->mask, projection, FILTER_NEAREST, border->mask, error)))
         return false;
-    for (size_t i = 0; i < subject->box_count; i++) {
-        Box box = warp_box(projection->matrix, subject->boxes[i]);
-        subject->boxes[i] = (Box){box.x1 - origin.x1, box.y1 - origin.y1, box.x2 - origin.x1,
-                                  box.y2 - origin.y1, box.label};
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box box = warp_box(projection->matrix, view->boxes[i]);
+        view->boxes[i] = (Box){box.x1 - origin.x1, box.y1 - origin.y1, box.x2 - origin.x1,
+                               box.y2 - origin.y1, box.label};
     }
-    subject_clamp_boxes(subject);
+    view_clamp_boxes(view);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "engine/crew/thread_pool.h"
+#include "engine/pool/thread_pool.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -11,28 +11,28 @@ typedef struct {
     ThreadPool *pool;
     int number;
     pthread_t thread;
-} Member;
+} PoolThread;
 
 struct ThreadPool {
-    const Workshop *shop;
+    const SharedState *shared;
     pthread_rwlock_t *turns;
     int count;
-    Member members[];
+    PoolThread threads[];
 };
 
 static void *run_member(void *argument) {
-    Member *member = argument;
-    Worker *worker = worker_create(member->pool->shop, member->number, member->pool->turns);
+    PoolThread *own = argument;
+    Worker *worker = worker_create(own->pool->shared, own->number, own->pool->turns);
     worker_run(worker);
     worker_destroy(worker);
     return NULL;
 }
 
-ThreadPool *thread_pool_start(const Workshop *shop, int first, int count, pthread_rwlock_t *turns,
-                              Error *error) {
+ThreadPool *thread_pool_start(const SharedState *shared, int first, int count,
+                              pthread_rwlock_t *turns, Error *error) {
     static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
-    ThreadPool *pool = must_calloc(1, sizeof *pool + count * sizeof(Member));
-    pool->shop = shop;
+    ThreadPool *pool = must_calloc(1, sizeof *pool + count * sizeof(PoolThread));
+    pool->shared = shared;
     pool->turns = turns;
     sigset_t blocked, before;
     sigfillset(&blocked);
@@ -41,9 +41,9 @@ ThreadPool *thread_pool_start(const Workshop *shop, int first, int count, pthrea
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     int code = 0;
     while (!code && pool->count < count) {
-        Member *member = &pool->members[pool->count];
-        *member = (Member){.pool = pool, .number = first + pool->count};
-        code = pthread_create(&member->thread, NULL, run_member, member);
+        PoolThread *own = &pool->threads[pool->count];
+        *own = (PoolThread){.pool = pool, .number = first + pool->count};
+        code = pthread_create(&own->thread, NULL, run_member, own);
         pool->count += code == 0;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -56,15 +56,15 @@ ThreadPool *thread_pool_start(const Workshop *shop, int first, int count, pthrea
 }
 
 bool thread_pool_stop(ThreadPool *pool) {
-    board_stop(pool->shop->board);
+    board_stop(pool->shared->board);
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += JOIN_SECONDS;
     bool all_ended = true;
     for (int i = 0; i < pool->count; i++) {
-        if (pthread_timedjoin_np(pool->members[i].thread, NULL, &deadline) == 0)
+        if (pthread_timedjoin_np(pool->threads[i].thread, NULL, &deadline) == 0)
             continue;
-        pthread_detach(pool->members[i].thread);
+        pthread_detach(pool->threads[i].thread);
         all_ended = false;
     }
     if (all_ended)

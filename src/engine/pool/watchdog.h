@@ -2,11 +2,11 @@
  * consumer that stays away can trip it. */
 #pragma once
 
-#include "engine/workshop.h"
+#include "engine/shared_state.h"
 
 typedef struct Watchdog Watchdog;
 
-Watchdog *watchdog_create(const Workshop *shop);
+Watchdog *watchdog_create(const SharedState *shared);
 void watchdog_destroy(Watchdog *watchdog);
 
 /* Call watchdog_check about this often while rows are posted. */

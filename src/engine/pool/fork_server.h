@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "engine/workshop.h"
+#include "engine/shared_state.h"
 
 typedef struct {
     pid_t pid;    /* 0 when there is none */
@@ -12,7 +12,7 @@ typedef struct {
 } ForkServer;
 
 /* Until it is stopped, killing the server ends this process too, with a message. */
-bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error);
+bool fork_server_start(ForkServer *server, const SharedState *shared, Error *error);
 
 /* Why the server ended, once `lifeline` is readable. */
 void fork_server_explain(const ForkServer *server, Error *error);

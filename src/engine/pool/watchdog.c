@@ -1,4 +1,4 @@
-#include "engine/crew/watchdog.h"
+#include "engine/pool/watchdog.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -17,7 +17,7 @@ typedef struct {
 } Watch;
 
 struct Watchdog {
-    const Workshop *shop;
+    const SharedState *shared;
     uint64_t interval, last_check; /* nanoseconds */
     bool has_timer;
     timer_t timer;
@@ -35,13 +35,13 @@ static void check_on_signal(int number, siginfo_t *info, void *context) {
     _exit(1);
 }
 
-Watchdog *watchdog_create(const Workshop *shop) {
-    const Settings *settings = shop->pipeline.settings;
-    Watchdog *watchdog = must_calloc(1, sizeof *watchdog + shop->thread_count * sizeof(Watch));
-    watchdog->shop = shop;
-    watchdog->interval = (uint64_t)(CLAMP(settings->timeout / 8, 0.001, 0.1) * 1e9);
+Watchdog *watchdog_create(const SharedState *shared) {
+    const Settings *settings = shared->dataset.settings;
+    Watchdog *watchdog = must_calloc(1, sizeof *watchdog + shared->thread_count * sizeof(Watch));
+    watchdog->shared = shared;
+    watchdog->interval = (uint64_t)(CLAMP(settings->workers.timeout / 8, 0.001, 0.1) * 1e9);
     watchdog->last_check = clock_now();
-    if (settings->workers == 0) {
+    if (settings->workers.count == 0) {
         arena_alloc(&watchdog->names, NAMES_SIZE); /* so that the handler needs no malloc */
         struct sigaction action = {.sa_sigaction = check_on_signal,
                                    .sa_flags = SA_SIGINFO | SA_RESTART};
@@ -74,23 +74,23 @@ static double watch(Watch *watched, uint64_t rows_begun, bool is_busy, double se
 }
 
 static bool fail_on_thread(Watchdog *watchdog, const WorkerStatus *status, Error *error) {
-    const Workshop *shop = watchdog->shop;
-    const Settings *settings = shop->pipeline.settings;
-    Slot slot = workshop_slot(shop, status->slot);
+    const SharedState *shared = watchdog->shared;
+    const Settings *settings = shared->dataset.settings;
+    Slot slot = shared_state_slot(shared, status->slot);
     Stage stage = status->stage;
     arena_reset(&watchdog->names);
     return FAIL(error, ERROR_SYSTEM,
                 "%s: timeout: stuck for %g s in the %s stage on rank %" PRId64
                 "; check the file and its storage, or raise --timeout",
                 stage > STAGE_CLAIM
-                    ? slot_name_row(&slot, shop->pipeline.source, status->row, &watchdog->names)
+                    ? slot_name_row(&slot, shared->dataset.source, status->row, &watchdog->names)
                     : "a worker",
-                settings->timeout, stage_name(stage), settings->rank);
+                settings->workers.timeout, stage_name(stage), settings->order.rank);
 }
 
 bool watchdog_check(Watchdog *watchdog, Error *error) {
-    const Workshop *shop = watchdog->shop;
-    const Settings *settings = shop->pipeline.settings;
+    const SharedState *shared = watchdog->shared;
+    const Settings *settings = shared->dataset.settings;
     uint64_t passed = clock_now() - watchdog->last_check;
     if (passed < watchdog->interval / 2)
         return true;
@@ -98,20 +98,20 @@ bool watchdog_check(Watchdog *watchdog, Error *error) {
     double seconds = (double)MIN(passed, 2 * watchdog->interval) * 1e-9;
     uint64_t rows_begun = 0;
     bool all_idle = true;
-    for (int thread = 0; thread < shop->thread_count; thread++) {
-        const WorkerStatus *status = workshop_status(shop, thread);
+    for (int thread = 0; thread < shared->thread_count; thread++) {
+        const WorkerStatus *status = shared_state_status(shared, thread);
         bool is_busy = status->stage != STAGE_IDLE;
         if (watch(&watchdog->threads[thread], status->rows_begun, is_busy, seconds) >
-            settings->timeout)
+            settings->workers.timeout)
             return fail_on_thread(watchdog, status, error);
         rows_begun += status->rows_begun;
         all_idle &= !is_busy;
     }
     /* Starting workers is not a sample's time, so a tiny timeout gets a floor here. */
-    if (watch(&watchdog->all, rows_begun, all_idle, seconds) > MAX(settings->timeout, 2))
+    if (watch(&watchdog->all, rows_begun, all_idle, seconds) > MAX(settings->workers.timeout, 2))
         return FAIL(error, ERROR_SYSTEM,
                     "timeout: no worker of rank %" PRId64 " takes any work; they may be stopped",
-                    settings->rank);
+                    settings->order.rank);
     return true;
 }
 

@@ -1,4 +1,4 @@
-#include "engine/crew/fork_server.h"
+#include "engine/pool/fork_server.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "engine/crew/thread_pool.h"
 #include "engine/own_signals.h"
+#include "engine/pool/thread_pool.h"
 #include "kernel/opencv.h"
 
 enum {
@@ -25,7 +25,7 @@ enum {
 };
 
 typedef struct {
-    const Workshop *shop;
+    const SharedState *shared;
     int lifeline, deaths_fd;
     int worker_count, threads_each;
     pid_t *workers;
@@ -41,17 +41,17 @@ static _Noreturn void be_worker(const Server *server, int number, pid_t parent) 
     close(server->deaths_fd);
     /* A library that is loaded later reads this; one loaded already is held by each thread. */
     setenv("OMP_NUM_THREADS", "1", 1);
-    opencv_set_threads((int)server->shop->pipeline.settings->mp_opencv_num_threads);
+    opencv_set_threads((int)server->shared->dataset.settings->workers.mp_opencv_num_threads);
     pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_rwlock_t *turns = server->threads_each > 1 ? &lock : NULL;
     int first = number * server->threads_each;
     Error error;
     if (turns &&
-        !thread_pool_start(server->shop, first + 1, server->threads_each - 1, turns, &error)) {
+        !thread_pool_start(server->shared, first + 1, server->threads_each - 1, turns, &error)) {
         notice("%s", error.message);
         _exit(1);
     }
-    worker_run(worker_create(server->shop, first, turns));
+    worker_run(worker_create(server->shared, first, turns));
     _exit(1); /* the board stops only when a sibling's threads can't start */
 }
 
@@ -67,14 +67,14 @@ static bool start_worker(Server *server, int number, Error *error) {
 }
 
 /* Returns whether the thread was on a row. */
-static bool recover_thread(const Workshop *shop, int thread, int harm) {
-    WorkerStatus *status = workshop_status(shop, thread);
+static bool recover_thread(const SharedState *shared, int thread, int harm) {
+    WorkerStatus *status = shared_state_status(shared, thread);
     RowRef at = {status->slot, status->row};
-    bool was_on_row = status->stage > STAGE_CLAIM && board_is_owned(shop->board, at, thread);
+    bool was_on_row = status->stage > STAGE_CLAIM && board_is_owned(shared->board, at, thread);
     if (was_on_row)
-        workshop_slot(shop, at.slot).rows[at.row].harm += harm;
+        shared_state_slot(shared, at.slot).rows[at.row].harm += harm;
     status->stage = STAGE_IDLE;
-    board_recover(shop->board, thread);
+    board_recover(shared->board, thread);
     return was_on_row;
 }
 
@@ -83,7 +83,7 @@ static bool replace_worker(Server *server, int number, int status, Error *error)
     const char *cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited";
     bool was_on_row = false;
     for (int i = 0; i < server->threads_each; i++)
-        was_on_row |= recover_thread(server->shop, number * server->threads_each + i,
+        was_on_row |= recover_thread(server->shared, number * server->threads_each + i,
                                      was_killed ? HARM_KILL : HARM_CRASH);
     server->workers[number] = 0;
     server->idle_crashes = was_killed || was_on_row ? 0 : server->idle_crashes + 1;
@@ -139,17 +139,17 @@ static int take_over_signals(void) {
     return signalfd(-1, &deaths, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-static _Noreturn void be_server(const Workshop *shop, int lifeline) {
-    const Settings *settings = shop->pipeline.settings;
+static _Noreturn void be_server(const SharedState *shared, int lifeline) {
+    const Settings *settings = shared->dataset.settings;
     prctl(PR_SET_NAME, "stoker-forks");
     /* So that it sees the lifeline close even if it was stopped. */
     prctl(PR_SET_PDEATHSIG, SIGCONT);
     dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not enter the stream */
-    Server server = {.shop = shop,
+    Server server = {.shared = shared,
                      .lifeline = lifeline,
-                     .workers = must_calloc(settings->workers, sizeof(pid_t)),
-                     .worker_count = (int)settings->workers,
-                     .threads_each = (int)settings->mp_worker_nthreads};
+                     .workers = must_calloc(settings->workers.count, sizeof(pid_t)),
+                     .worker_count = (int)settings->workers.count,
+                     .threads_each = (int)settings->workers.mp_worker_nthreads};
     server.deaths_fd = take_over_signals();
     Error error;
     if (!serve(&server, &error))
@@ -186,7 +186,7 @@ static void follow_server(int lifeline) {
     fcntl(lifeline, F_SETFL, O_ASYNC);
 }
 
-bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error) {
+bool fork_server_start(ForkServer *server, const SharedState *shared, Error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(error, ERROR_SYSTEM, "can't make a socket: %s", strerror(errno));
@@ -194,7 +194,7 @@ bool fork_server_start(ForkServer *server, const Workshop *shop, Error *error) {
     pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
-        be_server(shop, ends[1]);
+        be_server(shared, ends[1]);
     }
     if (pid < 0) {
         error_set(error, ERROR_SYSTEM, "can't fork: %s; use --thread-pool", strerror(errno));

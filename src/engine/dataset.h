@@ -9,11 +9,11 @@ typedef struct {
     Source *source;
     Plan *plan;
     DecoderSettings decoding, mask_decoding;
-} Pipeline;
+} Dataset;
 
 /* Borrows `settings`. `leave_finish` is PlanRequest's. Close it after a failure too. */
-bool pipeline_open(Pipeline *pipeline, const Settings *settings, bool leave_finish, Error *error);
-void pipeline_close(Pipeline *pipeline);
+bool dataset_open(Dataset *dataset, const Settings *settings, bool leave_finish, Error *error);
+void dataset_close(Dataset *dataset);
 
 /* The stream that the transforms of the sample at this position draw from. */
 static inline Random sample_random(uint64_t seed, uint64_t epoch, uint64_t position) {

@@ -17,7 +17,7 @@ typedef struct {
     AxisMap x, y; /* warps aren't counted */
     bool is_cropped;
     Rect first_crop; /* in the decoded image; all of it until there is one */
-} Subject;
+} View;
 
 /* What shows where geometry reaches past the image. Zeroed, it is black. */
 typedef struct {
@@ -26,16 +26,16 @@ typedef struct {
 } Border;
 
 /* `frame` may reach outside. Only a crop can be the first crop; a pad is otherwise the same. */
-bool subject_crop(Subject *subject, Rect frame, const Border *border, Error *error);
-bool subject_pad(Subject *subject, Rect frame, const Border *border, Error *error);
+bool view_crop(View *view, Rect frame, const Border *border, Error *error);
+bool view_pad(View *view, Rect frame, const Border *border, Error *error);
 
 /* The sides are cut to whole numbers, and are at least 1. */
-bool subject_resize(Subject *subject, double width, double height, Filter filter, Error *error);
+bool view_resize(View *view, double width, double height, Filter filter, Error *error);
 
-void subject_flip_x(Subject *subject);
-void subject_flip_y(Subject *subject);
+void view_flip_x(View *view);
+void view_flip_y(View *view);
 
-bool subject_warp(Subject *subject, const Projection *projection, Filter filter,
-                  const Border *border, Error *error);
+bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
+               Error *error);
 
-void subject_clamp_boxes(Subject *subject);
+void view_clamp_boxes(View *view);

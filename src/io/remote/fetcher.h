@@ -4,13 +4,13 @@
 
 #include "io/read.h"
 
-typedef struct Courier Courier;
+typedef struct Fetcher Fetcher;
 
 /* At most `most_reads` may be started and not yet waited for. */
-Courier *courier_create(double timeout, int most_reads, Error *error);
+Fetcher *fetcher_create(double timeout, int most_reads, Error *error);
 /* Drops the reads that are under way. */
-void courier_destroy(Courier *courier);
+void fetcher_destroy(Fetcher *fetcher);
 
-void courier_start(Courier *courier, Read *read);
+void fetcher_start(Fetcher *fetcher, Read *read);
 /* Leaves `read` with its bytes or its error. */
-void courier_wait(Courier *courier, Read *read);
+void fetcher_wait(Fetcher *fetcher, Read *read);

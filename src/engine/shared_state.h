@@ -1,0 +1,42 @@
+/* All that workers share. It is complete before the first of them starts, and only the regions that
+ * it points to change after. */
+#pragma once
+
+#include "engine/batch/slot.h"
+#include "engine/seek_index.h"
+#include "engine/worker/meter.h"
+#include "engine/worker/sample_cache.h"
+
+typedef struct {
+    Dataset dataset;
+    SlotLayout layout;
+    SeekIndex *seek_index; /* or NULL */
+    SampleCache *cache;    /* or NULL */
+    Region ring;
+    RingShape shape;
+    uint32_t prefetch;
+    Board *board;
+    int thread_count; /* that work on rows, over all workers */
+    Region statuses;  /* a WorkerStatus for each */
+    int trace_fd;     /* or -1 */
+} SharedState;
+
+/* Maps the shared memory, once `dataset` and `layout` are filled in. Start from a zeroed
+ * SharedState, and close it even if this fails or was never called. */
+bool shared_state_map(SharedState *shared, bool share_ring, Error *error);
+void shared_state_close(SharedState *shared);
+
+/* --prefetch, or where that is left open, what suits batches of this size. */
+uint32_t shared_state_prefetch(const Dataset *dataset, const SlotLayout *layout);
+
+static inline Slot shared_state_slot(const SharedState *shared, uint32_t number) {
+    return slot_at(&shared->layout, shared->ring.memory, number);
+}
+
+static inline WorkerStatus *shared_state_status(const SharedState *shared, int thread) {
+    return (WorkerStatus *)shared->statuses.memory + thread;
+}
+
+static inline bool workers_are_forked(const Settings *settings) {
+    return settings->workers.count > 0 && !settings->workers.thread_pool;
+}

@@ -1,0 +1,22 @@
+/* What one worker thread works with. Made and used on that thread alone. */
+#pragma once
+
+#include "core/core.h"
+#include "engine/shared_state.h"
+#include "io/reader.h"
+
+typedef struct {
+    const SharedState *shared;
+    Reader *reader;
+    Decoder *decoder, *mask_decoder;
+    CpuCore *core; /* made on first need */
+    Arena scratch; /* reset for each row */
+    Meter meter;
+} WorkerContext;
+
+void worker_context_init(WorkerContext *context, const SharedState *shared, int thread);
+void worker_context_free(WorkerContext *context);
+
+/* As cpu_core_run, for one row. */
+bool worker_context_run_core(WorkerContext *context, const CoreJob *job, const uint8_t *input,
+                             void *output, int row, Error *error);

@@ -1,0 +1,9 @@
+/* How long to wait for another process or machine. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct {
+    double seconds;             /* without a byte; 0 for no limit */
+    const _Atomic bool *cancel; /* optional */
+} Timeout;
