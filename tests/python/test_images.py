@@ -76,7 +76,7 @@ def test_regions_of_every_kind_equal_pillow(variants, decoder):
 @pytest.mark.parametrize("smallest", [0, 20])
 def test_real_files_equal_pillow(shared_data, tmp_path, smallest):
     root, names = shared_data / "images", []
-    for path in sorted(root.rglob("*.*")):
+    for path in sorted(set(root.rglob("*.*")) - set(root.rglob("*.avif*"))):  # AVIF isn't read
         try:
             if min(pillow_pixels(path).shape[:2]) >= smallest:
                 names.append(f"{path.relative_to(root)} 0\n")
