@@ -11,7 +11,22 @@ CODE_FOLDERS = ("src", "include", "cmake", "etc", "scripts", "bench", "examples"
 OTHER_PROGRAMS = re.compile(
     r"(\b(?:apt|apt-get|cmake|cpack|ctest|pip|pkg-config|torchrun|uv)|#SBATCH) [^`|&\n]*"
 )
-PLACEHOLDERS = {"--some-name", "--no-", "STOKER_SOME_NAME", "STOKER_OPTION"}
+PLACEHOLDERS = {"--some-name", "--no-", "STOKER_NAME", "STOKER_SOME_NAME", "STOKER_OPTION"}
+# What the manual writes with a slash, but is not in the project: data, features and build products.
+OUTSIDE_PATHS = (
+    "annotations/",
+    "build/",
+    "dist/",
+    "image/",
+    "images/",
+    "JPEGImages/",
+    "kaggle/",
+    "lib/",
+    "N/A",
+    "PREFIX/",
+    "SegmentationClass/",
+)
+OTHER_PROGRAMS_CONSTANTS = {"NEAREST_EXACT", "OMP_PROC_BIND"}
 
 
 def each(pages):
@@ -25,9 +40,13 @@ def files_below(*folders):
 
 
 @cache
-def words_below(*folders):
+def found_below(pattern, *folders):
     texts = (path.read_text(errors="replace") for path in files_below(*folders))
-    return {word for text in texts for word in re.findall(r"--[\w-]+|\w+", text)}
+    return {found for text in texts for found in re.findall(pattern, text)}
+
+
+def words_below(*folders):
+    return found_below(r"--[\w-]+|\w+", *folders)
 
 
 @pytest.fixture(scope="module")
@@ -64,16 +83,27 @@ def test_the_readme_links_to_every_page():
     assert set(others) - {target for target, _ in links_of(readme)} == set()
 
 
+def is_in_project(path):
+    """A path may start at the project, src or include. A source file may go without its folder."""
+    if "/" not in path:
+        return any(file.name == path for file in files_below(*CODE_FOLDERS))
+    return any(any((PROJECT / root).glob(path)) for root in (".", "src", "include"))
+
+
+def unknown_paths(text):
+    words = " ".join(code_spans(text)).split()
+    paths = (word for word in words if re.fullmatch(r"\w+\.(c|h|py)|\.?\w+/[\w./*-]+", word))
+    return {path for path in paths if not (path.startswith(OUTSIDE_PATHS) or is_in_project(path))}
+
+
 @each(MARKDOWN_PAGES)
 def test_paths(page):
-    """A path may start at the project or at src. A source file may be named without its folder."""
-    names = {path.name for path in files_below(*CODE_FOLDERS)}
-    for word in " ".join(code_spans(prose_of(page))).split():
-        if re.fullmatch(r"\w+\.(c|h|py)", word):
-            assert word in names
-        elif re.fullmatch(r"\.?\w+/[\w./*-]+", word) and not word.startswith("build/"):
-            roots = [r for r in (PROJECT, PROJECT / "src") if (r / word.split("/")[0]).is_dir()]
-            assert not roots or any(path for root in roots for path in root.glob(word)), word
+    assert unknown_paths(prose_of(page)) == set(), "mend these, or add to OUTSIDE_PATHS"
+
+
+def test_a_wrong_path_is_noticed():
+    text = "`base/error.c`, `bass/error.c`, `base/terror.c` and `terror.c`"
+    assert unknown_paths(text) == {"bass/error.c", "base/terror.c", "terror.c"}
 
 
 @each(PAGES)
@@ -83,14 +113,28 @@ def test_flags(page, options):
     assert named - known - PLACEHOLDERS - words_below("bench") == set()
 
 
+def unknown_constants(text, options, is_for_developers=False):
+    """Users can meet an option's variable, a name that the code looks up as a string, a constant of
+    the public headers, or an option of CMake's. Developers meet the code's own names too."""
+    known = {"STOKER_" + name.upper().replace("-", "_") for name in options}
+    known |= found_below(r'"([A-Z\d_]+)"', "src") | words_below("include")
+    known |= found_below(r"\boption\((\w+)", "src", "cmake")
+    if is_for_developers:
+        known |= words_below("src", "cmake", "scripts", ".ci")
+    named = re.findall(r"\b(?!CMAKE_)[A-Z][A-Z\d]*_[A-Z\d_]*[A-Z\d]\b", text.replace("-D", " "))
+    without_loader = {re.sub(r"^STOKER_[A-Z]+__", "STOKER_", name) for name in named}
+    return without_loader - known - PLACEHOLDERS - OTHER_PROGRAMS_CONSTANTS
+
+
 @each(PAGES)
 def test_variables_and_constants(page, options):
-    known = {"STOKER_" + name.upper().replace("-", "_") for name in options}
-    known |= {word.upper() for word in words_below("src", "include", "cmake", "scripts")}
-    text = claims_of(page).replace("-D", " ")
-    named = re.findall(r"\b(?!CMAKE_)[A-Z][A-Z\d]*_[A-Z\d_]*[A-Z\d]\b", text)
-    without_loader = {re.sub(r"^STOKER_[A-Z]+__", "STOKER_", name) for name in named}
-    assert without_loader - known - PLACEHOLDERS == set()
+    assert unknown_constants(claims_of(page), options, page.name == "architecture.md") == set()
+
+
+def test_a_wrong_variable_is_noticed(options):
+    """The last two are a function and a macro."""
+    text = "STOKER_VAL__SEED XDG_CACHE_HOME STOKER_OK STOKER_SEEDS STOKER_NEXT COUNT_OF"
+    assert unknown_constants(text, options) == {"STOKER_SEEDS", "STOKER_NEXT", "COUNT_OF"}
 
 
 def test_the_names_of_the_architecture_page_are_in_the_code():
