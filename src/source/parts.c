@@ -1,7 +1,7 @@
 #include "source/parts.h"
 
 #include "base/parallel_try.h"
-#include "source/decompress.h"
+#include "io/decompress.h"
 #include "source/expand.h"
 #include "source/folder/contents.h"
 #include "source/formats.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "source/decompress.h"
+#include "io/decompress.h"
 
 bool text_file_read(const char *path, Timeout timeout, Buffer *text, Error *error) {
     if (!file_read_whole(path, timeout, LIMIT_INFLATED_BYTES, text, error))

@@ -1,6 +1,6 @@
 /* A tar is a WebDataset, or else image files in class folders, which this file reads. */
 #include "source/archive/folders.h"
-#include "source/archive/tar_layout.h"
+#include "source/archive/tar_kind.h"
 #include "source/archive/tar_member.h"
 #include "source/container/indexed.h"
 #include "source/formats.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
-#include "source/container/window.h"
+#include "io/window.h"
 
 enum { TAR_BLOCK = 512 };
 

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "io/path.h"
-#include "source/archive/tar_layout.h"
+#include "source/archive/tar_kind.h"
 #include "source/container/pack_notes.h"
 #include "source/image_file.h"
 

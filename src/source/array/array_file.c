@@ -7,7 +7,7 @@
 #include "base/bounds.h"
 #include "base/hash.h"
 #include "io/file.h"
-#include "source/container/input.h"
+#include "io/input.h"
 
 enum { HEAD_SIZE = 64 << 10, LOAD_STEP = 1 << 20, ABSURD_SIDE = 1 << 24 };
 
@@ -183,7 +183,7 @@ bool array_file_open(const char *path, Timeout timeout, bool must_load, ArrayFil
     FileFacts facts;
     if (!file_facts(path, timeout, &facts, error))
         return false;
-    Input *input = input_open(path, true, timeout, error);
+    Input *input = input_open(path, true, NULL, timeout, error);
     if (!input)
         return false;
     bool ok = read_array(input, facts.size, must_load, array, error);

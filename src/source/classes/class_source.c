@@ -1,7 +1,7 @@
 #include "source/classes/class_source.h"
 
+#include "io/decompress.h"
 #include "io/path.h"
-#include "source/decompress.h"
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/label_option.h"

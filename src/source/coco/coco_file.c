@@ -6,7 +6,7 @@
 #include "base/bounds.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "source/coco/json_stream.h"
+#include "source/coco/json_walk.h"
 
 static CocoText keep_text(CocoFile *coco, Bytes text) {
     buffer_append(&coco->text, text.data, text.size);
@@ -116,7 +116,7 @@ static bool add_element(void *context, Bytes section, Bytes element, Error *erro
 
 bool coco_file_read(const char *path, Timeout timeout, CocoFile *coco, Error *error) {
     buffer_reserve(&coco->text, 0);
-    return json_stream_visit(path, timeout, add_element, coco, error) &&
+    return json_walk(path, timeout, add_element, coco, error) &&
            (coco->images.size ||
             FAIL(error, ERROR_DATA, "%s: lists no \"images\", as a COCO file must", path));
 }

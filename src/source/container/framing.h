@@ -2,8 +2,8 @@
  * stream. Errors give the cause alone. */
 #pragma once
 
+#include "io/window.h"
 #include "source/container/stored_label.h"
-#include "source/container/window.h"
 
 typedef struct Catalog Catalog;
 typedef struct Survey Survey;
@@ -38,8 +38,6 @@ struct Framing {
 
 extern const Framing RECORDIO_FRAMING, INSIGHTFACE_FRAMING, WEBDATASET_FRAMING, TAR_FRAMING,
     TFRECORD_FRAMING, ZIP_FRAMING;
-
-enum { FRAMING_HEAD_SIZE = 512 };
 
 /* Of the framings that can be streamed, the one that a file's first bytes fit, or NULL. */
 const Framing *framing_of(Bytes head);

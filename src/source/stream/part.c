@@ -6,9 +6,9 @@
 #include "base/memory.h"
 #include "base/parallel_try.h"
 #include "base/url.h"
+#include "io/decompress.h"
 #include "source/classes/class_map.h"
 #include "source/container/pack_notes.h"
-#include "source/decompress.h"
 #include "source/stream.h"
 #include "source/stream/shard_notes.h"
 

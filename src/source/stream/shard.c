@@ -8,7 +8,7 @@ const char *shard_display_name(const Shard *shard) {
 
 static bool check_framing(Window *window, const Framing **framing, Error *error) {
     Bytes head;
-    if (!window_peek(window, (Span){0, FRAMING_HEAD_SIZE}, &head, error))
+    if (!window_peek(window, (Span){0, INPUT_HEAD_SIZE}, &head, error))
         return false;
     if (!head.size)
         return FAIL(error, ERROR_DATA, "is empty; check what writes it");
@@ -28,9 +28,14 @@ static bool check_framing(Window *window, const Framing **framing, Error *error)
     return true;
 }
 
+static bool has_framing(Bytes head) {
+    return framing_of(head) != NULL;
+}
+
 bool shard_open(const Shard *shard, Timeout timeout, const Framing **framing, Window *window,
                 Error *error) {
-    *window = (Window){.input = input_open(shard->name, shard->kind == SHARD_FILE, timeout, error)};
+    *window = (Window){
+        .input = input_open(shard->name, shard->kind == SHARD_FILE, has_framing, timeout, error)};
     if (!window->input && shard->kind == SHARD_FILE)
         return false;
     if (window->input && input_version(window->input) != shard->version)

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "io/decompress.h"
 #include "io/pipe.h"
-#include "source/decompress.h"
 
 enum { PLAIN_SIZE = 100000 };
 

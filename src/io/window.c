@@ -1,4 +1,4 @@
-#include "source/container/window.h"
+#include "io/window.h"
 
 #include <inttypes.h>
 

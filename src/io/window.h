@@ -3,7 +3,7 @@
 #pragma once
 
 #include "io/file.h"
-#include "source/container/input.h"
+#include "io/input.h"
 
 typedef struct {
     uint64_t offset, size;

@@ -1,4 +1,4 @@
-#include "source/decompress.h"
+#include "io/decompress.h"
 
 #include <bzlib.h>
 #include <isa-l/igzip_lib.h>

@@ -1,4 +1,4 @@
-#include "source/archive/tar_layout.h"
+#include "source/archive/tar_kind.h"
 
 #include <ctype.h>
 

@@ -1,11 +1,10 @@
-#include "source/container/input.h"
+#include "io/input.h"
 
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "io/decompress.h"
 #include "io/file.h"
-#include "source/container/framing.h"
-#include "source/decompress.h"
 
 enum { STORED_CAPACITY = 128 << 10 };
 
@@ -14,6 +13,7 @@ struct Input {
     Pipe *pipe;
     uint64_t file_offset;
     Timeout timeout;
+    HeadTest *is_plain;
 
     bool has_begun, stored_has_ended;
     const Compression *compression; /* NULL for none */
@@ -22,9 +22,11 @@ struct Input {
     uint8_t stored[STORED_CAPACITY];
 };
 
-Input *input_open(const char *name, bool is_file, Timeout timeout, Error *error) {
+Input *input_open(const char *name, bool is_file, HeadTest *is_plain, Timeout timeout,
+                  Error *error) {
     Input *input = NEW(Input);
     input->timeout = timeout;
+    input->is_plain = is_plain;
     if (is_file)
         input->file = file_open(name, timeout, error);
     else
@@ -75,12 +77,11 @@ static bool read_stored(Input *input, void *out, size_t capacity, size_t *got, E
 
 static bool begin(Input *input, Error *error) {
     size_t size = 0;
-    for (size_t got; size < FRAMING_HEAD_SIZE && !input->stored_has_ended; size += got)
+    for (size_t got; size < INPUT_HEAD_SIZE && !input->stored_has_ended; size += got)
         if (!read_stored(input, input->stored + size, STORED_CAPACITY - size, &got, error))
             return false;
     Bytes head = {input->stored, size};
-    /* A member's name or a record's length may spell a compression's magic. */
-    input->compression = framing_of(head) ? NULL : compression_of(head);
+    input->compression = input->is_plain && input->is_plain(head) ? NULL : compression_of(head);
     input->flow = (Flow){.in = input->stored, .in_size = size};
     input->has_begun = true;
     return true;

@@ -9,5 +9,4 @@
 typedef bool JsonVisit(void *context, Bytes section, Bytes element, Error *error);
 
 /* Visits each element of each array that is a member of the file's object. */
-bool json_stream_visit(const char *path, Timeout timeout, JsonVisit *visit, void *context,
-                       Error *error);
+bool json_walk(const char *path, Timeout timeout, JsonVisit *visit, void *context, Error *error);

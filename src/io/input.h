@@ -6,8 +6,16 @@
 
 typedef struct Input Input;
 
-/* `name` is as for pipe_open, and is a file's where `is_file`. Nothing is read yet. */
-Input *input_open(const char *name, bool is_file, Timeout timeout, Error *error);
+enum { INPUT_HEAD_SIZE = 512 };
+
+/* Gets at least INPUT_HEAD_SIZE first bytes, or all that there are. */
+typedef bool HeadTest(Bytes head);
+
+/* `name` is as for pipe_open, and is a file's where `is_file`. Nothing is read yet. `is_plain` may
+ * be NULL; it knows data that may spell a compression's magic by chance, as a tar's first name may.
+ */
+Input *input_open(const char *name, bool is_file, HeadTest *is_plain, Timeout timeout,
+                  Error *error);
 void input_close(Input *input);
 /* Known once something has been read. */
 bool input_is_compressed(const Input *input);
