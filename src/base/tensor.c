@@ -1,5 +1,7 @@
 #include "base/tensor.h"
 
+#include <math.h>
+
 static const struct {
     const char *name;
     size_t size;
@@ -17,4 +19,12 @@ size_t dtype_size(DType dtype) {
 
 const char *dtype_name(DType dtype) {
     return DTYPES[dtype].name;
+}
+
+double f16_value(uint16_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
+                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
+                                 : ldexp(fraction, -24);
+    return bits >> 15 ? -size : size;
 }

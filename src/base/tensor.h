@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum {
     DTYPE_U8,
@@ -27,3 +28,5 @@ enum { TENSOR_MAX_RANK = 8 };
 size_t dtype_size(DType dtype);
 /* As safetensors spells it: "F32". */
 const char *dtype_name(DType dtype);
+
+double f16_value(uint16_t bits);

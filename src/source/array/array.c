@@ -25,13 +25,13 @@ static bool is_channel_count(int64_t size) {
 /* Rows of bytes are images where they are (H, W), (H, W, C) or (C, H, W). */
 static void find_image_shape(Array *state) {
     const ArrayFile *array = &state->array;
-    const int64_t *sides = array->shape + 1;
+    const int64_t *sides = array->header.shape + 1;
     int64_t channels = 1;
-    if (array->dtype != DTYPE_U8 || array->rank < 3 || array->rank > 4)
+    if (array->header.dtype != DTYPE_U8 || array->header.rank < 3 || array->header.rank > 4)
         return;
-    if (array->rank == 4 && is_channel_count(sides[2])) {
+    if (array->header.rank == 4 && is_channel_count(sides[2])) {
         channels = sides[2];
-    } else if (array->rank == 4) {
+    } else if (array->header.rank == 4) {
         channels = *sides++;
         state->is_planar = channels == 3;
     }
@@ -42,13 +42,13 @@ static void find_image_shape(Array *state) {
 static void describe(const Array *state, SourceInfo *info) {
     const ArrayFile *array = &state->array;
     const Buffer *labels = &state->labels.array.loaded;
-    info->count = array->shape[0];
+    info->count = array->header.shape[0];
     info->fingerprint = hash_bytes(labels->data, labels->size, array->head_hash);
     info->payload = state->shape.channels ? PAYLOAD_PIXELS : PAYLOAD_ARRAY;
     info->heeds_label = true;
-    info->array.dtype = array->dtype;
-    info->array.rank = array->rank - 1;
-    memcpy(info->array.shape, array->shape + 1, info->array.rank * sizeof(int64_t));
+    info->array.dtype = array->header.dtype;
+    info->array.rank = array->header.rank - 1;
+    memcpy(info->array.shape, array->header.shape + 1, info->array.rank * sizeof(int64_t));
     scheme_describe(&state->labels.scheme, info);
 }
 
@@ -66,11 +66,12 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
     const ArrayFile *array = &state->array;
     if (!fixed_rows_check_request(request, error) ||
         !array_file_open(path, source_timeout(request->settings), false, &state->array, error) ||
-        !array_labels_open(path, array->shape[0], request->settings, &state->labels, error)) {
+        !array_labels_open(path, array->header.shape[0], request->settings, &state->labels,
+                           error)) {
         close_array(part);
         return false;
     }
-    state->rows = (FixedRows){must_strdup(path), array->loaded.data, array->data_offset,
+    state->rows = (FixedRows){must_strdup(path), array->loaded.data, array->header.data_offset,
                               array->row_size, request->probe->facts.version};
     find_image_shape(state);
     describe(state, &part->info);
@@ -98,7 +99,7 @@ static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena
     sample->key = key_of_number(row, arena);
     if (!state->shape.channels) {
         sample->data = record;
-        if (state->array.is_big_endian) {
+        if (state->array.header.is_big_endian) {
             uint8_t *swapped = arena_alloc(arena, record.size);
             array_to_host(&state->array, record, swapped);
             sample->data.data = swapped;

@@ -12,21 +12,12 @@
 enum { HEAD_SIZE = 64 << 10, LOAD_STEP = 1 << 20, ABSURD_SIDE = 1 << 24 };
 
 static const struct {
-    const char *npy;
-    uint8_t idx; /* 0 where IDX has no such type */
+    uint8_t code;
     DType dtype;
-} TYPES[] = {
-    {"u1", 0x08, DTYPE_U8},  {"i1", 0x09, DTYPE_I8},  {"i2", 0x0b, DTYPE_I16},
-    {"i4", 0x0c, DTYPE_I32}, {"f4", 0x0d, DTYPE_F32}, {"f8", 0x0e, DTYPE_F64},
-    {"i8", 0, DTYPE_I64},    {"u2", 0, DTYPE_U16},    {"u4", 0, DTYPE_U32},
-    {"u8", 0, DTYPE_U64},    {"f2", 0, DTYPE_F16},    {"b1", 0, DTYPE_BOOL},
-};
+} IDX_TYPES[] = {{0x08, DTYPE_U8},  {0x09, DTYPE_I8},  {0x0b, DTYPE_I16},
+                 {0x0c, DTYPE_I32}, {0x0d, DTYPE_F32}, {0x0e, DTYPE_F64}};
 
-bool npy_fits(Bytes head) {
-    return head.size >= 12 && bytes_start_with(head, "\x93NUMPY", 6);
-}
-
-static bool read_idx_header(Bytes head, ArrayFile *array) {
+static bool read_idx_header(Bytes head, ArrayHeader *array) {
     if (head.size < 4 || head.data[0] || head.data[1] || !head.data[2])
         return false;
     array->rank = head.data[3];
@@ -36,9 +27,9 @@ static bool read_idx_header(Bytes head, ArrayFile *array) {
         return false;
     for (int i = 0; i < array->rank; i++)
         array->shape[i] = load_be32(head.data + 4 + 4 * i);
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        array->dtype = TYPES[i].dtype;
-        if (TYPES[i].idx == head.data[2])
+    for (size_t i = 0; i < COUNT_OF(IDX_TYPES); i++) {
+        array->dtype = IDX_TYPES[i].dtype;
+        if (IDX_TYPES[i].code == head.data[2])
             return true;
     }
     return false;
@@ -46,7 +37,7 @@ static bool read_idx_header(Bytes head, ArrayFile *array) {
 
 /* The header has no magic, so a dark CIFAR image could pass for one, but for its absurd sizes. */
 bool idx_fits(Bytes head) {
-    ArrayFile array;
+    ArrayHeader array;
     if (!read_idx_header(head, &array))
         return false;
     for (int i = 1; i < array.rank; i++)
@@ -55,71 +46,20 @@ bool idx_fits(Bytes head) {
     return true;
 }
 
-/* The text behind `'key':` in a Python dict, or "". */
-static const char *value_of(const char *dict, const char *key) {
-    const char *at = strstr(dict, key);
-    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
-}
-
-static bool read_npy_type(const char *descr, ArrayFile *array, Error *error) {
-    array->is_big_endian = descr[0] == '>';
-    descr += strspn(descr, "<>|=");
-    size_t length = strcspn(descr, "'\"");
-    for (size_t i = 0; i < COUNT_OF(TYPES); i++) {
-        array->dtype = TYPES[i].dtype;
-        if (bytes_equal((Bytes){(const uint8_t *)descr, length}, bytes_of_text(TYPES[i].npy)))
-            return true;
-    }
-    return FAIL(error, ERROR_DATA,
-                "holds objects, text, records or complex numbers; save an array of plain numbers");
-}
-
-static bool read_npy_shape(const char *at, ArrayFile *array, Error *error) {
-    if (*at++ != '(')
-        return FAIL(error, ERROR_DATA, "its header is damaged; copy it again");
-    while (*(at += strspn(at, " ,L")) != ')') {
-        char *end;
-        int64_t size = strtoll(at, &end, 10);
-        if (end == at || size < 0)
-            return FAIL(error, ERROR_DATA, "its header is damaged; copy it again");
-        if (array->rank == TENSOR_MAX_RANK)
-            return FAIL(error, ERROR_DATA, "has more than %d axes; reshape it", TENSOR_MAX_RANK);
-        array->shape[array->rank++] = size;
-        at = end;
-    }
-    return array->rank || FAIL(error, ERROR_DATA, "holds one value, not rows; reshape it");
-}
-
-static bool read_npy_header(Bytes head, ArrayFile *array, Error *error) {
-    bool is_first_version = head.data[6] == 1;
-    size_t start = is_first_version ? 10 : 12;
-    size_t size = is_first_version ? load_le16(head.data + 8) : load_le32(head.data + 8);
-    if (size > head.size - start)
-        return FAIL(error, ERROR_DATA, "its header is damaged or cut short; copy it again");
-    array->data_offset = start + size;
-    Arena arena = {0};
-    const char *dict = arena_text(&arena, (Bytes){head.data + start, size});
-    array->is_column_major = *value_of(dict, "fortran_order") == 'T';
-    bool ok = read_npy_shape(value_of(dict, "shape"), array, error) &&
-              read_npy_type(value_of(dict, "descr"), array, error);
-    arena_free(&arena);
-    return ok;
-}
-
 /* `*file_size` is what the header says the file has. */
 static bool read_header(Bytes head, ArrayFile *array, uint64_t *file_size, Error *error) {
-    if (!npy_fits(head) && !read_idx_header(head, array))
+    if (!npy_fits(head) && !read_idx_header(head, &array->header))
         return FAIL(error, ERROR_DATA, "is neither a .npy nor an IDX file");
-    if (npy_fits(head) && !read_npy_header(head, array, error))
+    if (npy_fits(head) && !npy_read_header(head, &array->header, error))
         return false;
     array->head_hash = hash_bytes(head.data, MIN(head.size, HEAD_SIZE), 0);
-    array->row_size = dtype_size(array->dtype);
-    for (int i = 1; i < array->rank; i++)
-        if (__builtin_mul_overflow(array->row_size, array->shape[i], &array->row_size) ||
+    array->row_size = dtype_size(array->header.dtype);
+    for (int i = 1; i < array->header.rank; i++)
+        if (__builtin_mul_overflow(array->row_size, array->header.shape[i], &array->row_size) ||
             !array->row_size || array->row_size > LIMIT_SAMPLE_BYTES)
             return FAIL(error, ERROR_DATA, "its rows are empty, or larger than 1 GiB");
-    if (__builtin_mul_overflow(array->row_size, array->shape[0], file_size) ||
-        __builtin_add_overflow(*file_size, array->data_offset, file_size))
+    if (__builtin_mul_overflow(array->row_size, array->header.shape[0], file_size) ||
+        __builtin_add_overflow(*file_size, array->header.data_offset, file_size))
         *file_size = UINT64_MAX;
     return true;
 }
@@ -135,17 +75,18 @@ static bool load(Input *input, uint64_t size, size_t step, Buffer *buffer, Error
 }
 
 static void make_row_major(ArrayFile *array) {
-    size_t width = dtype_size(array->dtype), strides[TENSOR_MAX_RANK], stride = width;
-    for (int axis = 0; axis < array->rank; stride *= array->shape[axis++])
+    size_t width = dtype_size(array->header.dtype), strides[TENSOR_MAX_RANK], stride = width;
+    for (int axis = 0; axis < array->header.rank; stride *= array->header.shape[axis++])
         strides[axis] = stride;
     Buffer ordered = {0};
-    buffer_reserve(&ordered, array->data_offset + stride + ARENA_SLACK);
-    uint8_t *out = (uint8_t *)buffer_extend(&ordered, array->data_offset + stride);
+    buffer_reserve(&ordered, array->header.data_offset + stride + ARENA_SLACK);
+    uint8_t *out = (uint8_t *)buffer_extend(&ordered, array->header.data_offset + stride);
     for (size_t element = 0; element < stride / width; element++) {
-        size_t from = array->data_offset;
-        for (size_t rest = element, axis = array->rank; axis-- > 0; rest /= array->shape[axis])
-            from += rest % array->shape[axis] * strides[axis];
-        memcpy(out + array->data_offset + element * width, array->loaded.data + from, width);
+        size_t from = array->header.data_offset;
+        for (size_t rest = element, axis = array->header.rank; axis-- > 0;
+             rest /= array->header.shape[axis])
+            from += rest % array->header.shape[axis] * strides[axis];
+        memcpy(out + array->header.data_offset + element * width, array->loaded.data + from, width);
     }
     buffer_free(&array->loaded);
     array->loaded = ordered;
@@ -157,7 +98,7 @@ static bool read_array(Input *input, uint64_t stored_size, bool must_load, Array
     if (!load(input, HEAD_SIZE, HEAD_SIZE, &array->loaded, error) ||
         !read_header(buffer_bytes(&array->loaded), array, &needed, error))
         return false;
-    bool is_in_place = !must_load && !array->is_column_major && !input_is_compressed(input);
+    bool is_in_place = !must_load && !array->header.is_column_major && !input_is_compressed(input);
     if (!is_in_place && needed > LIMIT_INFLATED_BYTES)
         return FAIL(error, ERROR_DATA,
                     "is too large to hold in memory; save it uncompressed, and in C order");
@@ -172,7 +113,7 @@ static bool read_array(Input *input, uint64_t stored_size, bool must_load, Array
                     size, needed);
     if (is_in_place)
         buffer_free(&array->loaded);
-    else if (array->is_column_major)
+    else if (array->header.is_column_major)
         make_row_major(array);
     return true;
 }
@@ -192,7 +133,7 @@ bool array_file_open(const char *path, Timeout timeout, bool must_load, ArrayFil
 }
 
 void array_to_host(const ArrayFile *array, Bytes elements, void *out) {
-    size_t flip = array->is_big_endian ? dtype_size(array->dtype) - 1 : 0;
+    size_t flip = array->header.is_big_endian ? dtype_size(array->header.dtype) - 1 : 0;
     for (size_t i = 0; i < elements.size; i++)
         ((uint8_t *)out)[i] = elements.data[i ^ flip];
 }

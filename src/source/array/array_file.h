@@ -1,24 +1,18 @@
 /* Files that hold one array: NumPy's .npy and MNIST's IDX, plain or compressed. */
 #pragma once
 
-#include "base/bytes.h"
-#include "base/error.h"
-#include "base/tensor.h"
+#include "base/npy.h"
 #include "io/timeout.h"
 
 typedef struct {
-    DType dtype;
-    bool is_big_endian, is_column_major;
-    int rank; /* at least 1: the rows */
-    int64_t shape[TENSOR_MAX_RANK];
-    uint64_t data_offset, row_size;
+    ArrayHeader header; /* its first axis counts the rows */
+    uint64_t row_size;
     uint64_t head_hash;
     /* The whole file, with its rows in order, and ARENA_SLACK behind it. It is empty where the rows
      * can be read from the file as it is. */
     Buffer loaded;
 } ArrayFile;
 
-bool npy_fits(Bytes head);
 bool idx_fits(Bytes head);
 
 /* Errors name the file. Free `loaded` after a failure too. */

@@ -58,37 +58,30 @@ static const char *find_labels(const char *path, const SourceSettings *settings,
     return found;
 }
 
-static double half_value(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
-
 static StoredLabel element_label(const ArrayFile *array, uint64_t element) {
-    size_t width = dtype_size(array->dtype);
+    size_t width = dtype_size(array->header.dtype);
     union {
         uint64_t bits;
         float f32;
         double f64;
     } value = {0};
-    array_to_host(array, (Bytes){array->loaded.data + array->data_offset + element * width, width},
+    array_to_host(array,
+                  (Bytes){array->loaded.data + array->header.data_offset + element * width, width},
                   &value);
-    char kind = dtype_name(array->dtype)[0];
+    char kind = dtype_name(array->header.dtype)[0];
     if (kind == 'F')
         return label_of_real(width == 8   ? value.f64
                              : width == 4 ? value.f32
-                                          : half_value(value.bits));
+                                          : f16_value(value.bits));
     int unused = kind == 'I' ? 64 - 8 * (int)width : 0; /* to extend the sign */
     return label_of_integer((int64_t)(value.bits << unused) >> unused);
 }
 
 StoredLabel array_label(const ArrayLabels *labels, uint64_t row, Arena *arena) {
     const ArrayFile *array = &labels->array;
-    if (!array->rank)
+    if (!array->header.rank)
         return (StoredLabel){0};
-    size_t width = array->rank == 2 ? array->shape[1] : 1;
+    size_t width = array->header.rank == 2 ? array->header.shape[1] : 1;
     if (width == 1)
         return element_label(array, row);
     float *values = arena_alloc(arena, width * sizeof *values);
@@ -102,7 +95,7 @@ static bool read_labels(const char *path, const char *samples_path, uint64_t cou
     ArrayFile *array = &labels->array;
     if (!array_file_open(path, source_timeout(settings), true, array, error))
         return false;
-    if ((uint64_t)array->shape[0] != count || array->rank > 2)
+    if ((uint64_t)array->header.shape[0] != count || array->header.rank > 2)
         return FAIL(error, ERROR_DATA,
                     "%s: is not one row of labels for each of the %" PRIu64
                     " samples of %s; --label names another file, or none",
