@@ -61,6 +61,14 @@ static bool is_readable(const Bitmap *bitmap) {
            (bitmap->compression == PLAIN || bitmap->compression == BIT_FIELDS);
 }
 
+static bool has_only_grays(const Bitmap *bitmap) {
+    const uint8_t *colors = bitmap->colors.data;
+    for (size_t at = 0; at + 3 <= bitmap->colors.size; at += bitmap->color_size)
+        if (colors[at] != colors[at + 1] || colors[at] != colors[at + 2])
+            return false;
+    return bitmap->bits <= 8;
+}
+
 static bool bmp_open(CodecFile *file, Error *error) {
     Bitmap *bitmap = file->state;
     Bytes info = bytes_after(file->encoded, FILE_HEADER_SIZE);
@@ -88,6 +96,7 @@ static bool bmp_open(CodecFile *file, Error *error) {
                          : bitmap->color_size * (color_count ? color_count : 1U << bitmap->bits);
     bitmap->colors = bytes_after(info, size);
     bitmap->colors.size = MIN(bitmap->colors.size, colors_size);
+    file->bands = has_only_grays(bitmap) ? 1 : 3;
     /* Some writers leave the offset out, or forget to count the palette. */
     size_t offset = load_le32(file->encoded.data + DATA_OFFSET_AT);
     if (offset == 0 || offset == FILE_HEADER_SIZE + size)

@@ -14,7 +14,11 @@ typedef struct {
 
     /* Set by `open`. The decoder checks the sides before it calls `read`. */
     int64_t width, height;
-    int orientation;       /* preset to 1 */
+    int bands;         /* of what PIXELS_STORED gives; preset to 3 */
+    DType dtype;       /* likewise; preset to U8 */
+    bool drops_bands;  /* a photo lacks some of them, other than alpha */
+    bool refuses_loss; /* Pillow doesn't read it, so it can be a photo only if nothing is lost */
+    int orientation;   /* preset to 1 */
     bool is_always_turned; /* the orientation applies even without `apply_exif` */
 
     /* For `read`: what is wanted, in pixels of the stored image with its sides divided by `shrink`
@@ -29,16 +33,18 @@ typedef struct {
     bool (*matches)(Bytes encoded);
     bool (*open)(CodecFile *file, Error *error);
     /* Yields at least the region, valid until the codec's next call. It is called again for a file
-     * only after a failure, or for a region that the last result doesn't cover. */
+     * only after a failure, or for a region that the last result doesn't cover. Outside
+     * PIXELS_PHOTO the raster is PIXEL_BANDS, unless converting it to `bands` loses nothing. */
     bool (*read)(CodecFile *file, Raster *raster, Error *error);
     int largest_shrink; /* a power of two; 0 where `shrink` must be 1 */
     size_t state_size;
     void (*free_state)(void *state); /* what the state owns; may be NULL */
 } Codec;
 
-extern const Codec JPEG_CODEC, PNG_CODEC, WEBP_CODEC, GIF_CODEC, BMP_CODEC, TIFF_CODEC, PNM_CODEC;
+extern const Codec JPEG_CODEC, PNG_CODEC, WEBP_CODEC, GIF_CODEC, BMP_CODEC, TIFF_CODEC, PNM_CODEC,
+    NPY_CODEC;
 
-enum { CODEC_COUNT = 7 };
+enum { CODEC_COUNT = 8 };
 extern const Codec *const CODECS[CODEC_COUNT];
 
 /* The place in CODECS of the one that reads `encoded`, or -1. */
@@ -59,4 +65,17 @@ static inline bool codec_fail_damaged(const char *format, const char *cause, Err
 static inline Rect codec_whole_area(const CodecFile *file) {
     return (Rect){0, 0, (int)DIVIDE_UP(file->width, file->shrink),
                   (int)DIVIDE_UP(file->height, file->shrink)};
+}
+
+/* Whether samples are wanted as stored. A mask needs that only where a photo would lose some. */
+static inline bool codec_wants_bands(const CodecFile *file) {
+    PixelMode mode = file->settings->mode;
+    return mode == PIXELS_STORED ||
+           (mode == PIXELS_INDICES && (file->dtype != DTYPE_U8 || file->drops_bands));
+}
+
+/* Unset PIXEL_BANDS of the file's own type. */
+static inline Raster codec_alloc_bands(const CodecFile *file, Rect area) {
+    Image image = image_alloc_typed(file->arena, area.width, area.height, file->bands, file->dtype);
+    return raster_of_bands(&image, area);
 }

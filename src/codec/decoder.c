@@ -8,10 +8,17 @@
 #include "base/memory.h"
 #include "codec/cells.h"
 #include "codec/codec.h"
+#include "codec/indices.h"
 #include "codec/orientation.h"
 
-/* For pixels that come decoded: their raster is whole from the start, so it is never read. */
-static const Codec NO_CODEC = {.name = "pixels"};
+static bool read_given(CodecFile *file, Raster *raster, Error *error) {
+    (void)error;
+    *raster = raster_of_image(file->state, codec_whole_area(file));
+    return true;
+}
+
+/* For pixels that come decoded. Its state is their Image. */
+static const Codec NO_CODEC = {.name = "pixels", .read = read_given};
 
 struct Decoder {
     DecoderSettings settings;
@@ -21,6 +28,7 @@ struct Decoder {
 
     const Codec *codec;
     CodecFile file;
+    Image given;
     ImageFacts facts;
     int turn;      /* the orientation that is applied */
     Raster raster; /* the last one read, at `file.shrink`; its area is empty without one */
@@ -56,8 +64,25 @@ static void start_file(Decoder *decoder, const Codec *codec) {
     decoder->raster = (Raster){0};
     decoder->file = (CodecFile){.settings = &decoder->settings,
                                 .arena = &decoder->file_arena,
+                                .bands = 3,
+                                .dtype = DTYPE_U8,
                                 .orientation = 1,
                                 .shrink = 1};
+}
+
+#define REMEDY "; --fields NAME=map:... reads it as it is stored"
+#define CUT "only the highest 8 bits of its values are kept"
+#define CLIPPED "its values are clipped to whole numbers from 0 to 255"
+#define DROPPED "some of its bands are dropped"
+
+static const char *describe_loss(const CodecFile *file) {
+    if (file->settings->mode != PIXELS_PHOTO)
+        return NULL;
+    if (file->dtype == DTYPE_U16)
+        return file->drops_bands ? DROPPED ", and " CUT REMEDY : CUT REMEDY;
+    if (file->dtype == DTYPE_F32)
+        return file->drops_bands ? DROPPED ", and " CLIPPED REMEDY : CLIPPED REMEDY;
+    return file->drops_bands ? DROPPED REMEDY : NULL;
 }
 
 static void set_facts(Decoder *decoder) {
@@ -68,7 +93,15 @@ static void set_facts(Decoder *decoder) {
                                   .height = (int)(swaps ? file->width : file->height),
                                   .channels = decoder->settings.channels,
                                   .orientation = file->is_always_turned ? 1 : file->orientation,
-                                  .codec = decoder->codec->name};
+                                  .codec = decoder->codec->name,
+                                  .dtype = DTYPE_U8,
+                                  .loss = describe_loss(file)};
+    if (decoder->settings.mode == PIXELS_STORED) {
+        decoder->facts.channels = file->bands;
+        decoder->facts.dtype = file->dtype;
+    } else if (decoder->settings.mode == PIXELS_INDICES && file->dtype != DTYPE_U8) {
+        decoder->facts.dtype = DTYPE_U16;
+    }
 }
 
 static bool check_sides(int64_t width, int64_t height, Error *error) {
@@ -84,6 +117,29 @@ static bool check_sides(int64_t width, int64_t height, Error *error) {
     return true;
 }
 
+static bool check_bands(const CodecFile *file, Error *error) {
+    const char *plural = file->bands == 1 ? "" : "s";
+    if (file->refuses_loss && describe_loss(file))
+        return FAIL(error, ERROR_DATA,
+                    "its %d band%s of %s can't be read as RGB or gray bytes" REMEDY, file->bands,
+                    plural,
+                    file->dtype == DTYPE_F32   ? "signed, wide or real numbers"
+                    : file->dtype == DTYPE_U16 ? "over 8 bits"
+                                               : "bytes");
+    if (!codec_wants_bands(file))
+        return true;
+    if (file->bands > LIMIT_BANDS)
+        return FAIL(error, ERROR_DATA, "its %d bands are over the limit of %d; save fewer",
+                    file->bands, LIMIT_BANDS);
+    uint64_t size = file->width * file->height * file->bands * dtype_size(file->dtype);
+    if (size > LIMIT_SAMPLE_BYTES)
+        return FAIL(error, ERROR_DATA,
+                    "its pixels take %" PRIu64 " bytes, over the limit of %" PRIu64
+                    "; shrink the image or cut it into tiles",
+                    size, LIMIT_SAMPLE_BYTES);
+    return true;
+}
+
 static bool open_file(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *error) {
     int found = codec_find(encoded);
     if (found < 0)
@@ -93,7 +149,8 @@ static bool open_file(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *
     file->encoded = encoded;
     file->seek_entry = seek_entry;
     file->state = decoder->states[found];
-    if (!decoder->codec->open(file, error) || !check_sides(file->width, file->height, error))
+    if (!decoder->codec->open(file, error) || !check_sides(file->width, file->height, error) ||
+        !check_bands(file, error))
         return false;
     set_facts(decoder);
     return true;
@@ -108,9 +165,14 @@ bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *erro
 
 void decoder_open_pixels(Decoder *decoder, const Image *pixels) {
     start_file(decoder, &NO_CODEC);
-    decoder->file.width = pixels->width;
-    decoder->file.height = pixels->height;
-    decoder->raster = raster_of_image(pixels, codec_whole_area(&decoder->file));
+    decoder->given = *pixels;
+    CodecFile *file = &decoder->file;
+    file->state = &decoder->given;
+    file->width = pixels->width;
+    file->height = pixels->height;
+    file->bands = pixels->channels;
+    file->dtype = pixels->dtype;
+    file->drops_bands = pixels->channels != 1 && pixels->channels != 3;
     set_facts(decoder);
 }
 
@@ -160,7 +222,10 @@ static bool read_region(Decoder *decoder, Rect region, int shrink, ShrunkImage *
     if (ok) {
         Arena *arena = &decoder->read_arena;
         arena_reset(arena);
-        Image stored = raster_convert(&decoder->raster, region, decoder->settings.channels, arena);
+        const Raster *raster = &decoder->raster;
+        Image stored = raster->format == PIXEL_BANDS && decoder->settings.mode != PIXELS_PHOTO
+                           ? raster_view(raster, region)
+                           : raster_convert(raster, region, decoder->facts.channels, arena);
         Rect covered = {region.left * shrink, region.top * shrink, region.width * shrink,
                         region.height * shrink};
         covered = orientation_upright_region(turn, covered, width, height);

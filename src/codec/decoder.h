@@ -25,9 +25,13 @@ typedef struct {
 
 typedef struct {
     int width, height; /* after any EXIF rotation that is applied */
-    int channels;      /* as the settings ask */
+    int channels;      /* of the pixels that reads give */
+    DType dtype;       /* likewise */
     int orientation;   /* EXIF's, 1 to 8; 1 for TIFF, which is always turned upright */
     const char *codec; /* "jpeg", "png", ... */
+    /* What PIXELS_PHOTO leaves out, other than alpha, as static text that can follow a file's name;
+     * NULL for nothing. Where Pillow wouldn't read such a file, it is bad instead. */
+    const char *loss;
 } ImageFacts;
 
 /* For one thread at a time. It keeps its buffers between images. */
@@ -40,7 +44,8 @@ void decoder_destroy(Decoder *decoder);
  * followed by ARENA_SLACK readable bytes. `seek_entry` is this file's entry in the seek index, or
  * empty; a wrong one is ignored. */
 bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *error);
-/* Serves pixels that are decoded already, changing their channels if need be. */
+/* Serves borrowed pixels that are decoded already, as the mode asks. Reads may still fail for a
+ * mask. */
 void decoder_open_pixels(Decoder *decoder, const Image *pixels);
 const ImageFacts *decoder_facts(const Decoder *decoder);
 

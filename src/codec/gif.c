@@ -76,12 +76,24 @@ static bool with_first_frame(CodecFile *file, FrameUse *use, Raster *raster, Err
                           : codec_fail_damaged("GIF", cause ? cause : "it is damaged", error);
 }
 
+static const ColorMapObject *frame_colors(const GifFileType *gif) {
+    return gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
+}
+
+static bool has_only_grays(const ColorMapObject *map) {
+    for (int i = 0; map && i < map->ColorCount; i++)
+        if (map->Colors[i].Red != map->Colors[i].Green || map->Colors[i].Red != map->Colors[i].Blue)
+            return false;
+    return true;
+}
+
 /* The screen grows to hold the frame. */
 static bool measure(const Reader *reader, CodecFile *file, Raster *unused) {
     (void)unused;
     const GifFileType *gif = reader->gif;
     file->width = MAX(gif->SWidth, gif->Image.Left + gif->Image.Width);
     file->height = MAX(gif->SHeight, gif->Image.Top + gif->Image.Height);
+    file->bands = has_only_grays(frame_colors(gif)) ? 1 : 3;
     return true;
 }
 
@@ -102,7 +114,7 @@ static bool decode(const Reader *reader, CodecFile *file, Raster *raster) {
         int first, step;
     } passes[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}}; /* the plain order, then interlaced */
     const GifImageDesc *frame = &reader->gif->Image;
-    const ColorMapObject *map = frame->ColorMap ? frame->ColorMap : reader->gif->SColorMap;
+    const ColorMapObject *map = frame_colors(reader->gif);
     *raster = raster_alloc(file->arena, is_gray(map) ? PIXEL_GRAY : PIXEL_PALETTE,
                            codec_whole_area(file));
     if (map)

@@ -80,17 +80,21 @@ Rect orientation_upright_region(int orientation, Rect region, int width, int hei
  * columns. Narrow bands keep the lines of a transposed source in cache. */
 static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const Image *out) {
     enum { BAND = 128 };
+    size_t size = image_pixel_size(out);
     for (int left = 0; left < out->width; left += BAND) {
         int width = MIN(BAND, out->width - left);
         for (int y = 0; y < out->height; y++) {
             const uint8_t *from = first + y * down + left * across;
-            uint8_t *to = image_row(out, y) + left * out->channels;
-            if (out->channels == 1)
+            uint8_t *to = image_row(out, y) + left * size;
+            if (size == 1)
                 for (int x = 0; x < width; x++)
                     to[x] = from[x * across];
-            else
+            else if (size == 3)
                 for (int x = 0; x < width; x++)
                     memcpy(to + 3 * x, from + x * across, 3);
+            else
+                for (int x = 0; x < width; x++)
+                    memcpy(to + size * x, from + x * across, size);
         }
     }
 }
@@ -99,7 +103,7 @@ Image orientation_apply(int orientation, const Image *stored, Arena *arena) {
     if (orientation == 1)
         return *stored;
     const uint8_t *first = stored->pixels;
-    ptrdiff_t next_column = stored->channels;
+    ptrdiff_t next_column = (ptrdiff_t)image_pixel_size(stored);
     ptrdiff_t next_row = stored->stride;
     if (REVERSES[orientation].columns) {
         first += (stored->width - 1) * next_column;
@@ -110,8 +114,9 @@ Image orientation_apply(int orientation, const Image *stored, Arena *arena) {
         next_row = -next_row;
     }
     bool swaps = orientation_swaps_sides(orientation);
-    Image upright = image_alloc(arena, swaps ? stored->height : stored->width,
-                                swaps ? stored->width : stored->height, stored->channels);
+    Image upright =
+        image_alloc_typed(arena, swaps ? stored->height : stored->width,
+                          swaps ? stored->width : stored->height, stored->channels, stored->dtype);
     gather(first, swaps ? next_row : next_column, swaps ? next_column : next_row, &upright);
     return upright;
 }

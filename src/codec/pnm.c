@@ -1,4 +1,4 @@
-/* Netpbm's PBM, PGM and PPM, raw and plain, and gray PFM. */
+/* Netpbm's PBM, PGM and PPM, raw and plain, and PFM. */
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -64,24 +64,32 @@ static bool read_whole_number(Bytes *rest, size_t longest, double largest, doubl
     return true;
 }
 
-static size_t sample_count(const Raster *raster) {
-    return (size_t)raster->area.width * raster->area.height * (raster->format == PIXEL_RGB ? 3 : 1);
+static int count_bands(const Kind *kind) {
+    return kind->format == PIXEL_RGB ? 3 : 1;
+}
+
+static size_t sample_count(const Map *map, const Raster *raster) {
+    return (size_t)raster->area.width * raster->area.height * count_bands(map->kind);
 }
 
 static void store_sample(const Map *map, const Raster *raster, size_t index, double value) {
     double share = MIN(value / map->range, 1);
-    if (raster->format == PIXEL_GRAY16)
-        ((uint16_t *)raster->pixels)[index] = (uint16_t)rint(share * UINT16_MAX);
-    else if (raster->format == PIXEL_BILEVEL)
+    if (map->kind->format == PIXEL_BILEVEL)
         raster->pixels[index] = value == 0; /* 1 is black */
+    else if (raster->format == PIXEL_BANDS && raster->dtype == DTYPE_U16)
+        ((uint16_t *)raster->pixels)[index] = (uint16_t)value;
+    else if (raster->format == PIXEL_BANDS)
+        raster->pixels[index] = (uint8_t)value;
+    else if (raster->format == PIXEL_GRAY && map->range > UINT8_MAX)
+        raster->pixels[index] = (uint16_t)rint(share * UINT16_MAX) >> 8;
     else
         raster->pixels[index] = (uint8_t)rint(share * UINT8_MAX);
 }
 
 static bool read_plain(const Map *map, Raster *raster, Error *error) {
-    size_t longest = raster->format == PIXEL_BILEVEL ? 1 : SIZE_MAX; /* bits need no spaces */
+    size_t longest = map->kind->format == PIXEL_BILEVEL ? 1 : SIZE_MAX; /* bits need no spaces */
     Bytes rest = map->data;
-    for (size_t i = 0; i < sample_count(raster); i++) {
+    for (size_t i = 0; i < sample_count(map, raster); i++) {
         double value;
         if (!read_whole_number(&rest, longest, map->range, &value, error))
             return false;
@@ -92,12 +100,14 @@ static bool read_plain(const Map *map, Raster *raster, Error *error) {
 
 static bool read_raw(const Map *map, Raster *raster, Error *error) {
     const uint8_t *in = map->data.data;
-    size_t count = sample_count(raster);
+    size_t count = sample_count(map, raster);
     bool is_wide = map->range > UINT8_MAX;
     if (map->data.size < count * (is_wide ? 2 : 1))
         return codec_fail_truncated("PNM", error);
     if (map->range == UINT8_MAX)
         memcpy(raster->pixels, in, count);
+    else if (is_wide && raster->format == PIXEL_BANDS)
+        samples_copy((SampleRun){in, 2, DTYPE_U16, true}, count, raster->pixels, 1);
     else
         for (size_t i = 0; i < count; i++)
             store_sample(map, raster, i, is_wide ? load_be16(in + 2 * i) : in[i]);
@@ -116,18 +126,18 @@ static bool read_bits(const Map *map, Raster *raster, Error *error) {
 
 static bool read_reals(const Map *map, Raster *raster, Error *error) {
     const uint8_t *in = map->data.data;
-    if (map->data.size < sample_count(raster) * sizeof(float))
+    if (map->data.size < sample_count(map, raster) * sizeof(float))
         return codec_fail_truncated("PNM", error);
-    for (int y = raster->area.height - 1; y >= 0; y--)
-        for (int x = 0; x < raster->area.width; x++, in += sizeof(float))
-            raster_row(raster, y)[x] = real_sample(map->range < 0 ? load_le32(in) : load_be32(in));
+    for (int y = raster->area.height - 1; y >= 0; y--, in += raster->stride)
+        samples_copy((SampleRun){in, sizeof(float), DTYPE_F32, map->range > 0},
+                     raster->stride / sizeof(float), raster_row(raster, y), 1);
     return true;
 }
 
 static const Kind KINDS[] = {
     {'1', PIXEL_BILEVEL, read_plain}, {'2', PIXEL_GRAY, read_plain}, {'3', PIXEL_RGB, read_plain},
     {'4', PIXEL_BILEVEL, read_bits},  {'5', PIXEL_GRAY, read_raw},   {'6', PIXEL_RGB, read_raw},
-    {'f', PIXEL_GRAY, read_reals},
+    {'f', PIXEL_GRAY, read_reals},    {'F', PIXEL_RGB, read_reals},
 };
 
 static const Kind *find_kind(Bytes encoded) {
@@ -162,15 +172,22 @@ static bool pnm_open(CodecFile *file, Error *error) {
         return false;
     file->width = (int64_t)width;
     file->height = (int64_t)height;
-    return read_range(map, error);
+    if (!read_range(map, error))
+        return false;
+    bool is_real = map->kind->read == read_reals;
+    file->bands = count_bands(map->kind);
+    file->dtype = is_real ? DTYPE_F32 : map->range > UINT8_MAX ? DTYPE_U16 : DTYPE_U8;
+    file->refuses_loss = is_real && file->bands > 1;
+    return true;
 }
 
 static bool pnm_read(CodecFile *file, Raster *raster, Error *error) {
     const Map *map = file->state;
     const Kind *kind = map->kind;
-    bool is_deep = kind->format == PIXEL_GRAY && kind->read != read_reals && map->range > UINT8_MAX;
-    *raster =
-        raster_alloc(file->arena, is_deep ? PIXEL_GRAY16 : kind->format, codec_whole_area(file));
+    Rect area = codec_whole_area(file);
+    *raster = codec_wants_bands(file) || file->dtype == DTYPE_F32
+                  ? codec_alloc_bands(file, area)
+                  : raster_alloc(file->arena, kind->format, area);
     return kind->read(map, raster, error);
 }
 

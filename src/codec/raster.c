@@ -1,5 +1,6 @@
 #include "codec/raster.h"
 
+#include "codec/samples.h"
 #include "kernel/color.h"
 
 typedef struct {
@@ -26,22 +27,6 @@ static void rgb_to_gray(RasterRow row, uint8_t *restrict out) {
 static void bilevel_to_gray(RasterRow row, uint8_t *restrict out) {
     for (int x = 0; x < row.width; x++)
         out[x] = row.pixels[x] ? 255 : 0;
-}
-
-static uint16_t deep_gray_at(RasterRow row, int x) {
-    uint16_t value;
-    memcpy(&value, row.pixels + x * sizeof value, sizeof value);
-    return value;
-}
-
-static void gray12_to_gray(RasterRow row, uint8_t *restrict out) {
-    for (int x = 0; x < row.width; x++)
-        out[x] = deep_gray_at(row, x) >> 4;
-}
-
-static void gray16_to_gray(RasterRow row, uint8_t *restrict out) {
-    for (int x = 0; x < row.width; x++)
-        out[x] = deep_gray_at(row, x) >> 8;
 }
 
 static void palette_to_rgb(RasterRow row, uint8_t *restrict out) {
@@ -79,8 +64,6 @@ static const struct {
 } FORMATS[PIXEL_FORMAT_COUNT] = {
     [PIXEL_GRAY] = {1, 1, NULL},
     [PIXEL_BILEVEL] = {1, 1, bilevel_to_gray},
-    [PIXEL_GRAY12] = {2, 1, gray12_to_gray},
-    [PIXEL_GRAY16] = {2, 1, gray16_to_gray},
     [PIXEL_PALETTE] = {1, 3, palette_to_rgb},
     [PIXEL_RGB] = {3, 3, NULL},
     [PIXEL_RGBX] = {4, 3, rgbx_to_rgb},
@@ -88,13 +71,14 @@ static const struct {
     [PIXEL_CMYK_INVERTED] = {4, 3, inverted_cmyk_to_rgb},
 };
 
-int pixel_size(PixelFormat format) {
-    return FORMATS[format].size;
+size_t raster_pixel_size(const Raster *raster) {
+    return raster->format == PIXEL_BANDS ? raster->bands * dtype_size(raster->dtype)
+                                         : (size_t)FORMATS[raster->format].size;
 }
 
 Raster raster_alloc(Arena *arena, PixelFormat format, Rect area) {
-    Image bytes = image_alloc(arena, area.width, area.height, pixel_size(format));
-    return (Raster){format, area, bytes.pixels, bytes.stride, NULL};
+    Image bytes = image_alloc(arena, area.width, area.height, FORMATS[format].size);
+    return (Raster){.format = format, .area = area, .pixels = bytes.pixels, .stride = bytes.stride};
 }
 
 void raster_fill(const Raster *raster, uint8_t value) {
@@ -107,23 +91,55 @@ Palette *raster_add_palette(Raster *raster, Arena *arena) {
     return palette;
 }
 
+Raster raster_of_bands(const Image *image, Rect area) {
+    return (Raster){.format = PIXEL_BANDS,
+                    .area = area,
+                    .pixels = image->pixels,
+                    .stride = image->stride,
+                    .bands = image->channels,
+                    .dtype = image->dtype};
+}
+
 Raster raster_of_image(const Image *image, Rect area) {
-    PixelFormat format = image->channels == 1 ? PIXEL_GRAY : PIXEL_RGB;
-    return (Raster){format, area, image->pixels, image->stride, NULL};
+    Raster raster = raster_of_bands(image, area);
+    if (image_is_photo(image))
+        raster.format = image->channels == 1 ? PIXEL_GRAY : PIXEL_RGB;
+    return raster;
 }
 
 Raster raster_region(const Raster *raster, Rect region) {
     Raster view = *raster;
     view.area = region;
     view.pixels = raster_row(raster, region.top - raster->area.top) +
-                  (ptrdiff_t)(region.left - raster->area.left) * pixel_size(raster->format);
+                  (region.left - raster->area.left) * raster_pixel_size(raster);
     return view;
 }
 
-/* The region's bytes, with a "channel" for each byte of a pixel. */
-static Image view_bytes(const Raster *raster, Rect region) {
-    return (Image){raster_region(raster, region).pixels, region.width,   region.height,
-                   pixel_size(raster->format),           raster->stride, DTYPE_U8};
+Image raster_view(const Raster *raster, Rect region) {
+    bool has_bands = raster->format == PIXEL_BANDS;
+    return (Image){.pixels = raster_region(raster, region).pixels,
+                   .width = region.width,
+                   .height = region.height,
+                   .channels = has_bands ? raster->bands : FORMATS[raster->format].size,
+                   .stride = raster->stride,
+                   .dtype = has_bands ? raster->dtype : DTYPE_U8};
+}
+
+/* The first band as gray, or the first three as RGB. */
+static Image bands_to_photo(Image in, Arena *arena) {
+    if (image_is_photo(&in))
+        return in;
+    Image out = image_alloc(arena, in.width, in.height, in.channels < 3 ? 1 : 3);
+    for (int y = 0; y < in.height; y++) {
+        uint8_t *to = image_row(&out, y);
+        for (size_t x = 0; x < (size_t)in.width; x++) {
+            for (int c = 0; c < out.channels; c++) {
+                float value = sample_value(image_row(&in, y), in.dtype, x * in.channels + c);
+                *to++ = clip_sample(in.dtype == DTYPE_U16 ? value / 256 : value);
+            }
+        }
+    }
+    return out;
 }
 
 static Image convert_rows(Image in, RowConverter *convert, const Palette *palette, int channels,
@@ -135,7 +151,9 @@ static Image convert_rows(Image in, RowConverter *convert, const Palette *palett
 }
 
 Image raster_convert(const Raster *raster, Rect region, int channels, Arena *arena) {
-    Image image = view_bytes(raster, region);
+    Image image = raster_view(raster, region);
+    if (raster->format == PIXEL_BANDS)
+        image = bands_to_photo(image, arena);
     RowConverter *convert = FORMATS[raster->format].convert;
     if (convert)
         image =
@@ -144,45 +162,4 @@ Image raster_convert(const Raster *raster, Rect region, int channels, Arena *are
         image =
             convert_rows(image, channels == 1 ? rgb_to_gray : gray_to_rgb, NULL, channels, arena);
     return image;
-}
-
-static bool deep_gray_to_indices(Image in, Image *indices, Error *error) {
-    for (int y = 0; y < in.height; y++) {
-        RasterRow row = {image_row(&in, y), in.width, NULL};
-        for (int x = 0; x < in.width; x++) {
-            uint16_t value = deep_gray_at(row, x);
-            if (value > UINT8_MAX)
-                return FAIL(error, ERROR_DATA,
-                            "it holds class %u; renumber its classes to 0 to 255", value);
-            image_row(indices, y)[x] = (uint8_t)value;
-        }
-    }
-    return true;
-}
-
-/* Many tools save gray as three equal channels. */
-static bool rgb_to_indices(Image in, Image *indices, Error *error) {
-    for (int y = 0; y < in.height; y++) {
-        const uint8_t *rgb = image_row(&in, y);
-        for (int x = 0; x < in.width; x++, rgb += 3) {
-            if (rgb[0] != rgb[1] || rgb[0] != rgb[2])
-                return FAIL(error, ERROR_DATA,
-                            "it holds colours, not class numbers; save it as a palette or "
-                            "gray PNG");
-            image_row(indices, y)[x] = rgb[0];
-        }
-    }
-    return true;
-}
-
-bool raster_to_indices(const Raster *raster, Arena *arena, Image *indices, Error *error) {
-    Image bytes = view_bytes(raster, raster->area);
-    if (bytes.channels == 1) {
-        *indices = bytes;
-        return true;
-    }
-    *indices = image_alloc(arena, bytes.width, bytes.height, 1);
-    if (pixel_is_deep_gray(raster->format))
-        return deep_gray_to_indices(bytes, indices, error);
-    return rgb_to_indices(raster_convert(raster, raster->area, 3, arena), indices, error);
 }

@@ -7,13 +7,12 @@
 typedef enum {
     PIXEL_GRAY,
     PIXEL_BILEVEL, /* a byte of 0 or 1 */
-    PIXEL_GRAY12,  /* in the low bits of 16 */
-    PIXEL_GRAY16,  /* in host byte order */
     PIXEL_PALETTE,
     PIXEL_RGB,
     PIXEL_RGBX, /* the fourth byte is dropped */
     PIXEL_CMYK,
     PIXEL_CMYK_INVERTED, /* 0 is full ink, as JPEG stores it */
+    PIXEL_BANDS,         /* any number of them, of any type that an Image has */
     PIXEL_FORMAT_COUNT,
 } PixelFormat;
 
@@ -28,22 +27,23 @@ typedef struct {
     uint8_t *pixels; /* its top left corner */
     ptrdiff_t stride;
     const Palette *palette; /* for PIXEL_PALETTE */
+    /* For PIXEL_BANDS. */
+    int bands;
+    DType dtype;
+    bool ends_in_alpha;
 } Raster;
 
-int pixel_size(PixelFormat format);
+size_t raster_pixel_size(const Raster *raster);
 
-static inline bool pixel_is_deep_gray(PixelFormat format) {
-    return format == PIXEL_GRAY12 || format == PIXEL_GRAY16;
-}
-
-/* Unset pixels without gaps between rows. */
+/* Unset pixels without gaps between rows, in any format but PIXEL_BANDS. */
 Raster raster_alloc(Arena *arena, PixelFormat format, Rect area);
 /* Sets every byte of such a raster. */
 void raster_fill(const Raster *raster, uint8_t value);
 /* A black palette, to be filled. */
 Palette *raster_add_palette(Raster *raster, Arena *arena);
-/* Borrows `image`, which holds `area`. */
+/* Both borrow `image`, which holds `area`. The first is gray or RGB where the image is. */
 Raster raster_of_image(const Image *image, Rect area);
+Raster raster_of_bands(const Image *image, Rect area);
 
 /* `y` counts from the top of the area. */
 static inline uint8_t *raster_row(const Raster *raster, int y) {
@@ -52,9 +52,8 @@ static inline uint8_t *raster_row(const Raster *raster, int y) {
 
 /* A view of `region`, which lies in the area. */
 Raster raster_region(const Raster *raster, Rect region);
+/* The same as an Image. Outside PIXEL_BANDS it has a channel for each byte of a pixel. */
+Image raster_view(const Raster *raster, Rect region);
 
-/* That region in 1 or 3 channels: a view of the raster, or in the arena. */
+/* That region as bytes in 1 or 3 channels: a view of the raster, or in the arena. */
 Image raster_convert(const Raster *raster, Rect region, int channels, Arena *arena);
-
-/* The whole area as a mask's class numbers. Fails where a pixel is no such number. */
-bool raster_to_indices(const Raster *raster, Arena *arena, Image *indices, Error *error);

@@ -34,7 +34,6 @@ static const struct {
     {0, MAGIC("P7\n"), UNREAD("a PAM image")},
     {128, MAGIC("DICM"), UNREAD("a DICOM image")},
     {0, MAGIC("%PDF"), UNREAD("a PDF document")},
-    {0, MAGIC("\x93NUMPY"), UNREAD("a NumPy array")},
     {0, MAGIC("\x1f\x8b"), NO_IMAGE("gzip data", "unpack it")},
     {0, MAGIC("PK\3\4"), NO_IMAGE("a zip archive", "unpack it")},
     {0, MAGIC("\0\5\x16\7"), NO_IMAGE("a macOS sidecar file", "remove it")},
@@ -79,7 +78,8 @@ static const char *describe_unsupported(Bytes encoded) {
                              UNSUPPORTED[i].size))
             return UNSUPPORTED[i].message;
     const char *text = describe_text(encoded);
-    return text ? text : "not a JPEG, PNG, WebP, GIF, BMP, TIFF or PNM image; replace or remove it";
+    return text ? text
+                : "not a JPEG, PNG, WebP, GIF, BMP, TIFF, PNM or NumPy image; replace or remove it";
 }
 
 bool codec_fail_unknown(Bytes encoded, Error *error) {

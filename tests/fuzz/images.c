@@ -16,9 +16,10 @@ static void require(bool condition) {
 }
 
 static void require_equal(const Image *a, const Image *b) {
-    require(a->width == b->width && a->height == b->height);
+    require(a->width == b->width && a->height == b->height && a->channels == b->channels &&
+            a->dtype == b->dtype);
     for (int y = 0; y < a->height; y++)
-        require(memcmp(image_row(a, y), image_row(b, y), (size_t)a->width * a->channels) == 0);
+        require(memcmp(image_row(a, y), image_row(b, y), a->width * image_pixel_size(a)) == 0);
 }
 
 static Rect draw_region(Random *random, const ImageFacts *facts) {
@@ -42,6 +43,7 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
     require(decoder_read(usual, region, &part, &error) == is_good);
     if (!is_good)
         return;
+    require(whole.channels == facts->channels && whole.dtype == facts->dtype);
     Image wanted = image_region(&whole, region);
     require_equal(&part, &wanted);
 
@@ -53,12 +55,13 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static const PixelMode MODES[] = {PIXELS_PHOTO, PIXELS_PHOTO, PIXELS_INDICES, PIXELS_STORED};
     Random random = {.key = hash_bytes(data, size, 0)};
     DecoderSettings settings = {.channels = random_below(&random, 4) ? 3 : 1,
                                 .apply_exif = true,
                                 .libjpeg_only = true,
                                 .allow_shrink = true,
-                                .mode = random_below(&random, 8) ? PIXELS_PHOTO : PIXELS_INDICES,
+                                .mode = MODES[random_below(&random, COUNT_OF(MODES))],
                                 .simd = machine_simd_level()};
     Decoder *plain = decoder_create(&settings);
     settings.libjpeg_only = random_below(&random, 2);

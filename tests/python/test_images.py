@@ -141,9 +141,9 @@ def test_masks_keep_their_indices(tmp_path):
     assert (found[-1] == (classes > 99)).all()
 
 
-@pytest.mark.parametrize(("mode", "cause"), [("RGB", "holds colours"), ("I;16", "holds class")])
+@pytest.mark.parametrize(("mode", "cause"), [("RGB", "holds colours"), ("F", "holds the value")])
 def test_a_mask_that_holds_no_classes_is_bad(tmp_path, mode, cause):
-    words = write_masked(tmp_path, {"a": saved(in_mode(mode), "PNG")})
+    words = write_masked(tmp_path, {"a": saved(in_mode(mode), "TIFF")})
     assert cause in stoker("run", *words, status=1).stderr
     assert cause in stoker("check", *words, status=1).stdout.decode()
 

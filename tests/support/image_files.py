@@ -87,6 +87,7 @@ def tiff_file(
         samples = noise(bits, channels)
     if tiled:
         samples = np.pad(samples, ((0, -HEIGHT % 16), (0, -WIDTH % 16), (0, 0)))
+    kind = "f" if samples.dtype.kind == "f" else "u"
     width = 16 if tiled else WIDTH
     parts = [
         plane[top : top + 16, left : left + width]
@@ -95,7 +96,11 @@ def tiff_file(
         for left in range(0, WIDTH, width)
     ]
     pieces = [
-        zlib.compress(part.astype(order + "u2") if bits == 16 else packed_rows(part, bits))
+        zlib.compress(
+            part.astype(f"{order}{kind}{bits // 8}").tobytes()
+            if bits in (16, 32, 64)
+            else packed_rows(part, bits)
+        )
         for part in parts
     ]
     sizes = [len(piece) for piece in pieces]
@@ -228,6 +233,65 @@ def image_files():
     makers = {"jpg": jpeg_files, "png": png_files, "webp": webp_files, "gif": gif_files}
     makers |= {"bmp": bmp_files, "tif": tiff_files, "ppm": pnm_files}
     return {f"{name}.{suffix}": data for suffix, make in makers.items() for name, data in make()}
+
+
+def npy_file(array):
+    out = io.BytesIO()
+    np.save(out, array)
+    return out.getvalue()
+
+
+def numbers(dtype, bands):
+    """Noise over the type's range. Reals have a NaN and an infinity."""
+    dtype, random = np.dtype(dtype), np.random.default_rng(bands)
+    if dtype.kind != "f":
+        limits = np.iinfo(dtype)
+        return random.integers(limits.min, limits.max, (HEIGHT, WIDTH, bands), dtype)
+    values = random.normal(0, 999, (HEIGHT, WIDTH, bands)).astype(dtype)
+    values[3, 4:6, 0] = np.nan, -np.inf
+    return values
+
+
+def typed_tiff(values, photometric=1, tags=(), **options):
+    bands = values.shape[2]
+    tags = {339: [" uif".index(values.dtype.kind)] * bands} | dict(tags)
+    return tiff_file(photometric, 8 * values.itemsize, bands, tags=tags, samples=values, **options)
+
+
+def unfiltered_png(values, bits):
+    header = struct.pack(">IIBBxxx", WIDTH, HEIGHT, bits, (0, 4, 2, 6)[values.shape[2] - 1])
+    data = zlib.compress(np.pad(packed_rows(values, bits), ((0, 0), (1, 0))))
+    chunks = [(b"IHDR", header), (b"IDAT", data), (b"IEND", b"")]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
+
+
+def stored_files():
+    """Names, each with a file and the [H,W,C] values that it stores."""
+    files = {}
+    for dtype in ("u1", "u2", "u4", "u8", "i1", "i2", "i4", "i8", "f2", "f4", "f8"):
+        one, five = numbers(dtype, 1), numbers(dtype, 5)
+        files[f"{dtype}.tif"] = typed_tiff(one), one
+        files[f"{dtype}-tiles.tif"] = typed_tiff(five, 2, tiled=True, order=">"), five
+        files[f"{dtype}-planes.tif"] = typed_tiff(five, planar=True, tiled=dtype < "u"), five
+        files[f"{dtype}.npy"] = npy_file(one[..., 0]), one
+        files[f"{dtype}-swapped.npy"] = npy_file(five.astype(f">{dtype}")), five
+        files[f"{dtype}-columns.npy"] = npy_file(np.asfortranarray(five)), five
+    for bits in (1, 2, 4, 5, 10, 12, 14):
+        values = noise(bits, 2).astype("u1" if bits <= 8 else "u2")
+        files[f"{bits}-bits.tif"] = tiff_file(0, bits, 2, planar=bits % 4 == 0), values
+    for bits, bands in [(1, 1), (2, 1), (4, 1), *((b, c) for b in (8, 16) for c in (1, 2, 3, 4))]:
+        values = noise(bits, bands).astype("u2" if bits == 16 else "u1")
+        files[f"{bits}-{bands}.png"] = unfiltered_png(values.astype(int), bits), values
+    for magic in "2356":
+        for largest in (6, 255, 1000):
+            values = noise(16, 3 if magic in "36" else 1) % (largest + 1)
+            values = values.astype("u2" if largest > 255 else "u1")
+            files[f"{magic}-{largest}.ppm"] = pnm_file(magic, largest), values
+    for magic, bands, scale, order in [("Pf", 1, 2.0, ">"), ("PF", 3, -1.0, "<")]:
+        values, header = numbers("f4", bands), f"{magic}\n{WIDTH} {HEIGHT}\n{scale}\n".encode()
+        files[f"{bands}.pfm"] = header + values[::-1].astype(f"{order}f4").tobytes(), values
+    files["bool.npy"] = npy_file(noise(1) > 0), noise(1).astype("u1")
+    return files
 
 
 def oriented_files():

@@ -1,6 +1,8 @@
 # Programs and plug-ins that the Python tests use.
 add_executable(without_io_uring without_io_uring.c)
 add_library(mischief MODULE mischief.c)
+add_executable(decode decode.c)
+target_link_libraries(decode PRIVATE stoker_codec)
 
 # Each sanitizer must catch the fault that is planted for it.
 if(STOKER_SANITIZE MATCHES thread)

@@ -68,6 +68,7 @@ static bool jpeg_open(CodecFile *file, Error *error) {
     libjpeg_reader_forget(state->libjpeg);
     file->width = header.width;
     file->height = header.height;
+    file->bands = header.channels;
     return true;
 }
 

@@ -110,6 +110,7 @@ bool libjpeg_reader_open(LibjpegReader *reader, CodecFile *file, Error *error) {
     reader->is_at_scan = true;
     file->width = reader->jpeg.image_width;
     file->height = reader->jpeg.image_height;
+    file->bands = reader->jpeg.num_components == 1 ? 1 : 3;
     return true;
 }
 

@@ -5,7 +5,7 @@
 #include "codec/png/chunks.h"
 #include "codec/png/rows.h"
 
-enum { HEADER_SIZE = 13 };
+enum { HEADER_SIZE = 13, DEPTH_AT = 8, COLOR_TYPE_AT = 9 };
 
 typedef struct {
     struct libdeflate_decompressor *inflater;
@@ -27,6 +27,9 @@ static bool png_open(CodecFile *file, Error *error) {
         return codec_fail_damaged("PNG", "it has no header", error);
     file->width = load_be32(header.data.data);
     file->height = load_be32(header.data.data + 4);
+    int type = header.data.data[COLOR_TYPE_AT];
+    file->bands = (type & PNG_COLOR_MASK_COLOR ? 3 : 1) + (type & PNG_COLOR_MASK_ALPHA ? 1 : 0);
+    file->dtype = header.data.data[DEPTH_AT] == 16 ? DTYPE_U16 : DTYPE_U8;
     file->orientation = png_find_orientation(file->encoded, state->inflater, file->arena);
     return true;
 }
@@ -60,18 +63,17 @@ static void read_bytes(png_structp png, uint8_t *out, size_t size) {
     *rest = (Bytes){rest->data + size, rest->size - size};
 }
 
-/* Asks libpng for the nearest format of ours. Alpha is dropped, and gamma ignored. */
-static PixelFormat choose_format(png_structp png, png_infop info) {
+/* Asks libpng for the nearest format of ours. Gamma is ignored, and a photo's alpha dropped. */
+static PixelFormat choose_format(png_structp png, png_infop info, bool wants_bands) {
     int depth = png_get_bit_depth(png, info);
     int type = png_get_color_type(png, info);
-    if (type == PNG_COLOR_TYPE_PALETTE || depth == 1) {
+    if (type == PNG_COLOR_TYPE_PALETTE || depth == 1 || wants_bands) {
         png_set_packing(png);
-        return type == PNG_COLOR_TYPE_PALETTE ? PIXEL_PALETTE : PIXEL_BILEVEL;
-    }
-    if (type == PNG_COLOR_TYPE_GRAY && depth == 16) {
         if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
             png_set_swap(png);
-        return PIXEL_GRAY16;
+        return type == PNG_COLOR_TYPE_PALETTE ? PIXEL_PALETTE
+               : wants_bands                  ? PIXEL_BANDS
+                                              : PIXEL_BILEVEL;
     }
     png_set_strip_16(png);
     if (type & PNG_COLOR_MASK_COLOR)
@@ -99,13 +101,17 @@ static void decode(png_structp png, const CodecFile *file, Raster *raster) {
     png_set_check_for_invalid_index(png, 0);
     png_read_info(png, info);
 
-    *raster = (Raster){.format = choose_format(png, info), .area = codec_whole_area(file)};
+    PixelFormat format = choose_format(png, info, codec_wants_bands(file));
+    Rect area = codec_whole_area(file);
+    *raster = (Raster){.format = format, .area = area, .bands = file->bands, .dtype = file->dtype};
     bool is_plain = png_get_bit_depth(png, info) == 8 && !png_get_interlace_type(png, info) &&
-                    png_get_channels(png, info) == pixel_size(raster->format);
+                    png_get_channels(png, info) == raster_pixel_size(raster);
     if (!is_plain || !png_read_plain_rows(file->encoded, state->inflater, file->arena, raster)) {
-        *raster = raster_alloc(file->arena, raster->format, raster->area);
+        *raster = format == PIXEL_BANDS ? codec_alloc_bands(file, area)
+                                        : raster_alloc(file->arena, format, area);
         read_rows(png, info, raster);
     }
+    raster->ends_in_alpha = format == PIXEL_BANDS && file->bands % 2 == 0;
     png_colorp colors;
     int color_count;
     if (png_get_PLTE(png, info, &colors, &color_count))

@@ -101,7 +101,7 @@ static Bytes join_data(Bytes file, Arena *arena) {
 
 bool png_read_plain_rows(Bytes file, struct libdeflate_decompressor *inflater, Arena *arena,
                          Raster *raster) {
-    int size = pixel_size(raster->format);
+    int size = (int)raster_pixel_size(raster);
     size_t length = (size_t)raster->area.width * size;
     size_t filtered_size = (1 + length) * raster->area.height;
     /* One buffer serves both: a row of zeros, then each row is undone into the place of the one

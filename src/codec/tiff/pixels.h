@@ -1,19 +1,7 @@
 /* Turns a TIFF file's decompressed samples into pixels, as Pillow does. */
 #pragma once
 
-#include "codec/raster.h"
-
-typedef struct {
-    /* What the tags say. */
-    uint16_t photometric, bits, count, number_format, planar, compression;
-    bool is_premultiplied;
-    /* Set by tiff_choose_format. */
-    PixelFormat format;
-    int kept; /* samples of each pixel that `format` holds */
-} Samples;
-
-/* Fails for samples that aren't read. */
-bool tiff_choose_format(Samples *samples, Error *error);
+#include "codec/tiff/format.h"
 
 /* `in` holds every sample of `width` pixels or, of separate planes, those of `plane`. */
 void tiff_unpack_row(const Samples *samples, const uint8_t *in, int plane, size_t width,

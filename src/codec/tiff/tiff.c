@@ -5,6 +5,11 @@
 #include "codec/tiff/libtiff_file.h"
 #include "codec/tiff/pixels.h"
 
+typedef struct {
+    LibtiffFile tiff;
+    Samples samples;
+} TiffState;
+
 /* The strips or tiles. */
 typedef struct {
     bool are_tiles;
@@ -43,20 +48,6 @@ static int find_orientation(const LibtiffFile *tiff) {
     return orientation_of_metadata((Bytes){0}, (Bytes){xmp, size});
 }
 
-static bool tiff_open(CodecFile *file, Error *error) {
-    LibtiffFile *tiff = file->state;
-    if (!libtiff_open(tiff, file->encoded, error))
-        return false;
-    /* libtiff passes off a file whose palette was cut off as gray. */
-    if (tiff->ran_out && short_tag(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK)
-        return libtiff_fail(tiff, error);
-    file->width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
-    file->height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
-    file->orientation = find_orientation(tiff);
-    file->is_always_turned = true;
-    return true;
-}
-
 static Samples read_sample_tags(const LibtiffFile *tiff) {
     uint16_t extra_count = 0;
     const uint16_t *extras = NULL;
@@ -67,7 +58,25 @@ static Samples read_sample_tags(const LibtiffFile *tiff) {
                      .number_format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT),
                      .planar = short_tag(tiff, TIFFTAG_PLANARCONFIG),
                      .compression = short_tag(tiff, TIFFTAG_COMPRESSION),
-                     .is_premultiplied = extra_count && extras[0] == EXTRASAMPLE_ASSOCALPHA};
+                     .extra_count = extra_count,
+                     .extras = extras,
+                     .is_big_endian = tiff->encoded.data[0] == 'M'};
+}
+
+static bool tiff_open(CodecFile *file, Error *error) {
+    TiffState *state = file->state;
+    LibtiffFile *tiff = &state->tiff;
+    if (!libtiff_open(tiff, file->encoded, error))
+        return false;
+    /* libtiff passes off a file whose palette was cut off as gray. */
+    if (tiff->ran_out && short_tag(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK)
+        return libtiff_fail(tiff, error);
+    file->width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
+    file->height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
+    file->orientation = find_orientation(tiff);
+    file->is_always_turned = true;
+    state->samples = read_sample_tags(tiff);
+    return tiff_choose_format(&state->samples, file, error);
 }
 
 static bool measure_pieces(const LibtiffFile *tiff, const Samples *samples, Rect area,
@@ -118,7 +127,7 @@ static bool read_samples(const LibtiffFile *tiff, const Samples *samples, const 
                 for (size_t y = 0; y < MIN(pieces.height, height - top); y++)
                     tiff_unpack_row(
                         samples, buffer + y * pieces.stride, plane, MIN(pieces.width, width - left),
-                        raster_row(raster, (int)(top + y)) + left * pixel_size(raster->format));
+                        raster_row(raster, (int)(top + y)) + left * raster_pixel_size(raster));
             }
         }
     }
@@ -154,28 +163,33 @@ static bool read_libtiff_colors(const LibtiffFile *tiff, const CodecFile *file, 
 }
 
 static bool tiff_read(CodecFile *file, Raster *raster, Error *error) {
-    const LibtiffFile *tiff = file->state;
-    Samples samples = read_sample_tags(tiff);
-    if (!tiff_choose_format(&samples, error))
-        return false;
-    if (needs_libtiff_colors(tiff, &samples))
+    const TiffState *state = file->state;
+    const LibtiffFile *tiff = &state->tiff;
+    const Samples *samples = &state->samples;
+    if (needs_libtiff_colors(tiff, samples))
         return read_libtiff_colors(tiff, file, raster, error);
-    *raster = raster_alloc(file->arena, samples.format, codec_whole_area(file));
-    if (!read_samples(tiff, &samples, raster, file->arena, error))
+    Rect area = codec_whole_area(file);
+    bool has_bands = samples->format == PIXEL_BANDS;
+    *raster = has_bands ? codec_alloc_bands(file, area)
+                        : raster_alloc(file->arena, samples->format, area);
+    raster->ends_in_alpha = has_bands && samples->ends_in_alpha;
+    if (!read_samples(tiff, samples, raster, file->arena, error))
         return false;
-    if (samples.format == PIXEL_PALETTE)
-        read_palette(tiff, samples.bits, raster_add_palette(raster, file->arena));
-    tiff_finish_colors(&samples, raster, file->settings->channels);
+    if (samples->format == PIXEL_PALETTE)
+        read_palette(tiff, samples->bits, raster_add_palette(raster, file->arena));
+    bool is_stored = file->settings->mode == PIXELS_STORED;
+    tiff_finish_colors(samples, raster, is_stored ? file->bands : file->settings->channels);
     return true;
 }
 
-static void tiff_free_state(void *state) {
-    libtiff_close(state);
+static void tiff_free_state(void *memory) {
+    TiffState *state = memory;
+    libtiff_close(&state->tiff);
 }
 
 const Codec TIFF_CODEC = {.name = "tiff",
                           .matches = tiff_matches,
                           .open = tiff_open,
                           .read = tiff_read,
-                          .state_size = sizeof(LibtiffFile),
+                          .state_size = sizeof(TiffState),
                           .free_state = tiff_free_state};
