@@ -24,7 +24,8 @@ static void set_up(void) {
     for (SimdLevel level = SIMD_AVX2; level <= machine_simd_level(); level++)
         decoders[level] = fastjpeg_create(level);
     for (int channels = 1; channels <= 3; channels += 2)
-        oracles[channels] = decoder_create(&(DecoderSettings){channels, .libjpeg_only = true});
+        oracles[channels] =
+            decoder_create(&(DecoderSettings){.channels = channels, .libjpeg_only = true});
 }
 
 TestSuite(fastjpeg, .init = set_up);
