@@ -52,3 +52,9 @@ ErrorKind read_error_kind(int code) {
     }
     return ERROR_SYSTEM;
 }
+
+void error_set_errno(Error *error, int code) {
+    error_set(error, read_error_kind(code), "%s", errno_text(code));
+    if (code == ENOENT || code == ENOTDIR)
+        error->code = CAUSE_NOT_FOUND;
+}

@@ -18,5 +18,8 @@ bool read_to_end(int fd, uint64_t limit, Buffer *out);
 /* False with errno set. */
 bool write_fully(int fd, const void *data, size_t size);
 
+/* The cause alone of a failure to open or read with this errno, with its kind and code. */
+void error_set_errno(Error *error, int code);
+
 /* What a failure to open or read with this errno is: the file's fault, or the machine's. */
 ErrorKind read_error_kind(int code);

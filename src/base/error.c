@@ -1,8 +1,10 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/text.h"
 #include "base/url.h"
@@ -11,7 +13,9 @@
  */
 static size_t printable_size(Bytes text) {
     uint8_t first = text.data[0];
-    return first < 0x80 ? first >= 0x20 && first != 0x7f : text_utf8_length(text);
+    if (text_control(text) >= 0)
+        return 0;
+    return first < 0x80 ? 1 : text_utf8_length(text);
 }
 
 /* Names come from archives and lists, and must not break the line or drive the terminal. Text that
@@ -55,6 +59,25 @@ void error_add_context(Error *error, const char *format, ...) {
     ErrorCode code = error->code;
     error_set(error, error->kind, "%s: %s", context, error->message);
     error->code = code;
+}
+
+static bool is_limited(int resource) {
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+const char *errno_text(int code) {
+    if (code == EMFILE)
+        return "Too many open files; raise ulimit -n";
+    if (code == EFBIG && is_limited(RLIMIT_FSIZE))
+        return "File too large; raise ulimit -f";
+    if (code == ENOMEM && is_limited(RLIMIT_AS))
+        return "Cannot allocate memory; raise ulimit -v";
+    if (code == ENOMEM && is_limited(RLIMIT_DATA))
+        return "Cannot allocate memory; raise ulimit -d";
+    if (code == EAGAIN && is_limited(RLIMIT_AS)) /* a thread's stack */
+        return "Resource temporarily unavailable; raise ulimit -v or -u";
+    return code == EAGAIN ? "Resource temporarily unavailable; raise ulimit -u" : strerror(code);
 }
 
 void notice(const char *format, ...) {

@@ -42,5 +42,9 @@ static inline bool error_false(void) {
     return false;
 }
 
+/* As strerror, but it names the limit of this process that may be the cause, and how to raise it.
+ */
+const char *errno_text(int code);
+
 /* Writes "stoker: message" as one line on standard error, with control characters escaped. */
 void notice(const char *format, ...) PRINTF_LIKE(1);

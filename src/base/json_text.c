@@ -7,12 +7,13 @@ void json_append_string(Buffer *out, Bytes text) {
     for (size_t i = 0; i < text.size;) {
         uint8_t byte = text.data[i];
         size_t length = byte < 0x80 ? 1 : text_utf8_length(bytes_after(text, i));
+        int control = text_control(bytes_after(text, i));
         if (length == 0)
             buffer_format(out, "\\udc%02x", byte);
         else if (byte == '"' || byte == '\\')
             buffer_format(out, "\\%c", byte);
-        else if (byte < 0x20 || byte == 0x7f)
-            buffer_format(out, "\\u%04x", byte);
+        else if (control >= 0)
+            buffer_format(out, "\\u%04x", control);
         else
             buffer_append(out, text.data + i, length);
         i += MAX(length, 1);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,8 @@
 
 static void *checked(void *memory) {
     if (!memory) {
-        notice("out of memory; lower --workers, --prefetch or --batch-size");
+        notice("out of memory (%s); lower --workers, --prefetch or --batch-size",
+               errno_text(ENOMEM));
         _exit(1);
     }
     return memory;

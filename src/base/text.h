@@ -15,6 +15,8 @@ bool text_make_utf8(Buffer *text);
 bool text_is_utf8(Bytes text);
 /* The length of the well-formed multi-byte character that `text` starts with, or 0. */
 size_t text_utf8_length(Bytes text);
+/* The control character (C0, DEL or C1) that `text` starts with, or -1. */
+int text_control(Bytes text);
 /* Writes up to 4 bytes of UTF-8, and returns how many. A lone surrogate becomes U+FFFD. */
 size_t text_encode_character(uint32_t code, uint8_t *out);
 /* The first or last `most` bytes, less the part of a character that they would cut. */

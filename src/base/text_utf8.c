@@ -26,6 +26,13 @@ size_t text_utf8_length(Bytes text) {
     return code < SMALLEST[length] || code > LAST_CHARACTER || is_surrogate(code) ? 0 : length;
 }
 
+int text_control(Bytes text) {
+    const uint8_t *at = text.data;
+    if (at[0] < 0x20 || at[0] == 0x7f)
+        return at[0];
+    return at[0] == 0xc2 && text.size > 1 && at[1] >= 0x80 && at[1] < 0xa0 ? at[1] : -1;
+}
+
 size_t text_encode_character(uint32_t code, uint8_t *out) {
     static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
     if (is_surrogate(code))

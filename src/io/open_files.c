@@ -14,37 +14,50 @@ void open_files_init(OpenFiles *files, int limit) {
     *files = (OpenFiles){.limit = CLAMP(limit, 1, OPEN_FILES_MOST)};
 }
 
+static void close_entry(OpenFile *entry) {
+    if (entry->fd >= 0)
+        close(entry->fd);
+    free(entry->path);
+    *entry = (OpenFile){.fd = -1};
+}
+
 void open_files_close(OpenFiles *files) {
-    for (int i = 0; i < files->count; i++) {
-        close(files->entries[i].fd);
-        free(files->entries[i].path);
-    }
+    for (int i = 0; i < files->count; i++)
+        close_entry(&files->entries[i]);
     files->count = 0;
 }
 
-static OpenFile *least_recent_idle(OpenFiles *files) {
+static OpenFile *least_recent_idle(OpenFiles *files, bool must_be_open) {
     OpenFile *oldest = NULL;
     for (OpenFile *entry = files->entries; entry < files->entries + files->count; entry++) {
-        if (entry->users == 0 && (!oldest || entry->last_use < oldest->last_use))
+        if (entry->users == 0 && (entry->path || !must_be_open) &&
+            (!oldest || entry->last_use < oldest->last_use))
             oldest = entry;
     }
     return oldest;
 }
 
+int open_files_open(OpenFiles *files, const char *path) {
+    int fd;
+    OpenFile *idle;
+    while ((fd = open(path, O_RDONLY | O_CLOEXEC)) < 0 && errno == EMFILE &&
+           (idle = least_recent_idle(files, true)))
+        close_entry(idle);
+    return fd;
+}
+
 static OpenFile *add(OpenFiles *files, const char *path, uint64_t path_hash) {
     bool is_full = files->count == files->limit;
-    OpenFile *entry = is_full ? least_recent_idle(files) : &files->entries[files->count];
+    OpenFile *entry = is_full ? least_recent_idle(files, false) : &files->entries[files->count];
     errno = EMFILE;
-    int fd = entry ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = entry ? open_files_open(files, path) : -1;
     if (fd < 0)
         return NULL;
     if (is_full)
-        close(entry->fd);
+        close_entry(entry);
     else
         files->count++;
-    size_t size = strlen(path) + 1;
-    char *copy = memcpy(must_realloc(entry->path, size, 1), path, size);
-    *entry = (OpenFile){.path = copy, .path_hash = path_hash, .fd = fd};
+    *entry = (OpenFile){.path = must_strdup(path), .path_hash = path_hash, .fd = fd};
     return entry;
 }
 
@@ -53,7 +66,7 @@ OpenFile *open_files_take(OpenFiles *files, const char *path) {
     OpenFile *found = NULL;
     for (int i = 0; i < files->count && !found; i++) {
         OpenFile *entry = &files->entries[i];
-        if (entry->path_hash == path_hash && strcmp(entry->path, path) == 0)
+        if (entry->path && entry->path_hash == path_hash && strcmp(entry->path, path) == 0)
             found = entry;
     }
     if (!found && !(found = add(files, path, path_hash)))

@@ -29,7 +29,7 @@ struct OutputFile {
 static bool fail_to_write(const char *path, Error *error) {
     if (errno == EEXIST)
         return FAIL(error, ERROR_SYSTEM, "%s exists already; pass --overwrite to replace it", path);
-    return FAIL(error, ERROR_SYSTEM, "can't write %s: %s", path, strerror(errno));
+    return FAIL(error, ERROR_SYSTEM, "can't write %s: %s", path, errno_text(errno));
 }
 
 static bool check_local(const char *path, Error *error) {
@@ -169,5 +169,6 @@ bool make_folders(const char *path, Error *error) {
         *slash = '/';
     }
     free(partial);
-    return !code || FAIL(error, ERROR_SYSTEM, "can't make the folder %s: %s", path, strerror(code));
+    return !code ||
+           FAIL(error, ERROR_SYSTEM, "can't make the folder %s: %s", path, errno_text(code));
 }

@@ -56,7 +56,7 @@ Board *board_create(uint32_t slot_count, uint32_t rows_per_slot, RegionSharing s
     board->signal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (board->signal_fd >= 0)
         return board;
-    error_set(error, ERROR_SYSTEM, "can't make an eventfd: %s", strerror(errno));
+    error_set(error, ERROR_SYSTEM, "can't make an eventfd: %s", errno_text(errno));
     region_unmap(&region);
     return NULL;
 }

@@ -29,7 +29,7 @@ bool region_map(Region *region, uint64_t size, RegionSharing sharing, const char
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
     if (memory == MAP_FAILED) {
         error_set(error, ERROR_SYSTEM, "can't map %" PRIu64 " MiB for %s: %s", size >> 20, purpose,
-                  strerror(errno));
+                  errno_text(errno));
         if (fd >= 0)
             close(fd);
         return false;

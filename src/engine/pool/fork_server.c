@@ -61,9 +61,9 @@ static bool start_worker(Server *server, int number, Error *error) {
     if (pid == 0)
         be_worker(server, number, parent);
     server->workers[number] = pid;
-    return pid > 0 ||
-           FAIL(error, ERROR_SYSTEM,
-                "can't fork a worker: %s; lower --workers, or use --thread-pool", strerror(errno));
+    return pid > 0 || FAIL(error, ERROR_SYSTEM,
+                           "can't fork a worker: %s; lower --workers, or use --thread-pool",
+                           errno_text(errno));
 }
 
 /* Returns whether the thread was on a row. */
@@ -111,7 +111,7 @@ static bool replace_dead_workers(Server *server, Error *error) {
 /* True when the engine has gone. */
 static bool serve(Server *server, Error *error) {
     if (server->deaths_fd < 0)
-        return FAIL(error, ERROR_SYSTEM, "can't watch the workers: %s", strerror(errno));
+        return FAIL(error, ERROR_SYSTEM, "can't watch the workers: %s", errno_text(errno));
     for (int number = 0; number < server->worker_count; number++) {
         if (!start_worker(server, number, error))
             return false;
@@ -189,7 +189,7 @@ static void follow_server(int lifeline) {
 bool fork_server_start(ForkServer *server, const SharedState *shared, Error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL(error, ERROR_SYSTEM, "can't make a socket: %s", strerror(errno));
+        return FAIL(error, ERROR_SYSTEM, "can't make a socket: %s", errno_text(errno));
     fflush(NULL);
     pid_t pid = fork();
     if (pid == 0) {
@@ -197,7 +197,7 @@ bool fork_server_start(ForkServer *server, const SharedState *shared, Error *err
         be_server(shared, ends[1]);
     }
     if (pid < 0) {
-        error_set(error, ERROR_SYSTEM, "can't fork: %s; use --thread-pool", strerror(errno));
+        error_set(error, ERROR_SYSTEM, "can't fork: %s; use --thread-pool", errno_text(errno));
         close(ends[0]);
     } else {
         *server = (ForkServer){pid, ends[0]};

@@ -50,7 +50,7 @@ ThreadPool *thread_pool_start(const SharedState *shared, int first, int count,
     if (!code)
         return pool;
     error_set(error, ERROR_SYSTEM, "can't start a worker thread: %s; lower --workers",
-              strerror(code));
+              errno_text(code));
     thread_pool_stop(pool);
     return NULL;
 }

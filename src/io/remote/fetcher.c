@@ -81,7 +81,7 @@ static bool start_thread(Fetcher *fetcher, Error *error) {
     int code = pthread_create(&fetcher->thread, NULL, run_errands, fetcher);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return code == 0 ||
-           FAIL(error, ERROR_SYSTEM, "can't start a thread: %s; lower --workers", strerror(code));
+           FAIL(error, ERROR_SYSTEM, "can't start a thread: %s; lower --workers", errno_text(code));
 }
 
 static void free_fetcher(Fetcher *fetcher) {
