@@ -131,7 +131,7 @@ bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
 
 void shared_state_close(SharedState *shared) {
     if (shared->board && shared->trace_fd >= 0)
-        trace_close(shared->trace_fd);
+        trace_close(shared->trace_fd, shared->dataset.settings->workers.trace);
     board_destroy(shared->board);
     region_unmap(&shared->statuses);
     region_unmap(&shared->ring);
