@@ -56,6 +56,8 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     Arena arena = {0};
     buffer_format(json, "{\"format\": \"%s\"", source->format);
     add_number(json, "samples", source->is_stream ? -1 : (int64_t)source->count);
+    if (source->content_hash)
+        buffer_format(json, ", \"content_hash\": \"%016" PRIx64 "\"", source->content_hash);
     add_number(json, "class_count", (int64_t)source->class_count);
     add_names(json, "classes", source->class_names, source->class_count);
     add_names(json, "columns", source->columns, source->column_count);

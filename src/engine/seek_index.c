@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/bounds.h"
 #include "base/memory.h"
-#include "io/mapped_file.h"
+#include "io/file.h"
+#include "io/index_file.h"
 #include "io/output_file.h"
 
-enum { VERSION = 1, OFFSETS_HELD = 4096 };
+enum { VERSION = 1, OFFSETS_HELD = 4096, LARGEST_ENTRY = LIMIT_SAMPLE_BYTES / 16 };
 
 typedef struct {
     char magic[8];
@@ -19,7 +21,8 @@ typedef struct {
 } FileHeader;
 
 struct SeekIndex {
-    Bytes mapped;
+    char *path;
+    IndexFile file;
     uint64_t count;
 };
 
@@ -48,36 +51,44 @@ char *seek_index_path(const Source *source) {
 }
 
 SeekIndex *seek_index_open(const Source *source) {
-    char *path = seek_index_path(source);
-    Bytes mapped = {0};
-    if (path)
-        file_map(path, &mapped);
-    free(path);
-    FileHeader header = header_for(source);
-    if (mapped.size < place_of_offset(header.count + 1) ||
-        !bytes_start_with(mapped, &header, sizeof header)) {
-        file_unmap(mapped);
-        return NULL;
-    }
+    FileHeader expected = header_for(source), found;
     SeekIndex *index = NEW(SeekIndex);
-    *index = (SeekIndex){mapped, header.count};
-    return index;
+    *index = (SeekIndex){seek_index_path(source), .count = expected.count};
+    if (index->path && index_file_open(&index->file, index->path) &&
+        index->file.size >= place_of_offset(index->count + 1) &&
+        index_file_read(&index->file, 0, &found, sizeof found) &&
+        memcmp(&found, &expected, sizeof found) == 0)
+        return index;
+    seek_index_close(index);
+    return NULL;
 }
 
 void seek_index_close(SeekIndex *index) {
-    if (index)
-        file_unmap(index->mapped);
+    if (!index)
+        return;
+    index_file_close(&index->file);
+    free(index->path);
     free(index);
 }
 
-Bytes seek_index_entry(const SeekIndex *index, uint64_t sample) {
+static Bytes read_entry(const SeekIndex *index, uint64_t sample, Arena *arena) {
+    uint64_t ends[2];
+    if (!index_file_read(&index->file, place_of_offset(sample), ends, sizeof ends) ||
+        ends[0] >= ends[1] || ends[1] - ends[0] > MIN(index->file.size, LARGEST_ENTRY))
+        return (Bytes){0};
+    size_t size = ends[1] - ends[0];
+    uint8_t *data = arena_alloc(arena, size);
+    return index_file_read(&index->file, ends[0], data, size) ? (Bytes){data, size} : (Bytes){0};
+}
+
+bool seek_index_read(const SeekIndex *index, uint64_t sample, Arena *arena, Bytes *entry,
+                     Error *error) {
+    *entry = (Bytes){0};
     if (!index || sample >= index->count)
-        return (Bytes){0};
-    uint64_t start = load_le64(index->mapped.data + place_of_offset(sample));
-    uint64_t end = load_le64(index->mapped.data + place_of_offset(sample + 1));
-    if (start > end || end > index->mapped.size)
-        return (Bytes){0};
-    return (Bytes){index->mapped.data + start, end - start};
+        return true;
+    *entry = read_entry(index, sample, arena);
+    return !index_file_has_changed(&index->file) ||
+           FAIL(error, ERROR_SYSTEM, "its seek index %s: " FILE_HAS_CHANGED, index->path);
 }
 
 static bool flush_offsets(SeekIndexWriter *writer, Error *error) {

@@ -1,5 +1,5 @@
 /* The seek index: for each sample, an entry that lets its JPEG be decoded from near a crop's edge.
- * It is one mapped file beside the source's index. Entries guard themselves against staleness. */
+ * It is one file beside the source's index. Entries guard themselves against staleness. */
 #pragma once
 
 #include "source/source.h"
@@ -10,8 +10,9 @@ typedef struct SeekIndex SeekIndex;
 SeekIndex *seek_index_open(const Source *source);
 void seek_index_close(SeekIndex *index);
 
-/* Empty where the sample has none, or `index` is NULL. */
-Bytes seek_index_entry(const SeekIndex *index, uint64_t sample);
+/* Empty where the sample has none, or `index` is NULL. Fails if the file was written over. */
+bool seek_index_read(const SeekIndex *index, uint64_t sample, Arena *arena, Bytes *entry,
+                     Error *error);
 
 typedef struct SeekIndexWriter SeekIndexWriter;
 

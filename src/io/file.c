@@ -11,6 +11,7 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
+#include "io/local_version.h"
 #include "io/remote/mistaken_url.h"
 #include "io/remote/remote_file.h"
 
@@ -31,7 +32,12 @@ static bool fail_with_errno(const char *path, Error *error) {
         return FAIL(error, ERROR_USAGE,
                     "%s: only http, https and s3 URLs are read; fetch others with pipe:COMMAND",
                     path);
-    return FAIL(error, read_error_kind(errno), "%s: %s", path, strerror(errno));
+    error_set_errno(error, errno);
+    return FAIL_IN(error, "%s", path);
+}
+
+static bool fail_changed(const char *path, Error *error) {
+    return FAIL(error, ERROR_SYSTEM, "%s: " FILE_HAS_CHANGED, path);
 }
 
 static File *open_remote(const char *url, Timeout timeout, FileFacts *facts, Error *error) {
@@ -54,12 +60,13 @@ static bool find_local_facts(const char *path, FileFacts *facts, Error *error) {
         *facts = (FileFacts){.is_missing = read_error_kind(errno) == ERROR_DATA};
         return fail_with_errno(path, error);
     }
-    int64_t version[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                         status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    int64_t times[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
     *facts = (FileFacts){.is_folder = S_ISDIR(status.st_mode),
                          .is_seekable = S_ISREG(status.st_mode),
                          .size = status.st_size,
-                         .stamp = hash_bytes(version, sizeof version, 0)};
+                         .stamp = hash_bytes(times, sizeof times, 0),
+                         .version = local_version(&status)};
     return true;
 }
 
@@ -84,7 +91,10 @@ File *file_open(const char *path, Timeout timeout, Error *error) {
     File *file = NEW(File);
     file->path = must_strdup(path);
     file->fd = fd;
-    file->size = fstat(fd, &status) == 0 ? status.st_size : 0;
+    if (fstat(fd, &status) == 0) {
+        file->size = status.st_size;
+        file->version = local_version(&status);
+    }
     return file;
 }
 
@@ -100,8 +110,20 @@ bool file_probe(const char *path, Timeout timeout, FileFacts *facts, uint8_t *he
         is_remote ? open_remote(path, timeout, facts, error) : file_open(path, timeout, error);
     bool ok = file && file_read_some(file, 0, head, FILE_HEAD_SIZE, head_size, error);
     file_close(file);
+    facts->head_hash = hash_bytes(head, ok ? *head_size : 0, 0);
     return ok && (mistaken_url_check_head(path, (Bytes){head, *head_size}, error) ||
                   FAIL_IN(error, "%s", path));
+}
+
+bool file_check_unchanged(const char *path, const FileFacts *before, Error *error) {
+    FileFacts now;
+    if (!before->version || url_is_remote(path) || !find_local_facts(path, &now, &(Error){0}) ||
+        now.version == before->version)
+        return true;
+    uint8_t head[FILE_HEAD_SIZE];
+    return file_probe(path, (Timeout){0}, &now, head, &(size_t){0}, error) &&
+           ((now.size == before->size && now.head_hash == before->head_hash) ||
+            fail_changed(path, error));
 }
 
 void file_close(File *file) {
@@ -128,6 +150,15 @@ uint64_t file_version(const File *file) {
     return file->version;
 }
 
+/* As read_fully_at. ESTALE is for a file that has changed, as it is on NFS. */
+static ssize_t read_checked(const File *file, void *out, size_t size, uint64_t offset) {
+    ssize_t count = read_fully_at(file->fd, out, size, offset);
+    if (count < 0 || !local_has_changed(file->fd, file->version))
+        return count;
+    errno = ESTALE;
+    return -1;
+}
+
 static ssize_t read_buffered(File *file, uint64_t offset, void *out, size_t size) {
     Buffer *buffer = &file->buffer;
     uint64_t end = file->buffer_offset + buffer->size;
@@ -135,7 +166,7 @@ static ssize_t read_buffered(File *file, uint64_t offset, void *out, size_t size
         bool runs_on = offset >= file->buffer_offset && offset < end + SMALLEST_FILL;
         size_t fill = CLAMP(runs_on ? 2 * buffer->size : 0, MAX(size, SMALLEST_FILL), LARGEST_FILL);
         buffer_reserve(buffer, fill);
-        ssize_t count = read_fully_at(file->fd, buffer->data, fill, offset);
+        ssize_t count = read_checked(file, buffer->data, fill, offset);
         buffer->size = MAX(count, 0);
         file->buffer_offset = offset;
         if (count < (ssize_t)size)
@@ -155,11 +186,12 @@ bool file_read(File *file, uint64_t offset, void *out, size_t size, Error *error
             return FAIL_IN(error, "%s", file->path);
         count = (ssize_t)got;
     } else if (offset <= file->size && size <= file->size - offset) {
-        count = size > LARGEST_FILL / 8 ? read_fully_at(file->fd, out, size, offset)
+        count = size > LARGEST_FILL / 8 ? read_checked(file, out, size, offset)
                                         : read_buffered(file, offset, out, size);
     }
     if (count < 0)
-        return fail_with_errno(file->path, error);
+        return errno == ESTALE ? fail_changed(file->path, error)
+                               : fail_with_errno(file->path, error);
     if ((size_t)count < size)
         return FAIL(error, ERROR_DATA, "%s: cut short: %zu bytes are needed at byte %" PRIu64,
                     file->path, size, offset);
@@ -198,7 +230,7 @@ static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
         return read_remote_to_end(file, limit, out, error);
     buffer_reserve(out, out->size + file->size + 4096);
     if (read_to_end(file->fd, limit, out))
-        return true;
+        return !local_has_changed(file->fd, file->version) || fail_changed(file->path, error);
     return errno == EFBIG ? fail_too_large(file, limit, error) : fail_with_errno(file->path, error);
 }
 

@@ -1,6 +1,6 @@
 /* A file or URL that is read at any offset. Indexers read through this alone, and never map data: a
- * file that shrinks must be an error, not SIGBUS. Errors name the file. An open URL holds
- * connections, so it must be closed before a fork. */
+ * file that changes while it is open is ERROR_SYSTEM, not SIGBUS. Errors name the file. An open URL
+ * holds connections, so it must be closed before a fork. */
 #pragma once
 
 #include "base/bytes.h"
@@ -9,17 +9,18 @@
 
 enum { FILE_HEAD_SIZE = 64 << 10 };
 
-#define FILE_HAS_CHANGED "the object changed while it was in use; start again once it is complete"
+#define FILE_HAS_CHANGED "the file changed while it was in use; start again once it is complete"
 
 typedef struct File File;
 
 typedef struct {
     bool is_folder;
-    bool is_seekable; /* false for a pipe, a device, or a server without ranges */
-    bool is_missing;  /* after a failure: it isn't there, rather than out of reach for now */
-    uint64_t size;    /* 0 where it isn't known */
-    uint64_t stamp;   /* changes when the content may have */
-    uint64_t version; /* of a URL: every later answer of the server is checked against it */
+    bool is_seekable;   /* false for a pipe, a device, or a server without ranges */
+    bool is_missing;    /* after a failure: it isn't there, rather than out of reach for now */
+    uint64_t size;      /* 0 where it isn't known */
+    uint64_t stamp;     /* changes when the content may have; every time, if a server can't tell */
+    uint64_t version;   /* every later read is checked against it; 0 for a folder or a pipe */
+    uint64_t head_hash; /* only from file_probe */
 } FileFacts;
 
 /* `timeout` is with a server. */
@@ -32,6 +33,10 @@ bool file_read_whole(const char *path, Timeout timeout, uint64_t limit, Buffer *
  * takes one request, and is refused if it gives a web page. */
 bool file_probe(const char *path, Timeout timeout, FileFacts *facts, uint8_t *head,
                 size_t *head_size, Error *error);
+
+/* For a local file that was probed as `before`, and may be held in memory since. It fails if the
+ * size or the head is another now, so a file may be removed, or saved again as it was. */
+bool file_check_unchanged(const char *path, const FileFacts *before, Error *error);
 
 void file_close(File *file);
 const char *file_path(const File *file);

@@ -1,5 +1,6 @@
 #include "io/pipe.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/memory.h"
 
 enum { CANCEL_POLL_MS = 50, EXIT_POLL_MS = 1, PIPE_CAPACITY = 1 << 20 };
@@ -58,12 +60,12 @@ static bool start_shell(const char *command, pid_t group, int target, int *own_e
                         Error *error) {
     int ends[2]; /* for reading and writing, as descriptors 0 and 1 are */
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return FAIL(error, ERROR_SYSTEM, "can't make a pipe: %s", strerror(errno));
+        return FAIL(error, ERROR_SYSTEM, "can't make a pipe: %s", errno_text(errno));
     *own_end = ends[!target];
     int failure = spawn_shell(command, group, ends[target], target, child);
     close(ends[target]);
     if (failure)
-        return FAIL(error, ERROR_SYSTEM, "can't start /bin/sh: %s", strerror(failure));
+        return FAIL(error, ERROR_SYSTEM, "can't start /bin/sh: %s", errno_text(failure));
     return true;
 }
 
@@ -76,8 +78,11 @@ static bool connect_pipe(Pipe *pipe, const char *name, Error *error) {
     pipe->descriptor = strcmp(name, PIPE_STANDARD_INPUT) == 0
                            ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                            : open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (pipe->descriptor < 0)
-        return FAIL(error, ERROR_SYSTEM, "can't be opened: %s", strerror(errno));
+    if (pipe->descriptor < 0) {
+        error_set_errno(error, errno);
+        error->kind = ERROR_SYSTEM;
+        return FAIL_IN(error, "can't be opened");
+    }
     if (isatty(pipe->descriptor))
         return FAIL(error, ERROR_USAGE, "is a terminal; pipe an archive in, or name a file");
     return true;
@@ -137,7 +142,8 @@ static bool await_success(Pipe *pipe, Timeout timeout, uint64_t since, Error *er
     }
     pipe->command = 0;
     if (ended < 0)
-        return FAIL(error, ERROR_SYSTEM, "can't learn how the command ended: %s", strerror(errno));
+        return FAIL(error, ERROR_SYSTEM, "can't learn how the command ended: %s",
+                    errno_text(errno));
     if (WIFSIGNALED(status))
         return FAIL(error, ERROR_SYSTEM, "the command was ended by signal %d", WTERMSIG(status));
     if (WEXITSTATUS(status))
@@ -158,7 +164,16 @@ bool pipe_read(Pipe *pipe, Timeout timeout, void *out, size_t capacity, size_t *
             return count > 0 || !pipe->command || await_success(pipe, timeout, since, error);
         }
         if (errno != EINTR && errno != EAGAIN)
-            return FAIL(error, ERROR_SYSTEM, "can't be read: %s", strerror(errno));
+            return FAIL(error, ERROR_SYSTEM, "can't be read: %s", errno_text(errno));
     } while (may_wait(timeout, since, error));
     return false;
+}
+
+uint64_t pipe_shard_distance(const char *first, const char *command) {
+    size_t same = 0;
+    while (first[same] && first[same] == command[same])
+        same++;
+    while (same && isdigit((uint8_t)first[same - 1]))
+        same--;
+    return strtoull(command + same, NULL, 10) - strtoull(first + same, NULL, 10);
 }

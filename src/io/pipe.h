@@ -22,3 +22,7 @@ bool pipe_read(Pipe *pipe, Timeout timeout, void *out, size_t capacity, size_t *
 static inline bool pipe_is_command(const char *name) {
     return strncmp(name, PIPE_COMMAND_PREFIX, strlen(PIPE_COMMAND_PREFIX)) == 0;
 }
+
+/* How far the number in `command` is from that in `first`, at the place where the two first differ.
+ * It tells the shards of a series apart, whatever their folder, padding or token. */
+uint64_t pipe_shard_distance(const char *first, const char *command);

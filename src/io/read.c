@@ -10,6 +10,8 @@
 #include "base/arena.h"
 #include "base/bounds.h"
 #include "base/descriptor.h"
+#include "io/file.h"
+#include "io/local_version.h"
 
 void read_free(Read *read) {
     buffer_free(&read->buffer);
@@ -25,21 +27,21 @@ static void end(Read *read) {
 }
 
 static void end_with_errno(Read *read, int code) {
-    if (code == EFBIG)
+    if (code == EFBIG) {
         error_set(&read->error, ERROR_DATA, "larger than the limit of %" PRIu64 " bytes a sample",
                   LIMIT_SAMPLE_BYTES);
-    else
-        error_set(&read->error, read_error_kind(code), "%s%s", strerror(code),
-                  code == EMFILE ? "; raise ulimit -n, or lower --workers" : "");
-    if (code == ENOENT)
-        read->error.code = CAUSE_NOT_FOUND;
+    } else {
+        error_set_errno(&read->error, code);
+        if (read->extent.version) /* the file could be read before, so it is no sample's fault */
+            read->error.kind = ERROR_SYSTEM;
+    }
     end(read);
 }
 
 void read_open_now(Read *read, OpenFiles *files) {
     if (read->extent.size != EXTENT_WHOLE_FILE)
         read->shared = open_files_take(files, read->extent.path);
-    int fd = read->shared ? read->shared->fd : open(read->extent.path, O_RDONLY | O_CLOEXEC);
+    int fd = read->shared ? read->shared->fd : open_files_open(files, read->extent.path);
     read_opened(read, fd < 0 ? -errno : fd);
 }
 
@@ -104,10 +106,13 @@ void read_transferred(Read *read, int64_t result) {
         return;
     }
     read->buffer.size += result;
-    if (result == 0)
+    if (result > 0 && read->buffer.size < read->wanted)
+        return;
+    if (local_has_changed(read->fd, read->extent.version))
+        error_set(&read->error, ERROR_SYSTEM, FILE_HAS_CHANGED);
+    else if (result == 0)
         error_set(&read->error, ERROR_DATA,
                   "the file ends %" PRIu64 " bytes early; it was cut short or has changed",
                   read->wanted - read->buffer.size);
-    if (result == 0 || read->buffer.size == read->wanted)
-        end(read);
+    end(read);
 }

@@ -7,39 +7,43 @@
 #include "base/hash.h"
 #include "base/random.h"
 
-enum { VERSION = 1 };
-enum { EPOCH, POSITION, BATCH, SHUFFLE, SEED, SOURCE, ORDER, PART_COUNT };
+enum { PLAIN_VERSION = 1, CONTENT_VERSION = 2 };
+enum { VERSION, EPOCH, POSITION, BATCH, SHUFFLE, SEED, SOURCE, ORDER, PART_COUNT };
 
-static void to_parts(Place place, const StateGuard *guard, uint64_t parts[PART_COUNT]) {
+static void to_parts(uint64_t version, Place place, const StateGuard *guard,
+                     uint64_t parts[PART_COUNT]) {
+    uint64_t with_content = random_mix(guard->source + guard->content);
+    parts[VERSION] = version;
     parts[EPOCH] = place.epoch;
     parts[POSITION] = place.position;
     parts[BATCH] = place.batch;
     parts[SHUFFLE] = guard->shuffle;
     parts[SEED] = (uint32_t)random_mix(guard->seed);
-    parts[SOURCE] = (uint32_t)guard->source;
+    parts[SOURCE] = (uint32_t)(version == CONTENT_VERSION ? with_content : guard->source);
     parts[ORDER] = (uint32_t)guard->order;
 }
 
 static void write_parts(const uint64_t parts[PART_COUNT], char text[STATE_SIZE]) {
     char whole[2 * STATE_SIZE];
-    int length = snprintf(whole, sizeof whole, "s%d", VERSION);
-    for (int i = 0; i < PART_COUNT; i++)
+    int length = snprintf(whole, sizeof whole, "s%" PRIu64, parts[VERSION]);
+    for (int i = EPOCH; i < PART_COUNT; i++)
         length += snprintf(whole + length, sizeof whole - length, "-%" PRIx64, parts[i]);
     snprintf(text, STATE_SIZE, "%.88s-%04x", whole, (uint16_t)hash_bytes(whole, length, 0));
 }
 
 void state_write(Place place, const StateGuard *guard, char text[STATE_SIZE]) {
     uint64_t parts[PART_COUNT];
-    to_parts(place, guard, parts);
+    to_parts(guard->content ? CONTENT_VERSION : PLAIN_VERSION, place, guard, parts);
     write_parts(parts, text);
 }
 
 static bool read_parts(const char *text, uint64_t parts[PART_COUNT], Error *error) {
     char *at = (char *)text;
     long version = *at == 's' ? strtol(at + 1, &at, 10) : 0;
-    if (version > VERSION && *at == '-')
+    if (version > CONTENT_VERSION && *at == '-')
         return FAIL(error, ERROR_USAGE, "the state is from a newer Stoker; upgrade to read it");
-    for (int i = 0; i < PART_COUNT; i++)
+    parts[VERSION] = MAX(version, PLAIN_VERSION);
+    for (int i = EPOCH; i < PART_COUNT; i++)
         parts[i] = *at == '-' ? strtoull(at + 1, &at, 16) : 0;
     char again[STATE_SIZE];
     write_parts(parts, again);
@@ -57,7 +61,7 @@ bool state_read(const char *text, const StateGuard *guard, Place *place, Error *
     uint64_t parts[PART_COUNT], expected[PART_COUNT];
     if (!read_parts(text, parts, error))
         return false;
-    to_parts((Place){0}, guard, expected);
+    to_parts(parts[VERSION], (Place){0}, guard, expected);
     for (int i = SHUFFLE; i < PART_COUNT; i++) {
         if (parts[i] != expected[i])
             return FAIL(error, ERROR_USAGE,

@@ -1,7 +1,10 @@
 /* The text of a batch's `state`: a place, and what must be unchanged for it to mean the same.
  *
  * Version 1 is "s1-EPOCH-POSITION-BATCH-SHUFFLE-SEED-SOURCE-ORDER-CHECK" in hexadecimal, where
- * SEED, SOURCE and ORDER are the low 32 bits of hashes, and CHECK hashes all before it. */
+ * SEED, SOURCE and ORDER are the low 32 bits of hashes, and CHECK hashes all before it.
+ *
+ * Version 2 differs only in that SOURCE also hashes the guard's `content`. It is written where
+ * there is one, and both versions are read. */
 #pragma once
 
 #include "sampler/steps.h"
@@ -10,6 +13,7 @@ enum { STATE_SIZE = 96 };
 
 typedef struct {
     uint64_t seed, source, order;
+    uint64_t content; /* a hash of bytes, where `source` says nothing of the data; else 0 */
     bool shuffle;
 } StateGuard;
 

@@ -1,9 +1,8 @@
 /* The file is a Header, a table of Slots sorted by id, the entries, and the magic again. It is only
- * ever replaced whole, so ranks that start together need no lock: each maps a whole file, and the
+ * ever replaced whole, so ranks that start together need no lock: each reads a whole file, and the
  * last to finish writes what the others wrote. */
 #include "source/index_store.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,7 +12,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/url.h"
-#include "io/mapped_file.h"
+#include "io/index_file.h"
 #include "io/output_file.h"
 #include "io/path.h"
 
@@ -40,7 +39,6 @@ typedef struct {
 /* An entry that was found or added. */
 typedef struct {
     uint64_t id;
-    Bytes bytes;
     Buffer owned;
 } Entry;
 
@@ -48,9 +46,8 @@ struct IndexStore {
     char *path;
     bool is_named; /* by --index */
     Timeout timeout;
-    Bytes mapped;
-    const Slot *slots;
-    size_t slot_count;
+    IndexFile file;
+    Buffer slots; /* Slot */
 
     pthread_mutex_t lock; /* guards the rest */
     Buffer entries;       /* Entry */
@@ -69,7 +66,7 @@ static void add_chunk(void *context, size_t chunk) {
     checksum->sum += hash_bytes(checksum->bytes.data + start, size, chunk);
 }
 
-/* In chunks on several threads, since this is nearly all that reopening a large source costs. */
+/* In chunks on several threads, since this is much of what reopening a large source costs. */
 static uint64_t checksum_of(Bytes bytes) {
     Checksum checksum = {.bytes = bytes};
     size_t chunks = DIVIDE_UP(bytes.size, CHECKSUM_CHUNK);
@@ -113,34 +110,31 @@ static char *default_path(const SourceSettings *settings) {
 }
 
 /* Either magic will do, so that an index is known as one even when an end of it is damaged. */
-static bool looks_like_index(Bytes file) {
-    if (file.size < sizeof MAGIC)
-        return bytes_start_with(file, MAGIC, file.size);
-    return bytes_start_with(file, MAGIC, sizeof MAGIC) ||
-           memcmp(file.data + file.size - sizeof MAGIC, MAGIC, sizeof MAGIC) == 0;
+static bool looks_like_index(const IndexFile *file) {
+    char first[sizeof MAGIC], last[sizeof MAGIC];
+    size_t size = MIN(file->size, sizeof MAGIC);
+    return !index_file_read(file, 0, first, size) || !memcmp(first, MAGIC, size) ||
+           !index_file_read(file, file->size - size, last, size) || !memcmp(last, MAGIC, size);
 }
 
 static void read_table(IndexStore *store) {
-    if (store->mapped.size < sizeof(Header))
-        return;
-    const Header *header = (const Header *)store->mapped.data;
-    const Slot *slots = (const Slot *)(header + 1);
-    if (memcmp(header->magic, MAGIC, sizeof MAGIC) != 0 || header->version != VERSION ||
-        header->slot_count > (store->mapped.size - sizeof *header) / sizeof *slots ||
-        header->table_checksum != hash_bytes(slots, header->slot_count * sizeof *slots, 0))
-        return;
-    store->slots = slots;
-    store->slot_count = header->slot_count;
+    Header header;
+    Buffer *slots = &store->slots;
+    if (!index_file_read(&store->file, 0, &header, sizeof header) ||
+        memcmp(header.magic, MAGIC, sizeof MAGIC) != 0 || header.version != VERSION ||
+        header.slot_count > store->file.size ||
+        !index_file_load(&store->file, sizeof header, header.slot_count * sizeof(Slot), slots) ||
+        header.table_checksum != hash_bytes(slots->data, slots->size, 0))
+        buffer_free(slots);
 }
 
 static bool load(IndexStore *store, Error *error) {
     if (url_is_remote(store->path))
         return FAIL(error, ERROR_USAGE, "--index %s: must be a file; copy it to this machine",
                     store->path);
-    if (!file_map(store->path, &store->mapped) && store->is_named)
-        return FAIL(error, ERROR_USAGE, "--index %s: %s; name a file for the index", store->path,
-                    strerror(errno));
-    if (store->is_named && !looks_like_index(store->mapped))
+    if (!index_file_open(&store->file, store->path) && store->is_named)
+        return FAIL(error, ERROR_USAGE, "--index %s: %m; name a file for the index", store->path);
+    if (store->is_named && !looks_like_index(&store->file))
         return FAIL(error, ERROR_USAGE,
                     "--index %s: this file is not a Stoker index; remove it or name another",
                     store->path);
@@ -168,7 +162,8 @@ void index_store_close(IndexStore *store) {
     for (size_t i = 0; i < store->entries.size / sizeof *entries; i++)
         buffer_free(&entries[i].owned);
     buffer_free(&store->entries);
-    file_unmap(store->mapped);
+    buffer_free(&store->slots);
+    index_file_close(&store->file);
     pthread_mutex_destroy(&store->lock);
     free(store->path);
     free(store);
@@ -202,17 +197,17 @@ static void keep(IndexStore *store, Entry entry, bool *mark) {
 }
 
 static bool find_by_id(IndexStore *store, uint64_t id, Bytes *entry) {
-    if (!store->slot_count)
+    size_t count = store->slots.size / sizeof(Slot);
+    const Slot *slot =
+        count ? bsearch(&id, store->slots.data, count, sizeof *slot, compare_ids) : NULL;
+    Buffer bytes = {0};
+    if (!slot || !index_file_load(&store->file, slot->offset, slot->size, &bytes) ||
+        checksum_of(buffer_bytes(&bytes)) != slot->checksum) {
+        buffer_free(&bytes);
         return false;
-    const Slot *slot = bsearch(&id, store->slots, store->slot_count, sizeof *slot, compare_ids);
-    if (!slot || slot->offset % ALIGNMENT || slot->offset > store->mapped.size ||
-        slot->size > store->mapped.size - slot->offset)
-        return false;
-    Bytes bytes = {store->mapped.data + slot->offset, slot->size};
-    if (checksum_of(bytes) != slot->checksum)
-        return false;
-    keep(store, (Entry){.id = id, .bytes = bytes}, NULL);
-    *entry = bytes;
+    }
+    keep(store, (Entry){id, bytes}, NULL);
+    *entry = buffer_bytes(&bytes);
     return true;
 }
 
@@ -221,10 +216,10 @@ bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes
 }
 
 Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry) {
-    Entry added = {entry_id(store, path, stamp), buffer_bytes(entry), *entry};
+    Entry added = {entry_id(store, path, stamp), *entry};
     *entry = (Buffer){0};
     keep(store, added, &store->has_new_entries);
-    return added.bytes;
+    return buffer_bytes(&added.owned);
 }
 
 static bool hash_content(const char *path, Timeout timeout, StampDepth depth, uint64_t *hash) {
@@ -263,7 +258,7 @@ uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts 
         return facts->stamp;
     Buffer entry = {0};
     buffer_append(&entry, &stamp, sizeof stamp);
-    keep(store, (Entry){id, buffer_bytes(&entry), entry}, &store->has_new_stamps);
+    keep(store, (Entry){id, entry}, &store->has_new_stamps);
     return stamp;
 }
 
@@ -272,7 +267,7 @@ static bool write_entries(OutputFile *file, const Entry *entries, size_t count, 
     Slot *slots = must_calloc(count, sizeof *slots);
     uint64_t offset = sizeof(Header) + count * sizeof *slots;
     for (size_t i = 0; i < count; i++) {
-        Bytes bytes = entries[i].bytes;
+        Bytes bytes = buffer_bytes(&entries[i].owned);
         slots[i] = (Slot){entries[i].id, offset, bytes.size, checksum_of(bytes)};
         offset += ROUND_UP(bytes.size, ALIGNMENT);
     }
@@ -284,7 +279,7 @@ static bool write_entries(OutputFile *file, const Entry *entries, size_t count, 
               output_file_write(file, slots, count * sizeof *slots, error);
     free(slots);
     for (size_t i = 0; ok && i < count; i++) {
-        Bytes bytes = entries[i].bytes;
+        Bytes bytes = buffer_bytes(&entries[i].owned);
         ok = output_file_write(file, bytes.data, bytes.size, error) &&
              output_file_write(file, PADDING, -bytes.size % ALIGNMENT, error);
     }

@@ -1,5 +1,6 @@
-/* One file of cached indexes for a source: an entry for each part, mapped and so shared by all
- * workers and ranks. It lives under $XDG_CACHE_HOME/stoker, or at --index. Thread-safe. */
+/* One file of cached indexes for a source: an entry for each part. Entries are read into
+ * memory, so nothing that happens to the file later can harm a run. It lives under
+ * $XDG_CACHE_HOME/stoker, or at --index. Thread-safe. */
 #pragma once
 
 #include "config/settings.h"

@@ -63,7 +63,7 @@ static bool fit_rule(OpenPart *part, const Bytes *bases, size_t base_count, Byte
 /* The source's own folders come before the current one, which may hold another split's masks. */
 static bool find_rule(OpenPart *part, const char *root, Arena *arena, Error *error) {
     Bytes path = bytes_of_text(part_path(part));
-    Bytes folder = part->is_folder ? path : path_folder(url_before_query(path));
+    Bytes folder = part->facts.is_folder ? path : path_folder(url_before_query(path));
     Bytes here = bytes_of_text("");
     Bytes bases[] = {root ? bytes_of_text(root) : folder, folder, here, path_parent(arena, folder)};
     Arena scratch = {0};

@@ -55,7 +55,7 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
         return false;
     part->format = format;
     part->timeout = source_timeout(opening->settings);
-    part->is_folder = probe.facts.is_folder;
+    part->facts = probe.facts;
     if (!part->part.info.format)
         part->part.info.format = format->name;
     return true;

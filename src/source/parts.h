@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     TextList files;  /* one path, or a run of loose images */
     Timeout timeout; /* for set-up reads */
-    bool is_folder;
+    FileFacts facts; /* zeroed for a stream */
     bool needs_stream;
     const SourceFormat *format; /* NULL until it is open */
     Part part;

@@ -13,6 +13,8 @@
 #include "source/parts.h"
 #include "source/stream/part.h"
 
+enum { CHECKED_PARTS = 256 }; /* more aren't kept open, so reading them shows a change */
+
 struct Source {
     const SourceSettings *settings;
     IndexStore *indexes;
@@ -77,6 +79,9 @@ static bool join_parts(Source *source, Error *error) {
         info->count += own->count;
         uint64_t facts[] = {own->fingerprint, own->count};
         info->fingerprint = hash_bytes(facts, sizeof facts, info->fingerprint);
+        bool is_uniform = own->content_hash && (i == 0 || info->content_hash);
+        info->content_hash = is_uniform ? 31 * info->content_hash + own->content_hash : 0;
+        info->labels_vary |= own->labels_vary;
     }
     join_columns(source);
     return true;
@@ -127,6 +132,14 @@ void source_close(Source *source) {
 
 const SourceInfo *source_info(const Source *source) {
     return &source->info;
+}
+
+bool source_check_unchanged(const Source *source, Error *error) {
+    const OpenPart *part = source->parts.items,
+                   *end = part + MIN(source->parts.count, CHECKED_PARTS);
+    while (part < end && file_check_unchanged(part_path(part), &part->facts, error))
+        part++;
+    return part == end;
 }
 
 const Part *source_stream_part(const Source *source) {

@@ -30,6 +30,8 @@ typedef struct {
     const char *stream_cause; /* for messages: "it is compressed" */
     uint64_t count;           /* 0 for a stream */
     uint64_t fingerprint;     /* of numbering and labels; equal for a copy elsewhere */
+    uint64_t content_hash;    /* of each file's start, if its records are equally long; or 0 */
+    bool labels_vary; /* within such a file, so that the fingerprint still tells something */
     LabelKind label_kind;
     int label_width;
     size_t class_count;             /* the largest class + 1; 0 when unknown */
@@ -77,6 +79,9 @@ static inline Timeout source_timeout(const SourceSettings *settings) {
 Source *source_open(const SourceSettings *settings, Error *error);
 void source_close(Source *source);
 const SourceInfo *source_info(const Source *source);
+
+/* Fails if a local file of the source no longer starts as it did, or has another size. */
+bool source_check_unchanged(const Source *source, Error *error);
 
 /* These three allocate only from `arena`. A record is followed by ARENA_SLACK readable bytes. */
 void source_locate(const Source *source, uint64_t index, Arena *arena, Location *location);

@@ -139,7 +139,7 @@ def test_an_object_that_changes(server, source):
     stoker("info", f"{server.url}/{source}")
     server.fault = lambda request: (server.folder / source).touch() if request.first else None
     message = failure(f"{server.url}/{source}")
-    assert f"{server.url}/{source}" in message and "the object changed" in message
+    assert f"{server.url}/{source}" in message and "the file changed" in message
 
 
 @pytest.mark.parametrize("has_ranges", [False, True])

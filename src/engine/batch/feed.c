@@ -18,6 +18,7 @@ static const uint64_t UNKNOWN_SIZE = UINT64_C(1) << 62;
 
 struct Feed {
     const Settings *settings;
+    const Source *opened;
     const SourceInfo *source;
     Order *order;         /* either this, */
     StreamCursor *cursor; /* or this; neither while a given order is awaited */
@@ -149,6 +150,7 @@ Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
     Feed *feed = NEW(Feed);
     *feed = (Feed){
         .settings = settings,
+        .opened = dataset->source,
         .source = source,
         .order_is_given = order_is_given,
         .rules = {.batch_size = settings->order.batch_size,
@@ -157,6 +159,7 @@ Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
                   .last_batch = settings->order.last_batch},
         .guard = {.seed = settings->order.seed,
                   .source = source->fingerprint,
+                  .content = source->labels_vary ? 0 : source->content_hash,
                   .shuffle = settings->order.shuffle},
         .most_rows = settings->order.batch_size,
     };
@@ -242,6 +245,8 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     GlobalStep step = step_at(&feed->rules, feed->place);
     if (step.epoch >= feed->end_epoch)
         return FEED_OVER;
+    if (step.number == 0 && step.epoch > 0 && !source_check_unchanged(feed->opened, error))
+        return FEED_FAILED;
     for (uint32_t i = 0; i < step.rows; i++) {
         Row *row = &slot->rows[i];
         *row = (Row){.at = step_position(&feed->rules, &step, i), .index = -1};

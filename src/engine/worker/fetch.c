@@ -53,10 +53,12 @@ bool fetch_open(Fetch *fetch, WorkerContext *context, Row *row, DecodedSample *d
         return true;
     meter_enter(&context->meter, STAGE_DECODE);
     bool is_encoded = !sample->pixels.pixels;
+    Bytes seek_entry;
     if (!is_encoded)
         decoder_open_pixels(context->decoder, &sample->pixels);
-    else if (!decoder_open(context->decoder, sample->data,
-                           seek_index_entry(shared->seek_index, row->index), error))
+    else if (!seek_index_read(shared->seek_index, row->index, &context->scratch, &seek_entry,
+                              error) ||
+             !decoder_open(context->decoder, sample->data, seek_entry, error))
         return false;
     row->is_rotated = decoder_facts(context->decoder)->orientation > 1;
     if (sample->boxes_are_fractions)

@@ -47,6 +47,7 @@ class Cursor:
         self._last: _LastBatch | None = None
         self._epoch_order: EpochOrder | None = None
         self._last_digest: int | None = None  # of the given order that `_last` came from
+        self._content_hash: str | None = None  # of the source, where `state` may not tell it apart
         self._unreleased: int | None = None  # set by close
         self._forget_engine()
 
@@ -134,8 +135,18 @@ class Cursor:
         elif not self.upcoming or self.upcoming.epoch != epoch:
             self.upcoming = Place(epoch)
 
+    @staticmethod
+    def _check_content(saved: str | None, description: dict[str, Any]) -> None:
+        if saved and description.get("content_hash", saved) != saved:
+            raise UsageError(
+                "the state was saved with another source, or its samples have changed; restore"
+                " that, or start afresh"
+            )
+
     def begin_loop(self) -> None:
         description = self.describe()
+        self._check_content(self._content_hash, description)
+        self._content_hash = description.get("content_hash")
         place = self.upcoming_place()
         if 0 < float(self.options["epochs"]) <= place.epoch:
             _warn(f"this loop is empty, since epochs={self.options['epochs']}: leave that out")
@@ -204,6 +215,8 @@ class Cursor:
         saved: dict[str, Any] = {"version": _STATE_VERSION}
         if self._last is None:
             return saved | {"epoch": self.upcoming.epoch if self.upcoming else 0, "state": None}
+        if self._content_hash:
+            saved["content_hash"] = self._content_hash
         if self._last_digest is not None:
             saved["order_digest"] = self._last_digest
         if self.order and self.order.carried:
@@ -216,6 +229,7 @@ class Cursor:
         with self.lock:
             if last and not self.order:
                 engine = self._open_engine()
+                self._check_content(saved.get("content_hash"), engine.description)
                 standing, self._engine_at = self._engine_at, None
                 try:
                     engine.seek(last.state)
@@ -227,6 +241,7 @@ class Cursor:
                 self._last_digest = saved.get("order_digest")
                 pairs = saved.get("carried", ())
                 self.order.carried = {number: np.array(one, np.int64) for number, one in pairs}
+            self._content_hash = saved.get("content_hash")
             self.running, self.upcoming, self._loaded, self._last = None, place, place, last
             if last and last.ends_epoch:
                 self.upcoming = Place(epoch + 1, None if self.order else last.state)

@@ -86,6 +86,16 @@ static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
                 list_columns(catalog, arena));
 }
 
+void catalog_add_content(const Catalog *catalog, uint64_t hash, SourceInfo *info) {
+    info->labels_vary = info->label_kind != LABEL_NONE && info->label_kind != LABEL_CLASS;
+    for (uint64_t i = 1; i < catalog->header.row_count; i++) {
+        if (catalog->rows[i].span.size != catalog->rows[0].span.size)
+            return;
+        info->labels_vary |= catalog->rows[i].label != catalog->rows[0].label;
+    }
+    info->content_hash = hash;
+}
+
 bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info, Error *error) {
     *info = (SourceInfo){.format = catalog->framing->name,
                          .count = catalog->header.row_count,

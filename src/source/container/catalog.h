@@ -47,6 +47,9 @@ void catalog_free(Catalog *catalog);
  * notice start with `name`. */
 bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info, Error *error);
 
+/* Gives `info` the hash of the file's first bytes, if its records are equally long. */
+void catalog_add_content(const Catalog *catalog, uint64_t hash, SourceInfo *info);
+
 bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                    Error *error);
 /* "NAME: record NUMBER", and the record's own name if `window` shows one at `span`. */

@@ -121,10 +121,12 @@ bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part
     indexed->path = must_strdup(path);
     indexed->version = request->probe->facts.version;
     indexed->catalog = catalog;
-    if (catalog_describe(&indexed->catalog, path, &part->info, error))
-        return true;
-    indexed_close(part);
-    return false;
+    if (!catalog_describe(&indexed->catalog, path, &part->info, error)) {
+        indexed_close(part);
+        return false;
+    }
+    catalog_add_content(&catalog, request->probe->facts.head_hash, &part->info);
+    return true;
 }
 
 void indexed_close(Part *part) {
@@ -155,7 +157,7 @@ bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, S
                        arena, sample, error))
         return false;
     if (part->info.label_kind == LABEL_CLASS && sample->label != row_of(part, row)->label)
-        return FAIL(error, ERROR_DATA,
+        return FAIL(error, ERROR_SYSTEM,
                     "has changed since it was indexed; start again, without any --index file");
     return true;
 }

@@ -14,6 +14,8 @@
 
 /* Labels and columns are told from this many records. */
 enum { TELLING_RECORDS = 16 };
+/* So much of a pipe is waited for, to tell it from other data. */
+enum { HASHED_BYTES = 8 << 10 };
 
 bool stream_is_named(const char *name) {
     return strcmp(name, PIPE_STANDARD_INPUT) == 0 || pipe_is_command(name);
@@ -33,7 +35,7 @@ typedef struct {
     const SourceSettings *settings;
     IndexStore *indexes;
     const Framing *framing;
-    uint64_t fingerprint, stamp;
+    uint64_t fingerprint, stamp, content_hash;
     bool has_only_files, lacks_ranges;
 } Opening;
 
@@ -46,11 +48,12 @@ typedef struct {
 static bool find_facts(void *context, size_t number, Error *error) {
     const Inquiry *inquiry = context;
     const char *name = inquiry->names[number];
+    uint8_t head[FILE_HEAD_SIZE];
     return stream_is_named(name) ||
-           file_facts(name, inquiry->timeout, &inquiry->facts[number], error);
+           file_probe(name, inquiry->timeout, &inquiry->facts[number], head, &(size_t){0}, error);
 }
 
-/* A file counts by its size, and a command by nothing, since it may hold a token that expires. */
+/* A command counts only by its shard's number, since it may hold a token that expires. */
 static bool list_shards(Opening *opening, const char *const *names, Error *error) {
     StreamPart *stream = opening->stream;
     stream->shards = arena_calloc(&stream->arena, stream->shard_count, sizeof(Shard));
@@ -73,6 +76,9 @@ static bool list_shards(Opening *opening, const char *const *names, Error *error
         opening->lacks_ranges |= kind == SHARD_FILE && !facts.is_seekable;
         opening->fingerprint = hash_bytes(&facts.size, sizeof facts.size, opening->fingerprint);
         opening->stamp = hash_bytes(&facts.stamp, sizeof facts.stamp, opening->stamp);
+        uint64_t mark =
+            kind == SHARD_FILE ? facts.head_hash : pipe_shard_distance(names[0], names[i]);
+        opening->content_hash = hash_bytes(&mark, sizeof mark, opening->content_hash);
     }
     return true;
 }
@@ -98,6 +104,10 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
     if (!shard_open(shard, source_timeout(opening->settings), &opening->framing, window, error))
         return false;
     window->keeps_all = shard->kind == SHARD_ONCE;
+    Bytes head;
+    if (!window_peek(window, (Span){0, HASHED_BYTES}, &head, error))
+        return FAIL_IN(error, "%s", shard_display_name(shard));
+    opening->content_hash = hash_bytes(head.data, head.size, opening->content_hash);
     if (opening->framing == &TAR_FRAMING && framing_must_have_fields(opening->settings))
         opening->framing = &WEBDATASET_FRAMING;
     Survey survey;
@@ -231,6 +241,7 @@ bool stream_part_open(const char *const *names, size_t count, const SourceSettin
     part->info.is_stream = true;
     part->info.stream_cause = cause_of(&opening);
     part->info.count = 0;
+    catalog_add_content(&stream->catalog, opening.content_hash, &part->info);
     part->info.fingerprint =
         hash_bytes(&opening.fingerprint, sizeof(uint64_t), part->info.fingerprint);
     return true;
