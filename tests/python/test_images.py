@@ -1,8 +1,10 @@
 """Decoding equals Pillow's: every format, colour, orientation and mask, whole and in regions."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
-from harness import joined, report, run, stoker
+from harness import STOKER, joined, report, run, stoker
 from image_files import (
     HEIGHT,
     ORIENTATION,
@@ -10,11 +12,13 @@ from image_files import (
     WIDTH,
     image_files,
     in_mode,
+    jpeg_files,
     oriented_files,
     saved,
     tiff_file,
+    unread_jpeg_files,
 )
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, features
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 
@@ -118,6 +122,26 @@ def test_what_is_not_read_is_named(tmp_path, data, cause):
     (tmp_path / "a.jpg").write_bytes(data)
     (line,) = stoker("run", tmp_path, status=1).stderr.splitlines()
     assert cause in line.split("a.jpg")[1]
+
+
+@pytest.mark.parametrize("library", ["the system's", "version 3"])
+def test_lossless_and_deep_jpeg_is_bad_with_any_libjpeg(tmp_path, library):
+    env = {}
+    if library == "version 3":
+        assert features.version("libjpeg_turbo").startswith("3.")
+        (bundled,) = (Path(Image.__file__).parents[1] / "pillow.libs").glob("libjpeg-*.so.62*")
+        (tmp_path / "libjpeg.so.62").symlink_to(bundled)
+        if b"libjpeg.so.62\0" not in STOKER.read_bytes():
+            pytest.skip("Pillow's libjpeg has another ABI than this build's")
+        env["LD_LIBRARY_PATH"] = tmp_path
+    unread = unread_jpeg_files()
+    good = {f"{name}.jpg": data for name, data in jpeg_files()}
+    root = write_files(tmp_path / "set", unread | good | {"z.jpg": good["ycck.jpg"]})
+    bad = report("check", root, "--workers", 0, env=env, status=1)["bad"]
+    assert sorted(Path(entry["name"]).name for entry in bad) == sorted(unread)
+    for entry in bad:
+        cause = "a lossless" if "lossless-" in entry["name"] else "of 12 bits"
+        assert cause in entry["message"]
 
 
 def write_masked(root, masks):

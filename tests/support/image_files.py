@@ -1,6 +1,7 @@
 """Small image files of every kind that Stoker reads. Pillow writes those that it can."""
 
 import io
+import itertools
 import struct
 import zlib
 
@@ -149,6 +150,28 @@ def jpeg_files():
     yield "bytes-before-end", plain[:-2] + bytes(99) + b"\xff\xd9"
     yield "padding-for-end", plain[:-2] + bytes(99)
     yield "comment-before-end", plain[:-2] + b"\xff\xfe\0\3!\xff\xd9"
+
+
+def unread_jpeg_files():
+    """What libjpeg-turbo decodes only from version 3 on: lossless, and other than 8 bits."""
+
+    def segment(marker, payload):
+        return bytes([255, marker]) + struct.pack(">H", len(payload) + 2) + payload
+
+    files = {}
+    for bits, scans in itertools.product((2, 8, 12, 16), ([b"RGB"], [b"R", b"G", b"B"])):
+        frame = struct.pack(">BHHB", bits, HEIGHT, WIDTH, 3) + b"R\x11\0G\x11\0B\x11\0"
+        data = b"\xff\xd8" + segment(0xC3, frame) + segment(0xC4, b"\0\1" + bytes(16))
+        for names in scans:
+            tables = b"".join(bytes([name, 0]) for name in names)
+            data += segment(0xDA, bytes([len(names)]) + tables + b"\1\0\0")
+            data += bytes(WIDTH * HEIGHT * len(names) // 8 + 1)
+        files[f"lossless-{bits}-{len(scans)}.jpg"] = data + b"\xff\xd9"
+    for progressive, old, new in [(False, 0xC0, 0xC1), (True, 0xC2, 0xC2)]:
+        files[f"12-bits-{progressive}.jpg"] = saved(
+            PICTURE, "JPEG", progressive=progressive
+        ).replace(bytes([255, old, 0, 17, 8]), bytes([255, new, 0, 17, 12]))
+    return files
 
 
 def png_files():

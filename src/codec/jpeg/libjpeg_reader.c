@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "codec/jpeg/libjpeg_support.h"
 
+#include <jerror.h>
+
 enum { SMOOTHED_COEFFICIENTS = 10 };
 
 struct LibjpegReader {
@@ -101,10 +103,23 @@ static bool read_header(LibjpegReader *reader, Bytes encoded, Error *error) {
     return true;
 }
 
+static bool fail_header(const LibjpegErrors *errors, Error *error) {
+    const struct jpeg_error_mgr *manager = &errors->manager;
+    if (manager->msg_code == JERR_BAD_PRECISION)
+        return FAIL(error, ERROR_DATA,
+                    "a JPEG image of %d bits, which Stoker doesn't read; convert it to PNG",
+                    manager->msg_parm.i[0]);
+    if (manager->msg_code == JERR_SOF_UNSUPPORTED)
+        return FAIL(
+            error, ERROR_DATA,
+            "a lossless or hierarchical JPEG image, which Stoker doesn't read; convert it to PNG");
+    return codec_fail_damaged("JPEG", errors->message, error);
+}
+
 bool libjpeg_reader_open(LibjpegReader *reader, CodecFile *file, Error *error) {
     reader->is_at_scan = false;
     if (setjmp(reader->errors.escape))
-        return codec_fail_damaged("JPEG", reader->errors.message, error);
+        return fail_header(&reader->errors, error);
     if (!read_header(reader, file->encoded, error))
         return false;
     reader->is_at_scan = true;

@@ -2,15 +2,28 @@
 
 #include <jerror.h>
 
+enum { LOSSLESS_FRAME_BITS = 3 }; /* in the marker of a frame */
+
 static void escape(j_common_ptr object) {
     LibjpegErrors *errors = (LibjpegErrors *)object->err;
     errors->manager.format_message(object, errors->message);
     longjmp(errors->escape, 1);
 }
 
-static void note_damage(j_common_ptr object, int level) {
+/* Version 3 takes frames that version 2 refuses, lossless or of other than 8 bits, and then needs
+ * methods and sample sizes that LibjpegMemory lacks. Only its trace tells a frame's kind. */
+static void check_frame(j_decompress_ptr jpeg, int marker) {
+    if ((marker & LOSSLESS_FRAME_BITS) == LOSSLESS_FRAME_BITS)
+        ERREXIT1(jpeg, JERR_SOF_UNSUPPORTED, marker);
+    if (jpeg->data_precision != 8)
+        ERREXIT1(jpeg, JERR_BAD_PRECISION, jpeg->data_precision);
+}
+
+static void on_message(j_common_ptr object, int level) {
     (void)level;
     int code = object->err->msg_code;
+    if (code == JTRC_SOF)
+        check_frame((j_decompress_ptr)object, object->err->msg_parm.i[0]);
     if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
         ((LibjpegErrors *)object->err)->met_damage = true;
 }
@@ -18,7 +31,7 @@ static void note_damage(j_common_ptr object, int level) {
 struct jpeg_error_mgr *libjpeg_errors_init(LibjpegErrors *errors) {
     jpeg_std_error(&errors->manager);
     errors->manager.error_exit = escape;
-    errors->manager.emit_message = note_damage;
+    errors->manager.emit_message = on_message;
     return &errors->manager;
 }
 
@@ -75,7 +88,7 @@ static void keep_pool(j_common_ptr object, int pool) {
     (void)pool;
 }
 
-/* The methods left out serve only compression and colour quantisation. */
+/* The methods left out serve only compression, colour quantisation and lossless frames. */
 struct jpeg_memory_mgr *libjpeg_memory_init(LibjpegMemory *memory) {
     memory->manager = (struct jpeg_memory_mgr){.alloc_small = allocate,
                                                .alloc_large = allocate,

@@ -8,7 +8,8 @@
 
 #include "base/arena.h"
 
-/* Prints nothing. An error leaves its text in `message` and jumps to `escape`. */
+/* Prints nothing. An error leaves its text in `message` and jumps to `escape`. With any
+ * version of the library, a frame that is lossless or not of 8 bits is an error. */
 typedef struct {
     struct jpeg_error_mgr manager;
     jmp_buf escape;
