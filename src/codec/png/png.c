@@ -93,6 +93,13 @@ static void read_rows(png_structp png, png_infop info, const Raster *raster) {
             png_read_row(png, raster_row(raster, y), NULL);
 }
 
+/* Whether the file's rows hold the raster's very pixels, in no more bytes than png/rows.c takes. */
+static bool is_plain(png_structp png, png_infop info, const Raster *raster) {
+    size_t depth = png_get_bit_depth(png, info), size = raster_pixel_size(raster);
+    return depth >= 8 && !png_get_interlace_type(png, info) && size <= PNG_LARGEST_PLAIN_PIXEL &&
+           png_get_channels(png, info) * depth == 8 * size;
+}
+
 static void decode(png_structp png, const CodecFile *file, Raster *raster) {
     const PngState *state = file->state;
     png_infop info = png_create_info_struct(png);
@@ -104,9 +111,8 @@ static void decode(png_structp png, const CodecFile *file, Raster *raster) {
     PixelFormat format = choose_format(png, info, codec_wants_bands(file));
     Rect area = codec_whole_area(file);
     *raster = (Raster){.format = format, .area = area, .bands = file->bands, .dtype = file->dtype};
-    bool is_plain = png_get_bit_depth(png, info) == 8 && !png_get_interlace_type(png, info) &&
-                    png_get_channels(png, info) == raster_pixel_size(raster);
-    if (!is_plain || !png_read_plain_rows(file->encoded, state->inflater, file->arena, raster)) {
+    if (!is_plain(png, info, raster) ||
+        !png_read_plain_rows(file->encoded, state->inflater, file->arena, raster)) {
         *raster = format == PIXEL_BANDS ? codec_alloc_bands(file, area)
                                         : raster_alloc(file->arena, format, area);
         read_rows(png, info, raster);

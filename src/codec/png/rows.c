@@ -99,6 +99,11 @@ static Bytes join_data(Bytes file, Arena *arena) {
     return (Bytes){joined, size};
 }
 
+static void to_host_order(uint8_t *samples, size_t size) {
+    for (size_t at = 0; at < size; at += 2)
+        memcpy(samples + at, &(uint16_t){load_be16(samples + at)}, 2);
+}
+
 bool png_read_plain_rows(Bytes file, struct libdeflate_decompressor *inflater, Arena *arena,
                          Raster *raster) {
     int size = (int)raster_pixel_size(raster);
@@ -119,5 +124,7 @@ bool png_read_plain_rows(Bytes file, struct libdeflate_decompressor *inflater, A
         if (!unfilter(filtered[0], filtered + 1, raster_row(raster, y - 1), raster_row(raster, y),
                       length, size))
             return false;
+    if (raster->format == PIXEL_BANDS && raster->dtype == DTYPE_U16)
+        to_host_order(raster->pixels, length * raster->area.height);
     return true;
 }

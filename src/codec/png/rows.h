@@ -1,10 +1,12 @@
-/* The pixels of an ordinary PNG file: 8 bits a sample, not interlaced. Inflating them at once with
- * libdeflate is much faster than libpng's zlib, a row at a time. */
+/* The pixels of an ordinary PNG file: whole bytes a sample, not interlaced. They are inflated at
+ * once with libdeflate, which libpng can't use. docs/images.md has what that gains. */
 #pragma once
 
 #include <libdeflate.h>
 
 #include "codec/raster.h"
+
+enum { PNG_LARGEST_PLAIN_PIXEL = 4 }; /* in bytes */
 
 /* Completes `raster`, whose format and area are the file's own. False where anything is irregular:
  * libpng then decides. */
