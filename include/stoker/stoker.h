@@ -103,7 +103,7 @@ typedef struct stoker_loader stoker_loader;
 
 enum {
     STOKER_OPEN_NO_WAIT = 1,     /* return at once; then call stoker_wait_open */
-    STOKER_OPEN_GIVEN_ORDER = 2, /* each epoch's order will come through stoker_set_order */
+    STOKER_OPEN_GIVEN_ORDER = 2, /* the caller will give each epoch's order */
 };
 
 /* Starts an engine. `words` are the sources and options of `stoker run`, ending with NULL, and are
@@ -132,7 +132,7 @@ STOKER_API stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stok
  * and lasts until the next call on the loader. */
 STOKER_API const char *stoker_state(const stoker_loader *loader);
 
-/* The four calls below ask the engine, which answers at once unless it is waiting for a stream.
+/* The calls below ask the engine, which answers at once unless it is waiting for a stream.
  * After STOKER_AGAIN, repeat the call before any other but stoker_close. After an error nothing has
  * changed. Batches already taken stay valid. */
 
@@ -149,6 +149,27 @@ STOKER_API stoker_status stoker_set_order(stoker_loader *loader, int timeout_ms,
                                           const int64_t *indices, size_t count,
                                           const int64_t *batch_ends, size_t batch_count,
                                           stoker_error *error);
+
+/* An epoch's samples over all ranks, as a sampler gives them. */
+typedef struct {
+    const int64_t *indices;
+    size_t count;
+    size_t carried;            /* so many of the first indices are the last epoch's leftover */
+    const int64_t *batch_ends; /* as for stoker_set_order */
+    size_t batch_count;        /* 0 without them */
+} stoker_order;
+
+/* As stoker_set_order, but --repeats, --epoch-size and --epochs apply, and it goes behind the batch
+ * that had `state` unless that is NULL. `leftover` gets the indices that --last-batch rollover will
+ * carry into the next epoch, which last until the next call on the loader. */
+STOKER_API stoker_status stoker_follow_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                                             const stoker_order *order, const char *state,
+                                             stoker_order *leftover, stoker_error *error);
+
+/* Sets `*count` to this rank's batches in such an order. It reads neither of its arrays. */
+STOKER_API stoker_status stoker_order_batches(stoker_loader *loader, int timeout_ms,
+                                              const stoker_order *order, int64_t *count,
+                                              stoker_error *error);
 
 /* Sets `*count` to this rank's batches in that epoch, or to -1 where that isn't known ahead. */
 STOKER_API stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout_ms, uint64_t epoch,

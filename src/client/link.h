@@ -14,19 +14,30 @@ typedef struct {
     uint64_t offset; /* of its Batch in the ring */
 } Arrival;
 
-typedef enum { COMMAND_SEEK, COMMAND_SEEK_EPOCH, COMMAND_SET_ORDER, COMMAND_COUNT_BATCHES } Verb;
+typedef enum {
+    COMMAND_SEEK,
+    COMMAND_SEEK_EPOCH,
+    COMMAND_SET_ORDER,
+    COMMAND_FOLLOW_ORDER,
+    COMMAND_EPOCH_BATCHES,
+    COMMAND_ORDER_BATCHES,
+} Verb;
 
-/* The arguments of the engine call of the same name. */
+/* The arguments of the function of the same name in stoker.h. */
 typedef struct {
     Verb verb;
     uint64_t epoch;
-    const char *state;
-    const int64_t *indices, *batch_ends;
-    size_t count, batch_count;
+    const char *state;  /* or NULL */
+    stoker_order order; /* for COMMAND_ORDER_BATCHES, without its arrays */
 } Command;
 
+typedef struct {
+    int64_t count;          /* of batches, or of `indices` */
+    const int64_t *indices; /* the link's, until its next command; or NULL */
+} Answer;
+
 static inline bool verb_drops_batches(Verb verb) {
-    return verb != COMMAND_COUNT_BATCHES;
+    return verb != COMMAND_EPOCH_BATCHES && verb != COMMAND_ORDER_BATCHES;
 }
 
 typedef struct Link Link;
@@ -42,7 +53,7 @@ typedef struct {
     /* The next batch, asked for or not yet. */
     stoker_status (*receive)(Link *link, int timeout_ms, Arrival *arrival, Error *error);
     /* After STOKER_AGAIN, the next call goes on waiting for the same answer. */
-    stoker_status (*command)(Link *link, int timeout_ms, const Command *command, int64_t *answer,
+    stoker_status (*command)(Link *link, int timeout_ms, const Command *command, Answer *answer,
                              Error *error);
     /* At stoker_close. The ring stays. */
     void (*stop)(Link *link);

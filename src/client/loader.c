@@ -151,7 +151,7 @@ stoker_status stoker_next(stoker_loader *loader, int timeout_ms, stoker_batch **
 }
 
 static stoker_status run_command(stoker_loader *loader, int timeout_ms, Command command,
-                                 int64_t *answer, stoker_error *exported) {
+                                 Answer *answer, stoker_error *exported) {
     Error error;
     if (!check_open(loader, &error))
         return export_error(&error, exported);
@@ -171,29 +171,52 @@ static stoker_status run_command(stoker_loader *loader, int timeout_ms, Command 
 stoker_status stoker_seek(stoker_loader *loader, int timeout_ms, const char *state,
                           stoker_error *error) {
     Command command = {.verb = COMMAND_SEEK, .state = state};
-    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
+    return run_command(loader, timeout_ms, command, &(Answer){0}, error);
 }
 
 stoker_status stoker_seek_epoch(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                 stoker_error *error) {
     Command command = {.verb = COMMAND_SEEK_EPOCH, .epoch = epoch};
-    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
+    return run_command(loader, timeout_ms, command, &(Answer){0}, error);
 }
 
 stoker_status stoker_set_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                const int64_t *indices, size_t count, const int64_t *batch_ends,
                                size_t batch_count, stoker_error *error) {
-    Command command = {.verb = COMMAND_SET_ORDER,
-                       .epoch = epoch,
-                       .indices = indices,
-                       .count = count,
-                       .batch_ends = batch_ends,
-                       .batch_count = batch_ends ? batch_count : 0};
-    return run_command(loader, timeout_ms, command, &(int64_t){0}, error);
+    stoker_order order = {indices, count, 0, batch_ends, batch_ends ? batch_count : 0};
+    Command command = {.verb = COMMAND_SET_ORDER, .epoch = epoch, .order = order};
+    return run_command(loader, timeout_ms, command, &(Answer){0}, error);
+}
+
+stoker_status stoker_follow_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
+                                  const stoker_order *order, const char *state,
+                                  stoker_order *leftover, stoker_error *error) {
+    Command command = {COMMAND_FOLLOW_ORDER, epoch, state, *order};
+    Answer answer;
+    stoker_status status = run_command(loader, timeout_ms, command, &answer, error);
+    if (status == STOKER_OK)
+        *leftover = (stoker_order){
+            .indices = answer.indices, .count = answer.count, .carried = answer.count};
+    return status;
+}
+
+static stoker_status count_batches(stoker_loader *loader, int timeout_ms, Command command,
+                                   int64_t *count, stoker_error *error) {
+    Answer answer;
+    stoker_status status = run_command(loader, timeout_ms, command, &answer, error);
+    if (status == STOKER_OK)
+        *count = answer.count;
+    return status;
+}
+
+stoker_status stoker_order_batches(stoker_loader *loader, int timeout_ms, const stoker_order *order,
+                                   int64_t *count, stoker_error *error) {
+    Command command = {.verb = COMMAND_ORDER_BATCHES, .order = *order};
+    return count_batches(loader, timeout_ms, command, count, error);
 }
 
 stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                    int64_t *count, stoker_error *error) {
-    Command command = {.verb = COMMAND_COUNT_BATCHES, .epoch = epoch};
-    return run_command(loader, timeout_ms, command, count, error);
+    Command command = {.verb = COMMAND_EPOCH_BATCHES, .epoch = epoch};
+    return count_batches(loader, timeout_ms, command, count, error);
 }

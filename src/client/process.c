@@ -56,41 +56,26 @@ static int spawn(EngineProcess *process, char *const *arguments, int engine_sock
     return failure;
 }
 
-static int spawn_with_words(EngineProcess *process, const char *const *words, int engine_socket) {
+static int spawn_server(EngineProcess *process, int engine_socket) {
     char socket_text[16], trainer_text[16];
     snprintf(socket_text, sizeof socket_text, "%d", engine_socket);
     snprintf(trainer_text, sizeof trainer_text, "%d", process->trainer);
-    const char *head[] = {process->path, "serve", socket_text, trainer_text};
-    size_t count = 0;
-    while (words && words[count])
-        count++;
-
-    const char **arguments = calloc(COUNT_OF(head) + count + 1, sizeof *arguments);
-    if (!arguments)
-        return ENOMEM;
-    for (size_t i = 0; i < COUNT_OF(head) + count; i++)
-        arguments[i] = i < COUNT_OF(head) ? head[i] : words[i - COUNT_OF(head)];
-    int failure = spawn(process, (char *const *)arguments, engine_socket);
-    free(arguments);
-    return failure;
+    char *arguments[] = {process->path, "serve", socket_text, trainer_text, NULL};
+    return spawn(process, arguments, engine_socket);
 }
 
-bool process_start(EngineProcess *process, const char *const *words, Error *error) {
+bool process_start(EngineProcess *process, Error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(error, ERROR_SYSTEM, "can't make a socket for the engine: %m");
     *process = (EngineProcess){.trainer = getpid(), .socket = ends[0]};
     find_executable(process->path, sizeof process->path);
-    int failure = spawn_with_words(process, words, ends[1]);
+    int failure = spawn_server(process, ends[1]);
     close(ends[1]);
     if (!failure)
         return true;
     close(ends[0]);
     errno = failure;
-    if (failure == E2BIG)
-        return FAIL(error, ERROR_USAGE,
-                    "the sources and options are too long for a command line: use braces, a glob "
-                    "or a list");
     return FAIL(error, ERROR_SYSTEM,
                 "%s: can't start the engine: %m; install it in ../bin from libstoker, or on PATH",
                 process->path);

@@ -21,7 +21,7 @@ typedef struct {
 static const int TRAINER_SIGNALS[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
 /* Runs `stoker serve`: the one in ../bin from this library, else the one on PATH. */
-bool process_start(EngineProcess *process, const char *const *words, Error *error);
+bool process_start(EngineProcess *process, Error *error);
 
 /* Fails in a forked child of the trainer. */
 bool process_check_owner(const EngineProcess *process, Error *error);

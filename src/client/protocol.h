@@ -15,3 +15,9 @@ void protocol_read_error(const Received *received, Error *error);
 /* MESSAGE_COMMAND. A failure to send shows when the answer is awaited. */
 void protocol_send_command(int socket, const Command *command);
 bool protocol_read_command(const Received *received, Command *command);
+/* MESSAGE_DONE. */
+void protocol_send_answer(int socket, Answer answer);
+Answer protocol_read_answer(const Received *received);
+
+/* MESSAGE_WORDS. `words` ends with NULL. Returns false if memory has run out. */
+bool protocol_send_words(int socket, const char *const *words);

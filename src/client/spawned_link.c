@@ -20,6 +20,7 @@ typedef struct {
     size_t inbox_count;
     stoker_status outcome; /* what follows those; STOKER_OK while batches do */
     Error failure;
+    Received answer; /* the last command's */
 } SpawnedLink;
 
 /* A failure to send shows when the answer is awaited. */
@@ -174,20 +175,20 @@ static stoker_status spawned_receive(Link *link, int timeout_ms, Arrival *arriva
 }
 
 /* The answer to a command, or STOKER_AGAIN for any other message. */
-static stoker_status take_answer(SpawnedLink *spawned, Received *received, int64_t *answer,
+static stoker_status take_answer(SpawnedLink *spawned, Received *received, Answer *answer,
                                  Error *error) {
     MessageKind kind = received->message.kind;
     if (kind != MESSAGE_DONE && kind != MESSAGE_REFUSED) {
         take_message(spawned, received);
         return STOKER_AGAIN;
     }
-    *answer = (int64_t)received->message.value;
-    bool done = kind == MESSAGE_DONE || take_error(received, error);
-    wire_discard(received);
-    return done ? STOKER_OK : status_of(error);
+    wire_discard(&spawned->answer);
+    spawned->answer = *received;
+    *answer = protocol_read_answer(received);
+    return kind == MESSAGE_DONE || take_error(received, error) ? STOKER_OK : status_of(error);
 }
 
-static stoker_status await_answer(SpawnedLink *spawned, int timeout_ms, int64_t *answer,
+static stoker_status await_answer(SpawnedLink *spawned, int timeout_ms, Answer *answer,
                                   Error *error) {
     stoker_status status = STOKER_AGAIN;
     while (status == STOKER_AGAIN) {
@@ -201,7 +202,7 @@ static stoker_status await_answer(SpawnedLink *spawned, int timeout_ms, int64_t 
 }
 
 static stoker_status spawned_command(Link *link, int timeout_ms, const Command *command,
-                                     int64_t *answer, Error *error) {
+                                     Answer *answer, Error *error) {
     SpawnedLink *spawned = (SpawnedLink *)link;
     if (!process_check_owner(&spawned->process, error))
         return status_of(error);
@@ -228,6 +229,7 @@ static void spawned_stop(Link *link) {
 static void spawned_destroy(Link *link) {
     if (link->ring)
         munmap(link->ring, link->shape.size);
+    wire_discard(&((SpawnedLink *)link)->answer);
     free(link->description);
     free(link);
 }
@@ -242,6 +244,16 @@ static const LinkMethods SPAWNED_METHODS = {
     .destroy = spawned_destroy,
 };
 
+/* The words go over the socket, since a command line holds only some thousands of paths. */
+static bool start_engine(EngineProcess *process, const char *const *words, Error *error) {
+    if (!process_start(process, error))
+        return false;
+    if (protocol_send_words(process->socket, words))
+        return true;
+    process_stop(process, 0);
+    return FAIL(error, ERROR_SYSTEM, "out of memory");
+}
+
 static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Error *error) {
     if (flags & ~(unsigned)(STOKER_OPEN_NO_WAIT | STOKER_OPEN_GIVEN_ORDER)) {
         error_set(error, ERROR_USAGE, "stoker_open: flags %#x need a later libstoker", flags);
@@ -252,10 +264,11 @@ static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Err
         error_set(error, ERROR_SYSTEM, "out of memory");
         return NULL;
     }
-    if (!process_start(&spawned->process, words, error)) {
+    if (!start_engine(&spawned->process, words, error)) {
         free(spawned);
         return NULL;
     }
+    spawned->answer.fd = -1;
     spawned->link.methods = &SPAWNED_METHODS;
     spawned->order_is_given = flags & STOKER_OPEN_GIVEN_ORDER;
     return loader_create(&spawned->link, error);

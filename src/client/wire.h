@@ -7,7 +7,7 @@
 #include "ring/batch.h"
 
 /* Both halves must have the same. Raise the number when a message or ring/batch.h changes. */
-#define WIRE_VERSION STOKER_BUILD_VERSION " (protocol 1)"
+#define WIRE_VERSION STOKER_BUILD_VERSION " (protocol 2)"
 
 typedef enum {
     /* From the engine. The first three open the link, in this order. */
@@ -17,14 +17,15 @@ typedef enum {
     MESSAGE_BATCH,   /* item: the slot; value: the offset */
     MESSAGE_END,     /* no more batches */
     MESSAGE_FAILED,  /* payload: the message; item: ErrorKind */
-    MESSAGE_DONE,    /* value: a command's answer */
+    MESSAGE_DONE,    /* a command's Answer; value: its count; payload: its indices */
     MESSAGE_REFUSED, /* a command failed; as MESSAGE_FAILED */
 
     /* From the consumer. */
     MESSAGE_OPEN,    /* answers MESSAGE_DEVICE; item: device_finishes; value: order_is_given */
     MESSAGE_REQUEST, /* one more batch */
     MESSAGE_RELEASE, /* item: the slot */
-    MESSAGE_COMMAND, /* item: Verb; value: the epoch; payload: the state, or an order */
+    MESSAGE_COMMAND, /* item: Verb; value: the epoch; payload: the order and the state */
+    MESSAGE_WORDS,   /* comes first; payload: stoker_open's words, each ending with a NUL */
 } MessageKind;
 
 /* `size` bytes of payload follow it. */
@@ -37,7 +38,7 @@ typedef struct {
  * the two halves never both wait to write. */
 enum { WIRE_MAX_AHEAD = 32 };
 
-enum { WIRE_MAX_PARTS = 3 };
+enum { WIRE_MAX_PARTS = 4 };
 
 /* Sends `message` with its `size` set, the parts of its payload, and `fd` unless that is -1. These
  * return false once the other end has gone, and never raise SIGPIPE. */

@@ -1,6 +1,8 @@
 /* Which rank this process is, and how much of the machine is its own. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "config/derive.h"
@@ -22,6 +24,8 @@ static const Launcher LAUNCHERS[] = {
     {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK",
      "MV2_COMM_WORLD_LOCAL_SIZE", true, false},
     {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", true, false},
+    {"PMI_RANK", "PMI_SIZE", "PMI_LOCAL_RANK", "PMI_LOCAL_SIZE", true, false},
+    {"PMI_RANK", "PMI_SIZE", "PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE", true, false},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE", true,
      true},
     {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID", "SLURM_TASKS_PER_NODE", true, true},
@@ -36,9 +40,35 @@ static const char *lookup(const SettingsInput *input, const char *name) {
     return NULL;
 }
 
+static bool has_value(const SettingsInput *input, const char *name, const char *value) {
+    const char *text = lookup(input, name);
+    return text && strcmp(text, value) == 0;
+}
+
+/* Only a shell with job control puts a command on its terminal into a group of its own. */
+static bool was_typed_at_a_shell(void) {
+    return getpgrp() != getsid(0) &&
+           (tcgetsid(STDIN_FILENO) == getsid(0) || tcgetsid(STDERR_FILENO) == getsid(0));
+}
+
+/* `srun --ntasks 8 --pty bash` is one shell with the variables of a whole step. The steps that are
+ * started from such a shell inherit SLURM_PTY_PORT, so that alone doesn't tell. */
+static bool is_srun_shell(const SettingsInput *input) {
+    static const char *const SHELLS[] = {"bash", "zsh", "sh", "tcsh", "csh", "ksh", "fish"};
+    if (!lookup(input, "SLURM_PTY_PORT") || !has_value(input, "SLURM_PROCID", "0"))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(SHELLS); i++) {
+        if (has_value(input, "SLURM_JOB_NAME", SHELLS[i]) && has_value(input, "SLURM_STEP_ID", "0"))
+            return true;
+    }
+    return was_typed_at_a_shell();
+}
+
 /* An sbatch script has SLURM_PROCID and SLURM_NTASKS too, but is one process and no step. Slurm
  * numbers its batch and interactive pseudo-steps down from 2^32. */
 static bool is_srun_step(const SettingsInput *input) {
+    if (is_srun_shell(input))
+        return false;
     const char *step = lookup(input, "SLURM_STEP_ID");
     step = step ? step : lookup(input, "SLURM_STEPID");
     if (!step)
@@ -114,18 +144,60 @@ static int share_of_cpus(const Launcher *by, const SettingsInput *input, int loc
     return CLAMP(of_job / local_ranks, 1, usable);
 }
 
-/* These count even where the ranks come from options, since the machine is shared all the same. */
-static void find_local_ranks(Settings *settings, const SettingsInput *input) {
+static int count_python_ranks(const SettingsInput *input) {
+    int launched = hint(input, "WORLD_SIZE", 1);
+    return MAX(input->group_size, MAX(launched, 1));
+}
+
+static const char *lookup_of(const Launcher *by, const SettingsInput *input, const char *name) {
+    return !by->is_slurm || is_srun_step(input) ? lookup(input, name) : NULL;
+}
+
+/* A launcher that started only one process on each node doesn't know of the ranks that this one
+ * starts in turn. */
+static bool knows_of_all_ranks(const Launcher *by, const SettingsInput *input) {
+    int world_size = count_python_ranks(input);
+    return !by->may_bind || hint(input, by->size, world_size) >= world_size;
+}
+
+/* Without a launcher's word for it, ranks are taken to fill the nodes in turn. */
+static int find_local_rank(const Settings *settings, const SettingsInput *input) {
     for (const Launcher *by = LAUNCHERS; by < LAUNCHERS + COUNT_OF(LAUNCHERS); by++) {
-        const char *size = lookup(input, by->local_size);
-        if (by->is_slurm ? !size || !is_srun_step(input) : !size && !lookup(input, by->local_rank))
+        if (lookup_of(by, input, by->local_rank) && knows_of_all_ranks(by, input))
+            return hint(input, by->local_rank, 0);
+    }
+    return settings->order.ranks_from ? (int)settings->order.rank : input->group_rank;
+}
+
+/* Lightning and torch.multiprocessing.spawn start a node's ranks without saying how many. */
+static int estimate_local_ranks(const SettingsInput *input, int world_size) {
+    int node = hint(input, "NODE_RANK", 0), local_rank = hint(input, "LOCAL_RANK", 0);
+    bool is_lightning = lookup(input, "NODE_RANK") && lookup(input, "LOCAL_RANK");
+    if (is_lightning && node > 0 && input->group_size > 1)
+        return MAX((input->group_rank - local_rank) / node, 1);
+    if (input->gpu_count > 0)
+        return MIN(input->gpu_count, world_size);
+    return is_lightning && node == 0 ? world_size : 1;
+}
+
+/* This counts even where the ranks come from options, since the machine is shared all the same. */
+static void share_machine(WorkerSettings *workers, const SettingsInput *input) {
+    for (const Launcher *by = LAUNCHERS; by < LAUNCHERS + COUNT_OF(LAUNCHERS); by++) {
+        const char *size = lookup_of(by, input, by->local_size);
+        if (!size || !knows_of_all_ranks(by, input))
             continue;
-        settings->workers.local_rank = hint(input, by->local_rank, 0);
-        settings->workers.local_ranks =
-            size ? ranks_on_node(size, hint(input, "SLURM_NODEID", 0)) : 1;
-        settings->workers.cpus = share_of_cpus(by, input, settings->workers.local_ranks);
+        workers->local_ranks = ranks_on_node(size, hint(input, "SLURM_NODEID", 0));
+        workers->cpus = share_of_cpus(by, input, workers->local_ranks);
         return;
     }
+    workers->local_ranks = estimate_local_ranks(input, count_python_ranks(input));
+    workers->cpus = MAX(workers->cpus / workers->local_ranks, 1);
+}
+
+int settings_default_gpu(const Settings *settings) {
+    const char *device = settings->workers.device;
+    return strcmp(device, "cuda") == 0 || strcmp(device, "auto") == 0 ? settings->workers.own_gpu
+                                                                      : -1;
 }
 
 static bool is_set_by_flag(const Settings *settings, const char *name) {
@@ -147,9 +219,13 @@ bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error) 
     settings->workers.local_ranks = 1;
     settings->workers.cpus = machine_usable_cpus();
     if (input->detect_ranks)
-        find_local_ranks(settings, input);
+        share_machine(&settings->workers, input);
     if (input->detect_ranks && !has_size && !detect(settings, input, error))
         return false;
+    if (input->gpu_count > 0 && input->current_gpu >= 0)
+        settings->workers.own_gpu = input->current_gpu;
+    else if (input->detect_ranks)
+        settings->workers.own_gpu = find_local_rank(settings, input);
     const char *from =
         settings->order.ranks_from ? settings->order.ranks_from : settings_origin(settings, "rank");
     if (settings->order.rank >= settings->order.world_size)

@@ -90,8 +90,9 @@ typedef struct {
     int cache;             /* CacheKind */
     int64_t cache_size;    /* or SETTING_AUTO */
     const char *trace;
-    int local_rank, local_ranks; /* on this machine */
-    int cpus;                    /* this rank's share of the machine's */
+    int own_gpu;     /* PyTorch's current one, else the local rank's; it wraps around their count */
+    int local_ranks; /* on this machine */
+    int cpus;        /* this rank's share of the machine's */
 } WorkerSettings;
 
 typedef struct {
@@ -119,6 +120,7 @@ typedef struct {
     char *const *environment; /* as `environ`; NULL for none */
     bool detect_ranks;
     int group_rank, group_size; /* of a live torch.distributed group; the size is 0 without one */
+    int current_gpu, gpu_count; /* PyTorch's: -1 until CUDA is initialised; 0 where unknown */
 } SettingsInput;
 
 /* Resolves flags, variables, --config, --preset and defaults, in that order of strength. `workers`,
@@ -132,6 +134,9 @@ const char *settings_origin(const Settings *settings, const char *name);
 /* Where `error` speaks of an option whose bare variable is set but unread, adds which one to set.
  */
 void settings_explain(const Settings *settings, Error *error);
+
+/* The GPU that a --device without a number stands for; -1 for any other --device. */
+int settings_default_gpu(const Settings *settings);
 
 static inline bool settings_given(const Settings *settings, const char *name) {
     return settings_origin(settings, name) != NULL;

@@ -69,6 +69,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
                   option_show(option_find(bytes_of_text("last-batch")), settings, &arena));
     add_number(json, "rank", settings->order.rank);
     add_number(json, "world_size", settings->order.world_size);
+    add_number(json, "default_gpu", settings_default_gpu(settings));
     add_number(json, "workers", settings->workers.count);
     add_number(json, "prefetch", shared_state_prefetch(dataset, layout));
     buffer_format(json, ", \"fields\": {");

@@ -320,11 +320,15 @@ bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error) {
     return true;
 }
 
-bool engine_set_order(Engine *engine, uint64_t epoch, const int64_t *indices, size_t count,
-                      const int64_t *batch_ends, size_t batch_count, Error *error) {
-    if (!check_epoch(epoch, error) ||
-        !feed_set_order(engine->feed, epoch, indices, count, batch_ends, batch_count, error))
+bool engine_set_order(Engine *engine, const OrderRequest *request, stoker_order *leftover,
+                      Error *error) {
+    if (!check_epoch(request->epoch, error) || !feed_set_order(engine->feed, request, error))
         return false;
+    *leftover = feed_leftover(engine->feed);
     drop_batches(engine);
     return true;
+}
+
+uint64_t engine_order_batches(const Engine *engine, const OrderRequest *request) {
+    return feed_order_batches(engine->feed, request);
 }

@@ -6,6 +6,7 @@
 #include "engine/dataset.h"
 #include "engine/stages.h"
 #include "ring/batch.h"
+#include "sampler/given_order.h"
 
 typedef struct Engine Engine;
 
@@ -63,8 +64,7 @@ void engine_release(Engine *engine, uint32_t slot);
 bool engine_seek(Engine *engine, const char *state, Error *error);
 bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error);
 
-/* Goes to the start of `epoch`, whose order over all ranks is then `indices`, and ends after it.
- * With `batch_ends` (rising offsets into `indices`) those are the batches, none longer than
- * --batch-size. All is copied. Rollover acts as discard: the caller carries the tail over. */
-bool engine_set_order(Engine *engine, uint64_t epoch, const int64_t *indices, size_t count,
-                      const int64_t *batch_ends, size_t batch_count, Error *error);
+/* As stoker_follow_order and stoker_order_batches. */
+bool engine_set_order(Engine *engine, const OrderRequest *request, stoker_order *leftover,
+                      Error *error);
+uint64_t engine_order_batches(const Engine *engine, const OrderRequest *request);

@@ -162,7 +162,6 @@ static const OrderKind KINDS[] = {
     {"balanced", prepare_balanced, pick_balanced, true},
     {"weighted:", prepare_weighted, pick_weighted, true},
 };
-static const OrderKind *const LISTED = &KINDS[0];
 
 static const OrderKind *find_kind(const char *text, Error *error) {
     Suggestion suggestion = {.typed = text};
@@ -212,14 +211,6 @@ Order *order_open(const OrderSettings *settings, const Source *source, Error *er
     error_add_context(error, "--%ssampler %s", settings->batch_sampler ? "batch-" : "", text);
     order_close(order);
     return NULL;
-}
-
-Order *order_of_list(IndexList *list) {
-    Order *order = NEW(Order);
-    *order =
-        (Order){.kind = LISTED, .length = index_list_length(list), .repeats = 1, .list = *list};
-    *list = (IndexList){0};
-    return order;
 }
 
 void order_close(Order *order) {

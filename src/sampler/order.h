@@ -8,8 +8,6 @@ typedef struct Order Order;
 
 /* From --sampler or --batch-sampler, --shuffle, --seed and --repeats. */
 Order *order_open(const OrderSettings *settings, const Source *source, Error *error);
-/* Exactly these indices, in every epoch. It takes the list's memory. */
-Order *order_of_list(IndexList *list);
 void order_close(Order *order);
 
 /* The length of one pass, which is an epoch's unless --epoch-size is set. */

@@ -7,12 +7,12 @@ static uint64_t step_size(const StepRules *rules) {
 }
 
 static bool takes_only_full_steps(const StepRules *rules) {
-    return !rules->batch_ends &&
+    return !rules->batch_count &&
            (rules->last_batch == LAST_DISCARD || rules->last_batch == LAST_ROLLOVER);
 }
 
 static bool rolls_over(const StepRules *rules) {
-    return !rules->batch_ends && rules->last_batch == LAST_ROLLOVER;
+    return !rules->batch_count && rules->last_batch == LAST_ROLLOVER;
 }
 
 bool steps_check(const StepRules *rules, Error *error) {
@@ -79,7 +79,7 @@ static Place skip_used_up_epoch(const StepRules *rules, Place place) {
 
 GlobalStep step_at(const StepRules *rules, Place place) {
     place = skip_used_up_epoch(rules, place);
-    GlobalStep step = rules->batch_ends ? listed_step(rules, place) : even_step(rules, place);
+    GlobalStep step = rules->batch_count ? listed_step(rules, place) : even_step(rules, place);
     step.first_epoch = place.epoch;
     step.ends_epoch = !has_room(rules, step.after.position);
     step.after =
@@ -106,9 +106,14 @@ Place steps_epoch_start(const StepRules *rules, uint64_t epoch) {
 }
 
 uint64_t steps_in_epoch(const StepRules *rules, uint64_t epoch) {
-    if (rules->batch_ends)
+    if (rules->batch_count)
         return DIVIDE_UP(rules->batch_count, rules->world_size);
     if (takes_only_full_steps(rules))
         return (carried_into(rules, epoch) + rules->epoch_size) / step_size(rules);
     return DIVIDE_UP(rules->epoch_size, step_size(rules));
+}
+
+uint64_t steps_unused_from(const StepRules *rules, Place place) {
+    uint64_t left = rules->epoch_size - MIN(place.position, rules->epoch_size);
+    return rules->epoch_size - (takes_only_full_steps(rules) ? left % step_size(rules) : 0);
 }

@@ -7,8 +7,8 @@ typedef struct {
     uint64_t epoch_size;
     uint64_t batch_size, rank, world_size;
     LastBatch last_batch;
-    const int64_t *batch_ends; /* not NULL: these are the batches, dealt to the ranks in turn */
-    uint64_t batch_count;
+    uint64_t batch_count;      /* not 0: the batches are listed, and dealt to the ranks in turn */
+    const int64_t *batch_ends; /* theirs; only step_at reads them */
 } StepRules;
 
 /* Where the next step begins. It is the same on all ranks, and holds for any rules. */
@@ -42,3 +42,5 @@ Position step_position(const StepRules *rules, const GlobalStep *step, uint32_t 
 /* Under rollover an epoch's first step begins in the epoch before. */
 Place steps_epoch_start(const StepRules *rules, uint64_t epoch);
 uint64_t steps_in_epoch(const StepRules *rules, uint64_t epoch);
+/* Going on from `place`, the first position that no step of its epoch takes. */
+uint64_t steps_unused_from(const StepRules *rules, Place place);

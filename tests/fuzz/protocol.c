@@ -33,11 +33,14 @@ static void check_command(const Command *command) {
     Command again;
     require(wire_receive(ends[1], &received) == WIRE_MESSAGE);
     require(protocol_read_command(&received, &again));
+    const stoker_order *sent = &command->order, *got = &again.order;
     require(again.verb == command->verb && again.epoch == command->epoch &&
-            again.count == command->count && again.batch_count == command->batch_count);
-    require(same_numbers(again.indices, command->indices, again.count) &&
-            same_numbers(again.batch_ends, command->batch_ends, again.batch_count));
-    require(again.verb == COMMAND_SET_ORDER || strcmp(again.state, command->state) == 0);
+            got->count == sent->count && got->carried == sent->carried &&
+            got->batch_count == sent->batch_count);
+    require(same_numbers(got->indices, sent->indices, got->count) &&
+            same_numbers(got->batch_ends, sent->batch_ends, got->batch_count));
+    require(again.state && command->state ? strcmp(again.state, command->state) == 0
+                                          : again.state == command->state);
     wire_discard(&received);
     close(ends[0]);
     close(ends[1]);
@@ -55,6 +58,8 @@ static void read_every_way(const Received *received, RingShape *ring) {
     Error error;
     protocol_read_error(received, &error);
     require(status_of(&error) < 0 && status_of(&error) >= STOKER_SYSTEM_ERROR);
+    Answer answer = protocol_read_answer(received);
+    require(!answer.indices || answer.count * sizeof *answer.indices <= received->message.size);
     Command command;
     if (protocol_read_command(received, &command))
         check_command(&command);

@@ -316,3 +316,43 @@ def test_a_bad_file_is_named_after_the_batches_before_it(folder, tmp_path):
         with pytest.raises(stoker.DataError, match=r"0009\.jpg"):
             seen.extend(batch.number for batch in loader)
         assert seen == [0, 1] and loader.state_dict()["batch"] == 1
+
+
+def test_an_assigned_transform_holds_from_the_next_loop(folder, epochs):
+    loader = small_loader(folder, shuffle=True)
+    loop = iter(loader)
+    first = next(loop)
+    loader.transform = "RandomResizedCrop(5)"
+    assert contents([first, *loop]) == epochs[0]
+    later = list(loader)
+    assert {(batch.epoch, batch["image"].shape[-1]) for batch in later} == {(1, 5)}
+    with pytest.raises(stoker.UsageError, match="lambda"):
+        loader.transform = lambda image: image
+    assert loader.transform == loader.dataset.transform == "RandomResizedCrop(5)"
+    loader.dataset.transform = "RandomResizedCrop(8)"
+    assert contents(loader) == epochs[2]
+
+
+def test_an_assignment_that_would_be_ignored_is_refused(folder):
+    loader = small_loader(folder)
+    for name in "shuffle", "seed", "on_error", "pin_memory", "collate_fn", "framework":
+        with pytest.raises(stoker.UsageError, match=f"{name} can't be changed"):
+            setattr(loader, name, 1)
+    for owner, name in (
+        (loader, "batch_size"),
+        (loader, "sampler"),
+        (loader.dataset, "target_transform"),
+        (loader.sampler, "epoch"),
+    ):
+        with pytest.raises(AttributeError):
+            setattr(owner, name, 1)
+    loader.best_loss, loader.name = 0.5, "train"
+    assert (loader.best_loss, loader.name) == (0.5, "train")
+
+
+def test_more_paths_than_a_command_line_holds(folder):
+    paths = sorted(folder.glob("*/*.jpg"))
+    long_paths = [f"{path.parent}{'/.' * 60}/{path.name}" for path in paths] * 2200
+    loader = small_loader(long_paths, sampler=[50_599], emit="key")
+    assert len(loader.dataset) == 50_600
+    assert next(iter(loader))["key"][0].endswith(("0022", "0022.jpg"))

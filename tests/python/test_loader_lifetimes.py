@@ -1,5 +1,6 @@
 """How long batches, engines and their processes live."""
 
+import io
 import os
 import shutil
 import signal
@@ -56,6 +57,16 @@ def test_a_plain_loop_is_lent_the_ring(folder):
     for address in addresses:
         assert any(int(start, 16) <= address < int(end, 16) for start, end in spans)
     assert loader.close() == 0
+
+
+def test_kept_labels_keep_no_images(folder):
+    loader = small_loader(folder, transform="Resize((32, 32))")
+    kept = [(batch["label"], batch["index"]) for batch in loader]
+    assert loader.close() == 0 and kept[-1][1].tolist() == [20, 21, 22]
+
+    stream = harness.stoker("run", folder, "--transform", "Resize((32, 32))").stdout
+    ((images, labels),) = stoker.read(io.BytesIO(stream))
+    assert labels.flags.owndata and not images.flags.owndata
 
 
 def test_a_released_batch_raises_and_its_arrays_stay(folder):

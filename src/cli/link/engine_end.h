@@ -6,4 +6,4 @@
 
 DeviceRequest serve_device_request(const Settings *settings);
 
-bool serve_command(Engine *engine, const Command *command, int64_t *answer, Error *error);
+bool serve_command(Engine *engine, const Command *command, Answer *answer, Error *error);

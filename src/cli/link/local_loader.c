@@ -50,7 +50,7 @@ static stoker_status local_receive(Link *link, int timeout_ms, Arrival *arrival,
 }
 
 static stoker_status local_command(Link *link, int timeout_ms, const Command *command,
-                                   int64_t *answer, Error *error) {
+                                   Answer *answer, Error *error) {
     (void)timeout_ms;
     return serve_command(engine_of(link), command, answer, error) ? STOKER_OK : status_of(error);
 }

@@ -1,4 +1,4 @@
-/* `stoker serve SOCKET TRAINER WORD...`: the engine that libstoker spawns. */
+/* `stoker serve SOCKET TRAINER`: the engine that libstoker spawns. */
 
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -57,20 +57,25 @@ static void send_plain(const Server *server, Message message) {
     wire_send_all(server->socket, &message, 1);
 }
 
+static bool await_message(const Server *server, Received *received) {
+    WireStatus status;
+    while ((status = wire_receive(server->socket, received)) == WIRE_EMPTY)
+        wire_wait(server->socket, -1);
+    return status == WIRE_MESSAGE;
+}
+
 /* The consumer has the GPU, so it decides what --device comes to. */
 static bool agree_on_use(const Server *server, EngineUse *use) {
     DeviceRequest request = serve_device_request(server->settings);
     Message ask = {.kind = MESSAGE_DEVICE, .item = request.pin_memory, .value = request.local_rank};
     wire_send_text(server->socket, ask, request.device);
     Received answer;
-    WireStatus status;
-    while ((status = wire_receive(server->socket, &answer)) == WIRE_EMPTY)
-        wire_wait(server->socket, -1);
+    bool has_answer = await_message(server, &answer);
     *use = (EngineUse){.share_ring = true,
                        .device_finishes = answer.message.item,
                        .order_is_given = answer.message.value};
     wire_discard(&answer);
-    return status == WIRE_MESSAGE;
+    return has_answer;
 }
 
 static void send_ready(const Server *server) {
@@ -110,7 +115,7 @@ static void send_finished_batches(Server *server) {
 }
 
 static void answer_command(Server *server, const Command *command) {
-    int64_t answer = 0;
+    Answer answer;
     Error error;
     if (!serve_command(server->engine, command, &answer, &error)) {
         send_error(server, MESSAGE_REFUSED, &error);
@@ -120,7 +125,7 @@ static void answer_command(Server *server, const Command *command) {
         server->ahead = 0;
         server->finished = false;
     }
-    send_plain(server, (Message){.kind = MESSAGE_DONE, .value = answer});
+    protocol_send_answer(server->socket, answer);
 }
 
 static bool take_message(Server *server, const Received *received) {
@@ -184,19 +189,31 @@ static bool is_socket(int fd) {
     return getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0;
 }
 
-/* The Python package names a live torch.distributed group in a first word of its own. */
-static SettingsInput read_words(int count, char **words) {
-    static const char GROUP[] = "--process-group=";
-    SettingsInput input = {
-        .count = count, .words = words, .environment = environ, .detect_ranks = true};
-    if (count == 0 || strncmp(words[0], GROUP, strlen(GROUP)) != 0)
-        return input;
+/* Takes a first word that is `prefix` and two numbers, as in "--process-group=1/8". */
+static void take_pair(SettingsInput *input, const char *prefix, int *first, int *second) {
+    if (input->count == 0 || strncmp(input->words[0], prefix, strlen(prefix)) != 0)
+        return;
     char *slash;
-    input.group_rank = (int)strtol(words[0] + strlen(GROUP), &slash, 10);
-    input.group_size = *slash == '/' ? parse_number(slash + 1) : 0;
-    input.count--;
-    input.words++;
-    return input;
+    *first = (int)strtol(input->words[0] + strlen(prefix), &slash, 10);
+    *second = *slash == '/' ? parse_number(slash + 1) : 0;
+    input->count--;
+    input->words++;
+}
+
+/* The Python package tells what PyTorch knows in first words of its own. */
+static bool load_settings(const Received *received, Settings *settings, Error *error) {
+    Buffer words = {0};
+    for (size_t at = 0; at < received->message.size; at += strlen(received->payload + at) + 1)
+        buffer_append(&words, &(char *){received->payload + at}, sizeof(char *));
+    SettingsInput input = {.count = (int)(words.size / sizeof(char *)),
+                           .words = (char **)words.data,
+                           .environment = environ,
+                           .detect_ranks = true};
+    take_pair(&input, "--process-group=", &input.group_rank, &input.group_size);
+    take_pair(&input, "--current-gpu=", &input.current_gpu, &input.gpu_count);
+    bool loaded = settings_load(settings, &input, error);
+    buffer_free(&words);
+    return loaded;
 }
 
 int serve_main(int count, char **words) {
@@ -209,13 +226,16 @@ int serve_main(int count, char **words) {
     fcntl(server.socket, F_SETFD, FD_CLOEXEC);
     wire_send_text(server.socket, (Message){.kind = MESSAGE_HELLO}, WIRE_VERSION);
 
-    SettingsInput input = read_words(count - 2, words + 2);
+    Received request;
+    if (!await_message(&server, &request))
+        return EXIT_FAILURE;
     Settings settings;
     server.settings = &settings;
     Error error;
-    bool served = settings_load(&settings, &input, &error) && serve(&server, &error);
+    bool served = load_settings(&request, &settings, &error) && serve(&server, &error);
     if (!served)
         send_error(&server, MESSAGE_FAILED, &error);
     settings_free(&settings);
+    wire_discard(&request);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -20,9 +20,11 @@ struct Feed {
     const Settings *settings;
     const Source *opened;
     const SourceInfo *source;
-    Order *order;         /* either this, */
-    StreamCursor *cursor; /* or this; neither while a given order is awaited */
+    Order *order;         /* one of these, */
+    StreamCursor *cursor; /* or neither where `order_is_given` */
     bool order_is_given;
+    GivenOrder given;
+    Buffer leftover; /* int64_t */
     StepRules rules;
     StateGuard guard;
     Place place;
@@ -124,6 +126,10 @@ static bool resume(Feed *feed, const char *argument, Error *error) {
     return ok || FAIL_IN(error, "--resume %s", argument);
 }
 
+static uint64_t epoch_limit(const OrderSettings *settings) {
+    return settings->epochs ? (uint64_t)settings->epochs : UINT64_MAX;
+}
+
 static bool prepare(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
     if (feed->source->is_stream && !open_stream(feed, source, error))
@@ -139,7 +145,7 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
     if (settings->order.epoch_size != SETTING_AUTO)
         feed->rules.epoch_size = settings->order.epoch_size;
     feed->guard.order = random_mix(feed->guard.order + feed->rules.epoch_size);
-    feed->end_epoch = settings->order.epochs ? (uint64_t)settings->order.epochs : UINT64_MAX;
+    feed->end_epoch = epoch_limit(&settings->order);
     return steps_check(&feed->rules, error) &&
            (!settings->order.resume || resume(feed, settings->order.resume, error));
 }
@@ -173,6 +179,8 @@ void feed_close(Feed *feed) {
     if (!feed)
         return;
     order_close(feed->order);
+    index_list_free(&feed->given.list);
+    buffer_free(&feed->leftover);
     stream_cursor_destroy(feed->cursor);
     free(feed);
 }
@@ -181,16 +189,25 @@ uint32_t feed_most_rows(const Feed *feed) {
     return feed->most_rows;
 }
 
+static bool has_steps(const Feed *feed) {
+    return feed->rules.epoch_size && !size_is_unknown(feed);
+}
+
 int64_t feed_epoch_size(const Feed *feed) {
-    return size_is_unknown(feed) || !feed->rules.epoch_size ? -1 : (int64_t)feed->rules.epoch_size;
+    return has_steps(feed) ? (int64_t)feed->rules.epoch_size : feed->settings->order.epoch_size;
 }
 
 int64_t feed_epoch_batches(const Feed *feed, uint64_t epoch) {
-    return feed_epoch_size(feed) < 0 ? -1 : (int64_t)steps_in_epoch(&feed->rules, epoch);
+    return has_steps(feed) ? (int64_t)steps_in_epoch(&feed->rules, epoch) : -1;
 }
 
 uint64_t feed_next_epoch(const Feed *feed) {
-    return feed_epoch_size(feed) < 0 ? feed->place.epoch : step_at(&feed->rules, feed->place).epoch;
+    return has_steps(feed) ? step_at(&feed->rules, feed->place).epoch : feed->place.epoch;
+}
+
+static int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
+    return feed->order ? order_index(feed->order, epoch, position)
+                       : given_order_index(&feed->given, position);
 }
 
 static bool look_for_end(Feed *feed, Error *error) {
@@ -250,8 +267,8 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     for (uint32_t i = 0; i < step.rows; i++) {
         Row *row = &slot->rows[i];
         *row = (Row){.at = step_position(&feed->rules, &step, i), .index = -1};
-        if (feed->order)
-            row->index = order_index(feed->order, row->at.epoch, row->at.position);
+        if (!feed->cursor)
+            row->index = index_at(feed, row->at.epoch, row->at.position);
         else if (!deal_record(feed, slot, &step, row, error))
             return FEED_FAILED;
     }
@@ -274,7 +291,7 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
  * the batch's other records to offer, and then the epoch's first few. */
 void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     Row *row = &slot->rows[number];
-    if (!feed->order) {
+    if (feed->cursor) {
         uint32_t rows = slot->header->batch.rows;
         uint32_t turn = row->replacements % (rows + slot->header->spare_count);
         row->record = turn < rows ? slot->rows[(number + turn) % rows].record
@@ -283,8 +300,8 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     }
     Random random = random_for(feed->settings->order.seed, RANDOM_REPLACEMENT, row->at.epoch);
     random = random_branch(random_branch(random, row->at.position), row->replacements);
-    uint64_t range = MAX(feed->rules.epoch_size, order_length(feed->order));
-    row->index = order_index(feed->order, row->at.epoch, random_below(&random, range));
+    uint64_t range = MAX(feed->rules.epoch_size, feed->order ? order_length(feed->order) : 0);
+    row->index = index_at(feed, row->at.epoch, random_below(&random, range));
 }
 
 bool feed_seek(Feed *feed, const char *state, Error *error) {
@@ -292,52 +309,44 @@ bool feed_seek(Feed *feed, const char *state, Error *error) {
 }
 
 void feed_seek_epoch(Feed *feed, uint64_t epoch) {
-    feed->place = feed_epoch_size(feed) < 0 ? (Place){.epoch = epoch}
-                                            : steps_epoch_start(&feed->rules, epoch);
+    feed->place =
+        has_steps(feed) ? steps_epoch_start(&feed->rules, epoch) : (Place){.epoch = epoch};
 }
 
-static bool check_given_order(const Feed *feed, const int64_t *indices, size_t count,
-                              const int64_t *batch_ends, size_t batch_count, Error *error) {
+bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
     if (!feed->order_is_given)
         return FAIL(error, ERROR_USAGE, "this loader was not opened for given orders");
-    for (size_t i = 0; i < count; i++) {
-        if (indices[i] < 0 || (uint64_t)indices[i] >= feed->source->count)
-            return FAIL(error, ERROR_USAGE,
-                        "the sampler gave index %" PRId64 ", but the source has 0 to %" PRIu64,
-                        indices[i], feed->source->count - 1);
-    }
-    for (size_t i = 0; i < batch_count; i++) {
-        int64_t start = i ? batch_ends[i - 1] : 0;
-        if (batch_ends[i] <= start || batch_ends[i] - start > feed->most_rows)
-            return FAIL(error, ERROR_USAGE, "the sampler's batch %zu must have 1 to %u samples", i,
-                        feed->most_rows);
-    }
-    return !batch_count || batch_ends[batch_count - 1] == (int64_t)count ||
-           FAIL(error, ERROR_USAGE, "the last batch must end with the order");
+    const OrderSettings *settings = &feed->settings->order;
+    StepRules rules = given_order_rules(feed->rules, settings, request);
+    Place place = {.epoch = request->epoch};
+    if (!given_order_check(&request->order, feed->source->count, feed->most_rows, error) ||
+        !steps_check(&rules, error) ||
+        (request->state && !state_read(request->state, &feed->guard, &place, error)))
+        return false;
+    given_order_store(&feed->given, settings, request);
+    use_lines(&rules, &feed->given.list);
+    feed->rules = rules;
+    feed->place = place;
+    feed->first_epoch = request->epoch;
+    feed->end_epoch =
+        MIN(request->epoch + 1, request->is_final ? UINT64_MAX : epoch_limit(settings));
+    return true;
 }
 
-bool feed_set_order(Feed *feed, uint64_t epoch, const int64_t *indices, size_t count,
-                    const int64_t *batch_ends, size_t batch_count, Error *error) {
-    batch_count = batch_ends ? batch_count : 0;
-    if (!check_given_order(feed, indices, count, batch_ends, batch_count, error))
-        return false;
-    IndexList list = {0};
-    buffer_append(&list.indices, indices, count * sizeof *indices);
-    if (batch_count)
-        buffer_append(&list.line_ends, batch_ends, batch_count * sizeof *batch_ends);
-    StepRules rules = feed->rules;
-    rules.epoch_size = count;
-    rules.last_batch = rules.last_batch == LAST_ROLLOVER ? LAST_DISCARD : rules.last_batch;
-    use_lines(&rules, &list);
-    if (!steps_check(&rules, error)) {
-        index_list_free(&list);
-        return false;
-    }
-    order_close(feed->order);
-    feed->order = order_of_list(&list);
-    feed->rules = rules;
-    feed->place = (Place){.epoch = epoch};
-    feed->first_epoch = epoch;
-    feed->end_epoch = epoch + 1;
-    return true;
+uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request) {
+    StepRules rules = given_order_rules(feed->rules, &feed->settings->order, request);
+    return steps_in_epoch(&rules, 0);
+}
+
+stoker_order feed_leftover(Feed *feed) {
+    const StepRules *rules = &feed->rules;
+    feed->leftover.size = 0;
+    if (feed->settings->order.last_batch != LAST_ROLLOVER || feed->place.epoch != feed->first_epoch)
+        return (stoker_order){0};
+    for (uint64_t at = steps_unused_from(rules, feed->place); at < rules->epoch_size; at++)
+        buffer_append(&feed->leftover, &(int64_t){given_order_index(&feed->given, at)},
+                      sizeof(int64_t));
+    size_t count = feed->leftover.size / sizeof(int64_t);
+    return (stoker_order){
+        .indices = (const int64_t *)feed->leftover.data, .count = count, .carried = count};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/batch/slot.h"
+#include "sampler/given_order.h"
 
 typedef struct Feed Feed;
 
@@ -28,5 +29,8 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number);
 /* As their namesakes in engine/engine.h. */
 bool feed_seek(Feed *feed, const char *state, Error *error);
 void feed_seek_epoch(Feed *feed, uint64_t epoch);
-bool feed_set_order(Feed *feed, uint64_t epoch, const int64_t *indices, size_t count,
-                    const int64_t *batch_ends, size_t batch_count, Error *error);
+bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error);
+uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request);
+/* Right after feed_set_order: what rollover will carry into the next epoch. It lasts until the next
+ * call of this. */
+stoker_order feed_leftover(Feed *feed);

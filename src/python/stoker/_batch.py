@@ -1,6 +1,6 @@
 """One batch, and the fields that its tensors make."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, pairwise, takewhile
 from typing import Any
 
@@ -10,6 +10,12 @@ from ._errors import UsageError
 from ._frameworks import Framework
 
 _PAIR = ("image", "label")
+
+
+def is_worth_copying(size: int, batch_size: int) -> bool:
+    """A tensor that shares its batch's memory keeps all of it. Loops keep labels for a whole epoch,
+    so a tensor that is a small part of the batch's bytes gets memory of its own."""
+    return size * 64 <= batch_size
 
 
 class Batch:
@@ -24,6 +30,7 @@ class Batch:
         "__weakref__",
         "_fields",
         "_framework",
+        "_roles",
         "_tensors",
         "epoch",
         "number",
@@ -31,8 +38,15 @@ class Batch:
     )
 
     def __init__(
-        self, tensors: dict[str, Any], framework: Framework, epoch: int, number: int, state: str
+        self,
+        tensors: dict[str, Any],
+        framework: Framework,
+        epoch: int,
+        number: int,
+        state: str,
+        roles: dict[str, str | None] | None = None,
     ) -> None:
+        self._roles = roles or {}
         self._tensors: dict[str, Any] | None = tensors
         self._fields: dict[str, Any] = {}
         self._framework = framework
@@ -79,13 +93,13 @@ class Batch:
         """The same batch on `device`. Text and the offsets of ragged fields stay on the host."""
         framework = self._framework
         target = framework.find_device(device)
-        moved = {
-            name: tensor.copy()
-            if _cuts_rows(name) or self._is_text(name)
-            else framework.move(self[name], target, non_blocking)
+        tensors = {
+            name: tensor.copy() if self._stays_on_host(name) else self[name]
             for name, tensor in self._live().items()
         }
-        return Batch(moved, framework, self.epoch, self.number, self.state)
+        moved = Batch(tensors, framework, self.epoch, self.number, self.state, self._roles)
+        moved._replace_arrays(lambda array: framework.move(array, target, non_blocking))
+        return moved
 
     def release(self) -> None:
         """Lets go of the memory now, from any thread. Using the batch afterwards raises."""
@@ -99,7 +113,8 @@ class Batch:
         self.release()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Batch, (self._live(), self._framework, self.epoch, self.number, self.state)
+        place = self.epoch, self.number, self.state
+        return Batch, (self._live(), self._framework, *place, self._roles)
 
     def __repr__(self) -> str:
         contents = "released" if self._tensors is None else ", ".join(self.keys())
@@ -123,6 +138,16 @@ class Batch:
         views = takewhile(self.__contains__, (f"{name}.{view}" for view in count()))
         return [self[view] for view in views] or None
 
+    def _replace_arrays(self, replace: Callable[[Any], Any]) -> None:
+        """Before any field is made. Text and the offsets of ragged fields stay."""
+        self._tensors = {
+            name: tensor if self._stays_on_host(name) else replace(self._framework.wrap(tensor))
+            for name, tensor in self._live().items()
+        }
+
+    def _stays_on_host(self, name: str) -> bool:
+        return _cuts_rows(name) or self._is_text(name)
+
     def _is_text(self, name: str) -> bool:
         tensors = self._live()
         values = tensors[name]
@@ -138,7 +163,7 @@ class Batch:
         bounds = list(pairwise(tensors[f"{name}.offsets"].tolist()))
         if self._is_text(f"{name}.values"):
             data = tensors[f"{name}.values"].data
-            return _decode(name, [bytes(data[start:end]) for start, end in bounds])
+            return _decode(name, self._roles.get(name), [bytes(data[a:b]) for a, b in bounds])
         values = self[f"{name}.values"]
         rows = [values[start:end] for start, end in bounds]
         if f"{name}.shapes" not in tensors:
@@ -151,9 +176,11 @@ def _cuts_rows(name: str) -> bool:
     return name.endswith((".offsets", ".shapes"))
 
 
-def _decode(name: str, rows: list[bytes]) -> list[Any]:
-    """Text, or bytes for a field that holds something else. A key may be any file name."""
-    if name == "bytes":
+def _decode(name: str, role: str | None, rows: list[bytes]) -> list[Any]:
+    """A field without a role is text if it is UTF-8. A key may be any file name."""
+    if role == "text":
+        return [row.decode() for row in rows]
+    if role == "bytes" or name == "bytes":
         return rows
     try:
         return [row.decode(errors="surrogateescape" if name == "key" else "strict") for row in rows]

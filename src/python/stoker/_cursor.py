@@ -3,20 +3,23 @@
 import os
 import threading
 import warnings
+import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _pytorch
 from ._batch import Batch
-from ._engine import Engine
-from ._errors import EngineError, UsageError
+from ._engine import Engine, EpochOrder, Indices
+from ._errors import DataError, EngineError, UsageError
 from ._frameworks import Framework
-from ._keywords import FileOption, command_words, group_words, write_files
-from ._order import EpochOrder, GivenOrder
+from ._keywords import FileOption, command_words, write_files
+from ._order import GivenOrder
 
 _STATE_VERSION = 1
+_NO_INDICES = np.empty(0, np.int64)
 
 
 class Place(NamedTuple):
@@ -26,28 +29,38 @@ class Place(NamedTuple):
     state: str | None = None
 
 
+class _OrderNotes(NamedTuple):
+    """What a checkpoint needs of an order that Python gave."""
+
+    digest: int | None
+    carried: dict[int, Indices]  # by rollover, into its epoch and into the next
+
+
 class _LastBatch(NamedTuple):
-    epoch: int
+    epoch: int  # its loop's
     batch: int
     state: str
     ends_epoch: bool
+    notes: _OrderNotes | None
 
 
 class Cursor:
     """Holds `lock` around every use of the engine. It can go on with a new engine at any moment:
-    after a fork, a pickling, a death or a change of ranks."""
+    after a fork, a pickling, a death or a change of ranks.
+
+    An interrupt may come at any call, so what must change together does so in one assignment.
+    """
 
     def __init__(self, sources: list[str], options: dict[str, Any], order: GivenOrder | None):
         self.sources = sources
         self.options = options
         self.order = order
         self.upcoming: Place | None = None  # of the next loop; None: where the engine starts
-        self.running: Place | None = None  # of the loop under way
-        self._loaded: Place | None = None  # from load_state, until a loop begins
+        self.running: Place | None = None  # of the loop under way; `upcoming` until it yields
+        self._loaded: Place | None = None  # from load_state, until a loop yields
         self._last: _LastBatch | None = None
         self._epoch_order: EpochOrder | None = None
-        self._last_digest: int | None = None  # of the given order that `_last` came from
-        self._content_hash: str | None = None  # of the source, where `state` may not tell it apart
+        self._notes: _OrderNotes | None = None  # of the latest order that the engine got
         self._unreleased: int | None = None  # set by close
         self._forget_engine()
 
@@ -59,7 +72,7 @@ class Cursor:
         self._lock = threading.RLock()
         self._engine: Engine | None = None
         self._engine_at: Place | None = None
-        self._group: list[str] = []
+        self._group: tuple[int, int] | None = None
         self._files: TemporaryDirectory[str] | None = None
 
     @property
@@ -91,16 +104,16 @@ class Cursor:
 
     def _stop_engine(self) -> int:
         self._remove_files()
-        engine, self._engine = self._engine, None
+        engine, self._engine, self._engine_at = self._engine, None, None
         return engine.close() if engine else 0
 
     def _open_engine(self) -> Engine:
         if self._unreleased is not None:
             raise UsageError("the loader is closed: make a new one")
         if self._engine is None:
-            self._group = group_words()
-            words = self._group + command_words(self.sources, self._options_with_files())
-            self._engine = Engine(words, self.order is not None)
+            self._group = _pytorch.process_group()
+            words = command_words(self.sources, self._options_with_files())
+            self._engine = Engine(_pytorch.leading_words() + words, self.order is not None)
         engine = self._engine
         if not engine.description:
             try:
@@ -109,22 +122,40 @@ class Cursor:
                 self._stop_engine()
                 raise
             self._remove_files()
-            self._engine_at = None if self.order else Place(engine.description["start_epoch"])
         return engine
 
     def describe(self) -> dict[str, Any]:
         """Scripts ask for a length before they join their process group, so this looks again."""
         with self.lock:
-            if group_words() not in ([], self._group):
+            if _pytorch.process_group() not in (None, self._group):
                 self._stop_engine()
             return self._open_engine().description
 
+    def change_option(self, name: str, value: Any) -> None:
+        """None unsets it. A new engine follows it."""
+        if self.options.get(name) != value:
+            self._stop_engine()
+            changed = self.options | {name: value}
+            self.options = {name: value for name, value in changed.items() if value is not None}
+
+    def follow_current_gpu(self) -> None:
+        """Scripts also ask for a length before they choose their GPU."""
+        gpu = _pytorch.current_gpu()
+        chosen = None if gpu is None else self.describe()["default_gpu"]
+        if chosen is not None and chosen % _pytorch.gpu_count() != gpu:
+            self._stop_engine()
+
+    def _carried_into(self, epoch: int) -> Indices:
+        return self._notes.carried.get(epoch, _NO_INDICES) if self._notes else _NO_INDICES
+
     def count_batches(self, epoch: int) -> int | None:
         with self.lock:
-            description = self.describe()
-            if self.order:
-                return self.order.count_batches(epoch, description)
-            return self._open_engine().epoch_batches(epoch)
+            epoch_size = self.describe()["epoch_size"]
+            engine = self._open_engine()
+            if not self.order:
+                return engine.epoch_batches(epoch)
+            length, carried = self.order.length(epoch_size), len(self._carried_into(epoch))
+            return engine.order_batches(length, carried, self.order.is_batched)
 
     def upcoming_place(self) -> Place:
         return self.upcoming or Place(self.describe()["start_epoch"])
@@ -143,28 +174,51 @@ class Cursor:
                 " that, or start afresh"
             )
 
+    def mark(self) -> tuple[Any, ...]:
+        """For `rewind`."""
+        return self.running, self.upcoming, self._loaded, self._last
+
+    def rewind(self, mark: tuple[Any, ...]) -> None:
+        """Takes back a batch that never reached the caller."""
+        if self._last is not mark[-1]:
+            self.running, self.upcoming, self._loaded, self._last = mark
+
     def begin_loop(self) -> None:
-        description = self.describe()
-        self._check_content(self._content_hash, description)
-        self._content_hash = description.get("content_hash")
+        """A loop that was interrupted before its first batch is taken over."""
         place = self.upcoming_place()
+        if self.running is place:
+            return
         if 0 < float(self.options["epochs"]) <= place.epoch:
             _warn(f"this loop is empty, since epochs={self.options['epochs']}: leave that out")
+        self.running = None
         if self.order:
-            self._epoch_order = self.order.read(place.epoch, description)
-            last = self._last
-            is_midway = place.state and last and last.epoch == place.epoch and not last.ends_epoch
-            if is_midway and self._last_digest not in (None, self._epoch_order.digest):
-                _warn(
-                    f"{self.order.keyword} gave another order than before the checkpoint, so this"
-                    " epoch repeats some samples and misses others: seed it by the epoch, or pass"
-                    " a Subset with shuffle=True"
-                )
-            self._engine_at = None
-            if self._epoch_order.longest_batch() > description["batch_size"]:
-                self.options["batch_size"] = self._epoch_order.longest_batch() * 5 // 4
-                self._stop_engine()
-        self.running, self.upcoming, self._loaded = place, Place(place.epoch + 1), None
+            self._read_order(self.order, place)
+        last = self._last
+        if last and last.ends_epoch and place == (last.epoch, last.state):
+            self.upcoming, self._loaded = self._place_after(last.epoch, last.state), None
+        else:
+            self.running = self.upcoming = place
+
+    def _read_order(self, order: GivenOrder, place: Place) -> None:
+        description = self.describe()
+        read = order.read(self._carried_into(place.epoch), description["epoch_size"])
+        self._epoch_order, self._engine_at = read, None
+        last = self._last
+        saved = last.notes if place.state and last and not last.ends_epoch else None
+        if saved and saved.digest not in (None, _digest(read)):
+            _warn(
+                f"{order.keyword} gave another order than before the checkpoint, so this epoch"
+                " repeats some samples and misses others: seed it by the epoch, or pass a Subset"
+                " with shuffle=True",
+                depth=1,
+            )
+        longest = 0 if read.batch_ends is None else int(np.diff(read.batch_ends, prepend=0).max())
+        if longest > description["batch_size"]:
+            self.change_option("batch_size", longest * 5 // 4)
+
+    def _place_after(self, epoch: int, state: str | None) -> Place:
+        """With rollover, the state tells the engine which of its own order's samples are left."""
+        return Place(epoch + 1, None if self.order else state)
 
     def advance(self, framework: Framework) -> Batch | None:
         """The running loop's next batch. After an exception the loop is where it was."""
@@ -172,92 +226,110 @@ class Cursor:
         if place is None:
             return None
         try:
-            taken = self._take(self._open_engine(), place, framework)
+            taken = self._take(place, framework)
         except EngineError:
             self._stop_engine()
             raise
-        if taken is None or taken[0].epoch != place.epoch:
-            self.running = None
-            # After a resume with larger batches, what is left of this epoch opens the next.
-            rolls_over = taken and self.describe()["last_batch"] == "rollover"
-            if rolls_over and self.upcoming == Place(place.epoch + 1):
-                self.upcoming = Place(place.epoch + 1, place.state)
+        except DataError:
+            self._move_on(place, place, self._last)
+            raise
+        if taken is None or taken[0].epoch > place.epoch:
+            self._move_on(place, None, self._last, place.state)
             return None
-        batch, ends_epoch = taken
-        self.running = None if ends_epoch else Place(place.epoch, batch.state)
-        self._engine_at = self.running or Place(place.epoch + 1)
-        self._last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch)
-        if self._epoch_order:
-            self._last_digest = self._epoch_order.digest
+        # After a resume with smaller batches, what the last epoch left may fill some of its own.
+        batch, ends_epoch = taken[0], taken[1] and taken[0].epoch == place.epoch
+        last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch, self._notes)
+        if ends_epoch:
+            self._move_on(place, None, last, batch.state)
+        else:
+            self._move_on(place, Place(place.epoch, batch.state), last)
+        self._engine_at = self.running or self._place_after(place.epoch, batch.state)
         return batch
 
-    def _take(
-        self, engine: Engine, place: Place, framework: Framework
-    ) -> tuple[Batch, bool] | None:
+    def _move_on(
+        self, place: Place, running: Place | None, last: _LastBatch | None, end: str | None = None
+    ) -> None:
+        """From `place` to `running`. A loop that ends gives the state there as `end`."""
+        upcoming = self.upcoming
+        if upcoming is place or (end and upcoming == (place.epoch + 1, None)):
+            upcoming = self._place_after(place.epoch, end)
+        self.running, self.upcoming, self._loaded, self._last = running, upcoming, None, last
+
+    def _take(self, place: Place, framework: Framework) -> tuple[Batch, bool] | None:
+        engine = self._open_engine()
         standing, self._engine_at = self._engine_at, None
         if standing != place:
             self._seek(engine, place)
-        taken = engine.next(framework)
-        # A tail that an epoch discarded may fill a batch after a resume with smaller ones.
-        while taken and taken[0].epoch < place.epoch:
-            taken = engine.next(framework)
-        return taken
+            engine = self._open_engine()
+        return engine.next(framework)
 
     def _seek(self, engine: Engine, place: Place) -> None:
-        if self._epoch_order:
-            engine.set_order(place.epoch, self._epoch_order.indices, self._epoch_order.batch_ends)
-        elif place.state is None:
-            engine.seek_epoch(place.epoch)
-        if place.state is not None:
+        if order := self._epoch_order:
+            leftover = engine.follow_order(place.epoch, order, place.state)
+            head = order.indices[: order.carried].copy()
+            self._notes = _OrderNotes(
+                _digest(order), {place.epoch: head, place.epoch + 1: leftover}
+            )
+        elif place.state is not None:
             engine.seek(place.state)
+        elif self._last or place.epoch != engine.description["start_epoch"]:
+            engine.seek_epoch(place.epoch)
+        elif engine.has_moved():  # only a new one finds the place of the `resume` option again
+            self._stop_engine()
 
     def save_state(self) -> dict[str, Any]:
         saved: dict[str, Any] = {"version": _STATE_VERSION}
         if self._last is None:
             return saved | {"epoch": self.upcoming.epoch if self.upcoming else 0, "state": None}
-        if self._content_hash:
-            saved["content_hash"] = self._content_hash
-        if self._last_digest is not None:
-            saved["order_digest"] = self._last_digest
-        if self.order and self.order.carried:
-            saved["carried"] = [[epoch, one.tolist()] for epoch, one in self.order.carried.items()]
-        return saved | self._last._asdict()
+        saved |= self._last._asdict()
+        if notes := saved.pop("notes"):
+            saved["sampler_digest"] = notes.digest
+            if carried := [
+                [epoch, one.tolist()] for epoch, one in notes.carried.items() if one.size
+            ]:
+                saved["carried"] = carried
+        return saved
 
     def load_state(self, saved: Any) -> None:
         epoch, last = _parse_state(saved)
-        place = Place(epoch, last.state if last else None)
+        place = upcoming = Place(epoch, last.state if last else None)
+        notes = self._parse_notes(saved) if self.order else None
+        if last:
+            last = last._replace(notes=notes)
+            upcoming = self._place_after(epoch, last.state) if last.ends_epoch else place
         with self.lock:
             if last and not self.order:
-                engine = self._open_engine()
-                self._check_content(saved.get("content_hash"), engine.description)
-                standing, self._engine_at = self._engine_at, None
-                try:
-                    engine.seek(last.state)
-                except UsageError:
-                    self._engine_at = standing
-                    raise
-                self._engine_at = place
-            if self.order:
-                self._last_digest = saved.get("order_digest")
-                pairs = saved.get("carried", ())
-                self.order.carried = {number: np.array(one, np.int64) for number, one in pairs}
-            self._content_hash = saved.get("content_hash")
-            self.running, self.upcoming, self._loaded, self._last = None, place, place, last
-            if last and last.ends_epoch:
-                self.upcoming = Place(epoch + 1, None if self.order else last.state)
+                engine, self._engine_at = self._open_engine(), None
+                engine.seek(last.state)
+                self._engine_at = upcoming
+            self.running, self.upcoming, self._loaded, self._last = None, upcoming, place, last
+            self._notes = notes
+
+    def _parse_notes(self, saved: dict[str, Any]) -> _OrderNotes:
+        digest = saved.get("sampler_digest")
+        # Version 0.1 saved a digest of the order after these two had changed it.
+        if digest is None and self.options.keys().isdisjoint(("repeats", "epoch_size")):
+            digest = saved.get("order_digest")
+        carried = {epoch: np.array(one, np.int64) for epoch, one in saved.get("carried", ())}
+        return _OrderNotes(digest, carried)
 
 
-def _warn(message: str) -> None:
-    """From begin_loop, at the line of the caller's `for`."""
-    warnings.warn(f"stoker: {message}", stacklevel=4)
+def _digest(order: EpochOrder) -> int:
+    return zlib.crc32(order.indices.data)
+
+
+def _warn(message: str, depth: int = 0) -> None:
+    """At the line of the caller's `for`, from `depth` calls below begin_loop."""
+    warnings.warn(f"stoker: {message}", stacklevel=5 + depth)
 
 
 def _parse_state(saved: Any) -> tuple[int, _LastBatch | None]:
     try:
         if saved["version"] == _STATE_VERSION:
-            has_batch = saved["state"] is not None
-            last = _LastBatch(*(saved[key] for key in _LastBatch._fields)) if has_batch else None
-            return int(saved["epoch"]), last
+            epoch, state = int(saved["epoch"]), saved["state"]
+            if state is None:
+                return epoch, None
+            return epoch, _LastBatch(epoch, saved["batch"], state, saved["ends_epoch"], None)
     except (KeyError, TypeError):
         raise UsageError(
             "load_state_dict takes what state_dict returned; a batch's state goes in resume="

@@ -3,9 +3,9 @@
 import ctypes
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,25 @@ from ._batch import Batch
 from ._errors import Error, UsageError
 from ._frameworks import Framework
 from ._lease import take_batch
-from ._library import AGAIN, END, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, library
+from ._library import AGAIN, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, COrder, library
+from ._pinning import Pinner
 
 # Python runs signal handlers only between calls, and a signal may go to another thread.
 _WAIT_MS = 100
 
 Indices = NDArray[np.int64]
+
+
+class EpochOrder(NamedTuple):
+    """As stoker_order."""
+
+    indices: Indices
+    carried: int = 0
+    batch_ends: Indices | None = None
+
+
+# A batch, whether it ends its epoch, and what waits for its copy into pinned memory.
+_Taken = tuple[Batch, bool, Callable[[], None] | None]
 
 
 class Engine:
@@ -29,6 +42,10 @@ class Engine:
         self._handle: int | None = None
         self._taken = ctypes.c_void_p()
         self._is_taking = False
+        self._pinner: Pinner | None = None
+        self._ahead: _Taken | None = None  # being pinned during the trainer's step
+        self._has_sought = False
+        self._roles: dict[str, str | None] = {}
         self._library = library()
         self._error = CError()
         self._lengths: dict[int, int] = {}
@@ -48,24 +65,53 @@ class Engine:
         """Returns how many batches are still referred to."""
         self.cancelled = True
         self._drop_taken()
+        if self._pinner:
+            self._pinner.close()
+        self._ahead = None
         handle, self._handle = self._handle, None
         return int(self._library.stoker_close(handle)) if handle else 0
 
     def wait_open(self) -> None:
         self._wait(self._library.stoker_wait_open)
-        self.description = json.loads(self._library.stoker_describe(self._handle))
+        description = json.loads(self._library.stoker_describe(self._handle))
+        self._roles = {name: field.get("role") for name, field in description["fields"].items()}
+        self.description = description
+
+    def has_moved(self) -> bool:
+        """From where it started."""
+        return self._has_sought or bool(self._library.stoker_state(self._handle))
 
     def next(self, framework: Framework) -> tuple[Batch, bool] | None:
-        """The next batch and whether it ends its epoch, or None at the end."""
+        """The next batch and whether it ends its epoch, or None at the end. Seek after an
+        exception, which may have lost a batch."""
         if self._question or self._taken:
             self._settle()
+        taken, self._ahead = self._ahead or self._take(framework, wait=True), None
+        if taken is None:
+            return None
+        batch, ends_epoch, finish_pinning = taken
+        if finish_pinning:
+            self._ahead = self._take(framework, wait=False)
+            finish_pinning()
+        return batch, ends_epoch
+
+    def _take(self, framework: Framework, wait: bool) -> _Taken | None:
+        """Without `wait` a failure is passed over, since libstoker repeats it."""
+        stoker_next, release = self._library.stoker_next, self._library.stoker_batch_release
         try:
             self._is_taking = True
-            if self._wait(self._library.stoker_next, self._taken) == END:
+            if wait:
+                self._wait(stoker_next, self._taken)
+            elif not self.cancelled:
+                stoker_next(self._handle, 0, self._taken, None)
+            if not self._taken:
                 return None
-            return take_batch(self._taken, self._library.stoker_batch_release, framework)
+            batch, ends_epoch, is_pinned = take_batch(self._taken, release, framework, self._roles)
         finally:
             self._is_taking = False
+        if is_pinned and not self._pinner and framework.can_pin():
+            self._pinner = Pinner(framework)
+        return batch, ends_epoch, self._pinner.start(batch) if self._pinner else None
 
     def epoch_batches(self, epoch: int) -> int | None:
         if self.description["batches"] is None:
@@ -76,15 +122,33 @@ class Engine:
             self._lengths = {epoch: count.value}
         return self._lengths[epoch]
 
+    def order_batches(self, length: int, carried: int, is_batched: bool) -> int:
+        """For a sampler or batch sampler of that length."""
+        order = COrder(count=carried + length, carried=carried, batch_count=length * is_batched)
+        count = ctypes.c_int64()
+        self._ask(self._library.stoker_order_batches, order, count)
+        return count.value
+
     def seek(self, state: str) -> None:
-        self._ask(self._library.stoker_seek, state.encode())
+        self._move(self._library.stoker_seek, state.encode())
 
     def seek_epoch(self, epoch: int) -> None:
-        self._ask(self._library.stoker_seek_epoch, epoch)
+        self._move(self._library.stoker_seek_epoch, epoch)
 
-    def set_order(self, epoch: int, indices: Indices, batch_ends: Indices | None) -> None:
-        ends = (None, 0) if batch_ends is None else (batch_ends.ctypes, batch_ends.size)
-        self._ask(self._library.stoker_set_order, epoch, indices.ctypes, indices.size, *ends)
+    def follow_order(self, epoch: int, order: EpochOrder, state: str | None) -> Indices:
+        """Returns what rollover carries into the next epoch."""
+        given = COrder(np.ctypeslib.as_ctypes(order.indices), order.indices.size, order.carried)
+        if order.batch_ends is not None:
+            given.batch_ends = np.ctypeslib.as_ctypes(order.batch_ends)
+            given.batch_count = order.batch_ends.size
+        leftover = COrder()
+        text = state.encode() if state else None
+        self._move(self._library.stoker_follow_order, epoch, given, text, leftover)
+        return np.array(leftover.indices[: leftover.count], np.int64)
+
+    def _move(self, *call: Any) -> None:
+        self._has_sought, self._ahead = True, None
+        self._ask(*call)
 
     def _ask(self, *call: Any) -> None:
         self._settle()
@@ -110,7 +174,7 @@ class Engine:
                 self._wait(*self._question)
             self._question = None
 
-    def _wait(self, function: Any, *arguments: Any) -> int:
+    def _wait(self, function: Any, *arguments: Any) -> None:
         status = AGAIN
         while status == AGAIN:
             if self.cancelled:
@@ -118,4 +182,3 @@ class Engine:
             status = function(self._handle, _WAIT_MS, *arguments, self._error)
         if status < 0:
             raise self._error.exception()
-        return status

@@ -62,9 +62,16 @@ class Framework:
     def move(self, array: Any, device: Any, non_blocking: bool) -> Any:
         return array
 
-    def current_stream(self, device: int | None) -> int:
-        """The cudaStream_t that work is now queued on; 0 is the default stream."""
-        return 0
+    def receive(self, lent: Any) -> Any:
+        """What a batch keeps of a DLPack object in GPU memory, on arrival."""
+        return lent
+
+    def can_pin(self) -> bool:
+        """Whether it has pinned memory of its own, which `empty_pinned` gives."""
+        return False
+
+    def empty_pinned(self, like: Any) -> Any:
+        raise NotImplementedError
 
 
 class Torch(Framework):
@@ -78,7 +85,7 @@ class Torch(Framework):
             if tensor.dtype.metadata:
                 return self._torch.from_numpy(tensor.view("<i2")).view(self._torch.bfloat16)
             return self._torch.from_numpy(tensor)
-        return tensor if isinstance(tensor, self._torch.Tensor) else self._torch.from_dlpack(tensor)
+        return tensor
 
     def find_device(self, device: Any) -> Any:
         if device == "auto":
@@ -92,9 +99,17 @@ class Torch(Framework):
     def move(self, array: Any, device: Any, non_blocking: bool) -> Any:
         return array.to(device, non_blocking=non_blocking)
 
-    def current_stream(self, device: int | None) -> int:
-        cuda = self._torch.cuda
-        return int(cuda.current_stream(device).cuda_stream) if cuda.is_initialized() else 0
+    def receive(self, lent: Any) -> Any:
+        """`record_stream` guards only PyTorch's own memory, so the batch is copied into that.
+        from_dlpack tells libstoker of the current stream, which is the one that copies."""
+        return self._torch.from_dlpack(lent).clone()
+
+    def can_pin(self) -> bool:
+        return bool(self._torch.cuda.is_available())
+
+    def empty_pinned(self, like: Any) -> Any:
+        with self._torch.inference_mode(False):  # the tensor is for a later step
+            return self._torch.empty(like.shape, dtype=like.dtype, device="cpu", pin_memory=True)
 
 
 class Jax(Framework):

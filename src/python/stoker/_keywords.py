@@ -2,13 +2,12 @@
 
 import json
 import os
-import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._compose import transform_text
 from ._errors import UsageError
+from ._library import option_names
 
 _DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
 _LONGEST_TIMEOUT = 1e9
@@ -48,6 +47,12 @@ class FileOption(NamedTuple):
     prefix: str = ""  # before the file's path
 
 
+def is_keyword(name: str) -> bool:
+    """Whether a Loader or a DataLoader takes it."""
+    others = (*_WITHOUT_EFFECT, *_REFUSED, "prefetch_factor", "generator", "framework")
+    return name in others or name.replace("_", "-") in option_names()
+
+
 def take_source(source: Any, options: dict[str, Any]) -> Any:
     """Removes DataLoader's name for the source from the options."""
     if source is not None and "dataset" in options:
@@ -63,12 +68,13 @@ def source_words(source: Any) -> list[str]:
     if not isinstance(source, str | bytes | os.PathLike):
         raise UsageError(
             f"a source of type {type(source).__name__} can't be read, since {NO_PYTHON}: pass a"
-            " path, a list of paths, or a torchvision ImageFolder or a Subset of one"
+            " path, a list of paths, or a torchvision ImageFolder (not a subclass) or a Subset"
+            " of one"
         )
     return [os.fsdecode(source)]
 
 
-def put_option(options: dict[str, Any], name: str, value: Any, given_as: str) -> None:
+def _put_option(options: dict[str, Any], name: str, value: Any, given_as: str) -> None:
     if options.setdefault(name, value) != value:
         raise UsageError(f"{given_as} and {name} disagree: pass only one")
 
@@ -86,17 +92,17 @@ def _check_exclusions(options: dict[str, Any]) -> None:
 
 def _translate_aliases(options: dict[str, Any]) -> None:
     if "num_workers" in options:
-        put_option(options, "workers", options.pop("num_workers"), "num_workers")
+        _put_option(options, "workers", options.pop("num_workers"), "num_workers")
     drop_last = options.pop("drop_last", None)
     if drop_last:
-        put_option(options, "last_batch", "discard", "drop_last")
+        _put_option(options, "last_batch", "discard", "drop_last")
     elif drop_last is not None and "batch_sampler" not in options:
         options.setdefault("last_batch", "keep")
     if "prefetch_factor" in options:
         batches = options.pop("prefetch_factor") * max(options.get("workers", 1), 1)
-        put_option(options, "prefetch", batches, "prefetch_factor")
+        _put_option(options, "prefetch", batches, "prefetch_factor")
     if "generator" in options:
-        put_option(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")
+        _put_option(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")
     if options.get("timeout") == 0:
         options["timeout"] = _LONGEST_TIMEOUT
 
@@ -111,8 +117,10 @@ def _classes_json(classes: Any) -> str:
 
 
 def _spell_values(options: dict[str, Any]) -> None:
-    if "transform" in options:
-        options["transform"] = transform_text(options["transform"])
+    if isinstance(options.get("fields"), Mapping):
+        options["fields"] = [f"{name}={_text(value)}" for name, value in options["fields"].items()]
+    if options.get("fields") == []:
+        del options["fields"]
     if "dtype" in options:
         name = getattr(options["dtype"], "__name__", str(options["dtype"])).removeprefix("torch.")
         options["dtype"] = _DTYPE_NAMES.get(name, name)
@@ -165,23 +173,3 @@ def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:
         if "\0" in word:
             raise UsageError(f"{word!r} holds a NUL character")
     return words
-
-
-def _awaits_lightnings_group() -> bool:
-    """Lightning runs the script again for each further rank, with WORLD_SIZE but no RANK. Until
-    `fit` joins the group, each copy must see what the first one sees."""
-    return (
-        not sys.modules.keys().isdisjoint(("lightning.fabric", "lightning_fabric"))
-        and os.environ.keys() >= {"WORLD_SIZE", "LOCAL_RANK", "NODE_RANK"}
-        and "RANK" not in os.environ
-    )
-
-
-def group_words() -> list[str]:
-    """The live torch.distributed group, as the word that `stoker serve` takes before all others."""
-    group = sys.modules.get("torch.distributed")
-    if group is None or not group.is_available():
-        return []
-    if group.is_initialized():
-        return [f"--process-group={group.get_rank()}/{group.get_world_size()}"]
-    return ["--process-group=0/1"] if _awaits_lightnings_group() else []

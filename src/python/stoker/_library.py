@@ -1,8 +1,11 @@
 """Finds libstoker, and declares for ctypes what stoker.h declares."""
 
 import ctypes
+import json
+import os
 import re
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterator
 from ctypes import (
@@ -56,7 +59,18 @@ class CTensor(ctypes.Structure):
     )
 
 
+class COrder(ctypes.Structure):
+    _fields_ = (
+        ("indices", POINTER(c_int64)),
+        ("count", c_size_t),
+        ("carried", c_size_t),
+        ("batch_ends", POINTER(c_int64)),
+        ("batch_count", c_size_t),
+    )
+
+
 _ERROR = POINTER(CError)
+_ORDER = POINTER(COrder)
 
 # The result's type, then the arguments'.
 _FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -69,17 +83,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "stoker_next": (c_int, c_void_p, c_int, POINTER(c_void_p), _ERROR),
     "stoker_seek": (c_int, c_void_p, c_int, c_char_p, _ERROR),
     "stoker_seek_epoch": (c_int, c_void_p, c_int, c_uint64, _ERROR),
-    "stoker_set_order": (
-        c_int,
-        c_void_p,
-        c_int,
-        c_uint64,
-        c_void_p,
-        c_size_t,
-        c_void_p,
-        c_size_t,
-        _ERROR,
-    ),
+    "stoker_follow_order": (c_int, c_void_p, c_int, c_uint64, _ORDER, c_char_p, _ORDER, _ERROR),
+    "stoker_order_batches": (c_int, c_void_p, c_int, _ORDER, POINTER(c_int64), _ERROR),
+    "stoker_state": (c_char_p, c_void_p),
     "stoker_batch_release": (None, c_void_p),
     "stoker_batch_use_on": (c_int, c_void_p, c_void_p, _ERROR),
     "stoker_batch_dlpack": (c_void_p, c_void_p, c_void_p),
@@ -118,3 +124,13 @@ def library() -> ctypes.CDLL:
             " build"
         )
     return loaded
+
+
+@cache
+def option_names() -> frozenset[str]:
+    """From the engine that libstoker would start, as in "batch-size"."""
+    beside = Path(library()._name).resolve().parent.parent / "bin" / "stoker"
+    executable = beside if beside.exists() else shutil.which("stoker") or beside
+    variables = {name: value for name, value in os.environ.items() if "STOKER_" not in name}
+    report = subprocess.check_output([executable, "env", "--json"], env=variables)
+    return frozenset(json.loads(report)["settings"])

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ._batch import Batch
+from ._compose import transform_text
 from ._cursor import Cursor
-from ._datasets import unwrap_folder
-from ._errors import UsageError
+from ._datasets import find_folder
+from ._errors import Error, UsageError
 from ._frameworks import framework_named
-from ._keywords import engine_options, source_words, take_source
+from ._keywords import engine_options, is_keyword, source_words, take_source
 from ._order import take_order
 from ._scope import Scope
 
@@ -39,13 +40,20 @@ class Loader:
         framework: str | None = None,
         **options: Any,
     ) -> None:
-        options |= {"batch_size": batch_size, "shuffle": shuffle, "transform": transform}
+        options |= {"batch_size": batch_size, "shuffle": shuffle}
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
         source = take_source(source, options)
-        self._folder = folder = unwrap_folder(source, options)
+        self._folder = folder = find_folder(source)
+        self._folder_transform = folder.dataset.transform if folder else None
+        if transform is not None and self._folder_transform not in (None, transform):
+            raise UsageError("the ImageFolder's transform and transform disagree: pass only one")
+        self._transform = self._folder_transform if transform is None else transform
         if folder:
-            source, framework = folder.root, framework or "torch"
+            source, framework = os.path.expanduser(folder.dataset.root), framework or "torch"
+            options.setdefault("format", "folder")
+        if self._transform is not None:
+            options["transform"] = transform_text(self._transform)
         options = engine_options(options)
         order = take_order(options, folder.chosen if folder else None)
         if order and order.is_batched:
@@ -57,6 +65,14 @@ class Loader:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_scopes": [], "_loop": None}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """A setting is refused, since it would be ignored. A script may add its own attributes,
+        and a `name`, and a subclass any."""
+        is_new = type(self) is Loader and not name.startswith("_") and not hasattr(Loader, name)
+        if is_new and name != "name" and is_keyword(name):
+            raise UsageError(f"{name} can't be changed: make a new loader with {name}=")
+        super().__setattr__(name, value)
 
     def __iter__(self) -> Iterator[Batch]:
         return _Loop(self)
@@ -91,6 +107,38 @@ class Loader:
         if self._cursor.order:
             self._cursor.order.set_epoch(epoch)
 
+    def set_transform(self, transform: Any) -> None:
+        """Holds from the next loop."""
+        if transform is not None:
+            transform_text(transform)  # refuses Python code now
+        self._folder_transform = self._folder.dataset.transform if self._folder else None
+        self._transform = transform
+
+    @property
+    def transform(self) -> Any:
+        """The next loop's, as it was given."""
+        return self._latest_transform()
+
+    @transform.setter
+    def transform(self, transform: Any) -> None:
+        self.set_transform(transform)
+
+    def _latest_transform(self) -> Any:
+        if self._folder and self._folder.dataset.transform is not self._folder_transform:
+            return self._folder.dataset.transform
+        return self._transform
+
+    def _begin_loop(self) -> None:
+        """Looks again at the objects that were given, as DataLoader's new workers would."""
+        if self._folder:
+            self._folder.check_unchanged()
+        transform = self._latest_transform()
+        text = None if transform is None else transform_text(transform)
+        self._cursor.change_option("transform", text)
+        self._cursor.follow_current_gpu()
+        self.info()
+        self._cursor.begin_loop()
+
     def state_dict(self) -> dict[str, Any]:
         """The last batch yielded, as plain JSON. It doesn't need the engine, and never waits."""
         return self._cursor.save_state()
@@ -106,11 +154,8 @@ class Loader:
     def info(self) -> dict[str, Any]:
         """What `stoker info --json` prints."""
         description = self._cursor.describe()
-        if self._folder and self._folder.sample_count != description["samples"]:
-            raise UsageError(
-                f"{self._cursor.sources[0]} holds {description['samples']} images, but the"
-                f" ImageFolder has {self._folder.sample_count}: pass the path itself, or a list"
-            )
+        if self._folder:
+            self._folder.check_count(description["samples"])
         return dict(description)
 
     @property
@@ -161,22 +206,31 @@ class _Loop:
         return len(self._loader)
 
     def __next__(self) -> Batch:
-        loader = self._loader
-        with loader._cursor.lock:
-            if self._identity is None:
-                loader.info()
-                loader._cursor.begin_loop()
-                self._identity = loader._loop = weakref.ref(self)
-            if self._identity is not loader._loop:
-                raise StopIteration
-            batch = loader._cursor.advance(loader._framework)
-        if batch is None:
-            raise StopIteration
-        return loader._scopes[-1].add(batch) if loader._scopes else batch
+        loader, mark = self._loader, None
+        cursor = loader._cursor
+        try:
+            with cursor.lock:
+                if self._identity is None:
+                    loader._begin_loop()
+                    loader._loop = identity = weakref.ref(self)
+                    self._identity = identity
+                batch = None
+                if self._identity is loader._loop:
+                    mark = cursor.mark()
+                    batch = cursor.advance(loader._framework)
+            if batch is not None:
+                return loader._scopes[-1].add(batch) if loader._scopes else batch
+        except BaseException as error:
+            if mark and not isinstance(error, Error):
+                cursor.rewind(mark)
+            raise
+        raise StopIteration
 
 
 class _Dataset:
-    """What scripts ask of `loader.dataset`."""
+    """What scripts ask of `loader.dataset`. Of its attributes only `transform` can be set."""
+
+    __slots__ = ("_loader",)
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
@@ -197,12 +251,22 @@ class _Dataset:
         return self._loader.classes
 
     @property
+    def transform(self) -> Any:
+        return self._loader._latest_transform()
+
+    @transform.setter
+    def transform(self, transform: Any) -> None:
+        self._loader.set_transform(transform)
+
+    @property
     def class_to_idx(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.classes or ())}
 
 
 class _Sampler:
-    """What scripts ask of `loader.sampler`."""
+    """What scripts ask of `loader.sampler`. None of its attributes can be set."""
+
+    __slots__ = ("_loader",)
 
     def __init__(self, loader: Loader) -> None:
         self._loader = loader
@@ -214,7 +278,7 @@ class _Sampler:
         """This rank's samples in an epoch."""
         info = self._loader.info()
         order = self._loader._cursor.order
-        given = len(order.iterable) if order and not order.is_batched else None
+        given = order.length(info["epoch_size"]) if order and not order.is_batched else None
         return int(
             -(-(given or info["epoch_size"] or len(self._loader.dataset)) // info["world_size"])
         )

@@ -2,34 +2,16 @@
 
 import operator
 import os
-import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from ._datasets import is_subset
-from ._engine import Indices
+from ._engine import EpochOrder, Indices
 from ._errors import UsageError
 from ._keywords import FileOption
-
-_NO_INDICES = np.empty(0, np.int64)
-
-
-@dataclass
-class EpochOrder:
-    indices: Indices
-    batch_ends: Indices | None = None
-
-    @cached_property
-    def digest(self) -> int:
-        return zlib.crc32(self.indices.data)
-
-    def longest_batch(self) -> int:
-        return 0 if self.batch_ends is None else int(np.diff(self.batch_ends, prepend=0).max())
 
 
 class GivenOrder:
@@ -51,10 +33,6 @@ class GivenOrder:
         self.iterable: Any = iterable
         self.is_batched = keyword == "batch_sampler"
         self._subset = subset
-        self._limit: int | None = options.get("epoch_size")
-        self._repeats: int = options.get("repeats", 1)
-        # With rollover, the tail that opens each of the latest two epochs.
-        self.carried: dict[int, Indices] = {}
 
     def set_epoch(self, epoch: int) -> None:
         for sampler in (self.iterable, getattr(self.iterable, "sampler", None)):
@@ -62,31 +40,20 @@ class GivenOrder:
                 sampler.set_epoch(epoch)
                 return
 
-    def read(self, epoch: int, description: dict[str, Any]) -> EpochOrder:
+    def read(self, carried: Indices, limit: int | None) -> EpochOrder:
+        """`limit` is the epoch's size, if that is set. It lets a sampler be endless."""
         if self.is_batched:
             batches = [self._indices(batch) for batch in self.iterable]
-            self._require_some(len(batches), epoch)
-            return EpochOrder(np.concatenate(batches), np.cumsum([len(one) for one in batches]))
-        values = islice(self.iterable, self._limit) if self._limit else self.iterable
-        indices = self._indices(values)
-        self._require_some(len(indices), epoch)
-        indices = np.resize(np.repeat(indices, self._repeats), self._limit or len(indices))
-        if description["last_batch"] != "rollover":
-            return EpochOrder(indices)
-        head = self.carried.get(epoch, _NO_INDICES)
-        indices = np.concatenate([head, indices])
-        whole = len(indices) - len(indices) % _step(description)
-        self.carried = {epoch: head, epoch + 1: indices[whole:].copy()}
-        return EpochOrder(indices)
+            self._require_some(len(batches))
+            ends = np.cumsum([len(batch) for batch in batches])
+            return EpochOrder(np.concatenate(batches), batch_ends=ends)
+        indices = self._indices(islice(self.iterable, limit) if limit else self.iterable)
+        self._require_some(len(indices))
+        return EpochOrder(np.concatenate([carried, indices]), len(carried))
 
-    def count_batches(self, epoch: int, description: dict[str, Any]) -> int:
-        """Raises TypeError for an iterable without a length, as DataLoader does."""
-        count = self._limit or len(self.iterable)
-        if self.is_batched:
-            return -(-count // int(description["world_size"]))
-        if description["last_batch"] in ("keep", "pad"):
-            return -(-count // _step(description))
-        return (count + len(self.carried.get(epoch, _NO_INDICES))) // _step(description)
+    def length(self, limit: int | None) -> int:
+        """Raises TypeError for an iterable without one, as DataLoader does."""
+        return limit if limit and not self.is_batched else len(self.iterable)
 
     def _indices(self, values: Any) -> Indices:
         try:
@@ -97,10 +64,10 @@ class GivenOrder:
             what = "lists of sample numbers" if self.is_batched else "sample numbers"
             raise UsageError(f"{self.keyword} must give {what}: {error}") from error
 
-    def _require_some(self, count: int, epoch: int) -> None:
+    def _require_some(self, count: int) -> None:
         if count == 0:
             raise UsageError(
-                f"{self.keyword} gave nothing for epoch {epoch}: it is read again each epoch, so"
+                f"{self.keyword} gave nothing: it is read again each epoch, so"
                 " pass a list or a sampler, not a generator"
             )
 
@@ -115,10 +82,6 @@ def take_order(options: dict[str, Any], subset: Indices | None) -> GivenOrder | 
     if subset is not None:
         options["sampler"] = FileOption("\n".join(map(str, subset.tolist())), "@")
     return None
-
-
-def _step(description: dict[str, Any]) -> int:
-    return int(description["batch_size"] * description["world_size"])
 
 
 def _refuse_sharding(sampler: Any, options: dict[str, Any]) -> None:

@@ -14,7 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._batch import Batch
+from ._batch import Batch, is_worth_copying
 from ._errors import DataError, UsageError
 from ._frameworks import DTYPES, Framework, framework_named
 
@@ -56,6 +56,7 @@ class _Header(NamedTuple):
     entries: dict[str, _Entry]
     data_size: int
     place: tuple[int, int, str] | None  # epoch, batch and state; None in the end frame
+    roles: dict[str, str | None]
 
 
 class _Lease:
@@ -119,11 +120,11 @@ class _FrameReader:
         except (MemoryError, ValueError):
             raise DataError(f"{name}: a frame of {header.data_size} bytes won't fit") from None
         _fill(file, data.data, name)
-        tensors = {
-            key: np.ndarray(entry.shape, entry.dtype, data, entry.start)
-            for key, entry in header.entries.items()
-        }
-        return Batch(tensors, self._framework, *place)
+        tensors = {}
+        for key, entry in header.entries.items():
+            tensor = np.ndarray(entry.shape, entry.dtype, data, entry.start)
+            tensors[key] = tensor.copy() if is_worth_copying(tensor.nbytes, data.size) else tensor
+        return Batch(tensors, self._framework, *place, header.roles)
 
     def _take_block(self, size: int) -> _Bytes:
         block = self._spares.pop() if self._spares else None
@@ -188,7 +189,7 @@ def _parse_header(header: dict[str, Any], name: str) -> _Header:
     if metadata["stoker"] != _FORMAT_VERSION:
         raise DataError(f"{name}: its format is version {metadata['stoker']}: upgrade this package")
     if metadata.get("end") == "1":
-        return _Header({}, 0, None)
+        return _Header({}, 0, None, {})
     entries, data_size = {}, 0
     for key, tensor in header.items():
         start, end = tensor["data_offsets"]
@@ -205,4 +206,5 @@ def _parse_header(header: dict[str, Any], name: str) -> _Header:
             raise ValueError(f"the shape of {key} doesn't match its size")
         entries[key] = _Entry(dtype, shape, start)
     place = int(metadata["epoch"]), int(metadata["batch"]), metadata["state"]
-    return _Header(entries, data_size, place)
+    roles = dict(item.rsplit("=", 1) for item in metadata.get("roles", "").split(",") if item)
+    return _Header(entries, data_size, place, roles)

@@ -191,6 +191,32 @@ Test(loader, follows_a_given_order) {
     stoker_close(loader);
 }
 
+Test(loader, only_follow_order_repeats_and_tells_the_leftover) {
+    stoker_close(open_loader(NULL, 0));
+    const char *words[] = {
+        scratch_path("data"),    "--batch-size=3", "--repeats=2", "--epoch-size=7",
+        "--last-batch=rollover", "--batchify=pad", NULL};
+    stoker_loader *loader = stoker_open(words, STOKER_OPEN_GIVEN_ORDER, NULL);
+    stoker_order order = {.indices = (int64_t[]){9, 1, 2, 3}, .count = 4, .carried = 1}, leftover;
+    int64_t count;
+    cr_assert_eq(stoker_order_batches(loader, -1, &order, &count, NULL), STOKER_OK);
+    cr_expect_eq(count, 2);
+    /* 9 1 1, 2 2 3, 3 1 */
+    cr_assert_eq(stoker_follow_order(loader, -1, 0, &order, NULL, &leftover, NULL), STOKER_OK);
+    cr_assert_eq(leftover.count, 2);
+    cr_expect(leftover.indices[0] == 3 && leftover.indices[1] == 1);
+    cr_expect_eq(take_first_index(loader), 9);
+    cr_expect_eq(stoker_follow_order(loader, -1, 0, &order, "s1", &leftover, NULL),
+                 STOKER_USAGE_ERROR);
+    cr_expect_eq(take_first_index(loader), 2);
+
+    cr_assert_eq(stoker_set_order(loader, -1, 0, order.indices, 4, NULL, 0, NULL), STOKER_OK);
+    cr_expect_eq(take_first_index(loader), 9);
+    stoker_batch *none;
+    cr_expect_eq(next_status(loader, &none), STOKER_END);
+    stoker_close(loader);
+}
+
 Test(loader, a_given_order_refuses_to_resume_by_option) {
     stoker_close(open_loader(NULL, 0));
     stoker_error error;
