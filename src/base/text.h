@@ -1,16 +1,8 @@
-/* Text files as people save them. Every reader of lists, class, index and config files starts
- * here. */
+/* Lines, numbers and characters of UTF-8 text. */
 #pragma once
 
 #include "base/bytes.h"
 #include "base/error.h"
-
-/* Appends the file to `text` as UTF-8 without a byte-order mark, whether it was UTF-8, UTF-16 or
- * Windows-1252. `path` may be a pipe. Errors are ERROR_DATA and name the file. */
-bool text_read_file(const char *path, Buffer *text, Error *error);
-/* The same conversion, in place, for bytes that were read some other way. False if they are not
- * text. */
-bool text_make_utf8(Buffer *text);
 
 bool text_is_utf8(Bytes text);
 /* The length of the well-formed multi-byte character that `text` starts with, or 0. */

@@ -33,6 +33,17 @@ int text_control(Bytes text) {
     return at[0] == 0xc2 && text.size > 1 && at[1] >= 0x80 && at[1] < 0xa0 ? at[1] : -1;
 }
 
+bool text_is_utf8(Bytes text) {
+    while (text.size) {
+        bool is_ascii_word = text.size >= 8 && !(load_le64(text.data) & 0x8080808080808080);
+        size_t length = is_ascii_word ? 8 : *text.data < 0x80 ? 1 : text_utf8_length(text);
+        if (length == 0)
+            return false;
+        text = bytes_after(text, length);
+    }
+    return true;
+}
+
 size_t text_encode_character(uint32_t code, uint8_t *out) {
     static const uint8_t LEAD[] = {0, 0, 0xc0, 0xe0, 0xf0};
     if (is_surrogate(code))

@@ -1,1 +1,1 @@
-stoker_layer(config stoker_base)
+stoker_layer(config stoker_io)

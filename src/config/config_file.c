@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "config/assignment.h"
+#include "io/text_file.h"
 
 enum { LONGEST_QUOTED = 60 }; /* of a line, in a message */
 
@@ -85,7 +86,7 @@ static bool read_line(const char *path, Lines *lines, Bytes line, Arena *arena, 
 
 bool read_config_file(const char *path, Arena *arena, Buffer *variables, Error *error) {
     Buffer text = {0};
-    bool ok = text_read_file(path, &text, error);
+    bool ok = text_file_read(path, text_of_settings(), &text, error);
     Lines lines = {.rest = buffer_bytes(&text)};
     for (Bytes line; ok && lines_next(&lines, &line);) {
         line = text_trim(line);

@@ -17,7 +17,6 @@ typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
 typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_REPLACE } OnError;
 typedef enum { CACHE_NONE, CACHE_DECODED } CacheKind;
-typedef enum { IO_URING, IO_PREAD } IoMethod; /* or SETTING_AUTO */
 typedef enum { DECODER_AUTO, DECODER_LIBJPEG } DecoderChoice;
 
 typedef struct {
@@ -85,7 +84,7 @@ typedef struct {
     int64_t max_errors;
     const char *device;
     int64_t pin_device_id; /* or SETTING_AUTO */
-    int io;                /* IoMethod */
+    int io;                /* IoMethod, of io/reader.h */
     int simd;              /* SimdLevel: never above the machine's */
     int cache;             /* CacheKind */
     int64_t cache_size;    /* or SETTING_AUTO */

@@ -182,7 +182,7 @@ static void equip(Round *round, const Settings *reading) {
     round->entries = must_calloc(round->capacity, sizeof *round->entries);
     round->hands = must_calloc(round->threads, sizeof *round->hands);
     for (Hand *hand = round->hands; hand < round->hands + round->threads; hand++) {
-        hand->reader = reader_create(&reading->workers, round->threads);
+        hand->reader = reader_create(reading->workers.io, reading->workers.timeout, round->threads);
         hand->decoder = decoder_create(&dataset->decoding);
         if (source_info(dataset->source)->has_masks)
             hand->mask_decoder = decoder_create(&dataset->mask_decoding);

@@ -5,5 +5,5 @@ stoker_require(isal PACKAGE libisal-dev HEADER isa-l.h LIBRARIES isal)
 stoker_require(bzip2 PACKAGE libbz2-dev HEADER bzlib.h LIBRARIES bz2)
 stoker_require(lzma PACKAGE liblzma-dev HEADER lzma.h LIBRARIES lzma)
 stoker_require(zstd PACKAGE libzstd-dev HEADER zstd.h LIBRARIES zstd)
-stoker_layer(io stoker_config system::uring system::curl system::expat system::isal
+stoker_layer(io stoker_base system::uring system::curl system::expat system::isal
     system::bzip2 system::lzma system::zstd)

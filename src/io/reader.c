@@ -57,16 +57,16 @@ const char *uring_refusal(void) {
     return code ? strerror(code) : NULL;
 }
 
-Reader *reader_create(const WorkerSettings *settings, int sharers) {
+Reader *reader_create(IoMethod method, double timeout, int sharers) {
     struct rlimit limit = {.rlim_cur = 1024};
     getrlimit(RLIMIT_NOFILE, &limit);
     int descriptors = (int)MIN(limit.rlim_cur, 1 << 20) / 2 / MAX(sharers, 1);
     Reader *reader = NEW(Reader);
     open_files_init(&reader->files, descriptors / 2);
     reader->depth = CLAMP(descriptors / 4, 1, READER_MAX_DEPTH);
-    reader->has_ring = settings->io != IO_PREAD && open_ring(&reader->ring) == 0;
-    reader->always_ahead = settings->io == IO_URING;
-    reader->timeout = settings->timeout;
+    reader->has_ring = method != IO_PREAD && open_ring(&reader->ring) == 0;
+    reader->always_ahead = method == IO_URING;
+    reader->timeout = timeout;
     return reader;
 }
 

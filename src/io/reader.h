@@ -2,16 +2,17 @@
  * doesn't, and from servers. One for each worker thread, made after any fork. */
 #pragma once
 
-#include "config/settings.h"
 #include "io/read.h"
 
 /* The most samples that reader_depth asks for. Each may have two reads. */
 enum { READER_MAX_DEPTH = 64 };
 
+typedef enum { IO_AUTO = -1, IO_URING, IO_PREAD } IoMethod;
+
 typedef struct Reader Reader;
 
 /* `sharers` is the number of readers in this process, which share its limit on open files. */
-Reader *reader_create(const WorkerSettings *settings, int sharers);
+Reader *reader_create(IoMethod method, double timeout, int sharers);
 /* Every read that was started in a ring must have been finished. */
 void reader_destroy(Reader *reader);
 /* Lets the reads that wait for a server fail at once. No read may be started after it. */

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "io/text_file.h"
 
 static bool is_separator(uint8_t byte) {
     return byte && strchr(" \t,;[]()\"'", byte);
@@ -94,7 +95,7 @@ static bool read_line(IndexList *list, Bytes line, uint64_t sample_count, Error 
 
 bool index_list_read(IndexList *list, const char *path, uint64_t sample_count, Error *error) {
     Buffer text = {0};
-    bool ok = text_read_file(path, &text, error);
+    bool ok = text_file_read(path, (TextRequest){.limit = LIMIT_INFLATED_BYTES}, &text, error);
     Lines lines = {.rest = buffer_bytes(&text)};
     for (Bytes line; ok && lines_next(&lines, &line);)
         ok = read_line(list, line, sample_count, error) ||

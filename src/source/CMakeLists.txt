@@ -1,1 +1,1 @@
-stoker_layer(source stoker_io system::isal)
+stoker_layer(source stoker_config system::isal)

@@ -1,4 +1,5 @@
 #include "cli/bench/verdict.h"
+#include "io/reader.h"
 
 #include "engine/seek_index.h"
 

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "engine/batch/stream_cursor.h"
+#include "io/text_file.h"
 #include "sampler/order.h"
 #include "sampler/state.h"
 
@@ -120,7 +121,7 @@ static bool resume(Feed *feed, const char *argument, Error *error) {
         return resume_from_text(feed, bytes_of_text(argument), error) ||
                blame_resume_argument(argument, error);
     Buffer file = {0};
-    bool ok = text_read_file(argument + 1, &file, error) &&
+    bool ok = text_file_read(argument + 1, text_of_settings(), &file, error) &&
               resume_from_text(feed, buffer_bytes(&file), error);
     buffer_free(&file);
     return ok || FAIL_IN(error, "--resume %s", argument);

@@ -6,13 +6,14 @@ void worker_context_init(WorkerContext *context, const SharedState *shared, int 
     const Settings *settings = shared->dataset.settings;
     int sharers = workers_are_forked(settings) ? (int)settings->workers.mp_worker_nthreads
                                                : shared->thread_count;
-    *context = (WorkerContext){.shared = shared,
-                               .reader = reader_create(&settings->workers, sharers),
-                               .decoder = decoder_create(&shared->dataset.decoding),
-                               .meter = {.status = shared_state_status(shared, thread),
-                                         .thread = thread,
-                                         .trace_fd = shared->trace_fd,
-                                         .stage_start = clock_now()}};
+    *context = (WorkerContext){
+        .shared = shared,
+        .reader = reader_create(settings->workers.io, settings->workers.timeout, sharers),
+        .decoder = decoder_create(&shared->dataset.decoding),
+        .meter = {.status = shared_state_status(shared, thread),
+                  .thread = thread,
+                  .trace_fd = shared->trace_fd,
+                  .stage_start = clock_now()}};
     if (shared->layout.mask)
         context->mask_decoder = decoder_create(&shared->dataset.mask_decoding);
     if (settings->transform.plugins.count)

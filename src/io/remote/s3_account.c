@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "io/text_file.h"
 
 #define HOST_LABEL "abcdefghijklmnopqrstuvwxyz0123456789-"
 
@@ -29,7 +30,7 @@ static void read_aws_file(const char *variable, const char *name, Buffer *text, 
         path = arena_format(arena, "%s/.aws/%s", home, name);
     Error ignored; /* both files are optional */
     if (path)
-        text_read_file(path, text, &ignored);
+        text_file_read(path, (TextRequest){LIMIT_SETTINGS_BYTES, .quiet = true}, text, &ignored);
 }
 
 /* A section is "[NAME]", or in the config file "[profile NAME]". */

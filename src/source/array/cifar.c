@@ -7,11 +7,11 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "io/text_file.h"
 #include "source/array/fixed_rows.h"
 #include "source/container/framing.h"
 #include "source/formats.h"
 #include "source/label_option.h"
-#include "source/text_file.h"
 
 enum { SIDE = 32, PIXEL_BYTES = 3 * SIDE * SIDE, TELLING_ROWS = 8 };
 
@@ -98,7 +98,7 @@ static bool read_class_names(const PartRequest *request, Cifar *cifar, SourceInf
     if (!file_facts(path, timeout, &facts, error))
         return facts.is_missing;
     Buffer text = {0};
-    bool ok = text_file_read(path, timeout, &text, error);
+    bool ok = text_file_read(path, text_of_data(timeout), &text, error);
     if (ok)
         take_class_names(buffer_bytes(&text), labelling->class_count, &cifar->arena,
                          &info->class_names);

@@ -4,9 +4,10 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "io/text_file.h"
 #include "source/classes/class_source.h"
 #include "source/classes/entries.h"
-#include "source/text_file.h"
+#include "source/source.h"
 
 /* U+0300 to U+036F. */
 static bool has_combining_accent(const char *name) {
@@ -118,8 +119,9 @@ static bool read_entries(ClassFile *file, const SourceSettings *settings, Buffer
         use_entries(file, entries);
         return true;
     }
-    if (outcome == CLASSES_FAILED ||
-        !text_file_read(file->path, source_timeout(settings), text, file->error))
+    TextRequest request = {LIMIT_SETTINGS_BYTES, true, source_timeout(settings),
+                           .quiet = settings->quiet};
+    if (outcome == CLASSES_FAILED || !text_file_read(file->path, request, text, file->error))
         return FAIL_IN(file->error, "--classes");
     Bytes all = buffer_bytes(text);
     return (class_json_fits(all) ? class_json_read : class_lines_read)(file, all, entries) &&

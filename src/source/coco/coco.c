@@ -6,11 +6,11 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "io/path.h"
+#include "io/text_file.h"
 #include "source/coco/coco_file.h"
 #include "source/formats.h"
 #include "source/list/path_advice.h"
 #include "source/list/sample_table.h"
-#include "source/text_file.h"
 
 #define NO_ANNOTATION SIZE_MAX
 
@@ -248,7 +248,7 @@ static bool probe_coco(const Probe *probe) {
     static const char *const SECTIONS[] = {"images", "annotations", "categories", "licenses"};
     Buffer text = {0};
     bool has_section = false;
-    bool is_row = !text_file_head(probe, &text);
+    bool is_row = !text_file_head(probe->head, &text);
     JsonItems members = json_items(buffer_bytes(&text));
     for (bool more = !is_row; more;) {
         Bytes name = {0};

@@ -4,7 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/json.h"
-#include "source/text_file.h"
+#include "io/text_file.h"
 
 /* An element may be as long as a line, so that much is always kept ahead. */
 static const size_t WINDOW = 2 * LIMIT_LINE_BYTES;
@@ -96,7 +96,7 @@ static bool open_reader(JsonReader *reader, Timeout timeout) {
         file_close(reader->file);
         reader->file = NULL;
     }
-    return text_file_read(reader->path, timeout, &reader->window, reader->error);
+    return text_file_read(reader->path, text_of_data(timeout), &reader->window, reader->error);
 }
 
 bool json_walk(const char *path, Timeout timeout, JsonVisit *visit, void *context, Error *error) {

@@ -8,6 +8,7 @@
 #include "base/url.h"
 #include "io/file.h"
 #include "io/path.h"
+#include "io/text_file.h"
 #include "source/folder/scan.h"
 #include "source/image_file.h"
 
@@ -17,12 +18,13 @@ static bool mentions_file_name(const char *path, Timeout timeout) {
     File *file = file_open(path, timeout, &error);
     if (!file)
         return error.kind == ERROR_SYSTEM;
-    Buffer head = {0};
+    Buffer raw = {0}, head = {0};
     size_t size = MIN(file_size(file), FILE_HEAD_SIZE);
-    bool found =
-        file_read(file, 0, buffer_extend(&head, size), size, &error) && text_make_utf8(&head);
+    bool found = file_read(file, 0, buffer_extend(&raw, size), size, &error) &&
+                 text_file_head(buffer_bytes(&raw), &head);
     const char *text = (const char *)head.data;
     found = found && (strcasestr(text, "file_name") || strcasestr(text, "file name"));
+    buffer_free(&raw);
     buffer_free(&head);
     file_close(file);
     return found || error.kind == ERROR_SYSTEM;

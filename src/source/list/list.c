@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 #include "io/path.h"
+#include "io/text_file.h"
 #include "source/detection.h"
 #include "source/formats.h"
 #include "source/label_option.h"
 #include "source/list/column_names.h"
 #include "source/list/path_advice.h"
 #include "source/list/tag_cells.h"
-#include "source/text_file.h"
 
 typedef struct {
     const SampleTable *opening;
@@ -26,7 +26,8 @@ typedef struct {
 static bool reading_open(Reading *reading, const SampleTable *opening, Error *error) {
     *reading = (Reading){.opening = opening};
     const SourceSettings *settings = opening->settings;
-    return text_file_read(opening->path, source_timeout(settings), &reading->text, error) &&
+    return text_file_read(opening->path, text_of_data(source_timeout(settings)), &reading->text,
+                          error) &&
            rows_open(&reading->rows, opening->path, &reading->text, opening->root, settings,
                      error) &&
            columns_choose(&reading->rows, opening->root, settings, &reading->columns);
@@ -219,7 +220,7 @@ static bool read_numbers(const Part *part, const char *name, double *numbers, Er
 static bool probe_list(const Probe *probe) {
     enum { BYTES_PER_STRAY_CONTROL = 50 };
     Buffer text = {0};
-    text_file_head(probe, &text);
+    text_file_head(probe->head, &text);
     size_t controls = 0;
     for (size_t i = 0; i < text.size; i++)
         controls += text.data[i] < '\t';

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "source/text_file.h"
+#include "io/text_file.h"
 
 static bool parts_cells(uint8_t byte) {
     return byte == '\t' || byte == ' ' || byte == ',' || byte == ';' || byte == '|' || byte == '"';
@@ -90,7 +90,7 @@ static void settle_repeats(ListedRecord *records, size_t count) {
 
 bool recordio_list_read(const char *path, Timeout timeout, Buffer *records, Error *error) {
     Buffer text = {0};
-    bool ok = text_file_read(path, timeout, &text, error) &&
+    bool ok = text_file_read(path, text_of_data(timeout), &text, error) &&
               parse_lines(path, buffer_bytes(&text), records, error);
     buffer_free(&text);
     if (ok)

@@ -1,40 +1,6 @@
 #include <criterion/criterion.h>
 
 #include "base/text.h"
-#include "support/scratch.h"
-
-#define SIZED(literal) literal, sizeof(literal) - 1
-
-Test(saved_text, every_encoding_becomes_utf8) {
-    static const struct {
-        const char *data;
-        size_t size;
-        const char *expected;
-    } CASES[] = {
-        {SIZED(""), ""},
-        {SIZED("\xef\xbb\xbfx\xc3\xa9\x1a"), "x\u00e9"},
-        {SIZED("\xe9 \x80 \xc3\xa9"), "\u00e9 \u20ac \u00e9"},
-        {SIZED("\xff\xfex\0\x3d\xd8\x00\xde"), "x\U0001f600"},
-        {SIZED("\xfe\xff\0x\xd8\x3d"), "x\ufffd"},
-        {SIZED("x\0y\0"), "xy"},
-    };
-    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-        Buffer text = {0};
-        Error error;
-        cr_assert(text_read_file(scratch_write("t", CASES[i].data, CASES[i].size), &text, &error));
-        cr_expect_str_eq((const char *)text.data, CASES[i].expected);
-        buffer_free(&text);
-    }
-}
-
-Test(saved_text, other_files_are_refused_by_name) {
-    Buffer text = {0};
-    Error error;
-    cr_expect_not(text_read_file(scratch_write("binary", SIZED("abc\0defg")), &text, &error));
-    cr_expect(strstr(error.message, "binary: not a text file"));
-    cr_expect_not(text_read_file(scratch_path("absent"), &text, &error));
-    cr_expect(strstr(error.message, "absent: No such file"));
-}
 
 Test(saved_text, lines_end_in_three_ways) {
     static const char *const EXPECTED[] = {"a", "b", "", "c", "d"};

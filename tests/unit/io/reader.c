@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 
+#include "base/bounds.h"
 #include "io/reader.h"
 #include "support/scratch.h"
 
@@ -19,7 +20,7 @@ static void check_reads(IoMethod method) {
         {{.path = scratch_path("absent"), .size = EXTENT_WHOLE_FILE}, NULL, "No such file"},
         {{.path = scratch_path("."), .offset = 0, .size = 1}, NULL, "directory"},
     };
-    Reader *reader = reader_create(&(WorkerSettings){.io = method}, 1);
+    Reader *reader = reader_create(method, 0, 1);
     Read reads[COUNT_OF(cases)] = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         reader_start(reader, &reads[i], &cases[i].extent);
@@ -49,7 +50,7 @@ Test(reader, reads_with_io_uring) {
 }
 
 Test(reader, reads_more_files_than_it_keeps_open) {
-    Reader *reader = reader_create(&(WorkerSettings){.io = IO_URING}, 1 << 20);
+    Reader *reader = reader_create(IO_URING, 0, 1 << 20);
     Read read = {0};
     for (int i = 0; i < 30; i++) {
         char name[16];

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "fixture.h"
+#include "io/text_file.h"
 #include "transform/listing.h"
 #include "transform/registry.h"
 
@@ -50,7 +51,8 @@ Test(registry, a_taken_name_is_refused_and_released) {
 Test(registry, the_man_page_lists_its_operators) {
     static const char START[] = ".SH OPERATORS\n", END[] = ".SH SEE ALSO\n";
     Buffer page = {0}, wanted = {0};
-    cr_assert(text_read_file(PROJECT_FOLDER "/man/stoker-transforms.7", &page, &error));
+    cr_assert(text_file_read(PROJECT_FOLDER "/man/stoker-transforms.7", text_of_settings(), &page,
+                             &error));
     const char *text = (const char *)page.data, *start = strstr(text, START);
     cr_assert(start && strstr(start, END));
     buffer_format(&wanted, "%.*s%s", (int)(start - text), text, START);
