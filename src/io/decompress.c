@@ -5,8 +5,8 @@
 #include <lzma.h>
 #include <stdlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
-#include "base/bounds.h"
 #include "base/memory.h"
 
 static void leave(Flow *flow, size_t in_size, size_t out_size) {
@@ -85,7 +85,7 @@ static void finish_bzip2(void *state) {
 
 static void *start_xz(void) {
     lzma_stream *stream = NEW(lzma_stream);
-    if (lzma_stream_decoder(stream, LIMIT_SAMPLE_BYTES, 0) != LZMA_OK)
+    if (lzma_stream_decoder(stream, UINT64_MAX, 0) != LZMA_OK)
         lzma_end(stream);
     return stream;
 }
@@ -98,6 +98,8 @@ static FlowStatus step_xz(void *state, Flow *flow) {
     stream->avail_out = flow->out_size;
     lzma_ret status = lzma_code(stream, LZMA_RUN);
     leave(flow, stream->avail_in, stream->avail_out);
+    if (status == LZMA_MEM_ERROR)
+        return FLOW_NO_MEMORY;
     if (status == LZMA_OK || status == LZMA_BUF_ERROR)
         return FLOW_MORE;
     return status == LZMA_STREAM_END ? FLOW_END : FLOW_DAMAGED;
@@ -108,17 +110,24 @@ static void finish_xz(void *state) {
     free(state);
 }
 
+/* By default the library refuses the windows of `zstd --long=28` and above. */
 static void *start_zstd(void) {
-    return ZSTD_createDStream();
+    ZSTD_DStream *stream = ZSTD_createDStream();
+    if (stream)
+        ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    return stream;
 }
 
 static FlowStatus step_zstd(void *state, Flow *flow) {
     if (!state)
-        return FLOW_DAMAGED;
+        return FLOW_NO_MEMORY;
     ZSTD_inBuffer in = {flow->in, flow->in_size, 0};
     ZSTD_outBuffer out = {flow->out, flow->out_size, 0};
     size_t status = ZSTD_decompressStream(state, &out, &in);
     leave(flow, in.size - in.pos, out.size - out.pos);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        return FLOW_NO_MEMORY;
     return ZSTD_isError(status) ? FLOW_DAMAGED : status ? FLOW_MORE : FLOW_END;
 }
 
@@ -126,29 +135,43 @@ static void finish_zstd(void *state) {
     ZSTD_freeDStream(state);
 }
 
-#define GZIP_MAGIC "\x1f\x8b\x08"
-#define MAGIC(text) text, sizeof(text) - 1
+bool gzip_starts(Bytes data) {
+    return bytes_start_with(data, "\x1f\x8b\x08", 3);
+}
+
+/* RFC 1950: deflate, any window up to 32 KiB, any level, no preset dictionary, and a check. */
+bool zlib_starts(Bytes data) {
+    return data.size >= 2 && (load_be16(data.data) & 0x8f20) == 0x0800 &&
+           load_be16(data.data) % 31 == 0;
+}
+
+static bool bzip2_starts(Bytes data) {
+    return bytes_start_with(data, "BZh", 3);
+}
+
+static bool xz_starts(Bytes data) {
+    return bytes_start_with(data, "\xfd\x37zXZ", 5);
+}
+
+static bool zstd_starts(Bytes data) {
+    uint32_t magic = data.size >= sizeof magic ? load_le32(data.data) : 0;
+    return magic == ZSTD_MAGICNUMBER ||
+           (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
 
 static const Compression COMPRESSIONS[] = {
-    {"gzip", MAGIC(GZIP_MAGIC), start_gzip, step_deflate, free},
-    {"zlib", MAGIC("\x78\x01"), start_zlib, step_deflate, free},
-    {"zlib", MAGIC("\x78\x9c"), start_zlib, step_deflate, free},
-    {"zlib", MAGIC("\x78\xda"), start_zlib, step_deflate, free},
-    {"bzip2", MAGIC("BZh"), start_bzip2, step_bzip2, finish_bzip2},
-    {"xz", MAGIC("\xfd\x37zXZ"), start_xz, step_xz, finish_xz},
-    {"zstd", MAGIC("\x28\xb5\x2f\xfd"), start_zstd, step_zstd, finish_zstd},
-    {"zstd", MAGIC("\x50\x2a\x4d\x18"), start_zstd, step_zstd, finish_zstd}, /* from pzstd */
+    {"gzip", gzip_starts, start_gzip, step_deflate, free},
+    {"zlib", zlib_starts, start_zlib, step_deflate, free},
+    {"bzip2", bzip2_starts, start_bzip2, step_bzip2, finish_bzip2},
+    {"xz", xz_starts, start_xz, step_xz, finish_xz},
+    {"zstd", zstd_starts, start_zstd, step_zstd, finish_zstd},
 };
 
 const Compression *compression_of(Bytes head) {
     for (size_t i = 0; i < COUNT_OF(COMPRESSIONS); i++)
-        if (bytes_start_with(head, COMPRESSIONS[i].magic, COMPRESSIONS[i].magic_size))
+        if (COMPRESSIONS[i].starts(head))
             return &COMPRESSIONS[i];
     return NULL;
-}
-
-bool gzip_starts(Bytes data) {
-    return bytes_start_with(data, GZIP_MAGIC, strlen(GZIP_MAGIC));
 }
 
 static bool inflate_member(const Compression *gzip, Bytes *rest, uint64_t limit, Buffer *out) {
@@ -169,8 +192,14 @@ static bool inflate_member(const Compression *gzip, Bytes *rest, uint64_t limit,
 }
 
 bool gzip_inflate(Bytes gzipped, uint64_t limit, Buffer *out) {
-    bool is_whole = true;
-    while (is_whole && gzip_starts(gzipped))
-        is_whole = inflate_member(compression_of(gzipped), &gzipped, limit, out);
-    return is_whole;
+    const Compression *compression = compression_of(gzipped);
+    if (!compression)
+        return false;
+    while (compression->starts(gzipped)) {
+        if (!inflate_member(compression, &gzipped, limit, out))
+            return false;
+        while (gzipped.size && !*gzipped.data) /* members may be padded */
+            gzipped = bytes_after(gzipped, 1);
+    }
+    return true;
 }

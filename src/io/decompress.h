@@ -9,21 +9,21 @@ typedef struct {
     size_t in_size, out_size;
 } Flow;
 
-typedef enum { FLOW_MORE, FLOW_END, FLOW_DAMAGED } FlowStatus;
+typedef enum { FLOW_MORE, FLOW_END, FLOW_DAMAGED, FLOW_NO_MEMORY } FlowStatus;
 
 typedef struct {
     const char *name;
-    const char *magic;
-    size_t magic_size;
+    bool (*starts)(Bytes head);
     /* A state serves one member; a file may hold several. Sizes in a Flow stay below 4 GiB. */
     void *(*start)(void);
     FlowStatus (*step)(void *state, Flow *flow);
     void (*finish)(void *state);
 } Compression;
 
-/* NULL where `head` starts with no known magic. */
+/* NULL where `head` starts with no known magic. Text, such as "HK", may spell zlib's by chance. */
 const Compression *compression_of(Bytes head);
 
 bool gzip_starts(Bytes data);
-/* Appends what can be inflated, until `out` holds `limit` bytes. True if that was all of it. */
+bool zlib_starts(Bytes data);
+/* Appends what can be decompressed, until `out` holds `limit` bytes. True if that was all of it. */
 bool gzip_inflate(Bytes gzipped, uint64_t limit, Buffer *out);

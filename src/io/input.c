@@ -113,6 +113,9 @@ static bool step_member(Input *input, Error *error) {
     FlowStatus step = compression->step(input->member, &input->flow);
     bool is_stuck =
         step == FLOW_MORE && input->flow.in_size == left && input->flow.out_size == room;
+    if (step == FLOW_NO_MEMORY)
+        return FAIL(error, ERROR_SYSTEM, "out of memory for the window of its %s data; unpack it",
+                    compression->name);
     if (step == FLOW_DAMAGED || (is_stuck && left))
         return FAIL(error, ERROR_DATA, "the %s data is damaged; copy it again", compression->name);
     if (step == FLOW_END) {

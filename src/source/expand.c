@@ -1,18 +1,21 @@
 #include "source/expand.h"
 
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
 #include <fnmatch.h>
-#include <fts.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
+#include "base/memory.h"
 #include "base/name_table.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "io/path.h"
 #include "io/pipe.h"
 #include "io/remote/s3_listing.h"
-#include "source/image_file.h"
+#include "source/folder/scan.h"
 
 enum { LARGEST_TOTAL_BYTES = 1 << 28 };
 
@@ -21,6 +24,7 @@ typedef struct {
     size_t count, total_bytes;
     Arena *arena;
     const char *source; /* the one being expanded */
+    const char *left_out;
     Timeout timeout;
     Error *error;
 } Expansion;
@@ -37,51 +41,88 @@ static bool add_path(Expansion *expansion, const char *path) {
     return true;
 }
 
-static bool add_matches(Expansion *expansion, const char *pattern);
+/* After a failed call. Only what isn't there may go unmatched; glob(3) can't say which path failed.
+ */
+static bool is_absent(Expansion *expansion, const char *path) {
+    return errno == ENOENT || errno == ENOTDIR || strstr(path, "lost+found/") ||
+           FAIL(expansion->error, ERROR_DATA, "%s: can't look into %s: %s", expansion->source, path,
+                strerror(errno));
+}
 
-/* Matches `rest` in each of `tops` and every folder below them. Links are not followed. */
-static bool add_matches_below(Expansion *expansion, char *const *tops, const char *rest) {
-    FTS *walk = fts_open(tops, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
-    if (!walk)
+static bool add_matches(Expansion *expansion, const char *folder, const char *pattern);
+
+/* Matches `pattern` in `path`, if that is a folder. `**` follows no link, as in a shell. */
+static bool add_matches_in(Expansion *expansion, const char *path, const char *pattern,
+                           bool follows_links) {
+    struct stat facts;
+    if (lstat(path, &facts) != 0)
+        return is_absent(expansion, path);
+    bool is_link = S_ISLNK(facts.st_mode);
+    if (is_link && !link_follow(path, &facts, expansion->error))
+        return false;
+    if (!S_ISDIR(facts.st_mode))
         return true;
-    Buffer pattern = {0};
-    bool ok = true;
-    for (FTSENT *entry; ok && (entry = fts_read(walk));) {
-        if (entry->fts_info != FTS_D)
-            continue;
-        if (entry->fts_level > 0 && path_is_hidden(bytes_of_text(entry->fts_name))) {
-            fts_set(walk, entry, FTS_SKIP);
-            continue;
-        }
-        pattern.size = 0;
-        for (const char *at = entry->fts_path; *at; at++)
-            buffer_format(&pattern, "%s%c", strchr("*?[\\", *at) ? "\\" : "", *at);
-        buffer_format(&pattern, "%s%s", text_ends_with(buffer_bytes(&pattern), "/") ? "" : "/",
-                      rest);
-        ok = add_matches(expansion, (const char *)pattern.data);
+    if (is_link && !follows_links) {
+        if (!expansion->left_out)
+            expansion->left_out = arena_format(
+                expansion->arena, "%s: ** doesn't follow links to folders, such as %s; * does",
+                expansion->source, path);
+        return true;
     }
-    buffer_free(&pattern);
-    fts_close(walk);
+    char *folder = must_format("%s/", path);
+    bool ok = add_matches(expansion, folder, pattern);
+    free(folder);
     return ok;
 }
 
-static bool add_matches(Expansion *expansion, const char *pattern) {
-    const char *deep = strstr(pattern, "**/");
-    if (deep && deep > pattern && deep[-1] != '/')
-        deep = NULL;
-    if (deep == pattern)
-        return add_matches_below(expansion, (char *[]){".", NULL}, deep + 3);
-    if (deep)
-        pattern = arena_text(expansion->arena, bytes_between(pattern, deep));
-    glob_t matches = {0};
+/* `pattern` starts with a name that has wildcards. */
+static bool match_entry(Expansion *expansion, const char *folder, const struct dirent *entry,
+                        const char *pattern) {
+    const char *rest = strchr(pattern, '/');
+    if (rest && entry->d_type == DT_REG)
+        return true;
+    bool is_deep = strncmp(pattern, "**/", 3) == 0;
+    char *name = must_format("%.*s", (int)strcspn(pattern, "/"), pattern);
+    char *path = must_format("%s%s", folder, entry->d_name);
     bool ok = true;
-    if (glob(pattern, GLOB_NOSORT, NULL, &matches) == 0) {
-        if (deep)
-            ok = add_matches_below(expansion, matches.gl_pathv, deep + 3);
-        for (size_t i = 0; !deep && ok && i < matches.gl_pathc; i++)
-            ok = add_path(expansion, matches.gl_pathv[i]);
+    if (is_deep ? !path_is_hidden(bytes_of_text(entry->d_name))
+                : fnmatch(name, entry->d_name, FNM_PERIOD) == 0)
+        ok = rest ? add_matches_in(expansion, path, is_deep ? pattern : rest + 1, !is_deep)
+                  : add_path(expansion, path);
+    free(name);
+    free(path);
+    return ok;
+}
+
+static bool match_entries(Expansion *expansion, const char *folder, const char *pattern) {
+    bool is_deep = strncmp(pattern, "**/", 3) == 0;
+    if (is_deep && !*folder)
+        folder = "./";
+    struct dirent **entries;
+    int count = scandir(*folder ? folder : ".", &entries, NULL, NULL);
+    if (count < 0)
+        return is_absent(expansion, folder);
+    bool ok = !is_deep || add_matches(expansion, folder, pattern + 3);
+    for (int i = 0; i < count; i++) {
+        ok = ok && match_entry(expansion, folder, entries[i], pattern);
+        free(entries[i]);
     }
-    globfree(&matches);
+    free(entries);
+    return ok;
+}
+
+/* `folder` is empty or ends in a slash. */
+static bool add_matches(Expansion *expansion, const char *folder, const char *pattern) {
+    Bytes plain = {(const uint8_t *)pattern, strcspn(pattern, "*?[\\")};
+    bool has_wildcards = pattern[plain.size] != '\0';
+    if (has_wildcards)
+        plain = path_folder(plain);
+    char *path = must_format("%s%.*s", folder, BYTES_ARG(plain));
+    struct stat facts;
+    bool ok = has_wildcards              ? match_entries(expansion, path, pattern + plain.size)
+              : lstat(path, &facts) == 0 ? add_path(expansion, path)
+                                         : is_absent(expansion, path);
+    free(path);
     return ok;
 }
 
@@ -129,7 +170,7 @@ static bool expand_glob(Expansion *expansion, const char *pattern) {
         path_exists(pattern))
         return add_path(expansion, pattern);
     size_t first = expansion->count;
-    if (!(is_s3 ? add_objects : add_matches)(expansion, pattern))
+    if (!(is_s3 ? add_objects(expansion, pattern) : add_matches(expansion, "", pattern)))
         return false;
     if (expansion->count == first)
         return FAIL(expansion->error, ERROR_DATA, "%s: no file matches; check the pattern",
@@ -185,6 +226,19 @@ static const char *end_of_choice(const char *at) {
     return NULL;
 }
 
+/* A command has braces of its own: JSON, awk, `${NAME,,}`, `[0-9]{1,3}`. Shards are plain words. */
+static bool belong_to_command(const Braces *braces) {
+    if (strchr(braces->is_range ? "$" : "$\\]", braces->open[-1]))
+        return true;
+    for (const char *at = braces->open; at < braces->close; at++) {
+        bool is_code = strchr(" \t\n;|(", *at) || (*at == ':' && at[1] != '/') ||
+                       (*at == '$' && isdigit((uint8_t)at[1]));
+        if (is_code)
+            return true;
+    }
+    return false;
+}
+
 /* The first braces that hold choices or a range. Others, such as `${NAME}`, are ordinary text. */
 static bool find_braces(const char *pattern, Braces *braces) {
     for (const char *open = pattern; (open = strchr(open, '{')); open++) {
@@ -195,6 +249,8 @@ static bool find_braces(const char *pattern, Braces *braces) {
         if (!close)
             continue;
         *braces = (Braces){.open = open, .close = close, .is_range = close == first_end};
+        if (pipe_is_command(pattern) && belong_to_command(braces))
+            continue;
         if (!braces->is_range || parse_range(braces))
             return true;
     }
@@ -239,7 +295,7 @@ static bool expand_braces(Expansion *expansion, const char *pattern, int depth) 
 }
 
 bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *paths,
-                    Error *error) {
+                    const char **left_out, Error *error) {
     Expansion expansion = {.arena = arena, .timeout = timeout, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < sources.count; i++) {
@@ -249,6 +305,7 @@ bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *p
     }
     *paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&expansion.paths)),
                         expansion.count};
+    *left_out = expansion.left_out;
     buffer_free(&expansion.paths);
     return ok;
 }

@@ -6,6 +6,9 @@
 /* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
 bool path_is_hidden(Bytes name);
 
+/* For a link that can't be followed: whether its name lacks a file's extension, such as ".txt". */
+bool path_may_name_folder(Bytes path);
+
 typedef enum {
     NOT_AN_IMAGE_NAME,
     RARE_IMAGE_NAME,  /* readable, though torchvision's ImageFolder passes it over */

@@ -2,6 +2,7 @@
 
 #include "base/parallel_try.h"
 #include "io/decompress.h"
+#include "source/container/framing.h"
 #include "source/expand.h"
 #include "source/folder/contents.h"
 #include "source/formats.h"
@@ -31,6 +32,7 @@ typedef struct {
     const SourceSettings *settings;
     IndexStore *indexes;
     const SourceFormat *forced;
+    bool others_are_open; /* but for the files without a byte */
     PartList *parts;
 } Opening;
 
@@ -41,6 +43,10 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
         return false;
     part->needs_stream = is_named_stream || stream_is_needed(&probe, opening->settings);
     if (part->needs_stream)
+        return true;
+    part->has_no_bytes = probe.facts.is_seekable && !probe.facts.is_folder && !probe.facts.size &&
+                         !path_names_image(bytes_of_text(probe.path));
+    if (part->has_no_bytes && !opening->others_are_open)
         return true;
     const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
     if (!format && !(format = format_of(&probe, error)))
@@ -69,13 +75,14 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
-static bool replace_folders(TextList *paths, Timeout timeout, Arena *arena, Error *error) {
+static bool replace_folders(TextList *paths, const SourceSettings *settings, Arena *arena,
+                            Error *error) {
     Buffer replaced = {0};
     bool ok = true;
     for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
         size_t size_before = replaced.size;
         if (!path_names_image(bytes_of_text(*path)))
-            ok = folder_contents_add(*path, timeout, arena, &replaced, error);
+            ok = folder_contents_add(*path, settings, arena, &replaced, error);
         if (replaced.size == size_before)
             buffer_append(&replaced, path, sizeof *path);
     }
@@ -101,7 +108,7 @@ static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *a
         images = is_image ? part : NULL;
     }
     PartList list = {(OpenPart *)arena_text(arena, buffer_bytes(&parts)),
-                     parts.size / sizeof(OpenPart)};
+                     .count = parts.size / sizeof(OpenPart)};
     buffer_free(&parts);
     return list;
 }
@@ -117,6 +124,46 @@ static bool reopen_as_stream(const Opening *opening, TextList paths, Error *erro
         return false;
     part->format = &STREAM_FORMAT;
     return true;
+}
+
+/* A file without a byte shows no format. It takes that of another, if that may be so empty. */
+static bool open_empty_files(Opening opening, Error *error) {
+    const PartList *parts = opening.parts;
+    for (size_t i = 0; i < parts->count && !opening.forced; i++) {
+        const SourceFormat *format = parts->items[i].format;
+        if (format && framing_allows_no_bytes(framing_named(format->name)))
+            opening.forced = format;
+    }
+    opening.others_are_open = true;
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < parts->count; i++) {
+        if (!parts->items[i].has_no_bytes)
+            continue;
+        if (!open_part(&opening, i, error))
+            return false;
+        example = count++ ? example : part_path(&parts->items[i]);
+    }
+    if (count && count < parts->count && !opening.settings->quiet)
+        notice("%zu of %zu shards are empty files, such as %s", count, parts->count, example);
+    return true;
+}
+
+/* Of a thousand shards, most may say the same. */
+static void tell_of_left_out(PartList *parts, const SourceSettings *settings, Arena *arena) {
+    enum { MOST_TOLD = 3 };
+    size_t count = 0;
+    for (const OpenPart *part = parts->items; part < parts->items + parts->count; part++) {
+        const char *text = part->part.info.left_out;
+        if (!text || count++ >= MOST_TOLD)
+            continue;
+        text = arena_format(arena, "%s: %s", part_path(part), text);
+        parts->left_out = parts->left_out ? parts->left_out : text;
+        if (!settings->quiet)
+            notice("%s", text);
+    }
+    if (count > MOST_TOLD && !settings->quiet)
+        notice("data is left out of %zu more of the source's files", count - MOST_TOLD);
 }
 
 /* An empty shard has no say in what the labels and columns are. */
@@ -139,19 +186,25 @@ bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *aren
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
     TextList paths;
-    if (!expand_sources(settings->names, source_timeout(settings), arena, &paths, error))
+    const char *unfollowed_link;
+    if (!expand_sources(settings->names, source_timeout(settings), arena, &paths, &unfollowed_link,
+                        error))
         return false;
-    if (opening.forced != &FOLDER_FORMAT &&
-        !replace_folders(&paths, source_timeout(settings), arena, error))
+    if (opening.forced != &FOLDER_FORMAT && !replace_folders(&paths, settings, arena, error))
         return false;
     *parts = group_paths(paths, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
         return false;
-    for (size_t i = 0; i < parts->count; i++) {
-        if (parts->items[i].needs_stream)
-            return reopen_as_stream(&opening, paths, error);
-    }
-    return drop_empty_parts(parts, error);
+    bool is_stream = false;
+    for (size_t i = 0; i < parts->count; i++)
+        is_stream |= parts->items[i].needs_stream;
+    if (!(is_stream ? reopen_as_stream(&opening, paths, error) : open_empty_files(opening, error)))
+        return false;
+    parts->left_out = unfollowed_link;
+    if (unfollowed_link && !settings->quiet)
+        notice("%s", unfollowed_link);
+    tell_of_left_out(parts, settings, arena);
+    return is_stream || drop_empty_parts(parts, error);
 }
 
 void parts_close(PartList *parts) {

@@ -15,7 +15,7 @@ typedef struct {
     TextList files;  /* one path, or a run of loose images */
     Timeout timeout; /* for set-up reads */
     FileFacts facts; /* zeroed for a stream */
-    bool needs_stream;
+    bool needs_stream, has_no_bytes;
     const SourceFormat *format; /* NULL until it is open */
     Part part;
     uint64_t first_row;     /* in the whole source */
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     OpenPart *items;
     size_t count;
+    const char *left_out; /* as in SourceInfo */
 } PartList;
 
 /* Expands `settings->names`, and opens what they name in parallel. `parts` lives in `arena`, and

@@ -56,6 +56,7 @@ static bool join_parts(Source *source, Error *error) {
     SourceInfo *info = &source->info;
     const OpenPart *first = &source->parts.items[0];
     info->format = first->part.info.format;
+    info->left_out = source->parts.left_out;
     info->payload = first->part.info.payload;
     info->has_masks = source->settings->mask != NULL;
     info->array = first->part.info.array;

@@ -38,6 +38,8 @@ typedef struct {
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes, has_masks;
+    /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
+    const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
     size_t column_count;          /* what --emit can name */
     const char *const *columns;

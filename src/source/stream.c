@@ -15,6 +15,7 @@ enum { RECORD_OVERHEAD = 128 };
 
 typedef struct {
     Window window; /* has no input while the lane is free */
+    Cursor cursor;
     RecordioNotes notes;
     size_t shard;
     uint64_t records_read;
@@ -106,6 +107,8 @@ void stream_close(SampleStream *stream) {
 static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
     StreamPart *part = stream->part;
     *lane = (Lane){.shard = stream->shards[stream->shards_started++]};
+    const Shard *shard = &part->shards[lane->shard];
+    lane->cursor.path = shard_path(shard);
     if (lane->shard == 0 && part->waiting.input) {
         lane->window = part->waiting;
         lane->window.keeps_all = false;
@@ -113,9 +116,9 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
         input_set_timeout(lane->window.input, stream->timeout);
         return true;
     }
-    const Shard *shard = &part->shards[lane->shard];
     const Framing *framing = part->catalog.framing;
-    if (!shard_open(shard, stream->timeout, &framing, &lane->window, error))
+    if (!shard_open(shard, stream->timeout, &lane->window, error) ||
+        !shard_check_framing(shard, &lane->window, &framing, error))
         return false;
     return (shard_notes_read(shard, &part->catalog, &lane->window, &lane->notes, error) &&
             shard_notes_check(&lane->notes, &part->catalog, &lane->window, &stream->arena,
@@ -125,14 +128,15 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
 
 static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *error) {
     uint64_t number = lane->records_read - 1;
-    Span note;
-    if (!recordio_notes_find(&lane->notes, number, &note, error))
+    Span line;
+    if (!recordio_notes_find(&lane->notes, number, &line, error))
         return false;
+    Bytes note = line.size ? (Bytes){lane->notes.text.data + line.offset, line.size}
+                           : bytes_of_text(lane->cursor.folder);
     RecordTrailer trailer = {lane->shard, number, note.size};
     buffer_reserve(record, bytes.size + note.size + sizeof trailer + ARENA_SLACK);
     buffer_append(record, bytes.data, bytes.size);
-    if (note.size)
-        buffer_append(record, lane->notes.text.data + note.offset, note.size);
+    buffer_append(record, note.data, note.size);
     buffer_append(record, &trailer, sizeof trailer);
     return true;
 }
@@ -141,17 +145,16 @@ static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *er
 static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Error *error) {
     const Catalog *catalog = &stream->part->catalog;
     Window *window = &lane->window;
-    Span span;
+    const Span *span = &lane->cursor.span;
     Bytes bytes;
     do {
-        if (!catalog->framing->next(catalog, window, window->needed_from, &stream->arena, &span,
-                                    error) ||
-            !window_view(window, span, &bytes, error))
+        if (!catalog->framing->next(catalog, window, &lane->cursor, &stream->arena, error) ||
+            !window_view(window, *span, &bytes, error))
             return false;
-        window_release(window, span_end(span));
-    } while (span.size && lane->records_read++ % stream->sharers != stream->turn);
-    return span.size ? wrap_record(lane, bytes, record, error)
-                     : recordio_notes_check_size(&lane->notes, span.offset, error);
+        window_release(window, span_end(*span));
+    } while (span->size && lane->records_read++ % stream->sharers != stream->turn);
+    return span->size ? wrap_record(lane, bytes, record, error)
+                      : recordio_notes_check_size(&lane->notes, span->offset, error);
 }
 
 /* Leaves `record` empty once every shard has ended. */

@@ -16,12 +16,14 @@ enum { LONGEST_GAP = 1000 };
 static bool list_sources(PackOutput *output, Buffer *sources, Error *error) {
     Timeout timeout = source_timeout(&output->settings->source);
     TextList named;
-    if (!expand_sources(output->settings->source.names, timeout, &output->arena, &named, error))
+    if (!expand_sources(output->settings->source.names, timeout, &output->arena, &named,
+                        &(const char *){NULL}, error))
         return false;
     buffer_append(sources, named.items, named.count * sizeof *named.items);
     for (size_t i = 0; output->settings->command.overwrite && i < named.count; i++) {
         if (!path_names_image(bytes_of_text(named.items[i])) &&
-            !folder_contents_add(named.items[i], timeout, &output->arena, sources, error))
+            !folder_contents_add(named.items[i], &output->settings->source, &output->arena, sources,
+                                 error))
             return false;
     }
     return true;
@@ -116,8 +118,8 @@ void old_files_tell_of_others(PackOutput *output) {
     Buffer shards = {0};
     Error unwanted;
     if (output->digits &&
-        folder_contents_add(folder, source_timeout(&output->settings->source), &output->arena,
-                            &shards, &unwanted) &&
+        folder_contents_add(folder, &(SourceSettings){.timeout = output->settings->source.timeout},
+                            &output->arena, &shards, &unwanted) &&
         shards.size / sizeof(char *) > output->shards_done)
         notice("%s reads as %zu shards, of which %" PRIu64
                " are new; move the others away, or name the new ones with braces",

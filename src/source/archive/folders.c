@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "io/path.h"
 #include "source/image_file.h"
 
@@ -62,6 +63,19 @@ bool folders_take(const Catalog *catalog, Bytes path) {
            (!catalog->header.scheme.is_by_name || folders_class(catalog, path).size);
 }
 
+bool folders_miss(const Catalog *catalog, Bytes path) {
+    bool is_archive = text_ends_with(path, ".zip") || text_ends_with(path, ".tgz") ||
+                      text_ends_with(path, ".tar") || text_ends_with(path_stem(path), ".tar");
+    return (is_archive || path_names_unread_image(path)) && is_in_root(catalog, path) &&
+           !folders_hide(folders_key(catalog, path));
+}
+
+Bytes folders_join(Bytes folder, Bytes path, Arena *arena) {
+    if (!folder.size)
+        return path;
+    return bytes_of_text(arena_format(arena, "%.*s%.*s", BYTES_ARG(folder), BYTES_ARG(path)));
+}
+
 static Bytes common_folder(const NameTable *folders) {
     Bytes common = bytes_of_text(name_table_get(folders, 0));
     for (size_t i = 1; i < folders->count; i++) {
@@ -81,8 +95,10 @@ static void find_root(Survey *survey) {
     if (survey->catalog.settings->root || !folders->count)
         return;
     Bytes root = common_folder(folders);
-    if (folders->count == 1 && root.size && !survey->is_alone &&
-        !folders_name_is_generic(folders_last_name(root)))
+    bool is_class =
+        survey->catalog.header.tar_variant != TAR_USUAL ||
+        (!survey->is_alone && root.size && !folders_name_is_generic(folders_last_name(root)));
+    if (folders->count == 1 && root.size && is_class)
         root = path_folder((Bytes){root.data, root.size - 1});
     survey->catalog.root = arena_copy(&survey->catalog.arena, root);
 }
@@ -98,7 +114,7 @@ static void keep_rows_with_classes(Survey *survey, const int64_t *class_of_folde
     }
     survey->rows.size = kept * sizeof *rows;
     if (kept < count)
-        buffer_format(survey_notice(survey),
+        buffer_format(survey_left_out(survey),
                       "passed over %" PRIu64 " images that are in no class folder", count - kept);
 }
 

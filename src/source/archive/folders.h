@@ -13,6 +13,10 @@ Bytes folders_path(Bytes name);
 bool folders_hide(Bytes path);
 /* Whether the file at that path is a sample. */
 bool folders_take(const Catalog *catalog, Bytes path);
+/* Whether the file at that path is no sample, though it is an image or an archive. */
+bool folders_miss(const Catalog *catalog, Bytes path);
+/* `path` after `folder`, which is empty or ends in a slash. */
+Bytes folders_join(Bytes folder, Bytes path, Arena *arena);
 
 /* The last name in a folder's path, which ends in a slash. */
 Bytes folders_last_name(Bytes folder);

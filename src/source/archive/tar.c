@@ -1,22 +1,67 @@
 /* A tar is a WebDataset, or else image files in class folders, which this file reads. */
+#include <stdio.h>
+
+#include "io/path.h"
 #include "source/archive/folders.h"
 #include "source/archive/tar_kind.h"
 #include "source/archive/tar_member.h"
 #include "source/container/indexed.h"
 #include "source/formats.h"
+#include "source/image_file.h"
 
-static bool next_file(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena,
-                      Span *span, Error *error) {
-    TarMember member = {.whole = {offset, 0}};
-    do {
+static bool enter_tar(Cursor *cursor, Bytes folder, uint64_t end, Error *error) {
+    cursor->folder_end = end;
+    return (size_t)snprintf(cursor->folder, sizeof cursor->folder, "%.*s/", BYTES_ARG(folder)) <
+               sizeof cursor->folder ||
+           FAIL(error, ERROR_DATA, "the path of a tar in it is longer than %d bytes", PATH_MAX);
+}
+
+/* An inner tar is read where it lies: after its end marker comes the outer tar's next member. */
+static bool follow_inner_tars(Cursor *cursor, TarMember *member, Error *error) {
+    if (*cursor->folder) {
+        bool has_left = member->kind == TAR_END || member->whole.offset >= cursor->folder_end;
+        bool is_whole = has_left ? member->follows_end && member->whole.offset >= cursor->folder_end
+                                 : span_end(member->whole) < cursor->folder_end;
+        if (!is_whole)
+            return FAIL(error, ERROR_DATA, "%.*s.tar is cut short; copy it again",
+                        (int)strlen(cursor->folder) - 1, cursor->folder);
+        if (!has_left)
+            return true;
+        *cursor->folder = '\0';
+    }
+    if (!tar_member_is_tar(member))
+        return true;
+    member->kind = TAR_OTHER;
+    member->whole.size = member->data.offset - member->whole.offset;
+    return enter_tar(cursor, path_stem(folders_path(member->name)), span_end(member->data), error);
+}
+
+static bool next_file(const Catalog *catalog, Window *window, Cursor *cursor, Arena *arena,
+                      Error *error) {
+    TarVariant variant = catalog->header.tar_variant;
+    if (variant == TAR_IS_ONE_CLASS && !cursor->path)
+        return FAIL(error, ERROR_USAGE,
+                    "a pipe has no name to take a class from; give the tar as a file");
+    if (variant == TAR_IS_ONE_CLASS && !*cursor->folder &&
+        !enter_tar(cursor, tar_class_name(cursor->path), UINT64_MAX, error))
+        return false;
+    for (TarMember member = {.whole = cursor->span};;) {
         arena_reset(arena);
         window_release(window, span_end(member.whole));
-        if (!tar_read_member(window, span_end(member.whole), arena, &member, error))
+        if (!tar_read_member(window, span_end(member.whole), arena, &member, error) ||
+            (variant == TAR_HOLDS_CLASS_TARS && !follow_inner_tars(cursor, &member, error)))
             return false;
-    } while (member.kind != TAR_END &&
-             (member.kind == TAR_OTHER || !folders_take(catalog, folders_path(member.name))));
-    *span = member.whole;
-    return true;
+        cursor->span = member.whole;
+        if (member.kind == TAR_END)
+            return true;
+        if (member.kind == TAR_OTHER)
+            continue;
+        Bytes path = folders_join(bytes_of_text(cursor->folder), folders_path(member.name), arena);
+        if (folders_take(catalog, path))
+            return true;
+        if (folders_miss(catalog, path) || (member.kind == TAR_LINK && path_may_name_folder(path)))
+            cursor_pass_over(cursor, path);
+    }
 }
 
 static bool read_file(Window *window, uint64_t offset, Arena *arena, TarMember *member,
@@ -46,7 +91,8 @@ static bool parse_member(const Catalog *catalog, const Record *record, Arena *ar
     return window_view(&window, member.data, &sample->data, error);
 }
 
-static Bytes name_member(Window *window, Span span, Arena *arena) {
+static Bytes name_member(const Catalog *catalog, Window *window, Span span, Arena *arena) {
+    (void)catalog;
     TarMember member;
     Error ignored;
     return tar_read_member(window, span.offset, arena, &member, &ignored) ? member.name
@@ -55,6 +101,7 @@ static Bytes name_member(Window *window, Span span, Arena *arena) {
 
 const Framing TAR_FRAMING = {
     .name = "tar",
+    .fits = tar_is_header,
     .has_folders = true,
     .begin = tar_choose_framing,
     .next = next_file,
@@ -68,8 +115,8 @@ static bool probe_tar(const Probe *probe) {
            (tar_is_empty(probe->head) && probe->facts.size == probe->head.size);
 }
 
-static const Indexer WEBDATASET_INDEXER = {&WEBDATASET_FRAMING, .probe = probe_tar};
-static const Indexer TAR_INDEXER = {&TAR_FRAMING, probe_tar, .for_fields = &WEBDATASET_INDEXER};
+static const Indexer WEBDATASET_INDEXER = {.framing = &WEBDATASET_FRAMING};
+static const Indexer TAR_INDEXER = {&TAR_FRAMING, .for_fields = &WEBDATASET_INDEXER};
 
 static bool open_tar(const PartRequest *request, Part *part, Error *error) {
     return indexed_open(request, &TAR_INDEXER, part, error);

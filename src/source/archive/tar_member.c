@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "io/path.h"
+#include "source/image_file.h"
 
 enum {
     MOST_EXTENSIONS = 8,
@@ -17,14 +19,14 @@ enum {
 #define TYPES_OF_LINKS "12"
 #define TYPES_WITHOUT_DATA TYPES_OF_LINKS "3456" /* devices and folders, whatever their size */
 
-/* What pax and GNU headers say of the member behind them. */
+/* What pax and GNU headers say of the member after them. */
 typedef struct {
     Bytes name, comment;
     int64_t size; /* negative if unset */
     bool is_sparse;
 } Overrides;
 
-/* Octal text, or big-endian binary behind a byte 0x80. */
+/* Octal text, or big-endian binary after a byte 0x80. */
 static bool read_number(const uint8_t *field, size_t size, uint64_t *number) {
     *number = 0;
     if (field[0] == 0x80) {
@@ -163,6 +165,11 @@ static bool is_one_of(char type, const char *types) {
     return type && strchr(types, type);
 }
 
+bool tar_member_is_tar(const TarMember *member) {
+    return member->kind == TAR_FILE && text_ends_with(member->name, ".tar") &&
+           !path_is_hidden(path_name(member->name));
+}
+
 static bool finish_member(Window *window, char type, const Overrides *overrides, TarMember *member,
                           Error *error) {
     if (overrides->name.size)
@@ -179,7 +186,8 @@ static bool finish_member(Window *window, char type, const Overrides *overrides,
     member->comment = overrides->comment;
     member->whole.size =
         member->data.offset + ROUND_UP(member->data.size, TAR_BLOCK) - member->whole.offset;
-    return window_require(window, member->whole, error);
+    return (window->input && tar_member_is_tar(member)) ||
+           window_require(window, member->whole, error);
 }
 
 bool tar_read_member(Window *window, uint64_t offset, Arena *arena, TarMember *member,

@@ -31,6 +31,9 @@ typedef struct {
     bool follows_end;    /* of an earlier archive in the same file */
 } TarMember;
 
+/* Whether the member is named as a tar. A stream's window doesn't hold such a member yet. */
+bool tar_member_is_tar(const TarMember *member);
+
 bool tar_is_header(Bytes block);
 /* Whether `head` is only the end marker, as in a shard without samples. */
 bool tar_is_empty(Bytes head);

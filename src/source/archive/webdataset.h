@@ -7,7 +7,7 @@
 typedef struct {
     Bytes path;
     Bytes key;   /* up to the first dot of the file's name */
-    Bytes field; /* behind it, in lower case */
+    Bytes field; /* after it, in lower case */
 } MemberName;
 
 /* The field that stands for a column: in lower case, and without slashes. */

@@ -1,17 +1,18 @@
 /* A zip of class folders. Only its central directory is read to index it. Zip libraries are not
  * used, since they hide where a member lies, and workers fetch records by their place. */
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
+#include <iconv.h>
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "base/url.h"
 #include "io/path.h"
+#include "io/zip_method.h"
 #include "source/archive/folders.h"
 #include "source/container/indexed.h"
 #include "source/formats.h"
 
 enum { LOCAL_SIZE = 30, CENTRAL_SIZE = 46, END_SIZE = 22, LOCATOR_SIZE = 20, END64_SIZE = 56 };
-enum { METHOD_STORED = 0, METHOD_DEFLATE = 8, FLAG_ENCRYPTED = 1, EXTRA_ZIP64 = 1 };
+enum { FLAG_ENCRYPTED = 1, EXTRA_ZIP64 = 1 };
 
 /* Where the fields are, in each kind of header. */
 enum { LOCAL_FLAGS = 6, LOCAL_METHOD = 8, LOCAL_NAME_LENGTH = 26, LOCAL_EXTRAS_LENGTH = 28 };
@@ -47,7 +48,29 @@ static bool fail_damaged(Error *error) {
     return FAIL(error, ERROR_DATA, "the zip's directory is damaged; copy it again");
 }
 
-static bool find_directory(Window *window, Span *directory, Error *error) {
+static bool has_magic_at(Window *window, uint64_t offset, const char *magic) {
+    Bytes bytes;
+    Error ignored; /* the next read meets it too */
+    return offset < file_size(window->file) &&
+           window_peek(window, (Span){offset, strlen(magic)}, &bytes, &ignored) &&
+           has_magic(bytes, magic);
+}
+
+/* `*end_at` moves from the end record to the ZIP64 one, which lies before its locator. */
+static bool read_end64(Window *window, uint64_t noted_at, uint64_t *end_at, Span *directory,
+                       Error *error) {
+    uint64_t usual_at = *end_at - LOCATOR_SIZE - END64_SIZE;
+    *end_at = has_magic_at(window, usual_at, END64_MAGIC) ? usual_at : noted_at;
+    Bytes end;
+    if (!has_magic_at(window, *end_at, END64_MAGIC) ||
+        !window_view(window, (Span){*end_at, END64_SIZE}, &end, error))
+        return fail_damaged(error);
+    *directory = (Span){load_le64(end.data + END64_OFFSET), load_le64(end.data + END64_LENGTH)};
+    return true;
+}
+
+/* The zip's own offsets may not count the `*prefix` bytes of a program that comes before it. */
+static bool find_directory(Window *window, Span *directory, uint64_t *prefix, Error *error) {
     uint64_t size = file_size(window->file);
     uint64_t tail_size = MIN(size, LOCATOR_SIZE + END_SIZE + UINT16_MAX);
     Bytes tail;
@@ -57,18 +80,19 @@ static bool find_directory(Window *window, Span *directory, Error *error) {
     while (at >= 0 && memcmp(tail.data + at, END_MAGIC, strlen(END_MAGIC)) != 0)
         at--;
     if (at < 0)
-        return FAIL(error, ERROR_DATA, "cut short: the zip has no directory; copy it again");
+        return FAIL(error, ERROR_DATA, "cut short, or no zip: it has no directory; copy it again");
     const uint8_t *end = tail.data + at;
     if (load_le16(end + END_DISK) && load_le16(end + END_DISK) != UINT16_MAX)
         return FAIL(error, ERROR_DATA, "is one piece of a split zip; join them with `zip -s 0`");
     *directory = (Span){load_le32(end + END_OFFSET), load_le32(end + END_LENGTH)};
-    if (at >= LOCATOR_SIZE && has_magic((Bytes){end - LOCATOR_SIZE, LOCATOR_SIZE}, LOCATOR_MAGIC)) {
-        Span place = {MIN(load_le64(end - LOCATOR_SIZE + LOCATOR_OFFSET), size), END64_SIZE};
-        if (!window_view(window, place, &tail, error) || !has_magic(tail, END64_MAGIC))
-            return fail_damaged(error);
-        *directory =
-            (Span){load_le64(tail.data + END64_OFFSET), load_le64(tail.data + END64_LENGTH)};
-    }
+    uint64_t end_at = size - tail_size + at;
+    if (at >= LOCATOR_SIZE && has_magic((Bytes){end - LOCATOR_SIZE, LOCATOR_SIZE}, LOCATOR_MAGIC) &&
+        !read_end64(window, load_le64(end - LOCATOR_SIZE + LOCATOR_OFFSET), &end_at, directory,
+                    error))
+        return false;
+    uint64_t start = end_at - directory->size;
+    *prefix = has_magic_at(window, start, CENTRAL_MAGIC) ? start - directory->offset : 0;
+    directory->offset += *prefix;
     return (directory->offset <= size && directory->size <= size - directory->offset) ||
            fail_damaged(error);
 }
@@ -88,8 +112,22 @@ static void read_zip64(Bytes extras, ZipMember *member) {
     }
 }
 
-/* Some Windows programs part folders with backslashes. */
+/* A name that iconv can't convert stays as it is. */
+static Bytes from_cp437(Bytes name, Arena *arena) {
+    iconv_t converter = iconv_open("UTF-8", "CP437");
+    if ((intptr_t)converter == -1)
+        return name;
+    size_t left = name.size, room = 3 * name.size;
+    char *in = (char *)name.data, *start = arena_alloc(arena, room), *end = start;
+    iconv(converter, &in, &left, &end, &room);
+    iconv_close(converter);
+    return left ? name : bytes_between(start, end);
+}
+
+/* Many programs write UTF-8 without the flag for it, and some use backslashes. */
 static Bytes member_path(Bytes name, Arena *arena) {
+    if (!text_is_utf8(name))
+        name = from_cp437(name, arena);
     char *path = arena_text(arena, name);
     path_use_slashes(path);
     return folders_path((Bytes){(const uint8_t *)path, name.size});
@@ -139,17 +177,20 @@ static void end_rows(Survey *survey, uint64_t *starts, size_t count) {
 }
 
 /* A row's `extra` holds the member's size above its checksum. */
-static bool add_members(Survey *survey, Window *window, Span directory, Buffer *starts,
-                        Error *error) {
+static bool add_members(Survey *survey, Window *window, Span directory, uint64_t prefix,
+                        Buffer *starts, Error *error) {
     uint64_t data_end = directory.offset;
     buffer_append(starts, &data_end, sizeof data_end);
     for (ZipMember member; directory.size;) {
         arena_reset(&survey->arena);
         if (!take_member(window, &directory, &survey->arena, &member, error))
             return false;
+        member.offset += prefix;
         if (member.offset >= data_end)
             return fail_damaged(error);
         buffer_append(starts, &member.offset, sizeof member.offset);
+        if (!survey->left_out.size && folders_miss(&survey->catalog, member.name))
+            survey_pass_over(survey, member.name);
         if (!folders_take(&survey->catalog, member.name))
             continue;
         if (MAX(member.size, member.stored_size) > LIMIT_SAMPLE_BYTES)
@@ -165,14 +206,16 @@ static bool add_members(Survey *survey, Window *window, Span directory, Buffer *
 
 static bool survey_zip(Survey *survey, Window *window, Error *error) {
     Span directory;
+    uint64_t prefix;
     Buffer starts = {0};
-    bool ok = find_directory(window, &directory, error) &&
-              add_members(survey, window, directory, &starts, error);
+    bool ok = find_directory(window, &directory, &prefix, error) &&
+              add_members(survey, window, directory, prefix, &starts, error);
     buffer_free(&starts);
     return ok;
 }
 
-static Bytes name_member(Window *window, Span span, Arena *arena) {
+static Bytes name_member(const Catalog *catalog, Window *window, Span span, Arena *arena) {
+    (void)catalog;
     Bytes bytes;
     Error ignored;
     if (window_view(window, (Span){span.offset, LOCAL_SIZE}, &bytes, &ignored) &&
@@ -184,47 +227,20 @@ static Bytes name_member(Window *window, Span span, Arena *arena) {
     return (Bytes){0};
 }
 
-/* Up to `size` bytes, which only the checksum vouches for. */
-static Bytes inflate_member(Bytes stored, size_t size, Arena *arena) {
-    enum { GREATEST_RATIO = 1032 };
-    size = MIN(size, stored.size * GREATEST_RATIO);
-    struct inflate_state *state = arena_alloc(arena, sizeof *state);
-    isal_inflate_init(state);
-    uint8_t *out = arena_alloc(arena, size);
-    state->next_in = (uint8_t *)stored.data;
-    state->avail_in = stored.size;
-    state->next_out = out;
-    state->avail_out = size;
-    bool is_damaged = isal_inflate_stateless(state) < ISAL_DECOMP_OK;
-    return (Bytes){out, is_damaged ? 0 : MIN(state->total_out, size)};
-}
-
 static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                          StoredLabel *label, Error *error) {
-    (void)catalog;
     const uint8_t *header = record->bytes.data;
-    Bytes name = name_member(&(Window){.bytes = record->bytes}, (Span){0}, arena);
+    Bytes name = name_member(catalog, &(Window){.bytes = record->bytes}, (Span){0}, arena);
     if (!name.size)
         return FAIL(error, ERROR_DATA, "damaged: its zip header is missing");
     *label = (StoredLabel){.kind = STORED_NAME, .name = name};
-    unsigned method = load_le16(header + LOCAL_METHOD);
     if (load_le16(header + LOCAL_FLAGS) & FLAG_ENCRYPTED)
         return FAIL(error, ERROR_DATA, "is encrypted; unpack the zip first");
-    if (method != METHOD_STORED && method != METHOD_DEFLATE)
-        return FAIL(error, ERROR_DATA,
-                    "is compressed by method %u, and only deflate is read; unpack the zip first",
-                    method);
-
     size_t start = LOCAL_SIZE + load_le16(header + LOCAL_NAME_LENGTH) +
                    load_le16(header + LOCAL_EXTRAS_LENGTH);
-    Bytes stored = bytes_after(record->bytes, start);
-    size_t size = record->extra >> 32;
-    sample->data = method == METHOD_DEFLATE ? inflate_member(stored, size, arena)
-                                            : (Bytes){stored.data, MIN(size, stored.size)};
-    if (sample->data.size != size ||
-        crc32_gzip_refl(0, sample->data.data, size) != (uint32_t)record->extra)
-        return FAIL(error, ERROR_DATA, "damaged: its checksum does not match");
-    return true;
+    return zip_decompress(load_le16(header + LOCAL_METHOD), bytes_after(record->bytes, start),
+                          record->extra >> 32, (uint32_t)record->extra, arena, &sample->data,
+                          error);
 }
 
 const Framing ZIP_FRAMING = {
@@ -234,8 +250,12 @@ const Framing ZIP_FRAMING = {
     .name_record = name_member,
 };
 
+/* Anything may come before the first member, so surer formats are tried first. */
 static bool probe_zip(const Probe *probe) {
-    return has_magic(probe->head, LOCAL_MAGIC) || has_magic(probe->head, END_MAGIC);
+    return memmem(probe->head.data, probe->head.size, LOCAL_MAGIC, strlen(LOCAL_MAGIC)) ||
+           has_magic(probe->head, END_MAGIC) ||
+           (probe->head.size &&
+            text_ends_with(url_before_query(bytes_of_text(probe->path)), ".zip"));
 }
 
 static bool open_zip(const PartRequest *request, Part *part, Error *error) {
@@ -243,8 +263,7 @@ static bool open_zip(const PartRequest *request, Part *part, Error *error) {
     if (text_ends_with(path, ".npz"))
         return FAIL(error, ERROR_DATA, "%s: unzip it, and give the .npy file of its images",
                     request->probe->path);
-    return indexed_open(request, &(Indexer){&ZIP_FRAMING, probe_zip, .survey = survey_zip}, part,
-                        error);
+    return indexed_open(request, &(Indexer){&ZIP_FRAMING, .survey = survey_zip}, part, error);
 }
 
 const SourceFormat ZIP_FORMAT = {"zip", probe_zip, open_zip, INDEXED_CALLBACKS};

@@ -1,5 +1,6 @@
 /* COCO's annotation files, numbered and labelled as torchvision's CocoDetection does it: images by
- * id, and each one's boxes in the file's order, crowds too, with category ids for classes. */
+ * id, and each one's boxes in the file's order, crowds too, with category ids for classes.
+ * In a file without a box, the categories are the images' labels. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -19,7 +20,8 @@ typedef struct {
     CocoFile coco;
     size_t *first, *next; /* each id's annotations, as a chain */
     NameTable columns;
-    Buffer scratch;
+    Buffer scratch, tags;
+    size_t unlabelled, with_more_classes; /* images */
     Arena arena, row_arena;
 } Building;
 
@@ -54,7 +56,7 @@ static int compare_images(const void *a, const void *b, void *ids) {
 
 static bool choose_columns(Building *building, TableBuilder *table, Error *error) {
     NameTable *columns = &building->columns;
-    if (building->coco.has_captions) {
+    if (building->coco.counts[COCO_CAPTION]) {
         name_table_add(columns, bytes_of_text("caption"));
         name_table_add(columns, bytes_of_text("captions"));
         name_table_add(columns, bytes_of_text("txt"));
@@ -83,7 +85,7 @@ static Bytes captions_of(Building *building, const CocoImage *image, bool all) {
     Buffer *lines = &building->scratch;
     lines->size = 0;
     for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
-        if (annotation_at(building, i)->is_box)
+        if (annotation_at(building, i)->kind != COCO_CAPTION)
             continue;
         Bytes caption = coco_text(&building->coco, annotation_at(building, i)->caption);
         if (!all)
@@ -106,7 +108,7 @@ static Bytes member_of(Building *building, const CocoImage *image, const char *n
 static Bytes field_of(Building *building, const CocoImage *image, const char *column) {
     bool all = strcmp(column, "captions") == 0;
     bool first = strcmp(column, "caption") == 0 || strcmp(column, "txt") == 0;
-    if (building->coco.has_captions && (all || first))
+    if (building->coco.counts[COCO_CAPTION] && (all || first))
         return captions_of(building, image, all);
     return member_of(building, image, strcmp(column, "image_id") == 0 ? "id" : column);
 }
@@ -124,6 +126,26 @@ static Bytes path_of(Building *building, const CocoImage *image) {
     return bytes_of_text(path);
 }
 
+/* An image without a category gets -1, the usual mark of no class. */
+static void add_label(Building *building, const CocoImage *image, TableBuilder *table) {
+    int64_t first = -1;
+    bool has_more = false;
+    for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
+        if (annotation_at(building, i)->kind != COCO_CLASS)
+            continue;
+        int64_t label = annotation_at(building, i)->box.label;
+        first = first < 0 ? label : first;
+        has_more |= label != first;
+        buffer_append(&building->tags, &label, sizeof label);
+        table->class_count = MAX(table->class_count, (uint64_t)label + 1);
+    }
+    bool is_class = table->label_kind == LABEL_CLASS;
+    building->unlabelled += is_class && first < 0;
+    building->with_more_classes += is_class && has_more;
+    int64_t tags_end = (int64_t)(building->tags.size / sizeof(int64_t));
+    buffer_append(&table->labels, is_class ? &first : &tags_end, sizeof(int64_t));
+}
+
 static bool add_row(Building *building, const CocoImage *image, TableBuilder *table, Error *error) {
     arena_reset(&building->row_arena);
     Bytes path = path_of(building, image);
@@ -139,11 +161,13 @@ static bool add_row(Building *building, const CocoImage *image, TableBuilder *ta
     Buffer *boxes = &building->scratch;
     boxes->size = 0;
     for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
-        if (annotation_at(building, i)->is_box)
+        if (annotation_at(building, i)->kind == COCO_BOX)
             buffer_append(boxes, &annotation_at(building, i)->box, sizeof(Box));
     }
     if (table->has_boxes)
         table_add_boxes(table, (const Box *)boxes->data, boxes->size / sizeof(Box), false);
+    if (table->label_kind != LABEL_NONE)
+        add_label(building, image, table);
     return true;
 }
 
@@ -152,7 +176,7 @@ static void name_classes(Building *building, TableBuilder *table) {
     const CocoFile *coco = &building->coco;
     const CocoCategory *categories = (const CocoCategory *)coco->categories.data;
     size_t count = coco->categories.size / sizeof *categories;
-    if (count == 0 || !table->has_boxes)
+    if (count == 0 || (!table->has_boxes && table->label_kind == LABEL_NONE))
         return;
     for (size_t i = 0; i < count; i++)
         table->class_count = MAX(table->class_count, (uint64_t)categories[i].number + 1);
@@ -163,12 +187,46 @@ static void name_classes(Building *building, TableBuilder *table) {
     for (size_t i = 0; i < coco->annotations.size / sizeof(CocoAnnotation); i++) {
         const CocoAnnotation *annotation = annotation_at(building, i);
         int64_t number = annotation->box.label;
-        if (annotation->is_box && (uint64_t)number < table->class_count &&
+        if (annotation->kind != COCO_CAPTION && (uint64_t)number < table->class_count &&
             (!names[number] || !*names[number]))
             names[number] = arena_format(&building->arena, "%" PRId64, number);
     }
     for (size_t i = 0; i < table->class_count; i++)
         buffer_format(&table->class_names, "%s%c", names[i] ? names[i] : "", '\0');
+}
+
+static void choose_labels(const Building *building, TableBuilder *table) {
+    const size_t *counts = building->coco.counts;
+    table->has_boxes = counts[COCO_BOX] || !(counts[COCO_CAPTION] || counts[COCO_CLASS]);
+    if (table->has_boxes || !counts[COCO_CLASS])
+        return;
+    bool wants_tags = building->opening->settings->label_type == LABEL_TYPE_TAGS;
+    table->label_kind = wants_tags ? LABEL_TAGS : LABEL_CLASS;
+    table->label_width = 1;
+    if (wants_tags)
+        buffer_append(&table->labels, &(int64_t){0}, sizeof(int64_t));
+}
+
+static void tell_of_losses(const Building *building, TableBuilder *table) {
+    const CocoFile *coco = &building->coco;
+    const struct {
+        size_t count;
+        const char *what;
+    } losses[] = {
+        {coco->ids.count - table->count, "the annotations of %zu images that it doesn't list"},
+        {table->has_boxes ? coco->counts[COCO_CLASS] : 0, "%zu annotations without a \"bbox\""},
+        {building->with_more_classes,
+         "all but the first category of %zu images, which --label-type tags keeps"},
+    };
+    for (size_t i = 0; i < COUNT_OF(losses); i++) {
+        if (!losses[i].count)
+            continue;
+        buffer_format(&table->left_out, "%s", table->left_out.size ? ", and " : "passed over ");
+        buffer_format(&table->left_out, losses[i].what, losses[i].count);
+    }
+    if (building->unlabelled)
+        buffer_format(&table->note, "%zu images have no category, and get the label -1",
+                      building->unlabelled);
 }
 
 static bool fill_table(Building *building, TableBuilder *table, Error *error) {
@@ -177,7 +235,7 @@ static bool fill_table(Building *building, TableBuilder *table, Error *error) {
     size_t count = coco->images.size / sizeof *images;
     qsort_r(images, count, sizeof *images, compare_images, &coco->ids);
     chain_annotations(building);
-    table->has_boxes = coco->has_boxes || !coco->has_captions;
+    choose_labels(building, table);
     if (!choose_columns(building, table, error))
         return false;
     for (size_t i = 0; i < count; i++) {
@@ -185,10 +243,9 @@ static bool fill_table(Building *building, TableBuilder *table, Error *error) {
             return false;
     }
     name_classes(building, table);
-    if (coco->ids.count > count)
-        buffer_format(&table->note,
-                      "passed over the annotations of %zu images that it doesn't list",
-                      coco->ids.count - count);
+    if (table->label_kind == LABEL_TAGS)
+        buffer_append(&table->labels, building->tags.data, building->tags.size);
+    tell_of_losses(building, table);
     return true;
 }
 
@@ -200,6 +257,7 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
     coco_file_free(&building.coco);
     name_table_free(&building.columns);
     buffer_free(&building.scratch);
+    buffer_free(&building.tags);
     arena_free(&building.arena);
     arena_free(&building.row_arena);
     return ok;

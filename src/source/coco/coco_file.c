@@ -73,6 +73,14 @@ static bool read_box(CocoFile *coco, Bytes array, Box *box, Error *error) {
     return true;
 }
 
+/* Exporters write null or [] for no box. */
+static bool is_blank(Bytes bbox) {
+    Bytes side;
+    JsonItems sides = json_items(bbox);
+    return !bbox.size || bytes_are(bbox, "null") ||
+           (json_is_array(bbox) && !json_next(&sides, NULL, &side));
+}
+
 static bool add_annotation(CocoFile *coco, Bytes object, Error *error) {
     enum { IMAGE_ID, BBOX, CATEGORY_ID, CAPTION, MEMBER_COUNT };
     static const char *const NAMES[] = {"image_id", "bbox", "category_id", "caption"};
@@ -82,19 +90,19 @@ static bool add_annotation(CocoFile *coco, Bytes object, Error *error) {
         for (int i = 0; i < MEMBER_COUNT; i++)
             members[i] = json_string_is(name, NAMES[i]) ? value : members[i];
     }
-    CocoAnnotation annotation = {.is_box = members[BBOX].size || !members[CAPTION].size};
-    for (int i = 0; i <= (annotation.is_box ? CATEGORY_ID : IMAGE_ID); i++) {
-        if (!members[i].size)
-            return FAIL(error, ERROR_DATA, "an annotation has no \"%s\"", NAMES[i]);
-    }
-    annotation.id = intern_id(coco, members[IMAGE_ID]);
-    if (!annotation.is_box)
+    CocoKind kind = !is_blank(members[BBOX]) ? COCO_BOX
+                    : members[CAPTION].size  ? COCO_CAPTION
+                                             : COCO_CLASS;
+    if (!members[IMAGE_ID].size || (kind != COCO_CAPTION && !members[CATEGORY_ID].size))
+        return FAIL(error, ERROR_DATA, "an annotation has no \"%s\"",
+                    NAMES[members[IMAGE_ID].size ? CATEGORY_ID : IMAGE_ID]);
+    CocoAnnotation annotation = {intern_id(coco, members[IMAGE_ID]), .kind = kind};
+    if (kind == COCO_CAPTION)
         annotation.caption = keep_text(coco, json_text(members[CAPTION], &coco->scratch));
-    else if (!read_box(coco, members[BBOX], &annotation.box, error) ||
+    else if ((kind == COCO_BOX && !read_box(coco, members[BBOX], &annotation.box, error)) ||
              !read_category_number(coco, members[CATEGORY_ID], &annotation.box.label, error))
         return false;
-    coco->has_boxes |= annotation.is_box;
-    coco->has_captions |= !annotation.is_box;
+    coco->counts[kind]++;
     buffer_append(&coco->annotations, &annotation, sizeof annotation);
     return true;
 }

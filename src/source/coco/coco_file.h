@@ -16,11 +16,13 @@ typedef struct {
     CocoText object; /* as JSON */
 } CocoImage;
 
+typedef enum { COCO_BOX, COCO_CAPTION, COCO_CLASS, COCO_KIND_COUNT } CocoKind;
+
 typedef struct {
     size_t id; /* its image's */
-    bool is_box;
+    CocoKind kind;
     union {
-        Box box;
+        Box box; /* COCO_CLASS has only its label */
         CocoText caption;
     };
 } CocoAnnotation;
@@ -35,7 +37,7 @@ typedef struct {
     NameTable ids; /* of images, as text: some sets use names */
     Buffer images, annotations, categories;
     Buffer text;
-    bool has_boxes, has_captions;
+    size_t counts[COCO_KIND_COUNT]; /* of annotations */
     Arena scratch;
 } CocoFile;
 

@@ -38,6 +38,7 @@ void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings)
     const char *label = take_string(&at);
     catalog->label = *label ? label : NULL;
     catalog->notice = take_string(&at);
+    catalog->left_out = take_string(&at);
     catalog->notes = bytes_between(at, entry.data + entry.size);
 }
 
@@ -101,7 +102,10 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
                          .count = catalog->header.row_count,
                          .fingerprint = catalog->header.fingerprint,
                          .class_names = catalog->class_names,
-                         .heeds_label = catalog->framing->has_fields,
+                         .left_out = *catalog->left_out ? catalog->left_out : NULL,
+                         .heeds_label = catalog->framing->has_fields ||
+                                        (catalog->framing->has_folders && catalog->class_names &&
+                                         labels_are_folders(catalog->settings)),
                          .heeds_path = catalog->framing->has_fields,
                          .column_count = catalog->header.column_count,
                          .columns = catalog->columns};
@@ -114,12 +118,20 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
     return ok;
 }
 
+Bytes catalog_folder_of(const Catalog *catalog, const Record *record) {
+    if (catalog->framing != &TAR_FRAMING || catalog->header.tar_variant == TAR_USUAL)
+        return bytes_of_text("");
+    return record->note.data ? record->note
+                             : bytes_of_text((const char *)catalog->notes.data + record->extra);
+}
+
 bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                    Error *error) {
     StoredLabel label = {0};
     if (!catalog->framing->parse(catalog, record, arena, sample, &label, error))
         return false;
     if (catalog->framing->has_folders) {
+        label.name = folders_join(catalog_folder_of(catalog, record), label.name, arena);
         sample->key = folders_key(catalog, label.name);
         label.name = folders_class(catalog, label.name);
     }
@@ -127,12 +139,14 @@ bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, S
                         error);
 }
 
-const char *catalog_name_record(const Catalog *catalog, const char *name, uint64_t number,
+const char *catalog_name_record(const Catalog *catalog, const char *name, const Record *record,
                                 Window *window, Span span, Arena *arena) {
     Bytes own = {0};
     if (catalog->framing->name_record)
-        own = catalog->framing->name_record(window, span, arena);
+        own = catalog->framing->name_record(catalog, window, span, arena);
+    if (own.size && catalog->header.tar_variant == TAR_HOLDS_CLASS_TARS)
+        own = folders_join(catalog_folder_of(catalog, record), own, arena);
     if (own.size)
         return arena_format(arena, "%s: %.*s", name, BYTES_ARG(own));
-    return arena_format(arena, "%s: record %" PRIu64, name, number);
+    return arena_format(arena, "%s: record %" PRIu64, name, record->number);
 }

@@ -5,7 +5,15 @@
 #include "source/container/framing.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
-enum { CATALOG_VERSION = 3 };
+enum { CATALOG_VERSION = 4 };
+
+/* What a tar's first members show, beyond its framing. */
+typedef enum {
+    TAR_USUAL,
+    TAR_IS_ONE_CLASS,     /* its images are in no folder, and it stands for one */
+    TAR_HOLDS_CLASS_TARS, /* its members are such tars */
+    TAR_HAS_ONE_IMAGE,    /* a WebDataset with one a sample, so that keys may have dots */
+} TarVariant;
 
 typedef struct {
     Span span;
@@ -14,10 +22,10 @@ typedef struct {
 } CatalogRow;
 
 /* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
- * the root, the label and the notice. The notes fill the rest. */
+ * the root, the label, the notice and what is left out. The notes fill the rest. */
 typedef struct {
     uint64_t row_count, fingerprint, name_count, column_count;
-    uint64_t framing, image_count;
+    uint64_t framing, tar_variant, image_count;
     LabelScheme scheme;
 } CatalogHeader;
 
@@ -32,6 +40,7 @@ struct Catalog {
     bool class_is_parent; /* in a stream, whose root can't be known */
     const char *label;    /* --label, or what `stoker pack` noted in its place; or NULL */
     const char *notice;   /* for the user, or empty */
+    const char *left_out; /* as in SourceInfo, or empty */
     Bytes notes;          /* the framing's own */
     Arena arena;
 };
@@ -50,8 +59,10 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
 /* Gives `info` the hash of the file's first bytes, if its records are equally long. */
 void catalog_add_content(const Catalog *catalog, uint64_t hash, SourceInfo *info);
 
+/* The Cursor.folder that the record was found with. */
+Bytes catalog_folder_of(const Catalog *catalog, const Record *record);
 bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                    Error *error);
 /* "NAME: record NUMBER", and the record's own name if `window` shows one at `span`. */
-const char *catalog_name_record(const Catalog *catalog, const char *name, uint64_t number,
+const char *catalog_name_record(const Catalog *catalog, const char *name, const Record *record,
                                 Window *window, Span span, Arena *arena);

@@ -1,6 +1,8 @@
-/* A way to lay records one behind another. The same framing serves a file with an index and a
+/* A way to lay records one after another. The same framing serves a file with an index and a
  * stream. Errors give the cause alone. */
 #pragma once
+
+#include <limits.h>
 
 #include "io/window.h"
 #include "source/container/stored_label.h"
@@ -13,18 +15,31 @@ typedef struct {
     Bytes bytes;
     uint64_t number; /* in its file, from 0 */
     uint64_t extra;  /* the framing's own, from the index; 0 in a stream */
-    Bytes note;      /* in a stream: its line of the notes beside the shard, if there are any */
+    Bytes note;      /* in a stream: its line of the notes beside the shard, or its Cursor.folder */
 } Record;
+
+/* A walk through a file's records. Set `path`, and zero the rest. */
+typedef struct {
+    const char *path; /* NULL for a pipe */
+    Span span;        /* the latest record; empty at the end */
+    /* Where a tar stands for a class folder: that folder with its slash, and where the tar ends. */
+    char folder[PATH_MAX];
+    uint64_t folder_end;
+    char passed_over[NAME_MAX]; /* the first member that may hold samples, and isn't read */
+} Cursor;
+
+void cursor_pass_over(Cursor *cursor, Bytes member);
 
 struct Framing {
     const char *name;
+    HeadTest *fits;   /* NULL where it can't be streamed */
     bool has_fields;  /* --path and --label choose among them */
     bool has_folders; /* samples are files, whose paths give keys and classes */
     /* Optional: looks at the start of a file, and may choose a related framing for the survey. */
     bool (*begin)(Survey *survey, Window *window, Error *error);
-    /* The first record at or after `offset`; empty at the end. An error ends the whole file.
-     * It may reset `arena`, and release the bytes that it passes over. */
-    bool (*next)(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena, Span *span,
+    /* Moves on to the next record. An error ends the whole file. It may reset `arena`, and release
+     * the bytes that it passes over. */
+    bool (*next)(const Catalog *catalog, Window *window, Cursor *cursor, Arena *arena,
                  Error *error);
     /* Reads a record's label, skipping its image, and tells the survey of its columns. A folder's
      * label is the file's path, as a name. ERROR_DATA concerns this record alone. */
@@ -33,7 +48,7 @@ struct Framing {
     bool (*parse)(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
                   StoredLabel *label, Error *error);
     /* Optional: a name for messages. */
-    Bytes (*name_record)(Window *window, Span span, Arena *arena);
+    Bytes (*name_record)(const Catalog *catalog, Window *window, Span span, Arena *arena);
 };
 
 extern const Framing RECORDIO_FRAMING, INSIGHTFACE_FRAMING, WEBDATASET_FRAMING, TAR_FRAMING,
@@ -47,6 +62,12 @@ const Framing *framing_named(const char *name);
 /* Whether --emit asks for fields, and --format leaves the framing open. */
 static inline bool framing_must_have_fields(const SourceSettings *settings) {
     return settings->column_count && !settings->format;
+}
+
+/* Whether a file of no bytes is a shard without records, and not one that was cut short. */
+static inline bool framing_allows_no_bytes(const Framing *framing) {
+    return framing == &RECORDIO_FRAMING || framing == &INSIGHTFACE_FRAMING ||
+           framing == &TFRECORD_FRAMING;
 }
 
 /* Numbers for indexes to store. */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "source/archive/tar_member.h"
 
 typedef struct {
     char *path;
@@ -74,6 +75,7 @@ static bool build_entry(const PartRequest *request, const Indexer *indexer, Buff
         return false;
     Survey survey;
     survey_start(&survey, indexer->framing, request->settings);
+    survey.path = request->probe->path;
     survey.is_alone = request->is_alone;
     survey.is_first = request->is_first;
     bool ok = run_survey(indexer, &survey, &window, error) && survey_finish(&survey, entry, error);
@@ -99,6 +101,12 @@ static bool load_catalog(const PartRequest *request, const Indexer *indexer, Cat
     return true;
 }
 
+/* An empty file is left to the survey, and so is a zip, which is known by its end. */
+static bool starts_like(const Framing *framing, const Probe *probe) {
+    return !framing->fits || framing->fits(probe->head) || !probe->head.size ||
+           tar_is_empty(probe->head);
+}
+
 bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error) {
     const char *path = request->probe->path;
     const char *format = indexer->framing->name;
@@ -107,7 +115,7 @@ bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part
                     "%s: --format %s needs a plain file, or a server with ranges", path, format);
     if (request->probe->is_gzipped)
         return FAIL(error, ERROR_DATA, "%s: a %s can't be read gzipped; unpack it", path, format);
-    if (!indexer->probe(request->probe))
+    if (!starts_like(indexer->framing, request->probe))
         return FAIL(error, ERROR_DATA, "%s: is not a %s file; leave --format out", path, format);
     Catalog catalog;
     if (!load_catalog(request, indexer, &catalog, error))
@@ -170,7 +178,8 @@ const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena) {
     Window window = {0};
     if (!url_is_remote(indexed->path))
         window.file = file_open(indexed->path, source_timeout(indexed->catalog.settings), &ignored);
-    const char *name = catalog_name_record(&indexed->catalog, indexed->path, row, &window,
+    Record record = {.number = row, .extra = row_of(part, row)->extra};
+    const char *name = catalog_name_record(&indexed->catalog, indexed->path, &record, &window,
                                            row_of(part, row)->span, arena);
     window_close(&window);
     return name;

@@ -6,7 +6,6 @@
 
 typedef struct Indexer {
     const Framing *framing;
-    bool (*probe)(const Probe *probe);
     /* Optional, in place of walking the file from its start. Errors give the cause alone. */
     bool (*survey)(Survey *survey, Window *window, Error *error);
     /* The extensions of files beside it that the survey reads if they exist. */

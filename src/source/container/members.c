@@ -1,4 +1,6 @@
 #include "source/container/members.h"
+
+#include "io/decompress.h"
 #include "source/label_option.h"
 
 void members_add(Members *members, Member field) {
@@ -27,11 +29,22 @@ bool members_view(const Members *members, Span span, Bytes *bytes, Error *error)
     return true;
 }
 
+bool members_inflate(const Members *members, Bytes name, Bytes *bytes, Error *error) {
+    Buffer inflated = {0};
+    bool ok = gzip_starts(*bytes) && gzip_inflate(*bytes, LIMIT_SAMPLE_BYTES, &inflated);
+    if (ok)
+        *bytes = arena_copy(members->arena, buffer_bytes(&inflated));
+    buffer_free(&inflated);
+    return ok || FAIL(error, ERROR_DATA, "its member '%.*s' is not whole gzip data of up to 1 GiB",
+                      BYTES_ARG(name));
+}
+
 static bool read_given_label(const Members *members, Bytes columns, StoredLabel *label,
                              Error *error) {
     Bytes all = {0};
     for (Bytes column, text; label_take_column(&columns, &column);) {
-        if (!members->read_text(members, column, &text, error))
+        if (!members->read_text(members, column, &text, error) ||
+            (gzip_starts(text) && !members_inflate(members, column, &text, error)))
             return false;
         if (!text.size || text.size > LIMIT_LINE_BYTES)
             return FAIL(error, ERROR_DATA, "has no label in '%.*s'", BYTES_ARG(column));
@@ -77,7 +90,7 @@ bool members_fail_imageless(const SourceSettings *settings, Error *error) {
     return FAIL(error, ERROR_DATA, "has no image");
 }
 
-static bool is_within(Bytes wanted, Bytes key) {
+bool field_is_within(Bytes wanted, Bytes key) {
     return bytes_start_with(wanted, key.data, key.size) &&
            (wanted.size == key.size || wanted.data[key.size] == '.');
 }
@@ -86,5 +99,5 @@ bool column_holds(Bytes column, Bytes wanted) {
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (!bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
         return bytes_equal(column, wanted);
-    return is_within(wanted, column) || is_within(wanted, bytes_after(column, prefix));
+    return field_is_within(wanted, column) || field_is_within(wanted, bytes_after(column, prefix));
 }

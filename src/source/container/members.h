@@ -27,6 +27,9 @@ const Member *members_find(const Members *members, Bytes name);
 /* The bytes of `span`, which last as long as the arena's. */
 bool members_view(const Members *members, Span span, Bytes *bytes, Error *error);
 
+/* Replaces gzip data with what it holds, which lasts as long as the arena's bytes. */
+bool members_inflate(const Members *members, Bytes name, Bytes *bytes, Error *error);
+
 /* From the catalog's label columns, or else the first of the usual ones that the record has. */
 bool members_read_label(const Members *members, const Catalog *catalog, StoredLabel *label,
                         Error *error);
@@ -40,5 +43,7 @@ bool members_fail_imageless(const SourceSettings *settings, Error *error);
 /* A key of a sample's JSON member is the column "json.KEY", or just "KEY". */
 #define JSON_COLUMN_PREFIX "json."
 
+/* Whether `wanted` is `key`, or that, a dot and more. */
+bool field_is_within(Bytes wanted, Bytes key);
 /* Whether `wanted` names the listed `column`, or something within it. */
 bool column_holds(Bytes column, Bytes wanted);

@@ -22,7 +22,9 @@ void survey_free(Survey *survey) {
     name_table_free(&survey->tally.names);
     name_table_free(&survey->columns);
     buffer_free(&survey->class_names);
+    name_table_free(&survey->image_fields);
     buffer_free(&survey->notice);
+    buffer_free(&survey->left_out);
     buffer_free(&survey->notes);
     arena_free(&survey->arena);
 }
@@ -32,10 +34,25 @@ void survey_add_column(Survey *survey, Bytes name) {
         name_table_add(&survey->columns, name);
 }
 
+static Buffer *start_clause(Buffer *text) {
+    if (text->size)
+        buffer_format(text, "; ");
+    return text;
+}
+
 Buffer *survey_notice(Survey *survey) {
-    if (survey->notice.size)
-        buffer_format(&survey->notice, "; ");
-    return &survey->notice;
+    return start_clause(&survey->notice);
+}
+
+Buffer *survey_left_out(Survey *survey) {
+    return start_clause(&survey->left_out);
+}
+
+void survey_pass_over(Survey *survey, Bytes member) {
+    buffer_format(survey_left_out(survey),
+                  "passed over links, inner archives or images in a format that Stoker doesn't "
+                  "read, such as %.*s",
+                  BYTES_ARG(member));
 }
 
 static uint64_t hash_label(const StoredLabel *label, uint64_t seed) {
@@ -54,14 +71,28 @@ void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label) {
     buffer_append(&survey->rows, &row, sizeof row);
 }
 
-bool survey_read(Survey *survey, Window *window, Span span, Error *error) {
+/* Where `folder` starts in the notes, which list each once for a run of records. */
+static uint64_t note_folder(Survey *survey, const char *folder) {
+    uint64_t count = survey_count(survey);
+    uint64_t latest = count ? ((const CatalogRow *)survey->rows.data)[count - 1].extra : 0;
+    if (count && strcmp((const char *)survey->notes.data + latest, folder) == 0)
+        return latest;
+    uint64_t start = survey->notes.size;
+    buffer_append(&survey->notes, folder, strlen(folder) + 1);
+    return start;
+}
+
+/* A record that is bad is kept, to fail when it is read. */
+static bool survey_read(Survey *survey, Window *window, const Cursor *cursor, Error *error) {
     StoredLabel label = {0};
-    if (!survey->catalog.framing->survey(survey, window, span, &label, error)) {
+    if (!survey->catalog.framing->survey(survey, window, cursor->span, &label, error)) {
         if (error->kind != ERROR_DATA)
             return false;
         label = (StoredLabel){0};
     }
-    survey_add(survey, span, 0, label);
+    label.name = folders_join(bytes_of_text(cursor->folder), label.name, &survey->arena);
+    bool is_tar = survey->catalog.framing == &TAR_FRAMING;
+    survey_add(survey, cursor->span, is_tar ? note_folder(survey, cursor->folder) : 0, label);
     return true;
 }
 
@@ -72,17 +103,19 @@ bool survey_begin(Survey *survey, Window *window, Error *error) {
 
 bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error) {
     const Catalog *catalog = &survey->catalog;
-    Span span = {0};
+    Cursor cursor = {.path = survey->path};
     for (uint64_t count = 0; count < most; count++) {
         arena_reset(&survey->arena);
-        window_release(window, span_end(span));
-        if (!catalog->framing->next(catalog, window, span_end(span), &survey->arena, &span, error))
+        window_release(window, span_end(cursor.span));
+        if (!catalog->framing->next(catalog, window, &cursor, &survey->arena, error))
             return false;
-        if (!span.size)
+        if (!cursor.span.size)
             break;
-        if (!survey_read(survey, window, span, error))
+        if (!survey_read(survey, window, &cursor, error))
             return false;
     }
+    if (*cursor.passed_over && !survey->left_out.size)
+        survey_pass_over(survey, bytes_of_text(cursor.passed_over));
     return true;
 }
 
@@ -134,6 +167,7 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
                             .name_count = survey->class_name_count,
                             .column_count = survey->columns.count,
                             .framing = framing_number(survey->catalog.framing),
+                            .tar_variant = known->header.tar_variant,
                             .image_count = survey->image_count,
                             .scheme = scheme};
     buffer_append(entry, &header, sizeof header);
@@ -143,6 +177,7 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
     append_string(entry, survey->catalog.root);
     append_string(entry, bytes_of_text(known->label ? known->label : ""));
     append_string(entry, buffer_bytes(&survey->notice));
+    append_string(entry, buffer_bytes(&survey->left_out));
     buffer_append(entry, survey->notes.data, survey->notes.size);
     return true;
 }

@@ -4,17 +4,18 @@
 #include "source/container/catalog.h"
 
 struct Survey {
-    Catalog catalog; /* what is known beforehand: the settings, the framing, --root and --label */
-    bool is_alone;   /* the source has no other file */
-    bool is_first;   /* of its files, and so the one to say what goes for all */
+    Catalog catalog;  /* what is known beforehand: the settings, the framing, --root and --label */
+    const char *path; /* of the file being read; NULL for a pipe */
+    bool is_alone;    /* the source has no other file */
+    bool is_first;    /* of its files, and so the one to say what goes for all */
 
     Buffer rows; /* CatalogRow */
     LabelTally tally;
     uint64_t label_hash, image_count;
-    NameTable columns;
+    NameTable columns, image_fields;
     Buffer class_names; /* given for numbered classes; each ends in a NUL */
     size_t class_name_count;
-    Buffer notice, notes;
+    Buffer notice, left_out, notes;
     Arena arena; /* reset for each record */
 };
 
@@ -29,10 +30,11 @@ static inline uint64_t survey_count(const Survey *survey) {
 void survey_add_column(Survey *survey, Bytes name);
 /* Where to write one more thing that the user is told whenever the container is opened. */
 Buffer *survey_notice(Survey *survey);
+/* The same for what the container holds and no sample delivers. */
+Buffer *survey_left_out(Survey *survey);
+void survey_pass_over(Survey *survey, Bytes member);
 /* Adds a record whose label is known. */
 void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label);
-/* Adds a record through the framing. One that is bad is kept, to fail when it is read. */
-bool survey_read(Survey *survey, Window *window, Span span, Error *error);
 
 /* Lets the framing look at the start of a file, before any record is added. */
 bool survey_begin(Survey *survey, Window *window, Error *error);

@@ -11,6 +11,7 @@
 #include "io/text_file.h"
 #include "source/folder/scan.h"
 #include "source/image_file.h"
+#include "source/label_option.h"
 
 /* Also true where the storage fails, which opening it as a list then reports. */
 static bool mentions_file_name(const char *path, Timeout timeout) {
@@ -71,7 +72,7 @@ static bool is_shard_name(const char *name) {
     return false;
 }
 
-/* Equal but for their digits: so train and val are never joined unasked. */
+/* Equal but for their digits: so train and val are not joined by accident. */
 static bool are_one_series(const char *a, const char *b) {
     for (;; a++, b++) {
         while (isdigit((uint8_t)*a))
@@ -83,14 +84,15 @@ static bool are_one_series(const char *a, const char *b) {
     }
 }
 
-static bool add_shards(const char *folder, const Listing *listing, Arena *arena, Buffer *paths) {
+static bool add_shards(const char *folder, const Listing *listing, bool are_classes, Arena *arena,
+                       Buffer *paths) {
     const char *first = NULL;
     for (size_t i = 0; i < listing->file_count; i++) {
         const char *name = listing->files[i];
         if (!is_shard_name(name))
             continue;
         first = first ? first : name;
-        if (!are_one_series(first, name))
+        if (!are_classes && !are_one_series(first, name))
             return false;
         const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(name));
         buffer_append(paths, &path, sizeof path);
@@ -121,36 +123,40 @@ static bool has_images(const Listing *listing) {
     return false;
 }
 
-static bool add_listed(const char *folder, Timeout timeout, Arena *arena, Buffer *paths,
-                       Error *error) {
+static bool add_listed(const char *folder, const SourceSettings *settings, Arena *arena,
+                       Buffer *paths, Error *error) {
+    Timeout timeout = source_timeout(settings);
     Scan scan = {0};
     size_t size_before = paths->size;
     bool ok = scan_root(&scan, folder, NOT_AN_IMAGE_NAME, timeout, error);
     const Listing *listing = ok ? scan_listing(&scan, 0) : NULL;
     if (ok && !has_images(listing) &&
-        !(listing->folder_count ? add_metadata_of_all(folder, listing, timeout, arena, paths)
-                                : add_shards(folder, listing, arena, paths)))
+        !(listing->folder_count
+              ? add_metadata_of_all(folder, listing, timeout, arena, paths)
+              : add_shards(folder, listing, labels_are_folders(settings), arena, paths)))
         paths->size = size_before;
     scan_free(&scan);
     return ok;
 }
 
 /* Names that look like an object's are not asked about, since there may be thousands. */
-static bool add_from_s3(const char *url, Timeout timeout, Arena *arena, Buffer *paths,
-                        Error *error) {
+static bool add_from_s3(const char *url, const SourceSettings *settings, Arena *arena,
+                        Buffer *paths, Error *error) {
     const char *name = strrchr(url, '/') + 1;
     if (*url_s3_key(url) && (strchr(name, '.') || is_shard_name(name)))
         return true;
+    Timeout timeout = source_timeout(settings);
     FileFacts facts;
     return file_facts(url, timeout, &facts, error) &&
            (!facts.is_folder || add_metadata(url, timeout, arena, paths) ||
-            add_listed(url, timeout, arena, paths, error));
+            add_listed(url, settings, arena, paths, error));
 }
 
-bool folder_contents_add(const char *folder, Timeout timeout, Arena *arena, Buffer *paths,
-                         Error *error) {
+bool folder_contents_add(const char *folder, const SourceSettings *settings, Arena *arena,
+                         Buffer *paths, Error *error) {
     if (url_is_s3(bytes_of_text(folder)))
-        return add_from_s3(folder, timeout, arena, paths, error);
-    return path_is_url(bytes_of_text(folder)) || add_metadata(folder, timeout, arena, paths) ||
-           !is_folder_without_images(folder) || add_listed(folder, timeout, arena, paths, error);
+        return add_from_s3(folder, settings, arena, paths, error);
+    return path_is_url(bytes_of_text(folder)) ||
+           add_metadata(folder, source_timeout(settings), arena, paths) ||
+           !is_folder_without_images(folder) || add_listed(folder, settings, arena, paths, error);
 }

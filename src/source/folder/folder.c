@@ -153,8 +153,7 @@ static bool index_folder(Folder *folder, const SourceSettings *settings, SourceI
         add_runs(folder, &folder->top, 0, info);
     if (info->count == 0)
         return fail_for_no_images(folder->root, &folder->passed_over, error);
-    if (!settings->quiet)
-        remark_on_passed_over(folder->root, &folder->passed_over);
+    info->left_out = describe_passed_over(&folder->passed_over, &folder->top.arena);
     return true;
 }
 

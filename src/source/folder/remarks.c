@@ -15,18 +15,17 @@ static size_t count_fitting(const PassedOver *files, bool (*fits)(Bytes), const 
     return count;
 }
 
-void remark_on_passed_over(const char *root, const PassedOver *files) {
-    Arena arena = {0};
+const char *describe_passed_over(const PassedOver *files, Arena *arena) {
     const char *example = NULL;
     size_t unread = count_fitting(files, path_names_unread_image, &example);
     const char *which = "such as";
     if (unread)
-        which = arena_format(&arena, "%zu in an image format that Stoker doesn't read, such as",
-                             unread);
-    if (unread || count_fitting(files, NULL, &example))
-        notice("%s: passed over %zu file%s (%s), %s %s; stoker check lists them", root,
-               files->count, files->count == 1 ? "" : "s", files->reason, which, example);
-    arena_free(&arena);
+        which =
+            arena_format(arena, "%zu in an image format that Stoker doesn't read, such as", unread);
+    else if (!count_fitting(files, NULL, &example))
+        return NULL;
+    return arena_format(arena, "passed over %zu file%s (%s), %s %s; stoker check lists them",
+                        files->count, files->count == 1 ? "" : "s", files->reason, which, example);
 }
 
 bool fail_for_no_images(const char *root, const PassedOver *files, Error *error) {

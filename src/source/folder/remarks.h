@@ -10,7 +10,8 @@ typedef struct {
     const char *reason;
 } PassedOver;
 
-void remark_on_passed_over(const char *root, const PassedOver *files);
+/* For SourceInfo.left_out. */
+const char *describe_passed_over(const PassedOver *files, Arena *arena);
 /* Fills `error` for a folder without images, and returns false. */
 bool fail_for_no_images(const char *root, const PassedOver *files, Error *error);
 

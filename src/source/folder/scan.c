@@ -2,11 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/bounds.h"
+#include "base/memory.h"
 #include "base/name_table.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -32,12 +31,29 @@ typedef struct Ancestor {
     const struct Ancestor *parent;
 } Ancestor;
 
-/* A broken link counts as a file, as in ImageFolder, and fails when it is read. */
-static int entry_type(DIR *folder, const struct dirent *entry) {
+bool link_follow(const char *path, struct stat *facts, Error *error) {
+    if (stat(path, facts) == 0)
+        return true;
+    facts->st_mode = S_IFREG;
+    const char *cause = strerror(errno);
+    return !path_may_name_folder(bytes_of_text(path)) ||
+           FAIL(error, ERROR_DATA,
+                "%s: can't follow this link, which may be a folder of images: %s; restore or "
+                "remove it",
+                path, cause);
+}
+
+static bool find_type(const char *folder, const struct dirent *entry, int *type, Error *error) {
+    *type = entry->d_type;
+    if ((*type != DT_LNK && *type != DT_UNKNOWN) || path_is_hidden(bytes_of_text(entry->d_name)))
+        return true;
     struct stat facts;
-    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
-        return entry->d_type;
-    return fstatat(dirfd(folder), entry->d_name, &facts, 0) == 0 ? IFTODT(facts.st_mode) : DT_REG;
+    char *path = must_format("%s%s%s", folder,
+                             text_ends_with(bytes_of_text(folder), "/") ? "" : "/", entry->d_name);
+    bool ok = link_follow(path, &facts, error);
+    free(path);
+    *type = IFTODT(facts.st_mode);
+    return ok;
 }
 
 static void take_entry(Walk *walk, const char *entry, int type, Listing *listing) {
@@ -77,9 +93,13 @@ static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
     DIR *folder = opendir(full_path);
     if (!folder)
         return fail_to_list(walk, full_path);
-    for (const struct dirent *entry; errno = 0, (entry = readdir(folder));)
-        take_entry(walk, entry->d_name, entry_type(folder, entry), listing);
-    bool ok = errno == 0 || fail_to_list(walk, full_path);
+    bool ok = true;
+    int type;
+    for (const struct dirent *entry; ok && (errno = 0, entry = readdir(folder));) {
+        ok = find_type(full_path, entry, &type, walk->error);
+        take_entry(walk, entry->d_name, type, listing);
+    }
+    ok = ok && (errno == 0 || fail_to_list(walk, full_path));
     closedir(folder);
     return ok;
 }

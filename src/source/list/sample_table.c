@@ -9,9 +9,9 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 3 };
+enum { TABLE_VERSION = 4 };
 
-enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, SECTION_COUNT };
+enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, LEFT_OUT, SECTION_COUNT };
 
 /* An entry is its sections, each aligned to 8, and this at the end, so that the rows needn't be
  * copied. A row is pieces, each after its size as 32 bits. */
@@ -75,8 +75,8 @@ void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool a
 }
 
 void table_builder_free(TableBuilder *table) {
-    Buffer *buffers[] = {&table->rows,    &table->row_starts, &table->labels, &table->class_names,
-                         &table->columns, &table->note,       &table->scratch};
+    Buffer *buffers[] = {&table->rows,    &table->row_starts, &table->labels,   &table->class_names,
+                         &table->columns, &table->note,       &table->left_out, &table->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     *table = (TableBuilder){0};
@@ -89,7 +89,8 @@ static void align_end(Buffer *entry) {
 /* Makes `table->rows` the whole entry. */
 static void seal(TableBuilder *table) {
     Buffer *sections[SECTION_COUNT] = {&table->rows,        &table->row_starts, &table->labels,
-                                       &table->class_names, &table->columns,    &table->note};
+                                       &table->class_names, &table->columns,    &table->note,
+                                       &table->left_out};
     Footer footer = {.count = table->count,
                      .fingerprint =
                          hash_bytes(table->labels.data, table->labels.size, table->fingerprint),
@@ -174,6 +175,8 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
     if (sections[CLASS_NAMES].size)
         info->class_names = list_names(sections[CLASS_NAMES], &table->arena, &info->class_count);
     info->columns = list_names(sections[COLUMNS], &table->arena, &info->column_count);
+    if (sections[LEFT_OUT].size)
+        info->left_out = arena_text(&table->arena, sections[LEFT_OUT]);
     if (sections[NOTE].size && !table->settings->quiet)
         notice("%s: %.*s", table->path, BYTES_ARG(sections[NOTE]));
 }

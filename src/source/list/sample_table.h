@@ -17,6 +17,7 @@ typedef struct {
     uint64_t class_count;
     Buffer class_names, columns; /* each name, and a NUL */
     Buffer note;                 /* a doubt to tell the user of, at every opening */
+    Buffer left_out;             /* for SourceInfo */
     bool has_secrets;            /* a URL with a user or a query */
     Buffer scratch;
 } TableBuilder;

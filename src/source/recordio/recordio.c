@@ -9,42 +9,39 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied as
 typedef struct {
     RecordioPartKind kind;
     Span data;
-} RecordPart;
+} Chunk;
 
 bool recordio_fits(Bytes head) {
     return head.size >= RECORDIO_PART_HEADER && load_le32(head.data) == RECORDIO_MAGIC;
 }
 
-static uint64_t part_end(const RecordPart *part) {
+static uint64_t part_end(const Chunk *part) {
     return part->data.offset + ROUND_UP(part->data.size, 4);
 }
 
-static bool ends_record(const RecordPart *part) {
+static bool ends_record(const Chunk *part) {
     return part->kind == PART_WHOLE || part->kind == PART_LAST;
 }
 
-static bool read_part(Window *window, uint64_t offset, bool is_first, RecordPart *part,
-                      Error *error) {
+static bool read_part(Window *window, uint64_t offset, bool is_first, Chunk *part, Error *error) {
     Bytes header;
     if (!window_view(window, (Span){offset, RECORDIO_PART_HEADER}, &header, error))
         return false;
     uint32_t word = load_le32(header.data + 4), kind = word >> RECORDIO_LENGTH_BITS;
     if (!recordio_fits(header) || kind > PART_LAST || is_first != (kind <= PART_FIRST))
         return FAIL(error, ERROR_DATA, "damaged: no record starts at byte %" PRIu64, offset);
-    *part = (RecordPart){kind, {offset + header.size, word & ((1U << RECORDIO_LENGTH_BITS) - 1)}};
+    *part = (Chunk){kind, {offset + header.size, word & ((1U << RECORDIO_LENGTH_BITS) - 1)}};
     return true;
 }
 
-static bool next_record(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena,
-                        Span *span, Error *error) {
-    (void)catalog, (void)arena;
+bool recordio_find(Window *window, uint64_t offset, Span *span, Error *error) {
     Bytes start;
     *span = (Span){offset, 0};
     if (!window_peek(window, (Span){offset, RECORDIO_PART_HEADER}, &start, error))
         return false;
     if (!start.size)
         return true;
-    RecordPart part;
+    Chunk part;
     do {
         if (!read_part(window, span_end(*span), span->size == 0, &part, error))
             return false;
@@ -58,7 +55,7 @@ static bool join_parts(Window *window, Span span, Arena *arena, Bytes *joined, E
     if (!window_view(window, span, &whole.bytes, error))
         return false;
     uint8_t *start = arena_alloc(arena, span.size), *end = start;
-    RecordPart part = {0};
+    Chunk part = {0};
     do {
         Bytes data;
         if (!read_part(&whole, part_end(&part), !part.data.offset, &part, error) ||
@@ -94,7 +91,7 @@ static bool read_payload(Window *window, Span payload, Arena *arena, RecordioHea
 }
 
 bool recordio_read_head(Window *window, Span span, Arena *arena, RecordioHead *head, Error *error) {
-    RecordPart part;
+    Chunk part;
     *head = (RecordioHead){0};
     if (!read_part(window, span.offset, true, &part, error))
         return false;
@@ -103,6 +100,55 @@ bool recordio_read_head(Window *window, Span span, Arena *arena, RecordioHead *h
     return join_parts(window, span, arena, &head->joined, error) &&
            read_payload(&(Window){.bytes = head->joined}, (Span){0, head->joined.size}, arena, head,
                         error);
+}
+
+/* The two labels are a range of records, which a damaged sample's would hardly be. */
+static bool lists_faces(Window *window, Span span, Arena *arena, RecordioHead *head) {
+    Error ignored;
+    return span.size == RECORDIO_PART_HEADER + sizeof(ImageHeader) + 2 * sizeof(float) &&
+           recordio_read_head(window, span, arena, head, &ignored) &&
+           recordio_is_about_faces(head) && head->labels[0] >= 1 &&
+           head->labels[1] >= head->labels[0];
+}
+
+static bool next_record(const Catalog *catalog, Window *window, Cursor *cursor, Arena *arena,
+                        Error *error) {
+    (void)catalog;
+    RecordioHead head;
+    do {
+        arena_reset(arena);
+        window_release(window, span_end(cursor->span));
+        if (!recordio_find(window, span_end(cursor->span), &cursor->span, error))
+            return false;
+    } while (lists_faces(window, cursor->span, arena, &head));
+    return true;
+}
+
+/* InsightFace's images are numbered from 1, and may have a second label, which is no class. The
+ * records that prove the layout usually come last, and a stream is searched only so far. */
+static bool begin_stream(Survey *survey, Window *window, Error *error) {
+    enum { SEARCHED_BYTES = 16 << 20 };
+    Span span;
+    RecordioHead first, head;
+    if (!recordio_find(window, 0, &span, error))
+        return false;
+    if (!recordio_read_head(window, span, &survey->arena, &first, error) ||
+        first.label_count != 2 || first.header.id != (first.image.size > 0) ||
+        survey->catalog.settings->format)
+        return true;
+    while (span.size && !lists_faces(window, span, &survey->arena, &head)) {
+        if (span.offset > SEARCHED_BYTES) {
+            buffer_format(survey_notice(survey),
+                          "has two labels a record; if it is InsightFace's, --format insightface "
+                          "takes the first as the class");
+            return true;
+        }
+        if (!recordio_find(window, span_end(span), &span, error))
+            return false;
+    }
+    if (span.size)
+        survey->catalog.framing = &INSIGHTFACE_FRAMING;
+    return true;
 }
 
 static StoredLabel label_of_head(const Catalog *catalog, const RecordioHead *head) {
@@ -153,6 +199,8 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
 
 const Framing RECORDIO_FRAMING = {
     .name = "recordio",
+    .fits = recordio_fits,
+    .begin = begin_stream,
     .next = next_record,
     .survey = survey_record,
     .parse = parse_record,
@@ -161,6 +209,7 @@ const Framing RECORDIO_FRAMING = {
 /* Only the first label is the class. */
 const Framing INSIGHTFACE_FRAMING = {
     .name = "insightface",
+    .fits = recordio_fits,
     .next = next_record,
     .survey = survey_record,
     .parse = parse_record,

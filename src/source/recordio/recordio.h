@@ -14,7 +14,7 @@ typedef enum { PART_WHOLE, PART_FIRST, PART_MIDDLE, PART_LAST } RecordioPartKind
 
 /* What a record starts with. The image follows it and its labels. */
 typedef struct {
-    uint32_t label_count; /* of floats behind this, which replace `label` */
+    uint32_t label_count; /* of floats after this, which replace `label` */
     float label;
     uint64_t id, id2;
 } ImageHeader;
@@ -29,5 +29,12 @@ typedef struct {
     Bytes joined; /* of a record in several parts, in which `image` then lies */
 } RecordioHead;
 
+/* The record at `offset`; empty at the end. */
+bool recordio_find(Window *window, uint64_t offset, Span *span, Error *error);
 /* Reads all of the record at `span` but its image. Errors give the cause alone. */
 bool recordio_read_head(Window *window, Span span, Arena *arena, RecordioHead *head, Error *error);
+
+/* InsightFace's record 0 has two labels and no image; so have its records about identities. */
+static inline bool recordio_is_about_faces(const RecordioHead *head) {
+    return !head->image.size && head->label_count == 2;
+}

@@ -17,16 +17,18 @@ typedef struct {
     bool met_face_header;
 } Indexing;
 
-/* InsightFace's record 0 has two labels and no image; so have its records about identities. */
+/* A record that is bad is kept, to fail when it is read. */
 static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed, Error *error) {
     Survey *survey = indexing->survey;
     RecordioHead head;
     arena_reset(&survey->arena);
-    if (!recordio_read_head(indexing->window, span, &survey->arena, &head, error))
-        return survey_read(survey, indexing->window, span, error);
+    if (!recordio_read_head(indexing->window, span, &survey->arena, &head, error)) {
+        survey_add(survey, span, 0, (StoredLabel){0});
+        return error->kind == ERROR_DATA;
+    }
 
     bool is_faces = survey->catalog.framing == &INSIGHTFACE_FRAMING;
-    if (!head.image.size && head.label_count == 2) {
+    if (recordio_is_about_faces(&head)) {
         indexing->met_face_header |= listed ? listed->key_is_zero : head.header.id == 0;
         if (is_faces)
             return true;
@@ -45,7 +47,7 @@ static bool must_restart(const Indexing *indexing) {
 
 static bool add_all(Indexing *indexing, Error *error) {
     for (Span span = {0}; !must_restart(indexing);) {
-        if (!RECORDIO_FRAMING.next(NULL, indexing->window, span_end(span), NULL, &span, error))
+        if (!recordio_find(indexing->window, span_end(span), &span, error))
             return false;
         if (!span.size)
             break;
@@ -57,7 +59,7 @@ static bool add_all(Indexing *indexing, Error *error) {
 
 static bool find_listed(const Indexing *indexing, const ListedRecord *listed, Span *span,
                         Error *error) {
-    if (RECORDIO_FRAMING.next(NULL, indexing->window, listed->offset, NULL, span, error)) {
+    if (recordio_find(indexing->window, listed->offset, span, error)) {
         if (span->size)
             return true;
         error_set(error, ERROR_DATA, "cut short: it ends before byte %" PRIu64, listed->offset);
@@ -81,7 +83,7 @@ static bool add_listed(Indexing *indexing, Error *error) {
     }
     uint64_t size = file_size(indexing->window->file);
     if (covered < size)
-        buffer_format(survey_notice(indexing->survey),
+        buffer_format(survey_left_out(indexing->survey),
                       "its " RECORDIO_LIST_EXTENSION " file leaves out %" PRIu64 " of its %" PRIu64
                       " bytes; remove that file to read every record",
                       size - covered, size);
@@ -89,6 +91,9 @@ static bool add_listed(Indexing *indexing, Error *error) {
 }
 
 static bool add_records(Indexing *indexing, Error *error) {
+    if (indexing->list_path && !indexing->listed.size && file_size(indexing->window->file))
+        return FAIL(error, ERROR_DATA, "%s: lists no record; remove it, as it is not needed",
+                    indexing->list_path);
     bool (*add)(Indexing *, Error *) = indexing->list_path ? add_listed : add_all;
     if (!add(indexing, error))
         return false;
@@ -127,10 +132,18 @@ static bool probe_recordio(const Probe *probe) {
     return recordio_fits(probe->head);
 }
 
+#define COMPANIONS .companions = {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}
+
 static bool open_recordio(const PartRequest *request, Part *part, Error *error) {
-    static const Indexer INDEXER = {&RECORDIO_FRAMING, probe_recordio, survey_recordio,
-                                    .companions = {RECORDIO_LIST_EXTENSION, PACK_NOTES_EXTENSION}};
-    return indexed_open(request, &INDEXER, part, error);
+    return indexed_open(request, &(Indexer){&RECORDIO_FRAMING, survey_recordio, COMPANIONS}, part,
+                        error);
+}
+
+static bool open_insightface(const PartRequest *request, Part *part, Error *error) {
+    return indexed_open(request, &(Indexer){&INSIGHTFACE_FRAMING, survey_recordio, COMPANIONS},
+                        part, error);
 }
 
 const SourceFormat RECORDIO_FORMAT = {"recordio", probe_recordio, open_recordio, INDEXED_CALLBACKS};
+const SourceFormat INSIGHTFACE_FORMAT = {"insightface", probe_recordio, open_insightface,
+                                         INDEXED_CALLBACKS};

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "io/text_file.h"
 
-static bool parts_cells(uint8_t byte) {
+static bool separates_cells(uint8_t byte) {
     return byte == '\t' || byte == ' ' || byte == ',' || byte == ';' || byte == '|' || byte == '"';
 }
 
@@ -16,7 +16,7 @@ static Bytes take_last_cell(Bytes *line) {
     Bytes cell = {0};
     while (line->size && !cell.size) {
         size_t start = line->size;
-        while (start && !parts_cells(line->data[start - 1]))
+        while (start && !separates_cells(line->data[start - 1]))
             start--;
         cell = text_trim(bytes_after(*line, start));
         line->size = start ? start - 1 : 0;
@@ -57,11 +57,9 @@ static bool parse_lines(const char *path, Bytes text, Buffer *records, Error *er
             return FAIL(
                 error, ERROR_DATA,
                 "%s: line %" PRIu64
-                " is not a key and an offset; mend it, or remove the .idx, which is not needed",
+                " is not a key and an offset; correct it, or remove the .idx, which is not needed",
                 path, lines.number);
     }
-    if (!records->size)
-        return FAIL(error, ERROR_DATA, "%s: lists no record; remove it, as it is not needed", path);
     return true;
 }
 
@@ -79,7 +77,7 @@ static void settle_repeats(ListedRecord *records, size_t count) {
     size_t rising = 1;
     while (rising < count && records[rising - 1].key_hash < records[rising].key_hash)
         rising++;
-    if (rising == count)
+    if (rising >= count)
         return;
     qsort(records, count, sizeof *records, compare_keys);
     for (size_t i = count - 1; i > 0; i--)

@@ -7,6 +7,7 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "io/decompress.h"
+#include "source/archive/tar_member.h"
 #include "source/classes/class_map.h"
 #include "source/container/pack_notes.h"
 #include "source/stream.h"
@@ -21,13 +22,30 @@ bool stream_is_named(const char *name) {
     return strcmp(name, PIPE_STANDARD_INPUT) == 0 || pipe_is_command(name);
 }
 
+/* Whether compressed data may be a shard, going by what its first bytes hold. */
+static bool may_be_shard(Bytes inflated) {
+    return framing_of(inflated) || !inflated.size || tar_is_empty(inflated);
+}
+
+/* Text and pixels may spell zlib's two bytes. */
+static bool is_zlib_shard(Bytes head) {
+    Buffer inflated = {0};
+    bool is_whole = gzip_inflate(head, INPUT_HEAD_SIZE, &inflated);
+    bool is_shard = (is_whole || inflated.size) && may_be_shard(buffer_bytes(&inflated));
+    buffer_free(&inflated);
+    return is_shard;
+}
+
 bool stream_is_needed(const Probe *probe, const SourceSettings *settings) {
     if (probe->facts.is_folder || (settings->format && !framing_named(settings->format)))
         return false;
     /* A pipe shows no head. A server without ranges does, and may serve a list or an image. */
-    if (!probe->facts.is_seekable && (!probe->head.size || framing_of(probe->head)))
+    if ((probe->is_gzipped || !probe->facts.is_seekable) && may_be_shard(probe->head))
         return true;
-    return framing_of(probe->head) ? probe->is_gzipped : compression_of(probe->head) != NULL;
+    if (framing_of(probe->head))
+        return false;
+    return zlib_starts(probe->head) ? is_zlib_shard(probe->head)
+                                    : compression_of(probe->head) != NULL;
 }
 
 typedef struct {
@@ -97,12 +115,34 @@ static bool survey_notes(Survey *survey, const Shard *shard, const Window *windo
     return ok;
 }
 
+/* Empty shards at the start can't show the format or the labels, so they leave the stream. */
+static bool open_first_shard(Opening *opening, Error *error) {
+    StreamPart *stream = opening->stream;
+    Window *window = &stream->waiting;
+    const Shard *first = stream->shards, *without_bytes = NULL;
+    for (ShardContent content;; stream->shards++, stream->shard_count--) {
+        if (!shard_open(stream->shards, source_timeout(opening->settings), window, error) ||
+            !shard_find_content(stream->shards, window, &content, error))
+            return false;
+        if (content == SHARD_HAS_DATA)
+            break;
+        window_close(window);
+        if (content == SHARD_HAS_NO_BYTES && !without_bytes)
+            without_bytes = stream->shards;
+        if (stream->shard_count == 1)
+            return shard_fail_empty(first, error);
+    }
+    return shard_check_framing(stream->shards, window, &opening->framing, error) &&
+           (!without_bytes || framing_allows_no_bytes(opening->framing) ||
+            shard_fail_empty(without_bytes, error));
+}
+
 static bool survey_start_of_first(Opening *opening, Error *error) {
+    if (!open_first_shard(opening, error))
+        return false;
     StreamPart *stream = opening->stream;
     const Shard *shard = &stream->shards[0];
     Window *window = &stream->waiting;
-    if (!shard_open(shard, source_timeout(opening->settings), &opening->framing, window, error))
-        return false;
     window->keeps_all = shard->kind == SHARD_ONCE;
     Bytes head;
     if (!window_peek(window, (Span){0, HASHED_BYTES}, &head, error))
@@ -112,6 +152,7 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
         opening->framing = &WEBDATASET_FRAMING;
     Survey survey;
     survey_start(&survey, opening->framing, opening->settings);
+    survey.path = shard_path(shard);
     survey.is_alone = false;
     bool ok = survey_notes(&survey, shard, window, error) && survey_begin(&survey, window, error) &&
               survey_file(&survey, window, TELLING_RECORDS, error) &&
@@ -127,7 +168,8 @@ static bool survey_start_of_first(Opening *opening, Error *error) {
 
 static bool survey_shard(Survey *survey, Window *window, bool is_first, const char *name,
                          Error *error) {
-    return ((!is_first || survey_begin(survey, window, error)) &&
+    bool must_begin = is_first && survey->catalog.header.tar_variant != TAR_IS_ONE_CLASS;
+    return ((!must_begin || survey_begin(survey, window, error)) &&
             survey_file(survey, window, SURVEY_ALL, error)) ||
            FAIL_IN(error, "%s", name);
 }
@@ -138,8 +180,9 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
     for (const Shard *shard = stream->shards; ok && shard < stream->shards + stream->shard_count;
          shard++) {
         Window window;
-        ok = shard_open(shard, source_timeout(opening->settings), &survey->catalog.framing, &window,
-                        error) &&
+        survey->path = shard->name;
+        ok = shard_open(shard, source_timeout(opening->settings), &window, error) &&
+             shard_check_framing(shard, &window, &survey->catalog.framing, error) &&
              survey_shard(survey, &window, shard == stream->shards, shard->name, error);
         window_close(&window);
     }
@@ -156,6 +199,7 @@ static bool survey_everything(const Opening *opening, Error *error) {
         Survey survey;
         Buffer built = {0};
         survey_start(&survey, stream->catalog.framing, opening->settings);
+        survey.catalog.header.tar_variant = stream->catalog.header.tar_variant;
         bool ok = survey_shards(opening, &survey, error) &&
                   (survey_finish(&survey, &built, error) || FAIL_IN(error, "%s", first));
         survey_free(&survey);
@@ -270,9 +314,10 @@ static const char *name_stream(const Part *part, uint64_t row, Arena *arena) {
 const char *stream_name_record(const Source *source, Bytes record, Arena *arena) {
     const StreamPart *stream = source_stream_part(source)->state;
     RecordTrailer trailer;
-    Window window = {.bytes = unwrap(record, &trailer).bytes};
+    Record own = unwrap(record, &trailer);
+    Window window = {.bytes = own.bytes};
     return catalog_name_record(&stream->catalog, shard_display_name(&stream->shards[trailer.shard]),
-                               trailer.number, &window, (Span){0, window.bytes.size}, arena);
+                               &own, &window, (Span){0, window.bytes.size}, arena);
 }
 
 const SourceFormat STREAM_FORMAT = {

@@ -21,7 +21,7 @@ typedef struct {
     Shard *shards;
     size_t shard_count;
     Catalog catalog; /* made from the first records, or from all; its rows are of no use */
-    Buffer entry;    /* behind the catalog, unless the index store has it */
+    Buffer entry;    /* holds the catalog, unless the index store has it */
     Arena arena;
 
     /* The only part that changes, in the process that deals. Records of the first shard that were
@@ -37,7 +37,17 @@ typedef struct {
 
 const char *shard_display_name(const Shard *shard);
 
-/* Fails unless the shard is of the same family as `*framing`, which is set if it is NULL. Close the
- * window after a failure too. */
-bool shard_open(const Shard *shard, Timeout timeout, const Framing **framing, Window *window,
-                Error *error);
+static inline const char *shard_path(const Shard *shard) {
+    return shard->kind == SHARD_FILE ? shard->name : NULL;
+}
+
+/* Close the window after a failure too. */
+bool shard_open(const Shard *shard, Timeout timeout, Window *window, Error *error);
+
+typedef enum { SHARD_HAS_DATA, SHARD_HAS_NO_BYTES, SHARD_IS_EMPTY_TAR } ShardContent;
+
+bool shard_find_content(const Shard *shard, Window *window, ShardContent *content, Error *error);
+/* Fails unless the shard fits `*framing`, which is set if it is NULL. */
+bool shard_check_framing(const Shard *shard, Window *window, const Framing **framing, Error *error);
+/* Fills `error` for a shard without a byte, and returns false. */
+bool shard_fail_empty(const Shard *shard, Error *error);

@@ -1,5 +1,4 @@
-#include "source/tfrecord/tfrecord.h"
-
+/* TFRecord: each record is a length, its checksum, a tf.train.Example, and its checksum. */
 #include <inttypes.h>
 #include <isa-l/crc.h>
 
@@ -24,7 +23,7 @@ static bool checksum_holds(Bytes data) {
     return (crc >> 15 | crc << 17) + 0xa282ead8 == load_le32(data.data + data.size);
 }
 
-bool tfrecord_fits(Bytes head) {
+static bool tfrecord_fits(Bytes head) {
     return head.size >= HEADER_SIZE && checksum_holds((Bytes){head.data, LENGTH_SIZE});
 }
 
@@ -32,9 +31,7 @@ static Span example_of(Span record) {
     return (Span){record.offset + HEADER_SIZE, record.size - HEADER_SIZE - CHECKSUM_SIZE};
 }
 
-static bool next_record(const Catalog *catalog, Window *window, uint64_t offset, Arena *arena,
-                        Span *span, Error *error) {
-    (void)catalog, (void)arena;
+static bool find_record(Window *window, uint64_t offset, Span *span, Error *error) {
     Bytes header;
     *span = (Span){offset, 0};
     if (!window_peek(window, (Span){offset, HEADER_SIZE}, &header, error))
@@ -49,6 +46,12 @@ static bool next_record(const Catalog *catalog, Window *window, uint64_t offset,
                     offset);
     span->size = HEADER_SIZE + MIN(load_le64(header.data), INT64_MAX) + CHECKSUM_SIZE;
     return window_require(window, *span, error);
+}
+
+static bool next_record(const Catalog *catalog, Window *window, Cursor *cursor, Arena *arena,
+                        Error *error) {
+    (void)catalog, (void)arena;
+    return find_record(window, span_end(cursor->span), &cursor->span, error);
 }
 
 static bool list_features(Window *window, Span record, Arena *arena, Members *members,
@@ -69,6 +72,21 @@ static const Member *find_image(const Members *members, const SourceSettings *se
                           : find_usual(members, USUAL_IMAGES);
 }
 
+/* The Object Detection API has "image/object/bbox/xmin", and TFDS "objects/bbox". */
+static void survey_boxes(const Members *members, Survey *survey) {
+    for (size_t i = 0; i < members->count && !survey->left_out.size; i++) {
+        Bytes name = members->items[i].name, text;
+        Error ignored;
+        bool names_boxes =
+            memmem(name.data, name.size, "bbox", strlen("bbox")) || text_ends_with(name, "boxes");
+        if (names_boxes && example_read_text(members, name, &text, &ignored) && text.size)
+            buffer_format(survey_left_out(survey),
+                          "has boxes, which Stoker doesn't read from a TFRecord; --emit gives a "
+                          "feature such as %.*s as text, which no transform moves",
+                          BYTES_ARG(name));
+    }
+}
+
 static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel *label,
                           Error *error) {
     const SourceSettings *settings = survey->catalog.settings;
@@ -76,6 +94,7 @@ static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel
     if (!list_features(window, span, &survey->arena, &members, error))
         return false;
     members_survey(&members, find_image(&members, settings), survey);
+    survey_boxes(&members, survey);
     return members_read_label(&members, &survey->catalog, label, error);
 }
 
@@ -114,7 +133,7 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     const SourceSettings *settings = catalog->settings;
     Window window = {.bytes = record->bytes};
     Span span;
-    if (!next_record(catalog, &window, 0, arena, &span, error))
+    if (!find_record(&window, 0, &span, error))
         return false;
     if (!span.size ||
         !checksum_holds((Bytes){window.bytes.data + HEADER_SIZE, example_of(span).size}))
@@ -138,6 +157,7 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
 
 const Framing TFRECORD_FRAMING = {
     .name = "tfrecord",
+    .fits = tfrecord_fits,
     .has_fields = true,
     .next = next_record,
     .survey = survey_record,
@@ -149,8 +169,7 @@ static bool probe_tfrecord(const Probe *probe) {
 }
 
 static bool open_tfrecord(const PartRequest *request, Part *part, Error *error) {
-    return indexed_open(request, &(Indexer){&TFRECORD_FRAMING, .probe = probe_tfrecord}, part,
-                        error);
+    return indexed_open(request, &(Indexer){.framing = &TFRECORD_FRAMING}, part, error);
 }
 
 const SourceFormat TFRECORD_FORMAT = {"tfrecord", probe_tfrecord, open_tfrecord, INDEXED_CALLBACKS};
