@@ -1,6 +1,7 @@
 #include "io/path.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,4 +95,27 @@ bool paths_are_one(const char *a, const char *b) {
 
 bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
+}
+
+bool path_is_hidden(Bytes name) {
+    return bytes_start_with(name, ".", 1) || bytes_are(name, "__MACOSX");
+}
+
+bool path_may_name_folder(Bytes path) {
+    enum { LONGEST_EXTENSION = 5 };
+    Bytes extension = bytes_after(path, path_stem(path).size + 1);
+    return !path_is_hidden(path_name(path)) &&
+           (!extension.size || extension.size > LONGEST_EXTENSION || !isalpha(*extension.data));
+}
+
+bool link_follow(const char *path, struct stat *facts, Error *error) {
+    if (stat(path, facts) == 0)
+        return true;
+    facts->st_mode = S_IFREG;
+    const char *cause = strerror(errno);
+    return !path_may_name_folder(bytes_of_text(path)) ||
+           FAIL(error, ERROR_DATA,
+                "%s: can't follow this link, which may be a folder of images: %s; restore or "
+                "remove it",
+                path, cause);
 }

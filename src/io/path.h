@@ -1,7 +1,10 @@
 /* Taking paths apart and putting them together. A path may be a URL. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/arena.h"
+#include "base/error.h"
 #include "io/timeout.h"
 
 bool path_is_url(Bytes path);
@@ -14,6 +17,12 @@ Bytes path_name(Bytes path);
 Bytes path_top(Bytes path);
 /* All before the last dot of the name. */
 Bytes path_stem(Bytes path);
+
+/* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
+bool path_is_hidden(Bytes name);
+
+/* For a link that can't be followed: whether its name lacks a file's extension, such as ".txt". */
+bool path_may_name_folder(Bytes path);
 
 /* `path` within `folder`, which may be empty; an absolute `path` or a URL stays as it is. */
 char *path_join(Arena *arena, Bytes folder, Bytes path);
@@ -34,3 +43,7 @@ bool paths_are_one(const char *a, const char *b);
 /* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
  * cause, and an outage never passes for a data set without labels. */
 bool path_is_file(const char *path, Timeout timeout);
+
+/* The facts of what a link leads to. A broken link counts as a file, as in ImageFolder, but is an
+ * error where it may have led to a folder, whose loss would renumber the classes. */
+bool link_follow(const char *path, struct stat *facts, Error *error);

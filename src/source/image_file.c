@@ -1,20 +1,6 @@
 #include "source/image_file.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
-#include "io/path.h"
-
-bool path_is_hidden(Bytes name) {
-    return bytes_start_with(name, ".", 1) || bytes_are(name, "__MACOSX");
-}
-
-bool path_may_name_folder(Bytes path) {
-    enum { LONGEST_EXTENSION = 5 };
-    Bytes extension = bytes_after(path, path_stem(path).size + 1);
-    return !path_is_hidden(path_name(path)) &&
-           (!extension.size || extension.size > LONGEST_EXTENSION || !isalpha(*extension.data));
-}
 
 static const struct {
     const char *extension;

@@ -1,13 +1,7 @@
 /* Telling the files that may be samples from others, without decoding them. */
 #pragma once
 
-#include "base/bytes.h"
-
-/* Names that no user made: those that start with a dot, and macOS's sidecar folder. */
-bool path_is_hidden(Bytes name);
-
-/* For a link that can't be followed: whether its name lacks a file's extension, such as ".txt". */
-bool path_may_name_folder(Bytes path);
+#include "io/path.h"
 
 typedef enum {
     NOT_AN_IMAGE_NAME,

@@ -352,6 +352,14 @@ def test_a_broken_link_may_be_a_class(source, name):
 
 
 @pytest.mark.usefixtures("class_folders")
+def test_a_glob_stops_at_a_broken_link_that_it_names():
+    Path("d/ant/more").symlink_to(".")
+    assert read_all(f"{Path.cwd()}/d/*/more/*.png")["key"] == ["0.png"]
+    Path("d/cat/more").symlink_to("unmounted")
+    assert "d/cat/more: can't follow this link" in refusal("d/*/more/*.png")
+
+
+@pytest.mark.usefixtures("class_folders")
 def test_broken_links_to_files():
     Path("d/notes.txt").symlink_to("gone")
     assert "notes.txt" in left_out("d")

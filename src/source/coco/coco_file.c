@@ -6,7 +6,7 @@
 #include "base/bounds.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "source/coco/json_walk.h"
+#include "io/json_walk.h"
 
 static CocoText keep_text(CocoFile *coco, Bytes text) {
     buffer_append(&coco->text, text.data, text.size);

@@ -31,18 +31,6 @@ typedef struct Ancestor {
     const struct Ancestor *parent;
 } Ancestor;
 
-bool link_follow(const char *path, struct stat *facts, Error *error) {
-    if (stat(path, facts) == 0)
-        return true;
-    facts->st_mode = S_IFREG;
-    const char *cause = strerror(errno);
-    return !path_may_name_folder(bytes_of_text(path)) ||
-           FAIL(error, ERROR_DATA,
-                "%s: can't follow this link, which may be a folder of images: %s; restore or "
-                "remove it",
-                path, cause);
-}
-
 static bool find_type(const char *folder, const struct dirent *entry, int *type, Error *error) {
     *type = entry->d_type;
     if ((*type != DT_LNK && *type != DT_UNKNOWN) || path_is_hidden(bytes_of_text(entry->d_name)))

@@ -1,8 +1,6 @@
 /* Listing the images in a tree of folders, on a disk or in S3. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/arena.h"
 #include "base/error.h"
 #include "io/timeout.h"
@@ -35,10 +33,6 @@ bool scan_root(Scan *scan, const char *root, ImageName least, Timeout timeout, E
 bool scan_tree(Scan *scan, const char *root, const char *name, ImageName least, Timeout timeout,
                Error *error);
 void scan_free(Scan *scan);
-
-/* The facts of what a link leads to. A broken link counts as a file, as in ImageFolder, but is an
- * error where it may have led to a folder, whose loss would renumber the classes. */
-bool link_follow(const char *path, struct stat *facts, Error *error);
 
 static inline size_t scan_listing_count(const Scan *scan) {
     return scan->listings.size / sizeof(Listing);

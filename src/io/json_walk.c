@@ -1,4 +1,4 @@
-#include "source/coco/json_walk.h"
+#include "io/json_walk.h"
 
 #include <inttypes.h>
 
