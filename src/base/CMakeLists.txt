@@ -1,2 +1,3 @@
 stoker_require(xxhash PACKAGE libxxhash-dev HEADER xxhash.h)
-stoker_layer(base system::xxhash Threads::Threads m ${CMAKE_DL_LIBS})
+stoker_require(utf8proc PACKAGE libutf8proc-dev HEADER utf8proc.h LIBRARIES utf8proc)
+stoker_layer(base system::xxhash system::utf8proc Threads::Threads m ${CMAKE_DL_LIBS})

@@ -3,6 +3,8 @@
 #include <stdio.h>
 
 #include "base/json_text.h"
+#include "cli/check/label_advice.h"
+#include "cli/check/path_advice.h"
 #include "cli/commands.h"
 #include "cli/sweeping.h"
 
@@ -158,6 +160,10 @@ bool command_check(const Settings *settings, Error *error) {
               open_chosen_part(&dataset, "check", &check.order, error);
     if (ok)
         list_passed_over(&check);
+    if (ok && !settings->command.quiet) {
+        advise_on_paths(dataset.source, &settings->source);
+        advise_on_labels(source_info(dataset.source));
+    }
     ok = ok &&
          sweep_with_progress(&dataset,
                              (Sweep){check_sample, collect_sample, &check, .order = check.order},

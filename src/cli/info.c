@@ -26,6 +26,22 @@ static void print_samples(const Settings *settings, const SourceInfo *source, in
     printf("\n");
 }
 
+static void print_text(const char *title, const char *text) {
+    printf("%-9s %s", title, text ? "" : "none");
+    print_names(&text, text != NULL);
+}
+
+static void print_list(const ListDescription *list) {
+    printf("encoding  %s\n", list->encoding);
+    if (list->delimiter && strchr("\t ", *list->delimiter))
+        printf("delimiter %s\n", *list->delimiter == ' ' ? "space" : "tab");
+    else
+        print_text("delimiter", list->delimiter);
+    printf("header    %s\n", list->header ? "yes" : "no");
+    print_text("path", list->path);
+    print_text("label", list->label);
+}
+
 static void print_source(const Dataset *dataset, const Feed *feed) {
     const SourceInfo *source = source_info(dataset->source);
     printf("format    %s\n", source->format);
@@ -38,6 +54,8 @@ static void print_source(const Dataset *dataset, const Feed *feed) {
         printf("columns   ");
         print_names(source->columns, source->column_count);
     }
+    if (source->list.encoding)
+        print_list(&source->list);
 }
 
 static void print_fields(const Dataset *dataset, const SlotLayout *layout) {

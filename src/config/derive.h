@@ -8,3 +8,4 @@ bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error);
 
 /* Takes `emit_text` apart into `emit`. */
 bool derive_emit(Settings *settings, Error *error);
+bool derive_list_options(Settings *settings, Error *error);

@@ -8,7 +8,7 @@
 typedef enum {
     OPTION_TEXT,    /* const char * */
     OPTION_LIST,    /* TextList: a flag adds to it, and a variable joins items with "::" */
-    OPTION_SWITCH,  /* bool */
+    OPTION_SWITCH,  /* bool; where the default is auto, an int that may be SETTING_AUTO */
     OPTION_INTEGER, /* int64_t */
     OPTION_BITS,    /* uint64_t: any */
     OPTION_SIZE,    /* int64_t: bytes, with an optional K, M, G or T */

@@ -178,7 +178,7 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
     for (size_t i = 0; ok && i < OPTION_COUNT; i++)
         ok = store_winner(layers, &OPTIONS[i], settings, error);
     ok = ok && check_batch_sampler(layers, settings, error) && derive_emit(settings, error) &&
-         derive_ranks(settings, input, error);
+         derive_list_options(settings, error) && derive_ranks(settings, input, error);
     if (ok) {
         size_for_machine(settings);
         brief_source(settings);

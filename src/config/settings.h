@@ -40,6 +40,9 @@ typedef struct {
     TextList names; /* as given: braces and globs are not expanded yet */
     const char *format, *root, *path, *label, *classes, *mask, *index;
     int label_type; /* LabelType */
+    const char *encoding, *delimiter_text;
+    char delimiter; /* 0 unless set; ' ' for runs of spaces, and '\n' for none */
+    int header;     /* 0, 1 or SETTING_AUTO */
 
     /* What the other groups ask of the source. */
     int column_count;

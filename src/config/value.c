@@ -110,6 +110,13 @@ static bool parse_switch(const char *text, bool *value, Error *error) {
            FAIL(error, ERROR_USAGE, "'%s' is neither on nor off; give 1 or 0", text);
 }
 
+static bool parse_auto_switch(const Option *option, const char *text, int *value, Error *error) {
+    bool is_on = false;
+    bool ok = is_default(option, text) || parse_switch(text, &is_on, error);
+    *value = is_default(option, text) ? SETTING_AUTO : is_on;
+    return ok;
+}
+
 static bool parse_choice(const Option *option, const char *text, int *value, Error *error) {
     *value = place_among(option->value, text);
     return *value >= 0 || means_auto(option, text) ||
@@ -160,7 +167,8 @@ bool option_store(const Option *option, const char *text, Settings *settings, Er
             add_items(field, text, &settings->arena);
         return true;
     case OPTION_SWITCH:
-        return parse_switch(word, field, error);
+        return is_default(option, "auto") ? parse_auto_switch(option, word, field, error)
+                                          : parse_switch(word, field, error);
     case OPTION_INTEGER:
         return parse_integer(option, word, field, error);
     case OPTION_BITS:
@@ -200,6 +208,10 @@ const char *option_show(const Option *option, const Settings *settings, Arena *a
     case OPTION_LIST:
         return show_list(field, arena);
     case OPTION_SWITCH:
+        if (is_default(option, "auto"))
+            return *(const int *)field == SETTING_AUTO ? "auto"
+                   : *(const int *)field               ? "on"
+                                                       : "off";
         return *(const bool *)field ? "on" : "off";
     case OPTION_BITS:
         return arena_format(arena, "%" PRIu64, *(const uint64_t *)field);

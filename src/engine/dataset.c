@@ -1,6 +1,7 @@
 #include "engine/dataset.h"
 
 #include "config/options.h"
+#include "engine/other_split.h"
 
 static bool check_arrays_are_left_alone(const Settings *settings, const SourceInfo *source,
                                         Error *error) {
@@ -43,6 +44,8 @@ bool dataset_open(Dataset *dataset, const Settings *settings, bool leave_finish,
         return false;
     dataset->source = source_open(&settings->source, error);
     const SourceInfo *source = dataset->source ? source_info(dataset->source) : NULL;
+    if (source)
+        compare_with_other_split(&settings->source, source);
     if (source && check_arrays_are_left_alone(settings, source, error)) {
         PlanRequest request = {.transform = settings->transform.code,
                                .channels = dataset->decoding.channels,

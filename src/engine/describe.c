@@ -34,6 +34,23 @@ static void add_names(Buffer *json, const char *name, const char *const *names, 
     buffer_format(json, "]");
 }
 
+static void add_text(Buffer *json, const char *name, const char *text) {
+    buffer_format(json, ", \"%s\": %s", name, text ? "" : "null");
+    if (text)
+        json_append_string(json, bytes_of_text(text));
+}
+
+static void add_list(Buffer *json, const ListDescription *list) {
+    add_text(json, "encoding", list->encoding);
+    add_text(json, "delimiter", list->delimiter);
+    buffer_format(json, ", \"header\": %s",
+                  !list->encoding ? "null"
+                  : list->header  ? "true"
+                                  : "false");
+    add_text(json, "path", list->path);
+    add_text(json, "label", list->label);
+}
+
 static void add_field(Buffer *json, const Field *field, bool is_listed) {
     json_append_string(json, bytes_of_text(field->name));
     buffer_format(json, ": {\"dtype\": \"%s\", \"ragged\": %s, \"shape\": [",
@@ -61,6 +78,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(json, "class_count", (int64_t)source->class_count);
     add_names(json, "classes", source->class_names, source->class_count);
     add_names(json, "columns", source->columns, source->column_count);
+    add_list(json, &source->list);
     add_number(json, "batch_size", layout->rows);
     add_number(json, "batches", feed_epoch_batches(feed, 0));
     add_number(json, "start_epoch", (int64_t)feed_next_epoch(feed));

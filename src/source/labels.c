@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/name_table.h"
-#include "source/classes/class_map.h"
+#include "source/class_source.h"
 #include "source/label_option.h"
 
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {

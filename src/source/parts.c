@@ -49,7 +49,9 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
     if (part->has_no_bytes && !opening->others_are_open)
         return true;
     const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
-    if (!format && !(format = format_of(&probe, error)))
+    if (!format && !(format = format_of(&probe, error)) && opening->settings->encoding)
+        format = &LIST_FORMAT; /* such as UTF-32, which doesn't look like text */
+    if (!format)
         return false;
     PartRequest request = {&probe,
                            opening->settings,

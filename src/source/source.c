@@ -71,6 +71,8 @@ static bool join_parts(Source *source, Error *error) {
             info->format = "mixed";
         if (own->payload == PAYLOAD_ENCODED)
             info->payload = PAYLOAD_ENCODED;
+        if (!info->list.encoding)
+            info->list = own->list;
         info->has_boxes |= own->has_boxes;
         info->heeds_label |= own->heeds_label;
         info->heeds_path |= own->heeds_path;

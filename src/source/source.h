@@ -24,6 +24,14 @@ typedef enum {
     PAYLOAD_ARRAY,   /* no image: delivered as it is, and takes no transform */
 } PayloadKind;
 
+/* How a list is read, in the words of the options that overrule it. Zeroed for other sources. */
+typedef struct {
+    const char *encoding;
+    const char *delimiter; /* NULL for JSON, and where a line is one cell */
+    bool header;
+    const char *path, *label; /* `label` is NULL without one */
+} ListDescription;
+
 typedef struct {
     const char *format; /* "folder", "recordio", ...; "mixed" where the parts differ */
     bool is_stream;
@@ -43,7 +51,8 @@ typedef struct {
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
     size_t column_count;          /* what --emit can name */
     const char *const *columns;
-    PayloadKind payload; /* PAYLOAD_ENCODED if any part is; then each sample tells */
+    ListDescription list; /* of the first list among the parts */
+    PayloadKind payload;  /* PAYLOAD_ENCODED if any part is; then each sample tells */
     struct {
         DType dtype;
         int rank;

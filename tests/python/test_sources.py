@@ -145,11 +145,6 @@ def test_tags_are_multi_hot_in_every_command(tmp_path):
     np.testing.assert_allclose(mixed, expected, atol=1e-6)
 
 
-def test_columns_of_zeros_and_ones_are_advised_together(tmp_path):
-    (tmp_path / "hot.csv").write_text("image,age,dry,wet\na.jpg,7,0,1\nb.jpg,1,1,1\n")
-    assert "--label 'dry,wet'" in stoker("info", tmp_path / "hot.csv").stderr
-
-
 def test_real_lists_open_whole(shared_data):
     sets = shared_data / "sets"
     assert report("info", sets / "rec-classify" / "train.lst")["samples"] == 10000

@@ -10,7 +10,6 @@
 #include "io/text_file.h"
 #include "source/coco/coco_file.h"
 #include "source/formats.h"
-#include "source/list/path_advice.h"
 #include "source/list/sample_table.h"
 
 #define NO_ANNOTATION SIZE_MAX
@@ -225,8 +224,8 @@ static void tell_of_losses(const Building *building, TableBuilder *table) {
         buffer_format(&table->left_out, losses[i].what, losses[i].count);
     }
     if (building->unlabelled)
-        buffer_format(&table->note, "%zu images have no category, and get the label -1",
-                      building->unlabelled);
+        TABLE_NOTICE(table, "%zu images have no category, and get the label -1",
+                     building->unlabelled);
 }
 
 static bool fill_table(Building *building, TableBuilder *table, Error *error) {
@@ -293,8 +292,6 @@ static bool find_root(Part *part, Error *error) {
 static bool open_coco(const PartRequest *request, Part *part, Error *error) {
     if (!table_open(request, COCO_FORMAT.name, build_table, part, error))
         return false;
-    if (request->settings->root)
-        note_absent_images(part);
     if (request->settings->root || find_root(part, error))
         return true;
     table_close(part);

@@ -1,9 +1,9 @@
 /* Finding where a list's rows start, and the header above them, if there is one. */
 #include <ctype.h>
 
+#include "base/column_names.h"
 #include "base/text.h"
-#include "source/list/column_names.h"
-#include "source/list/rows.h"
+#include "source/list/reader.h"
 
 /* A copy of one of the first rows. */
 typedef struct {
@@ -40,38 +40,36 @@ static bool is_named_in(const char *setting, Bytes name) {
 static size_t name_score(const char *cell, const SourceSettings *settings) {
     Bytes name = bytes_of_text(cell);
     bool is_given = is_named_in(settings->path, name) || is_named_in(settings->label, name);
-    for (int i = 0; !is_given && i < settings->column_count; i++)
-        is_given = is_named_in(settings->columns[i], name);
     return is_given && !is_number(cell) ? 2 : column_name_is_usual(name);
 }
 
 /* NumPy writes its header as a comment. */
-static TopRow copy_record(Rows *rows, const SourceSettings *settings) {
-    TopRow record = {.start = rows->row, .end = rows->next, .is_comment = rows_is_comment(rows)};
-    record.cells = arena_alloc(&rows->arena, rows->count * sizeof *record.cells);
-    for (size_t i = 0; i < rows->count; i++) {
-        Bytes cell = text_trim(rows_cell(rows, i));
+static TopRow copy_record(ListReader *list, const SourceSettings *settings) {
+    TopRow record = {.start = list->row, .end = list->next, .is_comment = list_is_comment(list)};
+    record.cells = arena_alloc(&list->arena, list->count * sizeof *record.cells);
+    for (size_t i = 0; i < list->count; i++) {
+        Bytes cell = text_trim(list_cell(list, i));
         if (i == 0 && record.is_comment && cell.size > 1)
             cell = text_trim(bytes_after(cell, 1));
-        else if (i == 0 && record.is_comment && rows->dialect.delimiter == ' ')
+        else if (i == 0 && record.is_comment && list->dialect.delimiter == ' ')
             continue;
-        const char *text = record.cells[record.count++] = arena_text(&rows->arena, cell);
+        const char *text = record.cells[record.count++] = arena_text(&list->arena, cell);
         record.filled += cell.size > 0;
         record.known += name_score(text, settings);
     }
     return record;
 }
 
-static void read_top(Rows *rows, const SourceSettings *settings, Top *top) {
-    *top = (Top){.path_cell = NO_COLUMN, .is_spaced = rows->dialect.delimiter == ' '};
-    rows_rewind(rows);
-    while (top->count < SAMPLE_ROWS && top->path_cell == NO_COLUMN && rows->read(rows)) {
-        if (rows->count == 0)
+static void read_top(ListReader *list, const SourceSettings *settings, Top *top) {
+    *top = (Top){.path_cell = NO_COLUMN, .is_spaced = list->dialect.delimiter == ' '};
+    list_rewind(list);
+    while (top->count < SAMPLE_ROWS && top->path_cell == NO_COLUMN && list->read(list)) {
+        if (list->count == 0)
             continue;
         TopRow *record = &top->records[top->count++];
-        *record = copy_record(rows, settings);
-        if (!rows_is_comment(rows))
-            top->path_cell = rows_image_cell(rows);
+        *record = copy_record(list, settings);
+        if (!list_is_comment(list))
+            top->path_cell = list_image_cell(list);
     }
 }
 
@@ -132,15 +130,20 @@ static bool heads_numbers(const TopRow *record, const TopRow *row) {
     return any;
 }
 
+/* The first record that is neither a comment nor a title of one cell. */
+static const TopRow *find_full_record(const Top *top) {
+    const TopRow *first = top->records, *last = &top->records[top->count - 1];
+    while (first < last && (first->is_comment || first->filled < MIN(2, last->filled)))
+        first++;
+    return first;
+}
+
 /* Where no name is known, only shape tells the first row, and a header, from a title. */
 static const TopRow *find_first_row(const Top *top, const TopRow **header) {
     const TopRow *last = &top->records[top->count - 1];
     const TopRow *first = last;
     if (top->path_cell == NO_COLUMN) {
-        for (first = top->records; first < last; first++) {
-            if (!first->is_comment && first->filled >= MIN(2, last->filled))
-                break;
-        }
+        first = find_full_record(top);
         if (first < last && !top->is_spaced && heads_numbers(first, first + 1))
             *header = first;
         return first;
@@ -154,30 +157,62 @@ static const TopRow *find_first_row(const Top *top, const TopRow **header) {
     return first;
 }
 
-static size_t width_of_first_rows(Rows *rows) {
+static size_t width_of_first_rows(ListReader *list) {
     size_t width = 1;
-    rows_rewind(rows);
-    for (int i = 0; i < 2 && rows_next(rows); i++)
-        width = MAX(width, rows->count);
+    list_rewind(list);
+    for (int i = 0; i < 2 && list_next_row(list); i++)
+        width = MAX(width, list->count);
     return width;
 }
 
-void header_detect(Rows *rows, const SourceSettings *settings) {
+/* The record, down to `first`, that names a field which no column would have without it. */
+static const TopRow *find_field_names(const Top *top, const TopRow *first,
+                                      const SourceSettings *settings) {
+    const TopRow *record =
+        first + (top->path_cell == NO_COLUMN || first < &top->records[top->count - 1]);
+    while (record > top->records) {
+        record--;
+        for (size_t i = 0; i < record->count; i++) {
+            for (int j = 0; j < settings->column_count && !is_number(record->cells[i]); j++) {
+                if (is_named_in(settings->columns[j], bytes_of_text(record->cells[i])))
+                    return record;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* Returns the header or NULL, and moves `list->first` to the first row. */
+static const TopRow *find_header(ListReader *list, const Top *top, const SourceSettings *settings) {
+    if (!settings->header)
+        return NULL;
+    const TopRow *header = find_known_header(top);
+    const TopRow *first = header ? NULL : find_first_row(top, &header);
+    if (!header) {
+        header = find_field_names(top, first, settings);
+        list->header_is_from_fields = header && settings->header == SETTING_AUTO;
+    }
+    if (!header && settings->header != SETTING_AUTO)
+        header = find_full_record(top);
+    list->first = header ? header->end : first->start;
+    return header;
+}
+
+void header_detect(ListReader *list, const SourceSettings *settings) {
     Top top;
-    read_top(rows, settings, &top);
-    if (top.count == 0 || rows->failed)
+    read_top(list, settings, &top);
+    if (top.count == 0 || list->failed)
         return;
     const TopRow *last = &top.records[top.count - 1];
-    const TopRow *header = find_known_header(&top);
-    const TopRow *first = header ? NULL : find_first_row(&top, &header);
-    rows->first = header ? header->end : first->start;
-    rows->has_header = header != NULL;
+    const TopRow *header = find_header(list, &top, settings);
+    list->has_header = header != NULL;
     /* R, and CelebA's lists, give the first column no name. */
     size_t unnamed = header && top.path_cell == 0 && header->count + 1 == last->count &&
-                     !column_name_rank(bytes_of_text(header->cells[0]), ROLE_PATH) && top.is_spaced;
-    rows->column_count = header ? header->count + unnamed : width_of_first_rows(rows);
-    rows->columns = arena_alloc(&rows->arena, rows->column_count * sizeof *rows->columns);
-    for (size_t i = 0; i < rows->column_count; i++)
-        rows->columns[i] = header && i >= unnamed ? header->cells[i - unnamed]
-                                                  : arena_format(&rows->arena, "%zu", i + 1);
+                     !column_name_rank(bytes_of_text(header->cells[0]), COLUMN_PATH) &&
+                     top.is_spaced;
+    list->column_count = header ? header->count + unnamed : width_of_first_rows(list);
+    list->columns = arena_alloc(&list->arena, list->column_count * sizeof *list->columns);
+    for (size_t i = 0; i < list->column_count; i++)
+        list->columns[i] = header && i >= unnamed ? header->cells[i - unnamed]
+                                                  : arena_format(&list->arena, "%zu", i + 1);
 }

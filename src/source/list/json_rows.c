@@ -1,7 +1,7 @@
 /* JSON Lines, or one JSON array: an object a row. */
 #include "base/json.h"
 #include "base/text.h"
-#include "source/list/rows.h"
+#include "source/list/reader.h"
 
 /* The columns are the members that these first rows have. */
 enum { ROWS_THAT_NAME_COLUMNS = 4096 };
@@ -29,46 +29,46 @@ bool json_rows_fit(Bytes text) {
     return json_take_mark(&text, '{') && json_take_mark(&text, '"');
 }
 
-static void set_cell(Rows *rows, Bytes name, Bytes value) {
-    name = json_text(name, &rows->row_arena);
-    size_t column = rows->columns ? name_table_find(&rows->members, name)
-                                  : name_table_add(&rows->members, name);
-    if (column >= rows->column_count)
+static void set_cell(ListReader *list, Bytes name, Bytes value) {
+    name = json_text(name, &list->row_arena);
+    size_t column = list->columns ? name_table_find(&list->members, name)
+                                  : name_table_add(&list->members, name);
+    if (column >= list->column_count)
         return;
-    Bytes cell = ((Bytes *)rows->cells.data)[column] = json_text(value, &rows->row_arena);
+    Bytes cell = ((Bytes *)list->cells.data)[column] = json_text(value, &list->row_arena);
     if (cell.size)
-        rows->count = MAX(rows->count, column + 1);
+        list->count = MAX(list->count, column + 1);
 }
 
-static bool read_object(Rows *rows) {
-    Bytes rest = skip_to_row(bytes_between(rows->next, rows->end));
+static bool read_object(ListReader *list) {
+    Bytes rest = skip_to_row(bytes_between(list->next, list->end));
     if (rest.size == 0)
         return false;
-    rows->row = (const char *)rest.data;
-    arena_reset(&rows->row_arena);
-    rows->cells.size = rows->count = 0;
-    Bytes *cells = buffer_extend(&rows->cells, rows->column_count * sizeof *cells);
-    for (size_t i = 0; i < rows->column_count; i++)
+    list->row = (const char *)rest.data;
+    arena_reset(&list->row_arena);
+    list->cells.size = list->count = 0;
+    Bytes *cells = buffer_extend(&list->cells, list->column_count * sizeof *cells);
+    for (size_t i = 0; i < list->column_count; i++)
         cells[i] = bytes_of_text("");
     if (!json_is_object(rest))
-        return ROWS_FAIL(rows, "not a JSON object; each row needs one");
+        return LIST_FAIL(list, "not a JSON object; each row needs one");
     JsonItems members = json_items(rest);
     for (Bytes name, value; json_next(&members, &name, &value);)
-        set_cell(rows, name, value);
-    rows->next = (const char *)members.rest.data;
+        set_cell(list, name, value);
+    list->next = (const char *)members.rest.data;
     if (!members.failed)
         return true;
-    json_fail(&members, rows->error);
-    return ROWS_FAIL(rows, "%s", rows->error->message);
+    json_fail(&members, list->error);
+    return LIST_FAIL(list, "%s", list->error->message);
 }
 
-void json_rows_open(Rows *rows) {
-    rows->read = read_object;
-    for (int i = 0; i < ROWS_THAT_NAME_COLUMNS && read_object(rows); i++)
+void json_rows_open(ListReader *list) {
+    list->read = read_object;
+    for (int i = 0; i < ROWS_THAT_NAME_COLUMNS && read_object(list); i++)
         continue;
-    rows->has_header = true;
-    rows->column_count = rows->members.count;
-    rows->columns = arena_alloc(&rows->arena, rows->column_count * sizeof *rows->columns);
-    for (size_t i = 0; i < rows->column_count; i++)
-        rows->columns[i] = name_table_get(&rows->members, i);
+    list->has_header = true;
+    list->column_count = list->members.count;
+    list->columns = arena_alloc(&list->arena, list->column_count * sizeof *list->columns);
+    for (size_t i = 0; i < list->column_count; i++)
+        list->columns[i] = name_table_get(&list->members, i);
 }

@@ -30,7 +30,7 @@ Number number_parse(Bytes text) {
     plain[copy.size] = '\0';
     if (dropped)
         plain[0] = '-';
-    number.is_doubtful = mark && could_mark_thousands(plain, mark);
+    number.is_ambiguous = mark && could_mark_thousands(plain, mark);
     number.is_whole = text_to_integer(copy, &number.whole);
     number.real = (double)number.whole;
     number.is_valid =
@@ -48,22 +48,22 @@ Number number_parse_flag(Bytes text) {
     return number;
 }
 
-bool number_forms_check(const NumberForms *forms, Rows *rows) {
+bool number_forms_check(const NumberForms *forms, ListReader *list) {
     const char *const *sure = forms->sure;
     if (sure[MARK_POINT] && sure[MARK_COMMA]) {
-        rows->row = sure[MARK_COMMA];
-        return ROWS_FAIL(rows,
+        list->row = sure[MARK_COMMA];
+        return LIST_FAIL(list,
                          "a number has a decimal comma, but one on line %" PRIu64
                          " a point; write them all one way",
-                         rows_line(rows, sure[MARK_POINT]));
+                         list_line(list, sure[MARK_POINT]));
     }
     /* Semicolons are the delimiter where the comma is the decimal mark. */
-    bool prefers_comma = !sure[MARK_POINT] && (sure[MARK_COMMA] || rows->dialect.delimiter == ';');
-    const char *doubtful = forms->doubtful[prefers_comma ? MARK_POINT : MARK_COMMA];
-    if (!doubtful)
+    bool prefers_comma = !sure[MARK_POINT] && (sure[MARK_COMMA] || list->dialect.delimiter == ';');
+    const char *ambiguous = forms->ambiguous[prefers_comma ? MARK_POINT : MARK_COMMA];
+    if (!ambiguous)
         return true;
-    rows->row = doubtful;
-    return ROWS_FAIL(rows,
+    list->row = ambiguous;
+    return LIST_FAIL(list,
                      "a number's %s may mark decimals or thousands; write decimals after a %s, and "
                      "nothing between thousands",
                      prefers_comma ? "point" : "comma", prefers_comma ? "comma" : "point");

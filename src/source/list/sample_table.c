@@ -9,9 +9,21 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 4 };
+enum { TABLE_VERSION = 5 };
 
-enum { ROWS, ROW_STARTS, LABELS, CLASS_NAMES, COLUMNS, NOTE, LEFT_OUT, SECTION_COUNT };
+enum { TABLE_SAMPLES_TRIED = 4 };
+
+enum {
+    ROWS,
+    ROW_STARTS,
+    LABELS,
+    CLASS_NAMES,
+    COLUMNS,
+    NOTICES,
+    DESCRIPTION,
+    LEFT_OUT,
+    SECTION_COUNT
+};
 
 /* An entry is its sections, each aligned to 8, and this at the end, so that the rows needn't be
  * copied. A row is pieces, each after its size as 32 bits. */
@@ -74,9 +86,19 @@ void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool a
         table->class_count = MAX(table->class_count, (uint64_t)boxes[i].label + 1);
 }
 
+void table_describe(TableBuilder *table, ListDescription list) {
+    const char *texts[] = {list.encoding, list.delimiter, list.header ? "1" : "", list.path,
+                           list.label};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        Bytes text = without_secrets(table, bytes_of_text(texts[i] ? texts[i] : ""));
+        buffer_format(&table->description, "%.*s%c", BYTES_ARG(text), '\0');
+    }
+}
+
 void table_builder_free(TableBuilder *table) {
-    Buffer *buffers[] = {&table->rows,    &table->row_starts, &table->labels,   &table->class_names,
-                         &table->columns, &table->note,       &table->left_out, &table->scratch};
+    Buffer *buffers[] = {&table->rows,        &table->row_starts, &table->labels,
+                         &table->class_names, &table->columns,    &table->notices,
+                         &table->description, &table->left_out,   &table->scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     *table = (TableBuilder){0};
@@ -89,8 +111,8 @@ static void align_end(Buffer *entry) {
 /* Makes `table->rows` the whole entry. */
 static void seal(TableBuilder *table) {
     Buffer *sections[SECTION_COUNT] = {&table->rows,        &table->row_starts, &table->labels,
-                                       &table->class_names, &table->columns,    &table->note,
-                                       &table->left_out};
+                                       &table->class_names, &table->columns,    &table->notices,
+                                       &table->description, &table->left_out};
     Footer footer = {.count = table->count,
                      .fingerprint =
                          hash_bytes(table->labels.data, table->labels.size, table->fingerprint),
@@ -124,6 +146,9 @@ static uint64_t stamp_of(const PartRequest *request, const char *format) {
     stamp = hash_text(settings->root, stamp);
     stamp = hash_text(settings->path, stamp + (settings->label_type == LABEL_TYPE_TAGS));
     stamp = hash_text(settings->label, stamp + (settings->classes != NULL));
+    stamp = hash_text(settings->encoding,
+                      hash_bytes(&settings->header, sizeof settings->header, stamp));
+    stamp = hash_bytes(&settings->delimiter, 1, stamp);
     for (int i = 0; i < settings->column_count; i++)
         stamp = hash_text(settings->columns[i], stamp);
     return stamp;
@@ -177,8 +202,14 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
     info->columns = list_names(sections[COLUMNS], &table->arena, &info->column_count);
     if (sections[LEFT_OUT].size)
         info->left_out = arena_text(&table->arena, sections[LEFT_OUT]);
-    if (sections[NOTE].size && !table->settings->quiet)
-        notice("%s: %.*s", table->path, BYTES_ARG(sections[NOTE]));
+    size_t count;
+    const char *const *texts = list_names(sections[DESCRIPTION], &table->arena, &count);
+    if (count)
+        info->list = (ListDescription){texts[0], *texts[1] ? texts[1] : NULL, *texts[2], texts[3],
+                                       *texts[4] ? texts[4] : NULL};
+    texts = list_names(sections[NOTICES], &table->arena, &count);
+    for (size_t i = 0; i < count && !table->settings->quiet; i++)
+        notice("%s: %s", table->path, texts[i]);
 }
 
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
@@ -212,9 +243,14 @@ Bytes table_key_of(const Part *part, uint64_t row, Arena *arena) {
     return take_piece(&at);
 }
 
+/* Places365 and others write paths below the root with a leading slash. */
 const char *table_name_row(const Part *part, uint64_t row, Arena *arena) {
     const SampleTable *table = part->state;
-    return path_below(arena, table->root, table_key_of(part, row, arena));
+    Bytes key = table_key_of(part, row, arena);
+    if (table->settings->root && bytes_start_with(key, "/", 1) &&
+        !path_exists(arena_text(arena, key)))
+        key = bytes_after(key, 1);
+    return path_below(arena, table->root, key);
 }
 
 bool table_finds_images(const Part *part) {

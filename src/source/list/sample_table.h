@@ -16,7 +16,8 @@ typedef struct {
     bool has_boxes;
     uint64_t class_count;
     Buffer class_names, columns; /* each name, and a NUL */
-    Buffer note;                 /* a doubt to tell the user of, at every opening */
+    Buffer notices;              /* for every opening: each, and a NUL */
+    Buffer description;          /* a list's, from table_describe */
     Buffer left_out;             /* for SourceInfo */
     bool has_secrets;            /* a URL with a user or a query */
     Buffer scratch;
@@ -26,7 +27,11 @@ typedef struct {
 void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
+void table_describe(TableBuilder *table, ListDescription description);
 void table_builder_free(TableBuilder *table);
+
+#define TABLE_NOTICE(table, ...)                                                                   \
+    (buffer_format(&(table)->notices, __VA_ARGS__), buffer_append(&(table)->notices, "", 1))
 
 /* A Part's state. */
 typedef struct {
@@ -45,9 +50,7 @@ typedef bool TableBuild(const SampleTable *opening, TableBuilder *table, Error *
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
                 Error *error);
 
-enum { TABLE_SAMPLES_TRIED = 4 };
-
-/* Whether any of so many samples is a file below the root. */
+/* Whether any of a few samples is a file below the root. */
 bool table_finds_images(const Part *part);
 
 /* For SourceFormat. */

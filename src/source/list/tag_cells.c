@@ -59,41 +59,43 @@ static bool split_brackets(Bytes cell, Arena *arena, Buffer *tags) {
 }
 
 /* Fills `labels->tags` from the present row. */
-static bool split_row(LabelCells *labels, Rows *rows, const Columns *columns) {
+static bool split_row(LabelCells *labels, ListReader *list, const Columns *columns) {
     labels->tags.size = 0;
     for (size_t i = 0; i < columns->label_count; i++) {
-        Bytes cell = text_trim(rows_cell(rows, columns->labels[i]));
+        Bytes cell = text_trim(list_cell(list, columns->labels[i]));
+        if (!label_cells_refuse_object(list, cell))
+            return false;
         if (!json_is_array(cell)) {
             while (cell.size)
                 add_tag(&labels->tags, take_tag(&cell, labels->separator));
-        } else if (!split_brackets(cell, &rows->row_arena, &labels->tags)) {
-            return ROWS_FAIL(rows, "'%.*s' is not a plain list of tags; correct it",
+        } else if (!split_brackets(cell, &list->row_arena, &labels->tags)) {
+            return LIST_FAIL(list, "'%.*s' is not a plain list of tags; correct it",
                              CELL_ARG(cell));
         }
     }
     return true;
 }
 
-/* Spaces part tags only where nothing else does, so that elsewhere a name may hold them. */
-static char choose_separator(Rows *rows, const Columns *columns) {
+/* Spaces separate tags only where nothing else does, so that elsewhere a name may hold them. */
+static char choose_separator(ListReader *list, const Columns *columns) {
     static const char SEPARATORS[] = TAG_MARKS " ";
     size_t best = strlen(TAG_MARKS);
-    for (rows_rewind(rows); best && rows_next(rows);) {
+    for (list_rewind(list); best && list_next_row(list);) {
         for (size_t i = 0; i < columns->label_count; i++) {
-            Bytes cell = text_trim(rows_cell(rows, columns->labels[i]));
+            Bytes cell = text_trim(list_cell(list, columns->labels[i]));
             for (size_t mark = 0; mark < best && !json_is_array(cell); mark++)
                 best = memchr(cell.data, SEPARATORS[mark], cell.size) ? mark : best;
         }
     }
-    bool has_cell_each = columns->label_count > 1 && rows->dialect.delimiter != ' ';
+    bool has_cell_each = columns->label_count > 1 && list->dialect.delimiter != ' ';
     return SEPARATORS[has_cell_each && SEPARATORS[best] == ' ' ? 0 : best];
 }
 
 /* Rows that all read "0 1" are tags; "1 0" or "0 0" is no set that anyone would write. */
-static bool is_multi_hot(LabelCells *labels, Rows *rows, const Columns *columns) {
+static bool is_multi_hot(LabelCells *labels, ListReader *list, const Columns *columns) {
     size_t width = 0;
     bool is_unlike_set = false;
-    for (rows_rewind(rows); rows_next(rows) && split_row(labels, rows, columns);) {
+    for (list_rewind(list); list_next_row(list) && split_row(labels, list, columns);) {
         size_t count = labels->tags.size / sizeof(Bytes);
         if (count < 2 || (width && count != width))
             return false;
@@ -108,32 +110,32 @@ static bool is_multi_hot(LabelCells *labels, Rows *rows, const Columns *columns)
     return is_unlike_set;
 }
 
-bool tag_cells_start(LabelCells *labels, Rows *rows, const Columns *columns) {
-    labels->separator = choose_separator(rows, columns);
-    bool are_tags = !is_multi_hot(labels, rows, columns);
-    rows_rewind(rows);
+bool tag_cells_start(LabelCells *labels, ListReader *list, const Columns *columns) {
+    labels->separator = choose_separator(list, columns);
+    bool are_tags = !is_multi_hot(labels, list, columns);
+    list_rewind(list);
     if (are_tags)
         buffer_append(&labels->tag_starts, &(int64_t){0}, sizeof(int64_t));
     labels->as_names = are_tags;
     return are_tags;
 }
 
-static bool check_tag(Rows *rows, Bytes tag) {
+static bool check_tag(ListReader *list, Bytes tag) {
     Number number = number_parse(tag);
     return !number.is_valid || (number.is_whole && (uint64_t)number.whole < LIMIT_EXPANDED_NAMES) ||
-           ROWS_FAIL(rows,
+           LIST_FAIL(list,
                      "the tag '%.*s' is not a name, nor a whole number from 0 to %d; correct it",
                      CELL_ARG(tag), LIMIT_EXPANDED_NAMES - 1);
 }
 
-LabelOutcome tag_cells_add(LabelCells *labels, Rows *rows, const Columns *columns) {
-    if (!split_row(labels, rows, columns))
+LabelOutcome tag_cells_add(LabelCells *labels, ListReader *list, const Columns *columns) {
+    if (!split_row(labels, list, columns))
         return LABELS_FAILED;
     for (size_t i = 0; i < labels->tags.size / sizeof(Bytes); i++) {
         Bytes tag = ((const Bytes *)labels->tags.data)[i];
         size_t known = labels->names.count;
-        label_cells_add_name(labels, rows, tag);
-        if (labels->names.count > known && !check_tag(rows, tag))
+        label_cells_add_name(labels, list, tag);
+        if (labels->names.count > known && !check_tag(list, tag))
             return LABELS_FAILED;
     }
     int64_t end = (int64_t)(labels->wholes.size / sizeof end);

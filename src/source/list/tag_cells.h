@@ -3,8 +3,8 @@
 
 #include "source/list/label_cells.h"
 
-/* Reads all rows to see what parts their tags, and rewinds. False where the labels are zeros and
- * ones already, a number for each class, and so no tags. */
-bool tag_cells_start(LabelCells *labels, Rows *rows, const Columns *columns);
+/* Reads all rows to see what separates their tags, and rewinds. False where the labels are zeros
+ * and ones already, a number for each class, and so no tags. */
+bool tag_cells_start(LabelCells *labels, ListReader *list, const Columns *columns);
 /* Adds the present row's, which may be none. */
-LabelOutcome tag_cells_add(LabelCells *labels, Rows *rows, const Columns *columns);
+LabelOutcome tag_cells_add(LabelCells *labels, ListReader *list, const Columns *columns);

@@ -8,7 +8,7 @@
 #include "base/url.h"
 #include "io/decompress.h"
 #include "source/archive/tar_member.h"
-#include "source/classes/class_map.h"
+#include "source/class_source.h"
 #include "source/container/pack_notes.h"
 #include "source/stream.h"
 #include "source/stream/shard_notes.h"

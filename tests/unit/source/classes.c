@@ -154,3 +154,17 @@ Test(classes, a_list_that_may_be_a_class_file_is_not_guessed_at) {
     expect_refusal("numbered.csv --path {id}.jpg --classes numbered.csv", "error",
                    "'5' is named twice");
 }
+
+Test(classes, the_lines_of_yaml_are_no_classes) {
+    static const char *const FORMS[] = {"path: ../sets\nnames:\n  0: cat\n  1: bee\n",
+                                        "nc: 2\nnames: [cat, bee]\n", "- cat\n- bee\n"};
+    scratch_write_text("list.txt", "a.jpg 1\n");
+    for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
+        scratch_write_text("names", FORMS[i]);
+        expect_refusal("list.txt --classes names", "error", "is YAML");
+    }
+    scratch_write_text("flat.yml", "train: a\nval: b\n");
+    scratch_write_text("plain.yml", "0: cat\n1: bee\n");
+    expect_refusal("list.txt --classes flat.yml", "error", "line 1: 'train: a' is YAML");
+    expect_listing("list.txt --classes plain.yml", "a.jpg=1 {cat,bee}");
+}

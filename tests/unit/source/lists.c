@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 #include <criterion/redirect.h>
 
+#include "io/text_file.h"
 #include "listing.h"
 
 TestSuite(lists, .init = cr_redirect_stderr);
@@ -134,6 +135,10 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
         {"id,breed\n007,pug\n", "", "its columns, as in --path '{id}.jpg'"},
         {"path,label,label\na.jpg,1,2\n", "", "2 columns are named 'label'"},
         {"path,label\n", "", "has no rows"},
+        {"a.jpg\t{\"x\": 1}\n", "", "line 1: '{\"x\": 1}' is a JSON object"},
+        {"a.jpg\tcat\nb.jpg\t[{'x': 1}]\n", "", "line 2: '[{'x': 1}]' is a JSON object"},
+        {"{\"file\": \"a.jpg\", \"label\": {}}", "--label-type tags", "is a JSON object"},
+        {"{\"file\": \"data\\train\\1.jpg\"}", "", "JSON reads a backslash before"},
         {"path,label\na.jpg,1\n", "--label lable", "did you mean 'label'?"},
         {"path,label\na.jpg,1\n", "--emit txt", "its columns are 'path', 'label'"},
         {"{\"file\": \"a.jpg\"}\n{\"file\": b.jpg}\n", "", "line 2: not valid JSON, at 'b.jpg}'"},
@@ -145,13 +150,74 @@ Test(lists, what_is_ambiguous_gets_its_line_and_cause) {
     check(CASES, COUNT_OF(CASES), true);
 }
 
-Test(lists, doubts_are_told_at_every_opening) {
-    scratch_write_text("l.csv", "a.jpg,Caf\u00e9\nb.jpg,cafe\u0301.\n");
+Test(lists, options_overrule_what_is_inferred) {
+    static const Case CASES[] = {
+        {"a.jpg,\xea\xee\xf2\n", "--encoding cp1251", "a.jpg=0 {\u043a\u043e\u0442}"},
+        {"a.jpg:1\nb.jpg:2\n", "--delimiter :", "a.jpg=1 b.jpg=2"},
+        {"x,1\ty,2\n", "--delimiter , --path {1}.jpg --label 3", "x.jpg=2"},
+        {"a.jpg, b.jpg\t1\n", "--delimiter tab", "a.jpg, b.jpg=1"},
+        {"a.jpg, b.jpg\t1\n", "--delimiter \\t", "a.jpg, b.jpg=1"},
+        {"3 a.jpg\n", "--delimiter space", "a.jpg=3"},
+        {"3 a.jpg\n", "--delimiter none", "3 a.jpg"},
+        {"code,kind\nx,cat\n", "--header --path {1}.jpg --label 2", "x.jpg=0 {cat}"},
+        {"Title\n2020,2021\nx,5\n", "--header --path {1}.jpg --label 2021", "x.jpg=5"},
+        {"id,label\nx,cat\n", "--no-header --path {1}.jpg", "id.jpg=1 x.jpg=0 {cat,label}"},
+        {"id,label\nx,cat\n", "--header=auto --path {1}.jpg", "x.jpg=0 {cat}"},
+    };
+    check(CASES, COUNT_OF(CASES), false);
+    expect_refusal("case0 --encoding klingon", "usage", "--encoding: 'klingon' is unknown");
+    expect_refusal("case0 --encoding utf-8", "error", "case0: line 1: is not valid utf-8");
+    expect_refusal("case0 --delimiter ab", "usage", "--delimiter: 'ab' can't separate cells");
+}
+
+Test(lists, a_field_shows_a_header_only_where_nothing_else_has_its_name) {
+    scratch_write_text("spaced", "foto art\na.jpg x\n");
+    expect_listing("spaced --emit art --header", "a.jpg|x");
+    expect_listing("spaced --emit art", "a.jpg|x");
+    expect_refusal("spaced --emit art --no-header --label none", "usage", "no column 'art'");
+    cr_expect_stderr_eq_str("stoker: spaced: only a field's name shows that it has a header; give "
+                            "--header, so that it is read alike without the field\n");
+}
+
+Test(lists, a_name_keeps_its_spaces) {
+    static const Case CASES[] = {
+        {"1 Acme 100\n2 Acme 200\n3 Comet\n", "--path {1}.jpg --label 2",
+         "1.jpg=0 2.jpg=1 3.jpg=2 {Acme 100,Acme 200,Comet}"},
+        {"p Comet\nq 328 Jet\n", "--path {1}.jpg --classes names",
+         "p.jpg=0 q.jpg=1 {Comet,328 Jet}"},
+        {"a.jpg 3 sea lion\nb.jpg 4 cat\n", "--label 2 --emit 3", "a.jpg=3|sea lion b.jpg=4|cat"},
+        {"p 1 2\nq 3\n", "--path {1}.jpg --label 2", "p.jpg=1 q.jpg=3"},
+    };
+    scratch_write_text("names", "Comet\n328 Jet\n");
+    check(CASES, COUNT_OF(CASES), false);
+    scratch_write_text("even", "p Acme 100\nq Acme 200\n");
+    expect_listing("even --path {1}.jpg --label 2", "p.jpg=0 q.jpg=0 {Acme}");
+    cr_expect_stderr_eq_str(
+        "stoker: even: line 1: column 2 is 'Acme', without what follows the space; if that belongs "
+        "to it, put quotes around both, or separate the cells by tabs\n");
+}
+
+Test(lists, ids_and_coordinates_are_no_labels) {
+    static const Case CASES[] = {
+        {"1 a.jpg\n2 b.jpg\n4 c.jpg\n", "", "a.jpg b.jpg c.jpg"},
+        {"1 a.jpg\n2 b.jpg\n4 c.jpg\n", "--label 1", "a.jpg=1 b.jpg=2 c.jpg=4"},
+        {"1 a.jpg\n2 b.jpg\n2 c.jpg\n", "", "a.jpg=1 b.jpg=2 c.jpg=2"},
+        {",0\n0,a.jpg\n1,b.jpg\n2,c.jpg\n", "", "a.jpg b.jpg c.jpg"},
+        {"a.jpg 0\nb.jpg 1\nc.jpg 2\n", "", "a.jpg=0 b.jpg=1 c.jpg=2"},
+        {"image,X,Y\na.jpg,3,4\n", "", "a.jpg"},
+        {"x,y\na.jpg,4\n", "", "a.jpg=4"},
+    };
+    check(CASES, COUNT_OF(CASES), false);
+    scratch_write_text("data.yaml", "download: ftp://nowhere.invalid/a.zip\n");
+    expect_refusal("data.yaml", "error", "data.yaml: YAML is not read as a list");
+}
+
+Test(lists, the_code_page_is_told_at_every_opening) {
+    scratch_write_text("l.csv", "a.jpg,caf\xe9\n");
     for (int i = 0; i < 2; i++)
-        expect_listing("l.csv", "a.jpg=0 b.jpg=1 {Caf\u00e9,cafe\u0301.}");
-#define NOTICE                                                                                     \
-    "stoker: l.csv: 'Caf\u00e9' and 'cafe\u0301.' are taken for two classes; if they are one, "    \
-    "spell them alike\n"
+        expect_listing("l.csv", "a.jpg=0 {caf\u00e9}");
+    expect_listing("l.csv --encoding Windows-1252", "a.jpg=0 {caf\u00e9}");
+#define NOTICE "stoker: l.csv: " TEXT_CODE_PAGE_NOTICE "\n"
     cr_expect_stderr_eq_str(NOTICE NOTICE);
 }
 
@@ -189,37 +255,10 @@ Test(lists, paths_start_at_the_root) {
     scratch_write_text("d/list.txt", "x/a.jpg\n/b.jpg\n");
     expect_path("d/list.txt", 0, "d/x/a.jpg");
     expect_path("d/list.txt --root photos", 0, "photos/x/a.jpg");
-    expect_path("d/list.txt --root photos", 1, "/b.jpg");
-}
-
-Test(lists, a_wrong_root_gets_a_notice) {
-    touch_all("photos/c.jpg");
-    scratch_write_text("l.txt", "a.jpg\nb.jpg\nc.jpg\nd.jpg\n");
-    expect_path("l.txt --root photos", 0, "photos/a.jpg");
-    expect_path("l.txt", 0, "a.jpg");
-    cr_expect_stderr_eq_str("stoker: l.txt: a.jpg and other images that it names don't exist; "
-                            "--root sets where paths start\n");
-}
-
-Test(lists, images_that_lie_nearby_are_pointed_to) {
-    touch_all(
-        "d/a/1.JPG d/a/4.JPG d/test_images/1.JPG d/test_images/4.JPG d/b/c/5.png d/b/c/8.png");
-    scratch_write_text("d/test.csv", "label,id\nx,1\nx,2\nx,3\nx,4\n");
-    scratch_write_text("d/ids.csv", "image\n5\n6\n7\n8\n");
-    scratch_write_text("d/right.txt", "5.png\n6.png\n7.png\n8.png\n");
-    scratch_write_text("d/wrong.txt", "5.jpg\n6.jpg\n7.jpg\n8.jpg\n");
-    expect_refusal("d/test.csv", "error", "found with --root 'd/test_images' --path '{id}.JPG'");
-    expect_path("d/test.csv --root d/test_images --path {id}.JPG", 0, "d/test_images/1.JPG");
-    expect_path("d/test.csv --path a/{id}.png", 0, "d/a/1.png");
-    expect_path("d/ids.csv", 0, "d/5");
-    expect_path("d/right.txt", 0, "d/5.png");
-    expect_path("d/wrong.txt --root d/b/c", 0, "d/b/c/5.jpg");
-#define ABSENT " and other images that it names don't exist; "
-    cr_expect_stderr_eq_str(
-        "stoker: d/test.csv: d/a/1.png" ABSENT "they are found with --path 'a/{id}.JPG'\n"
-        "stoker: d/ids.csv: d/5" ABSENT "they are found with --root 'd/b/c' --path '{image}.png'\n"
-        "stoker: d/right.txt: d/5.png" ABSENT "they are found with --root 'd/b/c'\n"
-        "stoker: d/wrong.txt: d/b/c/5.jpg" ABSENT "the files end in .png, so correct the list\n");
+    expect_path("d/list.txt", 1, "/b.jpg");
+    expect_path("d/list.txt --root photos", 1, "photos/b.jpg");
+    scratch_write_text("whole.txt", scratch_write_text("c.jpg", ""));
+    expect_path("whole.txt --root photos", 0, scratch_path("c.jpg"));
 }
 
 Test(lists, the_index_follows_the_file_and_the_settings) {
@@ -228,6 +267,8 @@ Test(lists, the_index_follows_the_file_and_the_settings) {
     expect_listing("l.csv", "a.jpg=1");
     expect_listing("l.csv --label age", "a.jpg=30");
     expect_listing("l.csv --emit age", "a.jpg=1|30");
+    expect_refusal("l.csv --emit age --no-header", "error", "l.csv: line");
+    expect_refusal("l.csv --emit age --delimiter ;", "error", "l.csv: line");
     scratch_write_text("l.csv", "path,label,age\na.jpg,2,30\n");
     expect_listing("l.csv --emit age", "a.jpg=2|30");
 }

@@ -87,26 +87,3 @@ Test(tags, without_the_option_a_refusal_names_it) {
         expect_refusal("l", "error", "give --label-type tags");
     }
 }
-
-Test(tags, what_looks_like_them_gets_a_notice) {
-    scratch_write_text("spaces", "a.jpg,x y\nb.jpg,x\nc.jpg,y z\n");
-    scratch_write_text("bars", "a.jpg,x|y\n");
-    scratch_write_text("rising", "a.jpg,0 2\nb.jpg,1 3\n");
-    scratch_write_text("birds", "a.jpg,bald eagle\nb.jpg,golden eagle\nc.jpg,wren\n");
-    scratch_write_text("points", "a.jpg,0 2\nb.jpg,3 1\n");
-    expect_listing("spaces", "a.jpg=1 b.jpg=0 c.jpg=2 {x,x y,y z}");
-    expect_listing("bars", "a.jpg=0 {x|y}");
-    expect_listing("rising", "a.jpg=0.00,2.00 b.jpg=1.00,3.00");
-    expect_listing("birds", "a.jpg=0 b.jpg=1 c.jpg=2 {bald eagle,golden eagle,wren}");
-    expect_listing("points", "a.jpg=0.00,2.00 b.jpg=3.00,1.00");
-    expect_tags("a.jpg,x|y\nb.jpg,x y\n", "", "{x,x y,y}");
-    expect_tags("image;tags\na.jpg;v w\nb.jpg;v x\nc.jpg;w x,\n", "", "{v w,v x,w x}");
-#define ADVICE "; if a cell is a set of classes, give --label-type tags\n"
-    cr_expect_stderr_eq_str("stoker: spaces: 'x y' is taken for one class" ADVICE
-                            "stoker: bars: 'x|y' is taken for one class" ADVICE
-                            "stoker: rising: each label is taken for 2 plain numbers" ADVICE
-                            "stoker: l: 'x y' is taken for one tag; if it is several, part all "
-                            "tags by the same mark\n"
-                            "stoker: l: 'v w' is taken for one tag; if it is several, part all "
-                            "tags by the same mark\n");
-}

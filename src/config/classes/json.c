@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "source/classes/entries.h"
+#include "config/classes/entries.h"
 
 /* Of several texts, the one that the source uses; or else the first, or the member "name". */
 static Bytes name_in_json(const ClassFile *file, Bytes value) {

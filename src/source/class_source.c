@@ -1,4 +1,4 @@
-#include "source/classes/class_source.h"
+#include "source/class_source.h"
 
 #include "io/decompress.h"
 #include "io/path.h"
@@ -17,12 +17,12 @@ typedef struct {
 } ClassSource;
 
 /* A list is read as the source is. In a container the same options would mean something else. */
-static bool open_parts(ClassSource *other, const SourceSettings *settings, bool is_text,
-                       Error *error) {
+static bool open_parts(ClassSource *other, const SourceSettings *settings, const char *path,
+                       bool is_text, Error *error) {
     SourceSettings *own = &other->settings;
     *own = *settings;
     const char **name = arena_alloc(&other->arena, sizeof *name);
-    *name = settings->classes;
+    *name = path;
     own->names = (TextList){name, 1};
     own->classes = own->format = own->index = own->mask = NULL;
     own->column_count = 0;
@@ -74,6 +74,21 @@ static bool take_names(const ClassSource *other, Arena *arena, TextList *names, 
     return true;
 }
 
+static void close_parts(ClassSource *other) {
+    parts_close(&other->parts);
+    index_store_close(other->indexes);
+    arena_free(&other->arena);
+}
+
+bool class_source_read(const SourceSettings *settings, const char *path, Arena *arena,
+                       TextList *names, Error *error) {
+    ClassSource other = {0};
+    bool ok =
+        open_parts(&other, settings, path, true, error) && take_names(&other, arena, names, error);
+    close_parts(&other);
+    return ok;
+}
+
 /* Text, or what is in no format at all: the reader of class files can say what is wrong with it. */
 static bool may_be_class_file(const Probe *probe) {
     Error unwanted;
@@ -81,26 +96,38 @@ static bool may_be_class_file(const Probe *probe) {
            (!compression_of(probe->head) && !format_of(probe, &unwanted));
 }
 
-ClassSourceOutcome class_source_read(const SourceSettings *settings, Arena *arena, TextList *names,
-                                     Error *error) {
+/* Text past a class file's limit is read only if its start shows it to be a list. */
+static bool is_worth_opening(const Probe *probe, const SourceSettings *settings) {
+    bool is_list = settings->path != NULL;
+    for (size_t i = 0; !is_list && image_extension(i); i++)
+        is_list = strcasestr((const char *)probe->head.data, image_extension(i));
+    return is_list || probe->facts.size <= LIMIT_SETTINGS_BYTES;
+}
+
+/* Leaves `names` empty where --classes is a class file. A pipe is left unread. */
+static bool read_if_data_set(const SourceSettings *settings, Arena *arena, TextList *names,
+                             Error *error) {
     ClassSource other = {0};
-    uint8_t *head = arena_alloc(&other.arena, FILE_HEAD_SIZE);
+    uint8_t *head = arena_calloc(&other.arena, FILE_HEAD_SIZE + 1, 1);
     Probe probe = {.path = settings->classes, .head = {head, 0}};
-    Error unprobed; /* it may be a pattern; if not, opening it gives the cause */
+    Error unwanted; /* it may be a pattern; if not, opening it gives the cause */
     bool is_file = file_probe(probe.path, source_timeout(settings), &probe.facts, head,
-                              &probe.head.size, &unprobed) &&
+                              &probe.head.size, &unwanted) &&
                    !probe.facts.is_folder;
-    ClassSourceOutcome outcome = CLASSES_ARE_IN_A_FILE;
-    if (!is_file || probe.head.size) {
-        bool is_text = is_file && may_be_class_file(&probe);
-        Error cause;
-        bool is_open = open_parts(&other, settings, is_text, is_text ? &cause : error);
-        if (!is_text || (is_open && is_surely_data(&other)))
-            outcome =
-                is_open && take_names(&other, arena, names, error) ? CLASSES_TAKEN : CLASSES_FAILED;
-    }
-    parts_close(&other.parts);
-    index_store_close(other.indexes);
-    arena_free(&other.arena);
-    return outcome;
+    bool ok = true;
+    if (!is_file || (probe.head.size && !may_be_class_file(&probe)))
+        ok = open_parts(&other, settings, probe.path, false, error) &&
+             take_names(&other, arena, names, error);
+    else if (probe.head.size && is_worth_opening(&probe, settings) &&
+             open_parts(&other, settings, probe.path, true, &unwanted) && is_surely_data(&other))
+        ok = take_names(&other, arena, names, error);
+    close_parts(&other);
+    return ok || FAIL_IN(error, "--classes");
+}
+
+bool class_map_read(const SourceSettings *settings, const NameTable *wanted, Arena *arena,
+                    ClassMap *map, Error *error) {
+    TextList names = {0};
+    return read_if_data_set(settings, arena, &names, error) &&
+           class_map_make(settings, names, wanted, arena, map, error);
 }

@@ -3,11 +3,17 @@
 
 #include "base/bytes.h"
 
-typedef enum { ROLE_PATH, ROLE_LABEL, ROLE_CAPTION, ROLE_OTHER, ROLE_COUNT } ColumnRole;
+typedef enum {
+    COLUMN_PATH,
+    COLUMN_LABEL,
+    COLUMN_CAPTION,
+    COLUMN_OTHER,
+    COLUMN_USE_COUNT
+} ColumnUse;
 
 /* Equal but for letter case, spaces and punctuation: "File Name" is "file_name". */
 bool column_names_alike(Bytes a, Bytes b);
 
-/* How usual `name` is for that role: higher is more so, and 0 not at all. */
-int column_name_rank(Bytes name, ColumnRole role);
+/* How usual `name` is for that use: higher is more so, and 0 not at all. */
+int column_name_rank(Bytes name, ColumnUse use);
 bool column_name_is_usual(Bytes name);

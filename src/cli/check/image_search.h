@@ -1,5 +1,5 @@
 /* Looking near a list for images that aren't where it says, so that a message can give the options
- * that work. What is found is never used unasked. */
+ * that work. What is found is only reported. */
 #pragma once
 
 #include "base/arena.h"

@@ -1,23 +1,21 @@
-#include "source/classes/class_map.h"
+#include "config/classes/class_map.h"
 
 #include <inttypes.h>
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/text_fold.h"
+#include "config/classes/entries.h"
 #include "io/text_file.h"
-#include "source/classes/class_source.h"
-#include "source/classes/entries.h"
-#include "source/source.h"
 
-/* U+0300 to U+036F. */
-static bool has_combining_accent(const char *name) {
-    return strpbrk(name, "\xcc\xcd") != NULL;
-}
-
-static bool is_ascii(const char *name) {
-    while (*name && (uint8_t)*name < 0x80)
-        name++;
-    return !*name;
+static bool differ_only_in_form(const char *a, const char *b) {
+    Buffer x = {0}, y = {0};
+    text_compose(bytes_of_text(a), &x);
+    text_compose(bytes_of_text(b), &y);
+    bool are_alike = bytes_equal(buffer_bytes(&x), buffer_bytes(&y));
+    buffer_free(&x);
+    buffer_free(&y);
+    return are_alike;
 }
 
 static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const char *name) {
@@ -26,8 +24,7 @@ static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const c
         const char *unused = map->names[i];
         if (!*unused || is_wanted(file, bytes_of_text(unused)))
             continue;
-        if (!is_ascii(name) && !is_ascii(unused) &&
-            has_combining_accent(name) != has_combining_accent(unused))
+        if (differ_only_in_form(name, unused))
             return FAIL(file->error, ERROR_DATA,
                         "%s: lacks the source's class '%s'. The two store accents in different "
                         "Unicode forms (NFC and NFD), which look alike; convert one",
@@ -108,32 +105,34 @@ static bool advise_report(const ClassFile *file, const SourceSettings *settings)
 }
 
 /* The entries may borrow from `text`. */
-static bool read_entries(ClassFile *file, const SourceSettings *settings, Buffer *text,
-                         Buffer *entries) {
-    TextList names;
-    ClassSourceOutcome outcome = class_source_read(settings, file->arena, &names, file->error);
-    if (outcome == CLASSES_TAKEN) {
+static bool read_entries(ClassFile *file, const SourceSettings *settings, TextList names,
+                         Buffer *text, Buffer *entries) {
+    if (names.count) {
         for (size_t i = 0; i < names.count; i++)
             *(Entry *)buffer_extend(entries, sizeof(Entry)) =
                 (Entry){.name = bytes_of_text(names.items[i]), .number = (int64_t)i, .line = i + 1};
         use_entries(file, entries);
         return true;
     }
-    TextRequest request = {LIMIT_SETTINGS_BYTES, true, source_timeout(settings),
+    /* A report or a class file in UTF-8 may serve a list that is not. */
+    TextRequest request = {.limit = LIMIT_SETTINGS_BYTES,
+                           .allows_url = true,
+                           .timeout = {.seconds = settings->timeout},
+                           .code_page = settings->encoding,
                            .quiet = settings->quiet};
-    if (outcome == CLASSES_FAILED || !text_file_read(file->path, request, text, file->error))
+    if (!text_file_read(file->path, request, text, file->error))
         return FAIL_IN(file->error, "--classes");
     Bytes all = buffer_bytes(text);
     return (class_json_fits(all) ? class_json_read : class_lines_read)(file, all, entries) &&
            (!file->may_be_list || check_repeats(file));
 }
 
-bool class_map_read(const SourceSettings *settings, const NameTable *wanted, Arena *arena,
-                    ClassMap *map, Error *error) {
+bool class_map_make(const SourceSettings *settings, TextList names, const NameTable *wanted,
+                    Arena *arena, ClassMap *map, Error *error) {
     ClassFile file = {.path = settings->classes, .wanted = wanted, .arena = arena, .error = error};
     Buffer text = {0};
     Buffer entries = {0};
-    bool ok = read_entries(&file, settings, &text, &entries) && make_map(&file, map);
+    bool ok = read_entries(&file, settings, names, &text, &entries) && make_map(&file, map);
     if (!ok && file.may_be_list)
         advise_report(&file, settings);
     buffer_free(&entries);

@@ -1,9 +1,9 @@
 /* Class files with a class on each line. */
 #include <inttypes.h>
 
+#include "base/column_names.h"
 #include "base/text.h"
-#include "source/classes/entries.h"
-#include "source/list/column_names.h"
+#include "config/classes/entries.h"
 
 #define DELIMITERS "\t,;"
 #define SEPARATORS DELIMITERS ":= "
@@ -159,35 +159,62 @@ static bool as_number_then_cell(Entry *entry) {
     return as_number_then_name(entry) && as_first_cell(entry);
 }
 
-/* Takes the first reading that finds the most of the wanted names. "grade 1" may be a name, so a
- * number at the end counts only if it finds more, or if the numbers start at 0. */
+/* 0 unless all lines are of that form. "grade 1" may be a name, so a number at the end counts only
+ * if it finds more of the wanted names, or if the numbers start at 0. */
+static size_t score_reading(const ClassFile *file, bool (*read)(Entry *)) {
+    size_t found = 0;
+    bool has_zero = false;
+    for (size_t i = 0; i < file->count; i++) {
+        Entry entry = {.name = file->entries[i].name, .number = (int64_t)i};
+        if (!read(&entry))
+            return 0;
+        has_zero |= entry.number == 0;
+        found += is_wanted(file, entry.name);
+    }
+    bool wins_ties = read == as_number_then_name ? !file->has_more_columns
+                                                 : has_zero || read == as_number_then_cell;
+    return 1 + 2 * found + wins_ties;
+}
+
+/* Takes the first reading that finds the most of the wanted names. */
 static void choose_reading(ClassFile *file) {
     static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_number_then_cell,
                                                 as_name_then_number, as_whole_line,
                                                 as_first_cell,       as_first_word};
-    const Entry *lines = file->entries;
-    size_t best_score = 0;
+    size_t best = 0, best_score = 0;
     for (size_t i = 0; i < COUNT_OF(READINGS); i++) {
-        Entry *entries = arena_alloc(file->arena, file->count * sizeof *entries);
-        bool fits = true;
-        bool has_zero = false;
-        for (size_t j = 0; fits && j < file->count; j++) {
-            entries[j] = lines[j];
-            entries[j].number = (int64_t)j;
-            fits = READINGS[i](&entries[j]);
-            has_zero |= entries[j].number == 0;
-        }
-        if (!fits)
-            continue;
-        bool wins_ties = READINGS[i] == as_number_then_name
-                             ? !file->has_more_columns
-                             : has_zero || READINGS[i] == as_number_then_cell;
-        size_t score = 1 + 2 * count_wanted(file, entries, file->count) + wins_ties;
+        size_t score = score_reading(file, READINGS[i]);
         if (score > best_score) {
+            best = i;
             best_score = score;
-            file->entries = entries;
         }
     }
+    for (size_t i = 0; i < file->count; i++) {
+        file->entries[i].number = (int64_t)i;
+        READINGS[best](&file->entries[i]);
+    }
+}
+
+/* Its keys, such as "names:", would pass for classes. Lines of "0: cat" alone read well. */
+static bool refuse_yaml(const ClassFile *file) {
+    bool is_named_so = text_ends_with(bytes_of_text(file->path), ".yaml") ||
+                       text_ends_with(bytes_of_text(file->path), ".yml");
+    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        Bytes line = entry->name;
+        Entry leading = *entry, trailing = *entry;
+        bool is_yaml = (line.size > 2 && text_ends_with(line, ":")) ||
+                       bytes_start_with(line, "- ", 2) || bytes_are(line, "---") ||
+                       memmem(line.data, line.size, ": [", 3) ||
+                       memmem(line.data, line.size, ": {", 3) ||
+                       (is_named_so && memmem(line.data, line.size, ": ", 2) &&
+                        !as_number_then_name(&leading) && !as_name_then_number(&trailing));
+        if (is_yaml && !is_wanted(file, line))
+            return FAIL(file->error, ERROR_DATA,
+                        "%s: line %" PRIu64
+                        ": '%.*s' is YAML, which is not read; write one class a line, or JSON",
+                        file->path, entry->line, BYTES_ARG(text_prefix(line, 60)));
+    }
+    return true;
 }
 
 /* One stray line in a table of numbered classes would make names of all its rows. "grade 0" may be
@@ -223,7 +250,7 @@ bool class_lines_read(ClassFile *file, Bytes text, Buffer *entries) {
     file->may_be_list = count_delimiters(file->entries[file->count / 2].name) > 0;
     drop_title(file);
     drop_header(file);
-    if (!check_numbering(file))
+    if (!refuse_yaml(file) || !check_numbering(file))
         return false;
     choose_reading(file);
     return true;

@@ -1,4 +1,4 @@
-#include "source/list/image_search.h"
+#include "cli/check/image_search.h"
 
 #include <ctype.h>
 #include <dirent.h>
