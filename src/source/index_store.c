@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/name_table.h"
 #include "base/parallel.h"
 #include "base/url.h"
 #include "io/index_file.h"
@@ -42,12 +43,21 @@ typedef struct {
     Buffer owned;
 } Entry;
 
+typedef struct {
+    uint64_t id;
+    const char **names;
+} SharedNames;
+
 struct IndexStore {
     char *path;
     bool is_named; /* by --index */
     Timeout timeout;
     IndexFile file;
     Buffer slots; /* Slot */
+
+    pthread_mutex_t names_lock; /* guards these two, and is taken first */
+    Buffer shared_names;        /* SharedNames */
+    Arena names_arena;
 
     pthread_mutex_t lock; /* guards the rest */
     Buffer entries;       /* Entry */
@@ -145,6 +155,7 @@ static bool load(IndexStore *store, Error *error) {
 IndexStore *index_store_open(const SourceSettings *settings, Error *error) {
     IndexStore *store = NEW(IndexStore);
     pthread_mutex_init(&store->lock, NULL);
+    pthread_mutex_init(&store->names_lock, NULL);
     store->is_named = settings->index != NULL;
     store->timeout = (Timeout){.seconds = settings->timeout};
     store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
@@ -164,6 +175,9 @@ void index_store_close(IndexStore *store) {
     buffer_free(&store->entries);
     buffer_free(&store->slots);
     index_file_close(&store->file);
+    buffer_free(&store->shared_names);
+    arena_free(&store->names_arena);
+    pthread_mutex_destroy(&store->names_lock);
     pthread_mutex_destroy(&store->lock);
     free(store->path);
     free(store);
@@ -220,6 +234,33 @@ Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffe
     *entry = (Buffer){0};
     keep(store, added, &store->has_new_entries);
     return buffer_bytes(&added.owned);
+}
+
+static const char **load_names(IndexStore *store, uint64_t id, size_t count, Bytes packed) {
+    Bytes stored;
+    if (!find_by_id(store, id, &stored)) {
+        if (!packed.size)
+            return NULL;
+        Entry entry = {.id = id};
+        buffer_append(&entry.owned, packed.data, packed.size);
+        keep(store, entry, &store->has_new_entries);
+        stored = buffer_bytes(&entry.owned);
+    }
+    SharedNames added = {
+        id, names_unpack(&(const char *){(const char *)stored.data}, count, &store->names_arena)};
+    buffer_append(&store->shared_names, &added, sizeof added);
+    return added.names;
+}
+
+const char **index_store_names(IndexStore *store, uint64_t id, size_t count, Bytes packed) {
+    pthread_mutex_lock(&store->names_lock);
+    const SharedNames *shared = (const SharedNames *)store->shared_names.data;
+    size_t at = store->shared_names.size / sizeof *shared;
+    while (at && shared[at - 1].id != id)
+        at--;
+    const char **names = at ? shared[at - 1].names : load_names(store, id, count, packed);
+    pthread_mutex_unlock(&store->names_lock);
+    return names;
 }
 
 static bool hash_content(const char *path, Timeout timeout, StampDepth depth, uint64_t *hash) {

@@ -32,6 +32,11 @@ bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes
 /* Takes the bytes of `entry`, leaving it empty, and returns them as index_store_find would. */
 Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry);
 
+/* The `count` names with that `id`, held once for all parts that have them. If the store lacks
+ * them, it takes them from `packed`, where each has its NUL; if that is empty too, the result is
+ * NULL. */
+const char **index_store_names(IndexStore *store, uint64_t id, size_t count, Bytes packed);
+
 /* If anything was added, writes the entries in use atomically. Failing is an error only under
  * --index. */
 bool index_store_save(IndexStore *store, Error *error);

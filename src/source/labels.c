@@ -48,13 +48,21 @@ static const char *class_name(const OpenPart *part, size_t number) {
     return *info->class_names[number] ? info->class_names[number] : NULL;
 }
 
-static size_t name_count(const OpenPart *part) {
-    return part->part.info.class_names ? part->part.info.class_count : 0;
+/* The shards of a packed set share one array of names, which is gone through once. */
+static bool repeats_names(PartList parts, const OpenPart *part) {
+    return part > parts.items && part[-1].part.info.class_names == part->part.info.class_names;
 }
 
-static void renumber_by_name(OpenPart *part, const NameTable *names, const int64_t *numbers,
-                             Arena *arena) {
-    if (!part->part.info.class_names)
+static size_t new_name_count(PartList parts, const OpenPart *part) {
+    return part->part.info.class_names && !repeats_names(parts, part) ? part->part.info.class_count
+                                                                      : 0;
+}
+
+static void renumber_by_name(PartList parts, OpenPart *part, const NameTable *names,
+                             const int64_t *numbers, Arena *arena) {
+    if (repeats_names(parts, part))
+        part->classes = part[-1].classes;
+    if (!new_name_count(parts, part))
         return;
     int64_t *classes = arena_calloc(arena, part->part.info.class_count, sizeof *classes);
     for (size_t i = 0; i < part->part.info.class_count; i++) {
@@ -72,7 +80,8 @@ static bool overlay_names(PartList parts, const char **names) {
     bool agree = true;
     for (size_t i = 0; agree && i < parts.count; i++) {
         size_t known_before = seen.count;
-        for (size_t number = 0; agree && number < name_count(&parts.items[i]); number++) {
+        for (size_t number = 0; agree && number < new_name_count(parts, &parts.items[i]);
+             number++) {
             const char *name = class_name(&parts.items[i], number);
             if (!name || strcmp(names[number], name) == 0)
                 continue;
@@ -96,7 +105,7 @@ static void join_names(PartList parts, const NameTable *all, Arena *arena, Sourc
     for (size_t i = 0; i < all->count; i++)
         names[i] = arena_text(arena, bytes_of_text(name_table_get(all, i)));
     for (size_t i = 0; i < parts.count; i++)
-        renumber_by_name(&parts.items[i], all, NULL, arena);
+        renumber_by_name(parts, &parts.items[i], all, NULL, arena);
 }
 
 static bool use_class_file(PartList parts, const SourceSettings *settings, const NameTable *all,
@@ -110,7 +119,7 @@ static bool use_class_file(PartList parts, const SourceSettings *settings, const
         if (!own->class_names && own->class_count > map.count)
             return FAIL(error, ERROR_DATA, "%s: has the class %zu, but %s names only 0 to %zu",
                         part_path(part), own->class_count - 1, settings->classes, map.count - 1);
-        renumber_by_name(part, all, map.numbers, arena);
+        renumber_by_name(parts, part, all, map.numbers, arena);
     }
     info->class_count = map.count;
     info->class_names = map.has_names ? map.names : NULL;
@@ -118,8 +127,8 @@ static bool use_class_file(PartList parts, const SourceSettings *settings, const
 }
 
 /* Classes are counted, and named, as far as every part knows its own. */
-static void join_unasked(PartList parts, const NameTable *all, const SourceSettings *settings,
-                         Arena *arena, SourceInfo *info) {
+static void join_own_classes(PartList parts, const NameTable *all, const SourceSettings *settings,
+                             Arena *arena, SourceInfo *info) {
     const OpenPart *named = NULL;
     const OpenPart *bare = NULL;
     size_t named_count = 0;
@@ -151,7 +160,7 @@ static bool join_classes(PartList parts, const SourceSettings *settings, Arena *
                          SourceInfo *info, Error *error) {
     NameTable all = {0};
     for (size_t i = 0; i < parts.count; i++) {
-        for (size_t number = 0; number < name_count(&parts.items[i]); number++) {
+        for (size_t number = 0; number < new_name_count(parts, &parts.items[i]); number++) {
             if (class_name(&parts.items[i], number))
                 name_table_add(&all, bytes_of_text(class_name(&parts.items[i], number)));
         }
@@ -161,7 +170,7 @@ static bool join_classes(PartList parts, const SourceSettings *settings, Arena *
     if (settings->classes)
         ok = use_class_file(parts, settings, &all, arena, info, error);
     else
-        join_unasked(parts, &all, settings, arena, info);
+        join_own_classes(parts, &all, settings, arena, info);
     name_table_free(&all);
     return ok;
 }

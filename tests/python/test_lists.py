@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from harness import report, stoker, write_class_folders
+from harness import joined, report, run, stoker, write_class_folders
 
 KEYS = ("encoding", "delimiter", "header", "path", "label")
 
@@ -99,3 +99,21 @@ def test_a_huge_file_of_settings_is_refused(folder, tmp_path, option, status):
     os.truncate(tmp_path / "huge", 1 << 31)
     said = stoker("info", folder, option, tmp_path / "huge", status=status).stderr
     assert "huge: larger than the limit" in said
+
+
+def test_shards_share_their_class_names(tmp_path):
+    write_class_folders(tmp_path, 1, size=(8, 8), classes=("a",))
+    names = [f"class {i:05}" for i in range(2000)]
+    (tmp_path / "names").write_text("\n".join(names))
+    (tmp_path / "reversed").write_text("\n".join(reversed(names)))
+    (tmp_path / "l.csv").write_text("".join(f"a/0000.jpg,{name}\n" for name in names[:20]))
+    stoker(*"pack l.csv --classes names --output s/%02d.tar --maxcount 1".split(), cwd=tmp_path)
+    index = tmp_path / "index"
+    shards = (tmp_path / "s", "--index", index)
+    assert report("info", *shards)["classes"] == names
+    assert index.read_bytes().count(b"class 01999") == 1
+    assert joined(run(*shards), "label").tolist() == list(range(20))
+    index.write_bytes(index.read_bytes().replace(b"class 01999", b"damaged 999"))
+    assert report("info", *shards)["classes"] == names
+    renumbered = run(*shards, "--classes", tmp_path / "reversed")
+    assert joined(renumbered, "label").tolist() == list(range(1999, 1979, -1))

@@ -32,7 +32,8 @@ void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings)
                          .header = *header,
                          .rows = (const CatalogRow *)(header + 1)};
     const char *at = (const char *)(catalog->rows + header->row_count);
-    catalog->class_names = names_unpack(&at, header->name_count, &catalog->arena);
+    if (!header->names_id)
+        catalog->class_names = names_unpack(&at, header->name_count, &catalog->arena);
     catalog->columns = names_unpack(&at, header->column_count, &catalog->arena);
     catalog->root = bytes_of_text(take_string(&at));
     const char *label = take_string(&at);

@@ -5,7 +5,7 @@
 #include "source/container/framing.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
-enum { CATALOG_VERSION = 4 };
+enum { CATALOG_VERSION = 5 };
 
 /* What a tar's first members show, beyond its framing. */
 typedef enum {
@@ -25,6 +25,7 @@ typedef struct {
  * the root, the label, the notice and what is left out. The notes fill the rest. */
 typedef struct {
     uint64_t row_count, fingerprint, name_count, column_count;
+    uint64_t names_id; /* where it isn't 0, the class names are in the index store instead */
     uint64_t framing, tar_variant, image_count;
     LabelScheme scheme;
 } CatalogHeader;

@@ -76,12 +76,21 @@ static bool build_entry(const PartRequest *request, const Indexer *indexer, Buff
     Survey survey;
     survey_start(&survey, indexer->framing, request->settings);
     survey.path = request->probe->path;
+    survey.indexes = request->indexes;
     survey.is_alone = request->is_alone;
     survey.is_first = request->is_first;
     bool ok = run_survey(indexer, &survey, &window, error) && survey_finish(&survey, entry, error);
     survey_free(&survey);
     window_close(&window);
     return ok || FAIL_IN(error, "%s", request->probe->path);
+}
+
+/* NULL unless the entry's class names are kept apart, and are whole. */
+static const char **shared_names(IndexStore *indexes, Bytes entry) {
+    const CatalogHeader *header = (const CatalogHeader *)entry.data;
+    return header->names_id
+               ? index_store_names(indexes, header->names_id, header->name_count, (Bytes){0})
+               : NULL;
 }
 
 static bool load_catalog(const PartRequest *request, const Indexer *indexer, Catalog *catalog,
@@ -91,13 +100,16 @@ static bool load_catalog(const PartRequest *request, const Indexer *indexer, Cat
     if (!stamp_of(request, indexer, &stamp, error))
         return false;
     Bytes entry;
-    if (!index_store_find(request->indexes, path, stamp, &entry)) {
+    if (!index_store_find(request->indexes, path, stamp, &entry) ||
+        (((const CatalogHeader *)entry.data)->names_id && !shared_names(request->indexes, entry))) {
         Buffer built = {0};
         if (!build_entry(request, indexer, &built, error))
             return false;
         entry = index_store_add(request->indexes, path, stamp, &built);
     }
     catalog_load(catalog, entry, request->settings);
+    if (catalog->header.names_id)
+        catalog->class_names = shared_names(request->indexes, entry);
     return true;
 }
 

@@ -170,9 +170,15 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
                             .tar_variant = known->header.tar_variant,
                             .image_count = survey->image_count,
                             .scheme = scheme};
+    Bytes names = buffer_bytes(&survey->class_names);
+    if (survey->indexes && names.size && !scheme.is_by_name) {
+        header.names_id = hash_bytes(names.data, names.size, 0) | 1;
+        index_store_names(survey->indexes, header.names_id, header.name_count, names);
+        names.size = 0;
+    }
     buffer_append(entry, &header, sizeof header);
     buffer_append(entry, survey->rows.data, survey->rows.size);
-    buffer_append(entry, survey->class_names.data, survey->class_names.size);
+    buffer_append(entry, names.data, names.size);
     buffer_append(entry, survey->columns.text.data, survey->columns.text.size);
     append_string(entry, survey->catalog.root);
     append_string(entry, bytes_of_text(known->label ? known->label : ""));

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "source/container/catalog.h"
+#include "source/index_store.h"
 
 struct Survey {
-    Catalog catalog;  /* what is known beforehand: the settings, the framing, --root and --label */
-    const char *path; /* of the file being read; NULL for a pipe */
-    bool is_alone;    /* the source has no other file */
-    bool is_first;    /* of its files, and so the one to say what goes for all */
+    Catalog catalog; /* what is known beforehand: the settings, the framing, --root and --label */
+    IndexStore *indexes; /* optional: keeps the class names that every packed shard repeats */
+    const char *path;    /* of the file being read; NULL for a pipe */
+    bool is_alone;       /* the source has no other file */
+    bool is_first;       /* of its files, and so the one to say what goes for all */
 
     Buffer rows; /* CatalogRow */
     LabelTally tally;
