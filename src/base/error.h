@@ -18,6 +18,7 @@ typedef enum {
 typedef enum {
     CAUSE_OTHER,
     CAUSE_NOT_FOUND, /* a file or URL isn't there */
+    CAUSE_REFUSED,   /* by a server, for good; a store says so of a missing object too */
 } ErrorCode;
 
 /* Holds no pointer, so it may cross shared memory. */

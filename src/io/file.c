@@ -43,8 +43,6 @@ static bool fail_changed(const char *path, Error *error) {
 static File *open_remote(const char *url, Timeout timeout, FileFacts *facts, Error *error) {
     RemoteFile *remote = remote_file_open(url, timeout, facts, error);
     if (!remote) {
-        if (facts->is_missing)
-            mistaken_url_explain(url, error);
         error_add_context(error, "%s", url);
         return NULL;
     }

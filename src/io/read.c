@@ -38,11 +38,11 @@ static void end_with_errno(Read *read, int code) {
     end(read);
 }
 
-void read_open_now(Read *read, OpenFiles *files) {
+int read_open(Read *read, OpenFiles *files) {
     if (read->extent.size != EXTENT_WHOLE_FILE)
         read->shared = open_files_take(files, read->extent.path);
     int fd = read->shared ? read->shared->fd : open_files_open(files, read->extent.path);
-    read_opened(read, fd < 0 ? -errno : fd);
+    return fd < 0 ? -errno : fd;
 }
 
 /* A named pipe has no size and no offsets. A ring opens it without waiting for a writer, and until

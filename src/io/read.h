@@ -27,8 +27,10 @@ typedef struct {
 
 void read_free(Read *read);
 
+/* Returns a descriptor or -errno, for read_opened. */
+int read_open(Read *read, OpenFiles *files);
+
 /* Each of these moves `step` on, to READ_DONE after a failure too. Negative results are -errno. */
-void read_open_now(Read *read, OpenFiles *files);
 void read_opened(Read *read, int result);
 void read_transfer_now(Read *read); /* also for READ_DRAINING, which no ring does */
 void read_transferred(Read *read, int64_t result);

@@ -26,6 +26,7 @@ struct Reader {
     struct io_uring ring;
     bool has_ring, always_ahead;
     int depth;
+    int queued; /* steps in the ring */
     int spell_left;
     uint8_t slow_history; /* a bit a read */
     OpenFiles files;
@@ -111,6 +112,7 @@ static void queue_next_step(Reader *reader, Read *read) {
         io_uring_prep_read(entry, read->fd, read->buffer.data + done, read->wanted - done,
                            read->extent.offset + done);
     io_uring_sqe_set_data(entry, read);
+    reader->queued++;
 }
 
 static void take_completions(Reader *reader) {
@@ -119,9 +121,10 @@ static void take_completions(Reader *reader) {
         Read *read = io_uring_cqe_get_data(completion);
         int result = completion->res;
         io_uring_cqe_seen(&reader->ring, completion);
+        reader->queued--;
         /* A failed step is done again directly, so that errors never depend on the ring. */
         if (read->step == READ_OPENING && result < 0)
-            read_open_now(read, &reader->files);
+            read->step = READ_WAITING;
         else if (read->step == READ_OPENING)
             read_opened(read, result);
         else if (result < 0)
@@ -158,16 +161,31 @@ void reader_start(Reader *reader, Read *read, const Extent *extent) {
     if (read->step != READ_WAITING || !reads_ahead(reader))
         return;
     reader->spell_left -= reader->spell_left > 0;
-    if (extent->size == EXTENT_WHOLE_FILE)
+    int fd = extent->size == EXTENT_WHOLE_FILE ? -1 : read_open(read, &reader->files);
+    if (fd >= 0)
+        read_opened(read, fd);
+    else if (extent->size == EXTENT_WHOLE_FILE)
         read->step = READ_OPENING;
-    else
-        read_open_now(read, &reader->files);
     queue_next_step(reader, read);
+}
+
+/* Frees the descriptors that reading ahead takes, so that it never fails a run that pread passes.
+ */
+static void give_up_ring(Reader *reader) {
+    for (take_completions(reader); reader->queued; take_completions(reader))
+        io_uring_submit_and_wait(&reader->ring, 1);
+    io_uring_queue_exit(&reader->ring);
+    reader->has_ring = false;
 }
 
 static void read_directly(Reader *reader, Read *read) {
     uint64_t start = clock_now();
-    read_open_now(read, &reader->files);
+    int fd = read_open(read, &reader->files);
+    if (fd == -EMFILE && reader->has_ring) {
+        give_up_ring(reader);
+        fd = read_open(read, &reader->files);
+    }
+    read_opened(read, fd);
     while (read->step != READ_DONE)
         read_transfer_now(read);
     bool slow = clock_now() - start > SLOW_NANOSECONDS + read->buffer.size / 2;
@@ -191,12 +209,12 @@ bool reader_finish(Reader *reader, Read *read, Bytes *bytes, Error *error) {
         *bytes = (Bytes){read->extent.memory, read->extent.size};
         return true;
     }
+    if (read->step == READ_REMOTE)
+        finish_remote(reader, read);
+    else if (read->step != READ_WAITING && reader->has_ring)
+        wait_in_ring(reader, read);
     if (read->step == READ_WAITING)
         read_directly(reader, read);
-    else if (read->step == READ_REMOTE)
-        finish_remote(reader, read);
-    else if (reader->has_ring)
-        wait_in_ring(reader, read);
     if (read->step == READ_DRAINING)
         read_transfer_now(read);
     *bytes = buffer_bytes(&read->buffer);

@@ -19,6 +19,14 @@ uint64_t region_largest(RegionSharing sharing) {
     return sharing == REGION_PASSED ? MIN(largest, soft_limit(RLIMIT_FSIZE)) : largest;
 }
 
+const char *region_limit_advice(void) {
+    if (soft_limit(RLIMIT_AS) != RLIM_INFINITY)
+        return "; raise ulimit -v";
+    if (soft_limit(RLIMIT_DATA) != RLIM_INFINITY)
+        return "; raise ulimit -d";
+    return soft_limit(RLIMIT_FSIZE) != RLIM_INFINITY ? "; raise ulimit -f" : "";
+}
+
 bool region_map(Region *region, uint64_t size, RegionSharing sharing, const char *purpose,
                 Error *error) {
     int flags = MAP_NORESERVE | (sharing == REGION_PRIVATE ? MAP_PRIVATE : MAP_SHARED) |

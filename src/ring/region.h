@@ -25,3 +25,6 @@ void region_unmap(Region *region);
 
 /* How much address space one region may reserve under this process's limits. */
 uint64_t region_largest(RegionSharing sharing);
+/* For the end of a message: the limits that make it less than all, as "; raise ulimit -v", or "".
+ */
+const char *region_limit_advice(void);

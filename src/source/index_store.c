@@ -346,6 +346,7 @@ static bool write_store(IndexStore *store, Error *error) {
 
 bool index_store_save(IndexStore *store, Error *error) {
     pthread_mutex_lock(&store->lock);
+    index_file_close(&store->file);
     bool ok = true;
     if (store->path && (store->has_new_entries || store->has_new_stamps)) {
         /* New stamps only save time, so a copied index may lie in a read-only place. */

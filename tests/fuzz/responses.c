@@ -9,17 +9,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Buffer out = {0};
-    Transfer transfer = {.wish = {.offset = 4, .size = 8, .out = &out}};
-    transfer_expect_response(&transfer);
+    Transfer transfer = {.range = {.offset = 4, .size = 8, .out = &out}};
+    response_reset(&transfer.response);
     Lines lines = {.rest = {data, size}};
     Bytes line;
     while (lines_next(&lines, &line) && line.size)
-        transfer_take_header(&transfer, line);
+        response_take_header(&transfer.response, line);
     while (lines_next(&lines, &line) && transfer_take_body(&transfer, line))
         continue;
     if (!transfer_settle(&transfer, true))
         transfer_explain_status(&transfer, &(Error){0});
-    if (out.size != transfer.received || out.size > transfer.wish.size)
+    if (out.size != transfer.received || out.size > transfer.range.size)
         abort();
 
     out.size = 0;

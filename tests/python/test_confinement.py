@@ -46,6 +46,41 @@ def test_small_limits_change_nothing(folder, mode, kind, most):
     assert stoker(*words, **limited(kind, most)).stdout == stoker(*words).stdout
 
 
+def test_reading_ahead_needs_no_more_open_files_than_pread(folder, tmp_path):
+    stoker("pack", folder, "--output", tmp_path / "%02d.tar", "--maxcount", 1)
+    words = [STOKER, "run", tmp_path, *RECIPE, "--workers=1", "--epochs=3", "--shuffle"]
+    outcomes = set()
+    for most in range(5, 25):
+        plain, ahead = (
+            subprocess.run(
+                [*words, io], capture_output=True, **limited(resource.RLIMIT_NOFILE, most)
+            )
+            for io in ("--io=pread", "--io=uring")
+        )
+        outcomes.add(plain.returncode)
+        if plain.returncode:
+            assert b"ulimit -n" in plain.stderr, most
+        else:
+            assert ahead.stdout == plain.stdout, (most, ahead.stderr)
+    assert outcomes == {0, 1}
+
+
+@sanitized
+def test_a_lack_of_address_space_is_named(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 1000 1000 255\n" + bytes(10**6))
+    (listed := tmp_path / "a.txt").write_text("a.pgm\n" * 64)
+    few = limited(resource.RLIMIT_AS, 2 << 30)
+    assert "ulimit -v" in stoker("run", listed, "--batchify=pad", status=1, **few).stderr
+
+
+@sanitized
+def test_a_trace_that_does_not_fit_is_removed(folder, tmp_path):
+    words = ("run", folder, *RECIPE, "--workers=1", "--trace", trace := tmp_path / "trace.json")
+    script = f"trap '' XFSZ; ulimit -f 1; exec {command(*words)}"
+    result = subprocess.run(["sh", "-c", script], capture_output=True, check=True)
+    assert b"--trace: can't write" in result.stderr and not trace.exists()
+
+
 def test_dev_shm_is_not_used(folder):
     result = in_own_mounts(
         f"mount -t tmpfs -o size=4k none /dev/shm; {command('run', folder, *RECIPE)}"

@@ -67,7 +67,7 @@ def test_none_follow_a_redirect_to_another_host(server, served, account, is_s3):
         assert output(url, env=account) == output(served / "s0.tar")
     assert all("authorization" in request.headers for request in server.requests)
     for request in other.requests:
-        assert set(request.headers) <= {"host", "range", "accept", "user-agent"}
+        assert set(request.headers) <= {"host", "range", "accept", "accept-encoding", "user-agent"}
 
 
 @pytest.mark.parametrize("is_s3", [False, True])

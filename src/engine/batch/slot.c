@@ -4,6 +4,8 @@
 
 #include "source/stream.h"
 
+#include "ring/region.h"
+
 Slot slot_at(const SlotLayout *layout, uint8_t *ring, uint32_t number) {
     uint8_t *start = ring + number * layout->slot_size;
     return (Slot){layout, ring, (SlotHeader *)start, (Row *)(start + layout->rows_offset),
@@ -17,8 +19,8 @@ uint64_t slot_allocate(const Slot *slot, uint64_t size, Error *error) {
     if (offset + taken + ARENA_SLACK <= header->heap_end)
         return offset;
     error_set(error, ERROR_SYSTEM,
-              "a batch needs more than %" PRIu64 " MiB; lower --batch-size, or resize the images",
-              (header->heap_end - header->heap_start) >> 20);
+              "a batch needs more than %" PRIu64 " MiB%s; lower --batch-size, or resize the images",
+              (header->heap_end - header->heap_start) >> 20, region_limit_advice());
     return 0;
 }
 

@@ -8,11 +8,15 @@
 #include "base/random.h"
 #include "base/url.h"
 #include "io/remote/connections.h"
+#include "io/remote/redirects.h"
 
 enum { BUSY_TICK_MS = 50, IDLE_TICK_MS = 10000, MOST_S3_REDIRECTS = 2 };
 
 /* In seconds. A pause and the wait for a silent server both double while nothing arrives. */
 static const double FIRST_PAUSE = 0.02, LONGEST_PAUSE = 5, FIRST_SILENCE = 5, NOTICE_AFTER = 10;
+
+/* How long, and how often, requests wait to learn whether their URL redirects. */
+static const double REDIRECT_WAIT = 1, REDIRECT_POLL = 0.002;
 
 /* Giving up before --timeout lets the cause be told, where the watchdog knows only of a delay. */
 static const double SHARE_OF_TIMEOUT = 0.85;
@@ -24,8 +28,11 @@ struct Client {
     double retry_seconds; /* seconds without progress */
     double now;
     double hurry_until; /* after giving up on one download, so that the run's end isn't delayed */
+    double quiet_until; /* as a server has asked */
     uint64_t last_tick;
     bool has_warned;
+    bool expects_coding; /* since a whole object came compressed */
+    Redirects redirects;
     Download *downloads;
 };
 
@@ -34,7 +41,7 @@ Client *client_create(Timeout timeout, Error *error) {
     client->cancel = timeout.cancel;
     client->retry_seconds = timeout.seconds > 0 ? timeout.seconds * SHARE_OF_TIMEOUT : INFINITY;
     client->last_tick = clock_now();
-    if (libcurl_load(&client->requester.curl, error) &&
+    if (requester_init(&client->requester, error) &&
         (client->connections = connections_create(&client->requester.curl, error)))
         return client;
     free(client);
@@ -47,8 +54,8 @@ void client_destroy(Client *client) {
     while (client->downloads)
         client_cancel(client, client->downloads);
     connections_destroy(client->connections);
-    s3_account_free(&client->requester.account);
-    arena_free(&client->requester.scratch);
+    requester_free(&client->requester);
+    redirects_free(&client->redirects);
     free(client);
 }
 
@@ -69,15 +76,21 @@ void client_cancel(Client *client, Download *download) {
     download->is_done = true;
 }
 
-static void send_request(Client *client, Download *download, const char *detour) {
+static void start_over(Transfer *transfer) {
+    transfer->range.out->size -= transfer->received;
+    transfer->received = transfer->range.version = 0;
+}
+
+static void send_request(Client *client, Download *download, const char *target) {
     Transfer *transfer = &download->transfer;
-    if (transfer->range.s3_query) { /* an answer that is made afresh can't be resumed */
-        transfer->range.out->size -= transfer->received;
-        transfer->received = transfer->range.version = 0;
-    }
+    if (transfer->range.s3_query) /* an answer that is made afresh can't be resumed */
+        start_over(transfer);
     download->activity_time = client->now;
     download->seen_position = 0;
-    if (!request_open(&download->request, &client->requester, transfer, detour)) {
+    download->received_before = transfer->received;
+    download->has_noted_redirect = false;
+    download->is_s3_target = target && url_is_s3(bytes_of_text(transfer->range.url));
+    if (!request_open(&download->request, &client->requester, transfer, target)) {
         client_cancel(client, download);
         return;
     }
@@ -85,15 +98,67 @@ static void send_request(Client *client, Download *download, const char *detour)
     connections_add(client->connections, download->request.handle);
 }
 
-void client_start(Client *client, Download *download, const HttpRange *range) {
-    *download = (Download){
-        .transfer.range = *range, .next = client->downloads, .progress_time = client->now};
-    client->downloads = download;
-    send_request(client, download, NULL);
+/* NULL for an object that is read whole, and so not soon again. */
+static Redirect *redirect_of(Client *client, const Download *download) {
+    const HttpRange *range = &download->transfer.range;
+    return range->size != SIZE_UNKNOWN || range->runs_on
+               ? redirects_find(&client->redirects, range->url)
+               : NULL;
 }
 
-static void note_progress(const Client *client, Download *download) {
+static void send_when_allowed(Client *client, Download *download) {
+    drop_request(client, download);
+    download->retry_time = client->quiet_until;
+    if (client->now < client->quiet_until)
+        return;
+    Redirect *redirect = redirect_of(client, download);
+    if (redirect && !redirect->is_known) {
+        download->retry_time = client->now + REDIRECT_POLL;
+        if (client->now < redirect->known_by)
+            return;
+        if (redirect->known_by == 0)
+            redirect->known_by = client->now + fmin(REDIRECT_WAIT, client->retry_seconds / 8);
+    }
+    const char *target = redirect ? redirect->target : NULL;
+    download->target_serial = target ? redirect->serial : 0;
+    send_request(client, download, target);
+}
+
+void client_start(Client *client, Download *download, const HttpRange *range) {
+    *download = (Download){
+        .transfer = {.range = *range, .is_decoding = range->decodes && client->expects_coding},
+        .next = client->downloads,
+        .progress_time = client->now};
+    client->downloads = download;
+    send_when_allowed(client, download);
+}
+
+/* Where the request was answered, if that isn't its URL. */
+static const char *final_target(const Client *client, const Download *download) {
+    const Libcurl *curl = &client->requester.curl;
+    long count = 0;
+    const char *target = NULL;
+    curl->easy_getinfo(download->request.handle, CURLINFO_REDIRECT_COUNT, &count);
+    if (count || download->is_s3_target)
+        curl->easy_getinfo(download->request.handle, CURLINFO_EFFECTIVE_URL, &target);
+    return target;
+}
+
+/* Once for a request: when it brings data, or else when it ends. */
+static void note_redirect(Client *client, Download *download) {
+    Redirect *redirect = download->has_noted_redirect ? NULL : redirect_of(client, download);
+    bool has_served = download->transfer.response.is_accepted;
+    download->has_noted_redirect = true;
+    if (redirect && download->target_serial)
+        redirect_report(redirect, download->target_serial, has_served);
+    else if (redirect)
+        redirect_learn(redirect, has_served ? final_target(client, download) : NULL);
+}
+
+static void note_progress(Client *client, Download *download) {
     const Transfer *transfer = &download->transfer;
+    if (transfer->response.is_accepted && download->request.handle)
+        note_redirect(client, download);
     if (transfer->response.position != download->seen_position)
         download->activity_time = client->now;
     download->seen_position = transfer->response.position;
@@ -116,24 +181,27 @@ static void retry_later(Client *client, Download *download, Error *cause) {
                         fmin(LONGEST_PAUSE, client->retry_seconds / 8));
     /* Spread out, so that all ranks don't come back at once. */
     pause *= 0.5 + (double)(random_mix(clock_now()) % 1024) / 2048;
-    pause = fmax(pause,
-                 fmin((double)download->transfer.response.retry_after, client->retry_seconds / 2));
+    /* A wait that is too long ends early, with time for one last try. */
+    double asked =
+        fmin(response_wait(&download->transfer.response), client->retry_seconds * 7 / 8 - waited);
+    client->quiet_until = fmax(client->quiet_until, client->now + asked);
+    pause = fmax(pause, asked);
     download->retry_time = client->now + pause;
-    download->redirects = 0;
+    download->s3_redirects = 0;
     if (waited + pause >= client->retry_seconds)
         client->hurry_until = client->now + client->retry_seconds;
     if (client->now < client->hurry_until) {
         error_set(cause, ERROR_SYSTEM, "%s; gave up retrying; check the server, or raise --timeout",
                   cause->message);
         fail(client, download, cause);
-    } else if (waited > NOTICE_AFTER && !client->has_warned) {
+    } else if (waited + asked > NOTICE_AFTER && !client->has_warned) {
         client->has_warned = true;
         notice("%s: %s; still trying", download->transfer.range.url, cause->message);
     }
 }
 
 /* A copy of where the server points to, unless that leaves TLS. */
-static char *detour_of(const Client *client, const Download *download) {
+static char *redirect_target(const Client *client, const Download *download) {
     const char *from = NULL, *to = NULL;
     client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_EFFECTIVE_URL, &from);
     client->requester.curl.easy_getinfo(download->request.handle, CURLINFO_REDIRECT_URL, &to);
@@ -149,13 +217,15 @@ static bool ask_s3_again(Client *client, Download *download) {
     S3Account *account = &client->requester.account;
     bool is_refused = response->status == 400 || response->status == 403;
     bool is_moved = response->status / 100 == 3;
-    char *detour = NULL;
-    if ((is_moved || is_refused) && *response->region && !download->redirects) {
-        s3_account_move(account, response->region);
-        download->redirects++;
-    } else if (is_moved && download->redirects < MOST_S3_REDIRECTS &&
-               (detour = detour_of(client, download))) {
-        download->redirects++;
+    char *target = NULL;
+    Bytes region = *response->region ? bytes_of_text(response->region)
+                                     : response_s3_detail(response, "Region");
+    if ((is_moved || is_refused) && region.size && !download->s3_redirects) {
+        s3_account_move(account, download->transfer.range.url, region);
+        download->s3_redirects++;
+    } else if (is_moved && download->s3_redirects < MOST_S3_REDIRECTS &&
+               (target = redirect_target(client, download))) {
+        download->s3_redirects++;
     } else if (is_refused && !download->has_renewed_keys) {
         download->has_renewed_keys = true;
         s3_account_load(account, &(Error){0}); /* the request reports a failure */
@@ -163,16 +233,41 @@ static bool ask_s3_again(Client *client, Download *download) {
         return false;
     }
     drop_request(client, download);
-    send_request(client, download, detour);
-    free(detour);
+    send_request(client, download, target);
+    free(target);
     return true;
+}
+
+/* Whether the next request may go out at once, since this one has not failed. */
+static bool prepare_sequel(Client *client, Download *download, CURLcode code) {
+    Transfer *transfer = &download->transfer;
+    if (transfer_needs_decoding(transfer)) {
+        transfer->is_decoding = client->expects_coding = true;
+        return true;
+    }
+    if (code == CURLE_BAD_CONTENT_ENCODING && transfer->is_decoding) { /* the header is wrong */
+        start_over(transfer);
+        transfer->range.decodes = transfer->is_decoding = client->expects_coding = false;
+        return true;
+    }
+    /* A server may send less than a whole range, and a redirect's target may expire. */
+    if (transfer->response.is_accepted)
+        return code == CURLE_OK && transfer->received > download->received_before;
+    return download->target_serial && transfer->response.status / 100 == 4 &&
+           transfer->response.status != STATUS_TOO_MANY_REQUESTS;
 }
 
 static void conclude(Client *client, Download *download, CURLcode code) {
     Transfer *transfer = &download->transfer;
+    bool is_whole = transfer_settle(transfer, code == CURLE_OK);
     note_progress(client, download);
-    if (transfer_settle(transfer, code == CURLE_OK) || transfer->error.kind != ERROR_NONE) {
+    note_redirect(client, download);
+    if (is_whole || transfer->error.kind != ERROR_NONE) {
         client_cancel(client, download);
+        return;
+    }
+    if (prepare_sequel(client, download, code)) {
+        send_when_allowed(client, download);
         return;
     }
     if (url_is_s3(bytes_of_text(transfer->range.url)) && ask_s3_again(client, download))
@@ -205,8 +300,9 @@ static void attend(Client *client, Download *download) {
         fail(client, download, &cause);
     } else if (!download->request.handle) {
         if (client->now >= download->retry_time)
-            send_request(client, download, NULL);
+            send_when_allowed(client, download);
     } else if (has_stalled(client, download)) {
+        note_redirect(client, download);
         /* The last try gets so little time that its stall says less than the failures before it. */
         if (download->failures > 2 * download->stalls++)
             cause = download->usual_cause;

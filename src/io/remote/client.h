@@ -1,6 +1,7 @@
 /* Carries transfers through. A broken connection, a stall, a 5xx or a 429 is retried, with
- * back-off, from the byte where it stopped. It moves only inside client_work, and is for one thread
- * at a time, but for client_wake. None may be open across a fork. */
+ * back-off, from the byte where it stopped. A rate limit holds back all requests. It moves only
+ * inside client_work, and is for one thread at a time, but for client_wake. None may be open across
+ * a fork. */
 #pragma once
 
 #include "io/remote/request.h"
@@ -18,9 +19,12 @@ struct Download {
     Request request;
     double progress_time, activity_time, retry_time;
     uint64_t seen_received, seen_position;
-    int failures, stalls; /* since the last progress */
-    Error usual_cause;    /* of the latest failure that was no stall */
-    int redirects;        /* by S3, since the last failure */
+    int failures, stalls;     /* since the last progress */
+    Error usual_cause;        /* of the latest failure that was no stall */
+    int s3_redirects;         /* since the last failure */
+    uint64_t received_before; /* the latest request */
+    uint32_t target_serial;   /* of the remembered redirect that it went to, or 0 */
+    bool has_noted_redirect, is_s3_target;
     bool has_renewed_keys;
 };
 

@@ -39,8 +39,7 @@ Connections *connections_create(const Libcurl *curl, Error *error) {
     *connections = (Connections){curl, curl->multi_init(), epoll_create1(EPOLL_CLOEXEC),
                                  eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
     if (!connections->multi || connections->epoll_fd < 0 || connections->wake_fd < 0) {
-        error_set(error, ERROR_SYSTEM, "can't prepare connections: %s; raise ulimit -n",
-                  strerror(errno));
+        error_set(error, ERROR_SYSTEM, "can't prepare connections: %s", errno_text(errno));
         connections_destroy(connections);
         return NULL;
     }

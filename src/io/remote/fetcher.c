@@ -10,26 +10,26 @@
 #include "base/memory.h"
 #include "io/remote/client.h"
 
-/* The thread is woken once this part of the errands is new to it. Requests then go out, and answers
+/* The thread is woken once this part of the jobs is new to it. Requests then go out, and answers
  * come in, several at a time, with fewer switches between threads. */
 enum { NEW_PART = 8 };
 
-typedef enum { ERRAND_FREE, ERRAND_POSTED, ERRAND_RUNNING, ERRAND_DONE } ErrandStep;
+typedef enum { JOB_FREE, JOB_POSTED, JOB_RUNNING, JOB_DONE } JobStep;
 
 struct Fetcher {
     Client *client;
     pthread_t thread;
     int count;
-    Download *downloads; /* each is the thread's until its errand is done */
+    Download *downloads; /* each is the thread's until its job is done */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t delivered;
     bool is_stopping;
     int busy_count, posted_count;
     struct {
-        ErrandStep step;
+        JobStep step;
         Read *read;
-    } errands[];
+    } jobs[];
 };
 
 static HttpRange range_for(Read *read) {
@@ -39,22 +39,23 @@ static HttpRange range_for(Read *read) {
                        .size = extent->size == EXTENT_WHOLE_FILE ? SIZE_UNKNOWN : extent->size,
                        .version = extent->version,
                        .limit = LIMIT_SAMPLE_BYTES,
+                       .decodes = extent->size == EXTENT_WHOLE_FILE,
                        .out = &read->buffer};
 }
 
-/* Takes the posted errands and hands back the finished ones. False when it is time to stop. */
+/* Takes the posted jobs and hands back the finished ones. False when it is time to stop. */
 static bool exchange(Fetcher *fetcher) {
     bool has_delivered = false;
     pthread_mutex_lock(&fetcher->lock);
     for (int i = 0; i < fetcher->count; i++) {
-        ErrandStep *step = &fetcher->errands[i].step;
-        if (*step == ERRAND_POSTED) {
-            HttpRange range = range_for(fetcher->errands[i].read);
+        JobStep *step = &fetcher->jobs[i].step;
+        if (*step == JOB_POSTED) {
+            HttpRange range = range_for(fetcher->jobs[i].read);
             client_start(fetcher->client, &fetcher->downloads[i], &range);
-            *step = ERRAND_RUNNING;
+            *step = JOB_RUNNING;
         }
-        if (*step == ERRAND_RUNNING && fetcher->downloads[i].is_done) {
-            *step = ERRAND_DONE;
+        if (*step == JOB_RUNNING && fetcher->downloads[i].is_done) {
+            *step = JOB_DONE;
             has_delivered = true;
         }
     }
@@ -66,7 +67,7 @@ static bool exchange(Fetcher *fetcher) {
     return goes_on;
 }
 
-static void *run_errands(void *context) {
+static void *run_jobs(void *context) {
     Fetcher *fetcher = context;
     while (exchange(fetcher))
         client_work(fetcher->client);
@@ -78,7 +79,7 @@ static bool start_thread(Fetcher *fetcher, Error *error) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&fetcher->thread, NULL, run_errands, fetcher);
+    int code = pthread_create(&fetcher->thread, NULL, run_jobs, fetcher);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return code == 0 ||
            FAIL(error, ERROR_SYSTEM, "can't start a thread: %s; lower --workers", errno_text(code));
@@ -93,7 +94,7 @@ static void free_fetcher(Fetcher *fetcher) {
 }
 
 Fetcher *fetcher_create(double timeout, int most_reads, Error *error) {
-    Fetcher *fetcher = must_calloc(1, sizeof *fetcher + most_reads * sizeof *fetcher->errands);
+    Fetcher *fetcher = must_calloc(1, sizeof *fetcher + most_reads * sizeof *fetcher->jobs);
     fetcher->count = most_reads;
     fetcher->downloads = must_calloc(most_reads, sizeof *fetcher->downloads);
     pthread_mutex_init(&fetcher->lock, NULL);
@@ -117,9 +118,9 @@ void fetcher_destroy(Fetcher *fetcher) {
 }
 
 /* With NULL, a free one. */
-static int errand_of(const Fetcher *fetcher, const Read *read) {
+static int job_of(const Fetcher *fetcher, const Read *read) {
     int number = 0;
-    while (fetcher->errands[number].read != read)
+    while (fetcher->jobs[number].read != read)
         number++;
     return number;
 }
@@ -130,9 +131,9 @@ static bool is_wake_due(const Fetcher *fetcher) {
 
 void fetcher_start(Fetcher *fetcher, Read *read) {
     pthread_mutex_lock(&fetcher->lock);
-    int number = errand_of(fetcher, NULL);
-    fetcher->errands[number].read = read;
-    fetcher->errands[number].step = ERRAND_POSTED;
+    int number = job_of(fetcher, NULL);
+    fetcher->jobs[number].read = read;
+    fetcher->jobs[number].step = JOB_POSTED;
     fetcher->busy_count++;
     fetcher->posted_count++;
     bool wakes = is_wake_due(fetcher);
@@ -143,14 +144,14 @@ void fetcher_start(Fetcher *fetcher, Read *read) {
 
 void fetcher_wait(Fetcher *fetcher, Read *read) {
     pthread_mutex_lock(&fetcher->lock);
-    int number = errand_of(fetcher, read);
-    if (is_wake_due(fetcher) || fetcher->errands[number].step == ERRAND_POSTED)
+    int number = job_of(fetcher, read);
+    if (is_wake_due(fetcher) || fetcher->jobs[number].step == JOB_POSTED)
         client_wake(fetcher->client);
-    while (fetcher->errands[number].step != ERRAND_DONE)
+    while (fetcher->jobs[number].step != JOB_DONE)
         pthread_cond_wait(&fetcher->delivered, &fetcher->lock);
     fetcher->busy_count--;
-    fetcher->errands[number].read = NULL;
-    fetcher->errands[number].step = ERRAND_FREE;
+    fetcher->jobs[number].read = NULL;
+    fetcher->jobs[number].step = JOB_FREE;
     pthread_mutex_unlock(&fetcher->lock);
 
     const Transfer *transfer = &fetcher->downloads[number].transfer;

@@ -7,10 +7,10 @@
 
 /* clang-format off */
 #define LIBCURL_FUNCTIONS(X) \
-    X(global_init) X(easy_init) X(easy_cleanup) X(easy_setopt) X(easy_getinfo) X(easy_strerror) \
+    X(global_init) X(easy_init) X(easy_cleanup) X(easy_reset) X(easy_setopt) X(easy_getinfo) \
     X(slist_append) X(slist_free_all) X(multi_init) X(multi_cleanup) X(multi_setopt) \
     X(multi_add_handle) X(multi_remove_handle) X(multi_socket_action) X(multi_timeout) \
-    X(multi_info_read)
+    X(multi_info_read) X(easy_strerror) X(version_info)
 /* clang-format on */
 
 #define LIBCURL_MEMBER(name) __typeof__(curl_##name) *(name);

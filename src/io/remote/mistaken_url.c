@@ -18,17 +18,13 @@ static bool is_glob(const char *url) {
            (*query && !strchr(query, '='));
 }
 
-void mistaken_url_explain(const char *url, Error *error) {
+const char *mistaken_url_advice(const char *url) {
     Bytes path = url_before_query(bytes_of_text(url));
     if (!url_is_http(path))
-        return;
-    const char *reason = text_ends_with(path, "/") ? NO_FOLDERS
-                         : is_glob(url)            ? "HTTP takes no globs, so " USE_BRACES
-                                                   : NULL;
-    Error cause = *error;
-    if (reason) /* in place of the status's own advice */
-        error_set(error, cause.kind, "%.*s; %s", (int)strcspn(cause.message, ";"), cause.message,
-                  reason);
+        return NULL;
+    if (text_ends_with(path, "/"))
+        return NO_FOLDERS;
+    return is_glob(url) ? "HTTP takes no globs, so " USE_BRACES : NULL;
 }
 
 static bool is_web_page(Bytes head) {

@@ -5,8 +5,8 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
-/* After `url` was found missing: adds the reason to `error`, if it is a glob or a folder. */
-void mistaken_url_explain(const char *url, Error *error);
+/* What to say if the server refuses `url`; NULL unless it is a glob or a folder. */
+const char *mistaken_url_advice(const char *url);
 
 /* Fails if `head`, the start of what a source's URL gave, is a web page. */
 bool mistaken_url_check_head(const char *url, Bytes head, Error *error);

@@ -2,11 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/url.h"
 #include "io/remote/client.h"
+#include "io/remote/mistaken_url.h"
 #include "io/remote/s3_listing.h"
 
 enum {
@@ -37,6 +39,7 @@ static void ask(RemoteFile *file, uint64_t size) {
                               .size = size,
                               .version = file->version,
                               .runs_on = true,
+                              .advice = mistaken_url_advice(file->url),
                               .out = &file->held});
 }
 
@@ -86,24 +89,30 @@ bool remote_file_read(RemoteFile *file, uint64_t offset, void *out, size_t size,
     return true;
 }
 
+/* Without a validator it differs every time, so that no index is taken on trust. */
+static uint64_t stamp_of(const RemoteFile *file) {
+    const Transfer *transfer = &file->download.transfer;
+    uint64_t validator = response_validator(&transfer->response);
+    uint64_t seed =
+        hash_bytes(&transfer->total, sizeof transfer->total, validator ? validator : clock_now()) |
+        1;
+    return hash_bytes(file->held.data, MIN(file->held.size, FILE_HEAD_SIZE), seed);
+}
+
 static bool read_facts(RemoteFile *file, FileFacts *facts, Error *error) {
     const Transfer *transfer = &file->download.transfer;
     ask(file, FILE_HEAD_SIZE);
     if (!receive(file, 0, FILE_HEAD_SIZE, error)) {
-        /* A store says "forbidden" for a missing object to those who may not list it. */
-        int status = transfer->response.status;
-        facts->is_missing = status / 100 == 4 && status != 408 && status != 429;
+        facts->is_missing = error->code == CAUSE_NOT_FOUND || error->code == CAUSE_REFUSED;
         return false;
     }
     file->size = MIN(file->size, transfer->total);
     file->version = transfer->range.version;
-    file->has_ranges = transfer->has_ranges;
-    /* The head is part of the stamp, since a server may give no date, or only whole seconds. */
-    *facts = (FileFacts){
-        .is_seekable = file->has_ranges || file->size == 0,
-        .size = file->size == SIZE_UNKNOWN ? 0 : file->size,
-        .stamp = hash_bytes(file->held.data, MIN(file->held.size, FILE_HEAD_SIZE), file->version),
-        .version = file->version};
+    file->has_ranges = transfer->has_ranges && file->size != SIZE_UNKNOWN;
+    *facts = (FileFacts){.is_seekable = file->has_ranges || file->size == 0,
+                         .size = file->size == SIZE_UNKNOWN ? 0 : file->size,
+                         .stamp = stamp_of(file),
+                         .version = file->version};
     return true;
 }
 

@@ -1,17 +1,24 @@
 #include "io/remote/request.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/url.h"
 
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
-enum { MOST_REDIRECTS = 10, RECEIVE_BYTES = 96 << 10 };
+enum {
+    MOST_REDIRECTS = 10,
+    RECEIVE_BYTES = 96 << 10,
+    RANGE_SIZE = 48,
+    FIRST_SIGNING_LIBCURL = 0x075600
+};
 
-static size_t take_header(char *data, size_t size, size_t count, void *transfer) {
-    transfer_take_header(transfer, (Bytes){(uint8_t *)data, size * count});
+static size_t take_header(char *data, size_t size, size_t count, void *response) {
+    response_take_header(response, (Bytes){(uint8_t *)data, size * count});
     return size * count;
 }
 
@@ -35,20 +42,7 @@ static void limit_protocols(const Request *request, const Libcurl *curl, bool is
 #endif
 }
 
-/* libcurl sends a URL's user and password to no other host, port or scheme. */
-static void aim_at_url(Request *request, Requester *requester, const char *url) {
-    const Libcurl *curl = &requester->curl;
-    char *address = arena_alloc(&requester->scratch, 3 * strlen(url) + 1);
-    url_encode(address, bytes_of_text(url), "%:/?#[]@!$&'()*+,;=");
-    curl->easy_setopt(request->handle, CURLOPT_URL, address);
-    curl->easy_setopt(request->handle, CURLOPT_FOLLOWLOCATION, 1L);
-    curl->easy_setopt(request->handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
-    limit_protocols(request, curl, url_is_https(bytes_of_text(url)));
-}
-
-#if CURL_AT_LEAST_VERSION(7, 86, 0)
-static bool sign(Request *request, Requester *requester, Error *error) {
-    (void)error;
+static void sign(Request *request, Requester *requester) {
     const Libcurl *curl = &requester->curl;
     const S3Account *account = &requester->account;
     Arena *arena = &requester->scratch;
@@ -60,33 +54,7 @@ static bool sign(Request *request, Requester *requester, Error *error) {
     curl->easy_setopt(request->handle, CURLOPT_USERNAME, account->key);
     curl->easy_setopt(request->handle, CURLOPT_PASSWORD, account->secret);
     curl->easy_setopt(request->handle, CURLOPT_AWS_SIGV4,
-                      arena_format(arena, "aws:amz:%s:s3", account->region));
-    return true;
-}
-#else
-static bool sign(Request *request, Requester *requester, Error *error) {
-    (void)request, (void)requester;
-    return FAIL(error, ERROR_SYSTEM,
-                "signing for S3 takes libcurl 7.86 or later, and this Stoker was built with %s; "
-                "build it with a newer one, or use presigned https:// URLs",
-                LIBCURL_VERSION);
-}
-#endif
-
-/* libcurl must not follow redirects here: it would take the token's header along. */
-static bool aim_at_s3(Request *request, Requester *requester, const HttpRange *range,
-                      Error *error) {
-    S3Account *account = &requester->account;
-    if (!account->region && !s3_account_load(account, error))
-        return false;
-    const char *address =
-        s3_address(account, range->url, range->s3_query, &requester->scratch, error);
-    if (!address)
-        return false;
-    requester->curl.easy_setopt(request->handle, CURLOPT_URL, address);
-    requester->curl.easy_setopt(request->handle, CURLOPT_PATH_AS_IS, 1L);
-    limit_protocols(request, &requester->curl, false);
-    return !account->key || sign(request, requester, error);
+                      arena_format(arena, "aws:amz:%s:s3", request->setup.region));
 }
 
 /* The libcurl in a wheel was built on another distribution, and looks for that one's file. NULL
@@ -110,13 +78,17 @@ static const char *bundle_of_this_machine(const Request *request, const Libcurl 
     return NULL;
 }
 
-static void choose_trust(Request *request, const Libcurl *curl, bool is_s3) {
-    static const char *const BUNDLES[] = {"AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE"};
+static void choose_trust(Request *request, Requester *requester) {
+    const Libcurl *curl = &requester->curl;
+    if (!requester->has_looked_for_bundle)
+        requester->machine_bundle = bundle_of_this_machine(request, curl);
+    requester->has_looked_for_bundle = true;
+    const char *bundles[] = {request->setup.is_s3 ? requester->account.ca_bundle : NULL,
+                             variable_text("CURL_CA_BUNDLE"), variable_text("SSL_CERT_FILE"),
+                             requester->machine_bundle};
     const char *bundle = NULL, *folder = variable_text("SSL_CERT_DIR");
-    for (size_t i = !is_s3; !bundle && i < COUNT_OF(BUNDLES); i++)
-        bundle = variable_text(BUNDLES[i]);
-    if (!bundle)
-        bundle = bundle_of_this_machine(request, curl);
+    for (size_t i = 0; !bundle && i < COUNT_OF(bundles); i++)
+        bundle = bundles[i];
     if (bundle)
         curl->easy_setopt(request->handle, CURLOPT_CAINFO, bundle);
     /* Only without a folder does libcurl parse the bundle once for all connections. */
@@ -124,44 +96,138 @@ static void choose_trust(Request *request, const Libcurl *curl, bool is_s3) {
         curl->easy_setopt(request->handle, CURLOPT_CAPATH, folder);
 }
 
-static const char *range_of(const Transfer *transfer, Arena *arena) {
-    const HttpRange *range = &transfer->range;
-    uint64_t first = range->offset + transfer->received;
-    if (range->size != SIZE_UNKNOWN)
-        return arena_format(arena, "%" PRIu64 "-%" PRIu64, first, range->offset + range->size - 1);
-    return first ? arena_format(arena, "%" PRIu64 "-", first) : NULL;
-}
-
-bool request_open(Request *request, Requester *requester, Transfer *transfer, const char *detour) {
+static void set_up(Request *request, Requester *requester, RequestSetup setup) {
     const Libcurl *curl = &requester->curl;
-    CURL *handle = request->handle = curl->easy_init();
-    if (!handle)
-        return FAIL(&transfer->error, ERROR_SYSTEM, "libcurl can't make a request");
-    arena_reset(&requester->scratch);
-    transfer_expect_response(transfer);
-    bool is_s3 = url_is_s3(bytes_of_text(transfer->range.url));
-    choose_trust(request, curl, is_s3);
-    curl->easy_setopt(handle, CURLOPT_RANGE, range_of(transfer, &requester->scratch));
+    CURL *handle = request->handle;
+    curl->easy_reset(handle);
+    curl->slist_free_all(request->headers);
+    *request = (Request){handle, .setup = setup};
+    choose_trust(request, requester);
+    limit_protocols(request, curl, setup.is_secure);
     /* A connection for each request in flight: stores limit the rate of each. */
     curl->easy_setopt(handle, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl->easy_setopt(handle, CURLOPT_USERAGENT, "stoker");
+    curl->easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "identity");
+    curl->easy_setopt(handle, CURLOPT_MAXREDIRS, (long)MOST_REDIRECTS);
     curl->easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl->easy_setopt(handle, CURLOPT_BUFFERSIZE, (long)RECEIVE_BYTES);
     curl->easy_setopt(handle, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
     curl->easy_setopt(handle, CURLOPT_HEADERFUNCTION, take_header);
-    curl->easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl->easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
-    curl->easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
-    if (is_s3 && !detour)
-        return aim_at_s3(request, requester, &transfer->range, &transfer->error);
-    aim_at_url(request, requester, detour ? detour : transfer->range.url);
+    if (setup.key)
+        sign(request, requester);
+}
+
+static bool same_setup(RequestSetup a, RequestSetup b) {
+    return a.is_s3 == b.is_s3 && a.is_secure == b.is_secure && a.key == b.key &&
+           a.region == b.region;
+}
+
+static bool take_handle(Request *request, Requester *requester, RequestSetup setup, Error *error) {
+    Buffer *idle = &requester->idle;
+    if (idle->size) {
+        idle->size -= sizeof *request;
+        memcpy(request, idle->data + idle->size, sizeof *request);
+        if (same_setup(request->setup, setup))
+            return true;
+    } else if (!(request->handle = requester->curl.easy_init())) {
+        return FAIL(error, ERROR_SYSTEM, "libcurl can't make a request");
+    }
+    set_up(request, requester, setup);
     return true;
 }
 
-void request_close(Request *request, const Requester *requester) {
-    requester->curl.easy_cleanup(request->handle);
-    requester->curl.slist_free_all(request->headers);
+static const char *address_in_s3(Requester *requester, const HttpRange *range, RequestSetup *setup,
+                                 Error *error) {
+    S3Account *account = &requester->account;
+    if (!account->region && !s3_account_load(account, error))
+        return NULL;
+    const curl_version_info_data *libcurl = requester->libcurl_version;
+    if (account->key && libcurl->version_num < FIRST_SIGNING_LIBCURL) {
+        error_set(error, ERROR_SYSTEM,
+                  "signing for S3 takes libcurl 7.86 or later, not %s; install a newer one, or use "
+                  "presigned https:// URLs",
+                  libcurl->version);
+        return NULL;
+    }
+    setup->key = account->key;
+    setup->region = account->key ? s3_region(account, range->url) : NULL;
+    return s3_address(account, range->url, range->s3_query, &requester->scratch, error);
+}
+
+static const char *address_of_url(const char *url, RequestSetup *setup, Arena *arena) {
+    char *address = arena_alloc(arena, 3 * strlen(url) + 1);
+    url_encode(address, bytes_of_text(url), "%:/?#[]@!$&'()*+,;=");
+    setup->is_secure = url_is_https(bytes_of_text(url));
+    return address;
+}
+
+static const char *range_of(const Transfer *transfer, char text[RANGE_SIZE]) {
+    const HttpRange *range = &transfer->range;
+    uint64_t first = range->offset + transfer->received;
+    if (transfer->is_decoding || (range->size == SIZE_UNKNOWN && !first))
+        return NULL;
+    if (range->size == SIZE_UNKNOWN)
+        snprintf(text, RANGE_SIZE, "%" PRIu64 "-", first);
+    else
+        snprintf(text, RANGE_SIZE, "%" PRIu64 "-%" PRIu64, first, range->offset + range->size - 1);
+    return text;
+}
+
+bool request_open(Request *request, Requester *requester, Transfer *transfer, const char *target) {
+    const HttpRange *range = &transfer->range;
+    arena_reset(&requester->scratch);
+    response_reset(&transfer->response);
+    RequestSetup setup = {.is_s3 = url_is_s3(bytes_of_text(range->url))};
+    bool asks_s3 = setup.is_s3 && !target;
+    const char *address =
+        asks_s3 ? address_in_s3(requester, range, &setup, &transfer->error)
+                : address_of_url(target ? target : range->url, &setup, &requester->scratch);
+    if (!address || !take_handle(request, requester, setup, &transfer->error))
+        return false;
+    const Libcurl *curl = &requester->curl;
+    CURL *handle = request->handle;
+    curl->easy_setopt(handle, CURLOPT_URL, address);
+    curl->easy_setopt(handle, CURLOPT_PATH_AS_IS, (long)asks_s3);
+    /* libcurl sends a URL's password to no other host, port or scheme, but it would S3's token. */
+    curl->easy_setopt(handle, CURLOPT_FOLLOWLOCATION, (long)!asks_s3);
+    curl->easy_setopt(handle, CURLOPT_RANGE, range_of(transfer, (char[RANGE_SIZE]){0}));
+    curl->easy_setopt(handle, CURLOPT_HTTP_CONTENT_DECODING, (long)transfer->is_decoding);
+    curl->easy_setopt(handle, CURLOPT_HEADERDATA, &transfer->response);
+    curl->easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
+    return true;
+}
+
+void request_close(Request *request, Requester *requester) {
+    buffer_append(&requester->idle, request, sizeof *request);
     *request = (Request){0};
+}
+
+bool requester_init(Requester *requester, Error *error) {
+    *requester = (Requester){0};
+    if (!libcurl_load(&requester->curl, error))
+        return false;
+    requester->libcurl_version = requester->curl.version_info(CURLVERSION_FIRST);
+    return true;
+}
+
+void requester_free(Requester *requester) {
+    const Request *idle = (const Request *)requester->idle.data;
+    for (size_t i = 0; i < requester->idle.size / sizeof *idle; i++) {
+        requester->curl.easy_cleanup(idle[i].handle);
+        requester->curl.slist_free_all(idle[i].headers);
+    }
+    buffer_free(&requester->idle);
+    s3_account_free(&requester->account);
+    arena_free(&requester->scratch);
+}
+
+/* libcurl doesn't say why it could make no socket. */
+static bool lacks_descriptors(void) {
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        close(fd);
+    return fd < 0 && errno == EMFILE;
 }
 
 bool request_explain(const Request *request, const Requester *requester, CURLcode code,
@@ -186,10 +252,12 @@ bool request_explain(const Request *request, const Requester *requester, CURLcod
     }
     long number = 0;
     requester->curl.easy_getinfo(request->handle, CURLINFO_OS_ERRNO, &number);
+    if (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST)
+        number = lacks_descriptors() ? EMFILE : number;
     if (code == CURLE_OK || code == CURLE_PARTIAL_FILE)
         error_set(cause, ERROR_SYSTEM, "the answer was cut short");
     else
         error_set(cause, ERROR_SYSTEM, "%s%s%s", requester->curl.easy_strerror(code),
-                  number ? ": " : "", number ? strerror((int)number) : "");
+                  number ? ": " : "", number ? errno_text((int)number) : "");
     return true;
 }

@@ -2,26 +2,40 @@
 #pragma once
 
 #include "io/remote/libcurl.h"
-#include "io/remote/s3_account.h"
+#include "io/remote/s3_address.h"
 #include "io/remote/transfer.h"
+
+/* The options that a handle keeps from one request to the next. */
+typedef struct {
+    bool is_s3, is_secure;
+    const char *key, *region; /* that it signs with; NULL if it doesn't */
+} RequestSetup;
 
 /* Closed when zeroed. It stays in place while it is open. */
 typedef struct {
     CURL *handle;
     struct curl_slist *headers;
+    RequestSetup setup;
 } Request;
 
 /* What the requests of one client share. */
 typedef struct {
     Libcurl curl;
+    const curl_version_info_data *libcurl_version;
     S3Account account; /* loaded for the first s3:// URL */
+    Buffer idle;       /* Request: closed ones, whose handles are used again */
+    bool has_looked_for_bundle;
+    const char *machine_bundle;
     Arena scratch;
 } Requester;
 
-/* `detour`, if not NULL, is where S3 has redirected to; it is asked without credentials. Failures
+bool requester_init(Requester *requester, Error *error);
+void requester_free(Requester *requester);
+
+/* `target`, if not NULL, is where the URL redirects to; it is asked without credentials. Failures
  * go to `transfer->error`. */
-bool request_open(Request *request, Requester *requester, Transfer *transfer, const char *detour);
-void request_close(Request *request, const Requester *requester);
+bool request_open(Request *request, Requester *requester, Transfer *transfer, const char *target);
+void request_close(Request *request, Requester *requester);
 
 /* Fills `cause` for a request that libcurl ended with `code`. Returns whether waiting may help. */
 bool request_explain(const Request *request, const Requester *requester, CURLcode code,

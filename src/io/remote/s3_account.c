@@ -1,17 +1,19 @@
 #include "io/remote/s3_account.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "base/url.h"
+#include "io/remote/aws_config.h"
 #include "io/text_file.h"
 
-#define HOST_LABEL "abcdefghijklmnopqrstuvwxyz0123456789-"
-
-/* The text of the credentials file, then that of the config file. */
+/* The sections that may describe one profile, by rank. Both titles are taken in both files. */
 typedef struct {
+    const char *variable; /* that chose it, or NULL */
     const char *name;
-    Buffer files[2];
+    Bytes config;
+    AwsSection sections[4];
     Arena *arena;
 } Profile;
 
@@ -24,119 +26,140 @@ static const char *either(const char *first, const char *second) {
     return first ? first : second;
 }
 
-static void read_aws_file(const char *variable, const char *name, Buffer *text, Arena *arena) {
-    const char *path = variable_text(variable), *home = variable_text("HOME");
-    if (!path && home)
-        path = arena_format(arena, "%s/.aws/%s", home, name);
+static void read_aws_file(const char *variable, const char *usual_path, Buffer *text,
+                          Arena *arena) {
+    const char *path = either(variable_text(variable), usual_path), *home = variable_text("HOME");
+    if (home && strncmp(path, "~/", 2) == 0)
+        path = arena_format(arena, "%s%s", home, path + 1);
     Error ignored; /* both files are optional */
-    if (path)
-        text_file_read(path, (TextRequest){LIMIT_SETTINGS_BYTES, .quiet = true}, text, &ignored);
+    text_file_read(path, (TextRequest){LIMIT_SETTINGS_BYTES, .quiet = true}, text, &ignored);
 }
 
-/* A section is "[NAME]", or in the config file "[profile NAME]". */
-static bool opens_section(Bytes line, const char *name) {
-    const uint8_t *close = memchr(line.data, ']', line.size);
-    Bytes title = text_trim((Bytes){line.data + 1, close ? close - line.data - 1 : 0});
-    if (bytes_start_with(title, "profile ", 8))
-        title = text_trim(bytes_after(title, 8));
-    return bytes_are(title, name);
+static const char *profile_value(const Profile *profile, const char *group, const char *key) {
+    const char *value = NULL;
+    for (size_t i = 0; !value && i < COUNT_OF(profile->sections); i++)
+        value = aws_section_value(&profile->sections[i], group, key, profile->arena);
+    return value;
 }
 
-static const char *profile_value(const Profile *profile, const char *key) {
-    for (size_t i = 0; i < COUNT_OF(profile->files); i++) {
-        Lines lines = {.rest = buffer_bytes(&profile->files[i])};
-        bool is_inside = false;
-        for (Bytes line; lines_next(&lines, &line);) {
-            line = text_trim(line);
-            if (bytes_start_with(line, "[", 1))
-                is_inside = opens_section(line, profile->name);
-            if (!is_inside || !bytes_start_with(line, key, strlen(key)))
-                continue;
-            Bytes rest = text_trim(bytes_after(line, strlen(key)));
-            if (rest.size > 1 && *rest.data == '=')
-                return arena_text(profile->arena, text_trim(bytes_after(rest, 1)));
-        }
-    }
-    return NULL;
+static const char *setting(const Profile *profile, const char *variable, const char *key) {
+    return either(variable_text(variable), profile_value(profile, NULL, key));
 }
 
-/* Keys come all from the variables or all from the files. */
-static void choose(S3Account *account, const Profile *profile) {
+static bool is_true(const char *text) {
+    return text && strcasecmp(text, "true") == 0;
+}
+
+/* Keys come all from one place, so that none gets another's token. */
+static bool choose_keys(S3Account *account, const Profile *profile, Error *error) {
     account->key = variable_text("AWS_ACCESS_KEY_ID");
     account->secret = variable_text("AWS_SECRET_ACCESS_KEY");
-    account->token = variable_text("AWS_SESSION_TOKEN");
-    if (!account->key && !account->secret) {
-        account->key = profile_value(profile, "aws_access_key_id");
-        account->secret = profile_value(profile, "aws_secret_access_key");
-        account->token = profile_value(profile, "aws_session_token");
-    }
-    const char *region = either(variable_text("AWS_REGION"), variable_text("AWS_DEFAULT_REGION"));
-    region = either(region, either(profile_value(profile, "region"), "us-east-1"));
-    account->region = either(account->region, region);
-    account->endpoint =
-        either(either(variable_text("AWS_ENDPOINT_URL_S3"), variable_text("AWS_ENDPOINT_URL")),
-               profile_value(profile, "endpoint_url"));
-}
-
-static bool check(const S3Account *account, Error *error) {
+    account->token =
+        either(variable_text("AWS_SESSION_TOKEN"), variable_text("AWS_SECURITY_TOKEN"));
     if (!account->key != !account->secret)
         return FAIL(error, ERROR_USAGE,
                     "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; set both");
-    if (!account->key && variable_text("AWS_PROFILE"))
+    Arena *arena = profile->arena;
+    for (size_t i = 0; !account->key && !account->secret && i < COUNT_OF(profile->sections); i++) {
+        const AwsSection *section = &profile->sections[i];
+        account->key = aws_section_value(section, NULL, "aws_access_key_id", arena);
+        account->secret = aws_section_value(section, NULL, "aws_secret_access_key", arena);
+        account->token = either(aws_section_value(section, NULL, "aws_session_token", arena),
+                                aws_section_value(section, NULL, "aws_security_token", arena));
+    }
+    if (!account->key != !account->secret)
         return FAIL(error, ERROR_USAGE,
-                    "AWS_PROFILE: the credentials file has no keys for '%s'; add them, or set "
-                    "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
-                    variable_text("AWS_PROFILE"));
-    if (account->endpoint && !url_is_http(bytes_of_text(account->endpoint)))
-        return FAIL(error, ERROR_USAGE, "AWS_ENDPOINT_URL: must start with http:// or https://");
-    return true;
+                    "the AWS profile '%s' has only one of aws_access_key_id and "
+                    "aws_secret_access_key; add the other",
+                    profile->name);
+    return account->key || !profile->variable ||
+           FAIL(error, ERROR_USAGE,
+                "%s: the credentials file has no keys for '%s'; add them, or set "
+                "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+                profile->variable, profile->name);
+}
+
+static bool choose_endpoint(S3Account *account, const Profile *profile, Error *error) {
+    account->endpoint = NULL;
+    if (is_true(setting(profile, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+                        "ignore_configured_endpoint_urls")))
+        return true;
+    const char *endpoint =
+        either(variable_text("AWS_ENDPOINT_URL_S3"), variable_text("AWS_ENDPOINT_URL"));
+    AwsSection services = {profile->config, "services", profile_value(profile, NULL, "services")};
+    if (!endpoint && services.name) {
+        if (!aws_section_exists(&services))
+            return FAIL(
+                error, ERROR_USAGE,
+                "the AWS profile '%s' names [services %s], which the config file lacks; add it",
+                profile->name, services.name);
+        endpoint = aws_section_value(&services, "s3", "endpoint_url", profile->arena);
+    }
+    /* The nested forms are those of the AWS CLI's endpoint plug-in, which stores document. */
+    endpoint = either(either(endpoint, profile_value(profile, NULL, "endpoint_url")),
+                      either(profile_value(profile, "s3", "endpoint_url"),
+                             profile_value(profile, "s3api", "endpoint_url")));
+    account->endpoint = endpoint;
+    return !endpoint || url_is_http(bytes_of_text(endpoint)) ||
+           FAIL(error, ERROR_USAGE,
+                "AWS_ENDPOINT_URL, or the profile's endpoint_url: must start with http:// or "
+                "https://");
+}
+
+static bool choose_style(S3Account *account, const Profile *profile, Error *error) {
+    static const char *const STYLES[] = {
+        [S3_STYLE_AUTO] = "auto", [S3_STYLE_VIRTUAL] = "virtual", [S3_STYLE_PATH] = "path"};
+    const char *style = either(profile_value(profile, "s3", "addressing_style"), "auto");
+    for (size_t i = 0; i < COUNT_OF(STYLES); i++) {
+        account->style = (S3AddressingStyle)i;
+        if (strcmp(style, STYLES[i]) == 0)
+            return true;
+    }
+    return FAIL(error, ERROR_USAGE,
+                "the AWS profile '%s' has addressing_style '%s'; write auto, virtual or path",
+                profile->name, style);
+}
+
+static bool choose(S3Account *account, const Profile *profile, Error *error) {
+    account->region = either(variable_text("AWS_REGION"),
+                             either(setting(profile, "AWS_DEFAULT_REGION", "region"), "us-east-1"));
+    account->ca_bundle = setting(profile, "AWS_CA_BUNDLE", "ca_bundle");
+    account->uses_fips = is_true(setting(profile, "AWS_USE_FIPS_ENDPOINT", "use_fips_endpoint"));
+    account->uses_dualstack =
+        is_true(either(profile_value(profile, "s3", "use_dualstack_endpoint"),
+                       setting(profile, "AWS_USE_DUALSTACK_ENDPOINT", "use_dualstack_endpoint")));
+    return choose_keys(account, profile, error) && choose_endpoint(account, profile, error) &&
+           choose_style(account, profile, error);
+}
+
+static Profile profile_in(Bytes credentials, Bytes config, Arena *arena) {
+    const char *variable = variable_text("AWS_PROFILE") ? "AWS_PROFILE" : "AWS_DEFAULT_PROFILE";
+    const char *name = either(variable_text(variable), "default");
+    return (Profile){variable_text(variable) ? variable : NULL,
+                     name,
+                     config,
+                     {{credentials, NULL, name},
+                      {credentials, "profile", name},
+                      {config, "profile", name},
+                      {config, NULL, name}},
+                     arena};
 }
 
 bool s3_account_load(S3Account *account, Error *error) {
-    Profile profile = {either(variable_text("AWS_PROFILE"), "default"), .arena = &account->arena};
-    read_aws_file("AWS_SHARED_CREDENTIALS_FILE", "credentials", &profile.files[0], profile.arena);
-    read_aws_file("AWS_CONFIG_FILE", "config", &profile.files[1], profile.arena);
-    choose(account, &profile);
-    for (size_t i = 0; i < COUNT_OF(profile.files); i++)
-        buffer_free(&profile.files[i]);
-    if (check(account, error))
-        return true;
-    s3_account_free(account);
-    return false;
+    Buffer credentials = {0}, config = {0};
+    Arena *arena = &account->arena;
+    read_aws_file("AWS_SHARED_CREDENTIALS_FILE", "~/.aws/credentials", &credentials, arena);
+    read_aws_file("AWS_CONFIG_FILE", "~/.aws/config", &config, arena);
+    Profile profile = profile_in(buffer_bytes(&credentials), buffer_bytes(&config), arena);
+    bool ok = choose(account, &profile, error);
+    buffer_free(&credentials);
+    buffer_free(&config);
+    if (!ok)
+        account->region = NULL;
+    return ok;
 }
 
 void s3_account_free(S3Account *account) {
     arena_free(&account->arena);
     *account = (S3Account){0};
-}
-
-void s3_account_move(S3Account *account, const char *region) {
-    if (account->region && !region[strspn(region, HOST_LABEL)])
-        account->region = arena_text(&account->arena, bytes_of_text(region));
-}
-
-const char *s3_address(const S3Account *account, const char *url, const char *query, Arena *arena,
-                       Error *error) {
-    const char *bucket = url + strlen("s3://");
-    int size = (int)strcspn(bucket, "/");
-    /* It becomes part of a host's name, and must not lead a signed request elsewhere. */
-    if (!size || (int)strspn(bucket, HOST_LABEL "._ABCDEFGHIJKLMNOPQRSTUVWXYZ") != size) {
-        error_set(error, ERROR_USAGE, "that is not a bucket's name; write s3://BUCKET/KEY");
-        return NULL;
-    }
-    Bytes key = bytes_of_text(url_s3_key(url));
-    char *path = arena_alloc(arena, 3 * key.size + 1);
-    url_encode(path, key, "/");
-    const char *rest = query ? arena_format(arena, "?%s", query) : path;
-    if (account->endpoint) {
-        Bytes endpoint = bytes_of_text(account->endpoint);
-        endpoint.size -= text_ends_with(endpoint, "/");
-        return arena_format(arena, "%.*s/%.*s%s%s", BYTES_ARG(endpoint), size, bucket,
-                            query ? "" : "/", rest);
-    }
-    const char *host = arena_format(arena, "s3.%s.amazonaws.com%s", account->region,
-                                    strncmp(account->region, "cn-", 3) == 0 ? ".cn" : "");
-    if ((int)strspn(bucket, HOST_LABEL) == size)
-        return arena_format(arena, "https://%.*s.%s/%s", size, bucket, host, rest);
-    return arena_format(arena, "https://%s/%.*s/%s", host, size, bucket, rest);
 }

@@ -4,25 +4,23 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-/* Unloaded when zeroed. Text that isn't set is NULL; without a key, requests go unsigned. */
+typedef enum { S3_STYLE_AUTO, S3_STYLE_VIRTUAL, S3_STYLE_PATH } S3AddressingStyle;
+
+/* Unloaded when zeroed. Text that isn't set is NULL; without a key, requests go unsigned. Text
+ * stays in place until the account is freed. */
 typedef struct {
     const char *key, *secret, *token;
     const char *region; /* always set once it is loaded */
-    const char *endpoint;
+    const char *endpoint, *ca_bundle;
+    S3AddressingStyle style;
+    bool uses_fips, uses_dualstack;
+    struct BucketRegion *moved; /* the buckets that are in another region */
     Arena arena;
 } S3Account;
 
-/* Loading again picks up keys that were renewed in the file, and keeps the region. */
+/* Loading again picks up keys that were renewed in the file. */
 bool s3_account_load(S3Account *account, Error *error);
 void s3_account_free(S3Account *account);
-
-/* Takes a server's word for where a bucket is, if that can be a region's name. */
-void s3_account_move(S3Account *account, const char *region);
-
-/* The HTTP URL for an s3:// one, in the canonical form that is signed. With a `query`, it is the
- * bucket's. */
-const char *s3_address(const S3Account *account, const char *url, const char *query, Arena *arena,
-                       Error *error);
 
 /* NULL for a variable that is unset or empty. */
 const char *variable_text(const char *name);

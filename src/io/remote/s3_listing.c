@@ -1,5 +1,6 @@
 #include "io/remote/s3_listing.h"
 
+#include <ctype.h>
 #include <expat.h>
 #include <stdlib.h>
 
@@ -15,7 +16,8 @@ typedef struct {
     Buffer *names;
     Buffer token; /* of the next page */
     /* Of the page being parsed. */
-    bool is_listing, is_truncated;
+    bool is_listing, is_truncated, is_encoded;
+    Buffer keys; /* each with its NUL, until the page has said whether they are encoded */
     int nesting;
     Buffer text;
 } Pages;
@@ -34,12 +36,14 @@ static void take_text(void *context, const char *text, int size) {
 
 static void end_element(void *context, const char *name) {
     Pages *pages = context;
-    Bytes text = buffer_bytes(&pages->text), prefix = bytes_of_text(url_s3_key(pages->url));
+    Bytes text = buffer_bytes(&pages->text);
     bool is_name =
         pages->nesting-- == NAME_DEPTH && (!strcmp(name, "Key") || !strcmp(name, "Prefix"));
-    if (is_name && text.size > prefix.size && bytes_start_with(text, prefix.data, prefix.size)) {
-        buffer_append(pages->names, text.data + prefix.size, text.size - prefix.size);
-        buffer_append(pages->names, "", 1);
+    if (is_name) {
+        buffer_append(&pages->keys, text.data, text.size);
+        buffer_append(&pages->keys, "", 1);
+    } else if (strcmp(name, "EncodingType") == 0) {
+        pages->is_encoded = bytes_are(text, "url");
     } else if (strcmp(name, "IsTruncated") == 0) {
         pages->is_truncated = bytes_are(text, "true");
     } else if (strcmp(name, "NextContinuationToken") == 0) {
@@ -47,15 +51,44 @@ static void end_element(void *context, const char *name) {
     }
 }
 
+/* In place. S3 writes a space as "+". */
+static void decode_key(char *key) {
+    char *out = key;
+    for (; *key; key++) {
+        if (*key == '%' && isxdigit((uint8_t)key[1]) && isxdigit((uint8_t)key[2])) {
+            *out++ = (char)strtoul((char[]){key[1], key[2], '\0'}, NULL, 16);
+            key += 2;
+        } else {
+            *out++ = (char)(*key == '+' ? ' ' : *key);
+        }
+    }
+    *out = '\0';
+}
+
+static void take_keys(Pages *pages) {
+    const char *prefix = url_s3_key(pages->url);
+    size_t skipped = strlen(prefix);
+    for (size_t at = 0; at < pages->keys.size;) {
+        char *key = (char *)pages->keys.data + at;
+        at += strlen(key) + 1;
+        if (pages->is_encoded)
+            decode_key(key);
+        if (strncmp(key, prefix, skipped) == 0 && key[skipped])
+            buffer_append(pages->names, key + skipped, strlen(key + skipped) + 1);
+    }
+    buffer_free(&pages->keys);
+}
+
 static bool parse_page(Pages *pages, Bytes page, Error *error) {
     pages->token.size = 0;
-    pages->is_listing = pages->is_truncated = false;
+    pages->is_listing = pages->is_truncated = pages->is_encoded = false;
     XML_Parser parser = XML_ParserCreate(NULL);
     XML_SetUserData(parser, pages);
     XML_SetElementHandler(parser, start_element, end_element);
     XML_SetCharacterDataHandler(parser, take_text);
     bool is_xml = XML_Parse(parser, (const char *)page.data, (int)page.size, true) == XML_STATUS_OK;
     XML_ParserFree(parser);
+    take_keys(pages);
     return (is_xml && pages->is_listing) ||
            FAIL(error, ERROR_SYSTEM, "the answer is not an S3 listing; check AWS_ENDPOINT_URL");
 }
@@ -68,7 +101,7 @@ static const char *encoded(Bytes text, Arena *arena) {
 
 /* Parameters are in sorted order, as they are signed. */
 static const char *query_of(const Pages *pages, Bytes token, Arena *arena) {
-    return arena_format(arena, "%s%s%s%slist-type=2&prefix=%s",
+    return arena_format(arena, "%s%s%s%sencoding-type=url&list-type=2&prefix=%s",
                         token.size ? "continuation-token=" : "", encoded(token, arena),
                         token.size ? "&" : "", pages->depth == S3_ONE_LEVEL ? "delimiter=%2F&" : "",
                         encoded(bytes_of_text(url_s3_key(pages->url)), arena));
@@ -84,6 +117,7 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
                               .s3_query = query_of(pages, token, &arena),
                               .size = SIZE_UNKNOWN,
                               .limit = LARGEST_PAGE,
+                              .decodes = true,
                               .out = &page});
     while (!download.is_done)
         client_work(client);
@@ -113,8 +147,11 @@ bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, 
 bool s3_has_folder(Client *client, const char *url) {
     char *prefix = must_format("%s/", url);
     Buffer names = {0};
-    Pages pages = {.url = prefix, .depth = S3_ONE_LEVEL, .names = &names};
-    bool found = read_page(client, &pages, &(Error){0}) && names.size;
+    Pages pages = {.url = prefix, .depth = S3_ONE_LEVEL, .names = &names, .is_truncated = true};
+    bool ok = true;
+    while (ok && pages.is_truncated && !names.size) /* a page may be empty */
+        ok = read_page(client, &pages, &(Error){0});
+    bool found = ok && names.size;
     buffer_free(&pages.token);
     buffer_free(&names);
     free(prefix);

@@ -6,7 +6,7 @@
 #include "io/timeout.h"
 
 typedef enum {
-    S3_ONE_LEVEL, /* what lies behind a further slash shows as one name, which ends in it */
+    S3_ONE_LEVEL, /* what follows a further slash shows as one name, which ends in it */
     S3_ALL_LEVELS,
 } S3Depth;
 
