@@ -42,6 +42,7 @@ class _LastBatch(NamedTuple):
     state: str
     ends_epoch: bool
     notes: _OrderNotes | None
+    content_hash: str | None  # of the source, where `state` may not tell it from another
 
 
 class Cursor:
@@ -166,9 +167,9 @@ class Cursor:
         elif not self.upcoming or self.upcoming.epoch != epoch:
             self.upcoming = Place(epoch)
 
-    @staticmethod
-    def _check_content(saved: str | None, description: dict[str, Any]) -> None:
-        if saved and description.get("content_hash", saved) != saved:
+    def _check_content(self, last: _LastBatch | None) -> None:
+        saved = last.content_hash if last else None
+        if saved and self._open_engine().description.get("content_hash", saved) != saved:
             raise UsageError(
                 "the state was saved with another source, or its samples have changed; restore"
                 " that, or start afresh"
@@ -194,6 +195,7 @@ class Cursor:
         if self.order:
             self._read_order(self.order, place)
         last = self._last
+        self._check_content(last)
         if last and last.ends_epoch and place == (last.epoch, last.state):
             self.upcoming, self._loaded = self._place_after(last.epoch, last.state), None
         else:
@@ -238,7 +240,8 @@ class Cursor:
             return None
         # After a resume with smaller batches, what the last epoch left may fill some of its own.
         batch, ends_epoch = taken[0], taken[1] and taken[0].epoch == place.epoch
-        last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch, self._notes)
+        content = self._open_engine().description.get("content_hash")
+        last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch, self._notes, content)
         if ends_epoch:
             self._move_on(place, None, last, batch.state)
         else:
@@ -282,6 +285,8 @@ class Cursor:
         if self._last is None:
             return saved | {"epoch": self.upcoming.epoch if self.upcoming else 0, "state": None}
         saved |= self._last._asdict()
+        if not self._last.content_hash:
+            del saved["content_hash"]
         if notes := saved.pop("notes"):
             saved["sampler_digest"] = notes.digest
             if carried := [
@@ -299,6 +304,7 @@ class Cursor:
             upcoming = self._place_after(epoch, last.state) if last.ends_epoch else place
         with self.lock:
             if last and not self.order:
+                self._check_content(last)
                 engine, self._engine_at = self._open_engine(), None
                 engine.seek(last.state)
                 self._engine_at = upcoming
@@ -329,7 +335,10 @@ def _parse_state(saved: Any) -> tuple[int, _LastBatch | None]:
             epoch, state = int(saved["epoch"]), saved["state"]
             if state is None:
                 return epoch, None
-            return epoch, _LastBatch(epoch, saved["batch"], state, saved["ends_epoch"], None)
+            batch, ends_epoch = saved["batch"], saved["ends_epoch"]
+            return epoch, _LastBatch(
+                epoch, batch, state, ends_epoch, None, saved.get("content_hash")
+            )
     except (KeyError, TypeError):
         raise UsageError(
             "load_state_dict takes what state_dict returned; a batch's state goes in resume="
