@@ -6,8 +6,18 @@ import signal
 import pytest
 from harness import BUILD, SHARED_DATA, write_class_folders
 
-LAUNCHER_PREFIXES = ("STOKER_", "MXNET_", "SLURM_", "OMPI_", "MV2_", "PMI_", "MPI_", "AWS_")
-LAUNCHER_NAMES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE")
+LAUNCHER_PREFIXES = (
+    "STOKER_",
+    "MXNET_",
+    "SLURM_",
+    "OMPI_",
+    "MV2_",
+    "PMI_",
+    "MPI_",
+    "PALS_",
+    "AWS_",
+)
+LAUNCHER_NAMES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "NODE_RANK")
 
 
 @pytest.fixture(scope="session", autouse=True)

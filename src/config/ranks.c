@@ -157,7 +157,9 @@ static const char *lookup_of(const Launcher *by, const SettingsInput *input, con
  * starts in turn. */
 static bool knows_of_all_ranks(const Launcher *by, const SettingsInput *input) {
     int world_size = count_python_ranks(input);
-    return !by->may_bind || hint(input, by->size, world_size) >= world_size;
+    int launched = hint(input, by->size, world_size);
+    launched = by->is_slurm ? hint(input, "SLURM_STEP_NUM_TASKS", launched) : launched;
+    return !by->may_bind || launched >= world_size;
 }
 
 /* Without a launcher's word for it, ranks are taken to fill the nodes in turn. */

@@ -96,6 +96,62 @@ def test_an_image_folder_is_a_two_line_port(folder):
         stoker.Loader(data.Subset(range(5), [0]))
 
 
+def replace_sample(dataset, number, path=None, label=None):
+    old = dataset.samples[number]
+    dataset.samples[number] = (path or old[0], old[1] if label is None else label)
+
+
+EDITS = {
+    "reversed": lambda d: d.samples.reverse(),
+    "relabelled": lambda d: replace_sample(d, 22, label=0),
+    "renumbered": lambda d: setattr(d, "samples", [(p, 2 - n) for p, n in d.samples]),
+    "repeated": lambda d: replace_sample(d, 1, d.samples[0][0]),
+    "elsewhere": lambda d: replace_sample(d, 3, "/other/ant/0003.jpg"),
+    "filtered": lambda d: d.samples.pop(),
+    "loader": lambda d: setattr(d, "loader", lambda path: path),
+    "target_transform": lambda d: setattr(d, "target_transform", abs),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edited_image_folder_is_refused(folder, edit):
+    dataset = ImageFolder(folder)
+    made_before = small_loader(data.Subset(dataset, [0, 1]))
+    list(made_before)
+    EDITS[edit](dataset)
+    for make in lambda: made_before, lambda: small_loader(dataset):
+        with pytest.raises(stoker.UsageError, match=r"ImageFolder|have changed|target_transform"):
+            list(make())
+
+
+def test_a_subclass_or_a_changed_subset_is_refused(folder):
+    own = type("Own", (ImageFolder,), {"__getitem__": lambda *_: 0})(folder)
+    for source in own, data.Subset(own, [0]):
+        with pytest.raises(stoker.UsageError, match="not a subclass"):
+            stoker.Loader(source)
+    subset = data.Subset(ImageFolder(folder), [1, 2])
+    loader = small_loader(subset)
+    subset.indices.append(3)
+    with pytest.raises(stoker.UsageError, match="have changed"):
+        list(loader)
+
+
+def test_a_changed_transform_holds_from_the_next_loop(folder):
+    def side():
+        return next(iter(loader))["image"].shape[-1]
+
+    dataset = ImageFolder(folder, v1.CenterCrop(8))
+    dataset.classes, dataset.targets = ["a", "b", "c"], None  # which __getitem__ doesn't read
+    loader = stoker.Loader(dataset, workers=0)
+    assert side() == 8
+    dataset.transform = v1.CenterCrop(9)
+    assert side() == 9 and loader.transform is dataset.transform
+    dataset.transform.size = (10, 10)
+    assert side() == 10
+    loader.transform = v1.CenterCrop(11)
+    assert side() == 11
+
+
 def test_a_random_split_shuffles_and_resumes(folder):
     def shuffled():
         return small_loader(train, shuffle=True)
