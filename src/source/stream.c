@@ -141,6 +141,21 @@ static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *er
     return true;
 }
 
+const char *stream_left_out(const Source *source) {
+    StreamPart *part = source_stream_part(source)->state;
+    return source_info(source)->left_out ? source_info(source)->left_out : part->left_out;
+}
+
+static void tell_of_left_out(StreamPart *part, const Lane *lane) {
+    if (!*lane->cursor.left_out || *part->catalog.left_out || part->left_out)
+        return;
+    part->left_out =
+        arena_format(&part->arena, "%s: %s", shard_display_name(&part->shards[lane->shard]),
+                     lane->cursor.left_out);
+    if (!part->catalog.settings->quiet)
+        notice("%s", part->left_out);
+}
+
 /* Leaves `record` empty at the end of the shard. */
 static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Error *error) {
     const Catalog *catalog = &stream->part->catalog;
@@ -153,6 +168,7 @@ static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Err
             return false;
         window_release(window, span_end(*span));
     } while (span->size && lane->records_read++ % stream->sharers != stream->turn);
+    tell_of_left_out(stream->part, lane);
     return span->size ? wrap_record(lane, bytes, record, error)
                       : recordio_notes_check_size(&lane->notes, span->offset, error);
 }

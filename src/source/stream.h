@@ -33,5 +33,8 @@ void stream_close(SampleStream *stream);
  * which names the shard and can't be passed over. */
 bool stream_next(SampleStream *stream, Bytes *record, Error *error);
 
+/* SourceInfo.left_out, or else the same for what reading has met since. */
+const char *stream_left_out(const Source *source);
+
 /* For messages, in place of source_name: the shard, and the record within it. */
 const char *stream_name_record(const Source *source, Bytes record, Arena *arena);

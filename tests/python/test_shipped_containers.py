@@ -183,18 +183,20 @@ def test_names_that_all_have_dots_need_the_images_extension():
     assert read_all("a", "--path", "png", emit="key,txt") == {"key": names, "txt": names}
 
 
-def test_a_name_that_may_be_a_field_is_reported():
-    write("a", captioned([*(f"p{i}" for i in range(20)), "take", "take.2"]))
-    assert "take.2.png is read as a field of the sample take" in left_out("a")
+@pytest.mark.parametrize("store", [bytes, gzip.compress])
+@pytest.mark.parametrize("names", [["take", "take.2"], ["take.2", "take"]])
+def test_a_name_that_may_be_a_field_is_reported(names, store):
+    write("a", store(captioned([*(f"p{i}" for i in range(20)), *names])))
+    assert "take.2.png is read as a field" in left_out("a")
 
 
-def test_several_images_of_a_sample_stay_together():
-    write(
-        "a",
-        tar_bytes((f"{i}.{end}", png(i)) for i in range(3) for end in ("1.png", "2.png", "png")),
-    )
-    assert read_all("a", "--path", "png")["key"] == ["0", "1", "2"]
-    assert "none is bad" in stoker("check", "a", "--path", "png").stderr
+@pytest.mark.parametrize("store", [bytes, gzip.compress])
+@pytest.mark.parametrize("ends", [["1.png", "2.png", "png"], ["cls", "png", "seg.png", "x.png"]])
+def test_several_images_of_a_sample_stay_together(ends, store):
+    members = [(f"{i}.{end}", i if end == "cls" else png(i)) for i in range(20) for end in ends]
+    write("a", store(tar_bytes(members)))
+    assert read_all("a", "--path", "png")["key"] == [str(i) for i in range(20)]
+    assert stoker("check", "a", "--path", "png").stderr.count("\n") == 1
 
 
 def test_boxes_in_a_tfrecord_are_reported():

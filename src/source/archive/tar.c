@@ -60,7 +60,7 @@ static bool next_file(const Catalog *catalog, Window *window, Cursor *cursor, Ar
         if (folders_take(catalog, path))
             return true;
         if (folders_miss(catalog, path) || (member.kind == TAR_LINK && path_may_name_folder(path)))
-            cursor_pass_over(cursor, path);
+            cursor_leave_out(cursor, PASSED_OVER_FORMAT, BYTES_ARG(path));
     }
 }
 

@@ -1,7 +1,5 @@
 #include "source/archive/webdataset.h"
 
-#include <ctype.h>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "io/path.h"
@@ -13,105 +11,12 @@ enum { MOST_FIELDS = 4096, JSON_SAMPLES_SURVEYED = 64 };
 
 static const char *const USUAL_LABELS[] = {"cls", "cls2", "label", "class", NULL};
 
-/* A top folder such as "__meta__", or a text about the whole archive. */
-static bool is_about_archive(Bytes path, Bytes key) {
-    Bytes top = path_top(path);
-    if (bytes_start_with(top, "__", 2) && text_ends_with(top, "__"))
-        return true;
-    Bytes stem = path_name(key);
-    return (text_ends_with(path, ".md") || text_ends_with(path, ".txt")) &&
-           (bytes_are(stem, "README") || bytes_are(stem, "LICENSE"));
-}
-
-Bytes webdataset_field(Bytes column, Arena *arena) {
-    uint8_t *field = arena_alloc(arena, column.size);
-    for (size_t i = 0; i < column.size; i++)
-        field[i] = column.data[i] == '/' ? '_' : tolower(column.data[i]);
-    return (Bytes){field, column.size};
-}
-
-bool webdataset_name(const TarMember *member, Arena *arena, MemberName *name) {
-    if (member->kind != TAR_FILE || !member->name.size)
-        return false;
-    Bytes path = member->name, last = path_name(path);
-    const uint8_t *dot = memchr(last.data, '.', last.size);
-    if (!dot || path_is_hidden(last))
-        return false;
-    Bytes field = bytes_between(dot + 1, path.data + path.size);
-    *name = (MemberName){path, bytes_between(path.data, dot), webdataset_field(field, arena)};
-    return !is_about_archive(path, name->key);
-}
-
-static Bytes without_gz(Bytes name) {
-    return text_ends_with(name, ".gz") ? path_stem(name) : name;
-}
-
-/* The member's path without its last extension: its key, were dots a part of keys. */
-static Bytes long_key(const MemberName *name) {
-    Bytes stem = path_stem(without_gz(name->path));
-    return stem.size > name->key.size ? stem : name->key;
-}
-
-/* Among members of one key, "v1.2.jpg" and "v1.3.jpg" are two samples. Empty when zeroed. */
-typedef struct {
-    Bytes image;   /* the long key of the sample's shortest-named image */
-    Bytes latest;  /* that of the latest member */
-    uint64_t size; /* of the sample, before the members with `latest` */
-} LongKeys;
-
-static bool starts_next_sample(LongKeys *keys, const MemberName *name, uint64_t size_so_far) {
-    Bytes key = long_key(name);
-    if (!bytes_equal(key, keys->latest))
-        *keys = (LongKeys){keys->image, key, size_so_far};
-    if (!path_names_image(without_gz(name->path)))
-        return false;
-    if (!keys->image.size || key.size == name->key.size)
-        keys->image = key;
-    return !field_is_within(key, keys->image);
-}
-
-static bool next_sample(const Catalog *catalog, Window *window, Cursor *cursor, Arena *arena,
-                        Error *error) {
-    TarMember member = {.whole = cursor->span};
-    MemberName name;
-    Bytes key = {0};
-    LongKeys long_keys = {0};
-    Span *span = &cursor->span;
-    *span = (Span){span_end(*span), 0};
-    for (;;) {
-        if (!span->size) {
-            arena_reset(arena);
-            window_release(window, span_end(member.whole));
-        }
-        if (!tar_read_member(window, span_end(member.whole), arena, &member, error))
-            return false;
-        if (member.kind == TAR_END || (span->size && member.follows_end))
-            break;
-        if (member.kind == TAR_LINK && !path_is_hidden(path_name(member.name)))
-            cursor_pass_over(cursor, member.name);
-        if (!webdataset_name(&member, arena, &name))
-            continue;
-        if (!span->size) {
-            key = name.key;
-            span->offset = member.whole.offset;
-        } else if (!bytes_equal(name.key, key)) {
-            break;
-        }
-        if (catalog->header.tar_variant == TAR_HAS_ONE_IMAGE &&
-            starts_next_sample(&long_keys, &name, span->size)) {
-            span->size = long_keys.size;
-            break;
-        }
-        span->size = span_end(member.whole) - span->offset;
-    }
-    return !span->size || window_require(window, *span, error);
-}
-
 /* The member `field`, or else `field`.gz; or NULL. */
 static const Member *find_member(const Members *members, Bytes field) {
     const Member *found = members_find(members, field);
     for (size_t i = 0; !found && i < members->count; i++)
-        found = bytes_equal(without_gz(members->items[i].name), field) ? &members->items[i] : NULL;
+        found = bytes_equal(field_without_gz(members->items[i].name), field) ? &members->items[i]
+                                                                             : NULL;
     return found;
 }
 
@@ -171,7 +76,7 @@ static bool read_text(const Members *members, Bytes column, Bytes *text, Error *
 
 bool webdataset_is_label(Bytes field) {
     const char *const *usual = USUAL_LABELS;
-    while (*usual && !bytes_are(without_gz(field), *usual))
+    while (*usual && !bytes_are(field_without_gz(field), *usual))
         usual++;
     return *usual != NULL;
 }
@@ -198,19 +103,10 @@ static Bytes key_of_member(const TarMember *member, const MemberName *name) {
 /* Gzipped images come last. */
 static int rank_as_image(Bytes field) {
     enum { ABOVE_GZIPPED = 100 };
+    if (text_ends_with(field, ".gz"))
+        return webdataset_image_rank(path_stem(field));
     int rank = webdataset_image_rank(field);
-    return rank ? ABOVE_GZIPPED + rank : webdataset_image_rank(without_gz(field));
-}
-
-/* With the image "v1.2.jpg", the key is "v1.2", and the field "2.txt" becomes "txt". */
-static void lengthen_key(Members *members, const MemberName *image, Bytes *key) {
-    size_t moved = long_key(image).size - image->key.size;
-    if (!moved)
-        return;
-    *key = long_key(image);
-    for (Member *member = members->items; member < members->items + members->count; member++)
-        if (bytes_start_with(member->name, image->field.data, moved))
-            member->name = bytes_after(member->name, moved);
+    return rank ? ABOVE_GZIPPED + rank : 0;
 }
 
 static bool list_fields(const Catalog *catalog, Window *window, Span span, Arena *arena,
@@ -229,13 +125,11 @@ static bool list_fields(const Catalog *catalog, Window *window, Span span, Arena
             return FAIL(error, ERROR_DATA, "has two members '%.*s'", BYTES_ARG(name.field));
         if (!members->count)
             *key = key_of_member(&member, &name);
-        if (path_names_image(without_gz(name.path)) &&
-            (!image.path.size || long_key(&name).size < long_key(&image).size))
-            image = name;
+        webdataset_note_dotted_image(&name, &image);
         members_add(members, (Member){name.field, member.data});
     }
     if (catalog->header.tar_variant == TAR_HAS_ONE_IMAGE && image.path.size)
-        lengthen_key(members, &image, key);
+        webdataset_lengthen_key(members, &image, key);
     return true;
 }
 
@@ -282,24 +176,6 @@ static bool survey_json(const Members *members, Survey *survey, Error *error) {
     return true;
 }
 
-/* Fields recur from sample to sample. A new one with a dot may be the rest of another name. */
-static void survey_names(const Members *members, const Member *image, Bytes key, Survey *survey) {
-    const char *path = survey->catalog.settings->path;
-    for (const Member *member = members->items; member < members->items + members->count;
-         member++) {
-        if (member != image && text_ends_with(member->name, ".gz"))
-            survey_add_column(survey, without_gz(member->name));
-        size_t known = survey->image_fields.count;
-        if (!survey->left_out.size && path_names_image(member->name) &&
-            !(path && strchr(path, '.')) &&
-            name_table_add(&survey->image_fields, member->name) == known && survey_count(survey))
-            buffer_format(survey_left_out(survey),
-                          "a key ends at its first dot, so %.*s.%.*s is read as a field of the "
-                          "sample %.*s; if it is a sample of its own, rename it",
-                          BYTES_ARG(key), BYTES_ARG(member->name), BYTES_ARG(key));
-    }
-}
-
 static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel *label,
                           Error *error) {
     const SourceSettings *settings = survey->catalog.settings;
@@ -309,7 +185,7 @@ static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel
         return false;
     const Member *image = find_image(&members, settings);
     members_survey(&members, image, survey);
-    survey_names(&members, image, key, survey);
+    webdataset_survey_names(&members, image, key, survey);
     return (survey_count(survey) >= JSON_SAMPLES_SURVEYED ||
             survey_json(&members, survey, error)) &&
            members_read_label(&members, &survey->catalog, label, error);
@@ -351,7 +227,7 @@ const Framing WEBDATASET_FRAMING = {
     .fits = tar_is_header,
     .has_fields = true,
     .begin = tar_choose_framing,
-    .next = next_sample,
+    .next = webdataset_next,
     .survey = survey_sample,
     .parse = parse_sample,
     .name_record = name_sample,

@@ -38,7 +38,7 @@ static bool add_members(Survey *survey, Window *window, ZipDirectory directory, 
         member.name = folders_path(member.name);
         buffer_append(starts, &member.offset, sizeof member.offset);
         if (!survey->left_out.size && folders_miss(&survey->catalog, member.name))
-            survey_pass_over(survey, member.name);
+            buffer_format(&survey->left_out, PASSED_OVER_FORMAT, BYTES_ARG(member.name));
         if (!folders_take(&survey->catalog, member.name))
             continue;
         if (MAX(member.size, member.stored_size) > LIMIT_SAMPLE_BYTES)

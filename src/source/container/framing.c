@@ -1,5 +1,6 @@
 #include "source/container/framing.h"
 
+#include <stdarg.h>
 #include <stdio.h>
 
 /* Indexes store places in this table. */
@@ -7,9 +8,12 @@ static const Framing *const FRAMINGS[] = {&TAR_FRAMING,      &WEBDATASET_FRAMING
                                           &RECORDIO_FRAMING, &INSIGHTFACE_FRAMING,
                                           &TFRECORD_FRAMING, &ZIP_FRAMING};
 
-void cursor_pass_over(Cursor *cursor, Bytes member) {
-    if (!*cursor->passed_over)
-        snprintf(cursor->passed_over, sizeof cursor->passed_over, "%.*s", BYTES_ARG(member));
+void cursor_leave_out(Cursor *cursor, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (!*cursor->left_out)
+        vsnprintf(cursor->left_out, sizeof cursor->left_out, format, arguments);
+    va_end(arguments);
 }
 
 const Framing *framing_of(Bytes head) {

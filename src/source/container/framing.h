@@ -25,10 +25,15 @@ typedef struct {
     /* Where a tar stands for a class folder: that folder with its slash, and where the tar ends. */
     char folder[PATH_MAX];
     uint64_t folder_end;
-    char passed_over[NAME_MAX]; /* the first member that may hold samples, and isn't read */
+    char left_out[512]; /* as in SourceInfo, for the first such member; or empty */
 } Cursor;
 
-void cursor_pass_over(Cursor *cursor, Bytes member);
+/* For a member's name: what a reader of samples doesn't take, though it may hold some. */
+#define PASSED_OVER_FORMAT                                                                         \
+    "passed over links, inner archives or images in a format that Stoker doesn't read, such as "   \
+    "%.*s"
+
+void cursor_leave_out(Cursor *cursor, const char *format, ...) PRINTF_LIKE(2);
 
 struct Framing {
     const char *name;

@@ -48,13 +48,6 @@ Buffer *survey_left_out(Survey *survey) {
     return start_clause(&survey->left_out);
 }
 
-void survey_pass_over(Survey *survey, Bytes member) {
-    buffer_format(survey_left_out(survey),
-                  "passed over links, inner archives or images in a format that Stoker doesn't "
-                  "read, such as %.*s",
-                  BYTES_ARG(member));
-}
-
 static uint64_t hash_label(const StoredLabel *label, uint64_t seed) {
     if (label->kind == STORED_NAME)
         return hash_bytes(label->name.data, label->name.size, seed);
@@ -114,8 +107,8 @@ bool survey_file(Survey *survey, Window *window, uint64_t most, Error *error) {
         if (!survey_read(survey, window, &cursor, error))
             return false;
     }
-    if (*cursor.passed_over && !survey->left_out.size)
-        survey_pass_over(survey, bytes_of_text(cursor.passed_over));
+    if (*cursor.left_out && !survey->left_out.size)
+        buffer_format(&survey->left_out, "%s", cursor.left_out);
     return true;
 }
 

@@ -34,7 +34,6 @@ void survey_add_column(Survey *survey, Bytes name);
 Buffer *survey_notice(Survey *survey);
 /* The same for what the container holds and no sample delivers. */
 Buffer *survey_left_out(Survey *survey);
-void survey_pass_over(Survey *survey, Bytes member);
 /* Adds a record whose label is known. */
 void survey_add(Survey *survey, Span span, uint64_t extra, StoredLabel label);
 

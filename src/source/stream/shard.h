@@ -28,6 +28,7 @@ typedef struct {
      * surveyed, but can't be read again, wait in a window. */
     atomic_bool is_spent;
     Window waiting;
+    const char *_Atomic left_out; /* the first that reading met; in `arena` */
 } StreamPart;
 
 /* A stream hands out a record's bytes, then its note, and then this. */
