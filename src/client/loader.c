@@ -192,7 +192,7 @@ stoker_status stoker_follow_order(stoker_loader *loader, int timeout_ms, uint64_
                                   const stoker_order *order, const char *state,
                                   stoker_order *leftover, stoker_error *error) {
     Command command = {COMMAND_FOLLOW_ORDER, epoch, state, *order};
-    Answer answer;
+    Answer answer = {0};
     stoker_status status = run_command(loader, timeout_ms, command, &answer, error);
     if (status == STOKER_OK)
         *leftover = (stoker_order){
@@ -202,7 +202,7 @@ stoker_status stoker_follow_order(stoker_loader *loader, int timeout_ms, uint64_
 
 static stoker_status count_batches(stoker_loader *loader, int timeout_ms, Command command,
                                    int64_t *count, stoker_error *error) {
-    Answer answer;
+    Answer answer = {0};
     stoker_status status = run_command(loader, timeout_ms, command, &answer, error);
     if (status == STOKER_OK)
         *count = answer.count;

@@ -149,3 +149,12 @@ def test_an_output_folder_of_two_ranks(folder, tmp_path):
         list(stoker.read(tmp_path))
     with pytest.raises(stoker.DataError, match="holds no frames"):
         list(stoker.read(folder))
+
+
+def test_a_role_fixes_a_fields_type():
+    tensors = ragged("blob", [b"abc"]) | ragged("bytes", [b"abc"]) | ragged("txt", [b"abc"])
+    metadata = {"stoker": "1", "epoch": "0", "batch": "0", "state": "s"}
+    stream = safetensors.numpy.save(tensors, metadata | {"roles": "blob=bytes,bytes=text"})
+    (batch,) = stoker.read(io.BytesIO(stream + END))
+    for each in batch, batch.to("cpu"), pickle.loads(pickle.dumps(batch)):
+        assert (each["blob"], each["bytes"], each["txt"]) == ([b"abc"], ["abc"], ["abc"])
