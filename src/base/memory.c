@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-static void *checked(void *memory) {
+void *must_have(void *memory) {
     if (!memory) {
         notice("out of memory (%s); lower --workers, --prefetch or --batch-size",
                errno_text(ENOMEM));
@@ -19,15 +19,15 @@ static void *checked(void *memory) {
 }
 
 void *must_calloc(size_t count, size_t size) {
-    return checked(calloc(MAX(count, 1), size));
+    return must_have(calloc(MAX(count, 1), size));
 }
 
 void *must_realloc(void *memory, size_t count, size_t size) {
-    return checked(reallocarray(memory, MAX(count, 1), size));
+    return must_have(reallocarray(memory, MAX(count, 1), size));
 }
 
 char *must_strdup(const char *text) {
-    return checked(strdup(text));
+    return must_have(strdup(text));
 }
 
 char *must_format(const char *format, ...) {
@@ -36,5 +36,5 @@ char *must_format(const char *format, ...) {
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return must_have(length < 0 ? NULL : text);
 }

@@ -6,6 +6,9 @@
 
 #include "base/macros.h"
 
+/* Returns `memory`, the result of a library's allocation. */
+void *must_have(void *memory) __attribute__((returns_nonnull));
+
 /* All results are released with free(). */
 void *must_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *must_realloc(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

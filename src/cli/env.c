@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/json_text.h"
+#include "base/report.h"
 #include "base/url.h"
 #include "cli/commands.h"
 #include "client/device/device.h"
@@ -50,24 +50,18 @@ static const char *value_of(const Settings *settings, size_t option, Arena *aren
     return value;
 }
 
-static void add_pair(Buffer *json, const char *name, const char *value, const char *after) {
-    buffer_format(json, "\"%s\": ", name);
-    json_append_string(json, bytes_of_text(value));
-    buffer_format(json, "%s", after);
-}
-
-static void report_json(const Settings *settings, const Fact *facts, Arena *arena, Buffer *out) {
-    buffer_format(out, "{");
+static void report_json(const Settings *settings, const Fact *facts, Arena *arena) {
+    Report *report = report_new_object();
     for (int i = 0; i < FACT_COUNT; i++)
-        add_pair(out, facts[i].name, facts[i].value, ", ");
-    buffer_format(out, "\"settings\": {");
+        report_add_text(report, facts[i].name, facts[i].value);
+    Report *options = report_add(report, "settings", report_new_object());
     for (size_t i = 0; i < OPTION_COUNT; i++) {
-        buffer_format(out, "%s\"%s\": {", i ? ", " : "", OPTIONS[i].name);
-        add_pair(out, "variable", option_variable(&OPTIONS[i], NULL, arena), ", ");
-        add_pair(out, "value", value_of(settings, i, arena), ", ");
-        add_pair(out, "from", origin_of(settings, i), "}");
+        Report *option = report_add(options, OPTIONS[i].name, report_new_object());
+        report_add_text(option, "variable", option_variable(&OPTIONS[i], NULL, arena));
+        report_add_text(option, "value", value_of(settings, i, arena));
+        report_add_text(option, "from", origin_of(settings, i));
     }
-    buffer_format(out, "}}\n");
+    report_print(report, REPORT_ONE_LINE);
 }
 
 static const char *on_one_line(const char *text, Arena *arena) {
@@ -110,11 +104,11 @@ bool command_env(const Settings *settings, Error *error) {
         Fact facts[FACT_COUNT];
         gather_facts(facts, &arena);
         if (settings->command.json)
-            report_json(settings, facts, &arena, &out);
+            report_json(settings, facts, &arena);
         else
             report_text(settings, facts, &arena, &out);
     }
-    if (ok)
+    if (out.size)
         fwrite(out.data, 1, out.size, stdout);
     buffer_free(&out);
     arena_free(&arena);

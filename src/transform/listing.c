@@ -1,6 +1,6 @@
 #include "transform/listing.h"
 
-#include "base/json_text.h"
+#include "base/report.h"
 #include "transform/registry.h"
 
 /* As a call would be written: Resize(size, interpolation='bilinear'). */
@@ -23,28 +23,22 @@ static void write_text(const Operator *op, Buffer *out) {
     }
 }
 
-/* `text` may be NULL. */
-static void write_member(const char *before, const char *key, const char *text, Buffer *out) {
-    buffer_format(out, "%s\"%s\": %s", before, key, text ? "" : "null");
-    if (text)
-        json_append_string(out, bytes_of_text(text));
-}
-
 static void write_json(const Operator *op, Buffer *out) {
-    write_member("{", "name", op->name, out);
-    buffer_format(out, ", \"version\": %d", MAX(op->version, 1));
-    write_member(", ", "help", op->help, out);
-    buffer_format(out, ", \"arguments\": [");
+    Report *report = report_new_object();
+    report_add_text(report, "name", op->name);
+    report_add_integer(report, "version", MAX(op->version, 1));
+    report_add_text(report, "help", op->help);
+    Report *arguments = report_add(report, "arguments", report_new_array());
     for (const Parameter *parameter = op->parameters; parameter && parameter->name; parameter++) {
         Buffer type = {0};
         parameter_describe(parameter, &type);
-        write_member(parameter == op->parameters ? "{" : ", {", "name", parameter->name, out);
-        write_member(", ", "type", (const char *)type.data, out);
-        write_member(", ", "default", parameter->fallback, out);
-        buffer_format(out, "}");
+        Report *argument = report_add(arguments, NULL, report_new_object());
+        report_add_text(argument, "name", parameter->name);
+        report_add_text(argument, "type", (const char *)type.data);
+        report_add_text(argument, "default", parameter->fallback);
         buffer_free(&type);
     }
-    buffer_format(out, "]}");
+    report_write(report, REPORT_ONE_LINE, out);
 }
 
 /* Empties `text` into short lines, a sentence starting its own, as mandoc likes them. */

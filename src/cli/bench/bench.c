@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/clock.h"
+#include "base/report.h"
 #include "cli/bench/verdict.h"
 #include "cli/commands.h"
 #include "cli/link/local_loader.h"
@@ -40,11 +41,8 @@ static bool count_in_flight(stoker_loader *loader, Measurement *result, Error *e
 }
 
 /* `format` takes the three means. Nothing is printed without a device. */
-static void print_in_flight(const Measurement *result, const char *format) {
-    double batches = (double)result->batches;
-    if (result->copying + result->finishing + result->ready > 0)
-        printf(format, result->copying / batches, result->finishing / batches,
-               result->ready / batches);
+static bool has_device_batches(const Measurement *result) {
+    return result->copying + result->finishing + result->ready > 0;
 }
 
 /* `sink` is NULL where the batches are just dropped. */
@@ -82,22 +80,31 @@ static double microseconds_each(uint64_t nanoseconds, uint64_t count) {
 }
 
 static void print_json(const Measurement *result) {
-    printf("{\"samples\": %" PRIu64 ", \"batches\": %" PRIu64 ", \"seconds\": %.6f, "
-           "\"samples_per_second\": %.1f, \"first_batch_ms\": %.2f, \"cpu_us_per_sample\": %.2f, "
-           "\"serial_us_per_batch\": %.2f, \"threads\": %d, \"stage_us_per_sample\": {",
-           result->samples, result->batches, result->seconds,
-           (double)result->samples / result->seconds, result->first_batch_seconds * 1e3,
-           result->cpu_seconds * 1e6 / (double)result->samples,
-           microseconds_each(result->totals.serial_nanoseconds, result->batches),
-           result->totals.threads);
+    const StageTotals *totals = &result->totals;
+    double samples = (double)result->samples, batches = (double)result->batches;
+    Report *report = report_new_object();
+    report_add_integer(report, "samples", (int64_t)result->samples);
+    report_add_integer(report, "batches", (int64_t)result->batches);
+    report_add_real(report, "seconds", result->seconds, 6);
+    report_add_real(report, "samples_per_second", samples / result->seconds, 1);
+    report_add_real(report, "first_batch_ms", result->first_batch_seconds * 1e3, 2);
+    report_add_real(report, "cpu_us_per_sample", result->cpu_seconds * 1e6 / samples, 2);
+    report_add_real(report, "serial_us_per_batch",
+                    microseconds_each(totals->serial_nanoseconds, result->batches), 2);
+    report_add_integer(report, "threads", totals->threads);
+    Report *stages = report_add(report, "stage_us_per_sample", report_new_object());
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
-        printf("%s\"%s\": %.2f", stage ? ", " : "", stage_name(stage),
-               microseconds_each(result->totals.nanoseconds[stage], result->samples));
-    printf("}");
-    print_in_flight(
-        result, ", \"device_batches\": {\"copying\": %.2f, \"finishing\": %.2f, \"ready\": %.2f}");
-    printf(", \"limit\": \"%s\", \"advice\": \"%s\"}\n", result->verdict.limit,
-           result->verdict.advice);
+        report_add_real(stages, stage_name(stage),
+                        microseconds_each(totals->nanoseconds[stage], result->samples), 2);
+    if (has_device_batches(result)) {
+        Report *device = report_add(report, "device_batches", report_new_object());
+        report_add_real(device, "copying", result->copying / batches, 2);
+        report_add_real(device, "finishing", result->finishing / batches, 2);
+        report_add_real(device, "ready", result->ready / batches, 2);
+    }
+    report_add_text(report, "limit", result->verdict.limit);
+    report_add_text(report, "advice", result->verdict.advice);
+    report_print(report, REPORT_ONE_LINE);
 }
 
 static void print_text(const Measurement *result) {
@@ -118,7 +125,10 @@ static void print_text(const Measurement *result) {
                    microseconds_each(totals->nanoseconds[stage], result->samples),
                    100.0 * (double)totals->nanoseconds[stage] / (double)all);
     }
-    print_in_flight(result, "\nbatches on the GPU: %.1f copying, %.1f finishing, %.1f ready\n");
+    double batches = (double)result->batches;
+    if (has_device_batches(result))
+        printf("\nbatches on the GPU: %.1f copying, %.1f finishing, %.1f ready\n",
+               result->copying / batches, result->finishing / batches, result->ready / batches);
     printf("\nlimited by %s: %s\n", result->verdict.limit, result->verdict.advice);
 }
 
