@@ -39,7 +39,8 @@ static void read_lines(Bytes text, Buffer *entries) {
         line = bare(line);
         if (line.size == 0 && last)
             last->before_gap = true;
-        if (line.size == 0 || bytes_start_with(line, "# ", 2) || bytes_start_with(line, "sep=", 4))
+        if (line.size == 0 || bytes_start_with(line, "# ", 2) ||
+            bytes_start_with(line, "sep=", 4) || bytes_start_with(line, "```", 3))
             continue;
         last = buffer_extend(entries, sizeof *last);
         *last = (Entry){.name = line, .line = lines.number};
@@ -242,11 +243,28 @@ static bool check_numbering(const ClassFile *file) {
                 file->path, stray->line, BYTES_ARG(stray->name));
 }
 
+/* It is read as lines only where something stands above it. */
+static bool refuse_json(const ClassFile *file) {
+    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+        Bytes line = entry->name;
+        bool is_json = bytes_start_with(line, "{\"", 2) || bytes_start_with(line, "[\"", 2) ||
+                       ((bytes_are(line, "{") || bytes_are(line, "[")) &&
+                        entry < file->entries + 2 && file->count > 2 && entry[1].name.size > 1);
+        if (is_json && !is_wanted(file, line))
+            return FAIL(file->error, ERROR_DATA,
+                        "%s: line %" PRIu64 ": JSON starts here; remove the lines above it",
+                        file->path, entry->line);
+    }
+    return true;
+}
+
 bool class_lines_read(ClassFile *file, Bytes text, Buffer *entries) {
     read_lines(text, entries);
     use_entries(file, entries);
     if (file->count == 0)
         return true;
+    if (!refuse_json(file))
+        return false;
     file->may_be_list = count_delimiters(file->entries[file->count / 2].name) > 0;
     drop_title(file);
     drop_header(file);

@@ -237,7 +237,8 @@ static bool starts_with_ids(ListReader *list) {
 
 /* Without a header the labels are the other cells, less the index that im2rec and pandas write
  * first, and less the paths of masks. */
-static bool choose_labels_by_place(ListReader *list, Columns *columns) {
+static bool choose_labels_by_place(ListReader *list, const SourceSettings *settings,
+                                   Columns *columns) {
     move_to_fuller_row(list);
     bool has_index = (list->count > 2 || text_ends_with(bytes_of_text(list->path), ".lst")) &&
                      !columns_in_path(columns, 0) && is_number(list, 0);
@@ -252,7 +253,8 @@ static bool choose_labels_by_place(ListReader *list, Columns *columns) {
         columns->labels[columns->label_count++] = i;
         all_numbers &= is_number(list, i);
     }
-    if (columns->label_count == 1 && columns->labels[0] == 0 && starts_with_ids(list)) {
+    if (columns->label_count == 1 && columns->labels[0] == 0 && !settings->classes &&
+        starts_with_ids(list)) {
         columns->label_count = 0;
         columns->starts_with_ids = true;
     }
@@ -310,7 +312,7 @@ static bool choose_labels(ListReader *list, const SourceSettings *settings, Colu
     bool wants_tags = settings->label_type == LABEL_TYPE_TAGS;
     if (!list->has_header)
         return (wants_tags && choose_trailing_tags(list, columns)) ||
-               choose_labels_by_place(list, columns);
+               choose_labels_by_place(list, settings, columns);
     size_t usual = usual_label_column(list, columns);
     if (wants_tags && usual == NO_COLUMN)
         count_matches(list, bytes_of_text("tags"), column_names_alike, &usual);

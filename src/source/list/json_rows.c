@@ -6,15 +6,16 @@
 /* The columns are the members that these first rows have. */
 enum { ROWS_THAT_NAME_COLUMNS = 4096 };
 
-/* Passes over white space, comments, the commas and brackets of an array, and the marks of joined
- * files. */
+/* Passes over white space, comments, Markdown's fences, the commas and brackets of an array, and
+ * the marks of joined files. */
 static Bytes skip_to_row(Bytes text) {
     for (size_t before = SIZE_MAX; text.size < before;) {
         before = text.size;
         Bytes trimmed = text_trim(json_skip_space(text));
         text = bytes_between(trimmed.data, text.data + text.size);
         Lines lines = {.rest = text};
-        if (bytes_start_with(text, "#", 1) || bytes_start_with(text, "//", 2)) {
+        if (bytes_start_with(text, "#", 1) || bytes_start_with(text, "//", 2) ||
+            bytes_start_with(text, "```", 3)) {
             lines_next(&lines, &trimmed);
             text = lines.rest;
         }

@@ -35,6 +35,7 @@ Test(classes, a_class_file_is_read_as_people_save_it) {
         "\xef\xbb\xbf cat \r\n\r\n\"bee\",,\r\nant",
         "Class Name\ncat\nbee\nant\n",
         "Our three classes\n\ncat\nbee\nant\n",
+        "```\ncat\nbee\nant\n```\n",
         "# classes\ncat\nbee\nant\n",
         "id;name\n2;ant\n0;cat\n1;bee\n",
         "id,name,legs\n0,cat,4\n1,bee,6\n2,ant,6\n",
@@ -61,6 +62,10 @@ Test(classes, faulty_json_is_not_read_as_lines) {
     scratch_write_text("cut", "[\n\"cat\",\n\"bee\",\n");
     scratch_write_text("python", "{0: 'cat',\n 1: 'bee'}\n");
     scratch_write_text("deep", TOO_DEEP);
+    scratch_write_text("fenced", "```json\n[\n\"cat\",\n\"bee\"\n]\n```\n");
+    scratch_write_text("commented", "// ours\n{\"cat\": 0, \"bee\": 1}\n");
+    expect_refusal("list.txt --classes fenced", "error", "fenced: line 2: JSON starts here");
+    expect_refusal("list.txt --classes commented", "error", "line 2: JSON starts here");
     scratch_write_text("lines", "[none]\nbee\n");
     expect_refusal("list.txt --classes cut", "error", "cut: line 3: the JSON is cut short");
     expect_refusal("list.txt --classes python", "error", "python: line 1: not valid JSON");

@@ -42,6 +42,7 @@ Test(lists, every_way_of_saving_reads_alike) {
         "# path label\nd/a b.jpg 3\n# d/old.jpg 2\nd/c.png 1\n",
         "path label\rd/a b.jpg 3\rd/c.png 1\r",
         ",0,1\n0,d/a b.jpg,3\n1,d/c.png,1\n",
+        "```\n{\"file\": \"d/a b.jpg\", \"y\": 3}\n{\"file\": \"d/c.png\", \"y\": 1}\n```",
         "path|label\nd/a b.jpg|3\npath|label\nd/c.png|1\n\x1a",
         "'d/a b.jpg','3'\n'd/c.png','1'\n",
         "note\tfile\tlabel\n\"so\" she said\td/a b.jpg\t3\n\"open\td/c.png\t1\n",
