@@ -46,6 +46,15 @@ def seeds():
     yield notes.getvalue()[:1024] + files.tar_bytes(fields)[:5120]
     yield files.tar_bytes(fields)[:5120]
     yield from (zipped(folders, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))
+    yield from (b"#!" + zipped(folders, method) for method in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA))
+    yield files.tar_bytes([("a.tar", files.tar_bytes([("1.png", b"x")])[:2048])])[:3584]
+    dotted = [
+        ("k.png", b"x"),
+        ("k.cls.gz", gzip.compress(b"1")),
+        ("v.1.png", b"x"),
+        ("v.2.png", b"y"),
+    ]
+    yield files.tar_bytes(dotted)[:5120]
     yield from (records(1, 2), records([1, 2], [3, 4]), records([2, 5, 0, 0, 0, 1, 1], [2, 5]))
     yield records([1, 2], image=b"") + records(0, 1)
     yield from (tfrecord, files.tfrecord_bytes([example], packed=False)[12:-4])
