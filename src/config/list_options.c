@@ -23,7 +23,8 @@ static char parse_delimiter(const char *text) {
 bool derive_list_options(Settings *settings, Error *error) {
     SourceSettings *source = &settings->source;
     if (source->encoding && !text_encoding_exists(source->encoding))
-        return FAIL(error, ERROR_USAGE, "%s: '%s' is unknown; `iconv --list` has the names",
+        return FAIL(error, ERROR_USAGE,
+                    "%s: '%s' is unknown to this system's iconv; `iconv --list` has the names",
                     settings_origin(settings, "encoding"), source->encoding);
     if (source->delimiter_text && !(source->delimiter = parse_delimiter(source->delimiter_text)))
         return FAIL(error, ERROR_USAGE,

@@ -1,5 +1,8 @@
 #include "cli/check/label_advice.h"
 
+#include <stdlib.h>
+
+#include "base/memory.h"
 #include "base/name_table.h"
 #include "base/text_fold.h"
 #include "source/list/label_cells.h"
@@ -7,20 +10,20 @@
 /* Single letters are classes in both cases, where characters are recognised. */
 static void advise_on_spelling(const NameTable *names) {
     NameTable seen = {0};
-    Buffer folded = {0}, first_spellings = {0};
+    Buffer folded = {0};
+    size_t *first_spellings = must_calloc(names->count, sizeof *first_spellings);
     for (size_t i = 0; i < names->count; i++) {
         text_fold(bytes_of_text(name_table_get(names, i)), " ._", &folded);
         size_t known = seen.count, twin = name_table_add(&seen, buffer_bytes(&folded));
         if (twin == known) {
-            buffer_append(&first_spellings, &i, sizeof i);
+            first_spellings[twin] = i;
         } else if (folded.size > 1) {
             notice("'%.60s' and '%.60s' are read as two classes; if they are one, spell them alike",
-                   name_table_get(names, ((const size_t *)first_spellings.data)[twin]),
-                   name_table_get(names, i));
+                   name_table_get(names, first_spellings[twin]), name_table_get(names, i));
             break;
         }
     }
-    buffer_free(&first_spellings);
+    free(first_spellings);
     buffer_free(&folded);
     name_table_free(&seen);
 }

@@ -27,7 +27,7 @@ typedef struct {
 void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
-void table_describe(TableBuilder *table, ListDescription description);
+void table_describe(TableBuilder *table, ListDescription list);
 void table_builder_free(TableBuilder *table);
 
 #define TABLE_NOTICE(table, ...)                                                                   \
