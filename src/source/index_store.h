@@ -38,7 +38,5 @@ Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffe
 const char **index_store_names(IndexStore *store, uint64_t id, size_t count, Bytes packed);
 
 /* Ends the finding. If anything was added, writes the entries in use atomically. Failing is an
- * error only under
->>>>>>> ba6d3cc (Speak HTTP as RFC 9110 has it, and S3 as botocore does)
- * --index. */
+ * error only under --index. */
 bool index_store_save(IndexStore *store, Error *error);
