@@ -90,3 +90,14 @@ void notice(const char *format, ...) {
     copy_printable(line, sizeof line, text);
     fprintf(stderr, "stoker: %s\n", line);
 }
+
+void print_escaped(const char *text) {
+    for (Bytes rest = bytes_of_text(text); rest.size;) {
+        size_t size = *rest.data == '\n' ? 1 : printable_size(rest);
+        if (size)
+            fwrite(rest.data, 1, size, stdout);
+        else
+            printf("\\x%02x", *rest.data);
+        rest = bytes_after(rest, MAX(size, 1));
+    }
+}

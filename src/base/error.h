@@ -49,3 +49,6 @@ const char *errno_text(int code);
 
 /* Writes "stoker: message" as one line on standard error, with control characters escaped. */
 void notice(const char *format, ...) PRINTF_LIKE(1);
+
+/* Writes lines of a report on standard output, with all other control characters escaped. */
+void print_escaped(const char *text);

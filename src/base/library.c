@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/installed.h"
+#include "base/machine.h"
 
 static void *fail_to_load(const Library *library, Error *error) {
-    error_set(
-        error, ERROR_SYSTEM,
-        "%s can't be loaded (%s); install Stoker again, or on Debian or Ubuntu: apt-get install %s",
-        library->title, dlerror(), library->package);
+    /* dlopen keeps its errno to itself, so every limit that is set may be the cause. */
+    error_set(error, ERROR_SYSTEM,
+              "%s can't be loaded (%s)%s; install Stoker again, or on Debian or Ubuntu: apt-get "
+              "install %s",
+              library->title, dlerror(), machine_limit_advice(), library->package);
     return NULL;
 }
 

@@ -1,11 +1,14 @@
 #include "base/machine.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -142,4 +145,16 @@ SimdLevel machine_simd_level(void) {
 #else
     return SIMD_NONE;
 #endif
+}
+
+const char *machine_limit_advice(void) {
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd < 0 && errno == EMFILE)
+        return "; raise ulimit -n";
+    if (fd >= 0)
+        close(fd);
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+               ? "; raise ulimit -v"
+               : "";
 }

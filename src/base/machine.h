@@ -11,6 +11,10 @@ uint64_t machine_memory_limit(void);
 /* Bytes that could be taken now without swapping. */
 uint64_t machine_memory_available(void);
 
+/* For a failure that gives no errno: "; raise ulimit -n" if no descriptor is left, "-v" if the
+ * address space is limited; or "". */
+const char *machine_limit_advice(void);
+
 typedef enum {
     SIMD_NONE,
     SIMD_AVX2,   /* with FMA, F16C, BMI1, BMI2, LZCNT and MOVBE */

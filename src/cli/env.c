@@ -109,7 +109,7 @@ bool command_env(const Settings *settings, Error *error) {
             report_text(settings, facts, &arena, &out);
     }
     if (out.size)
-        fwrite(out.data, 1, out.size, stdout);
+        print_escaped((const char *)out.data);
     buffer_free(&out);
     arena_free(&arena);
     return ok;

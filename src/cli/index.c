@@ -121,7 +121,7 @@ static void report(const Indexing *indexing) {
     char *seek_path = seek_index_path(indexing->dataset->source);
     Buffer text = {0};
     describe(indexing, seek_path, &text);
-    fwrite(text.data, 1, text.size, stdout);
+    print_escaped((const char *)text.data);
     buffer_free(&text);
     free(seek_path);
     if (indexing->unreadable > 0)

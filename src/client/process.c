@@ -67,7 +67,8 @@ static int spawn_server(EngineProcess *process, int engine_socket) {
 bool process_start(EngineProcess *process, Error *error) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return FAIL(error, ERROR_SYSTEM, "can't make a socket for the engine: %m");
+        return FAIL(error, ERROR_SYSTEM, "can't make a socket for the engine: %s",
+                    errno_text(errno));
     *process = (EngineProcess){.trainer = getpid(), .socket = ends[0]};
     find_executable(process->path, sizeof process->path);
     int failure = spawn_server(process, ends[1]);

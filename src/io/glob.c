@@ -12,7 +12,7 @@
 static bool is_absent(Glob *glob, const char *path) {
     return errno == ENOENT || errno == ENOTDIR || strstr(path, "lost+found/") ||
            FAIL(glob->error, ERROR_DATA, "%s: can't look into %s: %s", glob->pattern, path,
-                strerror(errno));
+                errno_text(errno));
 }
 
 static bool add_matches(Glob *glob, const char *folder, const char *pattern);

@@ -112,7 +112,7 @@ bool link_follow(const char *path, struct stat *facts, Error *error) {
     if (stat(path, facts) == 0)
         return true;
     facts->st_mode = S_IFREG;
-    const char *cause = strerror(errno);
+    const char *cause = errno_text(errno);
     return !path_may_name_folder(bytes_of_text(path)) ||
            FAIL(error, ERROR_DATA,
                 "%s: can't follow this link, which may be a folder of images: %s; restore or "

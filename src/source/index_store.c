@@ -3,6 +3,7 @@
  * last to finish writes what the others wrote. */
 #include "source/index_store.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -143,7 +144,8 @@ static bool load(IndexStore *store, Error *error) {
         return FAIL(error, ERROR_USAGE, "--index %s: must be a file; copy it to this machine",
                     store->path);
     if (!index_file_open(&store->file, store->path) && store->is_named)
-        return FAIL(error, ERROR_USAGE, "--index %s: %m; name a file for the index", store->path);
+        return FAIL(error, ERROR_USAGE, "--index %s: %s; name a file for the index", store->path,
+                    errno_text(errno));
     if (store->is_named && !looks_like_index(&store->file))
         return FAIL(error, ERROR_USAGE,
                     "--index %s: this file is not a Stoker index; remove it or name another",

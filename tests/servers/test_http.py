@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import subprocess
 import time
 import zlib
 from email.utils import formatdate
@@ -9,7 +10,7 @@ from email.utils import formatdate
 import pytest
 from container_files import png
 from file_server import Fault, FileServer
-from harness import joined, run, stoker
+from harness import STOKER, joined, run, stoker
 from remote_runs import failure, output
 
 
@@ -146,6 +147,16 @@ def test_a_redirect_is_remembered_until_it_expires(server, served, uses, most_re
         server.fault, store.fault = hand_out, admit
         assert output(f"{server.url}/s0.tar", "--workers=1") == output(served / "s0.tar")
     assert len(server.requests) <= most_redirects
+
+
+def test_a_lack_of_descriptors_is_named(server):
+    statuses = set()
+    for most in range(5, 14):
+        script = f"ulimit -n {most}; exec {STOKER} run {server.url}/s0.tar --workers=1 --timeout=1"
+        result = subprocess.run(["sh", "-c", script], capture_output=True)
+        assert result.returncode == 0 or b"ulimit -n" in result.stderr, (most, result.stderr)
+        statuses.add(result.returncode)
+    assert 1 in statuses
 
 
 def test_a_password_is_not_kept_for_the_next_request(server):

@@ -1,4 +1,5 @@
 /* PNG through libpng. Of an animated file it gives the default image. */
+#include <errno.h>
 #include <png.h>
 
 #include "codec/codec.h"
@@ -18,7 +19,7 @@ static bool png_matches(Bytes encoded) {
 static bool png_open(CodecFile *file, Error *error) {
     PngState *state = file->state;
     if (!state->inflater && !(state->inflater = libdeflate_alloc_decompressor()))
-        return FAIL(error, ERROR_SYSTEM, "out of memory");
+        return FAIL(error, ERROR_SYSTEM, "%s", errno_text(ENOMEM));
     size_t at = PNG_FIRST_CHUNK;
     PngChunk header;
     if (!png_next_chunk(file->encoded, &at, &header))

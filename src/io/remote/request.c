@@ -1,11 +1,11 @@
 #include "io/remote/request.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/machine.h"
 #include "base/url.h"
 
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -222,14 +222,6 @@ void requester_free(Requester *requester) {
     arena_free(&requester->scratch);
 }
 
-/* libcurl doesn't say why it could make no socket. */
-static bool lacks_descriptors(void) {
-    int fd = open("/", O_PATH | O_CLOEXEC);
-    if (fd >= 0)
-        close(fd);
-    return fd < 0 && errno == EMFILE;
-}
-
 bool request_explain(const Request *request, const Requester *requester, CURLcode code,
                      Error *cause) {
     static const struct {
@@ -252,12 +244,15 @@ bool request_explain(const Request *request, const Requester *requester, CURLcod
     }
     long number = 0;
     requester->curl.easy_getinfo(request->handle, CURLINFO_OS_ERRNO, &number);
-    if (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST)
-        number = lacks_descriptors() ? EMFILE : number;
+    /* libcurl doesn't say why it could make no socket, or no thread for a name's lookup. */
+    bool is_unexplained =
+        !number && (code == CURLE_COULDNT_CONNECT || code == CURLE_COULDNT_RESOLVE_HOST ||
+                    code == CURLE_OUT_OF_MEMORY);
     if (code == CURLE_OK || code == CURLE_PARTIAL_FILE)
         error_set(cause, ERROR_SYSTEM, "the answer was cut short");
     else
-        error_set(cause, ERROR_SYSTEM, "%s%s%s", requester->curl.easy_strerror(code),
-                  number ? ": " : "", number ? errno_text((int)number) : "");
+        error_set(cause, ERROR_SYSTEM, "%s%s%s%s", requester->curl.easy_strerror(code),
+                  number ? ": " : "", number ? errno_text((int)number) : "",
+                  is_unexplained ? machine_limit_advice() : "");
     return true;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
+#include "base/descriptor.h"
 #include "base/memory.h"
 #include "base/name_table.h"
 #include "base/text.h"
@@ -74,7 +75,8 @@ static const char **sorted_names(Arena *arena, Buffer *packed, size_t count) {
 }
 
 static bool fail_to_list(Walk *walk, const char *path) {
-    return FAIL(walk->error, ERROR_DATA, "%s: can't list the folder: %s", path, strerror(errno));
+    error_set_errno(walk->error, errno);
+    return FAIL_IN(walk->error, "%s: can't list the folder", path);
 }
 
 static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
