@@ -14,9 +14,10 @@ void response_reset(Response *response) {
     *response = (Response){.length = SIZE_UNKNOWN, .total = SIZE_UNKNOWN};
 }
 
-static bool header_is(Bytes line, const char *name, Bytes *value) {
+static inline bool header_is(Bytes line, const char *name, Bytes *value) {
     size_t size = strlen(name);
-    if (line.size < size || strncasecmp((const char *)line.data, name, size) != 0)
+    if (line.size < size || (*line.data | ' ') != (*name | ' ') ||
+        strncasecmp((const char *)line.data, name, size) != 0)
         return false;
     *value = text_trim(bytes_after(line, size));
     return true;
@@ -47,6 +48,18 @@ static time_t date_of(Bytes value) {
             return timegm(&parts);
     }
     return 0;
+}
+
+/* Parsing takes a tenth of a request's work, so a date in the usual form is only copied. */
+static void keep_date(Bytes value, char text[DATE_SIZE]) {
+    if (value.size == DATE_SIZE - 1 && value.data[3] == ',') {
+        memcpy(text, value.data, value.size);
+        return;
+    }
+    time_t date = date_of(value);
+    if (!date ||
+        !strftime(text, DATE_SIZE, "%a, %d %b %Y %T GMT", gmtime_r(&date, &(struct tm){0})))
+        memset(text, 0, DATE_SIZE);
 }
 
 /* Stores repeat whatever an upload said here, such as "utf-8" or "aws-chunked". */
@@ -94,7 +107,7 @@ static void take_data_header(Response *response, Bytes line) {
         response->has_weak_etag = header_is(value, "W/", &value);
         response->etag = hash_bytes(value.data, value.size, 0);
     } else if (header_is(line, "Last-Modified:", &value)) {
-        response->modified = date_of(value);
+        keep_date(value, response->modified);
     }
 }
 
@@ -109,7 +122,7 @@ void response_take_header(Response *response, Bytes line) {
         response->status = (int)MIN(leading_number(after(value, " "), 0), 999);
         response->position = response->status == STATUS_PARTIAL ? SIZE_UNKNOWN : 0;
     } else if (header_is(line, "Date:", &value)) {
-        response->sent = date_of(value);
+        keep_date(value, response->sent);
     } else if (response_brings_data(response)) {
         take_data_header(response, line);
     } else {
@@ -129,7 +142,8 @@ bool response_brings_data(const Response *response) {
 
 /* Its own dates are measured on its own clock. */
 static time_t server_time(const Response *response) {
-    return response->sent ? response->sent : time(NULL);
+    time_t sent = date_of(bytes_of_text(response->sent));
+    return sent ? sent : time(NULL);
 }
 
 double response_wait(const Response *response) {
@@ -162,7 +176,8 @@ static uint64_t field_of(uint64_t version, int field) {
 uint64_t response_version(const Response *response, uint64_t total) {
     return UINT64_C(1) << 63 | make_field(SIZE_FIELD, total != SIZE_UNKNOWN, total) |
            make_field(ETAG_FIELD, response->etag, response->etag) |
-           make_field(DATE_FIELD, response->modified, response->modified);
+           make_field(DATE_FIELD, *response->modified,
+                      hash_bytes(response->modified, DATE_SIZE, 0));
 }
 
 static bool fields_agree(uint64_t first, uint64_t second, int field) {
@@ -183,8 +198,8 @@ bool version_has_size(uint64_t version) {
 
 /* An object may change again within the second of its date, of which servers also make ETags. */
 uint64_t response_validator(const Response *response) {
-    if (response->modified && response->modified >= server_time(response))
+    time_t modified = date_of(bytes_of_text(response->modified));
+    if (modified && modified >= server_time(response))
         return 0;
-    return response->etag && !response->has_weak_etag ? response->etag
-                                                      : (uint64_t)response->modified;
+    return response->etag && !response->has_weak_etag ? response->etag : (uint64_t)modified;
 }

@@ -9,13 +9,16 @@
 
 enum { STATUS_PARTIAL = 206, STATUS_BAD_RANGE = 416, STATUS_TOO_MANY_REQUESTS = 429 };
 
+enum { DATE_SIZE = sizeof "Sun, 06 Nov 1994 08:49:37 GMT" };
+
 typedef struct {
     int status;
-    uint64_t position;      /* in the object, of the next byte of the body */
-    uint64_t length, total; /* of the body and of the object, or SIZE_UNKNOWN */
-    uint64_t etag;          /* a hash; like the times, 0 without the header */
-    time_t sent, modified, retry_at;
-    uint64_t retry_after, limit_reset; /* seconds */
+    uint64_t position;                         /* in the object, of the next byte of the body */
+    uint64_t length, total;                    /* of the body and of the object, or SIZE_UNKNOWN */
+    uint64_t etag;                             /* a hash; 0 without the header */
+    char sent[DATE_SIZE], modified[DATE_SIZE]; /* in the usual form, or empty; seldom parsed */
+    time_t retry_at;                           /* or 0 */
+    uint64_t retry_after, limit_reset;         /* seconds */
     bool has_weak_etag;
     bool is_compressed; /* by its Content-Encoding */
     bool is_accepted;
