@@ -15,5 +15,5 @@ enum {
     LIMIT_EXPANDED_NAMES = 1 << 20,
     LIMIT_BANDS = 64,
     LIMIT_VIEWS = 32,
-    LIMIT_FIELDS = 16, /* of a source's own, in --emit */
+    LIMIT_FIELDS = 16, /* in --fields; and of a source's columns, in --fields and --emit together */
 };

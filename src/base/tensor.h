@@ -1,6 +1,7 @@
 /* Element types and layouts. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

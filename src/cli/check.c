@@ -1,4 +1,4 @@
-/* stoker check: decodes every image and mask whole, and lists the samples that are bad. */
+/* stoker check: decodes every field whole, and lists the samples that are bad. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -6,14 +6,14 @@
 #include "cli/check/label_advice.h"
 #include "cli/check/path_advice.h"
 #include "cli/commands.h"
-#include "cli/sweeping.h"
+#include "cli/tasks.h"
+#include "sample/read.h"
 
 enum { MOST_PASSED_OVER_NAMED = 100 };
 
-/* What a worker learns of a sample that is not bad. */
+/* What a worker learns of a sample that is not bad. The text of a warning follows it. */
 typedef struct {
-    bool is_rotated;
-    const char *warning; /* static text, or NULL */
+    bool is_rotated, has_loss;
 } Findings;
 
 typedef struct {
@@ -26,25 +26,38 @@ typedef struct {
     Order *order; /* NULL for all samples */
     Progress progress;
     Arena names;
-    uint64_t samples, rotated;
+    uint64_t samples, rotated, lossy;
     Listing bad, doubtful, passed_over;
     const char *advice_if_all_fail;
 } Check;
 
-static bool check_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
-    const Check *check = context;
-    const SourceInfo *source = source_info(check->dataset->source);
-    Findings findings = {0};
-    if (source->payload != PAYLOAD_ARRAY) {
-        Image pixels;
-        if (!sweep_open_image(item, error) || !decoder_read_whole(item->decoder, &pixels, error))
-            return false;
-        const ImageFacts *facts = decoder_facts(item->decoder);
-        if (source->has_masks && !sweep_read_mask(item, &pixels, error))
-            return false;
-        findings = (Findings){facts->orientation != 1, decoder_warning(item->decoder)};
+/* Damage that decoding went past. */
+static bool find_damage(const TaskItem *item, Error *warning) {
+    const SampleSpec *spec = dataset_spec(item->dataset);
+    for (int i = 0; i < spec->count; i++) {
+        const char *damage =
+            item->decoders->items[i] ? decoder_warning(item->decoders->items[i]) : NULL;
+        if (!damage)
+            continue;
+        error_set(warning, ERROR_DATA, "%s", damage);
+        if (i != IMAGE_FIELD)
+            sample_blame_field(&spec->fields[i], item->data[i].path, warning);
+        return true;
     }
+    return false;
+}
+
+static bool check_sample(const TaskItem *item, Buffer *result, Error *error) {
+    if (!decoders_open(item->decoders, item->data, (Bytes){0}, error) ||
+        !decoders_read_whole(item->decoders, item->data, error))
+        return false;
+    const Decoder *image = item->decoders->items[IMAGE_FIELD];
+    Error warning;
+    Findings findings = {image && decoder_facts(image)->orientation != 1,
+                         decoders_find_loss(item->decoders, item->data, &warning)};
     buffer_append(result, &findings, sizeof findings);
+    if (findings.has_loss || find_damage(item, &warning))
+        buffer_format(result, "%s", warning.message);
     return true;
 }
 
@@ -91,9 +104,11 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     Findings findings;
     memcpy(&findings, result.data, sizeof findings);
     check->rotated += findings.is_rotated;
-    if (findings.warning) {
+    check->lossy += findings.has_loss;
+    Bytes warning = bytes_after(result, sizeof findings);
+    if (warning.size) {
         Error line; /* for its escaping of names */
-        error_set(&line, ERROR_DATA, "%s: %s", name_sample(check, index), findings.warning);
+        error_set(&line, ERROR_DATA, "%s: %.*s", name_sample(check, index), BYTES_ARG(warning));
         list_sample(check, &check->doubtful, index, line.message);
     }
     return true;
@@ -144,10 +159,15 @@ static bool give_verdict(const Check *check, Error *error) {
                     check->bad.count, check->samples, check->advice_if_all_fail);
     if (check->bad.count)
         return FAIL(error, ERROR_DATA,
-                    "%" PRIu64 " of %" PRIu64 " samples %s bad; mend or remove what is listed, or "
+                    "%" PRIu64 " of %" PRIu64
+                    " samples %s bad; repair or remove what is listed, or "
                     "run with --on-error skip",
                     check->bad.count, check->samples, check->bad.count == 1 ? "is" : "are");
-    if (!settings->command.json && !settings->command.quiet)
+    if (check->lossy)
+        notice("checked %" PRIu64 " sample%s: all can be read, but %" PRIu64
+               " only with a loss of depth or bands",
+               check->samples, check->samples == 1 ? "" : "s", check->lossy);
+    else if (!settings->command.json && !settings->command.quiet)
         notice("checked %" PRIu64 " sample%s: none is bad", check->samples,
                check->samples == 1 ? "" : "s");
     return true;
@@ -156,7 +176,7 @@ static bool give_verdict(const Check *check, Error *error) {
 bool command_check(const Settings *settings, Error *error) {
     Dataset dataset;
     Check check = {.dataset = &dataset};
-    bool ok = dataset_open(&dataset, settings, false, error) &&
+    bool ok = dataset_open(&dataset, settings, (DatasetUse){.is_for_task = true}, error) &&
               open_chosen_part(&dataset, "check", &check.order, error);
     if (ok)
         list_passed_over(&check);
@@ -165,9 +185,9 @@ bool command_check(const Settings *settings, Error *error) {
         advise_on_labels(source_info(dataset.source));
     }
     ok = ok &&
-         sweep_with_progress(&dataset,
-                             (Sweep){check_sample, collect_sample, &check, .order = check.order},
-                             &check.progress, error) &&
+         task_run_with_progress(&dataset,
+                                (Task){check_sample, collect_sample, &check, .order = check.order},
+                                &check.progress, error) &&
          give_verdict(&check, error);
     buffer_free(&check.passed_over.json);
     buffer_free(&check.bad.json);

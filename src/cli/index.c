@@ -4,29 +4,34 @@
 #include <stdlib.h>
 
 #include "base/json_text.h"
-#include "base/memory.h"
 #include "cli/commands.h"
-#include "cli/sweeping.h"
+#include "cli/tasks.h"
 #include "codec/fastjpeg/fastjpeg.h"
 #include "engine/seek_index.h"
 #include "io/file.h"
 
 typedef struct {
     const Dataset *dataset;
-    FastJpeg **decoders; /* one a thread */
     SeekIndexWriter *writer;
     Progress progress;
     uint64_t entries, unreadable;
     uint64_t data_bytes, seek_bytes;
 } Indexing;
 
+static void *start_thread(const Dataset *dataset) {
+    return fastjpeg_create(dataset->settings->workers.simd);
+}
+
+static void stop_thread(void *decoder) {
+    fastjpeg_destroy(decoder);
+}
+
 /* The result is the image's size, then its entry. */
-static bool make_entry(void *context, const SweepItem *item, Buffer *result, Error *error) {
+static bool make_entry(const TaskItem *item, Buffer *result, Error *error) {
     (void)error;
-    const Indexing *indexing = context;
-    uint64_t size = item->sample->data.size;
+    uint64_t size = item->stored->data.size;
     buffer_append(result, &size, sizeof size);
-    fastjpeg_build_seek_entry(indexing->decoders[item->thread], item->sample->data, result);
+    fastjpeg_build_seek_entry(item->state, item->stored->data, result);
     return true;
 }
 
@@ -49,8 +54,10 @@ static bool write_entries(Indexing *indexing, Error *error) {
     indexing->writer = seek_index_create(dataset->source, error);
     if (!indexing->writer)
         return false;
-    if (sweep_with_progress(dataset, (Sweep){make_entry, store_entry, .context = indexing},
-                            &indexing->progress, error))
+    if (task_run_with_progress(
+            dataset,
+            (Task){make_entry, store_entry, indexing, start_thread, .stop_thread = stop_thread},
+            &indexing->progress, error))
         return seek_index_commit(indexing->writer, &indexing->seek_bytes, error);
     seek_index_discard(indexing->writer);
     return false;
@@ -65,17 +72,11 @@ static bool build_seek_index(Indexing *indexing, Error *error) {
                     settings->source.names.items[0]);
     if (source->payload != PAYLOAD_ENCODED)
         return true;
-    int threads = sweep_threads(settings);
-    indexing->decoders = must_calloc(threads, sizeof(FastJpeg *));
-    for (int i = 0; i < threads; i++)
-        indexing->decoders[i] = fastjpeg_create(settings->workers.simd);
-    bool ok = !indexing->decoders[0] || write_entries(indexing, error);
-    if (!indexing->decoders[0] && !settings->command.quiet)
+    if (settings->workers.simd >= SIMD_AVX2)
+        return write_entries(indexing, error);
+    if (!settings->command.quiet)
         notice("no seek index is built: the decoder that uses one needs AVX2");
-    for (int i = 0; i < threads; i++)
-        fastjpeg_destroy(indexing->decoders[i]);
-    free(indexing->decoders);
-    return ok;
+    return true;
 }
 
 /* 0 where there is no such file. */
@@ -131,8 +132,9 @@ static void report(const Indexing *indexing) {
 
 bool command_index(const Settings *settings, Error *error) {
     Dataset dataset;
+    DatasetUse use = {.is_for_task = true, .leaves_requests_out = true};
     Indexing indexing = {.dataset = &dataset};
-    bool ok = dataset_open(&dataset, settings, false, error) && build_seek_index(&indexing, error);
+    bool ok = dataset_open(&dataset, settings, use, error) && build_seek_index(&indexing, error);
     if (ok)
         report(&indexing);
     dataset_close(&dataset);

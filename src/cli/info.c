@@ -1,4 +1,4 @@
-/* stoker info: the data set, and the batches that a run would make, without reading a sample. */
+/* stoker info: the data set, and the batches that a run would make. */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -58,12 +58,12 @@ static void print_source(const Dataset *dataset, const Feed *feed) {
         print_list(&source->list);
 }
 
-static void print_fields(const Dataset *dataset, const SlotLayout *layout) {
+static void print_fields(const SlotLayout *layout) {
     for (int i = 0; i < layout->field_count; i++) {
-        Field field = describe_field(dataset, layout, &layout->fields[i]);
+        BatchField field = layout->fields[i];
         if (!*field.name)
             continue;
-        printf("%-9s %-12s %-4s [%u%s", i ? "" : "fields", field.name, dtype_name(field.dtype),
+        printf("%-9s %-12s %-4s [%u%s", i ? "" : "fields", field.name, dtype_name(field.delivered),
                layout->rows, field.kind == FIELD_RAGGED ? ", ?" : "");
         for (int axis = 0; axis < field.rank; axis++) {
             if (field.shape[axis])
@@ -86,14 +86,15 @@ static void print_report(const Dataset *dataset, const SlotLayout *layout, const
     print_source(dataset, feed);
     if (feed_epoch_batches(feed, 0) >= 0)
         printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
-    print_fields(dataset, layout);
+    print_fields(layout);
 }
 
 bool command_info(const Settings *settings, Error *error) {
     Dataset dataset;
     SlotLayout layout;
-    Feed *feed =
-        dataset_open(&dataset, settings, false, error) ? feed_open(&dataset, false, error) : NULL;
+    Feed *feed = dataset_open(&dataset, settings, (DatasetUse){0}, error)
+                     ? feed_open(&dataset, false, error)
+                     : NULL;
     bool ok = feed && layout_plan(&layout, &dataset, feed_most_rows(feed), false, error);
     if (ok)
         print_report(&dataset, &layout, feed);

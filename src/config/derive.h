@@ -6,6 +6,4 @@
 /* Rank, world size and this rank's share of the machine, from the options or the launcher. */
 bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error);
 
-/* Takes `emit_text` apart into `emit`. */
-bool derive_emit(Settings *settings, Error *error);
 bool derive_list_options(Settings *settings, Error *error);

@@ -29,7 +29,9 @@ const Option OPTIONS[] = {
     OPTION("header", SWITCH, source.header, NULL, "auto", "Whether a list's first row names its columns. Inferred unless set."),
     OPTION("classes", TEXT, source.classes, "FILE", "none",
            "One class map for every split: a name a line, JSON, or another data set."),
-    OPTION("mask", TEXT, source.mask, "TEMPLATE", "none", "Each sample's mask: 'masks/{key}.png'."),
+    OPTION("fields", TEXT, source.fields_text, "NAME=ROLE:WHERE,...", "none",
+           "More fields, from columns, members or files: 'depth=map:depth/{key}.png'. The roles are image, map, mask, text, bytes, int and float."),
+    OPTION("mask", TEXT, source.mask, "WHERE", "none", "Each sample's mask, as in 'masks/{key}.png'. Short for --fields mask=mask:WHERE."),
     OPTION("index", TEXT, source.index, "FILE", "auto",
            "Where the index is kept: under $XDG_CACHE_HOME/stoker unless set."),
 

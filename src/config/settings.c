@@ -4,6 +4,7 @@
 
 #include "config/assignment.h"
 #include "config/derive.h"
+#include "config/fields.h"
 #include "config/presets.h"
 #include "config/value.h"
 
@@ -159,16 +160,6 @@ static void size_for_machine(Settings *settings) {
         settings->workers.device = "cpu";
 }
 
-static void brief_source(Settings *settings) {
-    SourceSettings *source = &settings->source;
-    const Emit *emit = &settings->transform.emit;
-    for (; source->column_count < emit->field_count; source->column_count++)
-        source->columns[source->column_count] = emit->fields[source->column_count].column;
-    source->wants_keys = emit->key != NULL;
-    source->timeout = settings->workers.timeout;
-    source->quiet = settings->command.quiet;
-}
-
 bool settings_load(Settings *settings, const SettingsInput *input, Error *error) {
     *settings = (Settings){0};
     settings->origins = arena_calloc(&settings->arena, OPTION_COUNT, sizeof *settings->origins);
@@ -177,11 +168,12 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
     bool ok = gather(layers, input, &settings->arena, error);
     for (size_t i = 0; ok && i < OPTION_COUNT; i++)
         ok = store_winner(layers, &OPTIONS[i], settings, error);
-    ok = ok && check_batch_sampler(layers, settings, error) && derive_emit(settings, error) &&
+    ok = ok && check_batch_sampler(layers, settings, error) && derive_fields(settings, error) &&
          derive_list_options(settings, error) && derive_ranks(settings, input, error);
     if (ok) {
         size_for_machine(settings);
-        brief_source(settings);
+        settings->source.timeout = settings->workers.timeout;
+        settings->source.quiet = settings->command.quiet;
     }
     for (int i = 0; i < LAYER_COUNT; i++)
         buffer_free(&layers[i]);

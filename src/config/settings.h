@@ -5,7 +5,8 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/machine.h"
-#include "base/tensor.h"
+#include "base/role.h"
+#include "config/template.h"
 
 /* A number or choice that was left to be worked out. */
 enum { SETTING_AUTO = -1 };
@@ -24,29 +25,37 @@ typedef struct {
     size_t count;
 } TextList;
 
-/* --emit, taken apart. */
+/* The built-in fields that --emit asks for: each one's name in the batch, or NULL. */
 typedef struct {
-    const char *key, *crop, *size, *bytes; /* each one's name in the batch, or NULL */
-    int field_count;
-    struct {
-        const char *name, *column; /* in the batch; in the source */
-    } fields[LIMIT_FIELDS];
+    const char *key, *crop, *size, *bytes;
 } Emit;
+
+/* A field that --fields, --mask or --emit takes from the source. */
+typedef struct {
+    const char *name;
+    Role role;
+    const char *where; /* a column, or a template */
+    bool is_template;
+    Template path;      /* `where`, taken apart; a column is one piece */
+    const char *option; /* that asks for it */
+} FieldRequest;
 
 /* Each layer takes the group that it owns. Text that isn't set is NULL. A choice is an int that
  * holds the enum named beside it. */
 
 typedef struct {
     TextList names; /* as given: braces and globs are not expanded yet */
-    const char *format, *root, *path, *label, *classes, *mask, *index;
+    const char *format, *root, *path, *label, *classes, *mask, *fields_text, *index;
     int label_type; /* LabelType */
     const char *encoding, *delimiter_text;
     char delimiter; /* 0 unless set; ' ' for runs of spaces, and '\n' for none */
     int header;     /* 0, 1 or SETTING_AUTO */
 
-    /* What the other groups ask of the source. */
-    int column_count;
+    /* Worked out from the above, and from the other groups. */
+    int field_count, column_count;
+    FieldRequest fields[2 * LIMIT_FIELDS];
     const char *columns[LIMIT_FIELDS]; /* the columns or members that each sample is read with */
+    const char *column_options[LIMIT_FIELDS]; /* the option that asks for each */
     bool wants_keys;
     double timeout;
     bool quiet;

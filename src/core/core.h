@@ -1,4 +1,4 @@
-/* The compute core as the engine sees it: the host draws a job for each view of a batch, and
+/* The compute core as the engine sees it: the host draws a job for each photo of a batch, and
  * workers, or the consumer's device, carry it out. */
 #pragma once
 
@@ -13,9 +13,10 @@ typedef struct {
     const Mixing *mixing; /* or NULL */
     Layout layout;        /* of input and output alike */
     int rows, channels, height, width;
-    Random batch_random;       /* the same for every view, so that they mix alike */
+    Random batch_random;       /* the same for every photo, so that they mix alike */
     const Random *row_randoms; /* for this view */
-    const int32_t (*sizes)[2]; /* each row's height and width before padding; NULL if unpadded */
+    const int32_t (*sizes)[2]; /* the image's height and width before padding; NULL if unpadded */
+    int scale; /* the sides over those of the image that the draws are made for; 0 is 1 */
 } CoreRequest;
 
 /* Fills core_job_size(rows) bytes. Padding comes out as 0 whatever the input holds there, as it

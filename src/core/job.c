@@ -24,11 +24,11 @@ static CoreBox draw_erased_box(const Erasing *erasing, int height, int width, Ra
     return (CoreBox){0};
 }
 
-static CoreRow draw_row(const CoreRequest *request, int index) {
+static CoreRow draw_row(const CoreRequest *request, const CoreJob *job, int index) {
     Random random = request->row_randoms[index];
     uint64_t key = random_bits(&random);
-    CoreRow row = {.height = request->sizes ? request->sizes[index][0] : request->height,
-                   .width = request->sizes ? request->sizes[index][1] : request->width,
+    CoreRow row = {.height = request->sizes ? request->sizes[index][0] : job->height,
+                   .width = request->sizes ? request->sizes[index][1] : job->width,
                    .noise_key = {(uint32_t)key, (uint32_t)(key >> 32)}};
     row.erased = draw_erased_box(&request->finish->erasing, row.height, row.width, &random);
     return row;
@@ -71,12 +71,28 @@ static void set_scales(CoreJob *job, const ViewFinish *finish) {
         job->scales[i] = (CoreScale){finish->scale[i], remainder, finish->bias[i]};
 }
 
+static CoreBox scaled_box(CoreBox box, int scale) {
+    return (CoreBox){box.left * scale, box.top * scale, box.right * scale, box.bottom * scale};
+}
+
+static void scale_job(CoreJob *job, int scale) {
+    job->height *= scale;
+    job->width *= scale;
+    job->cut = scaled_box(job->cut, scale);
+    for (CoreRow *row = (CoreRow *)(job + 1); row < (CoreRow *)(job + 1) + job->rows; row++) {
+        row->height *= scale;
+        row->width *= scale;
+        row->erased = scaled_box(row->erased, scale);
+    }
+}
+
 void core_job_draw(CoreJob *job, const CoreRequest *request) {
     const ViewFinish *finish = request->finish;
+    int scale = MAX(request->scale, 1);
     *job = (CoreJob){.rows = request->rows,
                      .channels = request->channels,
-                     .height = request->height,
-                     .width = request->width,
+                     .height = request->height / scale,
+                     .width = request->width / scale,
                      .dtype = finish->dtype,
                      .layout = request->layout,
                      .own_weight = 1};
@@ -87,7 +103,8 @@ void core_job_draw(CoreJob *job, const CoreRequest *request) {
         draw_mixing(job, request->mixing, request->batch_random);
     CoreRow *rows = (CoreRow *)(job + 1);
     for (int i = 0; i < job->rows; i++)
-        rows[i] = draw_row(request, i);
+        rows[i] = draw_row(request, job, i);
+    scale_job(job, scale);
 }
 
 void core_mix_label(const CoreJob *job, int row, const int64_t *classes, const float *labels,

@@ -1,1 +1,1 @@
-stoker_layer(engine stoker_sampler stoker_transform stoker_ring stoker_core rt)
+stoker_layer(engine stoker_sampler stoker_sample stoker_transform stoker_ring stoker_core rt)

@@ -2,6 +2,7 @@
 
 #include "config/options.h"
 #include "engine/other_split.h"
+#include "sample/stored_fields.h"
 
 static bool check_arrays_are_left_alone(const Settings *settings, const SourceInfo *source,
                                         Error *error) {
@@ -26,45 +27,72 @@ static bool fail_without_source(const Settings *settings, Error *error) {
     return false;
 }
 
-bool dataset_open(Dataset *dataset, const Settings *settings, bool leave_finish, Error *error) {
-    *dataset = (Dataset){.settings = settings};
-    dataset->decoding = (DecoderSettings){
-        .channels = settings->transform.color == COLOR_GRAY ? 1 : 3,
-        .apply_exif = settings->transform.exif == EXIF_APPLY,
-        .libjpeg_only = settings->transform.decoder == DECODER_LIBJPEG,
-        .allow_shrink = settings->transform.fast_decode,
-        .simd = settings->workers.simd,
+/* A source shows its columns only once it is open, and an index may hold just those asked for. A
+ * stream, which may not open twice, has no index, and looks its columns up in each record. */
+static bool open_source(Dataset *dataset, DatasetUse use, Error *error) {
+    SourceSettings *settings = &dataset->source_settings;
+    if (!(dataset->source = source_open(settings, error)))
+        return false;
+    const SourceInfo *source = source_info(dataset->source);
+    compare_with_other_split(settings, source);
+    if (!stored_fields_request(settings, source, &dataset->arena, error))
+        return false;
+    int columns = settings->column_count;
+    if (use.add_fields)
+        use.add_fields(settings, source, &dataset->arena);
+    if (settings->column_count == columns || source->is_stream)
+        return true;
+    source_close(dataset->source);
+    settings->quiet = true; /* its notices have been given */
+    return (dataset->source = source_open(settings, error)) != NULL;
+}
+
+static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
+    const TransformSettings *transform = &dataset->settings->transform;
+    SchemaRequest request = {
+        .source = dataset->source,
+        .settings = &dataset->source_settings,
+        .emit = &transform->emit,
+        .decoding = {.channels = transform->color == COLOR_GRAY ? 1 : 3,
+                     .apply_exif = transform->exif == EXIF_APPLY,
+                     .libjpeg_only = transform->decoder == DECODER_LIBJPEG,
+                     .allow_shrink = transform->fast_decode,
+                     .simd = dataset->settings->workers.simd},
+        .leaves_requests_out = use.leaves_requests_out,
     };
-    dataset->mask_decoding = dataset->decoding;
-    dataset->mask_decoding.mode = PIXELS_INDICES;
+    return schema_open(&dataset->schema, &request, error);
+}
+
+static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
+    const TransformSettings *transform = &dataset->settings->transform;
+    PlanRequest request = {.transform = transform->code,
+                           .sample = dataset_spec(dataset),
+                           .dtype = use.is_for_task ? SETTING_AUTO : transform->dtype,
+                           .layout = use.is_for_task ? LAYOUT_NHWC : transform->layout,
+                           .simd = dataset->settings->workers.simd,
+                           .leave_finish = use.leave_finish || use.is_for_task};
+    return plan_compile(registry, &request, error);
+}
+
+bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error) {
+    *dataset = (Dataset){settings, .source_settings = settings->source};
     if (settings->source.names.count == 0)
         return fail_without_source(settings, error);
     Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
-    dataset->source = source_open(&settings->source, error);
-    const SourceInfo *source = dataset->source ? source_info(dataset->source) : NULL;
-    if (source)
-        compare_with_other_split(&settings->source, source);
-    if (source && check_arrays_are_left_alone(settings, source, error)) {
-        PlanRequest request = {.transform = settings->transform.code,
-                               .channels = dataset->decoding.channels,
-                               .dtype = settings->transform.dtype,
-                               .layout = settings->transform.layout,
-                               .simd = settings->workers.simd,
-                               .has_boxes = source->has_boxes,
-                               .has_masks = source->has_masks,
-                               .leave_finish = leave_finish};
-        dataset->plan = plan_compile(registry, &request, error);
-    }
+    if (open_source(dataset, use, error) &&
+        check_arrays_are_left_alone(settings, source_info(dataset->source), error) &&
+        open_schema(dataset, use, error))
+        dataset->plan = compile(dataset, registry, use, error);
     registry_destroy(registry);
     return dataset->plan != NULL;
 }
 
 void dataset_close(Dataset *dataset) {
-    if (dataset->plan)
-        plan_destroy(dataset->plan);
-    if (dataset->source)
-        source_close(dataset->source);
+    plan_destroy(dataset->plan);
+    schema_close(&dataset->schema);
+    source_close(dataset->source);
+    arena_free(&dataset->arena);
     *dataset = (Dataset){0};
 }

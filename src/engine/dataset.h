@@ -1,19 +1,35 @@
-/* What the settings make of a data set, before anything runs: read-only, and shared by workers. */
+/* A source, the fields of its samples and their transform, before anything runs: read-only, and
+ * shared by workers. */
 #pragma once
 
-#include "source/source.h"
+#include "sample/schema.h"
 #include "transform/plan.h"
 
+/* It points into itself, so it stays where it was opened. */
 typedef struct {
     const Settings *settings;
+    SourceSettings source_settings; /* with the fields that a packed set or a command adds */
     Source *source;
+    Schema schema;
     Plan *plan;
-    DecoderSettings decoding, mask_decoding;
+    Arena arena;
 } Dataset;
 
-/* Borrows `settings`. `leave_finish` is PlanRequest's. Close it after a failure too. */
-bool dataset_open(Dataset *dataset, const Settings *settings, bool leave_finish, Error *error);
+typedef struct {
+    bool leave_finish; /* as in PlanRequest */
+    bool is_for_task;  /* not for batches: photos come out as interleaved bytes, and unfinished */
+    bool leaves_requests_out; /* as in SchemaRequest */
+    /* Optional: requests more fields, once the source has shown its columns. */
+    void (*add_fields)(SourceSettings *settings, const SourceInfo *source, Arena *arena);
+} DatasetUse;
+
+/* Borrows `settings`. Close it after a failure too. */
+bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error);
 void dataset_close(Dataset *dataset);
+
+static inline const SampleSpec *dataset_spec(const Dataset *dataset) {
+    return &dataset->schema.spec;
+}
 
 /* The stream that the transforms of the sample at this position draw from. */
 static inline Random sample_random(uint64_t seed, uint64_t epoch, uint64_t position) {

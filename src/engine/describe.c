@@ -6,15 +6,13 @@
 #include "config/value.h"
 #include "engine/shared_state.h"
 
-Field describe_field(const Dataset *dataset, const SlotLayout *layout, const Field *field) {
-    Field delivered = *field;
-    if (field == layout->mask)
-        delivered.dtype = DTYPE_I64;
-    for (int view = 0; view < layout->view_count; view++) {
-        if (field == layout->views[view].image)
-            delivered.dtype = plan_info(dataset->plan)->views[view].finish.dtype;
+void describe_string_roles(const Dataset *dataset, Buffer *text) {
+    const SampleSpec *spec = dataset_spec(dataset);
+    for (const FieldSpec *field = spec->fields; field < spec->fields + spec->count; field++) {
+        const RoleTraits *role = field_traits(field);
+        if (role->form == FORM_STRING && role->name)
+            buffer_format(text, "%s%s=%s", text->size ? "," : "", field->name, role->name);
     }
-    return delivered;
 }
 
 static void add_number(Buffer *json, const char *name, int64_t value) {
@@ -51,10 +49,12 @@ static void add_list(Buffer *json, const ListDescription *list) {
     add_text(json, "label", list->label);
 }
 
-static void add_field(Buffer *json, const Field *field, bool is_listed) {
+static void add_field(Buffer *json, const BatchField *field, bool is_listed) {
     json_append_string(json, bytes_of_text(field->name));
-    buffer_format(json, ": {\"dtype\": \"%s\", \"ragged\": %s, \"shape\": [",
-                  dtype_name(field->dtype),
+    const char *role = ROLES[field->role].name;
+    buffer_format(json, role ? ": {\"role\": \"%s\"" : ": {\"role\": %s", role ?: "null");
+    buffer_format(json, ", \"dtype\": \"%s\", \"ragged\": %s, \"shape\": [",
+                  dtype_name(field->delivered),
                   field->kind == FIELD_RAGGED || is_listed ? "true" : "false");
     for (int axis = 0; axis < field->rank; axis++) {
         buffer_format(json, "%s", axis ? ", " : "");
@@ -92,7 +92,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(json, "prefetch", shared_state_prefetch(dataset, layout));
     buffer_format(json, ", \"fields\": {");
     for (int i = 0; i < layout->field_count; i++) {
-        Field field = describe_field(dataset, layout, &layout->fields[i]);
+        BatchField field = layout->fields[i];
         if (!*field.name)
             continue;
         buffer_format(json, "%s", i ? ", " : "");

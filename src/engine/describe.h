@@ -6,5 +6,6 @@
 /* Appends one JSON object. What isn't known is null. */
 void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *feed, Buffer *json);
 
-/* A field as a consumer gets it. Sides that vary are 0 in `shape`. */
-Field describe_field(const Dataset *dataset, const SlotLayout *layout, const Field *field);
+/* Appends the metadata that tells a frame's reader which strings are text: "NAME=text,NAME=bytes".
+ * Nothing where no field is either. */
+void describe_string_roles(const Dataset *dataset, Buffer *text);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "engine/batch/phases.h"
+#include "engine/batch/task_feed.h"
 #include "engine/describe.h"
 #include "engine/fault_log.h"
 #include "engine/pool/worker_pool.h"
@@ -16,7 +17,9 @@ enum { NAP_BATCHES = 4, NAP_LEAST_QUEUE = 12, NAP_MOST_NANOSECONDS = 4000000 };
 
 struct Engine {
     SharedState shared;
-    Feed *feed;
+    Dataset own_dataset; /* a task brings its own */
+    Feed *feed;          /* either this, */
+    TaskFeed *task_feed; /* or this */
     WorkerPool *pool;
     SlotNotes *notes;
     uint32_t *free_slots; /* a stack */
@@ -26,7 +29,7 @@ struct Engine {
     Error feed_failure; /* due once the batches before it have left */
     Error failure;      /* already reported, and repeated until a seek */
     bool has_moved;     /* since the last wait, in a way that no signal will announce */
-    bool told_of_rotation;
+    bool told_of_rotation, told_of_loss;
     FaultLog faults_seen;
     Arena scratch;
     uint64_t last_delivery, delivery_interval; /* nanoseconds; the second is a running mean */
@@ -34,35 +37,57 @@ struct Engine {
     Buffer trace_events;
 };
 
-static bool prepare(Engine *engine, const Settings *settings, const EngineUse *use, Error *error) {
+static bool start(Engine *engine, bool share_ring, Error *error) {
     SharedState *shared = &engine->shared;
-    /* A device finishes whole tensors; listed images are finished here and only copied there. */
-    bool device_finishes = use->device_finishes && settings->transform.batchify != BATCHIFY_LIST;
-    if (!dataset_open(&shared->dataset, settings, device_finishes, error))
-        return false;
-    engine->feed = feed_open(&shared->dataset, use->order_is_given, error);
-    if (!engine->feed ||
-        !layout_plan(&shared->layout, &shared->dataset, feed_most_rows(engine->feed),
-                     device_finishes, error) ||
-        !shared_state_map(shared, use->share_ring, error))
+    if (!shared_state_map(shared, share_ring, error))
         return false;
     uint32_t slots = shared->shape.slot_count;
     engine->notes = must_calloc(slots, sizeof *engine->notes);
     engine->free_slots = must_calloc(slots, sizeof *engine->free_slots);
     while (engine->free_count < slots)
         engine_release(engine, slots - 1 - engine->free_count);
-    engine->told_of_rotation = settings->transform.exif != SETTING_AUTO;
+    engine->told_of_rotation = shared->dataset->settings->transform.exif != SETTING_AUTO;
     engine->pool = worker_pool_start(shared, error);
     return engine->pool != NULL;
+}
+
+static bool plan_batches(Engine *engine, const Settings *settings, const EngineUse *use,
+                         Error *error) {
+    Dataset *dataset = &engine->own_dataset;
+    /* A device finishes whole tensors; listed images are finished here and only copied there. */
+    bool device_finishes = use->device_finishes && settings->transform.batchify != BATCHIFY_LIST;
+    engine->shared.dataset = dataset;
+    if (!dataset_open(dataset, settings, (DatasetUse){.leave_finish = device_finishes}, error))
+        return false;
+    engine->feed = feed_open(dataset, use->order_is_given, error);
+    return engine->feed && layout_plan(&engine->shared.layout, dataset,
+                                       feed_most_rows(engine->feed), device_finishes, error);
 }
 
 Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error) {
     Engine *engine = NEW(Engine);
     engine->faults_seen.settings = settings;
-    if (prepare(engine, settings, use, error))
+    if (plan_batches(engine, settings, use, error) && start(engine, use->share_ring, error))
         return engine;
     engine_close(engine);
     return NULL;
+}
+
+Engine *engine_open_task(const Dataset *dataset, const Task *task, Error *error) {
+    Engine *engine = NEW(Engine);
+    engine->faults_seen.settings = dataset->settings;
+    engine->shared.dataset = dataset;
+    engine->shared.task = task;
+    engine->task_feed = task_feed_open(dataset, task);
+    layout_plan_task(&engine->shared.layout, TASK_ROWS);
+    if (start(engine, false, error))
+        return engine;
+    engine_close(engine);
+    return NULL;
+}
+
+Slot engine_slot(const Engine *engine, uint32_t number) {
+    return shared_state_slot(&engine->shared, number);
 }
 
 void engine_close(Engine *engine) {
@@ -71,11 +96,13 @@ void engine_close(Engine *engine) {
     bool all_ended = worker_pool_stop(engine->pool);
     fault_log_finish(&engine->faults_seen);
     feed_close(engine->feed);
+    task_feed_close(engine->task_feed);
     if (!all_ended) /* a stuck thread may still use all the rest */
         return;
     for (uint32_t slot = 0; engine->notes && slot < engine->shared.shape.slot_count; slot++)
         buffer_free(&engine->notes[slot].passed_faults);
     shared_state_close(&engine->shared);
+    dataset_close(&engine->own_dataset);
     arena_free(&engine->scratch);
     buffer_free(&engine->trace_events);
     free(engine->notes);
@@ -96,7 +123,7 @@ int engine_ring_fd(const Engine *engine) {
 }
 
 void engine_describe(const Engine *engine, Buffer *json) {
-    describe_run(&engine->shared.dataset, &engine->shared.layout, engine->feed, json);
+    describe_run(engine->shared.dataset, &engine->shared.layout, engine->feed, json);
 }
 
 int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch) {
@@ -104,7 +131,11 @@ int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch) {
 }
 
 const Dataset *engine_dataset(const Engine *engine) {
-    return &engine->shared.dataset;
+    return engine->shared.dataset;
+}
+
+const SlotLayout *engine_layout(const Engine *engine) {
+    return &engine->shared.layout;
 }
 
 StageTotals engine_stage_totals(const Engine *engine) {
@@ -154,7 +185,9 @@ static void deal(Engine *engine) {
     header->phase = PHASE_LOAD;
     header->is_dropped = false;
     engine->notes[number].passed_faults.size = 0;
-    engine->feed_status = feed_deal(engine->feed, &slot, &engine->feed_failure);
+    engine->feed_status = engine->feed
+                              ? feed_deal(engine->feed, &slot, &engine->feed_failure)
+                              : task_feed_deal(engine->task_feed, &slot, &engine->feed_failure);
     if (engine->feed_status != FEED_DEALT)
         return;
     engine->free_count--;
@@ -194,7 +227,17 @@ static void tell_of_rotation(Engine *engine, const Slot *slot) {
         if (engine->told_of_rotation)
             notice("%s has an EXIF rotation, which is ignored as torchvision does; choose with "
                    "--exif apply or --exif ignore",
-                   slot_name_row(slot, engine->shared.dataset.source, row, &engine->scratch));
+                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch));
+    }
+}
+
+static void tell_of_loss(Engine *engine, const Slot *slot) {
+    for (uint32_t row = 0; !engine->told_of_loss && row < slot->header->batch.rows; row++) {
+        engine->told_of_loss = slot->rows[row].has_loss;
+        if (engine->told_of_loss)
+            notice("%s: %s; stoker check lists all such files",
+                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch),
+                   slot->faults[row].message);
     }
 }
 
@@ -208,6 +251,7 @@ static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *note
         return false;
     fault_log_take(&engine->faults_seen, engine->requested);
     tell_of_rotation(engine, slot);
+    tell_of_loss(engine, slot);
     return true;
 }
 
@@ -241,7 +285,7 @@ static bool deliver(Engine *engine, Delivery *delivery) {
 
 static EngineStatus look_for_batch(Engine *engine, Delivery *delivery) {
     /* Reading a stream may block, so a finished batch goes first, and one is dealt at a time. */
-    bool is_stream = source_info(engine->shared.dataset.source)->is_stream;
+    bool is_stream = source_info(engine->shared.dataset->source)->is_stream;
     while (!is_stream && may_deal(engine))
         deal(engine);
     if (deliver(engine, delivery))

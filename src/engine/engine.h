@@ -3,9 +3,9 @@
  * calls below, so a caller loops over engine_poll and engine_wait. */
 #pragma once
 
-#include "engine/dataset.h"
+#include "engine/batch/slot.h"
 #include "engine/stages.h"
-#include "ring/batch.h"
+#include "engine/task.h"
 #include "sampler/given_order.h"
 
 typedef struct Engine Engine;
@@ -18,6 +18,10 @@ typedef struct {
 
 /* Borrows `settings`. It forks, so call it while the process has one thread and no CUDA. */
 Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error);
+/* For task_run: each slot that is delivered holds a result or a fault for each row. It borrows both
+ * arguments, and takes no seek or order. */
+Engine *engine_open_task(const Dataset *dataset, const Task *task, Error *error);
+Slot engine_slot(const Engine *engine, uint32_t number);
 /* Ends and reaps the workers, and names the bad samples that were passed over. */
 void engine_close(Engine *engine);
 
@@ -32,6 +36,7 @@ void engine_describe(const Engine *engine, Buffer *json);
 int64_t engine_epoch_batches(const Engine *engine, uint64_t epoch);
 
 const Dataset *engine_dataset(const Engine *engine);
+const SlotLayout *engine_layout(const Engine *engine);
 StageTotals engine_stage_totals(const Engine *engine);
 
 /* Says that the consumer wants one more batch. The engine starts `prefetch` more than are wanted,

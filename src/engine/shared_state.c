@@ -33,9 +33,8 @@ static bool rows_are_remote(const Source *source) {
     if (!source || source_info(source)->is_stream)
         return false;
     Arena arena = {0};
-    Location first;
-    source_locate(source, 0, &arena, &first);
-    bool is_remote = first.record.path && url_is_remote(first.record.path);
+    Extent first = source_locate(source, 0, &arena);
+    bool is_remote = first.path && url_is_remote(first.path);
     arena_free(&arena);
     return is_remote;
 }
@@ -54,7 +53,7 @@ uint32_t shared_state_prefetch(const Dataset *dataset, const SlotLayout *layout)
         return settings->workers.prefetch;
     if (rows_are_remote(dataset->source))
         return MAX((uint64_t)settings->workers.prefetch, prefetch_for_servers(settings, layout));
-    bool size_is_known = !layout->view_count || layout->views[0].image->kind == FIELD_DENSE;
+    bool size_is_known = layout->fields[0].kind == FIELD_DENSE;
     if (settings->workers.count == 0 || !size_is_known)
         return settings->workers.prefetch;
     return MAX((uint64_t)settings->workers.prefetch,
@@ -92,9 +91,9 @@ static bool map_ring(SharedState *shared, RegionSharing sharing, Error *error) {
 }
 
 static bool make_cache(SharedState *shared, RegionSharing sharing, Error *error) {
-    const Settings *settings = shared->dataset.settings;
-    const SourceInfo *source = source_info(shared->dataset.source);
-    if (settings->workers.cache == CACHE_NONE || source->payload != PAYLOAD_ENCODED)
+    const Settings *settings = shared->dataset->settings;
+    const SourceInfo *source = source_info(shared->dataset->source);
+    if (shared->task || settings->workers.cache == CACHE_NONE || source->payload != PAYLOAD_ENCODED)
         return true;
     if (source->is_stream)
         return FAIL(
@@ -104,20 +103,20 @@ static bool make_cache(SharedState *shared, RegionSharing sharing, Error *error)
     if (settings->transform.fast_decode)
         return FAIL(error, ERROR_USAGE,
                     "--cache decoded keeps exact pixels, and --fast-decode changes them; use one");
-    shared->cache = sample_cache_create(settings, source, sharing, error);
+    shared->cache = sample_cache_create(shared->dataset, sharing, error);
     return shared->cache != NULL;
 }
 
 bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     bool forks = workers_are_forked(settings);
     RegionSharing sharing = forks ? REGION_FORKED : REGION_PRIVATE;
     shared->trace_fd = -1;
     shared->thread_count = thread_count_of(settings);
-    shared->prefetch = shared_state_prefetch(&shared->dataset, &shared->layout);
-    if (!source_info(shared->dataset.source)->is_stream &&
+    shared->prefetch = shared_state_prefetch(shared->dataset, &shared->layout);
+    if (!shared->task && !source_info(shared->dataset->source)->is_stream &&
         settings->transform.decoder != DECODER_LIBJPEG)
-        shared->seek_index = seek_index_open(shared->dataset.source);
+        shared->seek_index = seek_index_open(shared->dataset->source);
     if (!check_ring_fits(shared, error) || !make_cache(shared, sharing, error) ||
         !map_ring(shared, share_ring ? REGION_PASSED : sharing, error) ||
         !region_map(&shared->statuses, shared->thread_count * sizeof(WorkerStatus), sharing,
@@ -131,12 +130,11 @@ bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
 
 void shared_state_close(SharedState *shared) {
     if (shared->board && shared->trace_fd >= 0)
-        trace_close(shared->trace_fd, shared->dataset.settings->workers.trace);
+        trace_close(shared->trace_fd, shared->dataset->settings->workers.trace);
     board_destroy(shared->board);
     region_unmap(&shared->statuses);
     region_unmap(&shared->ring);
     sample_cache_destroy(shared->cache);
     if (shared->seek_index)
         seek_index_close(shared->seek_index);
-    dataset_close(&shared->dataset);
 }

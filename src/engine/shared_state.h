@@ -4,11 +4,13 @@
 
 #include "engine/batch/slot.h"
 #include "engine/seek_index.h"
+#include "engine/task.h"
 #include "engine/worker/meter.h"
 #include "engine/worker/sample_cache.h"
 
 typedef struct {
-    Dataset dataset;
+    const Dataset *dataset;
+    const Task *task; /* NULL where batches are made */
     SlotLayout layout;
     SeekIndex *seek_index; /* or NULL */
     SampleCache *cache;    /* or NULL */
@@ -21,7 +23,7 @@ typedef struct {
     int trace_fd;     /* or -1 */
 } SharedState;
 
-/* Maps the shared memory, once `dataset` and `layout` are filled in. Start from a zeroed
+/* Maps the shared memory, once `dataset`, `task` and `layout` are filled in. Start from a zeroed
  * SharedState, and close it even if this fails or was never called. */
 bool shared_state_map(SharedState *shared, bool share_ring, Error *error);
 void shared_state_close(SharedState *shared);

@@ -13,7 +13,6 @@
 #include "io/remote/fetcher.h"
 
 enum {
-    MOST_READS = 2 * READER_MAX_DEPTH,
     DISK_DEPTH = 32,
     /* Under --io auto, this many slow direct reads among the last eight start a spell of reading
      * ahead. After the spell, direct reads test the storage again. */
@@ -37,7 +36,7 @@ struct Reader {
 /* Kernels before 5.6 make a ring but lack the operations, and the probe. A sandbox may refuse only
  * io_uring_enter, which liburing before 2.3 has no function for. */
 static int open_ring(struct io_uring *ring) {
-    int result = io_uring_queue_init(MOST_READS, ring, 0);
+    int result = io_uring_queue_init(READER_MAX_READS, ring, 0);
     if (result < 0)
         return -result;
     struct io_uring_probe *probe = io_uring_get_probe_ring(ring);
@@ -137,7 +136,7 @@ static void take_completions(Reader *reader) {
 
 static void start_remote(Reader *reader, Read *read) {
     if (!reader->fetcher)
-        reader->fetcher = fetcher_create(reader->timeout, MOST_READS, &read->error);
+        reader->fetcher = fetcher_create(reader->timeout, READER_MAX_READS, &read->error);
     read->step = reader->fetcher && read->extent.size ? READ_REMOTE : READ_DONE;
     if (read->step == READ_REMOTE)
         fetcher_start(reader->fetcher, read);

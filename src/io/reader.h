@@ -4,8 +4,8 @@
 
 #include "io/read.h"
 
-/* The most samples that reader_depth asks for. Each may have two reads. */
-enum { READER_MAX_DEPTH = 64 };
+/* The most samples that reader_depth asks for. It allows for two reads each. */
+enum { READER_MAX_DEPTH = 64, READER_MAX_READS = 2 * READER_MAX_DEPTH };
 
 typedef enum { IO_AUTO = -1, IO_URING, IO_PREAD } IoMethod;
 

@@ -137,3 +137,14 @@ const char *text_file_read(const char *path, TextRequest request, Buffer *text, 
         notice("%s: " TEXT_CODE_PAGE_NOTICE, path);
     return encoding;
 }
+
+bool text_file_convert(Bytes raw, const char *code_page, Arena *arena, Bytes *text, Error *error) {
+    const char *encoding = default_encoding(raw, code_page ?: UTF8);
+    Buffer converted = {0};
+    buffer_append(&converted, raw.size ? raw.data : (const uint8_t *)"", raw.size);
+    bool ok = make_utf8(&converted, encoding, false, error);
+    if (ok)
+        *text = arena_copy(arena, buffer_bytes(&converted));
+    buffer_free(&converted);
+    return ok;
+}

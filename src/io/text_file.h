@@ -1,8 +1,8 @@
 /* The one reader of text files: lists, annotations, class files and settings. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/bounds.h"
-#include "base/bytes.h"
 #include "base/error.h"
 #include "io/timeout.h"
 
@@ -32,6 +32,10 @@ static inline TextRequest text_of_settings(void) {
  * or a pipe. Returns the name of its encoding; or NULL, with `text` empty and an error that names
  * the file. */
 const char *text_file_read(const char *path, TextRequest request, Buffer *text, Error *error);
+
+/* The same for a small file that has been read, into `arena`. It is UTF-8 or UTF-16, or else in
+ * `code_page` unless that is NULL. Errors give the cause alone. */
+bool text_file_convert(Bytes raw, const char *code_page, Arena *arena, Bytes *text, Error *error);
 
 /* The same for a file's first bytes, to tell its format: only ASCII is sure to be right. False if
  * they are not text. */

@@ -12,32 +12,37 @@ static int mirrored(PadMode mode, int position, int size) {
     return phase < size ? phase : period - repeats_edge - phase;
 }
 
-static void fill_pixels(uint8_t *pixels, int count, int channels, const uint8_t *color) {
-    if (channels == 1 || (color[0] == color[1] && color[1] == color[2])) {
-        memset(pixels, color[0], (size_t)count * channels);
-        return;
+static void fill_pixels(const Padding *padding, const Image *image, uint8_t *pixels, int count) {
+    const uint8_t *color = padding->fill;
+    size_t values = (size_t)count * image->channels;
+    if (image->dtype == DTYPE_F32) {
+        for (size_t i = 0; i < values; i++)
+            ((float *)pixels)[i] = padding->plain_fill;
+    } else if (image->channels == 1 || (color[0] == color[1] && color[1] == color[2])) {
+        memset(pixels, color[0], values);
+    } else {
+        for (int x = 0; x < count; x++)
+            memcpy(pixels + 3 * x, color, 3);
     }
-    for (int x = 0; x < count; x++)
-        memcpy(pixels + 3 * x, color, 3);
 }
 
 /* Fills the target's columns from `begin` to `end`, which lie beside the source's row. */
 static void pad_span(const Padding *padding, const Image *source, const uint8_t *row, int begin,
                      int end, uint8_t *out) {
-    int channels = source->channels;
+    size_t size = image_pixel_size(source);
     if (padding->mode == PAD_CONSTANT) {
-        fill_pixels(out + begin * channels, end - begin, channels, padding->fill);
+        fill_pixels(padding, source, out + begin * size, end - begin);
         return;
     }
     for (int x = begin; x < end; x++) {
         int shown = mirrored(padding->mode, x - padding->left, source->width);
-        for (int c = 0; c < channels; c++)
-            out[x * channels + c] = row[shown * channels + c];
+        for (size_t i = 0; i < size; i++)
+            out[x * size + i] = row[shown * size + i];
     }
 }
 
 void pad_image(const Padding *padding, const Image *source, const Image *target) {
-    int channels = source->channels;
+    size_t size = image_pixel_size(source);
     int begin = CLAMP(padding->left, 0, target->width);
     int end = CLAMP(padding->left + source->width, 0, target->width);
     for (int y = 0; y < target->height; y++) {
@@ -45,7 +50,7 @@ void pad_image(const Padding *padding, const Image *source, const Image *target)
         int shown = y - padding->top;
         if (shown < 0 || shown >= source->height) {
             if (padding->mode == PAD_CONSTANT) {
-                fill_pixels(out, target->width, channels, padding->fill);
+                fill_pixels(padding, source, out, target->width);
                 continue;
             }
             shown = mirrored(padding->mode, shown, source->height);
@@ -54,8 +59,7 @@ void pad_image(const Padding *padding, const Image *source, const Image *target)
         if (begin > 0)
             pad_span(padding, source, row, 0, begin, out);
         if (begin < end)
-            memcpy(out + begin * channels, row + (begin - padding->left) * channels,
-                   (size_t)(end - begin) * channels);
+            memcpy(out + begin * size, row + (begin - padding->left) * size, (end - begin) * size);
         if (end < target->width)
             pad_span(padding, source, row, end, target->width, out);
     }

@@ -13,9 +13,10 @@ typedef enum {
 typedef struct {
     int left, top; /* where the source's corner lies in the target; negative values crop */
     PadMode mode;
-    uint8_t fill[3]; /* for PAD_CONSTANT */
+    uint8_t fill[3];  /* for PAD_CONSTANT, in a photo; */
+    float plain_fill; /* and in every band of an F32 image */
 } Padding;
 
-/* Fills `target`, another image of any size with the channels of `source`, so one call can pad and
- * crop. Padding wider than the source goes on mirroring, as NumPy's does. */
+/* Fills `target`, another image of any size with the type and channels of `source`, so one call can
+ * pad and crop. Padding wider than the source goes on mirroring, as NumPy's does. */
 void pad_image(const Padding *padding, const Image *source, const Image *target);

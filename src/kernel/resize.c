@@ -9,16 +9,6 @@
 
 #include "kernel/writer.h"
 
-static Axis horizontal_axis(const Resize *resize) {
-    return (Axis){resize->source_width, resize->window.left, resize->window.width, resize->filter,
-                  .step = (double)resize->source_width / resize->width};
-}
-
-static Axis vertical_axis(const Resize *resize) {
-    return (Axis){resize->source_height, resize->window.top, resize->window.height, resize->filter,
-                  .step = (double)resize->source_height / resize->height};
-}
-
 static Rect source_region(Axis horizontal, Axis vertical) {
     Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
     return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};

@@ -21,7 +21,7 @@ typedef struct {
 
 /* The Store that fills `image`, which has no gaps between rows. */
 static inline Store store_into(const Image *image) {
-    return (Store){.destination = image->pixels, .dtype = DTYPE_U8, .layout = LAYOUT_NHWC};
+    return (Store){.destination = image->pixels, .dtype = image->dtype, .layout = LAYOUT_NHWC};
 }
 
 /* The bytes are the same at every SimdLevel. */

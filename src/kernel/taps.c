@@ -171,6 +171,21 @@ static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
     taps->norms = norms;
 }
 
+ExactTaps exact_taps(const Axis *axis, Arena *arena) {
+    size_t count = axis->count;
+    Taps taps = find_taps(axis, axis->count, false, arena);
+    weigh_taps(axis, &taps, arena);
+    double *weights = arena_alloc(arena, taps.longest * count * sizeof *weights);
+    int32_t origin = taps.begin[0];
+    for (size_t i = 0; i < count; i++) {
+        for (int tap = 0; tap < taps.longest; tap++)
+            weights[i * taps.longest + tap] = taps.weights[tap * count + i] * taps.norms[i];
+        taps.end[i] -= taps.begin[i];
+        taps.begin[i] -= origin;
+    }
+    return (ExactTaps){taps.longest, taps.begin, taps.end, weights};
+}
+
 static int32_t whole_weight(const Taps *taps, int tap, int i, double one) {
     double weight = taps->weights[(size_t)tap * taps->count + i] * taps->norms[i] * one;
     return (int32_t)(weight + copysign(0.5, weight));

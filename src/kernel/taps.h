@@ -11,6 +11,16 @@ typedef struct {
     double origin, step; /* resized pixel i starts at origin + i * step in the source */
 } Axis;
 
+static inline Axis horizontal_axis(const Resize *resize) {
+    return (Axis){resize->source_width, resize->window.left, resize->window.width, resize->filter,
+                  .step = (double)resize->source_width / resize->width};
+}
+
+static inline Axis vertical_axis(const Resize *resize) {
+    return (Axis){resize->source_height, resize->window.top, resize->window.height, resize->filter,
+                  .step = (double)resize->source_height / resize->height};
+}
+
 typedef struct {
     int begin, end;
 } Span;
@@ -20,6 +30,15 @@ Span axis_source_span(const Axis *axis);
 
 /* For FILTER_NEAREST: the position that each wanted pixel shows. */
 int32_t *axis_nearest(const Axis *axis, Arena *arena);
+
+/* For floats: weights that are not rounded. */
+typedef struct {
+    int longest;
+    int32_t *first, *length;
+    double *weights; /* [count][longest] */
+} ExactTaps;
+
+ExactTaps exact_taps(const Axis *axis, Arena *arena);
 
 /* The horizontal pass works on groups of this many pixels. */
 enum { COLUMN_GROUP = 16 };

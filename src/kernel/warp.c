@@ -8,15 +8,31 @@
 /* How Pillow rounds its way to the nearest pixel depends on the matrix. A wrong neighbour can
  * differ by any amount, so the same cases are told apart here. */
 
-static inline void put_nearest(const Warp *warp, Image source, int column, int row, uint8_t *out) {
+static void put_plain(const Warp *warp, const Image *source, bool is_inside, int column, int row,
+                      float *out) {
+    const float *pixel =
+        is_inside ? (const float *)image_row(source, row) + (size_t)column * source->channels
+                  : NULL;
+    for (int band = 0; band < source->channels; band++)
+        out[band] = pixel ? pixel[band] : warp->plain_fill;
+}
+
+/* Returns the next pixel of `out`. */
+static inline uint8_t *put_nearest(const Warp *warp, Image source, int column, int row,
+                                   uint8_t *out) {
     bool is_inside =
         (unsigned)column < (unsigned)source.width && (unsigned)row < (unsigned)source.height;
+    if (source.dtype == DTYPE_F32) {
+        put_plain(warp, &source, is_inside, column, row, (float *)out);
+        return out + source.channels * sizeof(float);
+    }
     const uint8_t *pixel =
         is_inside ? image_row(&source, row) + column * source.channels : warp->fill;
     if (source.channels == 3)
         memcpy(out, pixel, 3);
     else
         *out = *pixel;
+    return out + source.channels;
 }
 
 static int position_or_outside(double coordinate, int size) {
@@ -35,8 +51,8 @@ static void nearest_by_axis(const Warp *warp, Image source, Image target, Arena 
     for (int y = 0; y < target.height; y++) {
         int row = position_or_outside(down, source.height);
         uint8_t *out = image_row(&target, y);
-        for (int x = 0; x < target.width; x++, out += source.channels)
-            put_nearest(warp, source, columns[x], row, out);
+        for (int x = 0; x < target.width; x++)
+            out = put_nearest(warp, source, columns[x], row, out);
         down += m[4];
     }
 }
@@ -62,8 +78,8 @@ static void nearest_in_fixed_point(const Warp *warp, Image source, Image target)
         int64_t across = to_fixed_point(m[2] + m[0] / 2 + m[1] / 2) + y * to_fixed_point(m[1]);
         int64_t down = to_fixed_point(m[5] + m[3] / 2 + m[4] / 2) + y * to_fixed_point(m[4]);
         uint8_t *out = image_row(&target, y);
-        for (int x = 0; x < target.width; x++, out += source.channels) {
-            put_nearest(warp, source, (int)(across >> 16), (int)(down >> 16), out);
+        for (int x = 0; x < target.width; x++) {
+            out = put_nearest(warp, source, (int)(across >> 16), (int)(down >> 16), out);
             across += across_step;
             down += down_step;
         }
@@ -78,8 +94,8 @@ static void nearest_in_general(const Kernels *kernels, const Warp *warp, Image s
         uint8_t *out = image_row(&target, y);
         for (int x = 0; x < target.width; x += WARP_RUN) {
             kernels->locate(&map, x, y, &points);
-            for (int i = 0; i < MIN(WARP_RUN, target.width - x); i++, out += source.channels)
-                put_nearest(warp, source, points.column[i], points.row[i], out);
+            for (int i = 0; i < MIN(WARP_RUN, target.width - x); i++)
+                out = put_nearest(warp, source, points.column[i], points.row[i], out);
         }
     }
 }
@@ -122,12 +138,52 @@ static void interpolate(const Kernels *kernels, const Warp *warp, const Image *s
     }
 }
 
+/* Pillow's warps use a line, or Keys' cubic with a = -1, through the values around a point. */
+static double between(const double values[4], double past, Filter filter) {
+    if (filter == FILTER_BILINEAR)
+        return values[1] + (values[2] - values[1]) * past;
+    double rise = values[2] - values[0], ends = values[3] - values[2] + values[1] - values[0];
+    return values[1] + past * (rise + past * (values[0] - values[1] - ends + past * ends));
+}
+
+static float sample_plain(const Image *source, int band, double x, double y, Filter filter) {
+    int column = (int)floor(x), row = (int)floor(y), reach = filter == FILTER_BILINEAR ? 1 : 2;
+    double across[4] = {0}, down[4] = {0};
+    for (int j = 2 - reach; j < 2 + reach; j++) {
+        const float *line =
+            (const float *)image_row(source, CLAMP(row + j - 1, 0, source->height - 1)) + band;
+        for (int i = 2 - reach; i < 2 + reach; i++)
+            across[i] =
+                line[(size_t)CLAMP(column + i - 1, 0, source->width - 1) * source->channels];
+        down[j] = between(across, x - column, filter);
+    }
+    return (float)between(down, y - row, filter);
+}
+
+static void interpolate_plain(const Warp *warp, const Image *source, const Image *target) {
+    const double *m = warp->matrix;
+    for (int row = 0; row < target->height; row++) {
+        float *out = (float *)image_row(target, row);
+        for (int column = 0; column < target->width; column++) {
+            double u = column + 0.5, v = row + 0.5, depth = m[6] * u + m[7] * v + 1;
+            double x = (m[0] * u + m[1] * v + m[2]) / depth;
+            double y = (m[3] * u + m[4] * v + m[5]) / depth;
+            bool is_inside = x >= 0 && x < source->width && y >= 0 && y < source->height;
+            for (int band = 0; band < source->channels; band++)
+                *out++ = is_inside ? sample_plain(source, band, x - 0.5, y - 0.5, warp->filter)
+                                   : warp->plain_fill;
+        }
+    }
+}
+
 void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
                 Arena *scratch) {
     Kernels kernels = kernels_for(simd);
     const double *m = warp->matrix;
     bool is_affine = m[6] == 0 && m[7] == 0;
-    if (warp->filter != FILTER_NEAREST)
+    if (warp->filter != FILTER_NEAREST && source->dtype == DTYPE_F32)
+        interpolate_plain(warp, source, target);
+    else if (warp->filter != FILTER_NEAREST)
         interpolate(&kernels, warp, source, target, scratch);
     else if (is_affine && m[1] == 0 && m[3] == 0)
         nearest_by_axis(warp, *source, *target, scratch);

@@ -7,12 +7,13 @@ typedef struct {
     /* Pillow's coefficients a to h. The target's point (x, y) shows the source's point
      * (a x + b y + c, d x + e y + f) / (g x + h y + 1), with pixel centres at halves. */
     double matrix[8];
-    Filter filter;   /* nearest, bilinear or bicubic */
-    uint8_t fill[3]; /* where that point is outside the source */
+    Filter filter;    /* nearest, bilinear or bicubic */
+    uint8_t fill[3];  /* where that point is outside the source: in a photo; */
+    float plain_fill; /* and in every band of an F32 image */
 } Warp;
 
-/* `target` is another image, of any size, with the channels of `source`. The bytes are the same at
- * every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly, but for ties in
- * affine warps that reach past coordinate 32767. */
+/* `target` is another image, of any size, with the type and channels of `source`. The bytes are the
+ * same at every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly, but for
+ * ties in affine warps that reach past coordinate 32767. */
 void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
                 Arena *scratch);

@@ -24,8 +24,8 @@ static bool open_parts(ClassSource *other, const SourceSettings *settings, const
     const char **name = arena_alloc(&other->arena, sizeof *name);
     *name = path;
     own->names = (TextList){name, 1};
-    own->classes = own->format = own->index = own->mask = NULL;
-    own->column_count = 0;
+    own->classes = own->format = own->index = NULL;
+    own->column_count = own->field_count = 0;
     own->wants_keys = false;
     own->quiet = true;
     if (!is_text)

@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     /* As for a whole source, but in the part's own class numbers, and before --classes,
-     * --label-type and --mask. `format` is filled in by the caller. */
+     * and --label-type. `format` is filled in by the caller. */
     SourceInfo info;
     void *state; /* the format's own */
 } Part;
@@ -41,7 +41,8 @@ typedef struct {
     bool (*parse)(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
                   Error *error);
     const char *(*name_row)(const Part *part, uint64_t row, Arena *arena);
-    /* Optional, where the index holds them; otherwise the record is read and parsed. */
+    /* Optional, where the index holds them; otherwise the record is read and parsed. With
+     * `key_of`, `parse` must give any columns without the record. */
     Bytes (*key_of)(const Part *part, uint64_t row, Arena *arena);
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);

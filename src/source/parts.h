@@ -3,14 +3,6 @@
 
 #include "source/format.h"
 
-/* How a key becomes the path of a mask. */
-typedef struct {
-    const char *template;
-    Bytes base;          /* where a relative template starts */
-    int folders_dropped; /* from the start of the key */
-    bool keeps_extension;
-} MaskRule;
-
 typedef struct {
     TextList files;  /* one path, or a run of loose images */
     Timeout timeout; /* for set-up reads */
@@ -20,7 +12,6 @@ typedef struct {
     Part part;
     uint64_t first_row;     /* in the whole source */
     const int64_t *classes; /* the source's number for each of the part's; NULL where the same */
-    MaskRule mask;
 } OpenPart;
 
 typedef struct {

@@ -7,9 +7,9 @@
 #include "base/memory.h"
 #include "base/parallel_try.h"
 #include "base/url.h"
+#include "io/path.h"
 #include "source/label_option.h"
 #include "source/labels.h"
-#include "source/mask.h"
 #include "source/parts.h"
 #include "source/stream/part.h"
 
@@ -58,8 +58,8 @@ static bool join_parts(Source *source, Error *error) {
     info->format = first->part.info.format;
     info->left_out = source->parts.left_out;
     info->payload = first->part.info.payload;
-    info->has_masks = source->settings->mask != NULL;
     info->array = first->part.info.array;
+    info->stored_fields = first->part.info.stored_fields;
     for (size_t i = 0; i < source->parts.count; i++) {
         OpenPart *part = &source->parts.items[i];
         const SourceInfo *own = &part->part.info;
@@ -109,8 +109,7 @@ static bool open_source(Source *source, Error *error) {
     return source->indexes &&
            parts_open(settings, source->indexes, &source->arena, &source->parts, error) &&
            index_store_save(source->indexes, error) && join_parts(source, error) &&
-           labels_join(source->parts, settings, &source->arena, &source->info, error) &&
-           (!settings->mask || masks_find(source->parts, settings, &source->arena, error));
+           labels_join(source->parts, settings, &source->arena, &source->info, error);
 }
 
 Source *source_open(const SourceSettings *settings, Error *error) {
@@ -170,12 +169,40 @@ static const OpenPart *part_of(const Source *source, uint64_t index) {
     return part;
 }
 
-void source_locate(const Source *source, uint64_t index, Arena *arena, Location *location) {
+size_t source_part_count(const Source *source) {
+    return source->parts.count;
+}
+
+PartFacts source_part_of(const Source *source, uint64_t index) {
+    const OpenPart *part = part_of(source, index);
+    Bytes path = bytes_of_text(part_path(part));
+    return (PartFacts){part - source->parts.items, part->first_row, part->part.info.count,
+                       part->facts.is_folder ? path : path_folder(url_before_query(path)),
+                       part->format->key_of != NULL};
+}
+
+Extent source_locate(const Source *source, uint64_t index, Arena *arena) {
+    const OpenPart *part = part_of(source, index);
+    return part->format->locate(&part->part, index - part->first_row, arena);
+}
+
+bool source_read(const Source *source, uint64_t index, Arena *arena, Sample *sample, Error *error) {
+    const OpenPart *part = part_of(source, index);
+    File *file = NULL;
+    bool ok = part_read_sample(part, index - part->first_row, &file, arena, sample, error);
+    file_close(file);
+    return ok;
+}
+
+bool source_peek(const Source *source, uint64_t index, Arena *arena, Sample *sample) {
     const OpenPart *part = part_of(source, index);
     uint64_t row = index - part->first_row;
-    *location = (Location){.record = part->format->locate(&part->part, row, arena)};
-    if (source->info.has_masks)
-        location->mask = mask_locate(part, row, arena);
+    Error unwanted;
+    if (!part->format->key_of)
+        return false;
+    *sample = (Sample){.key = part->format->key_of(&part->part, row, arena)};
+    return !source->settings->column_count ||
+           part->format->parse(&part->part, row, (Bytes){0}, arena, sample, &unwanted);
 }
 
 bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,

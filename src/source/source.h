@@ -45,25 +45,21 @@ typedef struct {
     size_t class_count;             /* the largest class + 1; 0 when unknown */
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
-    bool has_boxes, has_masks;
+    bool has_boxes;
     /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
     const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
     size_t column_count;          /* what --emit can name */
     const char *const *columns;
-    ListDescription list; /* of the first list among the parts */
-    PayloadKind payload;  /* PAYLOAD_ENCODED if any part is; then each sample tells */
+    ListDescription list;      /* of the first list among the parts */
+    const char *stored_fields; /* of a packed set, as sample/stored_fields.h reads them; or NULL */
+    PayloadKind payload;       /* PAYLOAD_ENCODED if any part is; then each sample tells */
     struct {
         DType dtype;
         int rank;
         int64_t shape[TENSOR_MAX_RANK - 1];
     } array; /* one row, for PAYLOAD_ARRAY */
 } SourceInfo;
-
-typedef struct {
-    Extent record;
-    Extent mask; /* zeroed without one */
-} Location;
 
 /* Borrows from the source, the record and the arena. */
 typedef struct {
@@ -95,12 +91,28 @@ const SourceInfo *source_info(const Source *source);
 bool source_check_unchanged(const Source *source, Error *error);
 
 /* These three allocate only from `arena`. A record is followed by ARENA_SLACK readable bytes. */
-void source_locate(const Source *source, uint64_t index, Arena *arena, Location *location);
+Extent source_locate(const Source *source, uint64_t index, Arena *arena);
 /* The error gives the cause alone: the caller adds source_name. */
 bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,
                   Error *error);
 /* For messages: the file, and the member or record within it. */
 const char *source_name(const Source *source, uint64_t index, Arena *arena);
+
+/* For set-up work: locates, reads and parses, without read-ahead. */
+bool source_read(const Source *source, uint64_t index, Arena *arena, Sample *sample, Error *error);
+/* Gives the sample's key and columns, if the index holds them. */
+bool source_peek(const Source *source, uint64_t index, Arena *arena, Sample *sample);
+
+/* One of the files or folders that a source is joined from. */
+typedef struct {
+    size_t number;
+    uint64_t first, count; /* of its samples */
+    Bytes folder;          /* itself, or the one that holds it */
+    bool is_listed;        /* source_peek knows its samples */
+} PartFacts;
+
+size_t source_part_count(const Source *source);
+PartFacts source_part_of(const Source *source, uint64_t index);
 
 /* Without reading the sample: its key where the index has it, otherwise its number as text. */
 Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena);

@@ -233,3 +233,31 @@ bool stream_next(SampleStream *stream, Bytes *record, Error *error) {
     *record = buffer_bytes(&stream->handed_out);
     return true;
 }
+
+void stream_peek(const Source *source, Arena *arena, Bytes *records, size_t *count) {
+    StreamPart *part = source_stream_part(source)->state;
+    SampleStream stream = {
+        .part = part, .timeout = source_timeout(part->catalog.settings), .shards = &(size_t){0}};
+    Lane lane = {.window = part->waiting};
+    Error unwanted;
+    bool ok = part->waiting.input || start_shard(&stream, &lane, &unwanted);
+    size_t most = *count;
+    Buffer record = {0};
+    for (*count = 0; ok && *count < most; record.size = 0) {
+        Bytes bytes;
+        lane.records_read++;
+        ok = part->catalog.framing->next(&part->catalog, &lane.window, &lane.cursor, &stream.arena,
+                                         &unwanted) &&
+             lane.cursor.span.size &&
+             window_view(&lane.window, lane.cursor.span, &bytes, &unwanted) &&
+             wrap_record(&lane, bytes, &record, &unwanted);
+        if (ok)
+            records[(*count)++] = arena_copy(arena, buffer_bytes(&record));
+    }
+    if (part->waiting.input)
+        part->waiting = lane.window;
+    else
+        close_lane(&lane);
+    buffer_free(&record);
+    arena_free(&stream.arena);
+}

@@ -36,5 +36,9 @@ bool stream_next(SampleStream *stream, Bytes *record, Error *error);
 /* SourceInfo.left_out, or else the same for what reading has met since. */
 const char *stream_left_out(const Source *source);
 
+/* For set-up work, before stream_open: up to `*count` first records, in `arena`. They are not used
+ * up, and a failure only makes them fewer. */
+void stream_peek(const Source *source, Arena *arena, Bytes *records, size_t *count);
+
 /* For messages, in place of source_name: the shard, and the record within it. */
 const char *stream_name_record(const Source *source, Bytes record, Arena *arena);

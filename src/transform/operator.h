@@ -4,8 +4,8 @@
 
 #include "base/random.h"
 #include "transform/finish.h"
-#include "transform/sample/view.h"
 #include "transform/schema.h"
+#include "transform/view/view.h"
 
 typedef struct Operator Operator;
 typedef struct Planner Planner;
@@ -24,9 +24,9 @@ typedef struct Step {
 #define CHANCE(fallback) "p", offsetof(Step, chance), &TYPE_NUMBER, fallback, .max = 1
 
 typedef enum {
-    NEEDS_COLORS = 1, /* its result on normalised values isn't that on pixels */
-    LEAVES_BOXES = 2, /* it moves pixels, but not boxes and masks */
-    ONLY_BOXES = 4,   /* it changes no pixel */
+    NEEDS_COLORS = 1,      /* its result on normalised values isn't that on pixels */
+    MOVES_ONLY_PHOTOS = 2, /* so other pixels and boxes would be left behind */
+    ONLY_BOXES = 4,        /* it changes no pixel */
 } OperatorTraits;
 
 struct Operator {
@@ -36,19 +36,33 @@ struct Operator {
     size_t step_size; /* 0 for a bare Step */
     /* Checks the arguments together, and brings the chain's shape up to date. May be NULL. */
     bool (*prepare)(Step *step, Planner *planner, Chain *chain, Error *error);
-    /* NULL if there is nothing to do for each sample. */
+    /* One of these two, or neither if there is nothing to do for each sample. `paint` changes one
+     * photo, and is called for each of the view's with the same draws. */
     bool (*apply)(const Step *step, View *view, Random *random, Error *error);
+    bool (*paint)(const Step *step, Canvas *canvas, Random *random, Error *error);
     unsigned traits;
     int version; /* rises when the same seed gives other bytes; the first may leave it 0 */
 };
 
-/* Runs `first` and the steps behind it, each on its own branch of `random`. */
+static inline bool step_run(const Step *step, View *view, Random random, Error *error) {
+    if (step->op->apply)
+        return step->op->apply(step, view, &random, error);
+    for (int i = 0; i <= view->layer_count; i++) {
+        Canvas *photo = view_photo(view, i);
+        Random same = random;
+        if (photo && !step->op->paint(step, photo, &same, error))
+            return false;
+    }
+    return true;
+}
+
+/* Runs `first` and the steps after it, each on its own branch of `random`. */
 static inline bool steps_run(const Step *first, View *view, Random random, Error *error) {
     for (const Step *step = first; step; step = step->next) {
         Random own = random_branch(random, step->number);
         if (step->chance < 1 && random_unit(&own) >= step->chance)
             continue;
-        if (!step->op->apply(step, view, &own, error))
+        if (!step_run(step, view, own, error))
             return false;
     }
     return true;

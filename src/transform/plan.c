@@ -3,21 +3,8 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "transform/compiled.h"
 #include "transform/planner.h"
-
-typedef struct {
-    const Step *steps;
-    Store store; /* but for the destination and flips */
-} ViewPlan;
-
-struct Plan {
-    PlanInfo info;
-    SimdLevel simd;
-    const Step *shared_steps; /* those before the views */
-    ViewPlan views[LIMIT_VIEWS];
-    OperatorTable operators;
-    Arena arena;
-};
 
 static bool choose_dtype(const PlanRequest *request, const Shape *shape, DType *dtype,
                          Error *error) {
@@ -65,7 +52,9 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
 
 static bool build(Plan *plan, const PlanRequest *request, Error *error) {
     Planner planner = {.request = request, .operators = &plan->operators, .arena = &plan->arena};
-    Chain root = {.shape = {.channels = request->channels, .dtype = DTYPE_U8, .scale = {1, 1, 1}}};
+    Chain root = {.shape = {.channels = request->sample->fields[IMAGE_FIELD].channels,
+                            .dtype = DTYPE_U8,
+                            .scale = {1, 1, 1}}};
     Value *tree = arena_alloc(&plan->arena, sizeof *tree);
     if (!value_parse(request->transform ?: "", &plan->arena, tree, error) ||
         !planner_add(&planner, tree, &root, error))
@@ -88,6 +77,7 @@ static bool build(Plan *plan, const PlanRequest *request, Error *error) {
 Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error) {
     Plan *plan = NEW(Plan);
     plan->simd = request->simd;
+    plan->sample = *request->sample;
     plan->operators = registry_operators(registry);
     if (build(plan, request, error))
         return plan;
@@ -105,61 +95,4 @@ void plan_destroy(Plan *plan) {
 
 const PlanInfo *plan_info(const Plan *plan) {
     return &plan->info;
-}
-
-static bool run_view(const Plan *plan, int number, const PlanInput *input, View *view,
-                     PlanOutput *output, Error *error) {
-    const Canvas *image = &view->image;
-    if (!steps_run(plan->views[number].steps, view, input->random, error) ||
-        !canvas_check_size(image->width, image->height, error))
-        return false;
-    Rect crop = view->first_crop;
-    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, view->x.step < 0};
-    memcpy(output->crops[number], row, sizeof row);
-
-    Store store = plan->views[number].store;
-    store.destination =
-        input->place_view(input->context, number, image->width, image->height, error);
-    return store.destination && canvas_store(image, &store, error);
-}
-
-static bool run_views(const Plan *plan, const PlanInput *input, View *view, PlanOutput *output,
-                      Error *error) {
-    if (!steps_run(plan->shared_steps, view, input->random, error))
-        return false;
-    Image shared;
-    if (plan->info.view_count > 1 && !canvas_read(&view->image, &shared, error))
-        return false;
-    view->image.owns_source = false;
-    for (int number = 0; number < plan->info.view_count; number++) {
-        View own = *view;
-        if (!run_view(plan, number, input, &own, output, error))
-            return false;
-    }
-    return true;
-}
-
-bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
-              Error *error) {
-    View view = {.image = canvas_of_decoder(input->decoder, plan->simd, arena),
-                 .box_count = input->box_count,
-                 .x.step = 1,
-                 .y.step = 1};
-    view.first_crop = view.image.region;
-    if (input->box_count > 0) {
-        size_t size = input->box_count * sizeof(Box);
-        view.boxes = memcpy(arena_alloc(arena, size), input->boxes, size);
-    }
-    Canvas mask;
-    if (input->mask) {
-        mask = canvas_of_image(input->mask, plan->simd, arena);
-        view.mask = &mask;
-    }
-    if (!(plan->info.has_views ? run_views(plan, input, &view, output, error)
-                               : run_view(plan, 0, input, &view, output, error)))
-        return false;
-    output->boxes = view.boxes;
-    output->box_count = view.box_count;
-    output->mask = (Image){0};
-    return !input->mask || canvas_read(&mask, &output->mask, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/random.h"
+#include "base/sample.h"
 #include "codec/decoder.h"
 #include "config/settings.h"
 #include "transform/finish.h"
@@ -15,17 +16,16 @@ void registry_destroy(Registry *registry);
 
 typedef struct {
     const char *transform; /* NULL for none */
-    int channels;
+    const SampleSpec *sample;
     int dtype; /* DType, or SETTING_AUTO */
     Layout layout;
     SimdLevel simd;
-    bool has_boxes, has_masks;
     bool leave_finish; /* always leave the finish to the caller */
 } PlanRequest;
 
 typedef struct {
-    int width, height; /* 0 where they depend on the sample */
-    int channels;
+    int width, height; /* of the image; 0 where they depend on the sample */
+    int channels;      /* of every photo, as is the finish */
     ViewFinish finish;
     /* plan_run writes DTYPE_U8 in the requested layout, and the compute core applies `finish`: so
      * when asked, and with erasing or mixing. Otherwise plan_run applies it. */
@@ -39,31 +39,37 @@ typedef struct {
     Mixing mixing;
 } PlanInfo;
 
+/* The bands that a field of pixels has in that view. */
+static inline int plan_channels(const PlanInfo *info, int view, const FieldSpec *field) {
+    return field_traits(field)->is_photo ? info->views[view].channels : field->channels;
+}
+
 /* Errors are ERROR_USAGE. The plan keeps its operators alive, so it may outlive the registry. */
 Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error);
 void plan_destroy(Plan *plan);
 const PlanInfo *plan_info(const Plan *plan);
 
+/* What a transformed field has in one view: pixels, or `width` items in a `height` of 1. */
 typedef struct {
-    Decoder *decoder;  /* open */
-    Random random;     /* the sample's; the plan branches by view and operator */
-    const Image *mask; /* of the image's size, or NULL */
-    const Box *boxes;  /* in pixels */
-    size_t box_count;
-    /* Where a view goes, once its size is known: room for exactly its elements. NULL fails. */
-    void *(*place_view)(void *context, int view, int width, int height, Error *error);
+    int view, field;
+    int width, height;
+} PlanResult;
+
+typedef struct {
+    const Datum *data;        /* for each field */
+    Decoder *const *decoders; /* likewise; open for each field of pixels */
+    Random random;            /* the sample's; the plan branches by view and operator */
+    /* Where a result goes, once its size is known: room for exactly its elements. NULL fails. */
+    void *(*place)(void *context, PlanResult result, Error *error);
     void *context;
 } PlanInput;
 
 typedef struct {
     int32_t crops[LIMIT_VIEWS][5]; /* the `crop` field of each view */
-    /* In the arena or the input, and in output pixels. Refused together with views. */
-    Image mask;
-    const Box *boxes;
-    size_t box_count;
 } PlanOutput;
 
-/* Decodes and transforms one sample. Images on the way live in `arena`; only blur and JPEG, which
- * go through libraries, allocate beside it. Errors give the cause alone. */
+/* Decodes and transforms one sample, and places each field that field_is_transformed. Images on the
+ * way live in `arena`; only blur and JPEG, which go through libraries, allocate beside it. Errors
+ * give the cause alone. */
 bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
               Error *error);

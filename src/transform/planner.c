@@ -20,6 +20,30 @@ bool shape_check_channels(const Shape *shape, const Step *step, const char *name
                   numbers.count);
 }
 
+const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const FieldSpec *)) {
+    const SampleSpec *sample = planner->request->sample;
+    for (int i = 0; i < sample->count; i++)
+        if (fits(&sample->fields[i]))
+            return &sample->fields[i];
+    return NULL;
+}
+
+bool field_is_boxes(const FieldSpec *field) {
+    return field_traits(field)->form == FORM_BOXES;
+}
+
+bool field_only_follows_geometry(const FieldSpec *field) {
+    return field_is_boxes(field) || (field_is_pixels(field) && !field_traits(field)->is_photo);
+}
+
+static bool is_categorical(const FieldSpec *field) {
+    return field_traits(field)->is_categorical;
+}
+
+static bool is_scaled(const FieldSpec *field) {
+    return field->scale > 1;
+}
+
 bool planner_fill_border(const Planner *planner, const Chain *chain, const Step *step,
                          const Fill *fill, Border *border, Error *error) {
     const Shape *shape = &chain->shape;
@@ -35,26 +59,28 @@ bool planner_fill_border(const Planner *planner, const Chain *chain, const Step 
                 value, shape->bias[channel], shape->bias[channel] + 255 * shape->scale[channel]);
         border->image[channel] = (uint8_t)pixel;
     }
-    if (!planner->request->has_masks || fill->mask.count == 0)
+    if (!planner_find_field(planner, is_categorical) || fill->mask.count == 0)
         return true;
-    if (fill->mask.count > 1 || fill->mask.at[0] < 0 || fill->mask.at[0] > 255)
+    if (fill->mask.count > 1 || fill->mask.at[0] < 0 || fill->mask.at[0] > UINT16_MAX)
         return REFUSE(step, error,
-                      "a mask takes one fill, from 0 to 255; write fill={Image: ..., Mask: 255}");
-    border->mask[0] = (uint8_t)fill->mask.at[0];
+                      "a mask takes one fill, from 0 to 65535; write fill={Image: ..., Mask: 255}");
+    border->mask = (float)trunc(fill->mask.at[0]);
     return true;
 }
 
 static bool check_traits(const Planner *planner, const Step *step, const Shape *shape,
                          Error *error) {
-    const PlanRequest *request = planner->request;
     if (step->op->traits & NEEDS_COLORS && !shape_holds_colors(shape))
         return REFUSE(step, error,
                       "needs bytes or values from 0 to 1; put it before Normalize, and before a "
                       "cast that doesn't scale");
-    if (step->op->traits & LEAVES_BOXES && (request->has_boxes || request->has_masks))
-        return REFUSE(step, error, "can't move this source's %s with the image; leave it out",
-                      request->has_boxes ? "boxes" : "masks");
-    return true;
+    if (!(step->op->traits & MOVES_ONLY_PHOTOS))
+        return true;
+    const FieldSpec *left = planner_find_field(planner, field_only_follows_geometry);
+    if (!left && step->op->paint) /* it can't know that a photo is a larger copy */
+        left = planner_find_field(planner, is_scaled);
+    return !left || REFUSE(step, error, "can't move the field '%s' with the image; leave it out",
+                           left->name);
 }
 
 Chain *planner_branch(const Planner *planner, const Chain *chain, int count) {
@@ -93,7 +119,8 @@ static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *e
         !check_traits(planner, step, &chain->shape, error) ||
         (op->prepare && !op->prepare(step, planner, chain, error)))
         return false;
-    return !op->apply || step->chance == 0 || planner_append(planner, step, chain, error);
+    return (!op->apply && !op->paint) || step->chance == 0 ||
+           planner_append(planner, step, chain, error);
 }
 
 bool planner_add(Planner *planner, const Value *transform, Chain *chain, Error *error) {

@@ -42,6 +42,11 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error);
 /* `count` empty chains that start where `chain` stands. */
 Chain *planner_branch(const Planner *planner, const Chain *chain, int count);
 
+/* The first of the sample's fields that `fits`, such as one of the two below; or NULL. */
+const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const FieldSpec *));
+bool field_is_boxes(const FieldSpec *field);
+bool field_only_follows_geometry(const FieldSpec *field);
+
 /* Whether the values are bytes, or those over 255. */
 bool shape_holds_colors(const Shape *shape);
 

@@ -34,8 +34,7 @@ static double draw_normal(StokerSample *sample) {
     return random_normal(((Turn *)sample)->random);
 }
 
-static bool apply_foreign(const Step *step, View *view, Random *random, Error *error) {
-    Canvas *canvas = &view->image;
+static bool paint_foreign(const Step *step, Canvas *canvas, Random *random, Error *error) {
     Image source, target;
     if (!canvas_edit(canvas, &source, &target, error))
         return false;
@@ -77,8 +76,8 @@ static Adapter *adapt(const StokerOperator *foreign, void *library) {
         .help = foreign->help,
         .parameters = adapter->parameters,
         .step_size = sizeof(ForeignStep),
-        .apply = apply_foreign,
-        .traits = NEEDS_COLORS | (foreign->flags & STOKER_MOVES_PIXELS ? LEAVES_BOXES : 0),
+        .paint = paint_foreign,
+        .traits = NEEDS_COLORS | (foreign->flags & STOKER_MOVES_PIXELS ? MOVES_ONLY_PHOTOS : 0),
         .version = foreign->version,
     };
     for (size_t i = 0; i < foreign->parameter_count; i++) {

@@ -38,9 +38,7 @@ static void parse(const Source *source, uint64_t index, Bytes record, Arena *are
 
 static void read_indexed(const Source *source, Bytes file, Arena *arena) {
     for (uint64_t i = 0; i < MIN(source_info(source)->count, MOST_SAMPLES); i++) {
-        Location location;
-        source_locate(source, i, arena, &location);
-        Extent extent = location.record;
+        Extent extent = source_locate(source, i, arena);
         if (extent.size == EXTENT_WHOLE_FILE)
             return; /* a list or an image */
         require(!extent.path || extent.offset + extent.size <= file.size);

@@ -55,7 +55,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     settings.format = "list";
     read_rows(&settings);
     settings.path = "{1}.jpg";
-    settings.emit = (Emit){.field_count = 1, .fields = {{"text", "2"}}};
+    settings.column_count = 1;
+    settings.columns[0] = "2";
+    settings.column_options[0] = "--emit";
     read_rows(&settings);
     read_classes(path, &arena);
     arena_free(&arena);

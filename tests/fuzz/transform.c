@@ -1,32 +1,24 @@
 /* Plans any text as a transform, and runs what is accepted on a small image. */
 #include <stdlib.h>
 
-#include "transform/plan.h"
+#include "support/plans.h"
 
-static void *place_view(void *arena, int view, int width, int height, Error *error) {
-    (void)view, (void)error;
-    return arena_alloc(arena, (size_t)width * height * 3 * sizeof(float));
-}
-
-static void run(const Plan *plan, const PlanRequest *request, uint64_t seed, Arena *arena) {
+static void run(const Plan *plan, const SampleSpec *spec, uint64_t seed, Arena *arena) {
     enum { WIDTH = 9, HEIGHT = 6 };
-    Image image = {arena_calloc(arena, WIDTH * HEIGHT, 3), WIDTH, HEIGHT, request->channels,
-                   WIDTH * 3};
-    Image mask = image;
-    mask.channels = 1;
-    PlanInput input = {.decoder = decoder_create(&(DecoderSettings){.channels = image.channels}),
-                       .random.key = seed,
-                       .mask = request->has_masks ? &mask : NULL,
-                       .boxes = &(Box){1, 2, 7, 5, 0},
-                       .box_count = request->has_boxes,
-                       .place_view = place_view,
-                       .context = arena};
-    decoder_open_pixels(input.decoder, &image);
-    PlanOutput output;
-    Error error;
-    if (!plan_run(plan, &input, arena, &output, &error) && error.kind != ERROR_DATA)
+    static const float CORNERS[] = {1, 2, 7, 5};
+    uint8_t *zeros = arena_calloc(arena, WIDTH * HEIGHT, 3);
+    Datum data[SAMPLE_MAX_FIELDS];
+    for (int i = 0; i < spec->count; i++) {
+        const FieldSpec *field = &spec->fields[i];
+        data[i] = (Datum){.bytes = {(const uint8_t *)CORNERS, sizeof CORNERS}};
+        if (field_is_pixels(field))
+            data[i].pixels = (Image){zeros, WIDTH, HEIGHT, field->channels, WIDTH * 3, DTYPE_U8};
+    }
+    PlanRunResult result;
+    if (!run_plan(plan, data, spec->count, (Random){.key = seed}, &result) &&
+        result.error.kind != ERROR_DATA)
         abort();
-    decoder_destroy(input.decoder);
+    arena_free(&result.arena);
 }
 
 /* Large images are legal, and only slow the search down. */
@@ -41,15 +33,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Error error;
     Registry *registry = registry_create((TextList){0}, &error);
+    SampleSpec spec = test_spec(size & 1 ? 3 : 1, size % 3 == 0, size % 8 >= 6);
     PlanRequest request = {.transform = arena_text(&arena, (Bytes){data, size}),
-                           .channels = size & 1 ? 3 : 1,
+                           .sample = &spec,
                            .dtype = SETTING_AUTO,
-                           .simd = machine_simd_level(),
-                           .has_boxes = size % 8 >= 6,
-                           .has_masks = size % 3 == 0};
+                           .simd = machine_simd_level()};
     Plan *plan = plan_compile(registry, &request, &error);
     if (plan && asks_for_small_sizes(request.transform))
-        run(plan, &request, size, &arena);
+        run(plan, &spec, size, &arena);
     plan_destroy(plan);
     registry_destroy(registry);
     arena_free(&arena);

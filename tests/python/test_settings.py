@@ -92,7 +92,7 @@ def test_config_files_as_people_save_them(tmp_path, encoding):
         ("run . --shuffle False", {}, "write --shuffle or --no-shuffle"),
         ("run . batch_size=32", {}, "did you mean --batch-size=32?"),
         ("run . \u2014seed 3", {}, "starts with a long dash"),
-        ("run . --emit label", {}, "a field that comes unasked"),
+        ("run . --emit label", {}, "by a built-in field"),
         ("run . --preset my.env", {}, "--config reads a file of your own"),
         ("run . --limit 9", {}, "did you mean --epoch-size N?"),
     ],

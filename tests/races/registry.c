@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "support/plans.h"
 #include "transform/registry.h"
 
 enum { THREADS = 10, ROUNDS = 300 };
@@ -40,23 +41,13 @@ static void release(void *owner) {
     free(owner);
 }
 
-static void *place_view(void *arena, int view, int width, int height, Error *error) {
-    (void)view, (void)error;
-    return arena_alloc(arena, (size_t)width * height);
-}
-
 static bool flips(const Plan *plan) {
-    Arena arena = {0};
-    Image image = {arena_calloc(&arena, 8, 8), 8, 8, 1, 8, DTYPE_U8};
-    PlanInput input = {.decoder = decoder_create(&(DecoderSettings){.channels = 1}),
-                       .place_view = place_view,
-                       .context = &arena};
-    decoder_open_pixels(input.decoder, &image);
-    PlanOutput output;
-    Error error;
-    bool is_flipped = plan_run(plan, &input, &arena, &output, &error) && output.crops[0][4];
-    decoder_destroy(input.decoder);
-    arena_free(&arena);
+    uint8_t pixels[8 * 8 + ARENA_SLACK] = {0};
+    PlanRunResult result;
+    bool is_flipped = run_plan(plan, &(Datum){.pixels = {pixels, 8, 8, 1, 8, DTYPE_U8}}, 1,
+                               (Random){0}, &result) &&
+                      result.output.crops[0][4];
+    arena_free(&result.arena);
     return is_flipped;
 }
 
@@ -72,7 +63,8 @@ static void *compete(void *context) {
         count(&race->made);
         registry_register(race->registry, &owned->op, release, owned, &error);
 
-        PlanRequest request = {.transform = TRANSFORMS[which], .channels = 1};
+        SampleSpec spec = test_spec(1, false, false);
+        PlanRequest request = {.transform = TRANSFORMS[which], .sample = &spec};
         Plan *plan = plan_compile(race->registry, &request, &error);
         registry_deregister(race->registry, NAMES[which]);
         if (plan)

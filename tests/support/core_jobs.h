@@ -60,7 +60,7 @@ static inline void recipe_draw(Recipe recipe, uint64_t seed, CoreJob *job) {
     }
     core_job_draw(job, &(CoreRequest){&finish, &mixing, recipe.layout, recipe.rows, recipe.channels,
                                       recipe.height, recipe.width, random, randoms,
-                                      recipe.padded ? sizes : NULL});
+                                      recipe.padded ? sizes : NULL, 1});
 }
 
 static inline void fill_randomly(uint8_t *bytes, size_t size, uint64_t seed) {

@@ -30,12 +30,13 @@ static void advise_equal_shards(uint64_t samples, uint64_t shards, uint64_t maxc
                samples % maxcount, even_count, even_shards, samples % even_count ? "nearly " : "");
 }
 
-void pack_advise(const Settings *settings, const ClassRuns *packed, uint64_t shards) {
+void pack_advise(const CommandSettings *settings, bool is_shuffled, const ClassRuns *packed,
+                 uint64_t shards) {
     if (shards < 2)
         return;
-    if (!settings->order.shuffle && is_sorted_by_class(packed))
+    if (!is_shuffled && is_sorted_by_class(packed))
         notice("the shards are sorted by class, so a batch that is streamed from them holds few "
                "classes; pack with --shuffle to mix them");
-    if (settings->command.maxcount && !settings->command.maxsize)
-        advise_equal_shards(packed->samples, shards, settings->command.maxcount);
+    if (settings->maxcount && !settings->maxsize)
+        advise_equal_shards(packed->samples, shards, settings->maxcount);
 }

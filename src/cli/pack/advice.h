@@ -12,4 +12,5 @@ typedef struct {
 void class_runs_add(ClassRuns *runs, int64_t label);
 
 /* Gives notices, if there are several shards. */
-void pack_advise(const Settings *settings, const ClassRuns *packed, uint64_t shards);
+void pack_advise(const CommandSettings *settings, bool is_shuffled, const ClassRuns *packed,
+                 uint64_t shards);

@@ -4,7 +4,7 @@ static bool is_from_preset(const char *origin) {
     return origin && bytes_start_with(bytes_of_text(origin), "preset ", strlen("preset "));
 }
 
-void pack_keep_to_one_pass(Settings *settings) {
+OrderSettings pack_one_pass(const Settings *settings) {
     static const char *const IDLE[] = {"epoch-size", "repeats", "rank"};
     for (size_t i = 0; i < COUNT_OF(IDLE) && !settings->command.quiet; i++) {
         const char *origin = settings_origin(settings, IDLE[i]);
@@ -12,21 +12,23 @@ void pack_keep_to_one_pass(Settings *settings) {
             notice("%s has no effect: pack makes one whole pass; --sampler chooses samples",
                    origin);
     }
-    settings->order.repeats = 1;
+    OrderSettings order = settings->order;
+    order.repeats = 1;
     /* A preset says how to train, and the same one must find the packed samples in their order. */
-    settings->order.shuffle &= !is_from_preset(settings_origin(settings, "shuffle"));
+    order.shuffle &= !is_from_preset(settings_origin(settings, "shuffle"));
+    return order;
 }
 
-bool pack_open_order(const Dataset *dataset, Order **order, Error *error) {
-    const Settings *settings = dataset->settings;
+bool pack_open_order(const Dataset *dataset, const OrderSettings *settings, Order **order,
+                     Error *error) {
     const SourceInfo *source = source_info(dataset->source);
-    *order = source->is_stream ? NULL : order_open(&settings->order, dataset->source, error);
+    *order = source->is_stream ? NULL : order_open(settings, dataset->source, error);
     if (!source->is_stream)
         return *order != NULL;
-    if (settings->order.sampler || settings->order.batch_sampler)
+    if (settings->sampler || settings->batch_sampler)
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, since %s, and takes no sampler; pack all of it, and choose "
                     "from the result",
-                    settings->source.names.items[0], source->stream_cause);
+                    dataset->source_settings.names.items[0], source->stream_cause);
     return true;
 }

@@ -10,12 +10,14 @@
 #include "cli/pack/order.h"
 #include "cli/pack/output.h"
 #include "cli/pack/sample.h"
-#include "cli/sweeping.h"
+#include "cli/tasks.h"
+#include "config/fields.h"
+#include "io/path.h"
 #include "source/archive/webdataset.h"
 #include "source/container/members.h"
 
 typedef struct {
-    Settings settings; /* a shallow copy, with the fields to keep as its --emit */
+    const Settings *settings;
     Dataset dataset;
     Order *order; /* NULL for a stream */
     PackContents contents;
@@ -23,60 +25,40 @@ typedef struct {
     Progress progress;
     ClassRuns packed;
     uint64_t skipped;
-    Arena arena;
 } Pack;
 
+/* Whether the field's own member stands for the column. */
+static bool replaces_column(const FieldRequest *field, Bytes member, Arena *arena) {
+    Bytes name = webdataset_field(bytes_of_text(field->name), arena);
+    if (ROLES[field->role].form != FORM_PIXELS || path_stem(member).size == member.size)
+        return bytes_equal(member, name);
+    return bytes_equal(path_stem(member), name) || bytes_are(member, field->where);
+}
+
 /* A list without a header has only numbers for names, and a JSON member is kept whole. */
-static bool is_worth_keeping(const Emit *kept, const char *column, Arena *arena) {
-    Bytes field = webdataset_field(bytes_of_text(column), arena);
+static bool is_worth_keeping(const SourceSettings *kept, const char *column, Arena *arena) {
+    Bytes member = webdataset_field(bytes_of_text(column), arena);
     int64_t number;
-    if (!field.size || text_to_integer(field, &number) ||
-        bytes_start_with(field, JSON_COLUMN_PREFIX, strlen(JSON_COLUMN_PREFIX)))
+    if (!member.size || text_to_integer(member, &number) ||
+        bytes_start_with(member, JSON_COLUMN_PREFIX, strlen(JSON_COLUMN_PREFIX)))
         return false;
     for (int i = 0; i < kept->field_count; i++)
-        if (bytes_equal(field, webdataset_field(bytes_of_text(kept->fields[i].name), arena)))
+        if (replaces_column(&kept->fields[i], member, arena))
             return false;
     return true;
 }
 
-static void keep_all_columns(Pack *pack) {
-    const SourceInfo *source = source_info(pack->dataset.source);
-    Emit *emit = &pack->settings.transform.emit;
+static void keep_all_columns(SourceSettings *kept, const SourceInfo *source, Arena *arena) {
     for (size_t i = 0; i < source->column_count; i++) {
-        const char *column = arena_text(&pack->arena, bytes_of_text(source->columns[i]));
-        if (!is_worth_keeping(emit, column, &pack->arena))
-            continue;
-        if (emit->field_count == LIMIT_FIELDS) {
+        const char *column = arena_text(arena, bytes_of_text(source->columns[i]));
+        Error too_many;
+        if (is_worth_keeping(kept, column, arena) &&
+            !fields_request(kept, "--emit", column, ROLE_CELL, column, arena, &too_many)) {
             notice("only the first %d fields are kept, not '%s'; --emit chooses them", LIMIT_FIELDS,
                    column);
             return;
         }
-        emit->fields[emit->field_count].name = column;
-        emit->fields[emit->field_count++].column = column;
     }
-}
-
-/* A source shows its columns only once it is open, and an index may hold just those asked for. A
- * stream, which may not open twice, has none, and looks its fields up in each record. */
-static bool open_with_fields(Pack *pack, Error *error) {
-    Settings *settings = &pack->settings;
-    if (!dataset_open(&pack->dataset, settings, false, error))
-        return false;
-    if (settings->transform.emit_text)
-        return true;
-    keep_all_columns(pack);
-    if (!settings->transform.emit.field_count || source_info(pack->dataset.source)->is_stream)
-        return true;
-    dataset_close(&pack->dataset);
-    bool quiet = settings->command.quiet;
-    settings->command.quiet = true; /* its notices have been given */
-    bool ok = dataset_open(&pack->dataset, settings, false, error);
-    settings->command.quiet = quiet;
-    return ok;
-}
-
-static bool make_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
-    return pack_sample_make(&((const Pack *)context)->dataset, item, result, error);
 }
 
 static bool write_sample(void *context, uint64_t position, Bytes result, const Error *fault,
@@ -84,8 +66,8 @@ static bool write_sample(void *context, uint64_t position, Bytes result, const E
     (void)position;
     Pack *pack = context;
     if (fault)
-        return skip_bad_sample(&pack->settings, fault, &pack->progress, &pack->skipped, error);
-    PackSample sample = pack_sample_view(result, pack->settings.transform.emit.field_count);
+        return skip_bad_sample(pack->settings, fault, &pack->progress, &pack->skipped, error);
+    PackSample sample = pack_sample_view(result, pack->contents.settings->field_count);
     class_runs_add(&pack->packed, sample.label);
     return pack_output_add(&pack->output, &pack->contents, &sample, error);
 }
@@ -101,8 +83,8 @@ static void print_json(Pack *pack) {
     buffer_free(&files);
 }
 
-static void report(Pack *pack) {
-    const Settings *settings = &pack->settings;
+static void report(Pack *pack, bool is_shuffled) {
+    const Settings *settings = pack->settings;
     PackOutput *output = &pack->output;
     uint64_t last = output->shards_done - 1;
     if (settings->command.json)
@@ -117,34 +99,35 @@ static void report(Pack *pack) {
         notice("removed the old set's %" PRIu64 " further shard%s", output->shards_removed,
                output->shards_removed == 1 ? "" : "s");
     old_files_tell_of_others(output);
-    pack_advise(settings, &pack->packed, output->shards_done);
+    pack_advise(&settings->command, is_shuffled, &pack->packed, output->shards_done);
 }
 
 static bool run_pack(Pack *pack, Error *error) {
-    const Settings *settings = &pack->settings;
-    if (!pack_output_plan(&pack->output, settings, error) || !open_with_fields(pack, error) ||
-        !pack_check_pipeline(&pack->dataset, error) ||
-        !pack_open_order(&pack->dataset, &pack->order, error) ||
+    const Settings *settings = pack->settings;
+    Dataset *dataset = &pack->dataset;
+    OrderSettings order = pack_one_pass(settings);
+    DatasetUse use = {.is_for_task = true,
+                      .add_fields = settings->transform.emit_text ? NULL : keep_all_columns};
+    if (!pack_output_plan(&pack->output, settings, error) ||
+        !dataset_open(dataset, settings, use, error) || !pack_check_dataset(dataset, error) ||
+        !pack_open_order(dataset, &order, &pack->order, error) ||
         (pack->order && !pack_output_expect(&pack->output, order_length(pack->order), error)))
         return false;
-    pack->contents = (PackContents){source_info(pack->dataset.source), &settings->transform.emit};
-    Sweep sweep = {make_sample, write_sample, pack, pack->order, settings->order.shuffle};
-    if (!sweep_with_progress(&pack->dataset, sweep, &pack->progress, error) ||
+    pack->contents = (PackContents){source_info(dataset->source), &dataset->source_settings};
+    Task task = {pack_sample_make, write_sample, pack, .order = pack->order,
+                 .shuffles_stream = order.shuffle};
+    if (!task_run_with_progress(dataset, task, &pack->progress, error) ||
         !pack_output_finish(&pack->output, error))
         return false;
-    report(pack);
+    report(pack, order.shuffle);
     return true;
 }
 
 bool command_pack(const Settings *settings, Error *error) {
-    Pack pack = {.settings = *settings};
-    pack.settings.transform.layout = LAYOUT_NHWC;
-    pack.settings.transform.dtype = SETTING_AUTO;
-    pack_keep_to_one_pass(&pack.settings);
+    Pack pack = {.settings = settings};
     bool ok = run_pack(&pack, error);
     pack_output_close(&pack.output);
     order_close(pack.order);
     dataset_close(&pack.dataset);
-    arena_free(&pack.arena);
     return ok;
 }

@@ -60,13 +60,13 @@ static bool check_fits(const PackShard *shard, const PackSample *sample, size_t 
         return FAIL(error, ERROR_USAGE,
                     "its label %" PRId64 " is too large for RecordIO's floats; pack to .tar",
                     sample->label);
-    const Emit *emit = shard->contents->emit;
-    for (int i = 0; i < emit->field_count; i++)
+    const SourceSettings *kept = shard->contents->settings;
+    for (int i = 0; i < kept->field_count; i++)
         if (!text_is_utf8(sample->fields[i]))
             return FAIL(error, ERROR_USAGE,
                         "its field '%s' is not text; pack to .tar, or name the fields to keep with "
-                        "--emit",
-                        emit->fields[i].column);
+                        "--emit and --fields",
+                        kept->fields[i].name);
     return true;
 }
 
@@ -95,7 +95,7 @@ static bool note(PackShard *shard, const PackSample *sample, Error *error) {
     Buffer line = {0};
     buffer_append(&line, "[", 1);
     json_append_string(&line, sample->key);
-    for (int i = 0; i < shard->contents->emit->field_count; i++) {
+    for (int i = 0; i < shard->contents->settings->field_count; i++) {
         buffer_append(&line, ",", 1);
         json_append_string(&line, sample->fields[i]);
     }

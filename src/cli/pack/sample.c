@@ -1,26 +1,41 @@
-/* A result is the class, the key, the reals and the fields, each behind its size, and then the
- * image. */
+/* A result is the class, the key, the reals, the requested fields and the image, each after its
+ * size. */
 #include "cli/pack/sample.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <strings.h>
 
 #include "codec/encode.h"
 
-enum { DETECTION_HEADER = 2, DETECTION_OBJECT = 5 };
+enum { DETECTION_HEADER = 2, DETECTION_OBJECT = 1 + BOX_NUMBERS };
 
-bool pack_check_pipeline(const Dataset *dataset, Error *error) {
-    const SourceInfo *source = source_info(dataset->source);
+/* A tar's members are told apart without regard to letter case. */
+static bool check_names(const SourceSettings *settings, Error *error) {
+    for (int i = 0; i < settings->field_count; i++) {
+        const FieldRequest *field = &settings->fields[i];
+        for (int j = 0; j < i; j++) {
+            if (settings->fields[j].role != ROLE_CELL &&
+                strcasecmp(field->name, settings->fields[j].name) == 0)
+                return FAIL(error, ERROR_USAGE, "%s: '%s' and '%s' would be one member; rename one",
+                            field->option, settings->fields[j].name, field->name);
+        }
+    }
+    return true;
+}
+
+bool pack_check_dataset(const Dataset *dataset, Error *error) {
     const PlanInfo *plan = plan_info(dataset->plan);
-    if (source->payload == PAYLOAD_ARRAY)
+    const ViewFinish *finish = &plan->views[0].finish;
+    if (source_info(dataset->source)->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE, "%s: its rows are not images, and can't be packed",
                     dataset->settings->source.names.items[0]);
-    if (source->has_masks)
-        return FAIL(error, ERROR_USAGE,
-                    "--mask: pack does not store masks; leave it out, and give it when reading");
-    if (dataset->settings->transform.code && (plan->has_views || plan->views[0].finish_is_left ||
-                                              plan->views[0].finish.dtype != DTYPE_U8))
+    if (plan->has_views || plan->mixing.choice_count || finish->erasing.probability > 0 ||
+        finish->dtype != DTYPE_U8)
         return FAIL(error, ERROR_USAGE,
                     "--transform: pack stores one 8-bit image a sample; leave out ToTensor, "
                     "Normalize, Views, erasing and mixing");
-    return true;
+    return check_names(&dataset->source_settings, error);
 }
 
 static void append_sized(Buffer *result, Bytes bytes) {
@@ -42,88 +57,94 @@ PackSample pack_sample_view(Bytes result, int field_count) {
     sample.reals = take_sized(&result);
     for (int i = 0; i < field_count; i++)
         sample.fields[i] = take_sized(&result);
-    sample.image = result;
+    sample.image = take_sized(&result);
     return sample;
 }
 
-/* A sample's boxes, in units of which the image has `width` by `height`. */
-typedef struct {
-    const Box *boxes;
-    size_t count;
-    float width, height;
-} Objects;
-
-static Objects objects_in_units(Objects objects, float width, float height, Arena *arena) {
-    Box *boxes = arena_alloc(arena, objects.count * sizeof *boxes);
-    double x = (double)width / objects.width, y = (double)height / objects.height;
-    for (size_t i = 0; i < objects.count; i++) {
-        Box box = objects.boxes[i];
-        boxes[i] = (Box){box.x1 * x, box.y1 * y, box.x2 * x, box.y2 * y, box.label};
-    }
-    return (Objects){boxes, objects.count, width, height};
-}
-
-static Bytes detection_labels(Objects objects, Arena *arena) {
-    size_t size = (DETECTION_HEADER + objects.count * DETECTION_OBJECT) * sizeof(float);
-    float *labels = arena_alloc(arena, size), *end = labels + DETECTION_HEADER;
-    labels[0] = DETECTION_HEADER;
-    labels[1] = DETECTION_OBJECT;
-    objects = objects_in_units(objects, 1, 1, arena);
-    for (const Box *box = objects.boxes; box < objects.boxes + objects.count; box++) {
-        float object[DETECTION_OBJECT] = {(float)box->label, box->x1, box->y1, box->x2, box->y2};
-        end = mempcpy(end, object, sizeof object);
+/* As MXNet lays them out: in shares of the image's sides, each after its class. */
+static Bytes detection_labels(const TaskItem *item, int field) {
+    const Datum *boxes = &item->data[field], *image = &item->data[IMAGE_FIELD];
+    const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
+    double sides[] = {image->pixels.width ?: facts->width, image->pixels.height ?: facts->height};
+    const float *corners = (const float *)boxes->bytes.data;
+    const int64_t *classes = (const int64_t *)item->data[field + 1].bytes.data;
+    size_t count = boxes->bytes.size / (BOX_NUMBERS * sizeof *corners);
+    size_t size = (DETECTION_HEADER + count * DETECTION_OBJECT) * sizeof(float);
+    float *labels = arena_alloc(item->arena, size), *end = labels;
+    *end++ = DETECTION_HEADER;
+    *end++ = DETECTION_OBJECT;
+    for (size_t i = 0; i < count; i++) {
+        *end++ = (float)classes[i];
+        for (int j = 0; j < BOX_NUMBERS; j++)
+            *end++ = (float)(*corners++ * (boxes->in_fractions ? 1 : 1 / sides[j % 2]));
     }
     return (Bytes){(const uint8_t *)labels, size};
 }
 
-static bool transform(const Dataset *dataset, const SweepItem *item, Objects *objects, Image *image,
-                      Error *error) {
-    const ImageFacts *facts = decoder_facts(item->decoder);
-    *objects = objects_in_units(*objects, facts->width, facts->height, item->arena);
-    Transformed result;
-    if (!sweep_transform(dataset, item, objects->boxes, objects->count, &result, error))
-        return false;
-    *image = result.first_view;
-    *objects = (Objects){result.boxes, result.box_count, image->width, image->height};
+static Bytes reals_of(const TaskItem *item) {
+    const Schema *schema = &item->dataset->schema;
+    for (int i = 0; i < schema->spec.count; i++) {
+        if (schema->origins[i].kind == FROM_BOXES)
+            return detection_labels(item, i);
+    }
+    return pack_has_reals(source_info(schema->source)) ? item->data[schema->label].bytes
+                                                       : (Bytes){0};
+}
+
+static void append_numbers(const FieldSpec *field, Bytes values, Buffer *out) {
+    buffer_format(out, "%s", field->rank ? "[" : "");
+    for (size_t i = 0; i < values.size / dtype_size(field->dtype); i++) {
+        if (field->dtype == DTYPE_I64)
+            buffer_format(out, "%s%" PRId64, i ? ", " : "", ((const int64_t *)values.data)[i]);
+        else if (isnan(((const float *)values.data)[i]))
+            buffer_format(out, "%sNaN", i ? ", " : "");
+        else
+            buffer_format(out, "%s%.9g", i ? ", " : "", ((const float *)values.data)[i]);
+    }
+    buffer_format(out, "%s", field->rank ? "]" : "");
+}
+
+/* A file that no transform has changed is copied. Of the others, only a photo loses anything. */
+static bool append_value(const TaskItem *item, int number, Buffer *out, Error *error) {
+    const Settings *settings = item->dataset->settings;
+    const FieldSpec *field = &dataset_spec(item->dataset)->fields[number];
+    const Datum *datum = &item->data[number];
+    if (datum->pixels.pixels && settings->transform.code && field_traits(field)->is_photo)
+        return encode_jpeg(&datum->pixels, (int)settings->command.quality, out, error);
+    if (datum->pixels.pixels)
+        return encode_exactly(&datum->pixels, item->arena, out, error);
+    if (field_traits(field)->form == FORM_NUMBERS)
+        append_numbers(field, datum->bytes, out);
+    else if (datum->bytes.size)
+        buffer_append(out, datum->bytes.data, datum->bytes.size);
     return true;
 }
 
-static void append_description(const Dataset *dataset, const SweepItem *item, Objects objects,
-                               Buffer *result) {
-    const SourceInfo *source = source_info(dataset->source);
-    const Sample *sample = item->sample;
-    int64_t label = source->label_kind == LABEL_CLASS ? sample->label : 0;
-    Bytes reals = {0};
-    if (source->has_boxes)
-        reals = detection_labels(objects, item->arena);
-    else if (pack_has_reals(source))
-        reals = (Bytes){(const uint8_t *)sample->labels, source->label_width * sizeof(float)};
+static bool append_field(const TaskItem *item, int number, Buffer *result, Error *error) {
+    size_t start = result->size, size;
+    buffer_extend(result, sizeof size);
+    if (!append_value(item, number, result, error))
+        return false;
+    size = result->size - start - sizeof size;
+    memcpy(result->data + start, &size, sizeof size);
+    return true;
+}
+
+/* Headers are read even where bytes are only copied, so that nothing but images is packed. */
+bool pack_sample_make(const TaskItem *item, Buffer *result, Error *error) {
+    const Dataset *dataset = item->dataset;
+    const SourceSettings *kept = &dataset->source_settings;
+    if (!decoders_open(item->decoders, item->data, (Bytes){0}, error) ||
+        (dataset->settings->transform.code && !task_transform(item, error)))
+        return false;
+    int64_t label =
+        source_info(dataset->source)->label_kind == LABEL_CLASS ? item->stored->label : 0;
     append_sized(result, (Bytes){(const uint8_t *)&label, sizeof label});
-    append_sized(result, sample->key);
-    append_sized(result, reals);
-    for (int i = 0; i < dataset->settings->transform.emit.field_count; i++)
-        append_sized(result, sample->fields[i]);
-}
-
-/* The header is read even where bytes are only copied, so that nothing but images is packed. */
-bool pack_sample_make(const Dataset *dataset, const SweepItem *item, Buffer *result, Error *error) {
-    const Sample *sample = item->sample;
-    if (!sweep_open_image(item, error))
-        return false;
-    const ImageFacts *facts = decoder_facts(item->decoder);
-    Objects objects = {sample->boxes, sample->box_count, 1, 1};
-    if (!sample->boxes_are_fractions)
-        objects = (Objects){sample->boxes, sample->box_count, facts->width, facts->height};
-    Image transformed = {0};
-    if (dataset->settings->transform.code &&
-        !transform(dataset, item, &objects, &transformed, error))
-        return false;
-
-    append_description(dataset, item, objects, result);
-    if (transformed.pixels)
-        return encode_jpeg(&transformed, (int)dataset->settings->command.quality, result, error);
-    if (sample->pixels.pixels)
-        return encode_png(&sample->pixels, result, error);
-    buffer_append(result, sample->data.data, sample->data.size);
-    return true;
+    append_sized(result, item->stored->key);
+    append_sized(result, reals_of(item));
+    for (int i = 0; i < kept->field_count; i++) {
+        if (!append_field(item, schema_field_of(&dataset->schema, &kept->fields[i]), result, error))
+            return false;
+    }
+    return append_field(item, IMAGE_FIELD, result, error);
 }

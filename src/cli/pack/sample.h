@@ -1,12 +1,13 @@
-/* The parallel half of `stoker pack`: a sample, re-encoded if asked, as one run of bytes. */
+/* A sample on its way from a worker to a container. */
 #pragma once
 
 #include "cli/pack/writer.h"
-#include "engine/sweep.h"
+#include "engine/task.h"
 
-/* Refuses what can't be stored. */
-bool pack_check_pipeline(const Dataset *dataset, Error *error);
+/* Refuses what a container can't hold. */
+bool pack_check_dataset(const Dataset *dataset, Error *error);
 
-bool pack_sample_make(const Dataset *dataset, const SweepItem *item, Buffer *result, Error *error);
-/* Borrows from `result`. */
+/* A Task's work. */
+bool pack_sample_make(const TaskItem *item, Buffer *result, Error *error);
+/* Borrows from what that made. */
 PackSample pack_sample_view(Bytes result, int field_count);

@@ -107,31 +107,46 @@ static Bytes label_text(const PackSample *sample, Arena *arena) {
     return bytes_of_text(text);
 }
 
-/* A field with the label's name is left out: it is the column that the label came from. */
+static const char *extension_of(Bytes file) {
+    const char *codec = codec_name_of(file);
+    return strcmp(codec, "jpeg") == 0 ? "jpg" : codec;
+}
+
+static Bytes member_of(const FieldRequest *field, Bytes value, Arena *arena) {
+    const char *name = field->name;
+    if (ROLES[field->role].form == FORM_PIXELS)
+        name = arena_format(arena, "%s.%s", name, extension_of(value));
+    return webdataset_field(bytes_of_text(name), arena);
+}
+
+/* A column with the label's name is left out: it is the one that the label came from. */
 static bool append_fields(PackShard *shard, const PackSample *sample, Bytes base, Bytes image_field,
                           Error *error) {
-    const Emit *emit = shard->contents->emit;
+    const SourceSettings *kept = shard->contents->settings;
     const char *label = label_field(shard->contents->source);
     if (label)
         append_member(shard, base, bytes_of_text(label), label_text(sample, &shard->arena),
                       (Bytes){0});
-    for (int i = 0; i < emit->field_count; i++) {
-        Bytes field = webdataset_field(bytes_of_text(emit->fields[i].name), &shard->arena);
-        if (label && bytes_equal(field, bytes_of_text(label)))
+    for (int i = 0; i < kept->field_count; i++) {
+        const FieldRequest *field = &kept->fields[i];
+        Bytes member = member_of(field, sample->fields[i], &shard->arena);
+        bool is_label = label && bytes_are(member, label);
+        if (is_label && field->role == ROLE_CELL)
             continue;
-        if (webdataset_image_rank(field) >= webdataset_image_rank(image_field))
-            return FAIL(error, ERROR_USAGE,
-                        "its field '%s' would be taken for the image; rename it with --emit "
-                        "other.%.*s=%s",
-                        emit->fields[i].name, BYTES_ARG(field), emit->fields[i].column);
-        append_member(shard, base, field, sample->fields[i], (Bytes){0});
+        if (is_label || webdataset_image_rank(member) >= webdataset_image_rank(image_field))
+            return FAIL(
+                error, ERROR_USAGE, "its field '%s' would be taken for the %s; rename it with %s",
+                field->name, is_label ? "label" : "image",
+                field->role == ROLE_CELL ? arena_format(&shard->arena, "--emit other.%.*s=%s",
+                                                        BYTES_ARG(member), field->where)
+                                         : "--fields");
+        append_member(shard, base, member, sample->fields[i], (Bytes){0});
     }
     return true;
 }
 
 static bool format(PackShard *shard, const PackSample *sample, Error *error) {
-    const char *codec = codec_name_of(sample->image);
-    Bytes image_field = bytes_of_text(strcmp(codec, "jpeg") == 0 ? "jpg" : codec);
+    Bytes image_field = bytes_of_text(extension_of(sample->image));
     Bytes base = unique_base(shard, sample->key), comment = {0};
     if (!bytes_equal(base, sample->key))
         comment = bytes_of_text(

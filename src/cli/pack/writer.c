@@ -1,6 +1,7 @@
 #include "cli/pack/writer.h"
 
 #include "base/json_text.h"
+#include "sample/stored_fields.h"
 #include "source/container/pack_notes.h"
 #include "source/label_option.h"
 
@@ -13,9 +14,12 @@ void pack_append_notes(const PackContents *contents, const char *label, const ch
     if (source->class_names && (source->label_kind != LABEL_VECTOR || source->is_multi_hot))
         json_append_strings(out, source->class_names, source->class_count, ",");
     buffer_format(out, "],\"columns\":[");
-    for (int i = 0; i < contents->emit->field_count; i++) {
+    for (int i = 0; i < contents->settings->field_count; i++) {
         buffer_format(out, "%s", i ? "," : "");
-        json_append_string(out, bytes_of_text(contents->emit->fields[i].name));
+        json_append_string(out, bytes_of_text(contents->settings->fields[i].name));
     }
-    buffer_format(out, "]}");
+    Buffer fields = {0};
+    stored_fields_describe(contents->settings, &fields);
+    buffer_format(out, "]%s%.*s}", fields.size ? ",\"fields\":" : "", BYTES_ARG(fields));
+    buffer_free(&fields);
 }

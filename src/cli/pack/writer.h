@@ -8,14 +8,14 @@
 /* What all samples of a data set share. */
 typedef struct {
     const SourceInfo *source;
-    const Emit *emit; /* the fields to keep */
+    const SourceSettings *settings; /* its `fields` are those to keep */
 } PackContents;
 
 typedef struct {
     Bytes key, image;
     int64_t label; /* for LABEL_CLASS */
     Bytes reals;   /* floats: any other labels, or the boxes as MXNet lays them out */
-    Bytes fields[LIMIT_FIELDS];
+    Bytes fields[2 * LIMIT_FIELDS]; /* as requested: an image file, a string, or numbers as text */
 } PackSample;
 
 enum { PACK_MOST_FILES = 3 };

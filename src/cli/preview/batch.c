@@ -12,6 +12,7 @@ typedef struct {
     const stoker_batch *batch;
     uint32_t number;
     const Dataset *dataset;
+    const SlotLayout *layout;
     Arena *arena;
 } SheetRow;
 
@@ -20,7 +21,7 @@ typedef struct {
     const uint8_t *data; /* NULL where the batch has no such field */
     stoker_dtype dtype;
     int64_t shape[STOKER_MAX_RANK];
-} Part;
+} RowValues;
 
 static float float_of_bits(uint32_t bits) {
     float value;
@@ -34,7 +35,7 @@ static double real_of_half(uint32_t bits) {
 }
 
 /* Of the types that images and the fields drawn here can have. An absent field is 0. */
-static double element(const Part *part, size_t index) {
+static double element(const RowValues *part, size_t index) {
     const void *data = part->data;
     if (!data)
         return 0;
@@ -59,14 +60,14 @@ static const stoker_tensor *find(const SheetRow *row, const char *name, const ch
 }
 
 /* What lies at `index` of a tensor's first axis. */
-static Part slice(const stoker_tensor *tensor, int64_t index) {
+static RowValues slice(const stoker_tensor *tensor, int64_t index) {
     size_t size = tensor->shape[0] ? tensor->size / tensor->shape[0] : 0;
-    Part part = {(const uint8_t *)tensor->data + index * size, tensor->dtype, {1}};
+    RowValues part = {(const uint8_t *)tensor->data + index * size, tensor->dtype, {1}};
     memcpy(part.shape, tensor->shape + 1, (tensor->rank - 1) * sizeof *part.shape);
     return part;
 }
 
-static Part part_of(const SheetRow *row, const char *name) {
+static RowValues values_of(const SheetRow *row, const char *name) {
     const stoker_tensor *stacked = find(row, name, "");
     const stoker_tensor *values = find(row, name, ".values");
     const stoker_tensor *offsets = find(row, name, ".offsets");
@@ -74,60 +75,120 @@ static Part part_of(const SheetRow *row, const char *name) {
     if (stacked)
         return slice(stacked, row->number);
     if (!values || !offsets)
-        return (Part){0};
+        return (RowValues){0};
     const int64_t *span = (const int64_t *)offsets->data + row->number;
-    Part part = slice(values, span[0]);
+    RowValues part = slice(values, span[0]);
     part.shape[0] = span[1] - span[0];
     if (shapes) {
-        Part shape = slice(shapes, row->number);
+        RowValues shape = slice(shapes, row->number);
         for (int axis = 0; axis < shape.shape[0]; axis++)
             part.shape[axis] = (int64_t)element(&shape, axis);
     }
     return part;
 }
 
-static Image restore_view(const SheetRow *row, const char *name, const ViewInfo *view) {
-    Part part = part_of(row, name);
-    bool is_planar = row->dataset->settings->transform.layout == LAYOUT_NCHW;
-    const int64_t *sides = part.shape + is_planar;
-    Image image = image_alloc(row->arena, (int)sides[1], (int)sides[0], 3);
-    size_t count = (size_t)image.width * image.height;
+/* One row's pixels, with steps in elements. */
+typedef struct {
+    RowValues values;
+    int width, height; /* without padding */
+    int channels;
+    size_t column_step, row_step, band_step;
+} Plane;
+
+static Plane plane_of(const SheetRow *row, const BatchField *field) {
+    Plane plane = {.values = values_of(row, field->name)};
+    const int64_t *shape = plane.values.shape, *sides = shape + field->height_axis;
+    bool is_planar = field->height_axis > 0;
+    plane.channels = field->rank < 3 ? 1 : (int)shape[is_planar ? 0 : 2];
+    plane.column_step = is_planar ? 1 : plane.channels;
+    plane.row_step = plane.column_step * sides[1];
+    plane.band_step = is_planar ? sides[0] * sides[1] : 1;
+    const BatchField *size_field = row->layout->views[field->view].size;
+    RowValues size = size_field ? values_of(row, size_field->name) : (RowValues){0};
+    plane.height = size.data ? (int)element(&size, 0) * field->scale : (int)sides[0];
+    plane.width = size.data ? (int)element(&size, 1) * field->scale : (int)sides[1];
+    return plane;
+}
+
+static double value_at(const Plane *plane, int x, int y, int band) {
+    return element(&plane->values,
+                   y * plane->row_step + x * plane->column_step + band * plane->band_step);
+}
+
+/* What shows the first three bands of unscaled values: from their lowest to their highest. */
+static ViewFinish stretch_of(const Plane *plane) {
+    double low = INFINITY, high = -INFINITY;
+    for (int band = 0; band < MIN(plane->channels, 3); band++) {
+        for (size_t i = 0; i < (size_t)plane->width * plane->height; i++) {
+            double value = value_at(plane, (int)(i % plane->width), (int)(i / plane->width), band);
+            low = isfinite(value) ? fmin(low, value) : low;
+            high = isfinite(value) ? fmax(high, value) : high;
+        }
+    }
+    float step = high > low ? (float)((high - low) / 255) : 1, start = (float)low;
+    return (ViewFinish){.scale = {step, step, step}, .bias = {start, start, start}};
+}
+
+static Image restore_picture(const SheetRow *row, const BatchField *field) {
+    Plane plane = plane_of(row, field);
+    ViewFinish finish = ROLES[field->role].is_photo
+                            ? plan_info(row->dataset->plan)->views[field->view].finish
+                            : stretch_of(&plane);
+    Image image = image_alloc(row->arena, plane.width, plane.height, 3);
     for (int c = 0; c < 3; c++) {
-        int from = MIN(c, view->channels - 1);
-        for (size_t i = 0; i < count; i++) {
-            double value = element(&part, is_planar ? from * count + i : i * view->channels + from);
-            value = (value - view->finish.bias[from]) / view->finish.scale[from];
-            image.pixels[3 * i + c] = (uint8_t)lround(fmin(fmax(value, 0), 255));
+        int band = MIN(c, plane.channels - 1);
+        for (int y = 0; y < image.height; y++) {
+            for (int x = 0; x < image.width; x++) {
+                double value =
+                    (value_at(&plane, x, y, band) - finish.bias[band]) / finish.scale[band];
+                image_row(&image, y)[3 * x + c] = (uint8_t)lround(fmin(fmax(value, 0), 255));
+            }
         }
     }
     return image;
 }
 
-static Image restore_mask(const SheetRow *row, const Image *view) {
-    Part part = part_of(row, "mask");
-    if (!part.data)
-        return (Image){0};
-    Image mask = image_alloc(row->arena, view->width, view->height, 1);
-    for (size_t i = 0; i < (size_t)mask.width * mask.height; i++)
-        mask.pixels[i] = (uint8_t)element(&part, i);
-    return mask;
+/* At the image's size. Classes past a byte share the colours of lower ones. */
+static Image restore_tint(const SheetRow *row, const BatchField *field) {
+    Plane plane = plane_of(row, field);
+    Image tint =
+        image_alloc(row->arena, plane.width / field->scale, plane.height / field->scale, 1);
+    for (int y = 0; y < tint.height; y++) {
+        for (int x = 0; x < tint.width; x++) {
+            int64_t label = (int64_t)value_at(&plane, x * field->scale, y * field->scale, 0);
+            image_row(&tint, y)[x] =
+                (uint8_t)(label <= UINT8_MAX ? label : 1 + label % (UINT8_MAX - 1));
+        }
+    }
+    return tint;
 }
 
-static void cut_padding(const SheetRow *row, const char *size_name, Image *view) {
-    Part size = part_of(row, size_name);
-    if (size.data)
-        *view = image_region(view, (Rect){0, 0, (int)element(&size, 1), (int)element(&size, 0)});
+/* The first categorical field tints the image, and each later one a copy of it. */
+static void add_pictures(const SheetRow *row, const ViewFields *view, PreviewSample *sample) {
+    const SampleSpec *spec = dataset_spec(row->dataset);
+    Picture *image = &sample->pictures[sample->picture_count];
+    for (int i = 0; i < spec->count; i++) {
+        if (!field_is_pixels(&spec->fields[i]))
+            continue;
+        bool is_tint = field_traits(&spec->fields[i])->is_categorical;
+        Picture *picture = image;
+        if (!is_tint || image->tint.pixels) {
+            picture = &sample->pictures[sample->picture_count++];
+            picture->pixels = restore_picture(row, view->fields[is_tint ? IMAGE_FIELD : i]);
+        }
+        if (is_tint)
+            picture->tint = restore_tint(row, view->fields[i]);
+    }
 }
 
-static void restore_boxes(const SheetRow *row, PreviewSample *sample) {
-    Part corners = part_of(row, "boxes");
-    Part labels = part_of(row, "labels");
-    if (!corners.data || !labels.data)
-        return;
+/* `classes` is the first field that follows them. */
+static void restore_objects(const SheetRow *row, const FieldSpec *classes, PreviewSample *sample) {
+    RowValues corners = values_of(row, dataset_spec(row->dataset)->fields[classes->objects].name);
+    RowValues labels = values_of(row, classes->name);
     sample->box_count = corners.shape[0];
     Box *boxes = arena_calloc(row->arena, sample->box_count, sizeof *boxes);
     for (size_t i = 0; i < sample->box_count; i++) {
-        const float *at = (const float *)corners.data + 4 * i;
+        const float *at = (const float *)corners.data + BOX_NUMBERS * i;
         boxes[i] = (Box){at[0], at[1], at[2], at[3], (int64_t)element(&labels, i)};
     }
     sample->boxes = boxes;
@@ -135,8 +196,8 @@ static void restore_boxes(const SheetRow *row, PreviewSample *sample) {
 
 static void describe_label(const SheetRow *row, Buffer *caption) {
     const SourceInfo *source = source_info(row->dataset->source);
-    Part label = part_of(row, "label");
-    if (!label.data)
+    RowValues label = values_of(row, "label");
+    if (row->dataset->schema.label < 0)
         return;
     if (label.dtype == STOKER_I64) {
         buffer_format(caption, " %s",
@@ -157,48 +218,55 @@ static void describe_label(const SheetRow *row, Buffer *caption) {
     }
 }
 
-static void describe_text(const SheetRow *row, const char *name, Buffer *caption) {
-    Part text = name ? part_of(row, name) : (Part){0};
-    if (text.data && text.dtype == STOKER_U8)
+static void describe_value(const SheetRow *row, const FieldSpec *field, Buffer *caption) {
+    const RoleTraits *role = field_traits(field);
+    RowValues values = values_of(row, field->name);
+    if (role->form == FORM_NUMBERS) {
+        buffer_format(caption, " %s", field->name);
+        for (int64_t i = 0; i < MIN(values.shape[0], SHOWN_LABELS); i++)
+            buffer_format(caption, "%c%.9g", i ? ',' : '=', element(&values, i));
+    } else if (role->is_utf8 || !role->name) {
         buffer_format(caption, " %.*s",
-                      BYTES_ARG(text_prefix((Bytes){text.data, text.shape[0]}, LONGEST_TEXT)));
+                      BYTES_ARG(text_prefix((Bytes){values.data, values.shape[0]}, LONGEST_TEXT)));
+    }
 }
 
-/* The index, the label, and any text that is emitted. */
+/* The index, the label, the values that were asked for, and the key. */
 static const char *describe(const SheetRow *row) {
-    const Emit *emit = &row->dataset->settings->transform.emit;
-    Part index = part_of(row, "index");
-    Part valid = part_of(row, "valid");
+    const Schema *schema = &row->dataset->schema;
+    RowValues index = values_of(row, "index");
+    RowValues valid = values_of(row, "valid");
     Buffer caption = {0};
     if (element(&index, 0) >= 0)
         buffer_format(&caption, "#%" PRId64 " ", (int64_t)element(&index, 0));
     if (element(&valid, 0) == 0)
         buffer_format(&caption, " (filler)");
     describe_label(row, &caption);
-    for (int i = 0; i < emit->field_count; i++)
-        describe_text(row, emit->fields[i].name, &caption);
-    describe_text(row, emit->key, &caption);
+    for (int i = 0; i < schema->spec.count; i++) {
+        if (schema->origins[i].request && !field_is_transformed(&schema->spec.fields[i]))
+            describe_value(row, &schema->spec.fields[i], &caption);
+    }
+    for (int i = 0; i < schema->spec.count; i++) {
+        if (schema->origins[i].kind == FROM_KEY)
+            describe_value(row, &schema->spec.fields[i], &caption);
+    }
     const char *text = arena_text(row->arena, buffer_bytes(&caption));
     buffer_free(&caption);
     return text;
 }
 
-PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Dataset *dataset,
+PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Engine *engine,
                                 Arena *arena) {
-    const SheetRow at = {batch, row, dataset, arena};
-    const PlanInfo *plan = plan_info(dataset->plan);
-    const char *size_name = dataset->settings->transform.emit.size;
-    PreviewSample sample = {.view_count = plan->view_count, .caption = describe(&at)};
-    for (int i = 0; i < plan->view_count; i++) {
-        const char *suffix = plan->has_views ? arena_format(arena, ".%d", i) : "";
-        Image *view = &sample.views[i];
-        *view = restore_view(&at, arena_format(arena, "image%s", suffix), &plan->views[i]);
-        if (i == 0)
-            sample.mask = restore_mask(&at, view);
-        if (dataset->settings->transform.batchify == BATCHIFY_PAD)
-            cut_padding(&at, arena_format(arena, "%s%s", size_name ? size_name : "size", suffix),
-                        view);
+    const SheetRow at = {batch, row, engine_dataset(engine), engine_layout(engine), arena};
+    const SampleSpec *spec = dataset_spec(at.dataset);
+    PreviewSample sample = {.pictures =
+                                arena_calloc(arena, at.layout->field_count, sizeof(Picture)),
+                            .caption = describe(&at)};
+    for (int view = 0; view < at.layout->view_count; view++)
+        add_pictures(&at, &at.layout->views[view], &sample);
+    for (int i = 0; !sample.boxes && i < spec->count; i++) {
+        if (spec->fields[i].objects)
+            restore_objects(&at, &spec->fields[i], &sample);
     }
-    restore_boxes(&at, &sample);
     return sample;
 }

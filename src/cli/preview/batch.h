@@ -4,8 +4,8 @@
 #include <stoker/stoker.h>
 
 #include "cli/preview/sheet.h"
-#include "engine/dataset.h"
+#include "engine/engine.h"
 
 /* `batch` is in host memory, and was made by `dataset`. The result is in the arena. */
-PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Dataset *dataset,
+PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Engine *engine,
                                 Arena *arena);

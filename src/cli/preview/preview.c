@@ -19,7 +19,8 @@ enum { MOST_SAMPLES = 256, LARGEST_SHUFFLE_BUFFER = 32 << 20, PNG_HEADER_SIZE = 
 static const char MARK[] = "\0\0\0\x17tEXtSoftware\0stoker preview\xf3\xa0\xae\x6f";
 enum { MARK_SIZE = sizeof MARK - 1 };
 
-/* People preview again and again, so an earlier sheet is replaced unasked; no other content is. */
+/* People preview again and again, so an earlier sheet is replaced without --overwrite; no other
+ * content is. */
 static bool is_replaceable(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -34,8 +35,8 @@ static bool is_replaceable(const char *path) {
     return is_marked || status.st_size == 0;
 }
 
-static bool draw_batch(const stoker_batch *batch, const Dataset *dataset, Buffer *png,
-                       Error *error) {
+static bool draw_batch(const stoker_batch *batch, const Engine *engine, Buffer *png, Error *error) {
+    const Dataset *dataset = engine_dataset(engine);
     const SourceInfo *source = source_info(dataset->source);
     if (source->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE,
@@ -51,7 +52,7 @@ static bool draw_batch(const stoker_batch *batch, const Dataset *dataset, Buffer
     Arena arena = {0};
     PreviewSample *samples = arena_calloc(&arena, count, sizeof *samples);
     for (uint32_t row = 0; row < count; row++)
-        samples[row] = preview_sample_of(batch, row, dataset, &arena);
+        samples[row] = preview_sample_of(batch, row, engine, &arena);
     Image sheet;
     bool ok = preview_draw_sheet(samples, count, source, &arena, &sheet, error) &&
               encode_png(&sheet, png, error);
@@ -88,7 +89,7 @@ static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error
     stoker_batch *batch = NULL;
     bool ok = local_loader_next(loader, &batch, error) &&
               (batch || FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume")) &&
-              draw_batch(batch, engine_dataset(engine), png, error);
+              draw_batch(batch, engine, png, error);
     stoker_batch_release(batch);
     stoker_close(loader);
     return ok;

@@ -43,7 +43,7 @@ static void fill(const Image *image, Rect area, Paint paint) {
             memcpy(image_row(image, y) + 3 * x, paint.rgb, 3);
 }
 
-static void tint_by_mask(const Image *view, const Image *mask) {
+static void tint_by_class(const Image *view, const Image *mask) {
     Paint paints[256] = {[MASK_IGNORED] = {{255, 255, 255}}};
     for (int label = 0; label < MASK_IGNORED; label++)
         paints[label] = class_paint(label);
@@ -89,14 +89,15 @@ static bool draw_box(const Image *tile, Box box, double scale, const char *name,
 
 static double choose_scale(const PreviewSample *sample) {
     int longest = 1;
-    for (int i = 0; i < sample->view_count; i++)
-        longest = MAX(longest, MAX(sample->views[i].width, sample->views[i].height));
+    for (int i = 0; i < sample->picture_count; i++)
+        longest =
+            MAX(longest, MAX(sample->pictures[i].pixels.width, sample->pictures[i].pixels.height));
     int magnification = DIVIDE_UP(SMALLEST_SIDE, longest);
     return longest > LARGEST_SIDE ? (double)LARGEST_SIDE / longest : magnification;
 }
 
-/* Where a view goes in its sample's cell: to the right of `before`. */
-static Rect place_view(const Image *view, double scale, Rect before) {
+/* Where a picture goes in its sample's cell: to the right of `before`. */
+static Rect place_picture(const Image *view, double scale, Rect before) {
     return (Rect){before.width ? before.left + before.width + VIEW_GAP : 0, 0,
                   MAX((int)lround(view->width * scale), 1),
                   MAX((int)lround(view->height * scale), 1)};
@@ -119,16 +120,16 @@ static void paste_scaled(const Image *view, const Image *tile, Arena *arena) {
 
 static bool draw_sample(const PreviewSample *sample, const SourceInfo *source, const Image *cell,
                         Arena *scratch, Error *error) {
-    if (sample->mask.pixels)
-        tint_by_mask(&sample->views[0], &sample->mask);
     double scale = choose_scale(sample);
     Rect place = {0};
     int bottom = 0;
-    for (int i = 0; i < sample->view_count; i++) {
-        place = place_view(&sample->views[i], scale, place);
+    for (int i = 0; i < sample->picture_count; i++) {
+        if (sample->pictures[i].tint.pixels)
+            tint_by_class(&sample->pictures[i].pixels, &sample->pictures[i].tint);
+        place = place_picture(&sample->pictures[i].pixels, scale, place);
         bottom = MAX(bottom, place.height);
         Image tile = image_region(cell, place);
-        paste_scaled(&sample->views[i], &tile, scratch);
+        paste_scaled(&sample->pictures[i].pixels, &tile, scratch);
         for (size_t b = 0; i == 0 && b < sample->box_count; b++) {
             Box box = sample->boxes[b];
             if (!draw_box(&tile, box, scale, preview_class_name(source, box.label, scratch), error))
@@ -144,8 +145,8 @@ static Rect measure_cell(const PreviewSample *samples, size_t count) {
     Rect cell = {.width = SMALLEST_SIDE};
     for (const PreviewSample *sample = samples; sample < samples + count; sample++) {
         Rect place = {0};
-        for (int i = 0; i < sample->view_count; i++) {
-            place = place_view(&sample->views[i], choose_scale(sample), place);
+        for (int i = 0; i < sample->picture_count; i++) {
+            place = place_picture(&sample->pictures[i].pixels, choose_scale(sample), place);
             cell.width = MAX(cell.width, place.left + place.width);
             cell.height = MAX(cell.height, place.height + LINE_HEIGHT);
         }

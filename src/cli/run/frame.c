@@ -20,8 +20,13 @@ static void add_tensor(Buffer *header, const stoker_tensor *tensor, uint64_t off
 /* Widest elements first, so that every tensor is aligned without gaps. */
 static void add_batch(Frame *frame, const stoker_batch *batch) {
     buffer_format(&frame->header,
-                  "\"epoch\":\"%" PRIu64 "\",\"batch\":\"%" PRIu64 "\",\"state\":\"%s\"}",
+                  "\"epoch\":\"%" PRIu64 "\",\"batch\":\"%" PRIu64 "\",\"state\":\"%s\"",
                   batch->epoch, batch->number, batch->state);
+    if (frame->roles.size) {
+        buffer_format(&frame->header, ",\"roles\":");
+        json_append_string(&frame->header, buffer_bytes(&frame->roles));
+    }
+    buffer_append(&frame->header, "}", 1);
     uint64_t offset = 0;
     for (size_t width = WIDEST_ELEMENT; width > 0; width /= 2) {
         for (uint32_t i = 0; i < batch->tensor_count; i++) {
@@ -54,5 +59,6 @@ void frame_describe(Frame *frame, const stoker_batch *batch) {
 }
 
 void frame_free(Frame *frame) {
+    buffer_free(&frame->roles);
     buffer_free(&frame->header);
 }

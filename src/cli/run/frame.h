@@ -8,6 +8,7 @@
 
 /* Empty when zeroed, and reusable. Its parts, written in order, are the frame. */
 typedef struct {
+    Buffer roles; /* the metadata of that name, set once; left out where it is empty */
     Buffer header;
     Bytes parts[1 + BATCH_MAX_TENSORS];
     int part_count;

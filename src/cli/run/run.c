@@ -5,6 +5,7 @@
 #include "cli/link/local_loader.h"
 #include "cli/progress.h"
 #include "cli/run/frame_sink.h"
+#include "engine/describe.h"
 
 /* Rows still to come, counted from `first`; 0 if that is unknown. Short batches make it a guess. */
 static uint64_t rows_ahead(const Settings *settings, const Engine *engine,
@@ -45,6 +46,7 @@ bool command_run(const Settings *settings, Error *error) {
         return false;
     if (!settings->command.output)
         engine_watch_output(engine, STDOUT_FILENO);
+    describe_string_roles(engine_dataset(engine), &sink.frame.roles);
     bool ok = write_batches(loader, engine, &sink, error);
     stoker_close(loader);
     frame_sink_close(&sink);

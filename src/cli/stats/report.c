@@ -44,11 +44,11 @@ static int64_t quantile(const Buffer *sorted, double share) {
 }
 
 /* Of all pixels together, after `finish`; or without one on a scale of 0 to 1. */
-static Moments moments_of(const Survey *survey, const ViewFinish *finish) {
-    Moments moments = {.channels = survey->view->channels};
+static Moments moments_of(const Measurements *measured, const ViewFinish *finish) {
+    Moments moments = {.channels = measured->view->channels};
     for (int i = 0; i < moments.channels; i++) {
-        long double mean = survey->sums[i] / survey->pixels;
-        long double variance = survey->squares[i] / survey->pixels - mean * mean;
+        long double mean = measured->sums[i] / measured->pixels;
+        long double variance = measured->squares[i] / measured->pixels - mean * mean;
         double scale = finish ? finish->scale[i] : 1.0 / 255;
         moments.mean[i] = (double)mean * scale + (finish ? finish->bias[i] : 0);
         moments.deviation[i] = sqrt(fmax((double)variance, 0)) * fabs(scale);
@@ -66,10 +66,11 @@ static bool normalises(const ViewInfo *view) {
 }
 
 /* An array of ClassCount, by label. A named class without samples is in it too. */
-static Buffer count_classes(const Survey *survey) {
-    const int64_t *labels = (const int64_t *)survey->classes.data;
-    size_t total = count_of(&survey->classes);
-    int64_t named = survey->source->class_names && total ? (int64_t)survey->source->class_count : 0;
+static Buffer count_classes(const Measurements *measured) {
+    const int64_t *labels = (const int64_t *)measured->classes.data;
+    size_t total = count_of(&measured->classes);
+    int64_t named =
+        measured->source->class_names && total ? (int64_t)measured->source->class_count : 0;
     Buffer counts = {0};
     size_t at = 0;
     for (int64_t next_named = 0; at < total || next_named < named;) {
@@ -82,8 +83,8 @@ static Buffer count_classes(const Survey *survey) {
     return counts;
 }
 
-static const char *class_name(const Survey *survey, int64_t label) {
-    const SourceInfo *source = survey->source;
+static const char *class_name(const Measurements *measured, int64_t label) {
+    const SourceInfo *source = measured->source;
     return source->class_names && (uint64_t)label < source->class_count ? source->class_names[label]
                                                                         : NULL;
 }
@@ -102,8 +103,8 @@ static void append_moments(Buffer *out, Moments moments, const char *before_mean
     append_list(out, before_deviation, moments.deviation, moments.channels, digits);
 }
 
-static void append_normalize(Buffer *out, const Survey *survey) {
-    append_moments(out, moments_of(survey, NULL), "Normalize(mean=", ", std=", 4);
+static void append_normalize(Buffer *out, const Measurements *measured) {
+    append_moments(out, moments_of(measured, NULL), "Normalize(mean=", ", std=", 4);
     buffer_format(out, ")");
 }
 
@@ -116,24 +117,24 @@ static void append_spread(Buffer *out, const char *before, const Buffer *sorted,
     }
 }
 
-static void append_json(Buffer *out, const Survey *survey, const ClassCount *classes,
+static void append_json(Buffer *out, const Measurements *measured, const ClassCount *classes,
                         size_t class_count) {
-    buffer_format(out, "{\n  \"samples\": %" PRIu64 ",\n  \"skipped\": %" PRIu64, survey->samples,
-                  survey->skipped);
-    if (survey->pixels) {
-        append_moments(out, moments_of(survey, NULL), ",\n  \"mean\": ", ",\n  \"std\": ", 8);
-        if (normalises(survey->view))
-            append_moments(out, moments_of(survey, &survey->view->finish),
+    buffer_format(out, "{\n  \"samples\": %" PRIu64 ",\n  \"skipped\": %" PRIu64, measured->samples,
+                  measured->skipped);
+    if (measured->pixels) {
+        append_moments(out, moments_of(measured, NULL), ",\n  \"mean\": ", ",\n  \"std\": ", 8);
+        if (normalises(measured->view))
+            append_moments(out, moments_of(measured, &measured->view->finish),
                            ",\n  \"output_mean\": ", ",\n  \"output_std\": ", 8);
         buffer_format(out, ",\n  \"normalize\": \"");
-        append_normalize(out, survey);
-        append_spread(out, "\",\n  \"width\": {", &survey->widths, "\"%s\": %" PRId64);
-        append_spread(out, "},\n  \"height\": {", &survey->heights, "\"%s\": %" PRId64);
+        append_normalize(out, measured);
+        append_spread(out, "\",\n  \"width\": {", &measured->widths, "\"%s\": %" PRId64);
+        append_spread(out, "},\n  \"height\": {", &measured->heights, "\"%s\": %" PRId64);
         buffer_format(out, "}");
     }
     buffer_format(out, ",\n  \"classes\": [");
     for (size_t i = 0; i < class_count; i++) {
-        const char *name = class_name(survey, classes[i].label);
+        const char *name = class_name(measured, classes[i].label);
         buffer_format(out, "%s\n    {\"label\": %" PRId64 ", \"count\": %" PRIu64, i ? "," : "",
                       classes[i].label, classes[i].count);
         if (name) {
@@ -146,67 +147,67 @@ static void append_json(Buffer *out, const Survey *survey, const ClassCount *cla
 }
 
 /* The name is quoted, so that none can break the line or drive the terminal. */
-static void append_class_line(Buffer *out, const Survey *survey, ClassCount entry) {
-    const char *name = class_name(survey, entry.label);
+static void append_class_line(Buffer *out, const Measurements *measured, ClassCount entry) {
+    const char *name = class_name(measured, entry.label);
     buffer_format(out, "%10" PRIu64 " %5.1f%%  %" PRId64 "%s", entry.count,
-                  100.0 * (double)entry.count / (double)count_of(&survey->classes), entry.label,
+                  100.0 * (double)entry.count / (double)count_of(&measured->classes), entry.label,
                   name ? " " : "");
     if (name)
         json_append_string(out, bytes_of_text(name));
     buffer_format(out, "\n");
 }
 
-static void append_class_lines(Buffer *out, const Survey *survey, const ClassCount *classes,
+static void append_class_lines(Buffer *out, const Measurements *measured, const ClassCount *classes,
                                size_t count) {
     buffer_format(out, "classes  %zu%s%s\n", count,
-                  survey->source->label_kind == LABEL_CLASS ? ""
-                  : survey->source->is_multi_hot            ? " (of tags)"
-                                                            : " (of boxes)",
+                  measured->source->label_kind == LABEL_CLASS ? ""
+                  : measured->source->is_multi_hot            ? " (of tags)"
+                                                              : " (of boxes)",
                   count > MOST_CLASS_LINES ? "; the rarest and commonest (--json lists all):" : "");
     ClassCount rarest = classes[0], commonest = classes[0];
     for (size_t i = 0; i < count; i++) {
         rarest = classes[i].count < rarest.count ? classes[i] : rarest;
         commonest = classes[i].count >= commonest.count ? classes[i] : commonest;
         if (count <= MOST_CLASS_LINES)
-            append_class_line(out, survey, classes[i]);
+            append_class_line(out, measured, classes[i]);
     }
     if (count > MOST_CLASS_LINES) {
-        append_class_line(out, survey, rarest);
-        append_class_line(out, survey, commonest);
+        append_class_line(out, measured, rarest);
+        append_class_line(out, measured, commonest);
     }
 }
 
-static void append_text(Buffer *out, const Survey *survey, const ClassCount *classes,
+static void append_text(Buffer *out, const Measurements *measured, const ClassCount *classes,
                         size_t class_count) {
-    buffer_format(out, "samples  %" PRIu64 "\n", survey->samples);
-    if (survey->skipped)
-        buffer_format(out, "skipped  %" PRIu64 "\n", survey->skipped);
+    buffer_format(out, "samples  %" PRIu64 "\n", measured->samples);
+    if (measured->skipped)
+        buffer_format(out, "skipped  %" PRIu64 "\n", measured->skipped);
     if (class_count)
-        append_class_lines(out, survey, classes, class_count);
-    if (!survey->pixels)
+        append_class_lines(out, measured, classes, class_count);
+    if (!measured->pixels)
         return;
-    append_spread(out, "width    ", &survey->widths, "%s %" PRId64);
-    append_spread(out, "\nheight   ", &survey->heights, "%s %" PRId64);
-    append_moments(out, moments_of(survey, NULL), "\nmean     ", "\nstd      ", 4);
-    if (normalises(survey->view))
-        append_moments(out, moments_of(survey, &survey->view->finish), "\noutput   mean ", ", std ",
-                       4);
+    append_spread(out, "width    ", &measured->widths, "%s %" PRId64);
+    append_spread(out, "\nheight   ", &measured->heights, "%s %" PRId64);
+    append_moments(out, moments_of(measured, NULL), "\nmean     ", "\nstd      ", 4);
+    if (normalises(measured->view))
+        append_moments(out, moments_of(measured, &measured->view->finish), "\noutput   mean ",
+                       ", std ", 4);
     buffer_format(out, "\n\n");
-    append_normalize(out, survey);
+    append_normalize(out, measured);
     buffer_format(out, "\n");
 }
 
-void survey_print(Survey *survey, bool json) {
-    sort(&survey->widths);
-    sort(&survey->heights);
-    sort(&survey->classes);
-    Buffer classes = count_classes(survey);
+void measurements_print(Measurements *measured, bool json) {
+    sort(&measured->widths);
+    sort(&measured->heights);
+    sort(&measured->classes);
+    Buffer classes = count_classes(measured);
     Buffer out = {0};
     const ClassCount *counts = (const ClassCount *)classes.data;
     if (json)
-        append_json(&out, survey, counts, classes.size / sizeof *counts);
+        append_json(&out, measured, counts, classes.size / sizeof *counts);
     else
-        append_text(&out, survey, counts, classes.size / sizeof *counts);
+        append_text(&out, measured, counts, classes.size / sizeof *counts);
     fwrite(out.data, 1, out.size, stdout);
     buffer_free(&out);
     buffer_free(&classes);

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t pixels;                 /* 0 where the samples are no images */
     long double sums[3], squares[3]; /* of 8-bit values, before the view's finish */
     Buffer widths, heights, classes; /* of int64_t */
-} Survey;
+} Measurements;
 
 /* To standard output. It sorts the three lists. */
-void survey_print(Survey *survey, bool json);
+void measurements_print(Measurements *measured, bool json);

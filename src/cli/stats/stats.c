@@ -1,10 +1,7 @@
 /* stoker stats: each channel's mean and deviation, the spread of sizes, and the class counts. */
-#include <stdlib.h>
-
-#include "base/memory.h"
 #include "cli/commands.h"
 #include "cli/stats/report.h"
-#include "cli/sweeping.h"
+#include "cli/tasks.h"
 #include "core/core.h"
 
 /* What a worker learns of a sample. Its classes follow, as int64_t. */
@@ -15,30 +12,34 @@ typedef struct {
 
 typedef struct {
     const Dataset *dataset;
-    Order *order;    /* NULL for all samples */
-    CpuCore **cores; /* one a thread */
+    Order *order; /* NULL for all samples */
     Progress progress;
-    Survey survey;
+    Measurements measured;
 } Stats;
 
-static bool measure_image(const Stats *stats, const SweepItem *item, Findings *findings,
-                          Error *error) {
-    const Dataset *dataset = stats->dataset;
-    if (!sweep_open_image(item, error))
-        return false;
-    findings->width = decoder_facts(item->decoder)->width;
-    findings->height = decoder_facts(item->decoder)->height;
-    Transformed result;
-    return sweep_transform(dataset, item, NULL, 0, &result, error) &&
-           cpu_core_total(stats->cores[item->thread], &result.first_view, &findings->totals, error);
+static void *start_thread(const Dataset *dataset) {
+    return cpu_core_create(dataset->settings->workers.simd);
 }
 
-static bool measure_sample(void *context, const SweepItem *item, Buffer *result, Error *error) {
-    const Stats *stats = context;
-    const SourceInfo *source = stats->survey.source;
-    const Sample *sample = item->sample;
+static void stop_thread(void *core) {
+    cpu_core_destroy(core);
+}
+
+static bool measure_image(const TaskItem *item, Findings *findings, Error *error) {
+    if (!decoders_open(item->decoders, item->data, (Bytes){0}, error))
+        return false;
+    const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
+    findings->width = facts->width;
+    findings->height = facts->height;
+    return task_transform(item, error) &&
+           cpu_core_total(item->state, &item->data[IMAGE_FIELD].pixels, &findings->totals, error);
+}
+
+static bool measure_sample(const TaskItem *item, Buffer *result, Error *error) {
+    const SourceInfo *source = source_info(item->dataset->source);
+    const Sample *sample = item->stored;
     Findings findings = {0};
-    if (source->payload != PAYLOAD_ARRAY && !measure_image(stats, item, &findings, error))
+    if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, error))
         return false;
     buffer_append(result, &findings, sizeof findings);
     if (source->label_kind == LABEL_CLASS)
@@ -57,57 +58,49 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
                            Error *error) {
     (void)position;
     Stats *stats = context;
-    Survey *survey = &stats->survey;
+    Measurements *measured = &stats->measured;
     if (fault)
-        return skip_bad_sample(stats->dataset->settings, fault, &stats->progress, &survey->skipped,
-                               error);
+        return skip_bad_sample(stats->dataset->settings, fault, &stats->progress,
+                               &measured->skipped, error);
     Findings findings;
     memcpy(&findings, result.data, sizeof findings);
-    survey->samples++;
-    survey->pixels += findings.totals.pixels;
+    measured->samples++;
+    measured->pixels += findings.totals.pixels;
     for (int channel = 0; channel < 3; channel++) {
-        survey->sums[channel] += findings.totals.sums[channel];
-        survey->squares[channel] += findings.totals.squares[channel];
+        measured->sums[channel] += findings.totals.sums[channel];
+        measured->squares[channel] += findings.totals.squares[channel];
     }
-    buffer_append(&survey->widths, &findings.width, sizeof(int64_t));
-    buffer_append(&survey->heights, &findings.height, sizeof(int64_t));
-    buffer_append(&survey->classes, result.data + sizeof findings, result.size - sizeof findings);
+    buffer_append(&measured->widths, &findings.width, sizeof(int64_t));
+    buffer_append(&measured->heights, &findings.height, sizeof(int64_t));
+    buffer_append(&measured->classes, result.data + sizeof findings, result.size - sizeof findings);
     return true;
 }
 
-static bool survey_source(Stats *stats, Error *error) {
+static bool measure_source(Stats *stats, Error *error) {
     const Dataset *dataset = stats->dataset;
     const Settings *settings = dataset->settings;
-    int threads = sweep_threads(settings);
-    stats->survey.source = source_info(dataset->source);
-    stats->survey.view = &plan_info(dataset->plan)->views[0];
-    stats->cores = must_calloc(threads, sizeof(CpuCore *));
-    for (int i = 0; i < threads; i++)
-        stats->cores[i] = cpu_core_create(settings->workers.simd);
-    bool ok = sweep_with_progress(
-        dataset, (Sweep){measure_sample, collect_sample, stats, .order = stats->order},
-        &stats->progress, error);
-    for (int i = 0; i < threads; i++)
-        cpu_core_destroy(stats->cores[i]);
-    free(stats->cores);
-    return ok && (stats->survey.samples > 0 ||
+    stats->measured.source = source_info(dataset->source);
+    stats->measured.view = &plan_info(dataset->plan)->views[0];
+    Task task = {measure_sample, collect_sample, stats,
+                 start_thread,   stop_thread,    .order = stats->order};
+    bool ok = task_run_with_progress(dataset, task, &stats->progress, error);
+    return ok && (stats->measured.samples > 0 ||
                   FAIL(error, ERROR_DATA, "%s: no sample could be read; see stoker check",
                        settings->source.names.items[0]));
 }
 
 bool command_stats(const Settings *settings, Error *error) {
-    Settings interleaved = *settings;
-    interleaved.transform.layout = LAYOUT_NHWC;
+    DatasetUse use = {.is_for_task = true, .leaves_requests_out = true};
     Dataset dataset;
     Stats stats = {.dataset = &dataset};
-    bool ok = dataset_open(&dataset, &interleaved, true, error) &&
+    bool ok = dataset_open(&dataset, settings, use, error) &&
               open_chosen_part(&dataset, "stats", &stats.order, error) &&
-              survey_source(&stats, error);
+              measure_source(&stats, error);
     if (ok)
-        survey_print(&stats.survey, settings->command.json);
-    buffer_free(&stats.survey.widths);
-    buffer_free(&stats.survey.heights);
-    buffer_free(&stats.survey.classes);
+        measurements_print(&stats.measured, settings->command.json);
+    buffer_free(&stats.measured.widths);
+    buffer_free(&stats.measured.heights);
+    buffer_free(&stats.measured.classes);
     order_close(stats.order);
     dataset_close(&dataset);
     return ok;

@@ -13,8 +13,9 @@ typedef struct {
 static void move_row(const Slot *slot, uint32_t from, uint32_t to) {
     const SlotLayout *layout = slot->layout;
     slot->rows[to] = slot->rows[from];
-    for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++) {
+    if (slot->rows[from].has_loss)
+        slot->faults[to] = slot->faults[from];
+    for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
         if (field->kind == FIELD_DENSE)
             memcpy(slot_dense(slot, field, to), slot_dense(slot, field, from), field->item_size);
         else
@@ -36,7 +37,7 @@ void assemble_without_faulty_rows(const Slot *slot) {
 }
 
 /* A tensor of `count` things of `rank` axes each, without its place yet. */
-static BatchTensor *add_tensor(Assembly *assembly, const Field *field, const char *suffix,
+static BatchTensor *add_tensor(Assembly *assembly, const BatchField *field, const char *suffix,
                                DType dtype, int64_t count, int rank, const int64_t *shape) {
     BatchTensor *tensor = &assembly->batch->tensors[assembly->batch->tensor_count++];
     *tensor = (BatchTensor){
@@ -54,7 +55,7 @@ static void *place_in_heap(Assembly *assembly, BatchTensor *tensor, Error *error
     return tensor->offset ? assembly->slot->ring + tensor->offset : NULL;
 }
 
-static bool place_target(Assembly *assembly, const Field *field, BatchTensor *tensor,
+static bool place_target(Assembly *assembly, const BatchField *field, BatchTensor *tensor,
                          Error *error) {
     assembly->to_gather += tensor->size;
     bool ok = place_in_heap(assembly, tensor, error);
@@ -62,22 +63,18 @@ static bool place_target(Assembly *assembly, const Field *field, BatchTensor *te
     return ok;
 }
 
-static DType delivered_type(const Assembly *assembly, const Field *field) {
-    return field == assembly->slot->layout->mask ? DTYPE_I64 : field->dtype;
-}
-
-static void shape_with_sides(const Field *field, int height, int width, int64_t *shape) {
+static void shape_with_sides(const BatchField *field, int height, int width, int64_t *shape) {
     memcpy(shape, field->shape, field->rank * sizeof *shape);
     shape[field->height_axis] = height;
     shape[field->height_axis + 1] = width;
 }
 
 /* Ragged fields, and listed images, whose values are flat. */
-static bool add_listed(Assembly *assembly, const Field *field, Error *error) {
+static bool add_listed(Assembly *assembly, const BatchField *field, Error *error) {
     const Piece *pieces = slot_pieces(assembly->slot, field);
     uint32_t rows = assembly->batch->rows;
     bool is_flat = field->kind == FIELD_SIZED;
-    DType dtype = delivered_type(assembly, field);
+    DType dtype = field->dtype;
     uint64_t values_an_item = is_flat ? field->item_size / dtype_size(field->dtype) : 1;
     BatchTensor *offsets = add_tensor(assembly, field, ".offsets", DTYPE_I64, rows + 1, 0, NULL);
     int64_t *starts = place_in_heap(assembly, offsets, error);
@@ -114,7 +111,7 @@ static bool fail_on_sizes(const Assembly *assembly, const Piece *pieces, uint32_
                 pieces[row].width, pieces[row].height);
 }
 
-static bool add_stacked(Assembly *assembly, const Field *field, Error *error) {
+static bool add_stacked(Assembly *assembly, const BatchField *field, Error *error) {
     const Piece *pieces = slot_pieces(assembly->slot, field);
     bool may_pad = assembly->dataset->settings->transform.batchify == BATCHIFY_PAD;
     Target *target = slot_target(assembly->slot, field);
@@ -128,12 +125,12 @@ static bool add_stacked(Assembly *assembly, const Field *field, Error *error) {
     }
     int64_t shape[TENSOR_MAX_RANK];
     shape_with_sides(field, target->height, target->width, shape);
-    BatchTensor *tensor = add_tensor(assembly, field, "", delivered_type(assembly, field),
-                                     assembly->batch->rows, field->rank, shape);
+    BatchTensor *tensor =
+        add_tensor(assembly, field, "", field->dtype, assembly->batch->rows, field->rank, shape);
     return place_target(assembly, field, tensor, error);
 }
 
-static bool add_field(Assembly *assembly, const Field *field, Error *error) {
+static bool add_field(Assembly *assembly, const BatchField *field, Error *error) {
     if (field->kind == FIELD_DENSE) {
         BatchTensor *tensor = add_tensor(assembly, field, "", field->dtype, assembly->batch->rows,
                                          field->rank, field->shape);
@@ -146,7 +143,8 @@ static bool add_field(Assembly *assembly, const Field *field, Error *error) {
     return add_stacked(assembly, field, error);
 }
 
-static void draw_job(const Assembly *assembly, int view, const BatchTensor *pixels) {
+static void draw_job(const Assembly *assembly, const BatchField *field, const BatchTensor *pixels) {
+    int view = field->view;
     const Slot *slot = assembly->slot;
     const Settings *settings = assembly->dataset->settings;
     const PlanInfo *plan = plan_info(assembly->dataset->plan);
@@ -162,31 +160,32 @@ static void draw_job(const Assembly *assembly, int view, const BatchTensor *pixe
         .layout = settings->transform.layout,
         .rows = (int)rows,
         .channels = plan->views[view].channels,
-        .height = (int)pixels->shape[1 + fields->image->height_axis],
-        .width = (int)pixels->shape[2 + fields->image->height_axis],
+        .height = (int)pixels->shape[1 + field->height_axis],
+        .width = (int)pixels->shape[2 + field->height_axis],
+        .scale = field->scale,
         .batch_random = random_branch(random_for(settings->order.seed, RANDOM_BATCH, first.epoch),
                                       first.position),
         .row_randoms = randoms,
         .sizes =
             settings->transform.batchify == BATCHIFY_PAD ? slot_dense(slot, fields->size, 0) : NULL,
     };
-    core_job_draw(slot_part(slot, fields->job_offset), &request);
+    core_job_draw(slot_part(slot, field->job_offset), &request);
 }
 
-/* Turns the tensor of a view's U8 pixels into the device's task, or into the CPU core's output. */
-static bool hand_to_core(Assembly *assembly, int view, BatchTensor *tensor, Error *error) {
+/* Turns the tensor of a photo's U8 pixels into the device's task, or into the CPU core's output. */
+static bool hand_to_core(Assembly *assembly, const BatchField *field, Error *error) {
     const Slot *slot = assembly->slot;
-    const ViewFields *fields = &slot->layout->views[view];
-    draw_job(assembly, view, tensor);
+    BatchTensor *tensor = &assembly->batch->tensors[assembly->batch->tensor_count - 1];
+    draw_job(assembly, field, tensor);
     if (slot->layout->device_finishes) {
-        tensor->job_offset = slot_ring_offset(slot, fields->job_offset);
+        tensor->job_offset = slot_ring_offset(slot, field->job_offset);
         return true;
     }
-    tensor->dtype = plan_info(assembly->dataset->plan)->views[view].finish.dtype;
+    tensor->dtype = field->delivered;
     tensor->size *= dtype_size(tensor->dtype);
-    tensor->offset = slot_ring_offset(slot, fields->finished_offset);
-    bool ok = fields->finished_offset || place_in_heap(assembly, tensor, error);
-    slot->header->finished_offsets[view] = tensor->offset;
+    tensor->offset = slot_ring_offset(slot, field->finished_offset);
+    bool ok = field->finished_offset || place_in_heap(assembly, tensor, error);
+    slot_target(slot, field)->finished_offset = tensor->offset;
     return ok;
 }
 
@@ -200,17 +199,11 @@ bool assemble_batch(const Slot *slot, const Dataset *dataset, Arena *scratch, ui
         *(bool *)slot_dense(slot, layout->valid, row) = slot->rows[row].at.valid;
     }
     batch->tensor_count = 0;
-    int view = 0;
-    for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++) {
+    for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
         if (*field->name && !add_field(&assembly, field, error))
             return false;
-        if (view == layout->view_count || field != layout->views[view].image)
-            continue;
-        if (layout->views[view].job_offset &&
-            !hand_to_core(&assembly, view, &batch->tensors[batch->tensor_count - 1], error))
+        if (field->job_offset && !hand_to_core(&assembly, field, error))
             return false;
-        view++;
     }
     *to_gather = assembly.to_gather;
     return true;

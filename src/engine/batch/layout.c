@@ -6,7 +6,15 @@
 #include "engine/batch/slot.h"
 
 enum { PAGE = 4096 };
-enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2, BOX_NUMBERS = 4 };
+enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2 };
+
+typedef struct {
+    SlotLayout *layout;
+    const Dataset *dataset;
+    const TransformSettings *settings;
+    const PlanInfo *plan;
+    int tensor_count;
+} LayoutBuilder;
 
 static uint64_t reserve(SlotLayout *layout, uint64_t size) {
     uint64_t offset = layout->slot_size;
@@ -14,11 +22,10 @@ static uint64_t reserve(SlotLayout *layout, uint64_t size) {
     return offset;
 }
 
-/* A `view` of 0 or more is appended to the name. */
-static const Field *add(SlotLayout *layout, const char *name, int view, Field shape) {
-    Field *field = &layout->fields[layout->field_count++];
+static BatchField *place(SlotLayout *layout, BatchField shape) {
+    BatchField *field = &layout->fields[layout->field_count++];
     *field = shape;
-    snprintf(field->name, sizeof field->name, view < 0 || !*name ? "%s" : "%s.%d", name, view);
+    field->delivered = field->dtype;
     field->item_size = dtype_size(field->dtype);
     for (int axis = 0; axis < field->rank; axis++)
         field->item_size *= MAX(field->shape[axis], field->kind == FIELD_SIZED);
@@ -28,124 +35,175 @@ static const Field *add(SlotLayout *layout, const char *name, int view, Field sh
     return field;
 }
 
-/* A `width` of 0 makes a scalar. */
-static Field vector(FieldKind kind, DType dtype, int64_t width) {
-    return (Field){.kind = kind, .dtype = dtype, .rank = width > 0, .shape = {width}};
+/* A `view` of 0 or more is appended to the name, if there are views. Past the limit on tensors it
+ * only counts them. */
+static BatchField *add(LayoutBuilder *builder, const char *name, int view, BatchField shape) {
+    bool is_listed = shape.kind == FIELD_SIZED && builder->settings->batchify == BATCHIFY_LIST;
+    builder->tensor_count += !*name ? 0 : is_listed ? 3 : shape.kind == FIELD_RAGGED ? 2 : 1;
+    builder->layout->field_count -= builder->layout->field_count == LAYOUT_MAX_FIELDS;
+    shape.view = MAX(view, 0);
+    snprintf(shape.name, sizeof shape.name, view >= 0 && builder->plan->has_views ? "%s.%d" : "%s",
+             name, view);
+    return place(builder->layout, shape);
 }
 
-static Field image_shape(const ViewInfo *view, DType dtype, const Settings *settings) {
-    bool is_dense = view->width && view->height && settings->transform.batchify != BATCHIFY_LIST;
-    Field field = {.kind = is_dense ? FIELD_DENSE : FIELD_SIZED,
-                   .dtype = dtype,
-                   .rank = 3,
-                   .height_axis = settings->transform.layout == LAYOUT_NCHW};
-    field.shape[settings->transform.layout == LAYOUT_NCHW ? 0 : 2] = view->channels;
-    field.shape[field.height_axis] = is_dense ? view->height : 0;
-    field.shape[field.height_axis + 1] = is_dense ? view->width : 0;
+/* A `width` of 0 makes a scalar. */
+static BatchField numbers(Role role, DType dtype, int64_t width) {
+    return (BatchField){.role = role, .dtype = dtype, .rank = width > 0, .shape = {width}};
+}
+
+static BatchField items_shape(const FieldSpec *spec) {
+    BatchField field = {.role = spec->role,
+                        .kind = spec->is_ragged ? FIELD_RAGGED : FIELD_DENSE,
+                        .dtype = spec->dtype,
+                        .rank = spec->rank};
+    memcpy(field.shape, spec->shape, sizeof field.shape);
     return field;
 }
 
-static void add_view(SlotLayout *layout, const Dataset *dataset, int number) {
-    const Settings *settings = dataset->settings;
-    const PlanInfo *plan = plan_info(dataset->plan);
-    const ViewInfo *view = &plan->views[number];
-    ViewFields *fields = &layout->views[layout->view_count++];
-    int suffix = plan->has_views ? number : -1;
-    bool is_staged = layout->mixes || layout->device_finishes;
-    DType dtype = is_staged ? DTYPE_U8 : view->finish.dtype;
-    fields->image = add(layout, "image", suffix, image_shape(view, dtype, settings));
-    if (is_staged)
-        fields->job_offset = reserve(layout, core_job_size((int)layout->rows));
-    if (is_staged && !layout->device_finishes && fields->image->kind == FIELD_DENSE)
-        fields->finished_offset = reserve(layout, layout->rows * fields->image->item_size *
-                                                      dtype_size(view->finish.dtype));
-    if (settings->transform.emit.crop)
-        fields->crop = add(layout, settings->transform.emit.crop, suffix,
-                           vector(FIELD_DENSE, DTYPE_I32, CROP_NUMBERS));
-    /* Padding is of no use without the sizes. */
-    if (settings->transform.emit.size || settings->transform.batchify == BATCHIFY_PAD)
-        fields->size =
-            add(layout, settings->transform.emit.size ? settings->transform.emit.size : "size",
-                suffix, vector(FIELD_DENSE, DTYPE_I32, SIZE_NUMBERS));
+static BatchField pixels_shape(const LayoutBuilder *builder, const FieldSpec *spec, int number) {
+    const ViewInfo *view = &builder->plan->views[number];
+    bool is_dense = view->width && view->height && builder->settings->batchify != BATCHIFY_LIST;
+    bool has_bands = !field_traits(spec)->is_categorical;
+    BatchField field = {.role = spec->role,
+                        .kind = is_dense ? FIELD_DENSE : FIELD_SIZED,
+                        .dtype = spec->dtype,
+                        .rank = has_bands ? 3 : 2,
+                        .height_axis = has_bands && builder->settings->layout == LAYOUT_NCHW,
+                        .scale = spec->scale};
+    if (has_bands)
+        field.shape[field.height_axis ? 0 : 2] = plan_channels(builder->plan, number, spec);
+    field.shape[field.height_axis] = is_dense ? (int64_t)view->height * spec->scale : 0;
+    field.shape[field.height_axis + 1] = is_dense ? (int64_t)view->width * spec->scale : 0;
+    return field;
 }
 
-static bool add_labels(SlotLayout *layout, const Dataset *dataset, Error *error) {
-    const SourceInfo *source = source_info(dataset->source);
-    if (source->label_kind == LABEL_NONE)
-        return true;
-    bool is_class = source->label_kind == LABEL_CLASS;
-    int64_t width = source->label_kind == LABEL_VECTOR ? source->label_width : 0;
-    layout->label = add(layout, layout->mixes ? "" : "label", -1,
-                        vector(FIELD_DENSE, is_class ? DTYPE_I64 : DTYPE_F32, width));
-    if (!layout->mixes)
-        return true;
-    int given_classes = plan_info(dataset->plan)->mixing.class_count;
-    if (is_class)
-        width = given_classes ? given_classes : (int64_t)source->class_count;
-    if (is_class && width == 0)
+static const BatchField *add_photo(LayoutBuilder *builder, const FieldSpec *spec, int view) {
+    SlotLayout *layout = builder->layout;
+    DType finished = builder->plan->views[view].finish.dtype;
+    bool is_staged = layout->mixes || layout->device_finishes;
+    BatchField shape = pixels_shape(builder, spec, view);
+    shape.dtype = is_staged ? DTYPE_U8 : finished;
+    BatchField *field = add(builder, spec->name, view, shape);
+    field->delivered = finished;
+    if (is_staged)
+        field->job_offset = reserve(layout, core_job_size((int)layout->rows));
+    if (is_staged && !layout->device_finishes && field->kind == FIELD_DENSE)
+        field->finished_offset =
+            reserve(layout, layout->rows * field->item_size * dtype_size(finished));
+    return field;
+}
+
+static void add_in_view(LayoutBuilder *builder, int number, int view) {
+    const FieldSpec *spec = &dataset_spec(builder->dataset)->fields[number];
+    const BatchField **field = &builder->layout->views[view].fields[number];
+    if (field_traits(spec)->is_photo)
+        *field = add_photo(builder, spec, view);
+    else
+        *field = add(builder, spec->name, field_is_transformed(spec) ? view : -1,
+                     field_is_pixels(spec) ? pixels_shape(builder, spec, view) : items_shape(spec));
+}
+
+static void add_geometry(LayoutBuilder *builder, int view) {
+    const Emit *emit = &builder->settings->emit;
+    ViewFields *fields = &builder->layout->views[view];
+    if (emit->crop)
+        fields->crop = add(builder, emit->crop, view, numbers(ROLE_INT, DTYPE_I32, CROP_NUMBERS));
+    /* Padding is of no use without the sizes. */
+    if (emit->size || builder->settings->batchify == BATCHIFY_PAD)
+        fields->size =
+            add(builder, emit->size ?: "size", view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
+}
+
+static void add_field(LayoutBuilder *builder, int number) {
+    bool is_transformed = field_is_transformed(&dataset_spec(builder->dataset)->fields[number]);
+    for (int view = 0; view < (is_transformed ? builder->layout->view_count : 1); view++) {
+        add_in_view(builder, number, view);
+        if (is_transformed && number == IMAGE_FIELD)
+            add_geometry(builder, view);
+    }
+}
+
+/* Workers write the label as it is, and the core mixes it into a weight for each class. */
+static bool add_mixed_label(LayoutBuilder *builder, int number, Error *error) {
+    SlotLayout *layout = builder->layout;
+    const FieldSpec *label = &dataset_spec(builder->dataset)->fields[number];
+    int64_t width = label->shape[0];
+    if (label->dtype == DTYPE_I64)
+        width = builder->plan->mixing.class_count
+                    ?: (int64_t)source_info(builder->dataset->source)->class_count;
+    if (label->dtype == DTYPE_I64 && width == 0)
         return FAIL(error, ERROR_USAGE,
                     "--transform: this source doesn't tell its number of classes; give MixUp and "
                     "CutMix num_classes");
-    layout->mixed_label = add(layout, "label", -1, vector(FIELD_DENSE, DTYPE_F32, width));
+    layout->unmixed_label = layout->views[0].fields[number] =
+        add(builder, "", -1, items_shape(label));
+    layout->mixed_label = add(builder, label->name, -1, numbers(ROLE_FLOAT, DTYPE_F32, width));
     return true;
 }
 
-static void add_extras(SlotLayout *layout, const Emit *emit, const SourceInfo *source) {
-    Field text = vector(FIELD_RAGGED, DTYPE_U8, 0);
-    layout->index = add(layout, "index", -1, vector(FIELD_DENSE, DTYPE_I64, 0));
-    layout->valid = add(layout, "valid", -1, vector(FIELD_DENSE, DTYPE_BOOL, 0));
-    if (source->has_masks) /* widened to I64 as it is gathered */
-        layout->mask =
-            add(layout, "mask", -1, (Field){.kind = FIELD_SIZED, .dtype = DTYPE_U8, .rank = 2});
-    if (source->has_boxes) {
-        layout->boxes = add(layout, "boxes", -1, vector(FIELD_RAGGED, DTYPE_F32, BOX_NUMBERS));
-        layout->box_labels = add(layout, "labels", -1, vector(FIELD_RAGGED, DTYPE_I64, 0));
+/* The order of the tensors in a frame follows this one. */
+static bool add_fields(LayoutBuilder *builder, Error *error) {
+    SlotLayout *layout = builder->layout;
+    int label = builder->dataset->schema.label;
+    add_field(builder, IMAGE_FIELD);
+    if (label >= 0 && !layout->mixes)
+        add_field(builder, label);
+    else if (label >= 0 && !add_mixed_label(builder, label, error))
+        return false;
+    layout->index = add(builder, "index", -1, numbers(ROLE_INT, DTYPE_I64, 0));
+    layout->valid = add(builder, "valid", -1, numbers(ROLE_INT, DTYPE_BOOL, 0));
+    for (int i = IMAGE_FIELD + 1; i < dataset_spec(builder->dataset)->count; i++) {
+        if (i != label)
+            add_field(builder, i);
     }
-    if (emit->key)
-        layout->key = add(layout, emit->key, -1, text);
-    if (emit->bytes)
-        layout->bytes = add(layout, emit->bytes, -1, text);
-    for (int i = 0; i < emit->field_count; i++)
-        layout->columns[i] = add(layout, emit->fields[i].name, -1, text);
+    return builder->tensor_count <= BATCH_MAX_TENSORS ||
+           FAIL(error, ERROR_USAGE,
+                "a batch would have %d tensors, and the limit is %d; use fewer views or fields",
+                builder->tensor_count, BATCH_MAX_TENSORS);
 }
 
 static bool check_names_differ(const SlotLayout *layout, Error *error) {
-    for (const Field *field = layout->fields; field < layout->fields + layout->field_count;
-         field++) {
-        for (const Field *other = layout->fields; other < field; other++) {
+    for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
+        for (const BatchField *other = layout->fields; other < field; other++) {
             if (*field->name && strcmp(field->name, other->name) == 0)
                 return FAIL(error, ERROR_USAGE,
-                            "--emit: the name '%s' is in use; choose another with NEW=FIELD",
+                            "--emit or --fields: the name '%s' is in use; choose another",
                             field->name);
         }
     }
     return true;
 }
 
-bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
-                 Error *error) {
-    const SourceInfo *source = source_info(dataset->source);
-    const PlanInfo *plan = plan_info(dataset->plan);
-    *layout = (SlotLayout){.rows = rows,
-                           .mixes = plan->mixing.choice_count > 0,
-                           .device_finishes = device_finishes,
-                           .needs_heap = source->is_stream};
-    if (layout->mixes && dataset->settings->transform.batchify == BATCHIFY_LIST)
-        return FAIL(error, ERROR_USAGE,
-                    "MixUp and CutMix need images of one size; use --batchify stack or pad");
+static void begin(SlotLayout *layout, uint32_t rows) {
+    *layout = (SlotLayout){.rows = rows};
     reserve(layout, sizeof(SlotHeader));
     layout->rows_offset = reserve(layout, rows * sizeof(Row));
     layout->faults_offset = reserve(layout, rows * sizeof(Error));
-    if (source->payload == PAYLOAD_ARRAY) {
-        Field array = {.dtype = source->array.dtype, .rank = source->array.rank};
-        memcpy(array.shape, source->array.shape, sizeof array.shape);
-        layout->array = add(layout, "image", -1, array);
-    }
-    for (int view = 0; !layout->array && view < plan->view_count; view++)
-        add_view(layout, dataset, view);
-    if (!add_labels(layout, dataset, error))
+}
+
+bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
+                 Error *error) {
+    LayoutBuilder builder = {layout, dataset, &dataset->settings->transform,
+                             .plan = plan_info(dataset->plan)};
+    begin(layout, rows);
+    layout->mixes = builder.plan->mixing.choice_count > 0;
+    layout->device_finishes = device_finishes;
+    layout->needs_heap = source_info(dataset->source)->is_stream;
+    if (field_is_pixels(&dataset_spec(dataset)->fields[IMAGE_FIELD]))
+        layout->view_count = builder.plan->view_count;
+    if (layout->mixes && builder.settings->batchify == BATCHIFY_LIST)
+        return FAIL(error, ERROR_USAGE,
+                    "MixUp and CutMix need images of one size; use --batchify stack or pad");
+    if (!add_fields(&builder, error))
         return false;
-    add_extras(layout, &dataset->settings->transform.emit, source);
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
     return check_names_differ(layout, error);
+}
+
+void layout_plan_task(SlotLayout *layout, uint32_t rows) {
+    begin(layout, rows);
+    layout->result =
+        place(layout, (BatchField){.role = ROLE_BYTES, .kind = FIELD_RAGGED, .dtype = DTYPE_U8});
+    layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
 }

@@ -7,39 +7,43 @@
 typedef enum {
     FIELD_DENSE,  /* every row has `shape`, and workers write it in place */
     FIELD_RAGGED, /* a row has any number of items of `shape` */
-    FIELD_SIZED,  /* an image or mask whose sides, 0 in `shape`, vary: stacked, padded or listed */
+    FIELD_SIZED,  /* pixels whose sides, 0 in `shape`, vary: stacked, padded or listed */
 } FieldKind;
 
+/* A field of the sample in one view, or one that the engine adds. */
 typedef struct {
-    /* With room left for a suffix. Empty: for the engine's own use. */
-    char name[BATCH_NAME_SIZE - (sizeof ".offsets" - 1)];
+    char name[FIELD_NAME_SIZE]; /* empty: for the engine's own use */
+    Role role;
     FieldKind kind;
-    DType dtype; /* as workers write it */
+    DType dtype, delivered; /* as workers write it; as the core leaves it */
     int rank;
     int64_t shape[TENSOR_MAX_RANK - 1];
-    int height_axis;    /* of an image or mask; the width follows it */
+    int height_axis, scale; /* of pixels. The width follows the height */
+    int view;
     uint64_t item_size; /* bytes of a row, an item or a pixel, by kind */
     uint64_t offset;    /* in the slot: of the rows where dense, else of a Piece for each row */
-} Field;
-
-typedef struct {
-    const Field *image, *crop, *size; /* the last two may be NULL */
-    /* Where the core finishes whole batches, `image` is its input. */
+    /* Not 0 where the core finishes whole batches, and this field is its input. */
     uint64_t job_offset;
     uint64_t finished_offset; /* of its output, if that is dense and made on the CPU */
+} BatchField;
+
+typedef struct {
+    const BatchField *fields[SAMPLE_MAX_FIELDS]; /* as the sample's; see SlotLayout.views */
+    const BatchField *crop, *size;
 } ViewFields;
 
-/* Those of each view, the source's own, and room for the single ones that SlotLayout names. */
-enum { LAYOUT_MAX_FIELDS = 3 * LIMIT_VIEWS + LIMIT_FIELDS + 12 };
+/* Each has a tensor or more, but for a label that is mixed. */
+enum { LAYOUT_MAX_FIELDS = BATCH_MAX_TENSORS + 1 };
 
 /* It points into itself, so it stays where it was planned. Absent fields are NULL. */
 typedef struct {
-    Field fields[LAYOUT_MAX_FIELDS];
+    BatchField fields[LAYOUT_MAX_FIELDS];
     int field_count;
-    ViewFields views[LIMIT_VIEWS];
-    int view_count; /* 0 where rows are arrays */
-    const Field *array, *label, *mixed_label, *index, *valid, *key, *bytes, *mask, *boxes,
-        *box_labels, *columns[LIMIT_FIELDS];
+    ViewFields views[LIMIT_VIEWS]; /* the first also has the fields that aren't transformed */
+    int view_count;                /* 0 where there are no pixels */
+    const BatchField *index, *valid;
+    const BatchField *unmixed_label, *mixed_label;
+    const BatchField *result; /* a task's only field */
 
     bool mixes, device_finishes;
     uint32_t rows;
@@ -51,3 +55,8 @@ typedef struct {
 /* `rows` is the most that a batch may have. */
 bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error);
+void layout_plan_task(SlotLayout *layout, uint32_t rows);
+
+static inline const BatchField *layout_end(const SlotLayout *layout) {
+    return layout->fields + layout->field_count;
+}

@@ -1,8 +1,8 @@
 #include "engine/batch/phases.h"
 
 #include "engine/batch/assemble.h"
-#include "engine/sample_read.h"
 #include "engine/worker/gather.h"
+#include "sample/read.h"
 
 enum {
     MOST_REPLACEMENTS = 1000,
@@ -39,7 +39,7 @@ static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t r
 /* Returns the phase to go to, where PHASE_GATHER stands for all that follows loading. */
 static Phase judge_rows(const SharedState *shared, const Feed *feed, const Slot *slot,
                         SlotNotes *notes) {
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     bool has_faults = false;
     for (uint32_t i = 0; i < slot->header->batch.rows; i++) {
         Row *row = &slot->rows[i];
@@ -77,7 +77,7 @@ static Phase after_loading(const SharedState *shared, const Feed *feed, const Sl
         return phase;
     uint64_t to_gather;
     arena_reset(scratch);
-    if (!assemble_batch(slot, &shared->dataset, scratch, &to_gather, &notes->failure))
+    if (!assemble_batch(slot, shared->dataset, scratch, &to_gather, &notes->failure))
         return PHASE_FAILED;
     if (to_gather > SMALL_GATHER_BYTES)
         return PHASE_GATHER;
@@ -100,7 +100,7 @@ void phases_advance(const SharedState *shared, const Feed *feed, uint32_t number
                     Arena *scratch) {
     Slot slot = shared_state_slot(shared, number);
     SlotHeader *header = slot.header;
-    if (header->is_dropped)
+    if (header->is_dropped || shared->task) /* a task judges its bad samples itself */
         header->phase = PHASE_READY;
     else if (header->phase == PHASE_LOAD)
         header->phase = after_loading(shared, feed, &slot, notes, scratch);

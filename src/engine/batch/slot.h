@@ -36,6 +36,7 @@ typedef struct {
     RowOutcome outcome;
     uint16_t harm, replacements;
     bool is_rotated;
+    bool has_loss; /* of depth or bands, which the row's Error describes */
 } Row;
 
 enum { SLOT_SPARE_RECORDS = 8 };
@@ -46,6 +47,7 @@ typedef struct {
     uint64_t starts_offset; /* of its `offsets` tensor; 0 where rows are stacked */
     uint64_t start_unit;    /* the bytes that one counts in it */
     int32_t height, width;
+    uint64_t finished_offset; /* of the CPU core's output, for any kind of field */
 } Target;
 
 typedef struct {
@@ -57,7 +59,6 @@ typedef struct {
     Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
     uint32_t spare_count;
     Target targets[LAYOUT_MAX_FIELDS];
-    uint64_t finished_offsets[LIMIT_VIEWS];
 } SlotHeader;
 
 /* One process's handle on a slot. */
@@ -92,7 +93,7 @@ static inline uint64_t slot_ring_offset(const Slot *slot, uint64_t offset) {
     return (uint8_t *)slot_part(slot, offset) - slot->ring;
 }
 
-static inline void *slot_dense(const Slot *slot, const Field *field, uint32_t row) {
+static inline void *slot_dense(const Slot *slot, const BatchField *field, uint32_t row) {
     return slot_part(slot, field->offset + row * field->item_size);
 }
 
@@ -101,16 +102,16 @@ static inline Bytes slot_record(const Slot *slot, const Row *row) {
     return (Bytes){slot->ring + row->record.offset, row->record.count};
 }
 
-static inline Piece *slot_pieces(const Slot *slot, const Field *field) {
+static inline Piece *slot_pieces(const Slot *slot, const BatchField *field) {
     return slot_part(slot, field->offset);
 }
 
-static inline Target *slot_target(const Slot *slot, const Field *field) {
+static inline Target *slot_target(const Slot *slot, const BatchField *field) {
     return &slot->header->targets[field - slot->layout->fields];
 }
 
 /* The ring offset of all a field's rows, once they are gathered. */
-static inline uint64_t slot_field_offset(const Slot *slot, const Field *field) {
+static inline uint64_t slot_field_offset(const Slot *slot, const BatchField *field) {
     return field->kind == FIELD_DENSE ? slot_ring_offset(slot, field->offset)
                                       : slot_target(slot, field)->offset;
 }

@@ -41,7 +41,7 @@ static _Noreturn void be_worker(const Server *server, int number, pid_t parent) 
     close(server->deaths_fd);
     /* A library that is loaded later reads this; one loaded already is held by each thread. */
     setenv("OMP_NUM_THREADS", "1", 1);
-    opencv_set_threads((int)server->shared->dataset.settings->workers.mp_opencv_num_threads);
+    opencv_set_threads((int)server->shared->dataset->settings->workers.mp_opencv_num_threads);
     pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
     pthread_rwlock_t *turns = server->threads_each > 1 ? &lock : NULL;
     int first = number * server->threads_each;
@@ -140,7 +140,7 @@ static int take_over_signals(void) {
 }
 
 static _Noreturn void be_server(const SharedState *shared, int lifeline) {
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     prctl(PR_SET_NAME, "stoker-forks");
     /* So that it sees the lifeline close even if it was stopped. */
     prctl(PR_SET_PDEATHSIG, SIGCONT);

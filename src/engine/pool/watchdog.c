@@ -36,7 +36,7 @@ static void check_on_signal(int number, siginfo_t *info, void *context) {
 }
 
 Watchdog *watchdog_create(const SharedState *shared) {
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     Watchdog *watchdog = must_calloc(1, sizeof *watchdog + shared->thread_count * sizeof(Watch));
     watchdog->shared = shared;
     watchdog->interval = (uint64_t)(CLAMP(settings->workers.timeout / 8, 0.001, 0.1) * 1e9);
@@ -75,7 +75,7 @@ static double watch(Watch *watched, uint64_t rows_begun, bool is_busy, double se
 
 static bool fail_on_thread(Watchdog *watchdog, const WorkerStatus *status, Error *error) {
     const SharedState *shared = watchdog->shared;
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     Slot slot = shared_state_slot(shared, status->slot);
     Stage stage = status->stage;
     arena_reset(&watchdog->names);
@@ -83,14 +83,14 @@ static bool fail_on_thread(Watchdog *watchdog, const WorkerStatus *status, Error
                 "%s: timeout: stuck for %g s in the %s stage on rank %" PRId64
                 "; check the file and its storage, or raise --timeout",
                 stage > STAGE_CLAIM
-                    ? slot_name_row(&slot, shared->dataset.source, status->row, &watchdog->names)
+                    ? slot_name_row(&slot, shared->dataset->source, status->row, &watchdog->names)
                     : "a worker",
                 settings->workers.timeout, stage_name(stage), settings->order.rank);
 }
 
 bool watchdog_check(Watchdog *watchdog, Error *error) {
     const SharedState *shared = watchdog->shared;
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     uint64_t passed = clock_now() - watchdog->last_check;
     if (passed < watchdog->interval / 2)
         return true;

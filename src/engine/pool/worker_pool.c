@@ -22,7 +22,7 @@ struct WorkerPool {
 };
 
 WorkerPool *worker_pool_start(const SharedState *shared, Error *error) {
-    const Settings *settings = shared->dataset.settings;
+    const Settings *settings = shared->dataset->settings;
     WorkerPool *workers = NEW(WorkerPool);
     workers->shared = shared;
     workers->output_fd = -1;

@@ -8,10 +8,12 @@
 typedef struct {
     const SharedState *shared;
     Reader *reader;
-    Decoder *decoder, *mask_decoder;
+    Decoders decoders;
     CpuCore *core; /* made on first need */
     Arena scratch; /* reset for each row */
     Meter meter;
+    void *task_state;
+    Buffer task_result;
 } WorkerContext;
 
 void worker_context_init(WorkerContext *context, const SharedState *shared, int thread);

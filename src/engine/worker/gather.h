@@ -1,8 +1,6 @@
-/* PHASE_GATHER: copies one row's pieces to their targets, padding images and widening masks. */
+/* PHASE_GATHER: copies one row's pieces to their targets, and pads pixels that are smaller. */
 #pragma once
 
 #include "engine/batch/slot.h"
-
-enum { MASK_PADDING = 255 };
 
 void gather_row(const Slot *slot, uint32_t row);

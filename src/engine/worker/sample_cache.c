@@ -7,15 +7,15 @@ enum { CACHE_LINE = 64, PART_ALIGNMENT = 8 };
 
 struct SampleCache {
     Region region;
-    size_t labels_size;
-    bool keeps_bytes;
+    int field_count;
     _Atomic uint64_t used;
     /* An entry is published only when it is whole, so a worker that dies loses only space. */
-    _Atomic(const DecodedSample *) entries[];
+    _Atomic(const Datum *) entries[];
 };
 
-SampleCache *sample_cache_create(const Settings *settings, const SourceInfo *source,
-                                 RegionSharing sharing, Error *error) {
+SampleCache *sample_cache_create(const Dataset *dataset, RegionSharing sharing, Error *error) {
+    const Settings *settings = dataset->settings;
+    const SourceInfo *source = source_info(dataset->source);
     uint64_t capacity = settings->workers.cache_size == SETTING_AUTO
                             ? machine_memory_available() / 2 / settings->workers.local_ranks
                             : MIN((uint64_t)settings->workers.cache_size, machine_memory_limit());
@@ -28,8 +28,7 @@ SampleCache *sample_cache_create(const Settings *settings, const SourceInfo *sou
     madvise(region.memory, size, MADV_HUGEPAGE);
     SampleCache *cache = (SampleCache *)region.memory;
     cache->region = region;
-    cache->labels_size = MAX(source->label_width, 1) * sizeof(float);
-    cache->keeps_bytes = settings->transform.emit.bytes != NULL;
+    cache->field_count = dataset_spec(dataset)->count;
     cache->used = table_size;
     return cache;
 }
@@ -41,7 +40,7 @@ void sample_cache_destroy(SampleCache *cache) {
     region_unmap(&region);
 }
 
-const DecodedSample *sample_cache_find(const SampleCache *cache, uint64_t index) {
+const Datum *sample_cache_find(const SampleCache *cache, uint64_t index) {
     return atomic_load_explicit(&cache->entries[index], memory_order_acquire);
 }
 
@@ -63,32 +62,30 @@ static void *pack(Packer *packer, const void *data, size_t size) {
 
 static Image pack_image(Packer *packer, const Image *image) {
     Image copy = *image;
-    copy.stride = (ptrdiff_t)image->width * image->channels;
-    copy.pixels = packer->memory && image->pixels ? packer->memory + packer->size : NULL;
+    copy.stride = (ptrdiff_t)(image->width * image_pixel_size(image));
+    copy.pixels = packer->memory ? packer->memory + packer->size : NULL;
     packer->size += ROUND_UP(copy.stride * copy.height, PART_ALIGNMENT);
     for (int y = 0; copy.pixels && y < copy.height; y++)
         memcpy(image_row(&copy, y), image_row(image, y), copy.stride);
     return copy;
 }
 
-static const DecodedSample *pack_entry(const SampleCache *cache, Packer *packer,
-                                       DecodedSample entry) {
-    Sample *sample = &entry.sample;
-    sample->pixels = pack_image(packer, &sample->pixels);
-    entry.mask = pack_image(packer, &entry.mask);
-    sample->data = cache->keeps_bytes ? sample->data : (Bytes){0};
-    sample->data.data = pack(packer, sample->data.data, sample->data.size);
-    sample->key.data = pack(packer, sample->key.data, sample->key.size);
-    for (Bytes *field = sample->fields; field < sample->fields + LIMIT_FIELDS; field++)
-        field->data = pack(packer, field->data, field->size);
-    sample->labels = pack(packer, sample->labels, cache->labels_size);
-    sample->boxes = pack(packer, sample->boxes, sample->box_count * sizeof(Box));
-    return pack(packer, &entry, sizeof entry);
+static const Datum *pack_entry(const SampleCache *cache, Packer *packer, const Datum *data) {
+    Datum copies[SAMPLE_MAX_FIELDS];
+    for (int i = 0; i < cache->field_count; i++) {
+        Bytes bytes = data[i].bytes;
+        copies[i] = (Datum){.in_fractions = data[i].in_fractions};
+        if (data[i].pixels.pixels)
+            copies[i].pixels = pack_image(packer, &data[i].pixels);
+        else
+            copies[i].bytes = (Bytes){pack(packer, bytes.data, bytes.size), bytes.size};
+    }
+    return pack(packer, copies, cache->field_count * sizeof *copies);
 }
 
-void sample_cache_add(SampleCache *cache, uint64_t index, const DecodedSample *decoded) {
+void sample_cache_add(SampleCache *cache, uint64_t index, const Datum *data) {
     Packer measure = {0};
-    pack_entry(cache, &measure, *decoded);
+    pack_entry(cache, &measure, data);
     uint64_t offset = cache->used;
     do {
         if (sample_cache_find(cache, index) ||
@@ -96,6 +93,6 @@ void sample_cache_add(SampleCache *cache, uint64_t index, const DecodedSample *d
             return;
     } while (!atomic_compare_exchange_weak(&cache->used, &offset, offset + measure.size));
     Packer packer = {.memory = cache->region.memory + offset};
-    atomic_store_explicit(&cache->entries[index], pack_entry(cache, &packer, *decoded),
+    atomic_store_explicit(&cache->entries[index], pack_entry(cache, &packer, data),
                           memory_order_release);
 }

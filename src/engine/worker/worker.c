@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "engine/worker/fetch.h"
 #include "engine/worker/gather.h"
 #include "engine/worker/load.h"
 
@@ -17,8 +16,8 @@ enum {
 
 typedef struct {
     RowRef at;
-    bool is_fetching;
-    Fetch fetch;
+    bool is_loading;
+    RowLoad load;
 } Claim;
 
 struct Worker {
@@ -33,6 +32,10 @@ struct Worker {
     Claim claims[MOST_CLAIMS];
 };
 
+static uint32_t reads_a_sample(const SharedState *shared) {
+    return 1 + shared->dataset->schema.file_count;
+}
+
 Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *turns) {
     Worker *worker = NEW(Worker);
     worker_context_init(&worker->context, shared, thread);
@@ -40,7 +43,8 @@ Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *t
     worker->owner = thread;
     worker->turns = turns;
     uint64_t in_flight = (uint64_t)MAX(shared->prefetch, 1) * shared->layout.rows;
-    worker->fair_share = CLAMP(in_flight / shared->thread_count, 1, MOST_CLAIMS);
+    worker->fair_share = CLAMP(in_flight / shared->thread_count, 1,
+                               MIN(MOST_CLAIMS, READER_MAX_READS / reads_a_sample(shared)));
     worker->load_nanoseconds = RUN_NANOSECONDS;
     return worker;
 }
@@ -51,12 +55,11 @@ void worker_destroy(Worker *worker) {
     reader_hang_up(worker->context.reader);
     for (uint32_t i = 0; i < worker->count; i++) {
         Claim *claim = &worker->claims[(worker->first + i) % MOST_CLAIMS];
-        Error unwanted;
-        if (claim->is_fetching)
-            sample_read_finish(&claim->fetch.read, worker->context.reader, &unwanted);
+        if (claim->is_loading)
+            load_cancel(&claim->load, &worker->context);
     }
     for (int i = 0; i < MOST_CLAIMS; i++)
-        sample_read_free(&worker->claims[i].fetch.read);
+        sample_read_free(&worker->claims[i].load.read);
     worker_context_free(&worker->context);
     free(worker);
 }
@@ -73,7 +76,7 @@ static bool needs_loading(const Slot *slot, const Row *row) {
 /* Each claim keeps a buffer for the largest file that it has met, and now most will lie idle. */
 static void drop_read_ahead_buffers(Worker *worker) {
     for (int i = 0; i < MOST_CLAIMS; i++) {
-        sample_read_free(&worker->claims[i].fetch.read);
+        sample_read_free(&worker->claims[i].load.read);
         worker->claims[i] = (Claim){0};
     }
     malloc_trim(0);
@@ -82,7 +85,8 @@ static void drop_read_ahead_buffers(Worker *worker) {
 
 static void claim_rows(Worker *worker) {
     WorkerContext *context = &worker->context;
-    uint32_t depth = MIN((uint32_t)reader_depth(context->reader), worker->fair_share);
+    uint32_t depth = 2 * reader_depth(context->reader) / MAX(reads_a_sample(context->shared), 2);
+    depth = CLAMP(depth, 1, worker->fair_share);
     uint32_t wanted = MAX(depth, run_length(worker));
     if (worker->count >= wanted)
         return;
@@ -98,47 +102,37 @@ static void claim_rows(Worker *worker) {
         Slot slot = shared_state_slot(context->shared, rows[i].slot);
         const Row *row = &slot.rows[rows[i].row];
         claim->at = rows[i];
-        claim->is_fetching = needs_loading(&slot, row) && row->harm < HARM_FATAL;
-        if (claim->is_fetching)
-            fetch_start(&claim->fetch, context, &slot, row);
+        claim->is_loading = needs_loading(&slot, row) && row->harm < HARM_FATAL;
+        if (claim->is_loading)
+            load_start(&claim->load, context, &slot, row);
     }
-}
-
-static bool load(WorkerContext *context, const Slot *slot, Claim *claim, Error *error) {
-    Row *row = &slot->rows[claim->at.row];
-    meter_enter(&context->meter, STAGE_READ);
-    if (!sample_read_finish(&claim->fetch.read, context->reader, error))
-        return false;
-    DecodedSample sample;
-    return slot->header->is_dropped || (fetch_open(&claim->fetch, context, row, &sample, error) &&
-                                        load_row(context, slot, claim->at.row, &sample, error));
 }
 
 static bool mix(WorkerContext *context, const Slot *slot, uint32_t row, Error *error) {
     const SlotLayout *layout = slot->layout;
     meter_enter(&context->meter, STAGE_CORE);
     if (layout->mixed_label) {
-        const void *labels = slot_dense(slot, layout->label, 0);
-        bool are_classes = layout->label->dtype == DTYPE_I64;
-        core_mix_label(slot_part(slot, layout->views[0].job_offset), (int)row,
+        const void *labels = slot_dense(slot, layout->unmixed_label, 0);
+        bool are_classes = layout->unmixed_label->dtype == DTYPE_I64;
+        core_mix_label(slot_part(slot, layout->views[0].fields[IMAGE_FIELD]->job_offset), (int)row,
                        are_classes ? labels : NULL, are_classes ? NULL : labels,
                        (int)(layout->mixed_label->item_size / sizeof(float)),
                        slot_dense(slot, layout->mixed_label, row));
     }
-    for (int view = 0; !layout->device_finishes && view < layout->view_count; view++) {
-        const ViewFields *fields = &layout->views[view];
-        if (!worker_context_run_core(context, slot_part(slot, fields->job_offset),
-                                     slot->ring + slot_field_offset(slot, fields->image),
-                                     slot->ring + slot->header->finished_offsets[view], (int)row,
-                                     error))
+    for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
+        if (field->job_offset && !layout->device_finishes &&
+            !worker_context_run_core(context, slot_part(slot, field->job_offset),
+                                     slot->ring + slot_field_offset(slot, field),
+                                     slot->ring + slot_target(slot, field)->finished_offset,
+                                     (int)row, error))
             return false;
     }
     return true;
 }
 
 static bool do_phase(WorkerContext *context, const Slot *slot, Claim *claim, Error *error) {
-    if (claim->is_fetching)
-        return load(context, slot, claim, error);
+    if (claim->is_loading)
+        return load_finish(&claim->load, context, slot, claim->at.row, error);
     if (slot->header->phase == PHASE_LOAD)
         return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
     if (slot->rows[claim->at.row].harm >= HARM_FATAL)
@@ -169,7 +163,7 @@ static void work_on(Worker *worker, Claim *claim) {
     Slot slot = shared_state_slot(context->shared, claim->at.slot);
     Row *row = &slot.rows[claim->at.row];
     bool is_later_pass = slot.header->phase != PHASE_LOAD && !slot.header->is_dropped;
-    if (!claim->is_fetching && !needs_loading(&slot, row) && !is_later_pass)
+    if (!claim->is_loading && !needs_loading(&slot, row) && !is_later_pass)
         return;
     Error *fault = &slot.faults[claim->at.row];
     begin_turn(worker, row);
@@ -179,14 +173,14 @@ static void work_on(Worker *worker, Claim *claim) {
     bool ok = do_phase(context, &slot, claim, fault);
     if (!ok)
         error_add_context(fault, "%s",
-                          slot_name_row(&slot, context->shared->dataset.source, claim->at.row,
+                          slot_name_row(&slot, context->shared->dataset->source, claim->at.row,
                                         &context->scratch));
     /* Last, and fenced: a row that is redone after a kill is trusted once it has an outcome. */
     atomic_signal_fence(memory_order_seq_cst);
     row->outcome = ok ? ROW_LOADED : ROW_FAULTY;
     meter_enter(&context->meter, STAGE_CLAIM);
     end_turn(worker);
-    if (claim->is_fetching)
+    if (claim->is_loading)
         worker->load_nanoseconds =
             (3 * worker->load_nanoseconds + context->meter.stage_start - start) / 4;
 }

@@ -60,7 +60,8 @@ static bool find_in_json(Bytes json, Bytes path, Arena *arena, Bytes *text, Erro
 
 /* "txt.gz" gives the member as it is stored, and "txt" what it holds. */
 static bool read_text(const Members *members, Bytes column, Bytes *text, Error *error) {
-    const Member *field = find_member(members, webdataset_field(column, members->arena));
+    Bytes name = webdataset_field(column, members->arena);
+    const Member *field = find_member(members, name);
     if (field && field->name.size == column.size)
         return members_view(members, field->span, text, error);
     if (field)
@@ -71,7 +72,12 @@ static bool read_text(const Members *members, Bytes column, Bytes *text, Error *
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
         column = bytes_after(column, prefix);
-    return find_in_json(json, column, members->arena, text, error);
+    if (!find_in_json(json, column, members->arena, text, error))
+        return false;
+    for (size_t i = 0; !text->data && i < members->count; i++)
+        if (bytes_equal(path_stem(members->items[i].name), name))
+            return members_view(members, members->items[i].span, text, error);
+    return true;
 }
 
 bool webdataset_is_label(Bytes field) {
@@ -153,7 +159,11 @@ static const Member *find_image(const Members *members, const SourceSettings *se
     const Member *image = NULL;
     int best = 0;
     for (size_t i = 0; i < members->count; i++) {
-        int rank = rank_as_image(members->items[i].name);
+        int rank = 2 * rank_as_image(members->items[i].name);
+        for (int j = 0; j < settings->field_count; j++)
+            if (field_may_be_member(&settings->fields[j]) &&
+                column_holds(members->items[i].name, bytes_of_text(settings->fields[j].where)))
+                rank = MIN(rank, 1);
         if (rank > best) {
             best = rank;
             image = &members->items[i];

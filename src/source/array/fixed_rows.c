@@ -28,8 +28,8 @@ bool fixed_rows_check_request(const PartRequest *request, Error *error) {
     if (!request->probe->facts.is_seekable)
         return FAIL(error, ERROR_USAGE, "%s: this format needs a plain file", request->probe->path);
     if (settings->column_count)
-        return FAIL(error, ERROR_USAGE, "%s: has no field '%s' for --emit, nor any other",
-                    request->probe->path, settings->columns[0]);
+        return FAIL(error, ERROR_USAGE, "%s: has no field '%s' for %s, nor any other",
+                    request->probe->path, settings->columns[0], settings->column_options[0]);
     return true;
 }
 

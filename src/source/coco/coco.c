@@ -73,8 +73,9 @@ static bool choose_columns(Building *building, TableBuilder *table, Error *error
             continue;
         for (size_t j = 0; j < columns->count; j++)
             buffer_format(&building->scratch, "%s%s", j ? ", " : "", name_table_get(columns, j));
-        return FAIL(error, ERROR_USAGE, "--emit: %s has no column '%s'; its columns are %s",
-                    building->opening->path, settings->columns[i], building->scratch.data);
+        return FAIL(error, ERROR_USAGE, "%s: %s has no column '%s'; its columns are %s",
+                    settings->column_options[i], building->opening->path, settings->columns[i],
+                    building->scratch.data);
     }
     return true;
 }

@@ -16,6 +16,10 @@ uint64_t catalog_stamp(const Framing *framing, const SourceSettings *settings, u
                      settings->classes != NULL};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         seed = hash_bytes(texts[i], texts[i] ? strlen(texts[i]) : 0, seed + 1);
+    for (const FieldRequest *field = settings->fields;
+         field < settings->fields + settings->field_count; field++)
+        if (field_may_be_member(field))
+            seed = hash_bytes(field->where, strlen(field->where), seed);
     return hash_bytes(numbers, sizeof numbers, seed);
 }
 
@@ -40,6 +44,7 @@ void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings)
     catalog->label = *label ? label : NULL;
     catalog->notice = take_string(&at);
     catalog->left_out = take_string(&at);
+    catalog->stored_fields = take_string(&at);
     catalog->notes = bytes_between(at, entry.data + entry.size);
 }
 
@@ -73,7 +78,8 @@ static bool require_column(const Catalog *catalog, const char *option, Bytes wan
 static bool check_columns(const Catalog *catalog, Arena *arena, Error *error) {
     const SourceSettings *settings = catalog->settings;
     for (int i = 0; i < settings->column_count; i++)
-        if (!require_column(catalog, "--emit", bytes_of_text(settings->columns[i]), arena, error))
+        if (!require_column(catalog, settings->column_options[i],
+                            bytes_of_text(settings->columns[i]), arena, error))
             return false;
     if (!catalog->framing->has_fields)
         return true;
@@ -109,7 +115,8 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
                                          labels_are_folders(catalog->settings)),
                          .heeds_path = catalog->framing->has_fields,
                          .column_count = catalog->header.column_count,
-                         .columns = catalog->columns};
+                         .columns = catalog->columns,
+                         .stored_fields = *catalog->stored_fields ? catalog->stored_fields : NULL};
     scheme_describe(&catalog->header.scheme, info);
     if (*catalog->notice && !catalog->settings->quiet)
         notice("%s: %s", name, catalog->notice);

@@ -22,7 +22,8 @@ typedef struct {
 } CatalogRow;
 
 /* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
- * the root, the label, the notice and what is left out. The notes fill the rest. */
+ * the root, the label, the notice, what is left out and the stored fields. The notes fill the rest.
+ */
 typedef struct {
     uint64_t row_count, fingerprint, name_count, column_count;
     uint64_t names_id; /* where it isn't 0, the class names are in the index store instead */
@@ -37,12 +38,13 @@ struct Catalog {
     const CatalogRow *rows;
     const char **class_names; /* NULL without any; sorted where the scheme is by name */
     const char **columns;
-    Bytes root;           /* the folder of an archive that holds the classes */
-    bool class_is_parent; /* in a stream, whose root can't be known */
-    const char *label;    /* --label, or what `stoker pack` noted in its place; or NULL */
-    const char *notice;   /* for the user, or empty */
-    const char *left_out; /* as in SourceInfo, or empty */
-    Bytes notes;          /* the framing's own */
+    Bytes root;                /* the folder of an archive that holds the classes */
+    bool class_is_parent;      /* in a stream, whose root can't be known */
+    const char *label;         /* --label, or what `stoker pack` noted in its place; or NULL */
+    const char *notice;        /* for the user, or empty */
+    const char *left_out;      /* as in SourceInfo, or empty */
+    const char *stored_fields; /* likewise */
+    Bytes notes;               /* the framing's own */
     Arena arena;
 };
 

@@ -1,6 +1,7 @@
 #include "source/container/members.h"
 
 #include "io/decompress.h"
+#include "io/path.h"
 #include "source/label_option.h"
 
 void members_add(Members *members, Member field) {
@@ -98,6 +99,6 @@ bool field_is_within(Bytes wanted, Bytes key) {
 bool column_holds(Bytes column, Bytes wanted) {
     size_t prefix = strlen(JSON_COLUMN_PREFIX);
     if (!bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
-        return bytes_equal(column, wanted);
+        return bytes_equal(column, wanted) || bytes_equal(path_stem(column), wanted);
     return field_is_within(wanted, column) || field_is_within(wanted, bytes_after(column, prefix));
 }

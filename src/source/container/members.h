@@ -45,5 +45,12 @@ bool members_fail_imageless(const SourceSettings *settings, Error *error);
 
 /* Whether `wanted` is `key`, or that, a dot and more. */
 bool field_is_within(Bytes wanted, Bytes key);
-/* Whether `wanted` names the listed `column`, or something within it. */
+
+/* Such a member is not the sample's own image. */
+static inline bool field_may_be_member(const FieldRequest *field) {
+    return ROLES[field->role].form == FORM_PIXELS && !field->is_template;
+}
+
+/* Whether `wanted` names the listed `column`, perhaps less its extension, or something within it.
+ */
 bool column_holds(Bytes column, Bytes wanted);

@@ -20,6 +20,8 @@ bool pack_notes_read(Bytes notes, Survey *survey, Error *error) {
     Catalog *known = &survey->catalog;
     if (!known->label && json_find(notes, "label", &value))
         known->label = arena_text(&known->arena, json_text(value, &survey->arena));
+    if (json_find(notes, "fields", &value))
+        known->stored_fields = arena_text(&known->arena, value);
     for (JsonItems classes = items_of(notes, "classes"); json_next(&classes, NULL, &value);) {
         const char *name = arena_text(&survey->arena, json_text(value, &survey->arena));
         buffer_append(&survey->class_names, name, strlen(name) + 1);

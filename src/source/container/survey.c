@@ -177,6 +177,7 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
     append_string(entry, bytes_of_text(known->label ? known->label : ""));
     append_string(entry, buffer_bytes(&survey->notice));
     append_string(entry, buffer_bytes(&survey->left_out));
+    append_string(entry, bytes_of_text(known->stored_fields ?: ""));
     buffer_append(entry, survey->notes.data, survey->notes.size);
     return true;
 }

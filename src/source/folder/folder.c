@@ -6,6 +6,7 @@
 #include "base/name_table.h"
 #include "base/parallel_try.h"
 #include "io/path.h"
+#include "source/folder/field_files.h"
 #include "source/folder/remarks.h"
 #include "source/formats.h"
 #include "source/image_file.h"
@@ -63,22 +64,6 @@ static Scan sum_classes(const Folder *folder) {
     return sum;
 }
 
-/* A folder of masks beside the images would otherwise be a class of them. */
-static void drop_mask_folder(Folder *folder, const char *template) {
-    Listing *top = scan_listing(&folder->top, 0);
-    Arena *arena = &folder->top.arena;
-    Bytes masks = path_folder((Bytes){(const uint8_t *)template, strcspn(template, "{")});
-    const char *from_here = arena_text(arena, masks);
-    const char *from_root = path_join(arena, bytes_of_text(folder->root), masks);
-    size_t kept = 0;
-    for (size_t i = 0; i < top->folder_count; i++) {
-        char *path = path_join(arena, bytes_of_text(folder->root), bytes_of_text(top->folders[i]));
-        if (!paths_are_one(path, from_here) && !paths_are_one(path, from_root))
-            top->folders[kept++] = top->folders[i];
-    }
-    top->folder_count = kept;
-}
-
 /* Rare image names are left out as ImageFolder leaves them, unless there is nothing else. */
 static bool scan_classes(Folder *folder, Error *error) {
     const Listing *top = scan_listing(&folder->top, 0);
@@ -130,7 +115,7 @@ static void use_classes(Folder *folder, const SourceSettings *settings, SourceIn
         if (folder->classes[i].image_count == 0 && empty++ == 0)
             example = folder->class_names[i];
     }
-    if (!settings->quiet && !labels_are_off(settings) && !settings->mask)
+    if (!settings->quiet && !labels_are_off(settings) && !settings->field_count)
         remark_on_top_folder(folder->root, scan_listing(&folder->top, 0), &folder->passed_over);
     if (empty && !settings->quiet)
         notice("%s: %zu of %zu class folders have no images, such as %s; they keep their numbers",
@@ -141,10 +126,10 @@ static bool index_folder(Folder *folder, const SourceSettings *settings, SourceI
                          Error *error) {
     if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, folder->timeout, error))
         return false;
-    if (settings->mask)
-        drop_mask_folder(folder, settings->mask);
+    field_files_drop_folders(&folder->top, folder->root, settings);
     if (!scan_classes(folder, error))
         return false;
+    field_files_drop(&folder->top, folder->classes, &folder->class_count, folder->root, settings);
     Scan sum = sum_classes(folder);
     gather_passed_over(folder, &sum);
     if (sum.image_count)
@@ -171,9 +156,9 @@ static bool refuse_fields(const PartRequest *request, Error *error) {
     const SourceSettings *settings = request->settings;
     return settings->column_count == 0 ||
            FAIL(error, ERROR_USAGE,
-                "--emit: %s has no column '%s'; plain images offer key (the path below the "
-                "folder), crop, size and bytes; NAME=key renames it",
-                request->probe->path, settings->columns[0]);
+                "%s: %s has no column '%s'; plain images offer key (the path below the "
+                "folder), crop, size and bytes to --emit, and a path with {key} names a file",
+                settings->column_options[0], request->probe->path, settings->columns[0]);
 }
 
 static bool probe_folder(const Probe *probe) {
@@ -198,18 +183,20 @@ static bool probe_image(const Probe *probe) {
 }
 
 /* Each file becomes a run of its own, since their order is the user's. */
-static bool label_by_folders(Folder *folder, TextList files, SourceInfo *info, Error *error) {
+static bool label_by_folders(Folder *folder, SourceInfo *info, Error *error) {
+    TextList files = {scan_listing(&folder->top, 0)->files, info->count};
     Arena *arena = &folder->top.arena;
     Listing *listings = arena_calloc(arena, files.count, sizeof *listings);
     folder->runs.size = 0;
     Run *runs = buffer_extend(&folder->runs, files.count * sizeof *runs);
     NameTable names = {0};
     for (size_t i = 0; i < files.count; i++) {
-        Bytes name = label_of_folder(bytes_of_text(files.items[i]));
+        const char *path = files.items[i] - strlen(folder->root); /* as it was given */
+        Bytes name = label_of_folder(bytes_of_text(path));
         if (name.size == 0) {
             name_table_free(&names);
             return FAIL(error, ERROR_USAGE, "--label: '%s' shows no folder to take its label from",
-                        files.items[i]);
+                        path);
         }
         listings[i] = (Listing){"", scan_listing(&folder->top, 0)->files + i, .file_count = 1};
         runs[i] = (Run){i, (int64_t)name_table_add(&names, name), &listings[i]};
@@ -245,9 +232,9 @@ static bool open_images(const PartRequest *request, Part *part, Error *error) {
     for (size_t i = 0; i < files.count; i++)
         listing.files[i] = files.items[i] + root.size;
     buffer_append(&folder->top.listings, &listing, sizeof listing);
+    field_files_drop(&folder->top, NULL, &folder->class_count, folder->root, request->settings);
     add_runs(folder, &folder->top, 0, &part->info);
-    if (!labels_are_folders(request->settings) ||
-        label_by_folders(folder, files, &part->info, error))
+    if (!labels_are_folders(request->settings) || label_by_folders(folder, &part->info, error))
         return true;
     close_folder(part);
     return false;

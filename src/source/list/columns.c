@@ -322,9 +322,9 @@ static bool choose_labels(ListReader *list, const SourceSettings *settings, Colu
 }
 
 /* WebDataset's name for a caption serves for any list's, so that one recipe fits both. */
-static bool choose_field(ListReader *list, const char *name, size_t *column) {
+static bool choose_field(ListReader *list, const char *option, const char *name, size_t *column) {
     *column = strcmp(name, "txt") == 0 ? most_usual_column(list, COLUMN_CAPTION, false) : NO_COLUMN;
-    return *column != NO_COLUMN || columns_find(list, "--emit", bytes_of_text(name), column);
+    return *column != NO_COLUMN || columns_find(list, option, bytes_of_text(name), column);
 }
 
 bool columns_choose(ListReader *list, Bytes root, const SourceSettings *settings,
@@ -336,7 +336,8 @@ bool columns_choose(ListReader *list, Bytes root, const SourceSettings *settings
         list->failed)
         return false;
     for (int i = 0; i < settings->column_count; i++) {
-        if (!choose_field(list, settings->columns[i], &columns->fields[i]))
+        if (!choose_field(list, settings->column_options[i], settings->columns[i],
+                          &columns->fields[i]))
             return false;
     }
     list_rewind(list);

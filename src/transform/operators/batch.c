@@ -92,8 +92,9 @@ typedef struct {
 static bool add_mixing(const Step *step, const Planner *planner, Mixing *mixing, MixKind kind,
                        Error *error) {
     const Mix *self = (const Mix *)step;
-    if (planner->request->has_boxes || planner->request->has_masks)
-        return REFUSE(step, error, "can't mix boxes or masks; leave it out");
+    const FieldSpec *unmixable = planner_find_field(planner, field_only_follows_geometry);
+    if (unmixable)
+        return REFUSE(step, error, "can't mix the field '%s'; leave it out", unmixable->name);
     if (mixing->choice_count > 0)
         return REFUSE(step, error, "a batch is mixed only once; put both in a RandomChoice");
     *mixing = (Mixing){

@@ -57,7 +57,7 @@ static bool prepare_overlap_crop(Step *step, Planner *planner, Chain *chain, Err
     if (self->sampler_options.count == 0)
         self->sampler_options = (Numbers){COUNT_OF(USUAL_OPTIONS), USUAL_OPTIONS};
     chain->shape.size = (Size){0};
-    return planner->request->has_boxes ||
+    return planner_find_field(planner, field_is_boxes) ||
            REFUSE(step, error, "needs a source with boxes; use RandomResizedCrop");
 }
 

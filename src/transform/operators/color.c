@@ -1,7 +1,7 @@
 /* Operators that change colours and leave every pixel in its place. */
 #include "kernel/color.h"
 #include "transform/operators/builtin.h"
-#include "transform/sample/adjust.h"
+#include "transform/view/adjust.h"
 
 /* One adjustment, by a fixed amount. */
 typedef struct {
@@ -10,29 +10,29 @@ typedef struct {
     double threshold, sharpness_factor;
 } Fixed;
 
-static bool apply_invert(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_invert(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&view->image, ADJUST_INVERT, 0, error);
+    return canvas_adjust(canvas, ADJUST_INVERT, 0, error);
 }
 
-static bool apply_autocontrast(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_autocontrast(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&view->image, ADJUST_AUTOCONTRAST, 0, error);
+    return canvas_adjust(canvas, ADJUST_AUTOCONTRAST, 0, error);
 }
 
-static bool apply_equalize(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_equalize(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&view->image, ADJUST_EQUALIZE, 0, error);
+    return canvas_adjust(canvas, ADJUST_EQUALIZE, 0, error);
 }
 
-static bool apply_random_gray(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_random_gray(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step, (void)random;
-    return canvas_adjust(&view->image, ADJUST_GRAY, 0, error);
+    return canvas_adjust(canvas, ADJUST_GRAY, 0, error);
 }
 
-static bool apply_posterize(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_posterize(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)random;
-    return canvas_adjust(&view->image, ADJUST_POSTERIZE, ((const Fixed *)step)->bits, error);
+    return canvas_adjust(canvas, ADJUST_POSTERIZE, ((const Fixed *)step)->bits, error);
 }
 
 static bool prepare_solarize(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -46,15 +46,15 @@ static bool prepare_solarize(Step *step, Planner *planner, Chain *chain, Error *
     return true;
 }
 
-static bool apply_solarize(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_solarize(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)random;
-    return canvas_adjust(&view->image, ADJUST_SOLARIZE, ((const Fixed *)step)->threshold, error);
+    return canvas_adjust(canvas, ADJUST_SOLARIZE, ((const Fixed *)step)->threshold, error);
 }
 
-static bool apply_sharpness(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_sharpness(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)random;
     double factor = ((const Fixed *)step)->sharpness_factor;
-    return canvas_adjust(&view->image, ADJUST_SHARPNESS, factor, error);
+    return canvas_adjust(canvas, ADJUST_SHARPNESS, factor, error);
 }
 
 typedef struct {
@@ -77,9 +77,9 @@ static bool make_gray(Canvas *canvas, int channels, Error *error) {
     return true;
 }
 
-static bool apply_gray(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_gray(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)random;
-    return make_gray(&view->image, ((const Gray *)step)->num_output_channels, error);
+    return make_gray(canvas, ((const Gray *)step)->num_output_channels, error);
 }
 
 static bool prepare_rgb(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -88,9 +88,9 @@ static bool prepare_rgb(Step *step, Planner *planner, Chain *chain, Error *error
     return true;
 }
 
-static bool apply_rgb(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_rgb(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step, (void)random;
-    return view->image.channels == 3 || make_gray(&view->image, 3, error);
+    return canvas->channels == 3 || make_gray(canvas, 3, error);
 }
 
 enum { JITTERS = ADJUST_HUE + 1 };
@@ -123,34 +123,35 @@ static bool prepare_jitter(Step *step, Planner *planner, Chain *chain, Error *er
     return true;
 }
 
-static bool jitter(const Jitter *self, Adjustment which, View *view, Random *random, Error *error) {
+static bool jitter(const Jitter *self, Adjustment which, Canvas *canvas, Random *random,
+                   Error *error) {
     return !self->is_used[which] ||
-           canvas_adjust(&view->image, which, draw_from(random, self->amounts[which]), error);
+           canvas_adjust(canvas, which, draw_from(random, self->amounts[which]), error);
 }
 
-static bool apply_jitter(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_jitter(const Step *step, Canvas *canvas, Random *random, Error *error) {
     int order[JITTERS];
     draw_order(random, order, JITTERS);
     for (int i = 0; i < JITTERS; i++)
-        if (!jitter((const Jitter *)step, (Adjustment)order[i], view, random, error))
+        if (!jitter((const Jitter *)step, (Adjustment)order[i], canvas, random, error))
             return false;
     return true;
 }
 
-static bool apply_permutation(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_permutation(const Step *step, Canvas *canvas, Random *random, Error *error) {
     (void)step;
-    if (view->image.channels == 1)
+    if (canvas->channels == 1)
         return true;
     int order[3];
     draw_order(random, order, 3);
     Image source, target;
-    if (!canvas_edit(&view->image, &source, &target, error))
+    if (!canvas_edit(canvas, &source, &target, error))
         return false;
     color_permute(&source, order, &target);
     return true;
 }
 
-static bool apply_distort(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_distort(const Step *step, Canvas *canvas, Random *random, Error *error) {
     static const Adjustment ORDERS[2][JITTERS] = {
         {ADJUST_BRIGHTNESS, ADJUST_CONTRAST, ADJUST_SATURATION, ADJUST_HUE},
         {ADJUST_BRIGHTNESS, ADJUST_SATURATION, ADJUST_HUE, ADJUST_CONTRAST},
@@ -158,9 +159,9 @@ static bool apply_distort(const Step *step, View *view, Random *random, Error *e
     const Jitter *self = (const Jitter *)step;
     const Adjustment *order = ORDERS[draw_up_to(random, 1)];
     for (int i = 0; i < JITTERS; i++)
-        if (draw_chance(random, self->p) && !jitter(self, order[i], view, random, error))
+        if (draw_chance(random, self->p) && !jitter(self, order[i], canvas, random, error))
             return false;
-    return !draw_chance(random, self->p) || apply_permutation(step, view, random, error);
+    return !draw_chance(random, self->p) || paint_permutation(step, canvas, random, error);
 }
 
 typedef struct {
@@ -168,12 +169,12 @@ typedef struct {
     double alpha;
 } Lighting;
 
-static bool apply_lighting(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_lighting(const Step *step, Canvas *canvas, Random *random, Error *error) {
     /* The principal components of ImageNet's colours, from the AlexNet recipe. */
     static const double STRENGTHS[3] = {55.46, 4.794, 1.148};
     static const double DIRECTIONS[3][3] = {
         {-0.5675, -0.5808, -0.5836}, {0.7192, -0.0045, -0.6948}, {0.4009, -0.8140, 0.4203}};
-    if (view->image.channels == 1)
+    if (canvas->channels == 1)
         return true;
     double shifts[3] = {0};
     for (int component = 0; component < 3; component++) {
@@ -183,9 +184,9 @@ static bool apply_lighting(const Step *step, View *view, Random *random, Error *
     }
     ColorTable table = color_table_shift(shifts);
     Image source, target;
-    if (!canvas_edit(&view->image, &source, &target, error))
+    if (!canvas_edit(canvas, &source, &target, error))
         return false;
-    color_look_up(view->image.simd, &source, &table, &target);
+    color_look_up(canvas->simd, &source, &table, &target);
     return true;
 }
 
@@ -203,7 +204,7 @@ const Operator COLOR_OPERATORS[] = {
          {FIELD(Jitter, hue), &TYPE_ONE_OR_TWO, "None", HUE},
          {0},
      },
-     sizeof(Jitter), prepare_jitter, apply_jitter, .traits = NEEDS_COLORS},
+     sizeof(Jitter), prepare_jitter, .paint = paint_jitter, .traits = NEEDS_COLORS},
     {"RandomPhotometricDistort",
      "Makes each of ColorJitter's changes, and shuffles the channels, with chance p.",
      (const Parameter[]){
@@ -214,34 +215,34 @@ const Operator COLOR_OPERATORS[] = {
          {FIELD(Jitter, p), &TYPE_NUMBER, "0.5", FRACTION},
          {0},
      },
-     sizeof(Jitter), prepare_jitter, apply_distort, .traits = NEEDS_COLORS},
-    {"RandomChannelPermutation", "Shuffles the channels.", .apply = apply_permutation,
+     sizeof(Jitter), prepare_jitter, .paint = paint_distort, .traits = NEEDS_COLORS},
+    {"RandomChannelPermutation", "Shuffles the channels.", .paint = paint_permutation,
      .traits = NEEDS_COLORS},
     {"Grayscale", "Makes the image gray.",
      (const Parameter[]){{FIELD(Gray, num_output_channels), &TYPE_INTEGER, "1", .min = 1, .max = 3},
                          {0}},
-     sizeof(Gray), prepare_gray, apply_gray, .traits = NEEDS_COLORS},
+     sizeof(Gray), prepare_gray, .paint = paint_gray, .traits = NEEDS_COLORS},
     {"RandomGrayscale", "Makes the image gray, and keeps its number of channels.",
-     (const Parameter[]){{CHANCE("0.1")}, {0}}, .apply = apply_random_gray, .traits = NEEDS_COLORS},
-    {"RGB", "Gives a gray image three channels.", .prepare = prepare_rgb, .apply = apply_rgb},
-    {"RandomInvert", "Makes a negative.", HALF_THE_TIME, .apply = apply_invert,
+     (const Parameter[]){{CHANCE("0.1")}, {0}}, .paint = paint_random_gray, .traits = NEEDS_COLORS},
+    {"RGB", "Gives a gray image three channels.", .prepare = prepare_rgb, .paint = paint_rgb},
+    {"RandomInvert", "Makes a negative.", HALF_THE_TIME, .paint = paint_invert,
      .traits = NEEDS_COLORS},
     {"RandomAutocontrast", "Stretches each channel to the full range.", HALF_THE_TIME,
-     .apply = apply_autocontrast, .traits = NEEDS_COLORS},
-    {"RandomEqualize", "Flattens each channel's histogram.", HALF_THE_TIME, .apply = apply_equalize,
+     .paint = paint_autocontrast, .traits = NEEDS_COLORS},
+    {"RandomEqualize", "Flattens each channel's histogram.", HALF_THE_TIME, .paint = paint_equalize,
      .traits = NEEDS_COLORS},
     {"RandomPosterize", "Keeps the highest bits of each value.",
      (const Parameter[]){{FIELD(Fixed, bits), &TYPE_INTEGER, .max = 8}, {CHANCE("0.5")}, {0}},
-     sizeof(Fixed), .apply = apply_posterize, .traits = NEEDS_COLORS},
+     sizeof(Fixed), .paint = paint_posterize, .traits = NEEDS_COLORS},
     {"RandomSolarize", "Inverts the values from threshold up.",
      (const Parameter[]){{FIELD(Fixed, threshold), &TYPE_NUMBER}, {CHANCE("0.5")}, {0}},
-     sizeof(Fixed), prepare_solarize, apply_solarize, .traits = NEEDS_COLORS},
+     sizeof(Fixed), prepare_solarize, .paint = paint_solarize, .traits = NEEDS_COLORS},
     {"RandomAdjustSharpness", "Smooths the image with a factor under 1, and sharpens it above.",
      (const Parameter[]){
          {FIELD(Fixed, sharpness_factor), &TYPE_NUMBER, NOT_NEGATIVE}, {CHANCE("0.5")}, {0}},
-     sizeof(Fixed), .apply = apply_sharpness, .traits = NEEDS_COLORS},
+     sizeof(Fixed), .paint = paint_sharpness, .traits = NEEDS_COLORS},
     {"RandomLighting", "Gluon's: adds AlexNet's colour noise, with deviation alpha.",
      (const Parameter[]){{FIELD(Lighting, alpha), &TYPE_NUMBER, NOT_NEGATIVE}, {0}},
-     sizeof(Lighting), .apply = apply_lighting, .traits = NEEDS_COLORS},
+     sizeof(Lighting), .paint = paint_lighting, .traits = NEEDS_COLORS},
     {0},
 };

@@ -45,7 +45,7 @@ static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *er
     self->border.mode = self->padding_mode;
     if (self->padding_mode == PAD_CONSTANT)
         return planner_fill_border(planner, chain, step, &self->fill, &self->border, error);
-    return !planner->request->has_boxes ||
+    return !planner_find_field(planner, field_is_boxes) ||
            REFUSE(step, error, "can't repeat boxes in the padding; use padding_mode='constant'");
 }
 

@@ -24,10 +24,9 @@ static bool prepare_blur(Step *step, Planner *planner, Chain *chain, Error *erro
            REFUSE(step, error, "sigma must be a number or a pair (low, high)");
 }
 
-static bool apply_blur(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_blur(const Step *step, Canvas *canvas, Random *random, Error *error) {
     const GaussianBlur *self = (const GaussianBlur *)step;
     Blur blur = {self->kernel.width, self->kernel.height, draw_from(random, self->sigmas)};
-    Canvas *canvas = &view->image;
     Image source, target;
     return canvas_read(canvas, &source, error) &&
            canvas_renew(canvas, source.width, source.height, source.channels, &target, error) &&
@@ -52,9 +51,9 @@ static bool prepare_noise(Step *step, Planner *planner, Chain *chain, Error *err
     return true;
 }
 
-static bool apply_noise(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_noise(const Step *step, Canvas *canvas, Random *random, Error *error) {
     Image source, target;
-    if (!canvas_edit(&view->image, &source, &target, error))
+    if (!canvas_edit(canvas, &source, &target, error))
         return false;
     noise_add(((const GaussianNoise *)step)->table, random, &source, &target);
     return true;
@@ -68,11 +67,11 @@ typedef struct {
 static const ParameterType TYPE_QUALITY = {"a whole number or a pair (low, high)", read_range,
                                            .counts = COUNT_ONE | COUNT_TWO, .is_whole = true};
 
-static bool apply_jpeg(const Step *step, View *view, Random *random, Error *error) {
+static bool paint_jpeg(const Step *step, Canvas *canvas, Random *random, Error *error) {
     Range qualities = ((const Jpeg *)step)->quality;
     int quality = (int)qualities.low + draw_up_to(random, (int)(qualities.high - qualities.low));
     Image source, target;
-    return canvas_edit(&view->image, &source, &target, error) &&
+    return canvas_edit(canvas, &source, &target, error) &&
            encode_jpeg_and_back(&source, quality, &target, error);
 }
 
@@ -83,7 +82,7 @@ const Operator DEGRADE_OPERATORS[] = {
          {FIELD(GaussianBlur, sigma), &TYPE_ONE_OR_TWO, "(0.1, 2.0)", POSITIVE},
          {0},
      },
-     sizeof(GaussianBlur), prepare_blur, .apply = apply_blur},
+     sizeof(GaussianBlur), prepare_blur, .paint = paint_blur},
     {"GaussianNoise", "Adds normal noise to each value; mean and sigma are shares of the range.",
      (const Parameter[]){
          {FIELD(GaussianNoise, mean), &TYPE_NUMBER, "0.0"},
@@ -91,9 +90,9 @@ const Operator DEGRADE_OPERATORS[] = {
          {FIELD(GaussianNoise, clip), &TYPE_BOOL, "True"},
          {0},
      },
-     sizeof(GaussianNoise), prepare_noise, apply_noise, .traits = NEEDS_COLORS},
+     sizeof(GaussianNoise), prepare_noise, .paint = paint_noise, .traits = NEEDS_COLORS},
     {"JPEG", "Compresses the image as JPEG at a random quality, and decodes it.",
      (const Parameter[]){{FIELD(Jpeg, quality), &TYPE_QUALITY, .min = 1, .max = 100}, {0}},
-     sizeof(Jpeg), .apply = apply_jpeg, .traits = NEEDS_COLORS},
+     sizeof(Jpeg), .paint = paint_jpeg, .traits = NEEDS_COLORS},
     {0},
 };

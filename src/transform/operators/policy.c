@@ -1,6 +1,6 @@
 /* torchvision's AutoAugment, RandAugment, TrivialAugmentWide and AugMix. */
 #include "transform/operators/builtin.h"
-#include "transform/sample/adjust.h"
+#include "transform/view/adjust.h"
 
 /* RandAugment and TrivialAugmentWide draw from those before INVERT. */
 typedef enum {
@@ -83,7 +83,7 @@ static bool apply_change(const Policy *self, Change change, int bin, int bins,
         amount = rint(extremes->most_bits - bin * extremes->lost_bits / (bins - 1));
     if (change == SOLARIZE)
         amount = 255.0 * (float)(1 - level);
-    return canvas_adjust(&view->image, ADJUSTMENTS[change], amount, error);
+    return view_adjust(view, ADJUSTMENTS[change], amount, error);
 }
 
 static bool prepare_policy(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -218,30 +218,44 @@ static void add_share(const Image *image, double share, float *sums) {
     }
 }
 
-static bool apply_mix(const Step *step, View *view, Random *random, Error *error) {
-    const Policy *self = (const Policy *)step;
-    Canvas *canvas = &view->image;
-    Image source, changed, target;
-    if (!canvas_read(canvas, &source, error) ||
-        !canvas_renew(canvas, source.width, source.height, source.channels, &target, error))
-        return false;
-    size_t row_size = (size_t)source.width * source.channels;
-    float *sums = arena_calloc(canvas->arena, row_size * source.height, sizeof *sums);
-    double shares[MOST_CHAINS], kept = random_beta(random, self->alpha);
-    random_shares(random, self->alpha, shares, self->mixture_width);
-    add_share(&source, kept, sums);
-    for (int i = 0; i < self->mixture_width; i++) {
-        View copy = {.image = canvas_of_image(&source, canvas->simd, canvas->arena)};
-        if (!apply_chain(self, &copy, random, error) || !canvas_read(&copy.image, &changed, error))
+/* Adds `share` of each of the view's photos to its sums. */
+static bool add_shares(View *view, double share, float **sums, Error *error) {
+    for (int i = 0; i <= view->layer_count; i++) {
+        Canvas *photo = view_photo(view, i);
+        Image pixels;
+        if (!canvas_read(photo, &pixels, error))
             return false;
-        add_share(&changed, (1 - kept) * shares[i], sums);
-    }
-    for (int y = 0; y < target.height; y++) {
-        uint8_t *row = image_row(&target, y);
-        for (size_t x = 0; x < row_size; x++)
-            row[x] = (uint8_t)*sums++;
+        size_t count = (size_t)pixels.width * pixels.height * pixels.channels;
+        sums[i] = sums[i] ?: arena_calloc(photo->arena, count, sizeof(float));
+        add_share(&pixels, share, sums[i]);
     }
     return true;
+}
+
+static bool show_sums(Canvas *canvas, const float *sums, Error *error) {
+    Image target;
+    if (!canvas_renew(canvas, canvas->width, canvas->height, canvas->channels, &target, error))
+        return false;
+    for (ptrdiff_t i = 0; i < target.stride * target.height; i++)
+        target.pixels[i] = (uint8_t)sums[i];
+    return true;
+}
+
+/* Every layer is a photo, since the planner refuses others. */
+static bool apply_mix(const Step *step, View *view, Random *random, Error *error) {
+    const Policy *self = (const Policy *)step;
+    float **sums = arena_calloc(view->image.arena, view->layer_count + 1, sizeof *sums);
+    double shares[MOST_CHAINS], kept = random_beta(random, self->alpha);
+    random_shares(random, self->alpha, shares, self->mixture_width);
+    bool ok = add_shares(view, kept, sums, error);
+    for (int i = 0; ok && i < self->mixture_width; i++) {
+        View copy = view_branch(view);
+        ok = apply_chain(self, &copy, random, error) &&
+             add_shares(&copy, (1 - kept) * shares[i], sums, error);
+    }
+    for (int i = 0; ok && i <= view->layer_count; i++)
+        ok = show_sums(view_photo(view, i), sums[i], error);
+    return ok;
 }
 
 #define POLICY_BIN_COUNT                                                                           \
@@ -261,7 +275,7 @@ const Operator POLICY_OPERATORS[] = {
          {POLICY_FILL},
          {0},
      },
-     sizeof(Policy), prepare_policy, apply_mix, .traits = NEEDS_COLORS | LEAVES_BOXES},
+     sizeof(Policy), prepare_policy, apply_mix, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {"AutoAugment", "Applies a random pair of changes from a learnt policy.",
      (const Parameter[]){
          {FIELD(Policy, policy), &TYPE_POLICY, "'imagenet'"},
@@ -269,7 +283,7 @@ const Operator POLICY_OPERATORS[] = {
          {POLICY_FILL},
          {0},
      },
-     sizeof(Policy), prepare_policy, apply_auto, .traits = NEEDS_COLORS | LEAVES_BOXES},
+     sizeof(Policy), prepare_policy, apply_auto, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {"RandAugment", "Applies num_ops random changes of one magnitude.",
      (const Parameter[]){
          {FIELD(Policy, num_ops), &TYPE_INTEGER, "2", .max = 100},
@@ -279,9 +293,9 @@ const Operator POLICY_OPERATORS[] = {
          {POLICY_FILL},
          {0},
      },
-     sizeof(Policy), prepare_policy, apply_rand, .traits = NEEDS_COLORS | LEAVES_BOXES},
+     sizeof(Policy), prepare_policy, apply_rand, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {"TrivialAugmentWide", "Applies one random change of a random magnitude.",
      (const Parameter[]){{POLICY_BIN_COUNT}, {POLICY_FILTER}, {POLICY_FILL}, {0}}, sizeof(Policy),
-     prepare_policy, apply_trivial, .traits = NEEDS_COLORS | LEAVES_BOXES},
+     prepare_policy, apply_trivial, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {0},
 };

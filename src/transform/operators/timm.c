@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "transform/operators/builtin.h"
-#include "transform/sample/adjust.h"
+#include "transform/view/adjust.h"
 
 /* A magnitude of 10 is a level of 1. */
 enum { FULL_MAGNITUDE = 10 };
@@ -138,7 +138,7 @@ static bool apply_layer(const TimmAugment *self, View *view, Random *random, Err
         return apply_move(self, (Move)chosen, level, view, random, error);
     Adjustment adjustment = ADJUSTMENTS[chosen - MOVE_COUNT];
     double amount = find_amount(adjustment, level, self->increasing != 0, random);
-    return canvas_adjust(&view->image, adjustment, amount, error);
+    return view_adjust(view, adjustment, amount, error);
 }
 
 static bool apply_timm(const Step *step, View *view, Random *random, Error *error) {
@@ -156,6 +156,6 @@ const Operator TIMM_OPERATORS[] = {
          {FIELD(TimmAugment, hparams), &TYPE_DICT, "None"},
          {0},
      },
-     sizeof(TimmAugment), prepare_timm, apply_timm, .traits = NEEDS_COLORS | LEAVES_BOXES},
+     sizeof(TimmAugment), prepare_timm, apply_timm, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {0},
 };

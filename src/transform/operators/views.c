@@ -5,8 +5,8 @@ static bool start_views(const Step *step, int count, const Planner *planner, Cha
                         Error *error) {
     if (chain->is_nested)
         return REFUSE(step, error, "views can be made only once, and not inside a random operator");
-    if (planner->request->has_boxes || planner->request->has_masks)
-        return REFUSE(step, error, "can't give each view its own boxes or masks; use one view");
+    if (planner_find_field(planner, field_is_boxes))
+        return REFUSE(step, error, "can't give each view its own boxes; use one view");
     if (count > LIMIT_VIEWS)
         return REFUSE(step, error, "takes at most %d views", LIMIT_VIEWS);
     chain->views = planner_branch(planner, chain, count);

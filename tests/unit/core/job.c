@@ -17,7 +17,7 @@ static OneRow draw(const ViewFinish *finish, const Mixing *mixing, int height, i
     OneRow drawn;
     Random random = random_for(seed, RANDOM_SAMPLE, 0);
     core_job_draw(&drawn.job, &(CoreRequest){finish, mixing, LAYOUT_NCHW, 1, 3, height, width,
-                                             random_for(seed, RANDOM_BATCH, 0), &random, NULL});
+                                             random_for(seed, RANDOM_BATCH, 0), &random, NULL, 1});
     return drawn;
 }
 

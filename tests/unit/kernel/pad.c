@@ -19,11 +19,11 @@ Test(pad, every_window_of_every_mode_is_right_along_both_axes) {
         for (int from = 0; from < 15; from++) {
             for (int size = 1; from + size <= 15; size++) {
                 Image wide = guarded_image(size, 1, 1, &arena);
-                pad_image(&(Padding){6 - from, 0, mode, {'.'}}, &row, &wide);
+                pad_image(&(Padding){6 - from, 0, mode, {'.'}, 0}, &row, &wide);
                 cr_assert_arr_eq(wide.pixels, PADDED[mode] + from, size);
                 cr_assert(image_guards_hold(&wide));
                 Image tall = image_alloc(&arena, 1, size, 1);
-                pad_image(&(Padding){0, 6 - from, mode, {'.'}}, &column, &tall);
+                pad_image(&(Padding){0, 6 - from, mode, {'.'}, 0}, &column, &tall);
                 cr_assert_arr_eq(tall.pixels, PADDED[mode] + from, size);
             }
         }
@@ -35,7 +35,7 @@ Test(pad, colours_stay_together) {
     Arena arena = {0};
     Image pixel = image_alloc(&arena, 1, 1, 3), target = image_alloc(&arena, 3, 2, 3);
     memcpy(pixel.pixels, (uint8_t[]){'R', 'G', 'B'}, 3);
-    pad_image(&(Padding){1, 1, PAD_CONSTANT, {'x', 'y', 'z'}}, &pixel, &target);
+    pad_image(&(Padding){1, 1, PAD_CONSTANT, {'x', 'y', 'z'}, 0}, &pixel, &target);
     cr_assert_arr_eq(target.pixels, "xyzxyzxyzxyzRGBxyz", 18);
     pad_image(&(Padding){.left = 1, .top = 1, .mode = PAD_REFLECT}, &pixel, &target);
     cr_assert_arr_eq(target.pixels, "RGBRGBRGBRGBRGBRGB", 18);

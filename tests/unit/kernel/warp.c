@@ -7,7 +7,7 @@
 
 static Warp random_warp(Random *random, Filter filter) {
     static const double SPREADS[8] = {0.5, 0.5, 20, 0.5, 0.5, 20, 0.02, 0.02};
-    Warp warp = {{1, 0, 0, 0, 1, 0, 0, 0}, filter, {9, 99, 199}};
+    Warp warp = {{1, 0, 0, 0, 1, 0, 0, 0}, filter, {9, 99, 199}, 0};
     for (int i = 0; i < 8; i++) {
         if (random_below(random, 2))
             warp.matrix[i] += random_uniform(random, -SPREADS[i], SPREADS[i]);
@@ -45,8 +45,8 @@ Test(warp, a_shift_by_whole_pixels_is_padding) {
     Arena arena = {0};
     for (int i = 0; i < 90; i++, arena_reset(&arena)) {
         Image source = any_image(&random, 80, &arena);
-        Padding padding = {i % 11 - 5, i % 7 - 3, PAD_CONSTANT, {9, 99, 199}};
-        Warp warp = {{1, 0, -padding.left, 0, 1, -padding.top, 0, 0}, i % 3, {9, 99, 199}};
+        Padding padding = {i % 11 - 5, i % 7 - 3, PAD_CONSTANT, {9, 99, 199}, 0};
+        Warp warp = {{1, 0, -padding.left, 0, 1, -padding.top, 0, 0}, i % 3, {9, 99, 199}, 0};
         Image expected = image_alloc(&arena, source.width + 4, source.height + 4, source.channels);
         pad_image(&padding, &source, &expected);
         check_levels(&warp, &source, &expected, &arena);

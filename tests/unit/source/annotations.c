@@ -63,26 +63,3 @@ Test(annotations, coco_is_read_through_a_window) {
     expect_refusal("cut.json", "error", "line 6: the JSON is cut short");
     buffer_free(&text);
 }
-
-Test(annotations, masks_are_found_from_the_source_or_from_here) {
-    touch_all("voc/JPEGImages/x.jpg voc/Masks/x.png");
-    scratch_write_text("voc/train.txt", "JPEGImages/x.jpg\n");
-    expect_listing("voc/JPEGImages --mask voc/Masks/{key}.png", "x.jpg@voc/Masks/x.png");
-    expect_listing("voc/JPEGImages --mask Masks/{key}.png", "x.jpg@voc/Masks/x.png");
-    expect_listing("voc/train.txt --mask Masks/{key}.png", "JPEGImages/x.jpg@voc/Masks/x.png");
-    expect_refusal("voc/JPEGImages --mask Mask/{key}.png", "error", "can't find Mask/x.png");
-    expect_refusal("voc/JPEGImages --mask Masks", "usage", "lacks {key}");
-}
-
-Test(annotations, a_mask_key_keeps_folders_and_inner_dots) {
-    touch_all("d/a/v1.2.jpg m/a/v1.2_v1.2.png n/a/v1.2.jpg.png o/a/v1.2.png o/v1.2.png");
-    expect_listing("d --mask m/a/{key}_{key}.png", "a/v1.2.jpg=0@m/a/v1.2_v1.2.png {a}");
-    expect_listing("d --mask n/{key}.png", "a/v1.2.jpg=0@n/a/v1.2.jpg.png {a}");
-    expect_listing("d --mask o/{key}.png", "a/v1.2.jpg=0@o/a/v1.2.png {a}");
-}
-
-Test(annotations, masks_within_the_source_are_no_class) {
-    touch_all("d/images/x.jpg d/masks/x.png");
-    expect_listing("d --mask masks/{key}.png", "images/x.jpg=0@d/masks/x.png {images}");
-    expect_listing("d --mask ./d/masks/{key}.png", "images/x.jpg=0@./d/masks/x.png {images}");
-}

@@ -44,8 +44,6 @@ static void add_labels(Buffer *out, const SourceInfo *info, const Sample *sample
 static bool add_sample(Buffer *out, Opened *opened, uint64_t index) {
     const SourceInfo *info = source_info(opened->source);
     Sample sample;
-    Location location;
-    source_locate(opened->source, index, &texts, &location);
     if (!source_parse(opened->source, index, bytes_of_text(""), &texts, &sample, &opened->error))
         return false;
     buffer_format(out, "%s%.*s", index ? " " : "", BYTES_ARG(sample.key));
@@ -57,8 +55,6 @@ static bool add_sample(Buffer *out, Opened *opened, uint64_t index) {
         buffer_format(out, "[%" PRId64 ":%g,%g,%g,%g%s]", box.label, box.x1, box.y1, box.x2, box.y2,
                       sample.boxes_are_fractions ? "f" : "");
     }
-    if (info->has_masks)
-        buffer_format(out, "@%s", location.mask.path);
     return true;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 void opened_open(Opened *opened, const char *words);
 void opened_close(Opened *opened);
 
-/* Each sample as key=label|field[boxes]@mask, then the class names in braces; or "error: ...", or
+/* Each sample as key=label|field[boxes], then the class names in braces; or "error: ...", or
  * "usage: ...". The text lasts until the test ends. */
 const char *listing_of(const char *words);
 

@@ -243,11 +243,9 @@ Test(lists, utf16_and_gzip_are_read) {
 static void expect_path(const char *words, uint64_t index, const char *expected) {
     Opened opened;
     Arena arena = {0};
-    Location location;
     opened_open(&opened, words);
     cr_assert_not_null(opened.source, "%s", opened.error.message);
-    source_locate(opened.source, index, &arena, &location);
-    cr_expect_str_eq(location.record.path, expected);
+    cr_expect_str_eq(source_locate(opened.source, index, &arena).path, expected);
     arena_free(&arena);
     opened_close(&opened);
 }

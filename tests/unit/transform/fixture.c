@@ -2,9 +2,12 @@
 
 #include <criterion/criterion.h>
 
+static const SampleSpec RGB_IMAGE = {1,
+                                     {{"image", ROLE_IMAGE, DTYPE_U8, .channels = 3, .scale = 1}}};
+
 PlanRequest request_for(const char *transform) {
     return (PlanRequest){.transform = transform,
-                         .channels = 3,
+                         .sample = &RGB_IMAGE,
                          .dtype = SETTING_AUTO,
                          .layout = LAYOUT_NHWC,
                          .simd = machine_simd_level()};
@@ -41,40 +44,13 @@ Image noise_image(Arena *arena, int width, int height, int channels) {
     return image;
 }
 
-typedef struct {
-    const PlanInfo *info;
-    Result *result;
-} Placing;
-
-static void *place_view(void *context, int view, int width, int height, Error *error) {
-    (void)error;
-    const Placing *placing = context;
-    const ViewInfo *info = &placing->info->views[view];
-    if (info->width)
-        cr_assert(width == info->width && height == info->height, "the size isn't that planned");
-    size_t stride = (size_t)width * info->channels;
-    size_t size = stride * height * dtype_size(info->finish.dtype);
-    uint8_t *pixels = arena_alloc(&placing->result->arena, size);
-    placing->result->views[view] =
-        (Image){pixels, width, height, info->channels, (ptrdiff_t)stride, DTYPE_U8};
-    return pixels;
-}
-
-bool try_run(const Plan *plan, const Image *image, PlanInput input, Result *result) {
-    *result = (Result){0};
-    input.decoder = decoder_create(&(DecoderSettings){.channels = image->channels});
-    decoder_open_pixels(input.decoder, image);
-    input.place_view = place_view;
-    input.context = &(Placing){plan_info(plan), result};
-    bool is_done = plan_run(plan, &input, &result->arena, &result->output, &result->error);
-    decoder_destroy(input.decoder);
-    return is_done;
+bool try_run(const Plan *plan, const Image *image, Random random, Result *result) {
+    return run_plan(plan, &(Datum){.pixels = *image}, 1, random, result);
 }
 
 void run_transform(const char *transform, const Image *image, uint64_t seed, Result *result) {
     Plan *plan = must_plan(transform);
-    PlanInput input = {.random = random_for(seed, RANDOM_SAMPLE, 0)};
-    bool is_done = try_run(plan, image, input, result);
+    bool is_done = try_run(plan, image, random_for(seed, RANDOM_SAMPLE, 0), result);
     cr_assert(is_done, "%s: %s", transform, result->error.message);
     plan_destroy(plan);
 }

@@ -1,7 +1,7 @@
 /* Plans and runs transform text on pixels that the test makes. */
 #pragma once
 
-#include "transform/plan.h"
+#include "support/plans.h"
 
 /* For RGB images, with the machine's kernels, in LAYOUT_NHWC. */
 PlanRequest request_for(const char *transform);
@@ -10,16 +10,11 @@ PlanRequest request_for(const char *transform);
 Plan *try_plan(const PlanRequest *request, Error *error);
 PlanInfo info_of(const char *transform);
 
-typedef struct {
-    Arena arena;
-    PlanOutput output;
-    Image views[LIMIT_VIEWS]; /* for float types, only the size and `pixels` hold */
-    Error error;
-} Result;
+typedef PlanRunResult Result;
 
 Image noise_image(Arena *arena, int width, int height, int channels);
 
-/* `input` needs only its random stream, and any mask and boxes. Free the result's arena. */
-bool try_run(const Plan *plan, const Image *image, PlanInput input, Result *result);
-/* The same, for a transform that must succeed on an image alone. */
+/* On an image alone. Free the result's arena. */
+bool try_run(const Plan *plan, const Image *image, Random random, Result *result);
+/* The same, for a transform that must succeed. */
 void run_transform(const char *transform, const Image *image, uint64_t seed, Result *result);

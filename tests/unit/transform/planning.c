@@ -98,20 +98,26 @@ Test(planning, variables_do_not_lift_the_limit_on_nesting) {
 }
 
 Test(planning, what_cannot_move_boxes_or_masks_is_refused) {
-    static const char *const TRANSFORMS[] = {
-        "RandAugment()", "AutoAugment()",       "TrivialAugmentWide()",
-        "CutMix()",      "Views([Identity()])", "RandomApply([rand_augment_transform('rand')])",
-        "FiveCrop(8)"};
+    static const char *const TRANSFORMS[] = {"RandAugment()", "AutoAugment()",
+                                             "TrivialAugmentWide()", "CutMix()",
+                                             "RandomApply([rand_augment_transform('rand')])"};
+    const SampleSpec with_mask = test_spec(3, true, false), with_boxes = test_spec(3, false, true);
     for (size_t i = 0; i < 2 * COUNT_OF(TRANSFORMS); i++) {
         PlanRequest request = request_for(TRANSFORMS[i / 2]);
-        *(i % 2 ? &request.has_masks : &request.has_boxes) = true;
-        expect_refusal(request, i % 2 ? "masks" : "boxes");
+        request.sample = i % 2 ? &with_mask : &with_boxes;
+        expect_refusal(request, i % 2 ? "'mask'" : "'boxes'");
     }
-    PlanRequest request = request_for("Pad(2, padding_mode='reflect')");
-    request.has_boxes = true;
-    expect_refusal(request, "can't repeat boxes");
-    request = request_for("Pad(2, fill=(1, 2, 3))");
-    request.has_masks = true;
+    static const char *const FOR_BOXES[][2] = {
+        {"Views([Identity()])", "its own boxes"},
+        {"FiveCrop(8)", "its own boxes"},
+        {"Pad(2, padding_mode='reflect')", "can't repeat boxes"}};
+    for (size_t i = 0; i < COUNT_OF(FOR_BOXES); i++) {
+        PlanRequest request = request_for(FOR_BOXES[i][0]);
+        request.sample = &with_boxes;
+        expect_refusal(request, FOR_BOXES[i][1]);
+    }
+    PlanRequest request = request_for("Pad(2, fill=(1, 2, 3))");
+    request.sample = &with_mask;
     expect_refusal(request, "a mask takes one fill");
 }
 

@@ -91,25 +91,31 @@ Test(running, no_view_changes_the_source_or_another_view) {
 
 Test(running, boxes_and_masks_move_with_the_image) {
     Image image = noise_image(&arena, 40, 20, 3), mask = noise_image(&arena, 40, 20, 1);
-    const Box boxes[] = {{30, 2, 38, 10, 7}, {0, 0, 5, 5, 8}};
+    enum { MASK = 1, BOXES, LABELS, COUNT };
+    const float boxes[] = {0, 0, 5, 5, 30, 2, 38, 10};
+    const int64_t labels[] = {8, 7};
     PlanRequest request =
         request_for("RandomHorizontalFlip(1), Resize(40), CropResize(0, 0, 30, 30),"
                     "Pad(1, {Mask: 255}), SanitizeBoundingBoxes()");
-    request.has_boxes = request.has_masks = true;
+    SampleSpec spec = test_spec(3, true, true);
+    request.sample = &spec;
     Plan *plan = try_plan(&request, &first.error);
-    cr_assert(
-        try_run(plan, &image, (PlanInput){.mask = &mask, .boxes = boxes, .box_count = 2}, &first));
-    cr_assert_eq(first.output.box_count, 1);
-    Box box = first.output.boxes[0];
-    cr_expect(box.x1 == 5 && box.y1 == 5 && box.x2 == 21 && box.y2 == 21 && box.label == 7);
-    cr_expect_eq(boxes[0].x1, 30);
-    const Image *moved = &first.output.mask;
-    cr_assert(moved->width == 32 && moved->height == 32);
-    cr_expect_eq(image_row(moved, 0)[0], 255);
-    cr_expect_eq(image_row(moved, 3)[1], image_row(&mask, 1)[39]);
+    Datum data[COUNT] = {{.pixels = image},
+                         {.pixels = mask},
+                         {.bytes = {(const uint8_t *)boxes, sizeof boxes}},
+                         {.bytes = {(const uint8_t *)labels, sizeof labels}}};
+    cr_assert(run_plan(plan, data, COUNT, (Random){0}, &first));
+    cr_assert(first.fields[BOXES].width == 1 && first.fields[LABELS].width == 1);
+    cr_expect_arr_eq(first.fields[BOXES].pixels, ((float[]){5, 5, 21, 21}), 4 * sizeof(float));
+    cr_expect_eq(*(int64_t *)first.fields[LABELS].pixels, 7);
+    const int64_t *moved = (const int64_t *)first.fields[MASK].pixels;
+    cr_assert(first.fields[MASK].width == 32 && first.fields[MASK].height == 32);
+    cr_expect_eq(moved[0], 255);
+    cr_expect_eq(moved[3 * 32 + 1], image_row(&mask, 1)[39]);
 
-    cr_assert(try_run(plan, &image, (PlanInput){.mask = &mask}, &second));
-    cr_expect_eq(second.output.box_count, 0);
+    data[BOXES].bytes.size = data[LABELS].bytes.size = 0;
+    cr_assert(run_plan(plan, data, COUNT, (Random){0}, &second));
+    cr_expect_eq(second.fields[BOXES].width, 0);
     plan_destroy(plan);
 }
 
@@ -127,7 +133,7 @@ Test(running, a_sample_that_does_not_fit_is_a_data_error) {
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         PlanRequest request = request_for(CASES[i][0]);
         Plan *plan = try_plan(&request, &first.error);
-        cr_expect_not(try_run(plan, &image, (PlanInput){0}, &first));
+        cr_expect_not(try_run(plan, &image, (Random){0}, &first));
         cr_expect_eq(first.error.kind, ERROR_DATA);
         cr_expect_not_null(strstr(first.error.message, CASES[i][1]), "%s", first.error.message);
         plan_destroy(plan);
@@ -145,12 +151,14 @@ Test(running, every_kind_of_step_takes_the_smallest_images) {
         "  AutoAugment(), TrivialAugmentWide(), rand_augment_transform('rand-n4-mmax30-m30-inc1'),"
         "  ScaleJitter((2, 2)), RandomShortestSize(1, 1), RandomAdjustSharpness(2), AugMix(),"
         "  GaussianNoise(), JPEG((1, 100))])");
-    for (request.channels = 1; request.channels <= 3; request.channels += 2) {
+    for (int channels = 1; channels <= 3; channels += 2) {
+        SampleSpec spec = test_spec(channels, false, false);
+        request.sample = &spec;
         Plan *plan = try_plan(&request, &first.error);
         cr_assert_not_null(plan, "%s", first.error.message);
         for (int seed = 0; seed < 300; seed++) {
-            Image image = noise_image(&arena, 1 + seed % 3, 1 + seed % 2, request.channels);
-            bool is_done = try_run(plan, &image, (PlanInput){.random.key = seed}, &first);
+            Image image = noise_image(&arena, 1 + seed % 3, 1 + seed % 2, channels);
+            bool is_done = try_run(plan, &image, (Random){.key = seed}, &first);
             cr_assert(is_done, "%s", first.error.message);
             free_results();
         }

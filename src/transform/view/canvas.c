@@ -1,8 +1,9 @@
-#include "transform/sample/canvas.h"
+#include "transform/view/canvas.h"
 
 #include <math.h>
 
 #include "base/bounds.h"
+#include "kernel/plain.h"
 
 static Canvas whole_canvas(int width, int height, int channels, SimdLevel simd, Arena *arena) {
     return (Canvas){.width = width,
@@ -13,16 +14,18 @@ static Canvas whole_canvas(int width, int height, int channels, SimdLevel simd, 
                     .region = {0, 0, width, height}};
 }
 
-Canvas canvas_of_decoder(Decoder *decoder, SimdLevel simd, Arena *arena) {
+Canvas canvas_of_decoder(Decoder *decoder, bool is_plain, SimdLevel simd, Arena *arena) {
     const ImageFacts *facts = decoder_facts(decoder);
     Canvas canvas = whole_canvas(facts->width, facts->height, facts->channels, simd, arena);
     canvas.decoder = decoder;
+    canvas.is_plain = is_plain;
     return canvas;
 }
 
 Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena) {
     Canvas canvas = whole_canvas(image->width, image->height, image->channels, simd, arena);
     canvas.source = *image;
+    canvas.is_plain = image->dtype == DTYPE_F32;
     return canvas;
 }
 
@@ -47,7 +50,8 @@ bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *ta
                   Error *error) {
     if (!canvas_check_size(width, height, error))
         return false;
-    *target = image_alloc(canvas->arena, width, height, channels);
+    *target = image_alloc_typed(canvas->arena, width, height, channels,
+                                canvas->is_plain ? DTYPE_F32 : DTYPE_U8);
     show(canvas, target, true);
     return true;
 }
@@ -58,9 +62,24 @@ static Rect within(Rect outer, Rect inner) {
 }
 
 static bool read_source(const Canvas *canvas, Rect region, Image *pixels, Error *error) {
-    if (canvas->decoder)
-        return decoder_read(canvas->decoder, region, pixels, error);
-    *pixels = image_region(&canvas->source, region);
+    if (!canvas->decoder)
+        *pixels = image_region(&canvas->source, region);
+    else if (!decoder_read(canvas->decoder, region, pixels, error))
+        return false;
+    if (canvas->is_plain)
+        *pixels = plain_from(pixels, canvas->arena);
+    return true;
+}
+
+static bool store_plain(const Canvas *canvas, const Store *store, Error *error) {
+    const Resize *resize = canvas->is_resized ? &canvas->resize : NULL;
+    Rect region = resize ? within(canvas->region, resize_source_region(resize)) : canvas->region;
+    Image pixels;
+    if (!read_source(canvas, region, &pixels, error))
+        return false;
+    if (resize)
+        pixels = plain_resize(resize, &pixels, canvas->arena);
+    plain_store(&pixels, store);
     return true;
 }
 
@@ -87,6 +106,8 @@ static bool store_resized(const Canvas *canvas, const Store *store, Error *error
 bool canvas_store(const Canvas *canvas, Store *store, Error *error) {
     store->flip_x = canvas->flip_x;
     store->flip_y = canvas->flip_y;
+    if (canvas->is_plain)
+        return store_plain(canvas, store, error);
     if (canvas->is_resized)
         return store_resized(canvas, store, error);
     Image pixels;
@@ -138,14 +159,16 @@ static Rect clip(const Canvas *canvas, Rect frame) {
     return (Rect){left, top, right - left, bottom - top};
 }
 
-bool canvas_frame(Canvas *canvas, Rect frame, PadMode mode, const uint8_t fill[3], Error *error) {
+bool canvas_frame(Canvas *canvas, Rect frame, Padding padding, Error *error) {
     Rect kept = clip(canvas, frame);
     if (memcmp(&kept, &frame, sizeof frame) == 0) {
         crop(canvas, frame);
         return true;
     }
-    Padding padding = {-frame.left, -frame.top, mode, {fill[0], fill[1], fill[2]}};
-    if (mode == PAD_CONSTANT || mode == PAD_EDGE) { /* a mirror shows pixels outside the frame */
+    padding.left = -frame.left;
+    padding.top = -frame.top;
+    /* A mirror shows pixels from outside the frame. */
+    if (padding.mode == PAD_CONSTANT || padding.mode == PAD_EDGE) {
         crop(canvas, kept);
         padding.left += kept.left;
         padding.top += kept.top;

@@ -1,16 +1,11 @@
-#include "cli/sweeping.h"
+#include "cli/tasks.h"
 
 #include <inttypes.h>
 
 typedef struct {
-    Sweep inner;
+    Task inner;
     Progress *progress;
 } Counted;
-
-static bool work(void *context, const SweepItem *item, Buffer *result, Error *error) {
-    const Sweep *inner = &((const Counted *)context)->inner;
-    return inner->work(inner->context, item, result, error);
-}
 
 static bool collect(void *context, uint64_t position, Bytes result, const Error *fault,
                     Error *error) {
@@ -19,11 +14,12 @@ static bool collect(void *context, uint64_t position, Bytes result, const Error 
     return counted->inner.collect(counted->inner.context, position, result, fault, error);
 }
 
-bool sweep_with_progress(const Dataset *dataset, Sweep sweep, Progress *progress, Error *error) {
-    *progress = progress_start(dataset->settings, sweep_length(dataset, &sweep));
-    Counted counted = {sweep, progress};
-    bool ok = sweep_run(
-        dataset, &(Sweep){work, collect, &counted, sweep.order, sweep.shuffles_stream}, error);
+bool task_run_with_progress(const Dataset *dataset, Task task, Progress *progress, Error *error) {
+    *progress = progress_start(dataset->settings, task_length(dataset, &task));
+    Counted counted = {task, progress};
+    task.collect = collect;
+    task.context = &counted;
+    bool ok = task_run(dataset, &task, error);
     progress_clear(progress);
     return ok;
 }
@@ -43,24 +39,25 @@ bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *pro
 }
 
 bool open_chosen_part(const Dataset *dataset, const char *command, Order **order, Error *error) {
-    Settings once = *dataset->settings;
-    once.order.shuffle = false;
-    once.order.repeats = 1;
+    const Settings *settings = dataset->settings;
+    OrderSettings once = settings->order;
+    once.shuffle = false;
+    once.repeats = 1;
     const SourceInfo *source = source_info(dataset->source);
-    const char *chooser = once.order.batch_sampler ? "batch-sampler" : "sampler";
+    const char *chooser = once.batch_sampler ? "batch-sampler" : "sampler";
     *order = NULL;
-    if (!source->is_stream && !(*order = order_open(&once.order, dataset->source, error)))
+    if (!source->is_stream && !(*order = order_open(&once, dataset->source, error)))
         return false;
     if (*order && index_list_length(order_list(*order))) {
-        if (!once.command.quiet)
+        if (!settings->command.quiet)
             notice("%s reads the %" PRIu64 " of %" PRIu64 " samples that --%s chooses", command,
                    order_length(*order), source->count, chooser);
         return true;
     }
     order_close(*order);
     *order = NULL;
-    if (settings_given(&once, chooser) || settings_given(&once, "epoch-size"))
+    if (settings_given(settings, chooser) || settings_given(settings, "epoch-size"))
         notice("%s reads every sample, whatever --%s says", command,
-               settings_given(&once, chooser) ? chooser : "epoch-size");
+               settings_given(settings, chooser) ? chooser : "epoch-size");
     return true;
 }

@@ -1,6 +1,7 @@
-#include "transform/sample/view.h"
+#include "transform/view/view.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/bounds.h"
 #include "kernel/warp.h"
@@ -14,10 +15,59 @@ void view_clamp_boxes(View *view) {
     }
 }
 
+bool view_settle(View *view, Error *error) {
+    Image pixels;
+    bool ok = canvas_read(&view->image, &pixels, error);
+    for (int i = 0; ok && i < view->layer_count; i++)
+        ok = canvas_read(&view->layers[i].canvas, &pixels, error);
+    return ok;
+}
+
+View view_branch(const View *view) {
+    View branch = *view;
+    branch.image.owns_source = false;
+    if (view->layer_count)
+        branch.layers = arena_alloc(view->image.arena, view->layer_count * sizeof(Layer));
+    for (int i = 0; i < view->layer_count; i++) {
+        branch.layers[i] = view->layers[i];
+        branch.layers[i].canvas.owns_source = false;
+    }
+    return branch;
+}
+
+static float plain_fill(const Layer *layer, const Border *border) {
+    return field_traits(layer->field)->is_categorical ? border->mask : 0;
+}
+
+static Filter filter_for(const Layer *layer, Filter filter) {
+    return field_traits(layer->field)->is_categorical ? FILTER_NEAREST : filter;
+}
+
+/* `frame` in the layer's own pixels. */
+static bool scale_up(const Layer *layer, Rect *frame, Error *error) {
+    int scale = layer->field->scale;
+    double reach =
+        MAX(abs(frame->left), abs(frame->top)) + (double)MAX(frame->width, frame->height);
+    if (scale > 1 && reach * scale > LIMIT_IMAGE_PIXELS)
+        return canvas_fail_too_large((double)frame->width * scale, (double)frame->height * scale,
+                                     error);
+    *frame = (Rect){frame->left * scale, frame->top * scale, frame->width * scale,
+                    frame->height * scale};
+    return true;
+}
+
 bool view_pad(View *view, Rect frame, const Border *border, Error *error) {
-    if (!canvas_frame(&view->image, frame, border->mode, border->image, error) ||
-        (view->mask && !canvas_frame(view->mask, frame, border->mode, border->mask, error)))
+    Padding padding = {.mode = border->mode};
+    memcpy(padding.fill, border->image, sizeof padding.fill);
+    if (!canvas_frame(&view->image, frame, padding, error))
         return false;
+    for (int i = 0; i < view->layer_count; i++) {
+        Layer *layer = &view->layers[i];
+        Rect own = frame;
+        padding.plain_fill = plain_fill(layer, border);
+        if (!scale_up(layer, &own, error) || !canvas_frame(&layer->canvas, own, padding, error))
+            return false;
+    }
     view->x.origin += view->x.step * frame.left;
     view->y.origin += view->y.step * frame.top;
     float left = (float)frame.left, top = (float)frame.top;
@@ -64,8 +114,14 @@ bool view_resize(View *view, double width, double height, Filter filter, Error *
         *box = (Box){(float)(box->x1 * scale_x), (float)(box->y1 * scale_y),
                      (float)(box->x2 * scale_x), (float)(box->y2 * scale_y), box->label};
     }
-    return canvas_resize(&view->image, new_width, new_height, filter, error) &&
-           (!view->mask || canvas_resize(view->mask, new_width, new_height, FILTER_NEAREST, error));
+    for (int i = 0; i < view->layer_count; i++) {
+        Layer *layer = &view->layers[i];
+        Rect own = {0, 0, new_width, new_height};
+        if (!scale_up(layer, &own, error) ||
+            !canvas_resize(&layer->canvas, own.width, own.height, filter_for(layer, filter), error))
+            return false;
+    }
+    return canvas_resize(&view->image, new_width, new_height, filter, error);
 }
 
 static AxisMap mirrored(AxisMap axis, int length) {
@@ -74,8 +130,8 @@ static AxisMap mirrored(AxisMap axis, int length) {
 
 void view_flip_x(View *view) {
     view->image.flip_x ^= true;
-    if (view->mask)
-        view->mask->flip_x ^= true;
+    for (int i = 0; i < view->layer_count; i++)
+        view->layers[i].canvas.flip_x ^= true;
     view->x = mirrored(view->x, view->image.width);
     float width = (float)view->image.width;
     for (size_t i = 0; i < view->box_count; i++) {
@@ -86,8 +142,8 @@ void view_flip_x(View *view) {
 
 void view_flip_y(View *view) {
     view->image.flip_y ^= true;
-    if (view->mask)
-        view->mask->flip_y ^= true;
+    for (int i = 0; i < view->layer_count; i++)
+        view->layers[i].canvas.flip_y ^= true;
     view->y = mirrored(view->y, view->image.height);
     float height = (float)view->image.height;
     for (size_t i = 0; i < view->box_count; i++) {
@@ -111,17 +167,36 @@ static Box warp_box(const double m[8], Box box) {
     return around;
 }
 
-static bool warp_canvas(Canvas *canvas, const Projection *projection, Filter filter,
-                        const uint8_t fill[3], Error *error) {
-    Warp warp = {.filter = filter, .fill = {fill[0], fill[1], fill[2]}};
-    memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
+static bool warp_canvas(Canvas *canvas, const Warp *warp, Rect size, Error *error) {
     Image source, target;
     if (!canvas_read(canvas, &source, error) ||
-        !canvas_renew(canvas, projection->width ?: source.width,
-                      projection->height ?: source.height, source.channels, &target, error))
+        !canvas_renew(canvas, size.width, size.height, source.channels, &target, error))
         return false;
-    warp_image(canvas->simd, &warp, &source, &target, canvas->arena);
+    warp_image(canvas->simd, warp, &source, &target, canvas->arena);
     return true;
+}
+
+static bool warp_layer(Layer *layer, Warp warp, Rect size, const Border *border, Error *error) {
+    warp.filter = filter_for(layer, warp.filter);
+    warp.plain_fill = plain_fill(layer, border);
+    warp.matrix[2] *= layer->field->scale;
+    warp.matrix[5] *= layer->field->scale;
+    warp.matrix[6] /= layer->field->scale;
+    warp.matrix[7] /= layer->field->scale;
+    return scale_up(layer, &size, error) && warp_canvas(&layer->canvas, &warp, size, error);
+}
+
+static bool warp_pixels(View *view, const Projection *projection, Filter filter,
+                        const Border *border, Error *error) {
+    Warp warp = {.filter = filter};
+    memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
+    memcpy(warp.fill, border->image, sizeof warp.fill);
+    Rect size = {0, 0, projection->width ?: view->image.width,
+                 projection->height ?: view->image.height};
+    bool ok = warp_canvas(&view->image, &warp, size, error);
+    for (int i = 0; ok && i < view->layer_count; i++)
+        ok = warp_layer(&view->layers[i], warp, size, border, error);
+    return ok;
 }
 
 bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
@@ -132,8 +207,7 @@ bool view_warp(View *view, const Projection *projection, Filter filter, const Bo
         Box whole = {.x2 = (float)view->image.width, .y2 = (float)view->image.height};
         origin = warp_box(projection->matrix, whole);
     }
-    if (!warp_canvas(&view->image, projection, filter, border->image, error) ||
-        (view->mask && !warp_canvas(view->mask, projection, FILTER_NEAREST, border->mask, error)))
+    if (!warp_pixels(view, projection, filter, border, error))
         return false;
     for (size_t i = 0; i < view->box_count; i++) {
         Box box = warp_box(projection->matrix, view->boxes[i]);

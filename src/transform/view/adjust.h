@@ -1,7 +1,7 @@
 /* Changes of colour that several operators share. */
 #pragma once
 
-#include "transform/sample/canvas.h"
+#include "transform/view/view.h"
 
 /* Beside each is what its amount means. */
 typedef enum {
@@ -21,3 +21,5 @@ typedef enum {
 } Adjustment;
 
 bool canvas_adjust(Canvas *canvas, Adjustment adjustment, double amount, Error *error);
+/* The same for each of the view's photos. */
+bool view_adjust(View *view, Adjustment adjustment, double amount, Error *error);

@@ -1,4 +1,4 @@
-#include "transform/sample/adjust.h"
+#include "transform/view/adjust.h"
 
 #include "kernel/color.h"
 
@@ -69,6 +69,15 @@ bool canvas_adjust(Canvas *canvas, Adjustment adjustment, double amount, Error *
         ADJUSTMENTS[adjustment].change(canvas->simd, &source, amount, &target);
     } else {
         ADJUSTMENTS[adjustment].filter(canvas->simd, &source, amount, &target, canvas->arena);
+    }
+    return true;
+}
+
+bool view_adjust(View *view, Adjustment adjustment, double amount, Error *error) {
+    for (int i = 0; i <= view->layer_count; i++) {
+        Canvas *photo = view_photo(view, i);
+        if (photo && !canvas_adjust(photo, adjustment, amount, error))
+            return false;
     }
     return true;
 }

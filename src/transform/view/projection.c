@@ -1,4 +1,4 @@
-#include "transform/sample/projection.h"
+#include "transform/view/projection.h"
 
 #include <math.h>
 

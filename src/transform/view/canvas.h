@@ -9,6 +9,7 @@
 
 typedef struct {
     int width, height, channels; /* of the result */
+    bool is_plain; /* its pixels are F32, whatever the source has; otherwise it is a photo */
     Arena *arena;
     SimdLevel simd;
 
@@ -21,12 +22,13 @@ typedef struct {
     bool flip_x, flip_y;
 } Canvas;
 
-Canvas canvas_of_decoder(Decoder *decoder, SimdLevel simd, Arena *arena);
-/* `image` is only read. */
+Canvas canvas_of_decoder(Decoder *decoder, bool is_plain, SimdLevel simd, Arena *arena);
+/* `image` is only read, and is a photo or F32. */
 Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena);
 
-/* Keeps `frame`. Whatever of it lies outside the canvas is padded, by `mode` and `fill`. */
-bool canvas_frame(Canvas *canvas, Rect frame, PadMode mode, const uint8_t fill[3], Error *error);
+/* Keeps `frame`. Whatever of it lies outside the canvas is padded, by the mode and fill of
+ * `padding`. */
+bool canvas_frame(Canvas *canvas, Rect frame, Padding padding, Error *error);
 bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *error);
 
 /* Does the pending work. The pixels are read-only. */

@@ -1,0 +1,70 @@
+/* The model of a sample: a list of named, typed fields. A SampleSpec describes all samples of a
+ * data set, and one sample is a Datum for each of its fields, in the same order. */
+#pragma once
+
+#include "base/bounds.h"
+#include "base/image.h"
+#include "base/role.h"
+
+enum {
+    FIELD_NAME_SIZE = 56, /* leaves room in a tensor's name for ".offsets" */
+    /* Those of --fields and --emit, and the image, label, boxes, their labels, key and bytes. */
+    SAMPLE_MAX_FIELDS = 2 * LIMIT_FIELDS + 6,
+    IMAGE_FIELD = 0, /* every sample starts with its image, which the geometry is drawn for */
+    BOX_NUMBERS = 4,
+};
+
+/* Holds no pointer. */
+typedef struct {
+    char name[FIELD_NAME_SIZE];
+    Role role;
+    DType dtype;
+    bool is_ragged; /* a sample has any number of items, not one */
+    int rank;       /* of one item; pixels have none until they are transformed */
+    int64_t shape[TENSOR_MAX_RANK - 1];
+    int channels, scale; /* of pixels: their bands, and their sides over the image's */
+    int objects;         /* the field of boxes whose items these follow, one for one; or 0 */
+} FieldSpec;
+
+typedef struct {
+    int count;
+    FieldSpec fields[SAMPLE_MAX_FIELDS];
+} SampleSpec;
+
+/* One field of one sample. It borrows all that it points to. */
+typedef struct {
+    Bytes bytes;       /* the items, in the field's type; for pixels, the encoded file */
+    Image pixels;      /* in place of that file, where `pixels.pixels` is set */
+    const char *path;  /* of the file that it was read from, if that is its own */
+    bool in_fractions; /* boxes are shares of the image's sides, not pixels */
+} Datum;
+
+static inline const RoleTraits *field_traits(const FieldSpec *field) {
+    return &ROLES[field->role];
+}
+
+static inline bool field_is_pixels(const FieldSpec *field) {
+    return field_traits(field)->form == FORM_PIXELS;
+}
+
+/* Whether each view has its own, which the transform makes. */
+static inline bool field_is_transformed(const FieldSpec *field) {
+    return field_is_pixels(field) || field_traits(field)->form == FORM_BOXES || field->objects;
+}
+
+/* Not for pixels. */
+static inline size_t field_item_size(const FieldSpec *field) {
+    size_t size = dtype_size(field->dtype);
+    for (int axis = 0; axis < field->rank; axis++)
+        size *= field->shape[axis];
+    return size;
+}
+
+/* The first field of that name, or -1. */
+static inline int sample_find(const SampleSpec *spec, const char *name) {
+    for (int i = 0; i < spec->count; i++) {
+        if (strcmp(spec->fields[i].name, name) == 0)
+            return i;
+    }
+    return -1;
+}

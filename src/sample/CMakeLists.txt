@@ -1,0 +1,1 @@
+stoker_layer(sample stoker_source stoker_codec)

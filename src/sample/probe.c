@@ -1,0 +1,209 @@
+#include "sample/probe.h"
+
+#include "io/file.h"
+#include "io/path.h"
+#include "sample/pixels.h"
+#include "sample/values.h"
+#include "source/stream.h"
+
+enum { MOST_TRIED = 16, VOTES = 5 };
+
+typedef struct {
+    Schema *schema;
+    Bytes records[MOST_TRIED]; /* a stream's first */
+    size_t record_count;
+    Arena kept, scratch;
+} Prober;
+
+static bool is_stream(const Prober *prober) {
+    return source_info(prober->schema->source)->is_stream;
+}
+
+static size_t count_tries(const Prober *prober, uint64_t samples) {
+    return is_stream(prober) ? prober->record_count : MIN(samples, MOST_TRIED);
+}
+
+/* The start, the middle, then the quarters, and so on. */
+static uint64_t spread(size_t try, uint64_t samples) {
+    static const uint8_t SIXTEENTHS[MOST_TRIED] = {0, 8, 4, 12, 2, 10, 6, 14,
+                                                   1, 9, 5, 13, 3, 11, 7, 15};
+    return samples <= MOST_TRIED ? try : SIXTEENTHS
+        [try] * samples / MOST_TRIED;
+}
+
+/* A sample that is bad is passed over here, and reported when its turn comes. */
+static bool read_sample(Prober *prober, size_t try, uint64_t index, bool needs_image,
+                        Sample *stored) {
+    const Source *source = prober->schema->source;
+    Error unwanted;
+    arena_reset(&prober->scratch);
+    if (is_stream(prober))
+        return source_parse(source, 0, prober->records[try], &prober->scratch, stored, &unwanted);
+    return (!needs_image && source_peek(source, index, &prober->scratch, stored)) ||
+           source_read(source, index, &prober->scratch, stored, &unwanted);
+}
+
+static bool fail_to_find(Prober *prober, const FieldRequest *request, const PartFacts *part,
+                         Error *error) {
+    Sample stored;
+    Extent extent;
+    if (!count_tries(prober, part->count) || !read_sample(prober, 0, part->first, false, &stored))
+        return true;
+    const char *name =
+        is_stream(prober)
+            ? stream_name_record(prober->schema->source, prober->records[0], &prober->scratch)
+            : source_name(prober->schema->source, part->first, &prober->scratch);
+    PathRule plain = {.has_only_paths = part->is_listed};
+    if (!path_rule_locate(&plain, request, &stored, &prober->scratch, &extent, error))
+        return FAIL_IN(error, "%s: field '%s' of %s", request->option, request->name, name);
+    return FAIL(error, ERROR_DATA,
+                "%s: can't find %s, the %s of %s, from the current folder or from the source's; "
+                "correct the %s",
+                request->option, extent.path, request->name, name,
+                request->is_template ? "template" : "column, or give --root");
+}
+
+static bool find_rule(Prober *prober, const FieldRequest *request, const PartFacts *part,
+                      PathRule *rule, Error *error) {
+    Schema *schema = prober->schema;
+    *rule = (PathRule){part->folder, .has_only_paths = part->is_listed};
+    for (size_t try = 0; try < count_tries(prober, part->count); try++) {
+        Sample stored;
+        if (!read_sample(prober, try, part->first + spread(try, part->count), false, &stored))
+            continue;
+        bool is_found =
+            path_rule_find(schema->settings, part, request, &stored, &prober->scratch, rule);
+        rule->base = arena_copy(&schema->arena, rule->base);
+        if (is_found)
+            return true;
+    }
+    return fail_to_find(prober, request, part, error);
+}
+
+/* Shards in one folder share a rule, since trying costs a read in each. */
+static bool find_rules(Prober *prober, Origin *origin, Error *error) {
+    const Source *source = prober->schema->source;
+    size_t count = source_part_count(source);
+    origin->rules = arena_calloc(&prober->schema->arena, count, sizeof *origin->rules);
+    PartFacts before = {0};
+    for (size_t i = 0; i < count; i++) {
+        PartFacts part = source_part_of(source, before.first + before.count);
+        if (i && !part.is_listed && !before.is_listed && bytes_equal(part.folder, before.folder))
+            origin->rules[i] = origin->rules[i - 1];
+        else if (!find_rule(prober, origin->request, &part, &origin->rules[i], error))
+            return false;
+        before = part;
+    }
+    return true;
+}
+
+static bool read_value(Prober *prober, const Origin *origin, uint64_t index, const Sample *stored,
+                       Bytes *value) {
+    const Schema *schema = prober->schema;
+    if (origin->kind == FROM_COLUMN) {
+        *value = stored->fields[origin->request->path.pieces->column];
+        return value->size > 0;
+    }
+    const PathRule *rule = &origin->rules[source_part_of(schema->source, index).number];
+    Timeout timeout = source_timeout(schema->settings);
+    Extent extent;
+    Error unwanted;
+    if (!path_rule_locate(rule, origin->request, stored, &prober->scratch, &extent, &unwanted))
+        return false;
+    *value = (Bytes){extent.memory, extent.size};
+    if (!extent.path)
+        return true;
+    Buffer file = {0};
+    bool ok = path_is_file(extent.path, timeout) &&
+              file_read_whole(extent.path, timeout, LIMIT_SAMPLE_BYTES, &file, &unwanted);
+    if (ok)
+        *value = arena_copy(&prober->scratch, buffer_bytes(&file));
+    buffer_free(&file);
+    return ok;
+}
+
+static bool measure(const Schema *schema, int number, const Datum *datum, ImageFacts *facts) {
+    DecoderSettings decoding = schema_decoding(schema, number);
+    Decoder *decoder = decoder_create(&decoding);
+    Error unwanted;
+    bool ok = pixels_open(decoder, datum, (Bytes){0}, &unwanted);
+    if (ok)
+        *facts = *decoder_facts(decoder);
+    decoder_destroy(decoder);
+    return ok;
+}
+
+/* Gives `field` the shape that it has in this sample. */
+static bool take_shape(Prober *prober, int number, const Sample *stored, Bytes value,
+                       FieldSpec *field) {
+    if (!field_is_pixels(field)) {
+        NumberList numbers;
+        Error unwanted;
+        if (!numbers_parse(value, field->dtype, &prober->scratch, &numbers, &unwanted))
+            return false;
+        field->rank = numbers.is_list;
+        field->shape[0] = numbers.is_list ? numbers.count : 0;
+        return numbers.count > 0;
+    }
+    ImageFacts image, own;
+    if (!measure(prober->schema, IMAGE_FIELD, &(Datum){stored->data, .pixels = stored->pixels},
+                 &image) ||
+        !measure(prober->schema, number, &(Datum){.bytes = value}, &own))
+        return false;
+    field->channels = own.channels;
+    field->scale = pixels_scale(&image, &own);
+    return field->scale > 0;
+}
+
+static bool agree(const FieldSpec *a, const FieldSpec *b) {
+    return a->rank == b->rank && a->shape[0] == b->shape[0] && a->channels == b->channels &&
+           a->scale == b->scale;
+}
+
+static void settle_shape(Prober *prober, int number) {
+    FieldSpec *field = &prober->schema->spec.fields[number], votes[VOTES];
+    uint64_t samples = source_info(prober->schema->source)->count;
+    int count = 0, most = 0;
+    for (size_t try = 0; try < count_tries(prober, samples) && count < VOTES && 2 * most <= VOTES;
+         try++) {
+        uint64_t index = is_stream(prober) ? 0 : spread(try, samples);
+        Sample stored;
+        Bytes value;
+        votes[count] = *field;
+        if (!read_sample(prober, try, index, field_is_pixels(field), &stored) ||
+            !read_value(prober, &prober->schema->origins[number], index, &stored, &value) ||
+            !take_shape(prober, number, &stored, value, &votes[count]))
+            continue;
+        int alike = 0;
+        for (int i = 0; i <= count; i++)
+            alike += agree(&votes[i], &votes[count]);
+        if (alike > most)
+            *field = votes[count];
+        most = MAX(most, alike);
+        count++;
+    }
+}
+
+static bool has_shape(const Schema *schema, int field) {
+    return schema->origins[field].request &&
+           field_traits(&schema->spec.fields[field])->form != FORM_STRING;
+}
+
+bool probe_fields(Schema *schema, Error *error) {
+    Prober prober = {.schema = schema};
+    bool ok = true, has_peeked = !is_stream(&prober);
+    for (int i = 0; ok && i < schema->spec.count; i++) {
+        Origin *origin = &schema->origins[i];
+        if (!has_peeked && (origin->kind == FROM_FILE || has_shape(schema, i))) {
+            prober.record_count = MOST_TRIED;
+            stream_peek(schema->source, &prober.kept, prober.records, &prober.record_count);
+            has_peeked = true;
+        }
+        ok = origin->kind != FROM_FILE || find_rules(&prober, origin, error);
+        if (ok && has_shape(schema, i))
+            settle_shape(&prober, i);
+    }
+    arena_free(&prober.kept);
+    arena_free(&prober.scratch);
+    return ok;
+}

@@ -1,0 +1,57 @@
+/* The fields of a data set's samples, and where each comes from. Read-only once it is open, and
+ * shared by workers. */
+#pragma once
+
+#include "base/sample.h"
+#include "codec/decoder.h"
+#include "sample/paths.h"
+
+/* The part of a stored sample that a field is made of. */
+typedef enum {
+    FROM_IMAGE,
+    FROM_CLASS,
+    FROM_REALS,
+    FROM_BOXES,
+    FROM_BOX_CLASSES,
+    FROM_KEY,
+    FROM_BYTES,
+    FROM_COLUMN,
+    FROM_FILE, /* that a template or a column names; or a member that holds one */
+} OriginKind;
+
+typedef struct {
+    OriginKind kind;
+    const FieldRequest *request; /* for the last two */
+    int file;                    /* for FROM_FILE: its place among those */
+    PathRule *rules;             /* likewise: one for each part of the source */
+} Origin;
+
+typedef struct {
+    const Source *source;
+    const SourceSettings *settings;
+    SampleSpec spec;
+    Origin origins[SAMPLE_MAX_FIELDS];
+    int file_count;
+    int label; /* its field, or -1 */
+    DecoderSettings decoding;
+    Arena arena;
+} Schema;
+
+typedef struct {
+    const Source *source;
+    const SourceSettings *settings; /* those that it was opened with */
+    const Emit *emit;
+    DecoderSettings decoding; /* of photos */
+    bool leaves_requests_out; /* only what the source gives by itself */
+} SchemaRequest;
+
+/* Borrows what `request` points to. With --fields it reads a few samples, to learn where their
+ * files lie and what shapes they have. Close it after a failure too. */
+bool schema_open(Schema *schema, const SchemaRequest *request, Error *error);
+void schema_close(Schema *schema);
+
+/* The field that was made for `request`, or -1. */
+int schema_field_of(const Schema *schema, const FieldRequest *request);
+
+/* How that field's pixels are decoded. */
+DecoderSettings schema_decoding(const Schema *schema, int field);

@@ -1,0 +1,105 @@
+/* Runs a plan on one sample: its fields become a View, and each view's results are placed. */
+#include "transform/compiled.h"
+
+typedef struct {
+    const Plan *plan;
+    const PlanInput *input;
+    PlanOutput *output;
+    int boxes; /* their field, or 0 */
+} PlanRun;
+
+static void take_boxes(const Datum *datum, View *view) {
+    const float *corners = (const float *)datum->bytes.data;
+    float x = datum->in_fractions ? (float)view->image.width : 1;
+    float y = datum->in_fractions ? (float)view->image.height : 1;
+    view->box_count = datum->bytes.size / (BOX_NUMBERS * sizeof *corners);
+    view->boxes = arena_alloc(view->image.arena, view->box_count * sizeof(Box));
+    for (size_t i = 0; i < view->box_count; i++, corners += BOX_NUMBERS)
+        view->boxes[i] =
+            (Box){corners[0] * x, corners[1] * y, corners[2] * x, corners[3] * y, (int64_t)i};
+}
+
+static View start_view(PlanRun *run, Arena *arena) {
+    const SampleSpec *sample = &run->plan->sample;
+    Decoder *const *decoders = run->input->decoders;
+    SimdLevel simd = run->plan->simd;
+    View view = {.image = canvas_of_decoder(decoders[IMAGE_FIELD], false, simd, arena),
+                 .x.step = 1,
+                 .y.step = 1};
+    view.first_crop = view.image.region;
+    for (int i = IMAGE_FIELD + 1; i < sample->count; i++) {
+        const FieldSpec *field = &sample->fields[i];
+        const RoleTraits *traits = field_traits(field);
+        if (traits->form == FORM_BOXES) {
+            run->boxes = i;
+            take_boxes(&run->input->data[i], &view);
+        } else if (traits->form == FORM_PIXELS) {
+            view.layers = view.layers ?: arena_alloc(arena, sample->count * sizeof(Layer));
+            view.layers[view.layer_count++] =
+                (Layer){canvas_of_decoder(decoders[i], !traits->is_photo, simd, arena), field};
+        }
+    }
+    return view;
+}
+
+static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
+                         const Canvas *canvas, Error *error) {
+    if (!canvas_check_size(canvas->width, canvas->height, error))
+        return false;
+    Store store = run->plan->views[number].store;
+    if (canvas->is_plain)
+        store.dtype = field->dtype;
+    PlanResult result = {number, (int)(field - run->plan->sample.fields), canvas->width,
+                         canvas->height};
+    store.destination = run->input->place(run->input->context, result, error);
+    return store.destination && canvas_store(canvas, &store, error);
+}
+
+/* The boxes that are left, or the items of another field that belong to them. */
+static bool store_objects(const PlanRun *run, int number, int field, const View *view,
+                          Error *error) {
+    PlanResult result = {number, field, (int)view->box_count, 1};
+    uint8_t *out = run->input->place(run->input->context, result, error);
+    const uint8_t *items = run->input->data[field].bytes.data;
+    size_t size = field_item_size(&run->plan->sample.fields[field]);
+    for (size_t i = 0; out && i < view->box_count; i++) {
+        const Box *box = &view->boxes[i];
+        const float corners[BOX_NUMBERS] = {box->x1, box->y1, box->x2, box->y2};
+        memcpy(out + i * size,
+               field == run->boxes ? (const void *)corners : items + box->label * size, size);
+    }
+    return out != NULL;
+}
+
+static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
+    const SampleSpec *sample = &run->plan->sample;
+    if (!steps_run(run->plan->views[number].steps, view, run->input->random, error))
+        return false;
+    Rect crop = view->first_crop;
+    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, view->x.step < 0};
+    memcpy(run->output->crops[number], row, sizeof row);
+
+    bool ok = store_pixels(run, number, &sample->fields[IMAGE_FIELD], &view->image, error);
+    for (int i = 0; ok && i < view->layer_count; i++)
+        ok = store_pixels(run, number, view->layers[i].field, &view->layers[i].canvas, error);
+    for (int i = run->boxes; ok && run->boxes && i < sample->count; i++) {
+        if (i == run->boxes || sample->fields[i].objects == run->boxes)
+            ok = store_objects(run, number, i, view, error);
+    }
+    return ok;
+}
+
+bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
+              Error *error) {
+    PlanRun run = {plan, input, output, 0};
+    View view = start_view(&run, arena);
+    if (!plan->info.has_views)
+        return run_view(&run, 0, &view, error);
+    bool ok = steps_run(plan->shared_steps, &view, input->random, error) &&
+              (plan->info.view_count == 1 || view_settle(&view, error));
+    for (int number = 0; ok && number < plan->info.view_count; number++) {
+        View own = view_branch(&view);
+        ok = run_view(&run, number, &own, error);
+    }
+    return ok;
+}

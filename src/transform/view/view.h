@@ -1,0 +1,64 @@
+/* What operators work on: one view of a sample. Geometry is drawn for its image, and the
+ * functions here do the same to its other pixels and to its boxes. */
+#pragma once
+
+#include "base/sample.h"
+#include "transform/view/canvas.h"
+#include "transform/view/projection.h"
+
+/* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
+typedef struct {
+    double origin, step;
+} AxisMap;
+
+/* A field of pixels beside the image. */
+typedef struct {
+    Canvas canvas;
+    const FieldSpec *field;
+} Layer;
+
+typedef struct {
+    Canvas image;
+    Layer *layers;
+    int layer_count;
+    Box *boxes; /* each one's `label` is its place among the sample's */
+    size_t box_count;
+    AxisMap x, y; /* warps aren't counted */
+    bool is_cropped;
+    Rect first_crop; /* in the decoded image; all of it until there is one */
+} View;
+
+/* What shows where geometry reaches past the image. Zeroed, it is black. */
+typedef struct {
+    PadMode mode;
+    uint8_t image[3]; /* for every photo */
+    float mask;       /* for categorical pixels; any others get 0 */
+} Border;
+
+/* The image for 0, and then each layer up to `layer_count`: NULL where that is no photo. */
+static inline Canvas *view_photo(View *view, int number) {
+    if (number == 0)
+        return &view->image;
+    Layer *layer = &view->layers[number - 1];
+    return field_traits(layer->field)->is_photo ? &layer->canvas : NULL;
+}
+
+/* Does the pending work, so that the branches of `view` share it. */
+bool view_settle(View *view, Error *error);
+/* A view that changes apart from `view`, and only reads its pixels. It shares the boxes. */
+View view_branch(const View *view);
+
+/* `frame` may reach outside. Only a crop can be the first crop; a pad is otherwise the same. */
+bool view_crop(View *view, Rect frame, const Border *border, Error *error);
+bool view_pad(View *view, Rect frame, const Border *border, Error *error);
+
+/* The sides are cut to whole numbers, and are at least 1. */
+bool view_resize(View *view, double width, double height, Filter filter, Error *error);
+
+void view_flip_x(View *view);
+void view_flip_y(View *view);
+
+bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
+               Error *error);
+
+void view_clamp_boxes(View *view);
