@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/tasks.h"
 #include "sample/read.h"
+#include "source/stream.h"
 
 enum { MOST_PASSED_OVER_NAMED = 100 };
 
@@ -140,11 +141,25 @@ static void print_listing(const char *name, const Listing *listing, const char *
            listing->count ? "\n  " : "", end);
 }
 
+static void print_left_out(const char *left_out) {
+    Error line; /* for its removal of a URL's secrets */
+    error_set(&line, ERROR_DATA, "%s", left_out);
+    Buffer text = {0};
+    json_append_string(&text, bytes_of_text(line.message));
+    printf("  \"left_out\": %s,\n", text.data);
+    buffer_free(&text);
+}
+
 static bool give_verdict(const Check *check, Error *error) {
+    const Source *source = check->dataset->source;
+    const char *left_out =
+        source_info(source)->is_stream ? stream_left_out(source) : source_info(source)->left_out;
     const Settings *settings = check->dataset->settings;
     if (settings->command.json) {
         printf("{\n  \"samples\": %" PRIu64 ",\n  \"rotated\": %" PRIu64 ",\n", check->samples,
                check->rotated);
+        if (left_out)
+            print_left_out(left_out);
         print_listing("bad", &check->bad, ",");
         print_listing("doubtful", &check->doubtful, ",");
         print_listing("passed_over", &check->passed_over, "\n}");
@@ -168,8 +183,9 @@ static bool give_verdict(const Check *check, Error *error) {
                " only with a loss of depth or bands",
                check->samples, check->samples == 1 ? "" : "s", check->lossy);
     else if (!settings->command.json && !settings->command.quiet)
-        notice("checked %" PRIu64 " sample%s: none is bad", check->samples,
-               check->samples == 1 ? "" : "s");
+        notice("checked %" PRIu64 " sample%s: %s", check->samples, check->samples == 1 ? "" : "s",
+               left_out ? "all can be read, but other data is left out, as said above"
+                        : "none is bad");
     return true;
 }
 

@@ -29,7 +29,8 @@ def class_tar(count=20):
 def left_out(*words):
     """What `check` says of a source whose samples are sound, but are not all that it holds."""
     said = stoker("check", *words).stderr
-    assert said.count("\n") > 1
+    assert "none is bad" not in said
+    assert report("check", *words)["left_out"] in said
     return said
 
 
@@ -196,7 +197,7 @@ def test_several_images_of_a_sample_stay_together(ends, store):
     members = [(f"{i}.{end}", i if end == "cls" else png(i)) for i in range(20) for end in ends]
     write("a", store(tar_bytes(members)))
     assert read_all("a", "--path", "png")["key"] == [str(i) for i in range(20)]
-    assert stoker("check", "a", "--path", "png").stderr.count("\n") == 1
+    assert "none is bad" in stoker("check", "a", "--path", "png").stderr
 
 
 def test_boxes_in_a_tfrecord_are_reported():
