@@ -228,6 +228,8 @@ class Cursor:
         if place is None:
             return None
         try:
+            # First, since a signal handler may close the loader while the batch arrives.
+            content = self._open_engine().description.get("content_hash")
             taken = self._take(place, framework)
         except EngineError:
             self._stop_engine()
@@ -240,7 +242,6 @@ class Cursor:
             return None
         # After a resume with smaller batches, what the last epoch left may fill some of its own.
         batch, ends_epoch = taken[0], taken[1] and taken[0].epoch == place.epoch
-        content = self._open_engine().description.get("content_hash")
         last = _LastBatch(place.epoch, batch.number, batch.state, ends_epoch, self._notes, content)
         if ends_epoch:
             self._move_on(place, None, last, batch.state)
