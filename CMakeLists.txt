@@ -9,6 +9,7 @@ project(stoker VERSION ${version} DESCRIPTION "A fast data loader for vision mod
 option(STOKER_TESTS "Build the C tests (needs Criterion)" OFF)
 option(STOKER_WERROR "Treat warnings as errors" OFF)
 set(STOKER_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+option(STOKER_FUZZ_DEEPLY "Instrument for long fuzzing, at the cost of compiling and running slowly" ON)
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)

@@ -44,10 +44,11 @@ need_packages() {
     apt_get install --no-install-recommends "${missing[@]}"
 }
 
+# need_build_packages [PACKAGE...]: those that building takes, and these.
 need_build_packages() {
     local packages
     mapfile -t packages < <(grep -v '^#' etc/packages.txt)
-    need_packages "${packages[@]}"
+    need_packages "${packages[@]}" "$@"
 }
 
 # need_python NAME REQUIREMENTS: the environment build/envs/NAME. uv fills it, since it shares one

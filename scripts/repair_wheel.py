@@ -35,7 +35,8 @@ def use_stricter_policies(scratch: Path) -> None:
 
 def carry_libraries(wheel: str, scratch: Path) -> Path:
     use_stricter_policies(scratch)
-    sys.argv[1:] = ["repair", "--wheel-dir", str(scratch), wheel]
+    # Not compressed, since add_licences packs it again.
+    sys.argv[1:] = ["repair", "--zip-compression-level=0", "--wheel-dir", str(scratch), wheel]
     if status := auditwheel.main.main():
         sys.exit(status)
     return next(scratch.glob("*.whl"))

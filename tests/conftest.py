@@ -1,5 +1,6 @@
 """Fixtures for every Python test. pyproject.toml puts tests/support and the package on the path."""
 
+import inspect
 import os
 import signal
 
@@ -18,6 +19,20 @@ LAUNCHER_PREFIXES = (
     "AWS_",
 )
 LAUNCHER_NAMES = ("RANK", "WORLD_SIZE", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "NODE_RANK")
+
+
+def uses_threads(test):
+    """Its name, its parameters or its code speak of them, or it has the mark `threads`."""
+    parameters = test.callspec.params if hasattr(test, "callspec") else {}
+    body = inspect.getsource(test.function).partition("def ")[2]
+    return test.get_closest_marker("threads") or "thread" in f"{parameters} {body}".lower()
+
+
+def pytest_collection_modifyitems(config, items):
+    """ThreadSanitizer is slow, and sees nothing of what forked workers share."""
+    if BUILD.name == "tsan":
+        config.hook.pytest_deselected(items=[test for test in items if not uses_threads(test)])
+        items[:] = filter(uses_threads, items)
 
 
 @pytest.fixture(scope="session", autouse=True)

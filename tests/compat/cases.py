@@ -1,6 +1,6 @@
 """The commands whose results are recorded. They run in a copy of data/, beside one of released/.
 
-Only the cases with "resize" or "preset" in their names resample an image, and the previews.
+Only the cases with "resize", "preset" or "preview" in their names resize an image.
 """
 
 CROP = "--transform 'RandomCrop(20), RandomHorizontalFlip()' --batch-size 4"

@@ -11,13 +11,15 @@ from pathlib import Path
 
 import cases
 import pytest
-from harness import split_frames
+from harness import BUILD, split_frames
 from PIL import Image
 
 HERE = Path(__file__).resolve().parent
 
-# info reports the first two, whose defaults follow the machine.
+# info reports these, and their defaults follow the machine.
 PINNED = {"STOKER_WORKERS": "2", "STOKER_PREFETCH": "3"}
+if BUILD.name == "tsan":
+    PINNED["STOKER_THREAD_POOL"] = "on"  # so that it watches every format and operator
 # A source's index may change its layout, and a message its words.
 FREE_TO_CHANGE = ("index_bytes", "message")
 

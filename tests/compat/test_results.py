@@ -7,6 +7,7 @@ from observe import KINDS, observe_stream, read_recorded, skip_without_seek_inde
 RECORDED = {kind: read_recorded(kind) for kind in KINDS}
 
 
+@pytest.mark.threads
 @pytest.mark.parametrize(
     ("kind", "name"), [(kind, name) for kind, (_, table) in KINDS.items() for name in table]
 )

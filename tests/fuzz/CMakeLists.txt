@@ -1,6 +1,6 @@
-# A libFuzzer program for each file here, under the fuzz preset. scripts/fuzz runs them.
+# A libFuzzer program for each file here, under the fuzz and asan presets. scripts/fuzz runs them.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
 if(STOKER_SANITIZE MATCHES fuzzer)
-    file(GLOB sources CONFIGURE_DEPENDS *.c)
     add_custom_target(fuzzers)
     foreach(source IN LISTS sources)
         get_filename_component(name ${source} NAME_WE)
@@ -11,4 +11,10 @@ if(STOKER_SANITIZE MATCHES fuzzer)
         target_link_libraries(fuzz_${name} PRIVATE stoker_engine stoker_client)
         add_dependencies(fuzzers fuzz_${name})
     endforeach()
+elseif(NOT STOKER_SANITIZE)
+    # Compiled only, so that a change that breaks one shows at once.
+    add_library(fuzz_targets OBJECT ${sources})
+    target_compile_options(fuzz_targets PRIVATE -Wno-missing-prototypes)
+    target_include_directories(fuzz_targets PRIVATE ..)
+    target_link_libraries(fuzz_targets PRIVATE stoker_engine stoker_client)
 endif()

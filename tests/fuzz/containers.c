@@ -72,15 +72,15 @@ static void read_source(const char *name, const char *label, Bytes file, Arena *
 
 /* Checksums would keep most changes from reaching these parsers. */
 static void read_example(Bytes data, Arena *arena) {
-    Fields fields = {.window = &(Window){.bytes = data}, .arena = arena};
+    Members members = {.window = &(Window){.bytes = data}, .arena = arena};
     Error error;
-    example_list_features(&fields, (Span){0, data.size}, &error);
-    for (size_t i = 0; i < MIN(fields.count, MOST_SAMPLES); i++) {
+    example_list_features(&members, (Span){0, data.size}, &error);
+    for (size_t i = 0; i < MIN(members.count, MOST_SAMPLES); i++) {
         Bytes text;
         Span span;
-        if (example_read_text(&fields, fields.items[i].name, &text, &error))
+        if (example_read_text(&members, members.items[i].name, &text, &error))
             label_of_text(text, arena);
-        example_find_bytes(&fields, &fields.items[i], &span, &error);
+        example_find_bytes(&members, &members.items[i], &span, &error);
     }
 }
 

@@ -37,7 +37,8 @@ static void compare(FastJpeg *fast, Bytes file, Random *random) {
         return;
     Decoder **oracle = &oracles[header.channels];
     if (!*oracle)
-        *oracle = decoder_create(&(DecoderSettings){header.channels, .libjpeg_only = true});
+        *oracle =
+            decoder_create(&(DecoderSettings){.channels = header.channels, .libjpeg_only = true});
     Error error;
     Image whole;
     require(decoder_open(*oracle, file, (Bytes){0}, &error));

@@ -46,7 +46,8 @@ static void check_rows(const Source *source, Arena *arena) {
         Error error;
         require(source_parse(source, row, bytes_of_text(""), arena, &sample, &error));
         require(sample.label == row && sample.key.data[0] == 'a' + row);
-        Bytes entry = seek_index_entry(index, row);
+        Bytes entry;
+        require(seek_index_read(index, row, arena, &entry, &error));
         hash_bytes(entry.data, entry.size, 0); /* touches every byte */
     }
     if (index)

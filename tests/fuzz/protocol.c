@@ -10,7 +10,7 @@
 enum { MOST_BYTES = 1 << 15 };
 
 /* A message may claim any size. Asking for that much must fail as it does without a sanitizer. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+// NOLINTNEXTLINE(clang-diagnostic-reserved-identifier)
 __attribute__((visibility("default"))) const char *__asan_default_options(void) {
     return "allocator_may_return_null=1:max_allocation_size_mb=256";
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 
 Test(planted, leak) {
-    for (int i = 0; i < 8; i++)
-        cr_assert_not_null(strdup("lost")); /* NOLINT(clang-analyzer-unix.Malloc) */
+    for (int i = 0; i < 8; i++) {
+        char *volatile lost = strdup("lost"); /* or Clang leaves the call out */
+        cr_assert_not_null(lost);             /* NOLINT(clang-analyzer-unix.Malloc) */
+    }
 }
