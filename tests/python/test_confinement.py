@@ -46,6 +46,7 @@ def test_small_limits_change_nothing(folder, mode, kind, most):
     assert stoker(*words, **limited(kind, most)).stdout == stoker(*words).stdout
 
 
+@sanitized
 def test_reading_ahead_needs_no_more_open_files_than_pread(folder, tmp_path):
     stoker("pack", folder, "--output", tmp_path / "%02d.tar", "--maxcount", 1)
     words = [STOKER, "run", tmp_path, *RECIPE, "--workers=1", "--epochs=3", "--shuffle"]

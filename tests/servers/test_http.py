@@ -10,7 +10,7 @@ from email.utils import formatdate
 import pytest
 from container_files import png
 from file_server import Fault, FileServer
-from harness import STOKER, joined, run, stoker
+from harness import BUILD, STOKER, joined, run, stoker
 from remote_runs import failure, output
 
 
@@ -149,6 +149,7 @@ def test_a_redirect_is_remembered_until_it_expires(server, served, uses, most_re
     assert len(server.requests) <= most_redirects
 
 
+@pytest.mark.skipif(BUILD.name != "dev", reason="sanitizers need descriptors of their own")
 def test_a_lack_of_descriptors_is_named(server):
     statuses = set()
     for most in range(5, 14):
