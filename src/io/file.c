@@ -17,6 +17,7 @@
 
 /* The buffer starts small, for headers that lie far apart, and doubles while reads run on. */
 enum { SMALLEST_FILL = 4096, LARGEST_FILL = 256 * 1024 };
+enum { HASHED_BLOCK = 64 << 10 };
 
 struct File {
     char *path;
@@ -235,6 +236,25 @@ static bool read_all(File *file, uint64_t limit, Buffer *out, Error *error) {
 bool file_read_whole(const char *path, Timeout timeout, uint64_t limit, Buffer *out, Error *error) {
     File *file = file_open(path, timeout, error);
     bool ok = file && read_all(file, limit, out, error);
+    file_close(file);
+    return ok;
+}
+
+bool file_hash(const char *path, Timeout timeout, uint64_t most_blocks, uint64_t *hash,
+               Error *error) {
+    File *file = file_open(path, timeout, error);
+    if (!file)
+        return false;
+    uint64_t blocks = DIVIDE_UP(file->size, HASHED_BLOCK), taken = MIN(blocks, most_blocks);
+    uint8_t block[HASHED_BLOCK];
+    bool ok = true;
+    *hash = file->size;
+    for (uint64_t i = 0; ok && i < taken; i++) {
+        uint64_t offset = (taken == blocks ? i : i * (blocks - 1) / (taken - 1)) * HASHED_BLOCK;
+        size_t length = MIN(file->size - offset, HASHED_BLOCK);
+        ok = file_read(file, offset, block, length, error);
+        *hash = hash_bytes(block, ok ? length : 0, *hash);
+    }
     file_close(file);
     return ok;
 }

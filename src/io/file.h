@@ -34,6 +34,11 @@ bool file_read_whole(const char *path, Timeout timeout, uint64_t limit, Buffer *
 bool file_probe(const char *path, Timeout timeout, FileFacts *facts, uint8_t *head,
                 size_t *head_size, Error *error);
 
+/* Hashes the size, and up to `most_blocks` (2 or more) evenly spread blocks of 64 KiB. Indexes
+ * store the result. */
+bool file_hash(const char *path, Timeout timeout, uint64_t most_blocks, uint64_t *hash,
+               Error *error);
+
 /* For a local file that was probed as `before`, and may be held in memory since. It fails if the
  * size or the head is another now, so a file may be removed, or saved again as it was. */
 bool file_check_unchanged(const char *path, const FileFacts *before, Error *error);

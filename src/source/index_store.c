@@ -25,7 +25,6 @@ enum {
     ALIGNMENT = 8,
     CHECKSUM_CHUNK = 4 << 20,
     CHECKSUM_THREADS = 8,
-    STAMP_BLOCK = 64 << 10,
     STAMP_SAMPLED_BLOCKS = 256,
 };
 
@@ -265,27 +264,6 @@ const char **index_store_names(IndexStore *store, uint64_t id, size_t count, Byt
     return names;
 }
 
-static bool hash_content(const char *path, Timeout timeout, StampDepth depth, uint64_t *hash) {
-    Error ignored; /* whoever indexes the file will meet it too */
-    File *file = file_open(path, timeout, &ignored);
-    if (!file)
-        return false;
-    uint64_t size = file_size(file), blocks = DIVIDE_UP(size, STAMP_BLOCK);
-    uint64_t taken = depth == STAMP_ALL_BYTES ? blocks : MIN(blocks, STAMP_SAMPLED_BLOCKS);
-    uint8_t *block = must_realloc(NULL, STAMP_BLOCK, 1);
-    bool ok = true;
-    *hash = size;
-    for (uint64_t i = 0; ok && i < taken; i++) {
-        uint64_t offset = (taken == blocks ? i : i * (blocks - 1) / (taken - 1)) * STAMP_BLOCK;
-        size_t length = MIN(size - offset, STAMP_BLOCK);
-        ok = file_read(file, offset, block, length, &ignored);
-        *hash = hash_bytes(block, ok ? length : 0, *hash);
-    }
-    free(block);
-    file_close(file);
-    return ok;
-}
-
 uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts *facts,
                            StampDepth depth) {
     if (!store->is_named || facts->is_folder || !facts->is_seekable)
@@ -297,8 +275,9 @@ uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts 
         memcpy(&stamp, known.data, sizeof stamp);
         return stamp;
     }
-    if (!hash_content(path, store->timeout, depth, &stamp))
-        return facts->stamp;
+    uint64_t blocks = depth == STAMP_ALL_BYTES ? UINT64_MAX : STAMP_SAMPLED_BLOCKS;
+    if (!file_hash(path, store->timeout, blocks, &stamp, &(Error){0}))
+        return facts->stamp; /* whoever indexes the file will meet the failure too */
     Buffer entry = {0};
     buffer_append(&entry, &stamp, sizeof stamp);
     keep(store, (Entry){id, entry}, &store->has_new_stamps);
