@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/json_text.h"
+#include "base/report.h"
 #include "cli/check/label_advice.h"
 #include "cli/check/path_advice.h"
 #include "cli/commands.h"
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint64_t count;
-    Buffer json; /* the entries of a list */
+    Report *entries; /* an array in the report */
 } Listing;
 
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     Order *order; /* NULL for all samples */
     Progress progress;
     Arena names;
+    Report *report;
     uint64_t samples, rotated, lossy;
     Listing bad, doubtful, passed_over;
     const char *advice_if_all_fail;
@@ -73,13 +74,11 @@ static const char *name_sample(Check *check, uint64_t index) {
 
 static void list_sample(Check *check, Listing *listing, uint64_t index, const char *message) {
     if (check->dataset->settings->command.json) {
-        buffer_format(&listing->json,
-                      "%s\n    {\"index\": %" PRIu64 ", \"name\": ", listing->count ? "," : "",
-                      index);
-        json_append_string(&listing->json, bytes_of_text(name_sample(check, index)));
-        buffer_format(&listing->json, ", \"message\": ");
-        json_append_string(&listing->json, bytes_of_text(message));
-        buffer_format(&listing->json, "}");
+        Report *entry = report_new_object();
+        report_add_integer(entry, "index", (int64_t)index);
+        report_add_text(entry, "name", name_sample(check, index));
+        report_add_text(entry, "message", message);
+        report_add_row(listing->entries, entry);
     } else {
         progress_clear(&check->progress);
         if (listing == &check->bad)
@@ -125,8 +124,7 @@ static void list_passed_over(Check *check) {
         const char *path = (const char *)paths.data + at;
         at += strlen(path) + 1;
         if (settings->command.json) {
-            buffer_format(&listing->json, "%s\n    ", listing->count ? "," : "");
-            json_append_string(&listing->json, bytes_of_text(path));
+            report_add_text(listing->entries, NULL, path);
         } else if (listing->count < MOST_PASSED_OVER_NAMED) {
             notice("passed over: %s", path);
         } else if (listing->count == MOST_PASSED_OVER_NAMED) {
@@ -136,33 +134,37 @@ static void list_passed_over(Check *check) {
     buffer_free(&paths);
 }
 
-static void print_listing(const char *name, const Listing *listing, const char *end) {
-    printf("  \"%s\": [%s%s]%s\n", name, listing->count ? (const char *)listing->json.data : "",
-           listing->count ? "\n  " : "", end);
+/* A member that is set again keeps its place, so the counts come first. */
+static void add_counts(const Check *check) {
+    report_add_integer(check->report, "samples", (int64_t)check->samples);
+    report_add_integer(check->report, "rotated", (int64_t)check->rotated);
 }
 
-static void print_left_out(const char *left_out) {
+static void start_report(Check *check) {
+    check->report = report_new_object();
+    add_counts(check);
+    check->bad.entries = report_add(check->report, "bad", report_new_array());
+    check->doubtful.entries = report_add(check->report, "doubtful", report_new_array());
+    check->passed_over.entries = report_add(check->report, "passed_over", report_new_array());
+}
+
+static void add_left_out(Report *report, const char *left_out) {
     Error line; /* for its removal of a URL's secrets */
     error_set(&line, ERROR_DATA, "%s", left_out);
-    Buffer text = {0};
-    json_append_string(&text, bytes_of_text(line.message));
-    printf("  \"left_out\": %s,\n", text.data);
-    buffer_free(&text);
+    report_add_text(report, "left_out", line.message);
 }
 
-static bool give_verdict(const Check *check, Error *error) {
+static bool give_verdict(Check *check, Error *error) {
     const Source *source = check->dataset->source;
     const char *left_out =
         source_info(source)->is_stream ? stream_left_out(source) : source_info(source)->left_out;
     const Settings *settings = check->dataset->settings;
     if (settings->command.json) {
-        printf("{\n  \"samples\": %" PRIu64 ",\n  \"rotated\": %" PRIu64 ",\n", check->samples,
-               check->rotated);
+        add_counts(check);
         if (left_out)
-            print_left_out(left_out);
-        print_listing("bad", &check->bad, ",");
-        print_listing("doubtful", &check->doubtful, ",");
-        print_listing("passed_over", &check->passed_over, "\n}");
+            add_left_out(check->report, left_out);
+        report_print(check->report, REPORT_INDENTED);
+        check->report = NULL;
     }
     if (fflush(stdout) != 0 || ferror(stdout))
         return FAIL(error, ERROR_SYSTEM, "standard output: can't write the report");
@@ -192,6 +194,7 @@ static bool give_verdict(const Check *check, Error *error) {
 bool command_check(const Settings *settings, Error *error) {
     Dataset dataset;
     Check check = {.dataset = &dataset};
+    start_report(&check);
     bool ok = dataset_open(&dataset, settings, (DatasetUse){.is_for_task = true}, error) &&
               open_chosen_part(&dataset, "check", &check.order, error);
     if (ok)
@@ -205,9 +208,7 @@ bool command_check(const Settings *settings, Error *error) {
                                 (Task){check_sample, collect_sample, &check, .order = check.order},
                                 &check.progress, error) &&
          give_verdict(&check, error);
-    buffer_free(&check.passed_over.json);
-    buffer_free(&check.bad.json);
-    buffer_free(&check.doubtful.json);
+    report_free(check.report);
     arena_free(&check.names);
     order_close(check.order);
     dataset_close(&dataset);

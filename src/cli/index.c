@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/json_text.h"
+#include "base/report.h"
 #include "cli/commands.h"
 #include "cli/tasks.h"
 #include "codec/fastjpeg/fastjpeg.h"
@@ -86,44 +86,44 @@ static uint64_t size_of_file(const char *path) {
     return path && file_facts(path, (Timeout){0}, &facts, &ignored) ? facts.size : 0;
 }
 
-static void describe_file(Buffer *json, const char *name, const char *path, uint64_t size) {
-    buffer_format(json, ",\n  \"%s\": ", name);
-    if (size > 0)
-        json_append_string(json, bytes_of_text(path));
-    buffer_format(json, "%s,\n  \"%s_bytes\": %" PRIu64, size > 0 ? "" : "null", name, size);
+static void print_json(const Indexing *indexing, const char *own_path, const char *seek_path) {
+    uint64_t own_bytes = size_of_file(own_path);
+    Report *report = report_new_object();
+    report_add_integer(report, "samples", (int64_t)source_info(indexing->dataset->source)->count);
+    report_add_integer(report, "seekable", (int64_t)indexing->entries);
+    report_add_integer(report, "unreadable", (int64_t)indexing->unreadable);
+    report_add_integer(report, "data_bytes", (int64_t)indexing->data_bytes);
+    report_add_text(report, "index", own_bytes ? own_path : NULL);
+    report_add_integer(report, "index_bytes", (int64_t)own_bytes);
+    report_add_text(report, "seek_index", indexing->seek_bytes ? seek_path : NULL);
+    report_add_integer(report, "seek_index_bytes", (int64_t)indexing->seek_bytes);
+    report_print(report, REPORT_INDENTED);
 }
 
-static void describe(const Indexing *indexing, const char *seek_path, Buffer *out) {
-    const Source *source = indexing->dataset->source;
-    const char *own_path = source_index_path(source);
-    uint64_t samples = source_info(source)->count, own_bytes = size_of_file(own_path);
-    if (indexing->dataset->settings->command.json) {
-        buffer_format(out,
-                      "{\n  \"samples\": %" PRIu64 ",\n  \"seekable\": %" PRIu64
-                      ",\n  \"unreadable\": %" PRIu64 ",\n  \"data_bytes\": %" PRIu64,
-                      samples, indexing->entries, indexing->unreadable, indexing->data_bytes);
-        describe_file(out, "index", own_path, own_bytes);
-        describe_file(out, "seek_index", seek_path, indexing->seek_bytes);
-        buffer_format(out, "\n}\n");
-        return;
-    }
-    buffer_format(out, "samples     %" PRIu64 " (%" PRIu64 " in the seek index)\n", samples,
-                  indexing->entries);
-    if (own_bytes > 0)
-        buffer_format(out, "index       %s (%" PRIu64 " bytes)\n", own_path, own_bytes);
-    if (indexing->seek_bytes > 0)
-        buffer_format(out, "seek index  %s (%" PRIu64 " bytes, %.1f%% of the images)\n", seek_path,
-                      indexing->seek_bytes, 100.0 * indexing->seek_bytes / indexing->data_bytes);
-    else
-        buffer_format(out, "seek index  none: it serves baseline JPEG files of some size\n");
-}
-
-static void report(const Indexing *indexing) {
-    char *seek_path = seek_index_path(indexing->dataset->source);
+static void print_text(const Indexing *indexing, const char *own_path, const char *seek_path) {
+    uint64_t own_bytes = size_of_file(own_path);
     Buffer text = {0};
-    describe(indexing, seek_path, &text);
+    buffer_format(&text, "samples     %" PRIu64 " (%" PRIu64 " in the seek index)\n",
+                  source_info(indexing->dataset->source)->count, indexing->entries);
+    if (own_bytes > 0)
+        buffer_format(&text, "index       %s (%" PRIu64 " bytes)\n", own_path, own_bytes);
+    if (indexing->seek_bytes > 0)
+        buffer_format(&text, "seek index  %s (%" PRIu64 " bytes, %.1f%% of the images)\n",
+                      seek_path, indexing->seek_bytes,
+                      100.0 * indexing->seek_bytes / indexing->data_bytes);
+    else
+        buffer_format(&text, "seek index  none: it serves baseline JPEG files of some size\n");
     print_escaped((const char *)text.data);
     buffer_free(&text);
+}
+
+static void print_report(const Indexing *indexing) {
+    const Source *source = indexing->dataset->source;
+    char *seek_path = seek_index_path(source);
+    if (indexing->dataset->settings->command.json)
+        print_json(indexing, source_index_path(source), seek_path);
+    else
+        print_text(indexing, source_index_path(source), seek_path);
     free(seek_path);
     if (indexing->unreadable > 0)
         notice("samples that can't be read: %" PRIu64 "; stoker check lists them",
@@ -136,7 +136,7 @@ bool command_index(const Settings *settings, Error *error) {
     Indexing indexing = {.dataset = &dataset};
     bool ok = dataset_open(&dataset, settings, use, error) && build_seek_index(&indexing, error);
     if (ok)
-        report(&indexing);
+        print_report(&indexing);
     dataset_close(&dataset);
     return ok;
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/json_text.h"
+#include "base/report.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/pack/advice.h"
@@ -73,14 +73,13 @@ static bool write_sample(void *context, uint64_t position, Bytes result, const E
 }
 
 static void print_json(Pack *pack) {
-    Buffer files = {0};
-    for (uint64_t i = 0; i < pack->output.shards_done; i++) {
-        buffer_format(&files, "%s", i ? ", " : "");
-        json_append_string(&files, bytes_of_text(pack_output_path(&pack->output, i)));
-    }
-    printf("{\"samples\": %" PRIu64 ", \"skipped\": %" PRIu64 ", \"files\": [%.*s]}\n",
-           pack->packed.samples, pack->skipped, BYTES_ARG(files));
-    buffer_free(&files);
+    Report *report = report_new_object();
+    report_add_integer(report, "samples", (int64_t)pack->packed.samples);
+    report_add_integer(report, "skipped", (int64_t)pack->skipped);
+    Report *files = report_add(report, "files", report_new_array());
+    for (uint64_t i = 0; i < pack->output.shards_done; i++)
+        report_add_text(files, NULL, pack_output_path(&pack->output, i));
+    report_print(report, REPORT_ONE_LINE);
 }
 
 static void report(Pack *pack, bool is_shuffled) {

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/json_text.h"
+#include "base/report.h"
 
 /* With more classes than this, the text shows only the rarest and the commonest. */
 enum { MOST_CLASS_LINES = 100 };
@@ -108,42 +109,60 @@ static void append_normalize(Buffer *out, const Measurements *measured) {
     buffer_format(out, ")");
 }
 
-/* `format` takes a quantile's name and its value. */
-static void append_spread(Buffer *out, const char *before, const Buffer *sorted,
-                          const char *format) {
-    for (size_t i = 0; i < COUNT_OF(QUANTILES); i++) {
-        buffer_format(out, "%s", i ? ", " : before);
-        buffer_format(out, format, QUANTILES[i].name, quantile(sorted, QUANTILES[i].share));
+static void append_spread(Buffer *out, const char *before, const Buffer *sorted) {
+    for (size_t i = 0; i < COUNT_OF(QUANTILES); i++)
+        buffer_format(out, "%s%s %" PRId64, i ? ", " : before, QUANTILES[i].name,
+                      quantile(sorted, QUANTILES[i].share));
+}
+
+static void add_moments(Report *report, Moments moments, const char *mean_key,
+                        const char *deviation_key) {
+    enum { DECIMALS = 8 };
+    Report *means = report_add(report, mean_key, report_new_array());
+    Report *deviations = report_add(report, deviation_key, report_new_array());
+    for (int i = 0; i < moments.channels; i++) {
+        report_add_real(means, NULL, moments.mean[i], DECIMALS);
+        report_add_real(deviations, NULL, moments.deviation[i], DECIMALS);
     }
+}
+
+static void add_spread(Report *report, const char *key, const Buffer *sorted) {
+    Report *spread = report_add(report, key, report_new_object());
+    for (size_t i = 0; i < COUNT_OF(QUANTILES); i++)
+        report_add_integer(spread, QUANTILES[i].name, quantile(sorted, QUANTILES[i].share));
+}
+
+static void add_pixels(Report *report, const Measurements *measured) {
+    add_moments(report, moments_of(measured, NULL), "mean", "std");
+    if (normalises(measured->view))
+        add_moments(report, moments_of(measured, &measured->view->finish), "output_mean",
+                    "output_std");
+    Buffer normalize = {0};
+    append_normalize(&normalize, measured);
+    report_add_text(report, "normalize", (const char *)normalize.data);
+    buffer_free(&normalize);
+    add_spread(report, "width", &measured->widths);
+    add_spread(report, "height", &measured->heights);
 }
 
 static void append_json(Buffer *out, const Measurements *measured, const ClassCount *classes,
                         size_t class_count) {
-    buffer_format(out, "{\n  \"samples\": %" PRIu64 ",\n  \"skipped\": %" PRIu64, measured->samples,
-                  measured->skipped);
-    if (measured->pixels) {
-        append_moments(out, moments_of(measured, NULL), ",\n  \"mean\": ", ",\n  \"std\": ", 8);
-        if (normalises(measured->view))
-            append_moments(out, moments_of(measured, &measured->view->finish),
-                           ",\n  \"output_mean\": ", ",\n  \"output_std\": ", 8);
-        buffer_format(out, ",\n  \"normalize\": \"");
-        append_normalize(out, measured);
-        append_spread(out, "\",\n  \"width\": {", &measured->widths, "\"%s\": %" PRId64);
-        append_spread(out, "},\n  \"height\": {", &measured->heights, "\"%s\": %" PRId64);
-        buffer_format(out, "}");
-    }
-    buffer_format(out, ",\n  \"classes\": [");
+    Report *report = report_new_object();
+    report_add_integer(report, "samples", (int64_t)measured->samples);
+    report_add_integer(report, "skipped", (int64_t)measured->skipped);
+    if (measured->pixels)
+        add_pixels(report, measured);
+    Report *rows = report_add(report, "classes", report_new_array());
     for (size_t i = 0; i < class_count; i++) {
-        const char *name = class_name(measured, classes[i].label);
-        buffer_format(out, "%s\n    {\"label\": %" PRId64 ", \"count\": %" PRIu64, i ? "," : "",
-                      classes[i].label, classes[i].count);
-        if (name) {
-            buffer_format(out, ", \"name\": ");
-            json_append_string(out, bytes_of_text(name));
-        }
-        buffer_format(out, "}");
+        Report *row = report_new_object();
+        report_add_integer(row, "label", classes[i].label);
+        report_add_integer(row, "count", (int64_t)classes[i].count);
+        if (class_name(measured, classes[i].label))
+            report_add_text(row, "name", class_name(measured, classes[i].label));
+        report_add_row(rows, row);
     }
-    buffer_format(out, "%s]\n}\n", class_count ? "\n  " : "");
+    report_write(report, REPORT_INDENTED, out);
+    buffer_format(out, "\n");
 }
 
 /* The name is quoted, so that none can break the line or drive the terminal. */
@@ -186,8 +205,8 @@ static void append_text(Buffer *out, const Measurements *measured, const ClassCo
         append_class_lines(out, measured, classes, class_count);
     if (!measured->pixels)
         return;
-    append_spread(out, "width    ", &measured->widths, "%s %" PRId64);
-    append_spread(out, "\nheight   ", &measured->heights, "%s %" PRId64);
+    append_spread(out, "width    ", &measured->widths);
+    append_spread(out, "\nheight   ", &measured->heights);
     append_moments(out, moments_of(measured, NULL), "\nmean     ", "\nstd      ", 4);
     if (normalises(measured->view))
         append_moments(out, moments_of(measured, &measured->view->finish), "\noutput   mean ",
