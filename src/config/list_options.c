@@ -1,4 +1,4 @@
-/* --encoding and --delimiter, checked before any list is read. */
+/* --encoding, --delimiter and --header, checked before any list is read. */
 #include <strings.h>
 
 #include "base/macros.h"
@@ -22,6 +22,8 @@ static char parse_delimiter(const char *text) {
 
 bool derive_list_options(Settings *settings, Error *error) {
     SourceSettings *source = &settings->source;
+    if (source->header_switch != SETTING_AUTO)
+        source->header = source->header_switch ? HEADER_PRESENT : HEADER_ABSENT;
     if (source->encoding && !text_encoding_exists(source->encoding))
         return FAIL(error, ERROR_USAGE,
                     "%s: '%s' is unknown to this system's iconv; `iconv --list` has the names",

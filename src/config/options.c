@@ -26,7 +26,7 @@ const Option OPTIONS[] = {
            "A list's encoding, as iconv names it. Unless set: UTF-16, UTF-8, or else Windows-1252."),
     OPTION("delimiter", TEXT, source.delimiter_text, "C", "auto",
            "What separates a list's cells: one character, tab, space (any run of them), or none."),
-    OPTION("header", SWITCH, source.header, NULL, "auto", "Whether a list's first row names its columns. Inferred unless set."),
+    OPTION("header", SWITCH, source.header_switch, NULL, "auto", "Whether a list's first row names its columns. Inferred unless set."),
     OPTION("classes", TEXT, source.classes, "FILE", "none",
            "One class map for every split: a name a line, JSON, or another data set."),
     OPTION("fields", TEXT, source.fields_text, "NAME=ROLE:WHERE,...", "none",

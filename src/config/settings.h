@@ -13,6 +13,7 @@ enum { SETTING_AUTO = -1 };
 
 typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
 typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
+typedef enum { HEADER_INFERRED, HEADER_PRESENT, HEADER_ABSENT } HeaderRule;
 typedef enum { COLOR_RGB, COLOR_GRAY } Color;
 typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with a notice */
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
@@ -48,8 +49,9 @@ typedef struct {
     const char *format, *root, *path, *label, *classes, *mask, *fields_text, *index;
     int label_type; /* LabelType */
     const char *encoding, *delimiter_text;
-    char delimiter; /* 0 unless set; ' ' for runs of spaces, and '\n' for none */
-    int header;     /* 0, 1 or SETTING_AUTO */
+    char delimiter;    /* 0 unless set; ' ' for runs of spaces, and '\n' for none */
+    int header_switch; /* 0, 1 or SETTING_AUTO */
+    HeaderRule header;
 
     /* Worked out from the above, and from the other groups. */
     int field_count, column_count;

@@ -107,7 +107,8 @@ def test_shards_share_their_class_names(tmp_path):
     (tmp_path / "names").write_text("\n".join(names))
     (tmp_path / "reversed").write_text("\n".join(reversed(names)))
     (tmp_path / "l.csv").write_text("".join(f"a/0000.jpg,{name}\n" for name in names[:20]))
-    stoker(*"pack l.csv --classes names --output s/%02d.tar --maxcount 1".split(), cwd=tmp_path)
+    output = ("--output", "s/%02d.tar", "--maxcount", 1)
+    stoker("pack", "l.csv", "--classes", "names", *output, cwd=tmp_path)
     index = tmp_path / "index"
     shards = (tmp_path / "s", "--index", index)
     assert report("info", *shards)["classes"] == names

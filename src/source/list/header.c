@@ -184,15 +184,15 @@ static const TopRow *find_field_names(const Top *top, const TopRow *first,
 
 /* Returns the header or NULL, and moves `list->first` to the first row. */
 static const TopRow *find_header(ListReader *list, const Top *top, const SourceSettings *settings) {
-    if (!settings->header)
+    if (settings->header == HEADER_ABSENT)
         return NULL;
     const TopRow *header = find_known_header(top);
     const TopRow *first = header ? NULL : find_first_row(top, &header);
     if (!header) {
         header = find_field_names(top, first, settings);
-        list->header_is_from_fields = header && settings->header == SETTING_AUTO;
+        list->header_is_from_fields = header && settings->header == HEADER_INFERRED;
     }
-    if (!header && settings->header != SETTING_AUTO)
+    if (!header && settings->header == HEADER_PRESENT)
         header = find_full_record(top);
     list->first = header ? header->end : first->start;
     return header;
