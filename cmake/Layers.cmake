@@ -15,7 +15,8 @@ function(stoker_layer name)
             # In unrolled loops it takes Clang five times as long. ASan still sees each access.
             list(APPEND v3 -fno-sanitize=pointer-overflow)
         endif()
-        set(v4 ${v3} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2)
+        set(v4 ${v3} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2
+               -mavx512vnni)
         # The user's -march=native must not widen the vectors of code that is written for both.
         set_source_files_properties(${avx2} PROPERTIES COMPILE_OPTIONS "${v3};-mno-avx512f")
         set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS "${v4}")

@@ -140,7 +140,8 @@ SimdLevel machine_simd_level(void) {
         !__builtin_cpu_supports("bmi2"))
         return SIMD_NONE;
     bool wide = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vbmi") &&
-                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq");
+                __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+                __builtin_cpu_supports("avx512vnni");
     return wide ? SIMD_AVX512 : SIMD_AVX2;
 #else
     return SIMD_NONE;

@@ -18,7 +18,7 @@ const char *machine_limit_advice(void);
 typedef enum {
     SIMD_NONE,
     SIMD_AVX2,   /* with FMA, F16C, BMI1, BMI2, LZCNT and MOVBE */
-    SIMD_AVX512, /* F, BW, DQ, VL, VBMI and VBMI2 */
+    SIMD_AVX512, /* F, BW, DQ, VL, VBMI, VBMI2 and VNNI */
 } SimdLevel;
 
 SimdLevel machine_simd_level(void);

@@ -16,11 +16,13 @@ typedef struct {
     bool streams; /* the output may bypass the cache; Kernels.fence must follow */
 } Conversion;
 
-/* A weighted sum of rows: each value is the floor of a chain of fmaf that starts from 0.5. */
+/* A weighted sum of rows, as one row of RowTaps describes it. */
 typedef struct {
-    const float **rows;
-    float *weights;
+    const Spread **rows;
+    const uint32_t *weights;
     int length;
+    uint32_t start;
+    bool clamps;
 } RowSum;
 
 /* A warp works on runs of this many pixels of a target row. */
@@ -65,9 +67,11 @@ typedef struct {
 
     /* Adds to `taps` what filter_columns needs. */
     void (*plan_columns)(ColumnTaps *taps, Arena *arena);
-    /* The horizontal pass over one row of each plane: `taps->count` sums for each. */
+    /* The horizontal pass over one row of each plane: `taps->count` values for each. */
     void (*filter_columns)(const ColumnTaps *taps, const uint8_t *planes, size_t pitch,
-                           int channels, float *sums);
+                           int channels, Spread *values);
+    /* `count` is a multiple of COLUMN_GROUP. */
+    void (*spread)(const uint8_t *bytes, size_t count, Spread *values);
     /* The vertical pass, clamped to bytes. `count` is a multiple of COLUMN_GROUP. */
     void (*sum_rows)(const RowSum *sum, size_t count, uint8_t *values);
     /* sum_rows from value `from` on, and convert, in one loop whose arithmetic hides behind the

@@ -1,10 +1,9 @@
-/* Source rows are filtered horizontally, one by one, into a small ring; each row of the result is
- * then a weighted sum of ring rows, and goes straight out. So all but the source and the
- * destination stays in the first-level cache.
+/* Source rows enter a small ring, one by one, and each row of the result comes from a weighted sum
+ * of ring rows, and goes straight out. So all but the source and the destination stays in the
+ * first-level cache.
  *
- * Between the passes values are clamped, as Pillow's are, but not rounded. Pillow's rounding moves
- * a result by less than 1 under every filter, so the two never differ by more than 1; rounding
- * here too, with weights of another precision, would allow 2. */
+ * Each pass rounds to bytes, so their order shows, and it is Pillow's. The horizontal pass runs on
+ * rows as they enter the ring, or else on their sums. */
 #include "kernel/resize.h"
 
 #include "kernel/writer.h"
@@ -37,26 +36,52 @@ static Image pick_nearest(const Resize *resize, const Image *region, Arena *scra
     return picked;
 }
 
-/* The latest source rows after the horizontal pass. */
+/* The horizontal pass. */
+typedef struct {
+    const Kernels *kernels;
+    ColumnTaps taps;
+    int width, channels; /* of the rows that it takes */
+    uint8_t *planes;     /* of the row at hand */
+} ColumnPass;
+
+static ColumnPass columns_start(const Kernels *kernels, const Axis *axis, bool reversed,
+                                const Image *source, Arena *scratch) {
+    ColumnPass pass = {kernels, column_taps(axis, reversed, scratch), source->width,
+                       source->channels, arena_alloc(scratch, 3 * plane_pitch(source->width))};
+    kernels->plan_columns(&pass.taps, scratch);
+    return pass;
+}
+
+static void columns_filter(const ColumnPass *pass, const uint8_t *pixels, Spread *planes) {
+    size_t pitch = plane_pitch(pass->width);
+    if (pass->channels == 3) {
+        pass->kernels->split(pixels, pass->width, pass->planes, pitch);
+        pixels = pass->planes;
+    }
+    pass->kernels->filter_columns(&pass->taps, pixels, pitch, pass->channels, planes);
+}
+
+/* The vertical pass, and the latest source rows. */
 typedef struct {
     const Kernels *kernels;
     const Image *source;
-    ColumnTaps taps;
-    uint8_t *planes; /* of the row at hand */
-    float **rows;    /* a ring, laid out twice so that any run of it is an array */
-    int capacity, next_slot, next_row;
+    const ColumnPass *columns; /* that rows take as they enter; NULL for none */
+    RowTaps taps;
+    size_t row_size;
+    Spread **rows; /* a ring of `taps.longest`, laid out twice so that any run of it is an array */
+    int next_slot, next_row;
 } RowRing;
 
-static RowRing ring_start(const Kernels *kernels, const Image *source, const ColumnTaps *taps,
-                          int capacity, Arena *scratch) {
-    RowRing ring = {kernels, source, *taps, .capacity = capacity};
-    kernels->plan_columns(&ring.taps, scratch);
-    ring.planes = arena_alloc(scratch, 3 * plane_pitch(source->width));
+static RowRing ring_start(const Kernels *kernels, const Axis *axis, const Image *source,
+                          const ColumnPass *columns, Arena *scratch) {
+    RowRing ring = {kernels, source, columns, .taps = row_taps(axis, scratch)};
+    size_t capacity = ring.taps.longest, channels = source->channels;
+    ring.row_size =
+        columns ? columns->taps.count * channels : ROUND_UP(source->width * channels, COLUMN_GROUP);
     ring.rows = arena_alloc(scratch, 2 * sizeof *ring.rows * capacity);
-    size_t row_size = (size_t)taps->count * source->channels;
-    float *sums = arena_alloc(scratch, capacity * row_size * sizeof *sums);
-    for (int i = 0; i < capacity; i++)
-        ring.rows[i] = ring.rows[capacity + i] = sums + i * row_size;
+    Spread *values = arena_alloc(scratch, capacity * ring.row_size * sizeof *values);
+    for (size_t i = 0; i < capacity; i++)
+        ring.rows[i] = ring.rows[capacity + i] = values + i * ring.row_size;
     return ring;
 }
 
@@ -72,44 +97,75 @@ static inline __attribute__((always_inline)) void prefetch_row(const Image *imag
         __builtin_prefetch(row + i);
 }
 
-static void filter_next_row(RowRing *ring) {
-    const Image *source = ring->source;
-    prefetch_row(source, ring->next_row + ROWS_AHEAD);
-    const uint8_t *planes = image_row(source, ring->next_row++);
-    size_t pitch = plane_pitch(source->width);
-    if (source->channels == 3) {
-        ring->kernels->split(planes, source->width, ring->planes, pitch);
-        planes = ring->planes;
+static void enter_next_row(RowRing *ring) {
+    prefetch_row(ring->source, ring->next_row + ROWS_AHEAD);
+    const uint8_t *pixels = image_row(ring->source, ring->next_row++);
+    if (ring->columns)
+        columns_filter(ring->columns, pixels, ring->rows[ring->next_slot]);
+    else
+        ring->kernels->spread(pixels, ring->row_size, ring->rows[ring->next_slot]);
+    ring->next_slot = ring->next_slot + 1 == ring->taps.longest ? 0 : ring->next_slot + 1;
+}
+
+/* What makes row `y`. Rows must be asked for in order. */
+static RowSum ring_sum(RowRing *ring, int y) {
+    const RowTaps *taps = &ring->taps;
+    int length = taps->length[y];
+    while (ring->next_row < taps->first[y] + length)
+        enter_next_row(ring);
+    return (RowSum){.rows = (const Spread **)ring->rows + ring->next_slot + taps->longest - length,
+                    .weights = taps->weights + (size_t)y * taps->longest,
+                    .length = length,
+                    .start = taps->starts[y],
+                    .clamps = taps->clamps};
+}
+
+static void store_columns_first(RowRing *ring, const Writer *writer, bool flip_y) {
+    int height = ring->taps.count;
+    for (int y = 0; y < height; y++) {
+        RowSum sum = ring_sum(ring, y);
+        writer_put_sum(writer, flip_y ? height - 1 - y : y, &sum, ring->columns->taps.count);
     }
-    ring->kernels->filter_columns(&ring->taps, planes, pitch, source->channels,
-                                  ring->rows[ring->next_slot]);
-    ring->next_slot = ring->next_slot + 1 == ring->capacity ? 0 : ring->next_slot + 1;
 }
 
-/* Neither end of the run may lie before that of the last call. */
-static const float **ring_rows(RowRing *ring, int first, int length) {
-    while (ring->next_row < first + length)
-        filter_next_row(ring);
-    return (const float **)ring->rows + ring->next_slot + ring->capacity - length;
+static void store_rows_first(RowRing *ring, const ColumnPass *columns, const Writer *writer,
+                             bool flip_y, Arena *scratch) {
+    int height = ring->taps.count;
+    size_t pitch = columns->taps.count;
+    uint8_t *pixels = arena_alloc(scratch, ring->row_size);
+    Spread *planes = arena_alloc(scratch, pitch * columns->channels * sizeof *planes);
+    RowSum copy = {.rows = (const Spread *[]){planes},
+                   .weights = (uint32_t[]){spread_weight(1 << WEIGHT_SHIFT)},
+                   .length = 1,
+                   .start = spread_shortfall(1 << WEIGHT_SHIFT)};
+    for (int y = 0; y < height; y++) {
+        RowSum sum = ring_sum(ring, y);
+        ring->kernels->sum_rows(&sum, ring->row_size, pixels);
+        columns_filter(columns, pixels, planes);
+        writer_put_sum(writer, flip_y ? height - 1 - y : y, &copy, pitch);
+    }
 }
 
-static void filter_and_store(const Kernels *kernels, Axis horizontal, Axis vertical,
+static bool runs_rows_first(const Resize *resize) {
+    int64_t lost_rows = resize->source_height - resize->height;
+    int64_t lost_columns = resize->source_width - resize->width;
+    return lost_rows > MAX(2 * lost_columns, 0);
+}
+
+static void filter_and_store(SimdLevel simd, Axis horizontal, Axis vertical, bool is_rows_first,
                              const Image *region, const Store *store, Arena *scratch) {
-    int height = vertical.count, channels = region->channels;
+    Kernels kernels = kernels_for(simd);
     for (int y = 0; y < ROWS_AHEAD; y++)
         prefetch_row(region, y);
-    ColumnTaps columns = column_taps(&horizontal, store->flip_x, scratch);
-    RowTaps taps = row_taps(&vertical, columns.shift, scratch);
-    RowRing ring = ring_start(kernels, region, &columns, taps.longest, scratch);
-    Writer writer = writer_start(kernels, store, horizontal.count, height, channels, 1, scratch);
-    RowSum sum = {.weights = arena_alloc(scratch, taps.longest * sizeof *sum.weights)};
-    for (int y = 0; y < height; y++) {
-        sum.length = taps.length[y];
-        sum.rows = ring_rows(&ring, taps.first[y], sum.length);
-        for (int tap = 0; tap < sum.length; tap++)
-            sum.weights[tap] = taps.weights[(size_t)tap * height + y];
-        writer_put_sum(&writer, store->flip_y ? height - 1 - y : y, &sum, columns.count);
-    }
+    ColumnPass columns = columns_start(&kernels, &horizontal, store->flip_x, region, scratch);
+    RowRing ring =
+        ring_start(&kernels, &vertical, region, is_rows_first ? NULL : &columns, scratch);
+    Writer writer = writer_start(&kernels, store, horizontal.count, vertical.count,
+                                 region->channels, 1, scratch);
+    if (is_rows_first)
+        store_rows_first(&ring, &columns, &writer, store->flip_y, scratch);
+    else
+        store_columns_first(&ring, &writer, store->flip_y);
     writer_finish(&writer);
 }
 
@@ -121,9 +177,8 @@ void resize_store(SimdLevel simd, const Resize *resize, const Image *region, con
         Image picked = pick_nearest(resize, region, scratch);
         image_store(simd, &picked, store, scratch);
     } else {
-        Kernels kernels = kernels_for(simd);
-        filter_and_store(&kernels, horizontal_axis(resize), vertical_axis(resize), region, store,
-                         scratch);
+        filter_and_store(simd, horizontal_axis(resize), vertical_axis(resize),
+                         runs_rows_first(resize), region, store, scratch);
     }
 }
 
@@ -142,6 +197,5 @@ void resize_store_shrunk(SimdLevel simd, const Resize *resize, const ShrunkImage
     Axis vertical =
         shrunk_axis(vertical_axis(resize), pixels->height, shrunk->top, shrunk->divisor);
     Image region = image_region(pixels, source_region(horizontal, vertical));
-    Kernels kernels = kernels_for(simd);
-    filter_and_store(&kernels, horizontal, vertical, &region, store, scratch);
+    filter_and_store(simd, horizontal, vertical, false, &region, store, scratch);
 }

@@ -31,8 +31,8 @@ typedef struct {
 /* The source pixels that the window depends on. */
 Rect resize_source_region(const Resize *resize);
 
-/* `region` holds exactly those pixels. The bytes are the same at every SimdLevel, for any window,
- * and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly. */
+/* `region` holds exactly those pixels. The bytes are Pillow 13's, at every SimdLevel and for any
+ * window. */
 void resize_store(SimdLevel simd, const Resize *resize, const Image *region, const Store *store,
                   Arena *scratch);
 /* Nearly the same from a shrunk image that covers those pixels. Not for FILTER_NEAREST. */

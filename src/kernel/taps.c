@@ -5,7 +5,8 @@
 
 #include "base/macros.h"
 
-/* Each curve turns distances from a pixel's centre into weights, in place. */
+/* Each curve turns distances from a pixel's centre into weights, in place. The order of
+ * its operations is Pillow's, since the last bit decides how a weight is rounded. */
 typedef void Curve(double *values, size_t count);
 
 static void box_curve(double *values, size_t count) {
@@ -22,8 +23,8 @@ static void triangle_curve(double *values, size_t count) {
 static void cubic_curve(double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         double x = MIN(fabs(values[i]), 2.0);
-        double inner = 1 + x * x * (1.5 * x - 2.5);
-        double outer = 0.5 * (1 - x) * (2 - x) * (2 - x);
+        double inner = (1.5 * x - 2.5) * x * x + 1;
+        double outer = -0.5 * (((x - 5) * x + 8) * x - 4);
         values[i] = x < 1 ? inner : outer;
     }
 }
@@ -35,15 +36,14 @@ static double sinc(double x) {
 static void hamming_curve(double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         double x = values[i];
-        values[i] = fabs(x) < 1 ? sinc(x) * (0.54 + 0.46 * cos(M_PI * x)) : 0;
+        values[i] = fabs(x) < 1 ? sinc(x) * (0.54F + 0.46F * cos(M_PI * x)) : 0;
     }
 }
 
 static void lanczos_curve(double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        /* sin 3t = sin t (3 - 4 sin^2 t) saves a sine. */
-        double third = sinc(values[i] / 3), sine = third * M_PI * values[i] / 3;
-        values[i] = fabs(values[i]) < 3 ? third * third * (1 - sine * sine * (4.0 / 3)) : 0;
+        double x = values[i];
+        values[i] = x >= -3 && x < 3 ? sinc(x) * sinc(x / 3) : 0;
     }
 }
 
@@ -60,8 +60,8 @@ static const struct {
 /* A distance at which every weight is 0. */
 enum { BEYOND_ALL_CURVES = 100 };
 
-/* Pillow's weights have this many bits, which shows when thousands of pixels become one. */
-enum { PILLOW_SHIFT = 22 };
+/* Rounded weights add up to 1 only nearly. With up to this many, that can't lift 255 to 256. */
+enum { MOST_TAPS_UNCLAMPED = 1 << 13 };
 
 typedef struct {
     double origin;
@@ -126,8 +126,7 @@ typedef struct {
     int32_t *pixels;
     int32_t *begin, *end; /* of the taps that count, in the whole source */
     int32_t *first;       /* the position of tap 0, at or before `begin` */
-    double *weights;      /* [longest][count] */
-    double *norms;        /* what scales each pixel's weights to add up to 1 */
+    double *weights;      /* [longest][count]; each pixel's add up to 1 */
 } Taps;
 
 static Taps find_taps(const Axis *axis, int count, bool reversed, Arena *arena) {
@@ -150,7 +149,7 @@ static Taps find_taps(const Axis *axis, int count, bool reversed, Arena *arena) 
 static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
     size_t count = taps->count;
     double *restrict weights = arena_alloc(arena, taps->longest * count * sizeof *weights);
-    double *restrict norms = arena_calloc(arena, count, sizeof *norms);
+    double *restrict totals = arena_calloc(arena, count, sizeof *totals);
     Sampling sampling = sampling_of(axis);
     double squeeze = 1 / sampling.stretch;
     for (int tap = 0; tap < taps->longest; tap++) {
@@ -163,12 +162,14 @@ static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
         }
         FILTERS[axis->filter].curve(row, count);
         for (size_t i = 0; i < count; i++)
-            norms[i] += row[i];
+            totals[i] += row[i];
     }
     for (size_t i = 0; i < count; i++)
-        norms[i] = 1 / (norms[i] == 0 ? 1 : norms[i]);
+        totals[i] = totals[i] == 0 ? 1 : totals[i];
+    for (int tap = 0; tap < taps->longest; tap++)
+        for (size_t i = 0; i < count; i++)
+            weights[tap * count + i] /= totals[i];
     taps->weights = weights;
-    taps->norms = norms;
 }
 
 ExactTaps exact_taps(const Axis *axis, Arena *arena) {
@@ -179,16 +180,20 @@ ExactTaps exact_taps(const Axis *axis, Arena *arena) {
     int32_t origin = taps.begin[0];
     for (size_t i = 0; i < count; i++) {
         for (int tap = 0; tap < taps.longest; tap++)
-            weights[i * taps.longest + tap] = taps.weights[tap * count + i] * taps.norms[i];
+            weights[i * taps.longest + tap] = taps.weights[tap * count + i];
         taps.end[i] -= taps.begin[i];
         taps.begin[i] -= origin;
     }
     return (ExactTaps){taps.longest, taps.begin, taps.end, weights};
 }
 
-static int32_t whole_weight(const Taps *taps, int tap, int i, double one) {
-    double weight = taps->weights[(size_t)tap * taps->count + i] * taps->norms[i] * one;
+static int32_t whole_weight(const Taps *taps, int tap, int i) {
+    double weight = taps->weights[(size_t)tap * taps->count + i] * (1 << WEIGHT_SHIFT);
     return (int32_t)(weight + copysign(0.5, weight));
+}
+
+static bool needs_clamping(const Axis *axis, const Taps *taps) {
+    return FILTERS[axis->filter].overshoots || taps->longest > MOST_TAPS_UNCLAMPED;
 }
 
 ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena) {
@@ -202,14 +207,17 @@ ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena) {
     taps.longest = ROUND_UP(taps.longest, 2);
     weigh_taps(axis, &taps, arena);
 
-    /* Weights stay under 2 / stretch, so this is as many bits as fit. */
-    int shift = MIN(14 + ilogb(sampling_of(axis).stretch), PILLOW_SHIFT);
-    int16_t *weights = arena_alloc(arena, (size_t)taps.longest * count * sizeof *weights);
+    bool clamps = needs_clamping(axis, &taps);
+    int lift = clamps ? 0 : SPARE_BITS;
+    size_t size = (size_t)taps.longest * count * sizeof(int16_t);
+    int16_t *restrict high = arena_alloc(arena, size), *restrict low = arena_alloc(arena, size);
     for (int tap = 0; tap < taps.longest; tap += 2) {
-        int16_t *pairs = weights + (size_t)tap * count;
         for (int i = 0; i < count; i++) {
-            pairs[2 * i] = (int16_t)whole_weight(&taps, tap, i, 1 << shift);
-            pairs[2 * i + 1] = (int16_t)whole_weight(&taps, tap + 1, i, 1 << shift);
+            for (int k = 0; k < 2; k++) {
+                int32_t weight = whole_weight(&taps, tap + k, i);
+                high[(size_t)tap * count + 2 * i + k] = (int16_t)(weight >> LOW_BITS);
+                low[(size_t)tap * count + 2 * i + k] = (int16_t)((weight & LOW_MASK) << lift);
+            }
         }
     }
     for (int i = 0; i < count; i++)
@@ -217,9 +225,9 @@ ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena) {
     return (ColumnTaps){.count = count,
                         .pair_count = taps.longest / 2,
                         .first = taps.first,
-                        .weights = weights,
-                        .shift = shift,
-                        .overshoots = FILTERS[axis->filter].overshoots};
+                        .high = high,
+                        .low = low,
+                        .clamps = clamps};
 }
 
 bool share_windows(ColumnTaps *taps, int pixel_count, int size, Arena *arena) {
@@ -240,21 +248,26 @@ bool share_windows(ColumnTaps *taps, int pixel_count, int size, Arena *arena) {
     return true;
 }
 
-RowTaps row_taps(const Axis *axis, int shift, Arena *arena) {
+RowTaps row_taps(const Axis *axis, Arena *arena) {
     int count = axis->count;
     Taps taps = find_taps(axis, count, false, arena);
     weigh_taps(axis, &taps, arena);
-    float *weights = arena_alloc(arena, (size_t)taps.longest * count * sizeof *weights);
-    float unit = ldexpf(1, -PILLOW_SHIFT - shift);
+    uint32_t *restrict weights = arena_alloc(arena, (size_t)taps.longest * count * sizeof *weights);
+    uint32_t *restrict starts = arena_alloc(arena, count * sizeof *starts);
+    for (int i = 0; i < count; i++)
+        starts[i] = SUM_START;
     for (int tap = 0; tap < taps.longest; tap++) {
-        float *row = weights + (size_t)tap * count;
-        for (int i = 0; i < count; i++)
-            row[i] = (float)whole_weight(&taps, tap, i, 1 << PILLOW_SHIFT) * unit;
+        for (int i = 0; i < count; i++) {
+            int32_t weight = whole_weight(&taps, tap, i);
+            weights[(size_t)i * taps.longest + tap] = spread_weight(weight);
+            starts[i] += spread_shortfall(weight);
+        }
     }
     int32_t *length = taps.end, origin = taps.begin[0];
     for (int i = 0; i < count; i++) {
         length[i] -= taps.begin[i];
         taps.first[i] -= origin;
     }
-    return (RowTaps){count, taps.longest, taps.first, length, weights};
+    return (RowTaps){
+        count, taps.longest, taps.first, length, weights, starts, needs_clamping(axis, &taps)};
 }

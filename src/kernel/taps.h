@@ -1,6 +1,7 @@
 /* Which source pixels make each resized pixel along one axis, and with what weights: Pillow's. */
 #pragma once
 
+#include "kernel/fixed_point.h"
 #include "kernel/resize.h"
 
 /* Of the pixels that `source_size` are resized to, `count` from `start` are wanted. */
@@ -49,9 +50,10 @@ typedef struct {
     int count;      /* a multiple of COLUMN_GROUP: the last pixel is repeated */
     int pair_count; /* of taps */
     int32_t *first;
-    int16_t *weights; /* [pair_count][count][2] */
-    int shift;        /* a weight of 1 is 1 << shift */
-    bool overshoots;  /* some weights are negative, so sums need clamping */
+    int16_t *high, *low; /* the two parts of each weight: [pair_count][count][2] */
+    /* A sum may leave the range of a byte. Where none can, `low` is shifted up by SPARE_BITS, and
+     * so are the sums, whose top byte is then the result. */
+    bool clamps;
     /* Set by share_windows, or 0. */
     int pixels_per_window;
     int32_t *windows;
@@ -69,8 +71,9 @@ bool share_windows(ColumnTaps *taps, int pixel_count, int size, Arena *arena);
 typedef struct {
     int count, longest;
     int32_t *first, *length;
-    float *weights; /* [longest][count] */
+    uint32_t *weights; /* each a spread_weight: [count][longest] */
+    uint32_t *starts;  /* of each row's sums, with its weights' shortfalls */
+    bool clamps;       /* a sum may leave the range of a byte */
 } RowTaps;
 
-/* The weights are divided by 1 << shift, which undoes the horizontal pass's. */
-RowTaps row_taps(const Axis *axis, int shift, Arena *arena);
+RowTaps row_taps(const Axis *axis, Arena *arena);

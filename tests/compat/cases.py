@@ -68,6 +68,22 @@ PRESETS = {
     "torchvision-v2": "photos large",
 }
 
+# Filtered resizing has changed since the release. Nearest resizing hasn't, so these hold the rest
+# of each preset to the release's bytes. "cifar" doesn't resize.
+NEAREST_CROP = "RandomResizedCrop(32, interpolation='nearest'), RandomHorizontalFlip()"
+NEAREST_PRESETS = {
+    "clip": NEAREST_CROP,
+    "deit": f"{NEAREST_CROP}, rand_augment_transform('rand-m9-inc1', {{'interpolation': 0}}), "
+    "ToTensor(), RandomErasing(probability=0.25, mode='pixel'), RandomChoice([MixUp(), CutMix()])",
+    "detection": "RandomShortestSize([40, 48], 60, 'nearest'), RandomCrop(32), "
+    "ClampBoundingBoxes(), SanitizeBoundingBoxes()",
+    "dino": f"Views([Compose([{NEAREST_CROP}, ColorJitter(0.4), RandomGrayscale()])] * 3)",
+    "imagenet-train": f"{NEAREST_CROP}, {NORMALIZE}",
+    "imagenet-val": f"Resize(40, 'nearest'), CenterCrop(32), {NORMALIZE}",
+    "segmentation": "RandomResize(26, 104, 'nearest'), RandomCrop(48, pad_if_needed=True)",
+    "torchvision-v2": f"{NEAREST_CROP}, TrivialAugmentWide(), ToTensor(), RandomErasing(), MixUp()",
+}
+
 # For images alone, with masks and with boxes.
 GEOMETRY = {
     "flips": "RandomHorizontalFlip(), RandomVerticalFlip()",
@@ -174,6 +190,10 @@ STREAMS = (
     named("source", {name: f"{words} {SHUFFLED}" for name, words in SOURCES.items()})
     | named("source", {name: f"{words} --batch-size 2" for name, words in SMALL_SOURCES.items()})
     | named("preset", {name: f"{words} --preset {name}" for name, words in PRESETS.items()})
+    | {
+        f"preset-nearest-{name}": f'{PRESETS[name]} --preset {name} --transform "{code}"'
+        for name, code in NEAREST_PRESETS.items()
+    }
     | named("image", transformed("photos", GEOMETRY, "list"))
     | named("mask", transformed(MASKED, GEOMETRY, "pad"))
     | named("boxes", transformed("coco.json --root .", GEOMETRY, "pad"))

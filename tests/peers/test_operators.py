@@ -23,26 +23,26 @@ SIZES = [(61, 48), (40, 53)]
 
 # The largest difference allowed at any pixel, of 255. These move boxes and masks too.
 GEOMETRY = {
-    "Resize(32)": 1,
-    "Resize([100])": 1,
-    "Resize((30, 70), antialias=True)": 1,
-    "Resize(30, max_size=35)": 1,
-    "Resize(None, max_size=33)": 1,
+    "Resize(32)": 0,
+    "Resize([100])": 0,
+    "Resize((30, 70), antialias=True)": 0,
+    "Resize(30, max_size=35)": 0,
+    "Resize(None, max_size=33)": 0,
     "Resize(29, InterpolationMode.NEAREST)": 0,
-    "Resize((70, 31), 'bicubic')": 2,
-    "Resize((70, 31), InterpolationMode.LANCZOS)": 2,
-    "Resize(17, InterpolationMode.BOX)": 1,
-    "Resize(17, InterpolationMode.HAMMING)": 1,
+    "Resize((70, 31), 'bicubic')": 0,
+    "Resize((70, 31), InterpolationMode.LANCZOS)": 0,
+    "Resize(17, InterpolationMode.BOX)": 0,
+    "Resize(17, InterpolationMode.HAMMING)": 0,
     "CenterCrop(21)": 0,
     "CenterCrop((22, 38))": 0,
     "CenterCrop((58, 45))": 0,
-    "Resize(36), CenterCrop(32)": 1,
+    "Resize(36), CenterCrop(32)": 0,
     "RandomHorizontalFlip(1), Resize(20, 0), RandomVerticalFlip(p=1), CenterCrop(15)": 0,
-    "RandomResizedCrop((20, 30), scale=(2, 3), ratio=(2, 3))": 1,
-    "RandomResizedCrop(24, scale=(2, 3), ratio=(.2, .3))": 1,
-    "RandomResize(30, 31)": 1,
-    "RandomShortestSize(70, max_size=90)": 1,
-    "ScaleJitter((90, 50), (0.75, 0.75))": 1,
+    "RandomResizedCrop((20, 30), scale=(2, 3), ratio=(2, 3))": 0,
+    "RandomResizedCrop(24, scale=(2, 3), ratio=(.2, .3))": 0,
+    "RandomResize(30, 31)": 0,
+    "RandomShortestSize(70, max_size=90)": 0,
+    "ScaleJitter((90, 50), (0.75, 0.75))": 0,
     "Pad(3)": 0,
     "Pad((1, 2, -3, 4), fill=77)": 0,
     "RandomRotation((30, 30))": 0,
@@ -90,6 +90,8 @@ PIXELS = GEOMETRY | {
 # The same, of the values' own scale.
 TENSORS = {
     "ToTensor()": 0,
+    "Resize(36), CenterCrop(32), RandomHorizontalFlip(1), RandomVerticalFlip(1), ToTensor()": 0,
+    "RandomHorizontalFlip(1), RandomVerticalFlip(1), Resize((17, 70), 'bicubic'), ToTensor()": 0,
     f"transforms.Compose([transforms.ToTensor(), transforms.{NORMALIZE},])  # v1": 1e-6,
     f"v2.ToImage(), v2.ToDtype(torch.float32, scale=True), v2.{NORMALIZE}, ToPureTensor()": 1e-6,
     "PILToTensor(), ConvertImageDtype(torch.float16)": 1e-3,
@@ -149,7 +151,7 @@ def test_crop_resize_takes_gluons_order(pictures):
     root, images = pictures
     ours = joined(run(root, "--transform", "CropResize(3, 5, 30, 20, size=(16, 24))"), "image")
     theirs = as_array(functional.resized_crop(images[0], 5, 3, 20, 30, [24, 16]))
-    assert np.abs(ours[0] - theirs).max() <= 1
+    np.testing.assert_array_equal(ours[0], theirs)
 
 
 @pytest.mark.parametrize("text", [*GEOMETRY, "CenterCrop(20), SanitizeBoundingBoxes(2, 30)"])
@@ -209,7 +211,7 @@ def test_imagenet_recipes_on_photos(shared_data, recipe):
             image = functional.resized_crop(image, *map(int, box), [224, 224])
         theirs = normalized(functional.hflip(image) if is_flipped else image)
         assert label == their_label
-        assert (np.abs(ours - theirs).max(axis=(1, 2)) * STD * 255).max() < 1.001
+        assert np.abs(ours - theirs).max() <= 1e-6
 
 
 def test_padded_crops_replay_from_crop(pictures):

@@ -1,11 +1,14 @@
 """The pixel kernels against Pillow, on the images that are hardest for them."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from harness import run
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
 FILTERS = ["bilinear", "bicubic", "lanczos", "box", "hamming", "nearest"]
+CPU_FACTS = Path("/proc/cpuinfo").read_text()
 
 
 def noise(width, height, levels=256):
@@ -58,20 +61,56 @@ def pictures(tmp_path_factory):
 @pytest.mark.parametrize(("width", "height"), [(144, 96), (48, 32), (97, 211), (1, 2)])
 def test_resize(pictures, name, width, height):
     resample = Image.Resampling[name.upper()]
-
-    def horizontal_first(image):
-        """Newer versions of Pillow choose the order of the passes by size."""
-        return image.resize((width, image.height), resample).resize((width, height), resample)
-
     transform = f"Resize(({height}, {width}), interpolation='{name}')"
-    pictures.check(transform, horizontal_first, tolerance=0 if name == "nearest" else 1)
+    pictures.check(transform, lambda image: image.resize((width, height), resample))
+
+
+@pytest.fixture(scope="module")
+def random_pictures(tmp_path_factory):
+    """Sides are spread evenly over their logarithms. Two levels make the most ties and clamps."""
+    sides = np.exp(np.random.default_rng(0).uniform(0, 6.5, (40, 2))).astype(int).tolist()
+    images = [noise(width, height, (2, 256)[i % 2]) for i, (width, height) in enumerate(sides)]
+    images += [noise(224, 224, 2), noise(448, 336), noise(20000, 2), noise(3, 20000)]
+    return Pictures(tmp_path_factory.mktemp("random"), images)
+
+
+def resized_crops(pictures, transform, simd, mode, seed):
+    """Each sample's source image, its pixels and its `crop`."""
+    options = ["--layout", "nhwc", "--emit", "crop", "--workers", 0, "--seed", seed]
+    options += ["--simd", simd, "--color", "rgb" if mode == "RGB" else "gray"]
+    (batch,) = run(pictures.folder, "--transform", transform, *options)
+    images = [image.convert(mode) for image in pictures.images]
+    return zip(images, batch["image"], batch["crop"].tolist(), strict=True)
+
+
+@pytest.mark.parametrize("simd", ["none", "avx2", "avx512"])
+@pytest.mark.parametrize("name", FILTERS)
+def test_random_crops_resize_exactly(random_pictures, name, simd):
+    if simd != "none" and {"avx512": "avx512_vbmi2"}.get(simd, simd) not in CPU_FACTS:
+        pytest.skip(f"this CPU has no {simd}")
+    resample = Image.Resampling[name.upper()]
+    random = np.random.default_rng(list(f"{name} {simd}".encode()))
+    for seed in range(4):
+        height, width = np.exp(random.uniform(0, 5.7, 2)).astype(int) if seed else (224, 224)
+        transform = f"""RandomResizedCrop(({height}, {width}), (0.3, 1), (1e-5, 1e5), '{name}'),
+            RandomHorizontalFlip()"""
+        mode = "L" if seed == 3 else "RGB"
+        for image, found, crop in resized_crops(random_pictures, transform, simd, mode, seed):
+            top, left, rows, columns, is_flipped = crop
+            part = image.crop((left, top, left + columns, top + rows))
+            wanted = np.atleast_3d(part.resize((width, height), resample))
+            assert np.array_equal(found, wanted[:, ::-1] if is_flipped else wanted), (
+                transform,
+                crop,
+            )
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L"])
-def test_bilinear_resize_is_close_whichever_pass_pillow_runs_first(pictures, mode):
-    pictures.check(
-        "Resize((31, 150))", lambda image: image.resize((150, 31), Image.BILINEAR), 1, mode
-    )
+def test_a_window_takes_the_order_of_passes_from_the_whole(pictures, mode):
+    def window(image):
+        return image.resize((150, 31), Image.Resampling.BICUBIC).crop((70, 10, 80, 21))
+
+    pictures.check("Resize((31, 150), 'bicubic'), CenterCrop((11, 10))", window, 0, mode)
 
 
 def enhanced(kind, factor):

@@ -62,12 +62,22 @@ static inline __m256i quad_picks(void) {
     return both_lanes(PICKS);
 }
 
-/* Sixteen floats, truncated and clamped. */
-static inline __m128i to_bytes(__m256 low, __m256 high) {
-    __m256i words = _mm256_packs_epi32(_mm256_cvttps_epi32(low), _mm256_cvttps_epi32(high));
+/* Shuffles each 32-bit word's top byte to where a Spread has it. */
+static inline __m128i top_byte_picks(void) {
+    return _mm_setr_epi32(0x03808003, 0x07808007, 0x0b80800b, 0x0f80800f);
+}
+
+/* Sixteen 32-bit words, clamped. */
+static inline __m128i pack_bytes(__m256i low, __m256i high) {
+    __m256i words = _mm256_packs_epi32(low, high);
     __m256i bytes = _mm256_permutevar8x32_epi32(_mm256_packus_epi16(words, words),
                                                 _mm256_setr_epi32(0, 4, 1, 5, 0, 0, 0, 0));
     return _mm256_castsi256_si128(bytes);
+}
+
+/* Sixteen floats, truncated and clamped. */
+static inline __m128i to_bytes(__m256 low, __m256 high) {
+    return pack_bytes(_mm256_cvttps_epi32(low), _mm256_cvttps_epi32(high));
 }
 
 /* Eight 32-bit words as 16-bit ones, clamped. */
@@ -100,4 +110,4 @@ SPECIALISED void store_floats(DType dtype, bool streams, __m256 values, void *ou
 
 /* Kernels.filter_columns for pixels whose taps lie too far apart to share a window. */
 void filter_far_columns_avx2(const ColumnTaps *taps, const uint8_t *planes, size_t pitch,
-                             int channels, float *sums);
+                             int channels, Spread *out);

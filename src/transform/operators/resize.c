@@ -225,7 +225,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ResizeStep), prepare_resize, .apply = apply_resize},
+     sizeof(ResizeStep), prepare_resize, .apply = apply_resize, .version = 2},
     {"RandomResizedCrop", "Crops a random share of the area at a random aspect, then resizes.",
      (const Parameter[]){
          {FIELD(ResizedCrop, size), &TYPE_SIZE, SIDE},
@@ -235,7 +235,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ResizedCrop), prepare_resized_crop, .apply = apply_resized_crop},
+     sizeof(ResizedCrop), prepare_resized_crop, .apply = apply_resized_crop, .version = 2},
     {"RandomResize", "Scales the shorter side to a size from min_size up to, not at, max_size.",
      (const Parameter[]){
          {FIELD(RandomResize, min_size), &TYPE_INTEGER, SIDE},
@@ -244,7 +244,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(RandomResize), prepare_random_resize, .apply = apply_random_resize},
+     sizeof(RandomResize), prepare_random_resize, .apply = apply_random_resize, .version = 2},
     {"RandomShortestSize",
      "Scales the shorter side to one of the sizes, the longer within max_size.",
      (const Parameter[]){
@@ -254,7 +254,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size},
+     sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size, .version = 2},
     {"ScaleJitter", "Scales to fit target_size, which is (width, height), times a random factor.",
      (const Parameter[]){
          {FIELD(ScaleJitter, target_size), &TYPE_PAIR, SIDE},
@@ -263,7 +263,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter},
+     sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter, .version = 2},
     {"CropResize",
      "Gluon's: crops a fixed box, then resizes it if size is given as (width, height).",
      (const Parameter[]){
@@ -275,6 +275,6 @@ const Operator RESIZE_OPERATORS[] = {
          {FIELD(CropResize, interpolation), &TYPE_GLUON_INTERPOLATION, .fallback = "'bilinear'"},
          {0},
      },
-     sizeof(CropResize), prepare_crop_resize, .apply = apply_crop_resize},
+     sizeof(CropResize), prepare_crop_resize, .apply = apply_crop_resize, .version = 2},
     {0},
 };
