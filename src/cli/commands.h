@@ -7,8 +7,9 @@ typedef struct {
     const char *name;
     bool (*run)(const Settings *settings, Error *error);
     const char *summary;
-    const char *example;      /* the words after its name */
-    const char *main_options; /* by spaces. It takes every option, but help shows these */
+    const char *example;       /* the words after its name */
+    const char *main_options;  /* by spaces: those that help describes */
+    const char *other_options; /* the rest of those that have an effect; these may repeat */
     bool detects_ranks;
 } Subcommand;
 
@@ -19,6 +20,8 @@ extern const size_t COMMAND_COUNT;
 const Subcommand *command_find(const char *name);
 /* Whether that is one of its main options. */
 bool command_features(const Subcommand *command, const Option *option);
+/* Every command takes every option, but only these have an effect. */
+bool command_uses(const Subcommand *command, const Option *option);
 
 bool command_run(const Settings *settings, Error *error);
 bool command_info(const Settings *settings, Error *error);

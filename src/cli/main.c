@@ -41,6 +41,14 @@ static bool fail_on_command(const char *name, Error *error) {
     return FAIL(error, ERROR_USAGE, "unknown command '%s'; stoker --help lists them", name);
 }
 
+/* Variables, files and presets serve several commands, so only a flag is meant for this one. */
+static void warn_of_unused_flags(const Subcommand *command, const Settings *settings) {
+    for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (settings_given_as_flag(settings, option->name) && !command_uses(command, option))
+            notice("warning: --%s has no effect on stoker %s", option->name, command->name);
+    }
+}
+
 static bool run_command(const Subcommand *command, int count, char **words, Error *error) {
     Settings settings;
     SettingsInput input = {.count = count,
@@ -48,7 +56,10 @@ static bool run_command(const Subcommand *command, int count, char **words, Erro
                            .environment = environ,
                            .detect_ranks = command->detects_ranks};
     signals_end_cleanly();
-    bool ok = settings_load(&settings, &input, error) && command->run(&settings, error);
+    bool ok = settings_load(&settings, &input, error);
+    if (ok)
+        warn_of_unused_flags(command, &settings);
+    ok = ok && command->run(&settings, error);
     if (!ok)
         settings_explain(&settings, error);
     settings_free(&settings);

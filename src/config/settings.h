@@ -151,6 +151,10 @@ void settings_explain(const Settings *settings, Error *error);
 /* The GPU that a --device without a number stands for; -1 for any other --device. */
 int settings_default_gpu(const Settings *settings);
 
+static inline bool settings_given_as_flag(const Settings *settings, const char *name) {
+    return bytes_start_with(bytes_of_text(settings_origin(settings, name) ?: ""), "--", 2);
+}
+
 static inline bool settings_given(const Settings *settings, const char *name) {
     return settings_origin(settings, name) != NULL;
 }

@@ -102,7 +102,12 @@ def test_a_terminal_gets_progress_but_never_batches(folder):
 def test_info_describes_source_and_batches(folder):
     info = report("info", folder, *TRAIN)
     assert (info["samples"], info["classes"], info["batches"]) == (23, ["ant", "bee", "cat"], 3)
-    assert info["fields"]["image"] == {"role": "image", "dtype": "F32", "ragged": False, "shape": [3, 224, 224]}
+    assert info["fields"]["image"] == {
+        "role": "image",
+        "dtype": "F32",
+        "ragged": False,
+        "shape": [3, 224, 224],
+    }
     assert b"[10, 3, 224, 224]" in stoker("info", folder, *TRAIN).stdout
 
 

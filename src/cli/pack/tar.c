@@ -147,6 +147,9 @@ static bool append_fields(PackShard *shard, const PackSample *sample, Bytes base
 
 static bool format(PackShard *shard, const PackSample *sample, Error *error) {
     Bytes image_field = bytes_of_text(extension_of(sample->image));
+    if (!webdataset_image_rank(
+            image_field)) /* an array, which readers would not take for the image */
+        image_field = bytes_of_text("img");
     Bytes base = unique_base(shard, sample->key), comment = {0};
     if (!bytes_equal(base, sample->key))
         comment = bytes_of_text(
