@@ -10,7 +10,7 @@
 typedef struct {
     const Dataset *dataset;
     uint64_t position; /* from 0; also the sample's index, but for a stream or an order */
-    const Sample *stored;
+    const StoredSample *stored;
     Datum *data;
     const Decoders *decoders;
     void *state; /* this thread's, from Task.start_thread */

@@ -22,8 +22,8 @@ static bool is_one_line(Bytes cell) {
     return true;
 }
 
-static bool read_cell(const TemplatePiece *piece, const Sample *stored, Arena *arena, Bytes *text,
-                      Error *error) {
+static bool read_cell(const TemplatePiece *piece, const StoredSample *stored, Arena *arena,
+                      Bytes *text, Error *error) {
     Bytes cell = stored->fields[piece->column];
     cell = cell.size ? text_trim(cell) : cell;
     if (!cell.size || !is_one_line(cell))
@@ -34,7 +34,7 @@ static bool read_cell(const TemplatePiece *piece, const Sample *stored, Arena *a
     return true;
 }
 
-static bool fill_in(const PathRule *rule, const Template *template, const Sample *stored,
+static bool fill_in(const PathRule *rule, const Template *template, const StoredSample *stored,
                     Arena *arena, Bytes *path, Error *error) {
     Bytes cells[LIMIT_FIELDS], key = shaped_key(rule, stored->key);
     for (const TemplatePiece *piece = template->pieces; piece < template->pieces + template->count;
@@ -60,7 +60,7 @@ static bool holds_file(const PathRule *rule, const FieldRequest *field, Bytes ce
     return !is_one_line(text) || !(path_names_image(text) || text_ends_with(text, ".npy"));
 }
 
-bool path_rule_locate(const PathRule *rule, const FieldRequest *field, const Sample *stored,
+bool path_rule_locate(const PathRule *rule, const FieldRequest *field, const StoredSample *stored,
                       Arena *arena, Extent *extent, Error *error) {
     Bytes cell = field->is_template ? (Bytes){0} : stored->fields[field->path.pieces->column];
     if (holds_file(rule, field, cell)) {
@@ -94,7 +94,7 @@ static int droppable_folders(const FieldRequest *field, Bytes key) {
 }
 
 static bool leads_to_file(const PathRule *rule, const SourceSettings *settings,
-                          const FieldRequest *field, const Sample *stored, Arena *arena) {
+                          const FieldRequest *field, const StoredSample *stored, Arena *arena) {
     Extent extent;
     Error unwanted;
     return path_rule_locate(rule, field, stored, arena, &extent, &unwanted) &&
@@ -103,7 +103,8 @@ static bool leads_to_file(const PathRule *rule, const SourceSettings *settings,
 
 /* The source's own folders come before the current one, which may hold another split's files. */
 bool path_rule_find(const SourceSettings *settings, const PartFacts *part,
-                    const FieldRequest *field, const Sample *stored, Arena *arena, PathRule *rule) {
+                    const FieldRequest *field, const StoredSample *stored, Arena *arena,
+                    PathRule *rule) {
     Bytes root = settings->root ? bytes_of_text(settings->root) : part->folder;
     Bytes bases[] = {root, part->folder, bytes_of_text(""), path_parent(arena, part->folder)};
     int forms = 2 * (droppable_folders(field, stored->key) + 1);

@@ -13,10 +13,11 @@ typedef struct {
 } PathRule;
 
 /* The file, or the bytes where the column holds those. Errors give the cause alone. */
-bool path_rule_locate(const PathRule *rule, const FieldRequest *field, const Sample *stored,
+bool path_rule_locate(const PathRule *rule, const FieldRequest *field, const StoredSample *stored,
                       Arena *arena, Extent *extent, Error *error);
 
 /* Looks for a rule under which the sample's file exists: the nearest place, then the fullest key.
  * `rule->base` may be in `arena`. */
 bool path_rule_find(const SourceSettings *settings, const PartFacts *part,
-                    const FieldRequest *field, const Sample *stored, Arena *arena, PathRule *rule);
+                    const FieldRequest *field, const StoredSample *stored, Arena *arena,
+                    PathRule *rule);

@@ -33,7 +33,7 @@ static uint64_t spread(size_t try, uint64_t samples) {
 
 /* A sample that is bad is passed over here, and reported when its turn comes. */
 static bool read_sample(Prober *prober, size_t try, uint64_t index, bool needs_image,
-                        Sample *stored) {
+                        StoredSample *stored) {
     const Source *source = prober->schema->source;
     Error unwanted;
     arena_reset(&prober->scratch);
@@ -45,7 +45,7 @@ static bool read_sample(Prober *prober, size_t try, uint64_t index, bool needs_i
 
 static bool fail_to_find(Prober *prober, const FieldRequest *request, const PartFacts *part,
                          Error *error) {
-    Sample stored;
+    StoredSample stored;
     Extent extent;
     if (!count_tries(prober, part->count) || !read_sample(prober, 0, part->first, false, &stored))
         return true;
@@ -68,7 +68,7 @@ static bool find_rule(Prober *prober, const FieldRequest *request, const PartFac
     Schema *schema = prober->schema;
     *rule = (PathRule){part->folder, .has_only_paths = part->is_listed};
     for (size_t try = 0; try < count_tries(prober, part->count); try++) {
-        Sample stored;
+        StoredSample stored;
         if (!read_sample(prober, try, part->first + spread(try, part->count), false, &stored))
             continue;
         bool is_found =
@@ -97,8 +97,8 @@ static bool find_rules(Prober *prober, Origin *origin, Error *error) {
     return true;
 }
 
-static bool read_value(Prober *prober, const Origin *origin, uint64_t index, const Sample *stored,
-                       Bytes *value) {
+static bool read_value(Prober *prober, const Origin *origin, uint64_t index,
+                       const StoredSample *stored, Bytes *value) {
     const Schema *schema = prober->schema;
     if (origin->kind == FROM_COLUMN) {
         *value = stored->fields[origin->request->path.pieces->column];
@@ -134,7 +134,7 @@ static bool measure(const Schema *schema, int number, const Datum *datum, ImageF
 }
 
 /* Gives `field` the shape that it has in this sample. */
-static bool take_shape(Prober *prober, int number, const Sample *stored, Bytes value,
+static bool take_shape(Prober *prober, int number, const StoredSample *stored, Bytes value,
                        FieldSpec *field) {
     if (!field_is_pixels(field)) {
         NumberList numbers;
@@ -167,7 +167,7 @@ static void settle_shape(Prober *prober, int number) {
     for (size_t try = 0; try < count_tries(prober, samples) && count < VOTES && 2 * most <= VOTES;
          try++) {
         uint64_t index = is_stream(prober) ? 0 : spread(try, samples);
-        Sample stored;
+        StoredSample stored;
         Bytes value;
         votes[count] = *field;
         if (!read_sample(prober, try, index, field_is_pixels(field), &stored) ||

@@ -20,7 +20,7 @@ const char *sample_advice_if_all_fail(const Error *fault) {
 
 /* Starts all of them, or none. */
 static bool start_files(SampleRead *read, Reader *reader, const Schema *schema,
-                        const Sample *stored, Error *error) {
+                        const StoredSample *stored, Error *error) {
     size_t part = source_part_of(schema->source, read->index).number;
     Extent *extents = arena_alloc(&read->paths, schema->file_count * sizeof *extents);
     for (int i = 0; i < schema->spec.count; i++) {
@@ -47,7 +47,7 @@ void sample_read_start(SampleRead *read, Reader *reader, const Schema *schema, u
     begin(read, index);
     Extent record = source_locate(schema->source, index, &read->paths);
     reader_start(reader, &read->record, &record);
-    Sample known;
+    StoredSample known;
     Error unwanted; /* the finish meets it again */
     if (schema->file_count && source_peek(schema->source, index, &read->paths, &known))
         start_files(read, reader, schema, &known, &unwanted);
@@ -74,7 +74,7 @@ void sample_read_free(SampleRead *read) {
     arena_free(&read->paths);
 }
 
-static Bytes split_boxes(const Sample *stored, size_t offset, size_t size, Arena *arena) {
+static Bytes split_boxes(const StoredSample *stored, size_t offset, size_t size, Arena *arena) {
     uint8_t *items = arena_alloc(arena, stored->box_count * size);
     for (size_t i = 0; i < stored->box_count; i++)
         memcpy(items + i * size, (const uint8_t *)&stored->boxes[i] + offset, size);
@@ -82,14 +82,14 @@ static Bytes split_boxes(const Sample *stored, size_t offset, size_t size, Arena
 }
 
 /* An image that was never encoded gives its pixels, which have no gaps. */
-static Bytes undecoded(const Sample *stored) {
+static Bytes undecoded(const StoredSample *stored) {
     const Image *image = &stored->pixels;
     return stored->data.size || !image->pixels
                ? stored->data
                : (Bytes){image->pixels, image->stride * image->height};
 }
 
-static Datum own_datum(OriginKind kind, const FieldSpec *field, const Sample *stored,
+static Datum own_datum(OriginKind kind, const FieldSpec *field, const StoredSample *stored,
                        Arena *arena) {
     switch (kind) {
     case FROM_IMAGE:
@@ -109,7 +109,7 @@ static Datum own_datum(OriginKind kind, const FieldSpec *field, const Sample *st
 }
 
 static bool take_request(SampleRead *read, Reader *reader, const Schema *schema, int number,
-                         const Sample *stored, Arena *arena, Datum *datum, Error *error) {
+                         const StoredSample *stored, Arena *arena, Datum *datum, Error *error) {
     const FieldSpec *field = &schema->spec.fields[number];
     const Origin *origin = &schema->origins[number];
     *datum = (Datum){0};
@@ -127,7 +127,7 @@ static bool take_request(SampleRead *read, Reader *reader, const Schema *schema,
 }
 
 static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,
-                        const Sample *stored, Arena *arena, Datum *data, Error *error) {
+                        const StoredSample *stored, Arena *arena, Datum *data, Error *error) {
     for (int i = 0; i < schema->spec.count; i++) {
         const FieldSpec *field = &schema->spec.fields[i];
         const Origin *origin = &schema->origins[i];
@@ -140,7 +140,7 @@ static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,
 }
 
 bool sample_read_finish(SampleRead *read, Reader *reader, const Schema *schema, Arena *arena,
-                        Sample *stored, Datum *data, Error *error) {
+                        StoredSample *stored, Datum *data, Error *error) {
     Bytes record;
     bool ok = reader_finish(reader, &read->record, &record, error) &&
               source_parse(schema->source, read->index, record, arena, stored, error) &&

@@ -21,7 +21,7 @@ void sample_read_start_in_memory(SampleRead *read, Reader *reader, Bytes record)
 /* Fills `stored`, and a Datum for each field; pixels are still encoded. They borrow from `arena`,
  * from `stored`, and from `read` until its next start. */
 bool sample_read_finish(SampleRead *read, Reader *reader, const Schema *schema, Arena *arena,
-                        Sample *stored, Datum *data, Error *error);
+                        StoredSample *stored, Datum *data, Error *error);
 void sample_read_cancel(SampleRead *read, Reader *reader);
 void sample_read_free(SampleRead *read);
 

@@ -1,4 +1,4 @@
-/* Sample numbers that a user lists, in a file or through the API. */
+/* StoredSample numbers that a user lists, in a file or through the API. */
 #pragma once
 
 #include "base/bytes.h"

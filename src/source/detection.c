@@ -18,7 +18,7 @@ bool detection_labels_fit(const float *labels, size_t count) {
            (count - (size_t)labels[0]) % (size_t)labels[1] == 0;
 }
 
-bool detection_labels_parse(const float *labels, size_t count, Arena *arena, Sample *sample,
+bool detection_labels_parse(const float *labels, size_t count, Arena *arena, StoredSample *sample,
                             Error *error) {
     if (!detection_labels_fit(labels, count))
         return FAIL(error, ERROR_DATA, "its %zu labels are not a header and whole objects", count);

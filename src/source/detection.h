@@ -8,5 +8,5 @@
 bool detection_labels_fit(const float *labels, size_t count);
 
 /* Sets the sample's boxes. As in MXNet, objects without area or class are left out. */
-bool detection_labels_parse(const float *labels, size_t count, Arena *arena, Sample *sample,
+bool detection_labels_parse(const float *labels, size_t count, Arena *arena, StoredSample *sample,
                             Error *error);

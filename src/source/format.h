@@ -38,7 +38,7 @@ typedef struct {
     void (*close)(Part *part);
     Extent (*locate)(const Part *part, uint64_t row, Arena *arena);
     /* `sample` arrives zeroed. */
-    bool (*parse)(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+    bool (*parse)(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                   Error *error);
     const char *(*name_row)(const Part *part, uint64_t row, Arena *arena);
     /* Optional, where the index holds them; otherwise the record is read and parsed. With

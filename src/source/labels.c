@@ -246,7 +246,7 @@ static bool apply_class(const OpenPart *part, const SourceSettings *settings,
 }
 
 static bool apply_multi_hot(const OpenPart *part, const SourceInfo *info, Arena *arena,
-                            Sample *sample, Error *error) {
+                            StoredSample *sample, Error *error) {
     const SourceInfo *own = &part->part.info;
     float *hot = arena_calloc(arena, info->class_count, sizeof *hot);
     for (int i = 0; own->label_kind == LABEL_VECTOR && i < own->label_width; i++) {
@@ -267,7 +267,7 @@ static bool apply_multi_hot(const OpenPart *part, const SourceInfo *info, Arena 
 }
 
 bool labels_apply(const OpenPart *part, const SourceSettings *settings, const SourceInfo *info,
-                  Arena *arena, Sample *sample, Error *error) {
+                  Arena *arena, StoredSample *sample, Error *error) {
     for (size_t i = 0; i < sample->box_count; i++) {
         if (!apply_class(part, settings, info, &sample->boxes[i].label, error))
             return false;

@@ -16,4 +16,4 @@ static inline int64_t labels_renumber(const OpenPart *part, int64_t number) {
 
 /* Turns the labels of a sample, as `part` parsed it, into the source's. */
 bool labels_apply(const OpenPart *part, const SourceSettings *settings, const SourceInfo *info,
-                  Arena *arena, Sample *sample, Error *error);
+                  Arena *arena, StoredSample *sample, Error *error);

@@ -236,11 +236,11 @@ static bool fetch(Extent extent, Timeout timeout, File **file, Arena *arena, Byt
     return file_read(*file, extent.offset, data, size, error);
 }
 
-bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena, Sample *sample,
-                      Error *error) {
+bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena,
+                      StoredSample *sample, Error *error) {
     const SourceFormat *format = part->format;
     Bytes record;
-    *sample = (Sample){0};
+    *sample = (StoredSample){0};
     if (fetch(format->locate(&part->part, row, arena), part->timeout, file, arena, &record,
               error) &&
         format->parse(&part->part, row, record, arena, sample, error))

@@ -32,5 +32,5 @@ static inline const char *part_path(const OpenPart *part) {
 
 /* Fetches and parses one row without a worker's read-ahead, for set-up work. `file` keeps the
  * container open between calls: start with NULL, and close it after the last. */
-bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena, Sample *sample,
-                      Error *error);
+bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena,
+                      StoredSample *sample, Error *error);

@@ -186,7 +186,8 @@ Extent source_locate(const Source *source, uint64_t index, Arena *arena) {
     return part->format->locate(&part->part, index - part->first_row, arena);
 }
 
-bool source_read(const Source *source, uint64_t index, Arena *arena, Sample *sample, Error *error) {
+bool source_read(const Source *source, uint64_t index, Arena *arena, StoredSample *sample,
+                 Error *error) {
     const OpenPart *part = part_of(source, index);
     File *file = NULL;
     bool ok = part_read_sample(part, index - part->first_row, &file, arena, sample, error);
@@ -194,21 +195,21 @@ bool source_read(const Source *source, uint64_t index, Arena *arena, Sample *sam
     return ok;
 }
 
-bool source_peek(const Source *source, uint64_t index, Arena *arena, Sample *sample) {
+bool source_peek(const Source *source, uint64_t index, Arena *arena, StoredSample *sample) {
     const OpenPart *part = part_of(source, index);
     uint64_t row = index - part->first_row;
     Error unwanted;
     if (!part->format->key_of)
         return false;
-    *sample = (Sample){.key = part->format->key_of(&part->part, row, arena)};
+    *sample = (StoredSample){.key = part->format->key_of(&part->part, row, arena)};
     return !source->settings->column_count ||
            part->format->parse(&part->part, row, (Bytes){0}, arena, sample, &unwanted);
 }
 
-bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,
-                  Error *error) {
+bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena,
+                  StoredSample *sample, Error *error) {
     const OpenPart *part = part_of(source, index);
-    *sample = (Sample){0};
+    *sample = (StoredSample){0};
     return part->format->parse(&part->part, index - part->first_row, record, arena, sample,
                                error) &&
            labels_apply(part, source->settings, &source->info, arena, sample, error);
@@ -239,7 +240,7 @@ static bool read_classes_of_part(void *context, size_t number, Error *error) {
     const OpenPart *part = &reading->source->parts.items[number];
     File *file = NULL;
     Arena arena = {0};
-    Sample sample;
+    StoredSample sample;
     bool ok = true;
     for (uint64_t row = 0; ok && row < part->part.info.count; row++) {
         arena_reset(&arena);

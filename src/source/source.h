@@ -2,7 +2,7 @@
  *
  * An open Source is read-only, holds no thread, and is shared by threads and forked children.
  * Reading a sample has two steps, so that the bytes can be fetched ahead between them:
- * source_locate says where they are, and source_parse makes a Sample of them. */
+ * source_locate says where they are, and source_parse makes a StoredSample of them. */
 #pragma once
 
 #include "base/image.h"
@@ -74,7 +74,7 @@ typedef struct {
     Box *boxes;
     size_t box_count;
     bool boxes_are_fractions; /* of the image's sides, not pixels */
-} Sample;
+} StoredSample;
 
 typedef struct Source Source;
 
@@ -93,15 +93,16 @@ bool source_check_unchanged(const Source *source, Error *error);
 /* These three allocate only from `arena`. A record is followed by ARENA_SLACK readable bytes. */
 Extent source_locate(const Source *source, uint64_t index, Arena *arena);
 /* The error gives the cause alone: the caller adds source_name. */
-bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena, Sample *sample,
-                  Error *error);
+bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena,
+                  StoredSample *sample, Error *error);
 /* For messages: the file, and the member or record within it. */
 const char *source_name(const Source *source, uint64_t index, Arena *arena);
 
 /* For set-up work: locates, reads and parses, without read-ahead. */
-bool source_read(const Source *source, uint64_t index, Arena *arena, Sample *sample, Error *error);
+bool source_read(const Source *source, uint64_t index, Arena *arena, StoredSample *sample,
+                 Error *error);
 /* Gives the sample's key and columns, if the index holds them. */
-bool source_peek(const Source *source, uint64_t index, Arena *arena, Sample *sample);
+bool source_peek(const Source *source, uint64_t index, Arena *arena, StoredSample *sample);
 
 /* One of the files or folders that a source is joined from. */
 typedef struct {

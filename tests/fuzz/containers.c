@@ -19,7 +19,7 @@ static void require(bool condition) {
 
 /* Touches all that the sample points to. */
 static void parse(const Source *source, uint64_t index, Bytes record, Arena *arena) {
-    Sample sample;
+    StoredSample sample;
     Error error;
     record.data = (const uint8_t *)arena_text(arena, record);
     if (!source_parse(source, index, record, arena, &sample, &error))

@@ -42,7 +42,7 @@ static void check_rows(const Source *source, Arena *arena) {
     SeekIndex *index = seek_index_open(source);
     require(source_info(source)->count == ROWS);
     for (int row = 0; row < ROWS; row++) {
-        Sample sample;
+        StoredSample sample;
         Error error;
         require(source_parse(source, row, bytes_of_text(""), arena, &sample, &error));
         require(sample.label == row && sample.key.data[0] == 'a' + row);

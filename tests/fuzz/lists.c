@@ -19,7 +19,7 @@ static void read_rows(const SourceSettings *settings) {
     Arena arena = {0};
     for (uint64_t i = 0; source && i < source_info(source)->count; i++) {
         const SourceInfo *info = source_info(source);
-        Sample sample;
+        StoredSample sample;
         require(source_parse(source, i, bytes_of_text(""), &arena, &sample, &error));
         require(sample.key.size > 0);
         require(info->label_kind != LABEL_CLASS || sample.label < 0 ||

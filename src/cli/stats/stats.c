@@ -37,7 +37,7 @@ static bool measure_image(const TaskItem *item, Findings *findings, Error *error
 
 static bool measure_sample(const TaskItem *item, Buffer *result, Error *error) {
     const SourceInfo *source = source_info(item->dataset->source);
-    const Sample *sample = item->stored;
+    const StoredSample *sample = item->stored;
     Findings findings = {0};
     if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, error))
         return false;

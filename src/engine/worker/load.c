@@ -47,8 +47,8 @@ static bool open_pixels(WorkerContext *context, const Slot *slot, uint32_t numbe
     return fill_cache(context, row->index, data, error);
 }
 
-static bool do_task(WorkerContext *context, const Slot *slot, uint32_t row, const Sample *stored,
-                    Datum *data, Error *error) {
+static bool do_task(WorkerContext *context, const Slot *slot, uint32_t row,
+                    const StoredSample *stored, Datum *data, Error *error) {
     const SharedState *shared = context->shared;
     TaskItem item = {shared->dataset,    slot->rows[row].at.position, stored,           data,
                      &context->decoders, context->task_state,         &context->scratch};
@@ -65,7 +65,7 @@ bool load_finish(RowLoad *load, WorkerContext *context, const Slot *slot, uint32
         return slot->header->is_dropped ||
                (decoders_open(&context->decoders, load->cached, (Bytes){0}, error) &&
                 write_row(context, slot, row, load->cached, error));
-    Sample stored;
+    StoredSample stored;
     Datum data[SAMPLE_MAX_FIELDS];
     meter_enter(&context->meter, STAGE_READ);
     if (!sample_read_finish(&load->read, context->reader, &context->shared->dataset->schema,

@@ -78,8 +78,8 @@ static bool survey_member(Survey *survey, Window *window, Span span, StoredLabel
     return read_file(window, span.offset, &survey->arena, &member, label, error);
 }
 
-static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
-                         StoredLabel *label, Error *error) {
+static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena,
+                         StoredSample *sample, StoredLabel *label, Error *error) {
     (void)catalog;
     Window window = {.bytes = record->bytes};
     TarMember member;

@@ -201,8 +201,8 @@ static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel
            members_read_label(&members, &survey->catalog, label, error);
 }
 
-static bool parse_sample(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
-                         StoredLabel *label, Error *error) {
+static bool parse_sample(const Catalog *catalog, const Record *record, Arena *arena,
+                         StoredSample *sample, StoredLabel *label, Error *error) {
     const SourceSettings *settings = catalog->settings;
     Window window = {.bytes = record->bytes};
     Members members;

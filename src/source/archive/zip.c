@@ -66,8 +66,8 @@ static Bytes name_member(const Catalog *catalog, Window *window, Span span, Aren
     return folders_path(zip_read_name(window, span.offset, arena));
 }
 
-static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
-                         StoredLabel *label, Error *error) {
+static bool parse_member(const Catalog *catalog, const Record *record, Arena *arena,
+                         StoredSample *sample, StoredLabel *label, Error *error) {
     Bytes name = name_member(catalog, &(Window){.bytes = record->bytes}, (Span){0}, arena);
     *label = (StoredLabel){.kind = STORED_NAME, .name = name};
     if (!name.size)

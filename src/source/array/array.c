@@ -93,8 +93,8 @@ static bool open_mnist(const PartRequest *request, Part *part, Error *error) {
     return true;
 }
 
-static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
-                      Error *error) {
+static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena,
+                      StoredSample *sample, Error *error) {
     const Array *state = part->state;
     sample->key = key_of_number(row, arena);
     if (!state->shape.channels) {

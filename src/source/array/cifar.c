@@ -162,8 +162,8 @@ static bool open_cifar(const PartRequest *request, Part *part, Error *error) {
     return false;
 }
 
-static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
-                      Error *error) {
+static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena,
+                      StoredSample *sample, Error *error) {
     const Labelling *labelling = ((const Cifar *)part->state)->labelling;
     sample->key = key_of_number(row, arena);
     sample->label = record.data[labelling->label_at];

@@ -133,7 +133,7 @@ Bytes catalog_folder_of(const Catalog *catalog, const Record *record) {
                              : bytes_of_text((const char *)catalog->notes.data + record->extra);
 }
 
-bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, StoredSample *sample,
                    Error *error) {
     StoredLabel label = {0};
     if (!catalog->framing->parse(catalog, record, arena, sample, &label, error))

@@ -64,7 +64,7 @@ void catalog_add_content(const Catalog *catalog, uint64_t hash, SourceInfo *info
 
 /* The Cursor.folder that the record was found with. */
 Bytes catalog_folder_of(const Catalog *catalog, const Record *record);
-bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, StoredSample *sample,
                    Error *error);
 /* "NAME: record NUMBER", and the record's own name if `window` shows one at `span`. */
 const char *catalog_name_record(const Catalog *catalog, const char *name, const Record *record,

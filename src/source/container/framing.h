@@ -50,7 +50,7 @@ struct Framing {
      * label is the file's path, as a name. ERROR_DATA concerns this record alone. */
     bool (*survey)(Survey *survey, Window *window, Span span, StoredLabel *label, Error *error);
     /* Fills all of the sample but its label. */
-    bool (*parse)(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
+    bool (*parse)(const Catalog *catalog, const Record *record, Arena *arena, StoredSample *sample,
                   StoredLabel *label, Error *error);
     /* Optional: a name for messages. */
     Bytes (*name_record)(const Catalog *catalog, Window *window, Span span, Arena *arena);

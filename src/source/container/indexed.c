@@ -170,7 +170,7 @@ Extent indexed_locate(const Part *part, uint64_t row, Arena *arena) {
                     .version = indexed->version};
 }
 
-bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                    Error *error) {
     const Indexed *indexed = part->state;
     if (!catalog_parse(&indexed->catalog, &(Record){record, row, .extra = row_of(part, row)->extra},

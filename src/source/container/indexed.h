@@ -17,7 +17,7 @@ typedef struct Indexer {
 bool indexed_open(const PartRequest *request, const Indexer *indexer, Part *part, Error *error);
 void indexed_close(Part *part);
 Extent indexed_locate(const Part *part, uint64_t row, Arena *arena);
-bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+bool indexed_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                    Error *error);
 const char *indexed_name_row(const Part *part, uint64_t row, Arena *arena);
 int64_t indexed_class_of(const Part *part, uint64_t row);

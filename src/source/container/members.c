@@ -69,7 +69,7 @@ bool members_read_label(const Members *members, const Catalog *catalog, StoredLa
     return true;
 }
 
-bool members_emit(const Members *members, const SourceSettings *settings, Sample *sample,
+bool members_emit(const Members *members, const SourceSettings *settings, StoredSample *sample,
                   Error *error) {
     for (int i = 0; i < settings->column_count; i++)
         if (!members->read_text(members, bytes_of_text(settings->columns[i]), &sample->fields[i],

@@ -34,7 +34,7 @@ bool members_inflate(const Members *members, Bytes name, Bytes *bytes, Error *er
 bool members_read_label(const Members *members, const Catalog *catalog, StoredLabel *label,
                         Error *error);
 /* A column that the record lacks is left empty. */
-bool members_emit(const Members *members, const SourceSettings *settings, Sample *sample,
+bool members_emit(const Members *members, const SourceSettings *settings, StoredSample *sample,
                   Error *error);
 /* Tells the survey of every field but `image`, which may be NULL. */
 void members_survey(const Members *members, const Member *image, Survey *survey);

@@ -70,7 +70,7 @@ static void count_class(LabelTally *tally, int64_t number) {
 static void add_vector(LabelTally *tally, const StoredLabel *label, Arena *arena) {
     if (!tally->width)
         tally->width = label->width;
-    Sample sample = {0};
+    StoredSample sample = {0};
     Error ignored;
     if (!detection_labels_fit(label->vector, label->width) ||
         !detection_labels_parse(label->vector, label->width, arena, &sample, &ignored))
@@ -126,7 +126,7 @@ static int compare_with_name(const void *wanted, const void *entry) {
 }
 
 static bool apply_name(const LabelScheme *scheme, const char *const *names, Bytes name,
-                       Sample *sample, Error *error) {
+                       StoredSample *sample, Error *error) {
     const char *const *found =
         memchr(name.data, '\0', name.size)
             ? NULL
@@ -155,7 +155,7 @@ static bool fail_unlike(const LabelScheme *scheme, const StoredLabel *label, Err
 }
 
 bool scheme_apply(const LabelScheme *scheme, const char *const *sorted_names,
-                  const StoredLabel *label, Arena *arena, Sample *sample, Error *error) {
+                  const StoredLabel *label, Arena *arena, StoredSample *sample, Error *error) {
     if (scheme->has_boxes && label->kind == STORED_VECTOR)
         return detection_labels_parse(label->vector, label->width, arena, sample, error);
     if (scheme->is_by_name && label->kind == STORED_NAME)

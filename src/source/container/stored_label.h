@@ -59,4 +59,4 @@ void scheme_describe(const LabelScheme *scheme, SourceInfo *info);
 
 /* Sets the sample's label or boxes. `sorted_names` serves a scheme that is by name. */
 bool scheme_apply(const LabelScheme *scheme, const char *const *sorted_names,
-                  const StoredLabel *label, Arena *arena, Sample *sample, Error *error);
+                  const StoredLabel *label, Arena *arena, StoredSample *sample, Error *error);

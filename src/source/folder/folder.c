@@ -269,7 +269,7 @@ static int64_t class_of(const Part *part, uint64_t row) {
     return run_of(part, row)->label;
 }
 
-static bool parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+static bool parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                   Error *error) {
     (void)error;
     sample->key = key_of(part, row, arena);

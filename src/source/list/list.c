@@ -76,7 +76,7 @@ static bool check_shape(OpenList *reading) {
 static bool add_boxes(OpenList *reading, TableBuilder *table) {
     if (!columns_read_detection(&reading->list, &reading->detection))
         return LIST_FAIL(&reading->list, "a label is not a number; correct it");
-    Sample sample;
+    StoredSample sample;
     Error cause;
     arena_reset(&reading->boxes);
     if (!detection_labels_parse((const float *)reading->detection.data,

@@ -275,13 +275,13 @@ int64_t table_class_of(const Part *part, uint64_t row) {
     return ((const int64_t *)table->labels)[row];
 }
 
-static void take_tags(const Part *part, uint64_t row, Sample *sample) {
+static void take_tags(const Part *part, uint64_t row, StoredSample *sample) {
     const int64_t *starts = (const int64_t *)((const SampleTable *)part->state)->labels;
     sample->tags = starts + part->info.count + 1 + starts[row];
     sample->tag_count = starts[row + 1] - starts[row];
 }
 
-bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                  Error *error) {
     (void)error;
     const SampleTable *table = part->state;

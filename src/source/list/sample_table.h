@@ -56,7 +56,7 @@ bool table_finds_images(const Part *part);
 /* For SourceFormat. */
 void table_close(Part *part);
 Extent table_locate(const Part *part, uint64_t row, Arena *arena);
-bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
+bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                  Error *error);
 const char *table_name_row(const Part *part, uint64_t row, Arena *arena);
 Bytes table_key_of(const Part *part, uint64_t row, Arena *arena);

@@ -167,7 +167,7 @@ static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel
 }
 
 /* `line` is a JSON array of the key and the columns. */
-static void read_notes(const Catalog *catalog, Bytes line, Arena *arena, Sample *sample) {
+static void read_notes(const Catalog *catalog, Bytes line, Arena *arena, StoredSample *sample) {
     const SourceSettings *settings = catalog->settings;
     JsonItems items = json_items(line);
     Bytes value;
@@ -181,8 +181,8 @@ static void read_notes(const Catalog *catalog, Bytes line, Arena *arena, Sample 
 }
 
 /* A record's `extra` is where its line starts in the catalog's notes, or 0. */
-static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
-                         StoredLabel *label, Error *error) {
+static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena,
+                         StoredSample *sample, StoredLabel *label, Error *error) {
     Window window = {.bytes = record->bytes};
     RecordioHead head;
     if (!recordio_read_head(&window, (Span){0, record->bytes.size}, arena, &head, error))

@@ -298,8 +298,8 @@ static Record unwrap(Bytes record, RecordTrailer *trailer) {
     return (Record){.bytes = own, .number = trailer->number, .note = bytes_after(record, own.size)};
 }
 
-static bool parse_record(const Part *part, uint64_t row, Bytes record, Arena *arena, Sample *sample,
-                         Error *error) {
+static bool parse_record(const Part *part, uint64_t row, Bytes record, Arena *arena,
+                         StoredSample *sample, Error *error) {
     (void)row;
     RecordTrailer trailer;
     Record own = unwrap(record, &trailer);

@@ -114,7 +114,7 @@ static int64_t read_side(const Members *members, const char *name, const char *l
 
 /* Some writers store bare pixels with their height and width. A small file may have just that size.
  */
-static void find_bare_pixels(const Members *members, Sample *sample) {
+static void find_bare_pixels(const Members *members, StoredSample *sample) {
     if (image_has_signature(sample->data))
         return;
     int64_t height = read_side(members, "height", "image/height");
@@ -128,8 +128,8 @@ static void find_bare_pixels(const Members *members, Sample *sample) {
     sample->data = (Bytes){0};
 }
 
-static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena, Sample *sample,
-                         StoredLabel *label, Error *error) {
+static bool parse_record(const Catalog *catalog, const Record *record, Arena *arena,
+                         StoredSample *sample, StoredLabel *label, Error *error) {
     const SourceSettings *settings = catalog->settings;
     Window window = {.bytes = record->bytes};
     Span span;

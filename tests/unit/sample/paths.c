@@ -12,7 +12,7 @@ static bool list_files(const Schema *schema, Arena *arena, Buffer *out, Error *e
     const SourceInfo *info = source_info(schema->source);
     const Origin *origin = &schema->origins[schema_field_of(schema, schema->settings->fields)];
     for (uint64_t i = 0; i < info->count; i++) {
-        Sample stored;
+        StoredSample stored;
         Extent file;
         cr_assert(source_peek(schema->source, i, arena, &stored));
         if (!path_rule_locate(origin->rules, origin->request, &stored, arena, &file, error))

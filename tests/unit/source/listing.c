@@ -34,7 +34,7 @@ void opened_close(Opened *opened) {
     settings_free(&opened->settings);
 }
 
-static void add_labels(Buffer *out, const SourceInfo *info, const Sample *sample) {
+static void add_labels(Buffer *out, const SourceInfo *info, const StoredSample *sample) {
     if (info->label_kind == LABEL_CLASS)
         buffer_format(out, "=%" PRId64, sample->label);
     for (int i = 0; info->label_kind > LABEL_CLASS && i < info->label_width; i++)
@@ -43,7 +43,7 @@ static void add_labels(Buffer *out, const SourceInfo *info, const Sample *sample
 
 static bool add_sample(Buffer *out, Opened *opened, uint64_t index) {
     const SourceInfo *info = source_info(opened->source);
-    Sample sample;
+    StoredSample sample;
     if (!source_parse(opened->source, index, bytes_of_text(""), &texts, &sample, &opened->error))
         return false;
     buffer_format(out, "%s%.*s", index ? " " : "", BYTES_ARG(sample.key));
