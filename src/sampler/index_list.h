@@ -1,4 +1,4 @@
-/* StoredSample numbers that a user lists, in a file or through the API. */
+/* Sample numbers that a user lists, in a file or through the API. */
 #pragma once
 
 #include "base/bytes.h"

@@ -53,7 +53,8 @@ def test_fields_follow_one_random_crop_and_flip(root, source, fields, interpolat
             assert np.abs(batch[name][i] - expected.numpy()).max() <= 1.001 / 255, name
         depth = tv_tensors.Image(torch.from_numpy(np.asarray(pictures["depth"], np.float32)))
         assert np.abs(batch["depth"][i] - moved(depth, crop, 1, mode).numpy()).max() < 0.5
-        seg = moved(pictures["seg"], crop, 1, InterpolationMode.NEAREST)
+        # In mode I;16 Pillow breaks ties otherwise than in the modes that masks usually have.
+        seg = moved(pictures["seg"].convert("I"), crop, 1, InterpolationMode.NEAREST)
         assert np.array_equal(batch["seg"][i], np.asarray(seg))
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from container_files import png, tar_bytes, write_recordio
 from harness import BUILD, PROJECT, make_picture, stoker, write_class_folders
 from manual import EXAMPLES
+from paired_data import write_paired
 from PIL import Image
 
 # Every other example is run. Each entry is a page, a piece of the example, and the reason.
@@ -102,6 +103,7 @@ def write_data(root):
     write_recordio(root / "train.rec", [(n, n % 3, png(n)) for n in range(33)], with_list=True)
     write_captioned_shards(root / "captioned", 2)
     write_voc(root / "VOC2012")
+    write_paired(root / "scenes")
     write_failed_downloads(root / "downloads")
     (root / "train.py").write_text(TRAINER_ON_A_PIPE)
     for name in ("include", "examples"):
