@@ -5,18 +5,12 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-SHOWN_OF_OURS = ("Stoker", "Stoker, indexed", "Stoker, decoded cache")
-
 
 def draw_chart(rows: list[dict[str, Any]], title: str, path: Path) -> None:
-    rows = [row for row in rows if row["name"] in SHOWN_OF_OURS or "Stoker" not in row["name"]]
-    rows.sort(key=lambda row: row["rate"])
-    names = [row["name"] + (f" ({row['shortcut']})" if row["shortcut"] else "") for row in rows]
-    colours = [
-        "#d9541e" if "Stoker" in row["name"] else "#c4c9cf" if row["shortcut"] else "#66717d"
-        for row in rows
-    ]
-    figure = Figure(figsize=(8.5, 0.3 * len(rows) + 0.8), layout="constrained")
+    rows = sorted(rows, key=lambda row: row["rate"])
+    names = [row["name"] for row in rows]
+    colours = ["#d9541e" if "Stoker" in name else "#66717d" for name in names]
+    figure = Figure(figsize=(8.5, 0.3 * len(rows) + 1), layout="constrained")
     axes = figure.subplots()
     bars = axes.barh(names, [row["rate"] for row in rows], color=colours)
     axes.bar_label(bars, [f"{row['rate']:,.0f}  ({row['ratio']:.1f}x)" for row in rows], padding=4)

@@ -1,16 +1,15 @@
-"""A loader in a process of its own, which stays warm and idle between its turns."""
+"""A loader in a process group of its own, which is stopped between its turns."""
 
 import contextlib
 import json
 import os
 import signal
-import statistics
 import subprocess
 import time
 from pathlib import Path
-from typing import Any
 
 import psutil
+from record import Record
 from suites import Entry
 
 BENCH = Path(__file__).resolve().parent
@@ -20,34 +19,47 @@ ENVIRONMENTS = BENCH.parent / "build" / "envs"
 class Contestant:
     def __init__(self, entry: Entry, workers: int, work: Path) -> None:
         self.entry = entry
-        self.rates: list[float] = []
-        self.cpu_microseconds: list[float] = []
+        self.turns: list[tuple[float, float]] = []
         self.peak_bytes = 0
-        self.log = work / f"{entry.recipe} {entry.name}.log"
-        job = {"source": str(entry.source), "recipe": entry.recipe, "workers": workers}
-        job |= {"batch_size": entry.batch_size, "options": entry.options}
+        self.cpu_seconds_when_ready = 0.0
+        stem = f"{entry.group} {entry.recipe} {entry.name}".strip()
+        self.log, self.progress = work / f"{stem}.log", work / f"{stem}.progress"
+        job = {"source": str(entry.source), "workers": entry.workers or workers}
+        passed = ("recipe", "batch_size", "warm_batches", "timed_epochs", "options")
+        job |= {name: getattr(entry, name) for name in passed}
         python = ENVIRONMENTS / entry.environment / "bin" / "python"
-        # An empty cache folder, so that Stoker has a seek index only where it is given one.
+        # A cache folder of its own, so that Stoker has a seek index only where it is given one.
         variables = os.environ | {"XDG_CACHE_HOME": str(work / "cache"), "OMP_NUM_THREADS": "1"}
         if entry.module == "with_mxnet" and not entry.options.get("gluon"):
             del variables["OMP_NUM_THREADS"]  # its workers are OpenMP's
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [python, "-m", "loaders", entry.module, json.dumps(job)],
+                [python, "-m", "loaders", entry.module, json.dumps(job), self.progress],
                 cwd=BENCH,
                 env=variables,
-                text=True,
-                bufsize=1,
-                start_new_session=True,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
+                process_group=0,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
                 stderr=log,
             )
 
-    def reply(self) -> Any:
-        """None if it has died."""
-        assert self.process.stdout
-        return json.loads(self.process.stdout.readline() or "null")
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise SystemExit(f"{self.entry.name} failed; see {self.log}")
+
+    def wait_until_ready(self) -> None:
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+        self.check_alive()
+        self.cpu_seconds_when_ready = self.cpu_seconds()
+
+    def take_turn(self, seconds: float) -> None:
+        start = time.monotonic()
+        os.killpg(self.process.pid, signal.SIGCONT)
+        time.sleep(seconds)
+        os.killpg(self.process.pid, signal.SIGSTOP)
+        self.turns.append((start, time.monotonic()))
+        # No waiting for the stop: a process that is in vfork stops only once its child runs again.
+        self.check_alive()
 
     def family(self) -> list[psutil.Process]:
         leader = psutil.Process(self.process.pid)
@@ -56,37 +68,13 @@ class Contestant:
     def cpu_seconds(self) -> float:
         return sum(sum(process.cpu_times()[:4]) for process in self.family())
 
-    def settle(self) -> float:
-        """Waits until it has filled its queues, and returns its CPU seconds."""
-        used = self.cpu_seconds()
-        for _ in range(100):
-            time.sleep(0.1)
-            before, used = used, self.cpu_seconds()
-            if used - before < 0.015:
-                break
-        return used
+    def note_memory(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):  # between two runs
+            in_use = sum(process.memory_full_info().pss for process in self.family())
+            self.peak_bytes = max(self.peak_bytes, in_use)
 
-    def take_turn(self, seconds: float) -> None:
-        before = self.cpu_seconds()
-        print(seconds, file=self.process.stdin)
-        result = self.reply()
-        if result is None:
-            raise SystemExit(f"{self.entry.name} died; see {self.log}")
-        self.rates.append(result["rate"])
-        self.cpu_microseconds.append((self.settle() - before) / result["images"] * 1e6)
-        in_use = sum(process.memory_full_info().pss for process in self.family())
-        self.peak_bytes = max(self.peak_bytes, in_use)
-
-    def summary(self) -> dict[str, Any]:
-        return {
-            "name": self.entry.name,
-            "is_baseline": self.entry.is_baseline,
-            "shortcut": self.entry.shortcut,
-            "rate": statistics.median(self.rates),
-            "rates": self.rates,
-            "cpu_us": statistics.median(self.cpu_microseconds),
-            "memory_mb": self.peak_bytes / 1e6,
-        }
+    def record(self) -> Record:
+        return Record(self.turns, self.progress.read_text())
 
     def stop(self) -> None:
         with contextlib.suppress(ProcessLookupError):

@@ -4,31 +4,59 @@ import hashlib
 import json
 import shutil
 import subprocess
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from PIL import Image, ImageDraw
 
-LEAST_SAMPLES = 2000
+USUAL_PROGRESSIVE_PERCENT = 2  # as in ImageNet
+LONG_EPOCH_FACTOR = 5
+
+
+@cache
+def recoded(photo: Path, is_progressive: bool) -> bytes:
+    """The same pixels, from a file of that kind."""
+    with Image.open(photo) as image:
+        if bool(image.info.get("progressive")) == is_progressive:
+            return photo.read_bytes()
+    kind = "-progressive" if is_progressive else "-optimize"
+    return subprocess.check_output(["jpegtran", "-copy", "all", kind, photo])
 
 
 class Data:
-    def __init__(self, photos: Path, small: Path | None, work: Path) -> None:
-        self.photos, self.small_images = photos, small
-        self.work = work / hashlib.sha256(f"{photos}{small}".encode()).hexdigest()[:8]
+    def __init__(self, photos: Path, samples: int, small: Path | None, work: Path) -> None:
+        self.photos, self.samples, self.small_images = photos, samples, small
+        self.work = work / hashlib.sha256(f"{photos}{samples}{small}".encode()).hexdigest()[:8]
         self.work.mkdir(parents=True, exist_ok=True)
 
-    @cached_property
-    def folder(self) -> Path:
-        """The photos, copied over until an epoch is long enough."""
-        folder, originals = self.work / "photos", sorted(self.photos.glob("*/*"))
+    def copies(self, samples: int, progressive_percent: int) -> Path:
+        """Copies and not links, which would let the CPU's caches hold the whole set."""
+        folder = self.work / f"photos-{samples}-{progressive_percent}"
+        if folder.exists():
+            return folder
+        originals = sorted(self.photos.glob("*/*"))
         if not originals:
             raise SystemExit(f"{self.photos} has no class folders of photos; pass --photos")
-        for copy in range(0 if folder.exists() else -(-LEAST_SAMPLES // len(originals))):
-            for path in originals:
-                (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, folder / path.parent.name / f"{path.stem}-{copy}.jpg")
-        return folder
+        unfinished = self.work / "unfinished"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        for number in range(samples):
+            copy, place = divmod(number, len(originals))
+            # Each copy has other photos progressive.
+            is_progressive = (place + 7 * copy) * progressive_percent % 100 < progressive_percent
+            photo = originals[place]
+            path = unfinished / photo.parent.name / f"{photo.stem}-{copy}.jpg"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(recoded(photo, is_progressive))
+        return unfinished.rename(folder)
+
+    @property
+    def folder(self) -> Path:
+        return self.copies(self.samples, USUAL_PROGRESSIVE_PERCENT)
+
+    @property
+    def long_folder(self) -> Path:
+        """For timing one epoch, of which the loader's start should be a small part."""
+        return self.copies(LONG_EPOCH_FACTOR * self.samples, USUAL_PROGRESSIVE_PERCENT)
 
     @cached_property
     def files(self) -> list[Path]:
@@ -42,8 +70,11 @@ class Data:
 
     @cached_property
     def index(self) -> Path:
+        """Of the long folder, where only a loader that is told of it finds it."""
         path = self.work / "photos.index"
-        words = ["stoker", "index", str(self.folder), "--index", str(path)]
+        for stale in self.work.glob("photos.index*"):
+            stale.unlink()
+        words = ["stoker", "index", str(self.long_folder), "--index", str(path)]
         subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
         return path
 

@@ -1,21 +1,23 @@
 """The CLIP preset on tar shards behind a slow server: against a disk, and against webdataset.
 
-Run it with the `torch` environment that bench/run installs, and `stoker` on PATH.
+Start it with `bench/run remote`.
 """
 
 import argparse
 import io
-import json
 import subprocess
 import sys
 import tarfile
 from pathlib import Path
 
-from compare import PROJECT, add_common_arguments, print_table, run_suite
+from compare import PROJECT, add_common_arguments, data_for, publish, run_suite
 from data import Data
-from suites import Entry, ours
+from suites import Entry, uncached
 
 SHARDS = 4
+SECONDS = 45
+# Requests that are under way finish while a loader is stopped, so a turn must dwarf the delay.
+TURN_SECONDS = 1.0
 
 
 def write_shards(data: Data) -> Path:
@@ -33,11 +35,11 @@ def write_shards(data: Data) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench/run remote", description=__doc__)
     add_common_arguments(parser)
     parser.add_argument("--delay", type=float, default=0.03, help="seconds added to each request")
     arguments = parser.parse_args()
-    data = Data(arguments.photos.resolve(), None, PROJECT / "build" / "bench")
+    data = data_for(arguments)
     folder, names = write_shards(data), f"{{0..{SHARDS - 1}}}.tar"
     words = [sys.executable, f"{PROJECT}/bench/delay_server.py", str(folder), str(arguments.delay)]
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
@@ -45,16 +47,19 @@ def main() -> None:
             assert server.stdout
             url = f"{server.stdout.readline().strip()}/{names}"
             entries = [
-                ours(", from disk", folder / names, "clip"),
-                ours(", from the server", url, "clip"),
-                Entry("webdataset, from the server", "with_webdataset", "torch", url, "clip"),
+                uncached(" from disk", folder / names, "clip"),
+                uncached(" over HTTP", url, "clip"),
+                Entry("webdataset over HTTP", "with_webdataset", "torch", url, "clip"),
             ]
-            rows = run_suite(entries, arguments, data.work)
+            seconds = arguments.seconds or SECONDS
+            result = run_suite(entries, arguments.workers, seconds, data, TURN_SECONDS)
         finally:
             server.kill()
-    print_table("remote", rows)
-    print(f"\nStoker keeps {rows[1]['rate'] / rows[0]['rate']:.0%} of its rate from disk.")
-    (data.work / "remote.json").write_text(json.dumps(rows, indent=1))
+    rates = {row["name"]: row["rate"] for row in result["rows"]}
+    kept = rates["Stoker over HTTP"] / rates["Stoker from disk"]
+    delay = f"{1000 * arguments.delay:.0f} ms"
+    result["remark"] = f"With {delay} added to each request, Stoker keeps {kept:.0%} of its rate."
+    publish("remote", result)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,18 @@ from typing import Any
 
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 MEAN_255, STD_255 = [255 * value for value in MEAN], [255 * value for value in STD]
+VAL_CROP = 224 / 256  # of the shorter side
+END = "end"
 
 
 @dataclass
 class Job:
     source: str
     recipe: str  # the name of one of Stoker's presets
-    workers: int
+    workers: int  # and the cores that it may use
     batch_size: int
+    warm_batches: int
+    timed_epochs: tuple[int, int] | None
     options: dict[str, Any] = field(default_factory=dict)
 
     @property

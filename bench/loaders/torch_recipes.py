@@ -8,7 +8,7 @@ import torch
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
-from loaders import MEAN, STD
+from loaders import MEAN, STD, VAL_CROP
 
 BICUBIC = v2.InterpolationMode.BICUBIC
 
@@ -35,6 +35,11 @@ class Finish(torch.nn.Module):
 
 def cropped(size: int, *rest: Any, **crop: Any) -> v2.Compose:
     return v2.Compose([v2.RandomResizedCrop(size, **crop), v2.RandomHorizontalFlip(), *rest])
+
+
+def centre(image: Any) -> Any:
+    """Cropping before the resize spares it the pixels that would be thrown away."""
+    return v2.functional.center_crop(image, [round(min(v2.functional.get_size(image)) * VAL_CROP)])
 
 
 def mixing(mixup_alpha: float) -> v2.RandomChoice:
@@ -95,7 +100,7 @@ def segmentation() -> Recipe:
 
 RECIPES: dict[str, Callable[[], Recipe]] = {
     "imagenet-train": lambda: Recipe(cropped(224, Finish())),
-    "imagenet-val": lambda: Recipe(v2.Compose([v2.Resize(256), v2.CenterCrop(224), Finish()])),
+    "imagenet-val": lambda: Recipe(v2.Compose([centre, v2.Resize([224, 224]), Finish()])),
     "cifar": lambda: Recipe(
         v2.Compose([v2.RandomCrop(32, padding=4), v2.RandomHorizontalFlip(), Finish()])
     ),

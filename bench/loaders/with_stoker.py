@@ -21,6 +21,6 @@ def batches(job: Job) -> Iterator[Any]:
         words = ["stoker", "run", job.source, "--epochs=0", "--quiet", *flags]
         yield from stoker.read(subprocess.Popen(words, stdout=subprocess.PIPE).stdout)
     else:
-        loader = stoker.Loader(job.source, **options)
-        while True:
-            yield from loader
+        with stoker.Loader(job.source, **options) as loader:
+            while True:
+                yield from loader

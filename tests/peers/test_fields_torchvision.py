@@ -40,7 +40,8 @@ def moved(picture, crop, k, interpolation):
     ("source", "fields"), [("images", TEMPLATES), ("all.csv", COLUMNS), ("a.tar", {})]
 )
 def test_fields_follow_one_random_crop_and_flip(root, source, fields, interpolation):
-    transform = f"RandomResizedCrop({SIZE}, interpolation='{interpolation}'), RandomHorizontalFlip(), ToTensor()"
+    crop = f"RandomResizedCrop({SIZE}, interpolation='{interpolation}')"
+    transform = f"{crop}, RandomHorizontalFlip(), ToTensor()"
     (batch,) = run(
         root / source, "--fields", fields_text(fields), "--transform", transform, "--emit", "crop"
     )

@@ -121,8 +121,10 @@ def test_members_hold_fields_and_templates_serve_containers(root, tmp_path):
 @pytest.mark.parametrize(
     "transform",
     [
-        "RandomCrop(30, padding=4, fill=9), ColorJitter(.4, .4, .4, .1), GaussianBlur(3), GaussianNoise()",
-        "CenterCrop(24), RandAugment(3), AugMix(), ToTensor(), Normalize([.5], [.2]), RandomErasing(1, value='random')",
+        "RandomCrop(30, padding=4, fill=9), ColorJitter(.4, .4, .4, .1), GaussianBlur(3),"
+        "GaussianNoise()",
+        "CenterCrop(24), RandAugment(3), AugMix(), ToTensor(), Normalize([.5], [.2]),"
+        "RandomErasing(1, value='random')",
         "Resize((8, 8)), ToTensor(), RandomChoice([MixUp(), CutMix()])",
     ],
 )
