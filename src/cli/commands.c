@@ -2,12 +2,12 @@
 
 #include <assert.h>
 
-#define SOURCE_OPTIONS "format root path label classes fields mask "
+#define SOURCE_OPTIONS "format split root path label classes fields mask "
 
 /* Groups of options, by the part of the work that reads them. */
 #define OPENING                                                                                    \
     SOURCE_OPTIONS                                                                                 \
-        "source label-type encoding delimiter header index timeout quiet preset config name "
+    "source label-type encoding delimiter header index timeout quiet preset config name "
 #define WORKING                                                                                    \
     "workers thread-pool mp-worker-nthreads mp-opencv-num-threads prefetch io simd trace "
 #define DECODING "color exif decoder "

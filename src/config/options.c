@@ -16,6 +16,7 @@ const Option OPTIONS[] = {
     OPTION("source", LIST, source.names, "SOURCE", "none",
            "A folder, list or container. The words that are not flags are sources.", .heading = "Data"),
     OPTION("format", TEXT, source.format, "NAME", "auto", "The sources' format, told by content unless set."),
+    OPTION("split", TEXT, source.split, "NAME", "auto", "Which split of a source that has several: train unless set."),
     OPTION("root", TEXT, source.root, "FOLDER", "auto", "Where a list's paths start, its own folder unless set; or a folder inside an archive."),
     OPTION("path", TEXT, source.path, "TEMPLATE", "auto",
            "The column or field that holds each image or its path, or a path made of columns: '{id}.jpg'."),

@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     TextList names; /* as given: braces and globs are not expanded yet */
     const char *format, *root, *path, *label, *classes, *mask, *fields_text, *index;
+    const char *split;
     int label_type; /* LabelType */
     const char *encoding, *delimiter_text;
     char delimiter;    /* 0 unless set; ' ' for runs of spaces, and '\n' for none */

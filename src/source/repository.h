@@ -1,0 +1,18 @@
+/* Which files of a data set's repository hold a split, by their names, as on Hugging Face's hub. */
+#pragma once
+
+#include "config/settings.h"
+
+/* `files` are the paths of all files below the repository or folder `name`, in any order. `chosen`
+ * gets those to open as sources, sorted. They are of one kind, the first there is of: Parquet,
+ * Arrow, shards, metadata files, images, zips, lists. `split` is --split, or NULL for the only
+ * split or else train. The array is in `arena`, and borrows the paths. Errors start with `name`. */
+bool repository_choose(const char *name, TextList files, const char *split, Arena *arena,
+                       TextList *chosen, Error *error);
+
+/* The place in `splits` of the one that `split` means: val stands for validation, and so on. */
+bool repository_find_split(const char *name, TextList splits, const char *split, size_t *found,
+                           Error *error);
+
+/* Whether a file is named NAME-00000-of-00001 and more, as `datasets` names its shards. */
+bool repository_is_numbered(Bytes file_name);
