@@ -49,7 +49,7 @@ void loader_return_slot(stoker_loader *loader, uint32_t slot);
 
 /* Lends the batch where it lies, or copies it and returns the slot where the ring would starve. */
 Loan *loan_from_ring(stoker_loader *loader, Arrival arrival, Error *error);
-/* Copies the tensors that stayed behind, and with Link.copies_back makes room for the others. */
+/* Copies the tensors that stayed behind. With Link.copies_back the others are on the host too. */
 Loan *loan_from_device(stoker_loader *loader, DeviceBatch *staged, Error *error);
 
 void scope_adopt(stoker_loader *loader, Loan *loan);

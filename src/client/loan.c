@@ -48,7 +48,7 @@ static size_t size_on_host(const stoker_tensor *tensor) {
     return tensor->device == STOKER_HOST ? ROUND_UP(tensor->size, BATCH_ALIGNMENT) : 0;
 }
 
-/* Gives the header and the host tensors memory of their own. One without data only gets room. */
+/* Gives the header and the host tensors memory of their own. */
 static bool move_out_of_ring(Loan *loan) {
     uint32_t count = loan->view.tensor_count;
     size_t header_size = offsetof(Batch, tensors) + count * sizeof(BatchTensor);
@@ -66,7 +66,7 @@ static bool move_out_of_ring(Loan *loan) {
     for (stoker_tensor *tensor = loan->tensors; tensor < loan->tensors + count; tensor++) {
         if (tensor->device != STOKER_HOST)
             continue;
-        tensor->data = tensor->data ? memcpy(at, tensor->data, tensor->size) : at;
+        tensor->data = memcpy(at, tensor->data, tensor->size);
         at += size_on_host(tensor);
     }
     return true;
@@ -102,12 +102,16 @@ Loan *loan_from_device(stoker_loader *loader, DeviceBatch *staged, Error *error)
     for (uint32_t i = 0; loan && i < loan->view.tensor_count; i++) {
         if (!staged->data[i])
             continue;
-        loan->tensors[i].data = link->copies_back ? NULL : staged->data[i];
-        loan->tensors[i].device = link->copies_back ? STOKER_HOST : link->device.ordinal;
+        loan->tensors[i].data = staged->data[i];
+        loan->tensors[i].device = link->device.ordinal;
     }
-    if (loan)
-        loan->staged = staged;
-    return finish_loan(loan, true, error);
+    loan = finish_loan(loan, true, error);
+    if (!loan)
+        return NULL;
+    loan->staged = staged;
+    for (uint32_t i = 0; link->copies_back && i < loan->view.tensor_count; i++)
+        loan->tensors[i].device = STOKER_HOST;
+    return loan;
 }
 
 const stoker_tensor *stoker_batch_find(const stoker_batch *batch, const char *name) {

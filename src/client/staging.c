@@ -137,7 +137,9 @@ static bool submit(Staging *staging, Arrival arrival, Error *error) {
 
     pthread_mutex_lock(&staging->lock);
     DeviceBatch *staged = device_submit(staging->device, arrival.slot, batch, stays, error);
-    Loan *loan = staged ? loan_from_device(staging->loader, staged, error) : NULL;
+    bool queued =
+        staged && (!link->copies_back || device_copy_back(staging->device, staged, error));
+    Loan *loan = queued ? loan_from_device(staging->loader, staged, error) : NULL;
     if (staged && !loan)
         device_release(staging->device, staged, NULL, 0);
     pthread_mutex_unlock(&staging->lock);
@@ -146,13 +148,9 @@ static bool submit(Staging *staging, Arrival arrival, Error *error) {
     return loan;
 }
 
-static bool copy_back(Staging *staging, Loan *loan, Error *error) {
-    bool copied = true;
+static bool await_copy_back(Staging *staging, Loan *loan, Error *error) {
     pthread_mutex_lock(&staging->lock);
-    for (uint32_t i = 0; copied && i < loan->view.tensor_count; i++)
-        if (loan->staged->data[i])
-            copied =
-                device_copy_back(staging->device, loan->staged, i, loan->tensors[i].data, error);
+    bool copied = device_await(staging->device, loan->staged, error);
     pthread_mutex_unlock(&staging->lock);
     return copied;
 }
@@ -173,7 +171,7 @@ static stoker_status next_finished(Staging *staging, int timeout_ms, Loan **loan
             return status_of(error);
     }
     bool usable = staging->loader->link->copies_back
-                      ? copy_back(staging, staging->ahead[0], error)
+                      ? await_copy_back(staging, staging->ahead[0], error)
                       : staging_use_on(staging, staging->ahead[0], DEFAULT_STREAM, error);
     if (!usable)
         return status_of(error);

@@ -199,6 +199,7 @@ static GpuStatus register_host(void *memory, size_t size) {
 
 static GpuStatus allocate_host(void **memory, size_t size) {
     GpuStatus status = outcome();
+    gpu.record.host_allocations += gpu.is_counting;
     if (status == GPU_OK)
         *memory = add_region(ALLOCATED_ON_HOST, NULL, size)->start;
     return status;
@@ -320,6 +321,8 @@ static GpuStatus copy(void *to, const void *from, size_t size, GpuStream stream)
         fault("a copy from pageable memory");
     else if (task.regions[0]->kind != ON_DEVICE)
         gpu.record.bytes_to_device += size;
+    if (!task.regions[1] && gpu.is_counting)
+        fault("a copy to pageable memory");
     GpuStatus status = queue(stream, task);
     if (!task.regions[1]) /* to pageable memory, which CUDA does at once */
         run_until(end_of(stream));

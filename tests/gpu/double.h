@@ -22,7 +22,7 @@ typedef struct {
 } DoubleScript;
 
 typedef struct {
-    int calls, host_waits, allocations, launches;
+    int calls, host_waits, allocations, host_allocations, launches;
     int live_objects;  /* streams, events, memory and locked ranges */
     int faults;        /* uses that CUDA forbids, or that would make it stall */
     const char *fault; /* the first */

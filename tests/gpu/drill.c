@@ -104,7 +104,8 @@ static bool submit(Rig *rig, int number) {
         return true;
     parcel->staged = device_submit(rig->device, parcel->slot, &rig->headers[parcel->slot],
                                    (bool[TENSORS]){[TEXT] = true}, &rig->result.error);
-    return parcel->staged;
+    return parcel->staged && (!rig->drill.copies_back ||
+                              device_copy_back(rig->device, parcel->staged, &rig->result.error));
 }
 
 static bool read_tensor(Rig *rig, Parcel *parcel, int index) {
@@ -114,12 +115,11 @@ static bool read_tensor(Rig *rig, Parcel *parcel, int index) {
     if (staged && (staged->header.tensors[index].size != size || staged->data[TEXT]))
         return FAIL(&rig->result.error, ERROR_SYSTEM, "the batch is described wrongly");
     drill_require(gpu, gpu->allocate_host((void **)&parcel->seen[index], size + 1));
-    if (rig->drill.copies_back)
-        return device_copy_back(rig->device, staged, index, parcel->seen[index],
-                                &rig->result.error);
     const void *data =
         staged ? staged->data[index] : rig->ring + rig->headers[parcel->slot].tensors[index].offset;
-    if (size > 0)
+    if (rig->drill.copies_back)
+        memcpy(parcel->seen[index], data, size);
+    else if (size > 0)
         drill_require(gpu, gpu->copy(parcel->seen[index], data, size, rig->stream));
     return true;
 }
@@ -131,6 +131,8 @@ static bool consume(Rig *rig, int number) {
         return true;
     if (parcel->staged && !rig->drill.copies_back &&
         !device_take(rig->device, parcel->staged, (DeviceStream)rig->stream, &rig->result.error))
+        return false;
+    if (rig->drill.copies_back && !device_await(rig->device, parcel->staged, &rig->result.error))
         return false;
     if (ballast)
         drill_require(rig->gpu, rig->gpu->copy(rig->ballast, (uint8_t *)rig->ballast + ballast,

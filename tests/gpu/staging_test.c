@@ -59,6 +59,18 @@ Test(staging, any_number_of_batches_may_be_held_or_dropped) {
 
 Test(staging, results_can_be_copied_back) {
     expect_success((DoubleScript){0}, COPYING_BACK);
+    Drill dropping = HOARDING;
+    dropping.copies_back = true;
+    expect_success((DoubleScript){0}, dropping);
+}
+
+Test(staging, copies_back_land_in_pinned_memory_that_is_reused) {
+    Drill drill = STEADY;
+    expect_success((DoubleScript){0}, drill);
+    cr_assert_eq(double_record()->host_allocations, 0);
+    drill.copies_back = true;
+    expect_success((DoubleScript){0}, drill);
+    cr_assert_eq(double_record()->host_allocations, DEVICE_AHEAD + 2);
 }
 
 Test(staging, a_pinned_slot_waits_for_the_consumers_streams) {
@@ -153,7 +165,7 @@ Test(staging, batches_in_flight_are_counted_and_the_callers_context_is_kept) {
     cr_assert(device_reclaim(device, false, &slot, &error) && slot == DEVICE_NO_SLOT);
     cr_assert(device_reclaim(device, true, &slot, &error) && slot == 1);
     expect_load(device, (DeviceLoad){.slots = 1, .copying = 1, .finishing = 1});
-    cr_assert(device_copy_back(device, first, 0, (uint8_t[64]){0}, &error));
+    cr_assert(device_await(device, first, &error));
     expect_load(device, (DeviceLoad){.slots = 1, .copying = 1, .ready = 1});
     device_close(device);
     expect_clean_end();

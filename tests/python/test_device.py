@@ -57,8 +57,7 @@ def test_uint8_crosses_the_bus(gpu, folder):
 def test_bench_counts_the_batches_in_flight(gpu, folder):
     words = folder, "--transform", TRAIN, "--batch-size", 2, "--epochs", 3, "--json"
     measured = json.loads(gpu.attempt(*words, "--device", "cuda", command="bench").stdout)
-    assert measured["device_batches"]["ready"] >= 1
-    assert sum(measured["device_batches"].values()) <= 3.02
+    assert 1 <= sum(measured["device_batches"].values()) <= 3.02
     assert "device_batches" not in json.loads(stoker("bench", *words).stdout)
 
 

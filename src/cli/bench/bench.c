@@ -40,7 +40,6 @@ static bool count_in_flight(stoker_loader *loader, Measurement *result, Error *e
     return true;
 }
 
-/* `format` takes the three means. Nothing is printed without a device. */
 static bool has_device_batches(const Measurement *result) {
     return result->copying + result->finishing + result->ready > 0;
 }
@@ -141,7 +140,8 @@ bool command_bench(const Settings *given, Error *error) {
     Engine *engine;
     if (settings.command.output && !frame_sink_open(&sink, &settings, error))
         return false;
-    stoker_loader *loader = local_loader_open(&settings, &engine, error);
+    stoker_loader *loader =
+        local_loader_open(&settings, settings.command.output != NULL, &engine, error);
     if (!loader)
         return false;
     Measurement result = {0};

@@ -79,7 +79,8 @@ static bool import_error(const stoker_error *exported, Error *error) {
     return FAIL(error, (ErrorKind)-exported->status, "%s", exported->message);
 }
 
-stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Error *error) {
+stoker_loader *local_loader_open(const Settings *settings, bool copies_back, Engine **engine,
+                                 Error *error) {
     DeviceRequest request = serve_device_request(settings);
     request.before_fork = true;
     DeviceChoice device;
@@ -90,8 +91,9 @@ stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Erro
     if (!*engine)
         return NULL;
     LocalLink *local = NEW(LocalLink);
-    *local = (LocalLink){.link = {.methods = &LOCAL_METHODS, .device = device, .copies_back = true},
-                         .engine = *engine};
+    *local = (LocalLink){
+        .link = {.methods = &LOCAL_METHODS, .device = device, .copies_back = copies_back},
+        .engine = *engine};
     stoker_loader *loader = loader_create(&local->link, error);
     stoker_error exported;
     if (loader && stoker_wait_open(loader, -1, &exported) != STOKER_OK) {

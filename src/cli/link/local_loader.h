@@ -6,9 +6,10 @@
 #include "client/device/device.h"
 #include "engine/engine.h"
 
-/* Borrows `settings`. stoker_close closes the engine too; `*engine` is borrowed until then. Batches
- * are in host memory: a device's results are copied back. */
-stoker_loader *local_loader_open(const Settings *settings, Engine **engine, Error *error);
+/* Borrows `settings`. stoker_close closes the engine too; `*engine` is borrowed until then. With
+ * `copies_back`, a device's results are in host memory like all others. */
+stoker_loader *local_loader_open(const Settings *settings, bool copies_back, Engine **engine,
+                                 Error *error);
 
 /* As stoker_next, waiting as long as it takes. `*batch` is NULL at the end. */
 bool local_loader_next(stoker_loader *loader, stoker_batch **batch, Error *error);

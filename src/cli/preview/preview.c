@@ -83,7 +83,7 @@ static Settings settings_for_looking(const Settings *given) {
 static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error) {
     Settings own = settings_for_looking(settings);
     Engine *engine;
-    stoker_loader *loader = local_loader_open(&own, &engine, error);
+    stoker_loader *loader = local_loader_open(&own, true, &engine, error);
     if (!loader)
         return false;
     stoker_batch *batch = NULL;

@@ -41,7 +41,7 @@ bool command_run(const Settings *settings, Error *error) {
     Engine *engine;
     if (!frame_sink_open(&sink, settings, error))
         return false;
-    stoker_loader *loader = local_loader_open(settings, &engine, error);
+    stoker_loader *loader = local_loader_open(settings, true, &engine, error);
     if (!loader)
         return false;
     if (!settings->command.output)

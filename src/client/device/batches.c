@@ -17,6 +17,8 @@ typedef struct Carrier {
     uint64_t release_turn;
     uint8_t *memory;
     size_t capacity;
+    uint8_t *landing; /* page-locked, for results that are copied back */
+    size_t landing_capacity;
     GpuEvent copied, finished, released;
 } Carrier;
 
@@ -164,22 +166,74 @@ bool device_take(Device *device, DeviceBatch *batch, DeviceStream stream, Error 
     return device_leave(device, error);
 }
 
-/* On the release stream, since the other two already hold later batches. */
-bool device_copy_back(Device *device, DeviceBatch *batch, uint32_t tensor, void *host,
-                      Error *error) {
+static void free_landing(Device *device, Carrier *carrier) {
+    if (!carrier->landing)
+        return;
+    device_sync(device, device->core_stream);
+    device_check(device, device->gpu->free_host(carrier->landing), "free pinned memory");
+    carrier->landing = NULL;
+    carrier->landing_capacity = 0;
+}
+
+static bool make_landing(Device *device, Carrier *carrier, size_t size) {
+    if (size <= carrier->landing_capacity)
+        return true;
+    size_t capacity = carrier->landing ? size + size / 4 : size;
+    free_landing(device, carrier);
+    void *memory = NULL;
+    if (!device_check(device, device->gpu->allocate_host(&memory, capacity),
+                      "allocate pinned memory"))
+        return false;
+    carrier->landing = memory;
+    carrier->landing_capacity = capacity;
+    return true;
+}
+
+static size_t landing_size(const DeviceBatch *batch, uint32_t tensor) {
     size_t size = batch->header.tensors[tensor].size;
-    GpuStream stream = device->release_stream;
-    if (device_enter(device) && size > 0 &&
-        wait_for(device, ((Carrier *)batch)->finished, stream) &&
-        device_check(device, device->gpu->copy(host, batch->data[tensor], size, stream),
-                     "copy a batch back"))
-        device_sync(device, stream);
+    return batch->data[tensor] ? ROUND_UP(MAX(size, 1), ALIGNMENT) : 0;
+}
+
+/* Behind the batch's kernels on their stream, so that later batches come up meanwhile. */
+static bool queue_copy_back(Device *device, Carrier *carrier) {
+    DeviceBatch *batch = &carrier->batch;
+    size_t total = 0;
+    for (uint32_t i = 0; i < batch->header.tensor_count; i++)
+        total += landing_size(batch, i);
+    if (!make_landing(device, carrier, total))
+        return false;
+    uint8_t *host = carrier->landing;
+    for (uint32_t i = 0; i < batch->header.tensor_count; i++) {
+        size_t size = batch->header.tensors[i].size;
+        if (!batch->data[i])
+            continue;
+        if (size > 0 &&
+            !device_check(device,
+                          device->gpu->copy(host, batch->data[i], size, device->core_stream),
+                          "copy a batch back"))
+            return false;
+        batch->data[i] = host;
+        host += landing_size(batch, i);
+    }
+    return device_record(device, &carrier->finished, device->core_stream);
+}
+
+bool device_copy_back(Device *device, DeviceBatch *batch, Error *error) {
+    if (device_enter(device) && device_is_sound(device))
+        queue_copy_back(device, (Carrier *)batch);
+    return device_leave(device, error);
+}
+
+bool device_await(Device *device, DeviceBatch *batch, Error *error) {
+    if (device_enter(device))
+        device_sync_event(device, ((Carrier *)batch)->finished);
     return device_leave(device, error);
 }
 
 static void free_carrier(Device *device, Carrier **link) {
     Carrier *carrier = *link;
     *link = carrier->next;
+    free_landing(device, carrier);
     free_memory(device, carrier, device->release_stream);
     device_destroy_event(device, &carrier->copied);
     device_destroy_event(device, &carrier->finished);

@@ -67,9 +67,10 @@ DeviceBatch *device_submit(Device *device, uint32_t slot, const Batch *batch, co
                            Error *error);
 /* Makes work queued on `stream` from now on wait for the batch. Once for each reading stream. */
 bool device_take(Device *device, DeviceBatch *batch, DeviceStream stream, Error *error);
-/* Waits for the batch, and copies the `size` bytes of one tensor to any host memory. */
-bool device_copy_back(Device *device, DeviceBatch *batch, uint32_t tensor, void *host,
-                      Error *error);
+/* For the batch submitted last. Queues a copy of its results into page-locked memory of the pool,
+ * and points `data` there. The host may read them from device_await until the release. */
+bool device_copy_back(Device *device, DeviceBatch *batch, Error *error);
+bool device_await(Device *device, DeviceBatch *batch, Error *error);
 /* Ends the batch. Its memory is reused only after the work now queued on each of `streams`. A batch
  * that was never taken, as after a seek, needs none. A failure shows in the next call. */
 void device_release(Device *device, DeviceBatch *batch, const DeviceStream *streams, size_t count);

@@ -94,7 +94,7 @@ bool device_record(Device *device, GpuEvent *event, GpuStream stream) {
            device_check(device, device->gpu->record(*event, stream), "record an event");
 }
 
-static bool sync_event(Device *device, GpuEvent event) {
+bool device_sync_event(Device *device, GpuEvent event) {
     return !event || device_check(device, device->gpu->sync_event(event), "wait for the GPU");
 }
 
@@ -114,7 +114,7 @@ bool device_has_pinned(const Device *device, const BatchTensor *tensor) {
 static Bounce *claim_bounce(Device *device, size_t size) {
     Bounce *bounce = &device->bounces[device->next_bounce++ % COUNT_OF(device->bounces)];
     if (size <= bounce->capacity)
-        return sync_event(device, bounce->copied) ? bounce : NULL;
+        return device_sync_event(device, bounce->copied) ? bounce : NULL;
     size_t capacity = MAX(size, 2 * bounce->capacity);
     void *memory = NULL;
     if (!device_check(device, device->gpu->allocate_host(&memory, sizeof(BounceBlock) + capacity),
@@ -177,8 +177,8 @@ static bool slot_is_done(Device *device, const SlotUse *use, bool wait) {
     bool is_done = true;
     for (size_t i = 0; i < COUNT_OF(use->done); i++)
         if (use->done[i])
-            is_done &=
-                wait ? sync_event(device, use->done[i]) : device_has_passed(device, use->done[i]);
+            is_done &= wait ? device_sync_event(device, use->done[i])
+                            : device_has_passed(device, use->done[i]);
     return is_done;
 }
 

@@ -54,6 +54,8 @@ static inline bool device_is_sound(const Device *device) {
 bool device_record(Device *device, GpuEvent *event, GpuStream stream);
 void device_destroy_event(Device *device, GpuEvent *event);
 bool device_sync(Device *device, GpuStream stream);
+/* Takes NULL. */
+bool device_sync_event(Device *device, GpuEvent event);
 /* Whether all before the event's last record is done. */
 bool device_has_passed(Device *device, GpuEvent event);
 

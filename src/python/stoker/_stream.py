@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ._batch import Batch, is_worth_copying
 from ._errors import DataError, UsageError
 from ._frameworks import DTYPES, Framework, framework_named
+from ._upload import pinned_bytes, upload_ahead
 
 _FORMAT_VERSION = "1"
 _MAX_HEADER_SIZE = 1 << 24
@@ -39,11 +40,12 @@ def read(
     raises DataError, after the batches that were whole.
     """
     chosen = framework_named(framework)
-    batches = _FrameReader(chosen).read_source(source, rank)
-    if device is None:
-        return batches
-    target = chosen.find_device(device)
-    return (batch.to(target) for batch in batches)
+    target = None if device is None else chosen.find_device(device)
+    uploads = chosen.name == "torch" and target is not None and target.type == "cuda"
+    batches = _FrameReader(chosen, uploads).read_source(source, rank)
+    if uploads:
+        return upload_ahead(batches, target)
+    return batches if target is None else (batch.to(target) for batch in batches)
 
 
 class _Entry(NamedTuple):
@@ -72,8 +74,9 @@ class _Lease:
 
 
 class _FrameReader:
-    def __init__(self, framework: Framework) -> None:
+    def __init__(self, framework: Framework, pins: bool) -> None:
         self._framework = framework
+        self._pins = pins
         self._spares: deque[_Bytes] = deque(maxlen=2)
 
     def read_source(self, source: Any, rank: int | None) -> Iterator[Batch]:
@@ -123,13 +126,15 @@ class _FrameReader:
         tensors = {}
         for key, entry in header.entries.items():
             tensor = np.ndarray(entry.shape, entry.dtype, data, entry.start)
-            tensors[key] = tensor.copy() if is_worth_copying(tensor.nbytes, data.size) else tensor
+            is_copied = not self._pins and is_worth_copying(tensor.nbytes, data.size)
+            tensors[key] = tensor.copy() if is_copied else tensor
         return Batch(tensors, self._framework, *place, header.roles)
 
     def _take_block(self, size: int) -> _Bytes:
         block = self._spares.pop() if self._spares else None
         if block is None or block.size < size + _ALIGNMENT:
-            block = np.empty(size + size // 64 + _ALIGNMENT, np.uint8)
+            room = size + size // 64 + _ALIGNMENT
+            block = pinned_bytes(room) if self._pins else np.empty(room, np.uint8)
         start = -block.ctypes.data % _ALIGNMENT
         return np.asarray(_Lease(block, self._spares))[start : start + size]
 
