@@ -9,7 +9,7 @@ typedef struct {
     double sigma;
 } Blur;
 
-/* `target` is another image with the size and channels of `source`. Edges are reflected. Nearly all
- * values are within 1 of torchvision's; fine stripes of black and white may be 3 off. */
+/* `target` is another image with the size and channels of `source`. Edges are reflected. Sums are
+ * floats, as there, so a value differs, by 1, only where its sum is all but a tie. */
 bool blur_image(const Blur *blur, const Image *source, const Image *target, Arena *scratch,
                 Error *error);

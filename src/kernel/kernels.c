@@ -17,6 +17,7 @@ static const struct {
     {SIMD_AVX2, add_warp_kernels_avx2},
     {SIMD_AVX512, add_resize_kernels_avx512},
     {SIMD_AVX512, add_color_kernels_avx512},
+    {SIMD_AVX512, add_warp_kernels_avx512},
 #endif
 };
 

@@ -7,6 +7,9 @@
 #include "kernel/color.h"
 #include "kernel/taps.h"
 
+/* For a body that is compiled once for each constant that its callers pass. */
+#define SPECIALISED static inline __attribute__((always_inline))
+
 enum { CACHE_LINE = 64 };
 
 /* How a run of values becomes floats: value i is fmaf(value * gain, scale[i % 3], bias[i % 3]). */
@@ -31,28 +34,28 @@ enum { WARP_RUN = 32 };
 /* Where a run's pixels lie in the source: `dx` and `dy` past a whole position. */
 typedef struct {
     int32_t column[WARP_RUN], row[WARP_RUN];
-    float dx[WARP_RUN], dy[WARP_RUN];
+    ptrdiff_t offset[WARP_RUN]; /* of that position, in bytes */
+    double dx[WARP_RUN], dy[WARP_RUN];
+    bool is_between_columns, is_between_rows; /* any `dx`, or any `dy`, is above 0 */
 } WarpPoints;
 
 typedef struct {
     const double *matrix; /* as in Warp */
-    int width, height;    /* of the source */
-    double origin;        /* taken from both coordinates of a point inside the source */
-    int outside_row;      /* any other point is put at the start of this row */
+    Image source;
+    double origin;   /* taken from both coordinates of a point inside the source */
+    int outside_row; /* any other point is put at the start of this row */
 } WarpMap;
 
-enum { WARP_SHIFT = 14 };
+/* One row of the 4 x 4 pixels around each point, by channel. A word holds four values, from the
+ * column before the point's in its lowest byte. */
+typedef uint32_t WarpQuads[3][WARP_RUN];
 
-/* A warp truncates its sums, as Pillow does. They start from this, so that a whole number which
- * rounding errors left a little low stays whole. */
-static const float WARP_MARGIN = 0x1p-10F;
-
-/* Weights for the square of `size` x `size` pixels around each point. */
-typedef struct {
-    int size;                       /* 2, or 4 to begin a pixel further up and left */
-    int16_t across[2][WARP_RUN][2]; /* by pair of columns; a weight of 1 is 1 << WARP_SHIFT */
-    float down[4][WARP_RUN];        /* by row; divided by 1 << WARP_SHIFT */
-} WarpWeights;
+/* Which of the four rows have any weight. */
+static inline Span warp_rows(const WarpPoints *points, Filter filter) {
+    if (!points->is_between_rows)
+        return (Span){1, 2};
+    return filter == FILTER_BILINEAR ? (Span){1, 3} : (Span){0, 4};
+}
 
 typedef struct {
     /* RGB pixels to three planes that lie `pitch` apart, and back. A split may write each plane up
@@ -94,9 +97,11 @@ typedef struct {
 
     /* For the run that starts at (x, y) in the target. */
     void (*locate)(const WarpMap *map, int x, int y, WarpPoints *points);
-    void (*weigh_points)(const WarpPoints *points, Filter filter, WarpWeights *weights);
-    /* Fills a run of each plane. Every square must be readable, even outside the source. */
-    void (*sample)(const Image *source, const WarpPoints *points, const WarpWeights *weights,
+    /* From the row that lies `down` below each point's. It must be readable, even outside. */
+    void (*gather)(const Image *source, const WarpPoints *points, int down, WarpQuads quads);
+    /* Fills a run of each plane. `rows` begin one above the points. It reads those within
+     * warp_rows only. */
+    void (*sample)(const WarpPoints *points, Filter filter, WarpQuads rows[4], int channels,
                    uint8_t *planes, size_t pitch);
 } Kernels;
 
@@ -118,3 +123,4 @@ void add_color_kernels_avx2(Kernels *kernels);
 void add_color_kernels_avx512(Kernels *kernels);
 void add_warp_kernels(Kernels *kernels);
 void add_warp_kernels_avx2(Kernels *kernels);
+void add_warp_kernels_avx512(Kernels *kernels);

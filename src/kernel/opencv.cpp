@@ -46,18 +46,16 @@ void opencv_set_threads(int count) {
 bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
                           Error *error) {
     return guarded(error, [&] {
-        auto convolve = [&](const cv::Mat &from, const cv::Mat &to) {
-            cv::GaussianBlur(from, to, {blur->width, blur->height}, blur->sigma, blur->sigma,
-                             cv::BORDER_REFLECT_101);
-        };
-        if (!floats) {
-            convolve(borrow(source), borrow(target));
-            return;
-        }
+        cv::Mat across = cv::getGaussianKernel(blur->width, blur->sigma, CV_32F);
+        cv::Mat down = cv::getGaussianKernel(blur->height, blur->sigma, CV_32F);
         cv::Mat values(source->height, source->width, CV_32FC(source->channels), floats);
         borrow(source).convertTo(values, CV_32F);
-        convolve(values, values);
-        values.convertTo(borrow(target), CV_8U);
+        /* A range of rows still sees those around it. */
+        auto convolve = [&](const cv::Range &rows) {
+            cv::sepFilter2D(values.rowRange(rows), borrow(target).rowRange(rows), CV_8U, across,
+                            down, {-1, -1}, 0, cv::BORDER_REFLECT_101);
+        };
+        cv::parallel_for_({0, source->height}, convolve, cv::getNumThreads());
     });
 }
 

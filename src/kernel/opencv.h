@@ -12,8 +12,8 @@ extern "C" {
  * Its threads don't survive a fork, so a process that will fork sets 0 before any other call. */
 void opencv_set_threads(int count);
 
-/* As blur_image, with exactly this kernel. It computes in bytes if `floats` is NULL, and otherwise
- * there, which has room for a float for each value of the image. */
+/* As blur_image, with exactly this kernel. `floats` has room for each value of the image: on bytes
+ * OpenCV would round the weights to 256ths. */
 bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
                           Error *error);
 

@@ -88,7 +88,7 @@ static void nearest_in_fixed_point(const Warp *warp, Image source, Image target)
 
 static void nearest_in_general(const Kernels *kernels, const Warp *warp, Image source,
                                Image target) {
-    WarpMap map = {warp->matrix, source.width, source.height, .outside_row = -1};
+    WarpMap map = {warp->matrix, source, .outside_row = -1};
     WarpPoints points;
     for (int y = 0; y < target.height; y++) {
         uint8_t *out = image_row(&target, y);
@@ -119,17 +119,19 @@ static Image with_border(const Warp *warp, const Image *source, int *fill_row, A
 
 static void interpolate(const Kernels *kernels, const Warp *warp, const Image *source,
                         const Image *target, Arena *scratch) {
-    WarpMap map = {warp->matrix, source->width, source->height, .origin = 0.5};
-    Image bordered = with_border(warp, source, &map.outside_row, scratch);
+    WarpMap map = {warp->matrix, .origin = 0.5};
+    map.source = with_border(warp, source, &map.outside_row, scratch);
     size_t pitch = plane_pitch(target->width);
     uint8_t *planes = arena_alloc(scratch, source->channels * pitch);
     WarpPoints points;
-    WarpWeights weights;
+    WarpQuads rows[4];
     for (int y = 0; y < target->height; y++) {
         for (int x = 0; x < target->width; x += WARP_RUN) {
             kernels->locate(&map, x, y, &points);
-            kernels->weigh_points(&points, warp->filter, &weights);
-            kernels->sample(&bordered, &points, &weights, planes + x, pitch);
+            Span used = warp_rows(&points, warp->filter);
+            for (int row = used.begin; row < used.end; row++)
+                kernels->gather(&map.source, &points, row - 1, rows[row]);
+            kernels->sample(&points, warp->filter, rows, source->channels, planes + x, pitch);
         }
         if (source->channels == 3)
             kernels->join(planes, pitch, target->width, image_row(target, y));

@@ -12,8 +12,8 @@ typedef struct {
     float plain_fill; /* and in every band of an F32 image */
 } Warp;
 
-/* `target` is another image, of any size, with the type and channels of `source`. The bytes are the
- * same at every SimdLevel and within 1 of Pillow's; FILTER_NEAREST gives Pillow's exactly, but for
- * ties in affine warps that reach past coordinate 32767. */
+/* `target` is another image, of any size, with the type and channels of `source`. The bytes are
+ * Pillow's at every SimdLevel, but for FILTER_NEAREST's ties in affine warps that reach past
+ * coordinate 32767. */
 void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
                 Arena *scratch);

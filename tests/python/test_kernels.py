@@ -31,14 +31,13 @@ class Pictures:
         for i, image in enumerate(images):
             image.save(folder / f"{i:02}.png", compress_level=0)
 
-    def check(self, transform, reference, tolerance=0, mode="RGB"):
+    def check(self, transform, reference, mode="RGB"):
         color = "rgb" if mode == "RGB" else "gray"
         options = ["--batch-size", 1, "--layout", "nhwc", "--workers", 0, "--color", color]
         batches = run(self.folder, "--transform", transform, *options)
         for image, batch in zip(self.images, batches, strict=True):
-            expected = np.atleast_3d(reference(image.convert(mode))).astype(np.int16)
-            assert batch["image"][0].shape == expected.shape
-            assert np.abs(batch["image"][0] - expected).max() <= tolerance, image.size
+            expected = np.atleast_3d(reference(image.convert(mode)))
+            assert np.array_equal(batch["image"][0], expected), image.size
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +109,7 @@ def test_a_window_takes_the_order_of_passes_from_the_whole(pictures, mode):
     def window(image):
         return image.resize((150, 31), Image.Resampling.BICUBIC).crop((70, 10, 80, 21))
 
-    pictures.check("Resize((31, 150), 'bicubic'), CenterCrop((11, 10))", window, 0, mode)
+    pictures.check("Resize((31, 150), 'bicubic'), CenterCrop((11, 10))", window, mode)
 
 
 def enhanced(kind, factor):
@@ -161,4 +160,4 @@ def test_rotation(pictures, degrees, name, mode):
         return image.rotate(degrees, Image.Resampling[name.upper()], fillcolor=fill)
 
     transform = f"RandomRotation(({degrees}, {degrees}), interpolation='{name}', fill=200)"
-    pictures.check(transform, rotated, 0 if name == "nearest" else 1, mode)
+    pictures.check(transform, rotated, mode)

@@ -5,9 +5,6 @@
 
 #include "kernel/kernels.h"
 
-/* For a body that is compiled once for each constant that its callers pass. */
-#define SPECIALISED static inline __attribute__((always_inline))
-
 static inline __m128i load_16(const void *from) {
     return _mm_loadu_si128((const __m128i *)from);
 }

@@ -1,26 +1,18 @@
 #include "kernel/loops/warp.h"
 
-static void sample(const Image *source, const WarpPoints *points, const WarpWeights *weights,
-                   uint8_t *planes, size_t pitch) {
-    int channels = source->channels, size = weights->size;
+static void gather(const Image *source, const WarpPoints *points, int down, WarpQuads quads) {
+    int channels = source->channels;
     for (int i = 0; i < WARP_RUN; i++) {
+        const uint8_t *values = image_row(source, down) + points->offset[i] - channels;
         for (int c = 0; c < channels; c++) {
-            const uint8_t *row = square_corner(source, points, i, size) + c;
-            float total = WARP_MARGIN;
-            for (int y = 0; y < size; y++) {
-                int32_t sum = 0;
-                for (int x = 0; x < size; x++)
-                    sum +=
-                        row[y * source->stride + x * channels] * weights->across[x / 2][i][x % 2];
-                total = fmaf((float)sum, weights->down[y][i], total);
-            }
-            planes[c * pitch + i] = (uint8_t)CLAMP((int)total, 0, 255);
+            quads[c][i] = 0;
+            for (int column = 0; column < 4; column++)
+                quads[c][i] |= (uint32_t)values[column * channels + c] << 8 * column;
         }
     }
 }
 
 void add_warp_kernels(Kernels *kernels) {
-    kernels->locate = locate;
-    kernels->weigh_points = weigh_points;
-    kernels->sample = sample;
+    add_warp_loops(kernels);
+    kernels->gather = gather;
 }

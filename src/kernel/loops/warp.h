@@ -6,23 +6,44 @@
 
 #include "kernel/kernels.h"
 
+static inline bool has_fractions(const double fractions[WARP_RUN]) {
+    for (int i = 0; i < WARP_RUN; i++) {
+        if (fractions[i] != 0)
+            return true;
+    }
+    return false;
+}
+
+/* A cast that AVX2 can vectorise, for whole numbers within 2^51 of 0. */
+static inline int64_t whole_number(double value) {
+    union {
+        double real;
+        int64_t bits;
+    } zero = {0x1.8p52}, sum = {0x1.8p52 + value};
+    return sum.bits - zero.bits;
+}
+
 static inline void locate_with(bool divides, WarpMap map, int x, int y,
                                WarpPoints *restrict points) {
     const double *m = map.matrix;
-    double v = y + 0.5;
+    double v = y + 0.5, stride = (double)map.source.stride;
     for (int i = 0; i < WARP_RUN; i++) {
         double u = x + i + 0.5, depth = divides ? m[6] * u + m[7] * v + 1 : 1;
         double across = (m[0] * u + m[1] * v + m[2]) / depth;
         double down = (m[3] * u + m[4] * v + m[5]) / depth;
-        bool is_inside = (across >= 0) & (across < map.width) & (down >= 0) & (down < map.height);
+        bool is_inside =
+            (across >= 0) & (across < map.source.width) & (down >= 0) & (down < map.source.height);
         across = is_inside ? across - map.origin : 0;
         down = is_inside ? down - map.origin : map.outside_row;
         double column = floor(across), row = floor(down);
         points->column[i] = (int32_t)column;
         points->row[i] = (int32_t)row;
-        points->dx[i] = (float)(across - column);
-        points->dy[i] = (float)(down - row);
+        points->offset[i] = whole_number(row * stride + column * map.source.channels);
+        points->dx[i] = across - column;
+        points->dy[i] = down - row;
     }
+    points->is_between_columns = has_fractions(points->dx);
+    points->is_between_rows = has_fractions(points->dy);
 }
 
 static inline void locate(const WarpMap *map, int x, int y, WarpPoints *points) {
@@ -32,57 +53,65 @@ static inline void locate(const WarpMap *map, int x, int y, WarpPoints *points) 
         locate_with(true, *map, x, y, points);
 }
 
-static inline int rounded_weight(float weight) {
-    return (int)(weight * (1 << WARP_SHIFT) + (1 << WARP_SHIFT) + 0.5F) - (1 << WARP_SHIFT);
+/* The value `past` of the way from b to c: on a line, or on Keys' cubic with a = -1, which Pillow's
+ * warps use, unlike its resize. The result is truncated, so the last bit shows, and the type and
+ * the order of operations are Pillow's. */
+#define WARP_CURVE(is_cubic, a, b, c, d, past)                                                     \
+    ((is_cubic) ? (b) + (past) * (((c) - (a)) + (past) * ((2 * ((a) - (b)) + (c) - (d)) +          \
+                                                          (past) * ((b) - (a) - (c) + (d))))       \
+                : (b) + (past) * ((c) - (b)))
+
+static inline int quad_value(uint32_t quad, int column) {
+    return (int)(quad >> 8 * column & 255);
 }
 
-static inline void weigh_linear(const WarpPoints *restrict points, WarpWeights *restrict weights) {
-    weights->size = 2;
+static inline double along_row(bool is_cubic, bool is_between, uint32_t quad, double past) {
+    int a = quad_value(quad, 0), b = quad_value(quad, 1);
+    int c = quad_value(quad, 2), d = quad_value(quad, 3);
+    return is_between ? WARP_CURVE(is_cubic, a, b, c, d, past) : b;
+}
+
+SPECIALISED void sample_plane(bool is_cubic, bool is_between_columns, bool is_between_rows,
+                              const WarpPoints *points, WarpQuads rows[4], int channel,
+                              uint8_t *restrict out) {
+    int32_t values[WARP_RUN];
     for (int i = 0; i < WARP_RUN; i++) {
-        int right = rounded_weight(points->dx[i]);
-        weights->across[0][i][0] = (int16_t)((1 << WARP_SHIFT) - right);
-        weights->across[0][i][1] = (int16_t)right;
-        weights->down[0][i] = (1 - points->dy[i]) / (1 << WARP_SHIFT);
-        weights->down[1][i] = points->dy[i] / (1 << WARP_SHIFT);
+        double dx = points->dx[i], dy = points->dy[i];
+        double b = along_row(is_cubic, is_between_columns, rows[1][channel][i], dx), value = b;
+        if (is_between_rows) {
+            double a = is_cubic ? along_row(true, is_between_columns, rows[0][channel][i], dx) : 0;
+            double c = along_row(is_cubic, is_between_columns, rows[2][channel][i], dx);
+            double d = is_cubic ? along_row(true, is_between_columns, rows[3][channel][i], dx) : 0;
+            value = WARP_CURVE(is_cubic, a, b, c, d, dy);
+        }
+        values[i] = is_cubic ? MAX((int32_t)value, 0) : (int32_t)value;
     }
+    for (int i = 0; i < WARP_RUN; i++)
+        out[i] = (uint8_t)MIN(values[i], 255);
 }
 
-/* Keys' cubic with a = -1, which Pillow's warps use, unlike its resize. */
-static inline void cubic_weights(float past, float weights[4]) {
-    float before = 1 - past;
-    weights[0] = -past * before * before;
-    weights[3] = -past * past * before;
-    weights[1] = before - weights[0];
-    weights[2] = past - weights[3];
-}
-
-static inline void weigh_cubic(const WarpPoints *restrict points, WarpWeights *restrict weights) {
-    weights->size = 4;
-    for (int i = 0; i < WARP_RUN; i++) {
-        float across[4], down[4];
-        cubic_weights(points->dx[i], across);
-        cubic_weights(points->dy[i], down);
-        int first = rounded_weight(across[0]), third = rounded_weight(across[2]);
-        int fourth = rounded_weight(across[3]);
-        /* They add up to exactly 1, so that flat areas keep their value. */
-        weights->across[0][i][0] = (int16_t)first;
-        weights->across[0][i][1] = (int16_t)((1 << WARP_SHIFT) - first - third - fourth);
-        weights->across[1][i][0] = (int16_t)third;
-        weights->across[1][i][1] = (int16_t)fourth;
-        for (int k = 0; k < 4; k++)
-            weights->down[k][i] = down[k] / (1 << WARP_SHIFT);
-    }
-}
-
-static inline void weigh_points(const WarpPoints *points, Filter filter, WarpWeights *weights) {
-    if (filter == FILTER_BILINEAR)
-        weigh_linear(points, weights);
+/* A shift or a shear along one axis needs no curve along the other. */
+SPECIALISED void sample_by_axes(bool is_cubic, const WarpPoints *points, WarpQuads rows[4],
+                                int channel, uint8_t *out) {
+    if (!points->is_between_rows)
+        sample_plane(is_cubic, true, false, points, rows, channel, out);
+    else if (!points->is_between_columns)
+        sample_plane(is_cubic, false, true, points, rows, channel, out);
     else
-        weigh_cubic(points, weights);
+        sample_plane(is_cubic, true, true, points, rows, channel, out);
 }
 
-static inline const uint8_t *square_corner(const Image *source, const WarpPoints *points, int i,
-                                           int size) {
-    int back = size / 2 - 1;
-    return image_row(source, points->row[i] - back) + (points->column[i] - back) * source->channels;
+static inline void sample(const WarpPoints *points, Filter filter, WarpQuads rows[4], int channels,
+                          uint8_t *planes, size_t pitch) {
+    for (int c = 0; c < channels; c++) {
+        if (filter == FILTER_BILINEAR)
+            sample_by_axes(false, points, rows, c, planes + c * pitch);
+        else
+            sample_by_axes(true, points, rows, c, planes + c * pitch);
+    }
+}
+
+static inline void add_warp_loops(Kernels *kernels) {
+    kernels->locate = locate;
+    kernels->sample = sample;
 }

@@ -31,9 +31,12 @@ Projection projection_of_affine(const Affine *affine) {
     return projection;
 }
 
-/* So that quarter turns are exact. */
+/* Python's round(value, 15), so that quarter turns are exact. Where the product is a tie, what its
+ * own rounding lost decides. */
 static double tidy(double value) {
-    return rint(value * 1e15) / 1e15;
+    double product = value * 1e15, lost = fma(value, 1e15, -product);
+    bool is_false_tie = product - floor(product) == 0.5 && lost != 0;
+    return (is_false_tie ? product + copysign(0.5, lost) : rint(product)) / 1e15;
 }
 
 static void measure_turned(int width, int height, Projection *projection) {

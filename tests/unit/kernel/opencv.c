@@ -33,7 +33,7 @@ static double exact_blur(const Blur *blur, const Image *image, int x, int y, int
     return sum / total_weight;
 }
 
-Test(blur, is_close_to_the_exact_convolution) {
+Test(blur, is_the_exact_convolution_rounded) {
     static const Blur BLURS[] = {{1, 1, 1},     {3, 3, 0.1}, {5, 9, 4},
                                  {23, 23, 0.6}, {23, 23, 2}, {61, 3, 25}};
     Random random = {8, 0};
@@ -47,7 +47,7 @@ Test(blur, is_close_to_the_exact_convolution) {
             for (int at = 0; at < source.width * source.channels; at++) {
                 double exact =
                     exact_blur(blur, &source, at / source.channels, y, at % source.channels);
-                cr_assert_lt(fabs(image_row(&target, y)[at] - exact), 2, "case %zu", i);
+                cr_assert_lt(fabs(image_row(&target, y)[at] - exact), 0.501, "case %zu", i);
             }
         }
     }
@@ -90,9 +90,9 @@ Test(opencv, an_exception_becomes_an_error) {
     Arena arena = {0};
     Image source = gray_image(3, 3, (uint8_t[9]){0}, &arena), target = copy_of(&source, &arena);
     Error error;
-    cr_assert_not(opencv_gaussian_blur(&(Blur){2, 2, 1}, &source, NULL, &target, &error));
+    cr_assert_not(opencv_gaussian_blur(&(Blur){0, 0, 1}, &source, (float[9]){0}, &target, &error));
     cr_assert_eq(error.kind, ERROR_SYSTEM);
-    cr_assert_not_null(strstr(error.message, "ksize"), "%s", error.message);
+    cr_assert_not_null(strstr(error.message, "getGaussianKernel"), "%s", error.message);
     arena_free(&arena);
 }
 
