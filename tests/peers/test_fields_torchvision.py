@@ -51,7 +51,7 @@ def test_fields_follow_one_random_crop_and_flip(root, source, fields, interpolat
         pictures = pictures_of(root, i)
         for name, k in (("image", 1), ("right", 1), ("big", 4)):
             expected = functional.pil_to_tensor(moved(pictures[name], crop, k, mode)) / 255
-            assert np.abs(batch[name][i] - expected.numpy()).max() <= 1.001 / 255, name
+            assert np.abs(batch[name][i] - expected.numpy()).max() == 0, name
         depth = tv_tensors.Image(torch.from_numpy(np.asarray(pictures["depth"], np.float32)))
         assert np.abs(batch["depth"][i] - moved(depth, crop, 1, mode).numpy()).max() < 0.5
         # In mode I;16 Pillow breaks ties otherwise than in the modes that masks usually have.

@@ -88,7 +88,7 @@ def test_an_image_folder_is_a_two_line_port(folder):
     pairs = zip(stoker.Loader(dataset, **options), data.DataLoader(dataset, **options), strict=True)
     for (images, labels), (their_images, their_labels) in pairs:
         assert torch.equal(labels, their_labels)
-        assert (images - their_images).abs().max() <= 1.001 / 255
+        assert torch.equal(images, their_images)
     fewer = ImageFolder(folder, is_valid_file=lambda path: "0001" not in path)
     with pytest.raises(stoker.UsageError, match="23 images, but the ImageFolder has 22"):
         list(stoker.Loader(fewer))
@@ -288,7 +288,7 @@ def test_the_transforms_of_pretrained_weights(folder):
     preset = ResNet18_Weights.DEFAULT.transforms(crop_size=20, resize_size=24)
     images, _ = next(iter(small_loader(folder, transform=preset, framework="torch")))
     expected, _ = next(iter(data.DataLoader(ImageFolder(folder, preset), batch_size=4)))
-    assert (images - expected).abs().max() <= 1.001 / 255 / min(preset.std)
+    assert (images - expected).abs().max() <= 1e-6
 
 
 def test_an_empty_chain_in_a_container_does_nothing(folder):
