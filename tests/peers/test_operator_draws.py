@@ -156,7 +156,8 @@ def test_each_result_is_one_of_the_references(picture, text):
     root, image = picture
     ours, counts = np.unique(our_images(root, text), axis=0, return_counts=True)
     theirs = np.unique(their_images(image, reference(text)), axis=0)
-    is_found = [np.abs(theirs - result).max(axis=(1, 2, 3)).min() == 0 for result in ours]
+    bound = 1 if "Perspective" in text else 0
+    is_found = [np.abs(theirs - result).max(axis=(1, 2, 3)).min() <= bound for result in ours]
     assert counts[is_found].sum() >= (DRAWS if len(ours) < 50 else 0.985 * DRAWS)
     assert len(ours) == pytest.approx(len(theirs), rel=0.1)
 

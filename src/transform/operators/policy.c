@@ -43,21 +43,39 @@ typedef struct {
     Border border;
 } Policy;
 
-/* `strength` is signed, and at most 1. torchvision holds its magnitudes as float32. */
-static Projection project_change(Change change, double strength, const Extremes *extremes,
+typedef struct {
+    int bin, bins;
+    double sign;
+} Strength;
+
+/* torch.linspace's value to the last bit, which can show in pixels: it counts from the nearer end.
+ */
+static double magnitude_between(float first, float last, Strength strength) {
+    int bin = strength.bin, steps = strength.bins - 1;
+    float step = (last - first) / (float)steps;
+    return bin < strength.bins / 2 ? fmaf(step, (float)bin, first)
+                                   : fmaf(-step, (float)(steps - bin), last);
+}
+
+static double signed_magnitude(double most, Strength strength) {
+    return strength.sign * magnitude_between(0, (float)most, strength);
+}
+
+static Projection project_change(Change change, Strength strength, const Extremes *extremes,
                                  const Canvas *image) {
     if (change == ROTATE)
         return projection_of_rotation(image->width, image->height,
-                                      (float)(strength * extremes->degrees), NULL, false);
+                                      signed_magnitude(extremes->degrees, strength), NULL, false);
     Affine affine = {.scale = 1};
     if (change == SHEAR_X || change == SHEAR_Y) {
-        double slope = (float)(strength * extremes->shear), degrees = atan(slope) * (180 / M_PI);
+        double slope = signed_magnitude(extremes->shear, strength),
+               degrees = atan(slope) * (180 / M_PI);
         *(change == SHEAR_X ? &affine.shear.x : &affine.shear.y) = degrees;
     } else {
         int side = change == SHIFT_X ? image->width : image->height;
         double most = extremes->shift_share * side + extremes->shift_pixels;
         *(change == SHIFT_X ? &affine.translate.x : &affine.translate.y) =
-            truncf((float)(strength * most));
+            trunc(signed_magnitude(most, strength));
     }
     return projection_of_affine(&affine);
 }
@@ -73,16 +91,16 @@ static bool apply_change(const Policy *self, Change change, int bin, int bins,
     };
     if (change == IDENTITY)
         return true;
-    double level = (double)bin / (bins - 1), strength = level * draw_sign(random);
+    Strength strength = {bin, bins, draw_sign(random)};
     if (change <= ROTATE) {
         Projection projection = project_change(change, strength, extremes, &view->image);
         return view_warp(view, &projection, self->interpolation, &self->border, error);
     }
-    double amount = 1.0 + (float)(strength * extremes->factor);
+    double amount = 1.0 + signed_magnitude(extremes->factor, strength);
     if (change == POSTERIZE)
         amount = rint(extremes->most_bits - bin * extremes->lost_bits / (bins - 1));
     if (change == SOLARIZE)
-        amount = 255.0 * (float)(1 - level);
+        amount = 255.0 * magnitude_between(1, 0, strength);
     return view_adjust(view, ADJUSTMENTS[change], amount, error);
 }
 
