@@ -36,6 +36,10 @@ typedef struct {
      * only after a failure, or for a region that the last result doesn't cover. Outside
      * PIXELS_PHOTO the raster is PIXEL_BANDS, unless converting it to `bands` loses nothing. */
     bool (*read)(CodecFile *file, Raster *raster, Error *error);
+    /* As the decoder's functions of these names; NULL in a codec without shortcuts. */
+    size_t (*likely_shortcut_size)(const CodecFile *file);
+    void (*take_shortcut)(CodecFile *file, const Shortcut *kept);
+    Shortcut (*shortcut)(const CodecFile *file);
     int largest_shrink; /* a power of two; 0 where `shrink` must be 1 */
     size_t state_size;
     void (*free_state)(void *state); /* what the state owns; may be NULL */

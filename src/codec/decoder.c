@@ -180,6 +180,21 @@ const ImageFacts *decoder_facts(const Decoder *decoder) {
     return &decoder->facts;
 }
 
+size_t decoder_likely_shortcut_size(const Decoder *decoder) {
+    const Codec *codec = decoder->codec;
+    return codec->likely_shortcut_size ? codec->likely_shortcut_size(&decoder->file) : 0;
+}
+
+void decoder_take_shortcut(Decoder *decoder, const Shortcut *kept) {
+    uint64_t start = clock_now();
+    decoder->codec->take_shortcut(&decoder->file, kept);
+    decoder->busy_time += clock_now() - start;
+}
+
+Shortcut decoder_shortcut(const Decoder *decoder) {
+    return decoder->codec->shortcut(&decoder->file);
+}
+
 static bool covers(Rect area, Rect region) {
     return region.left >= area.left && region.left + region.width <= area.left + area.width &&
            region.top >= area.top && region.top + region.height <= area.top + area.height;

@@ -49,6 +49,22 @@ bool decoder_open(Decoder *decoder, Bytes encoded, Bytes seek_entry, Error *erro
 void decoder_open_pixels(Decoder *decoder, const Image *pixels);
 const ImageFacts *decoder_facts(const Decoder *decoder);
 
+/* What one decoding of a file finds that makes the next quicker, with the same pixels. */
+typedef struct {
+    Bytes baseline; /* a progressive JPEG file rewritten, followed by ARENA_SLACK readable bytes */
+    Bytes points;   /* seek points down to some row; those found later are added at the end */
+    size_t all_points_size;
+} Shortcut;
+
+/* For the file that was just opened; 0 where it needs no shortcut or can have none. */
+size_t decoder_likely_shortcut_size(const Decoder *decoder);
+/* Where that size isn't 0, before any read: has the reads use `kept` and add to it. It must come
+ * from the same bytes, which is not checked, and its parts are borrowed until the next open. NULL
+ * starts a new one. */
+void decoder_take_shortcut(Decoder *decoder, const Shortcut *kept);
+/* After that: the shortcut as it is now, valid until the next read or open. It may be empty. */
+Shortcut decoder_shortcut(const Decoder *decoder);
+
 /* The pixels of `region`, which lies inside the image. They are read-only, and valid until the next
  * call. It may be called again with another region. */
 bool decoder_read(Decoder *decoder, Rect region, Image *pixels, Error *error);

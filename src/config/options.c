@@ -104,7 +104,9 @@ const Option OPTIONS[] = {
     OPTION("cache", CHOICE, workers.cache, "none|decoded", "none",
            "With decoded, pixels are kept between epochs, as many as fit."),
     OPTION("cache-size", SIZE, workers.cache_size, "SIZE", "auto",
-           "The cache's memory: unless set, half of what is free, over local ranks.", RANGE(0, ANY)),
+           "Memory for what is kept between epochs: JPEG seek points, baseline copies of progressive "
+           "files, and decoded pixels. 0 keeps nothing. Unless set, a quarter of what is free, or half "
+           "with --cache decoded, over local ranks.", RANGE(0, ANY)),
     OPTION("fast-decode", SWITCH, transform.fast_decode, NULL, "off",
            "Shrink large JPEG files while decoding. This changes pixels."),
     OPTION("decoder", CHOICE, transform.decoder, "auto|libjpeg", "auto",

@@ -146,6 +146,10 @@ StageTotals engine_stage_totals(const Engine *engine) {
             totals.nanoseconds[stage] +=
                 shared_state_status(&engine->shared, thread)->nanoseconds[stage];
     }
+    if (engine->shared.shortcuts)
+        totals.shortcut_uses = shortcut_cache_uses(engine->shared.shortcuts);
+    if (engine->shared.cache_memory)
+        totals.cache_bytes = cache_memory_used(engine->shared.cache_memory);
     return totals;
 }
 

@@ -19,6 +19,9 @@ enum {
     MEMORY_SHARE = 8,
     REMOTE_BATCHES_MOST = 256,
     HUGE_PAGE = 2 << 20,
+    /* Of the free memory, the cache takes one part in so many, with --cache decoded and without. */
+    DECODED_SHARE = 2,
+    SHORTCUTS_SHARE = 4,
 };
 
 /* Address space for all the slots' heaps, small enough that hundreds of loaders fit a process. */
@@ -90,7 +93,15 @@ static bool map_ring(SharedState *shared, RegionSharing sharing, Error *error) {
     return true;
 }
 
-static bool make_cache(SharedState *shared, RegionSharing sharing, Error *error) {
+/* Unless it is set, a rank takes one part in `share` of its part of the free memory. */
+static uint64_t cache_capacity(const Settings *settings, int share, RegionSharing sharing) {
+    uint64_t capacity = settings->workers.cache_size == SETTING_AUTO
+                            ? machine_memory_available() / share / settings->workers.local_ranks
+                            : MIN((uint64_t)settings->workers.cache_size, machine_memory_limit());
+    return MIN(capacity, region_largest(sharing) / (share / DECODED_SHARE));
+}
+
+static bool make_sample_cache(SharedState *shared, RegionSharing sharing, Error *error) {
     const Settings *settings = shared->dataset->settings;
     const SourceInfo *source = source_info(shared->dataset->source);
     if (shared->task || settings->workers.cache == CACHE_NONE || source->payload != PAYLOAD_ENCODED)
@@ -103,8 +114,34 @@ static bool make_cache(SharedState *shared, RegionSharing sharing, Error *error)
     if (settings->transform.fast_decode)
         return FAIL(error, ERROR_USAGE,
                     "--cache decoded keeps exact pixels, and --fast-decode changes them; use one");
-    shared->cache = sample_cache_create(shared->dataset, sharing, error);
+    uint64_t size =
+        sample_cache_table_size(shared->dataset) + cache_capacity(settings, DECODED_SHARE, sharing);
+    shared->cache_memory = cache_memory_create(size, sharing, error);
+    if (shared->cache_memory)
+        shared->cache = sample_cache_create(shared->dataset, shared->cache_memory);
     return shared->cache != NULL;
+}
+
+static bool gains_from_shortcuts(const SharedState *shared) {
+    const Settings *settings = shared->dataset->settings;
+    if (shared->task || settings->order.epochs == 1 || settings->workers.cache_size == 0 ||
+        settings->transform.decoder == DECODER_LIBJPEG)
+        return false;
+    const SourceInfo *source = source_info(shared->dataset->source);
+    return !source->is_stream && source->payload == PAYLOAD_ENCODED;
+}
+
+/* Nobody asked for it, so a run that can't have the memory goes on without. */
+static void make_shortcut_cache(SharedState *shared, RegionSharing sharing) {
+    if (!gains_from_shortcuts(shared))
+        return;
+    Error unwanted;
+    if (!shared->cache_memory)
+        shared->cache_memory =
+            cache_memory_create(cache_capacity(shared->dataset->settings, SHORTCUTS_SHARE, sharing),
+                                sharing, &unwanted);
+    if (shared->cache_memory)
+        shared->shortcuts = shortcut_cache_create(shared->dataset, shared->cache_memory);
 }
 
 bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
@@ -117,12 +154,13 @@ bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
     if (!shared->task && !source_info(shared->dataset->source)->is_stream &&
         settings->transform.decoder != DECODER_LIBJPEG)
         shared->seek_index = seek_index_open(shared->dataset->source);
-    if (!check_ring_fits(shared, error) || !make_cache(shared, sharing, error) ||
+    if (!check_ring_fits(shared, error) || !make_sample_cache(shared, sharing, error) ||
         !map_ring(shared, share_ring ? REGION_PASSED : sharing, error) ||
         !region_map(&shared->statuses, shared->thread_count * sizeof(WorkerStatus), sharing,
                     "the workers' status", error))
         return false;
     shared->board = board_create(shared->shape.slot_count, shared->layout.rows, sharing, error);
+    make_shortcut_cache(shared, sharing);
     if (shared->board && settings->workers.trace)
         shared->trace_fd = trace_open(settings->workers.trace, shared->thread_count, error);
     return shared->board && (!settings->workers.trace || shared->trace_fd >= 0);
@@ -134,7 +172,7 @@ void shared_state_close(SharedState *shared) {
     board_destroy(shared->board);
     region_unmap(&shared->statuses);
     region_unmap(&shared->ring);
-    sample_cache_destroy(shared->cache);
+    cache_memory_destroy(shared->cache_memory);
     if (shared->seek_index)
         seek_index_close(shared->seek_index);
 }

@@ -7,13 +7,16 @@
 #include "engine/task.h"
 #include "engine/worker/meter.h"
 #include "engine/worker/sample_cache.h"
+#include "engine/worker/shortcut_cache.h"
 
 typedef struct {
     const Dataset *dataset;
     const Task *task; /* NULL where batches are made */
     SlotLayout layout;
-    SeekIndex *seek_index; /* or NULL */
-    SampleCache *cache;    /* or NULL */
+    SeekIndex *seek_index;     /* or NULL */
+    CacheMemory *cache_memory; /* holds the next two; each may be NULL */
+    SampleCache *cache;
+    ShortcutCache *shortcuts;
     Region ring;
     RingShape shape;
     uint32_t prefetch;

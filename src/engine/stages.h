@@ -20,9 +20,16 @@ static inline const char *stage_name(Stage stage) {
     return NAMES[stage];
 }
 
+/* How often a file was decoded with what an earlier decoding had kept. */
+typedef struct {
+    uint64_t points, baselines;
+} ShortcutUses;
+
 /* Since the engine opened, over all workers. */
 typedef struct {
     uint64_t nanoseconds[STAGE_COUNT];
     uint64_t serial_nanoseconds; /* the engine's own, which no worker can take over */
     int threads;
+    ShortcutUses shortcut_uses;
+    uint64_t cache_bytes; /* of --cache-size, and the table of --cache decoded */
 } StageTotals;

@@ -95,6 +95,10 @@ static void print_json(const Measurement *result) {
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         report_add_real(stages, stage_name(stage),
                         microseconds_each(totals->nanoseconds[stage], result->samples), 2);
+    Report *cache = report_add(report, "cache", report_new_object());
+    report_add_integer(cache, "bytes", (int64_t)totals->cache_bytes);
+    report_add_integer(cache, "seek_point_uses", (int64_t)totals->shortcut_uses.points);
+    report_add_integer(cache, "baseline_uses", (int64_t)totals->shortcut_uses.baselines);
     if (has_device_batches(result)) {
         Report *device = report_add(report, "device_batches", report_new_object());
         report_add_real(device, "copying", result->copying / batches, 2);

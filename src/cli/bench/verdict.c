@@ -33,7 +33,7 @@ static const char *decode_advice(const Dataset *dataset) {
         return "the cache is still filling, or full; raise --cache-size, or --epochs to see later "
                "ones";
     if (lacks_seek_index(dataset))
-        return "run stoker index once, or use --cache decoded; the pixels stay the same";
+        return "use --cache decoded, or stoker index for first epochs; the pixels stay the same";
     return "use --cache decoded, or for camera-size photos --fast-decode";
 }
 

@@ -53,6 +53,11 @@ struct FastJpeg {
     PointGrid stored; /* from the entry, once that has been checked */
     Buffer points;
     int located_first, located_end; /* the MCUs that `points` has */
+    size_t file_size;
+    /* A grid of some whole rows from the top, then the point at which the next row starts. */
+    Bytes gathered;
+    int gathered_step, gathered_rows; /* the step is 0 unless points are being gathered */
+    Buffer own_gathered;
     Arena pixels;
 };
 
@@ -74,6 +79,7 @@ void fastjpeg_destroy(FastJpeg *decoder) {
     buffer_free(&decoder->stream.bytes);
     buffer_free(&decoder->stream.starts);
     buffer_free(&decoder->points);
+    buffer_free(&decoder->own_gathered);
     arena_free(&decoder->pixels);
     free(decoder);
 }
@@ -102,32 +108,106 @@ bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegH
         !adopt_frame(decoder, &frame))
         return false;
 
-    decoder->located_first = decoder->located_end = 0;
+    decoder->located_first = decoder->located_end = decoder->gathered_step = 0;
+    decoder->gathered = (Bytes){0};
+    decoder->file_size = encoded.size;
     if (!seek_entry_read(seek_entry, &frame, encoded, &decoder->stored))
         decoder->stored.points = NULL;
     *header = (FastJpegHeader){frame.width, frame.height, frame.component_count};
     return true;
 }
 
-/* Finds the points of the MCUs from `first` to `end`, going on from an earlier search if it can. */
-static bool locate(FastJpeg *decoder, int first, int end) {
+static Point *reserve_points(FastJpeg *decoder) {
     const JpegFrame *frame = &decoder->frame;
-    if (decoder->locator_tables < decoder->wanted_tables) {
-        decoder->locator_tables = decoder->wanted_tables;
-        decoder->stages.locator_prepare(decoder->locator, frame, decoder->codings,
-                                        decoder->wanted_tables == TABLES_NARROW);
-    }
-    first -= first % frame->restart_interval;
-    if (first < decoder->located_first || first > decoder->located_end)
-        decoder->located_first = decoder->located_end = first;
-    if (end <= decoder->located_end)
-        return true;
     buffer_reserve(&decoder->points,
                    ((size_t)frame->mcu_columns * frame->mcu_rows + 1) * sizeof(Point));
-    if (!decoder->stages.locator_run(decoder->locator, &decoder->stream,
-                                     (Point *)decoder->points.data, decoder->located_end, end))
+    return (Point *)decoder->points.data;
+}
+
+/* Goes on finding points, up to the MCU `end`. */
+static bool locate_until(FastJpeg *decoder, int end) {
+    if (end <= decoder->located_end)
+        return true;
+    if (decoder->locator_tables < decoder->wanted_tables) {
+        decoder->locator_tables = decoder->wanted_tables;
+        decoder->stages.locator_prepare(decoder->locator, &decoder->frame, decoder->codings,
+                                        decoder->wanted_tables == TABLES_NARROW);
+    }
+    if (!decoder->stages.locator_run(decoder->locator, &decoder->stream, reserve_points(decoder),
+                                     decoder->located_end, end))
         return false;
     decoder->located_end = end;
+    return true;
+}
+
+/* Finds the points of the MCUs from `first` to `end`, going on from an earlier search if it can. */
+static bool locate(FastJpeg *decoder, int first, int end) {
+    first -= first % decoder->frame.restart_interval;
+    if (first < decoder->located_first || first > decoder->located_end)
+        decoder->located_first = decoder->located_end = first;
+    return locate_until(decoder, end);
+}
+
+static int step_to_gather(const FastJpeg *decoder) {
+    return decoder->stored.points ? 0 : seek_entry_step(&decoder->frame, decoder->file_size);
+}
+
+size_t fastjpeg_all_points_size(const FastJpeg *decoder) {
+    int step = step_to_gather(decoder);
+    return step ? grid_size(&decoder->frame, step, decoder->frame.mcu_rows) + sizeof(Point) : 0;
+}
+
+void fastjpeg_gather_points(FastJpeg *decoder, Bytes known) {
+    decoder->gathered_step = step_to_gather(decoder);
+    decoder->gathered_rows = 0;
+    if (!decoder->gathered_step || !known.size)
+        return;
+    size_t rows_size = known.size - sizeof(Point);
+    decoder->gathered = known;
+    decoder->gathered_rows =
+        (int)(rows_size / grid_size(&decoder->frame, decoder->gathered_step, 1));
+    decoder->located_first = decoder->located_end =
+        decoder->gathered_rows * decoder->frame.mcu_columns;
+    reserve_points(decoder)[decoder->located_end] = load_le64(known.data + rows_size);
+}
+
+Bytes fastjpeg_gathered_points(const FastJpeg *decoder) {
+    return decoder->gathered;
+}
+
+static bool gather_rows(FastJpeg *decoder, int rows) {
+    const JpegFrame *frame = &decoder->frame;
+    int known = decoder->gathered_rows, step = decoder->gathered_step;
+    if (rows <= known)
+        return true;
+    if (!locate_until(decoder, rows * frame->mcu_columns))
+        return false;
+    Buffer *own = &decoder->own_gathered;
+    if (decoder->gathered.data != own->data) {
+        own->size = 0;
+        buffer_append(own, decoder->gathered.data, decoder->gathered.size);
+    }
+    own->size = grid_size(frame, step, known);
+    const Point *points = (const Point *)decoder->points.data;
+    grid_append(own, frame, points + (size_t)known * frame->mcu_columns, step, rows - known);
+    buffer_append(own, &points[decoder->located_end], sizeof(Point));
+    decoder->gathered = buffer_bytes(own);
+    decoder->gathered_rows = rows;
+    return true;
+}
+
+/* The closest points that there are for `mcus`. */
+static bool find_grid(FastJpeg *decoder, Rect mcus, PointGrid *grid) {
+    *grid = decoder->stored;
+    if (grid->points)
+        return true;
+    int columns = decoder->frame.mcu_columns, rows = mcus.top + mcus.height;
+    int first = mcus.top * columns + mcus.left, end = (rows - 1) * columns + mcus.left + mcus.width;
+    if (!(decoder->gathered_step ? gather_rows(decoder, rows) : locate(decoder, first, end)))
+        return false;
+    *grid = first >= decoder->located_first
+                ? (PointGrid){decoder->points.data, 1}
+                : (PointGrid){decoder->gathered.data, decoder->gathered_step};
     return true;
 }
 
@@ -159,14 +239,9 @@ static void start_plane(Plane *plane, const Component *component, Rect blocks, A
 static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
     const JpegFrame *frame = &decoder->frame;
     Rect mcus = mcus_for(frame, region);
-    PointGrid grid = decoder->stored;
-    if (!grid.points) {
-        int last_row = mcus.top + mcus.height - 1;
-        if (!locate(decoder, mcus.top * frame->mcu_columns + mcus.left,
-                    last_row * frame->mcu_columns + mcus.left + mcus.width))
-            return false;
-        grid = (PointGrid){decoder->points.data, 1};
-    }
+    PointGrid grid;
+    if (!find_grid(decoder, mcus, &grid))
+        return false;
     if (decoder->block_tables < decoder->wanted_tables) {
         decoder->block_tables = decoder->wanted_tables;
         decoder->stages.blocks_prepare(decoder->blocks, frame, decoder->codings,
@@ -251,7 +326,7 @@ void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry) 
     if (!fastjpeg_open(decoder, encoded, (Bytes){0}, &header))
         return;
     const JpegFrame *frame = &decoder->frame;
-    int step = seek_entry_step(frame, encoded);
+    int step = seek_entry_step(frame, encoded.size);
     if (step > 0 && locate(decoder, 0, frame->mcu_columns * frame->mcu_rows))
         seek_entry_append(entry, frame, encoded, (const Point *)decoder->points.data, step);
 }

@@ -26,6 +26,15 @@ bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels);
  * libjpeg-turbo scales it. */
 bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels);
 
+/* The most bytes that the open file's gathered points can take; 0 where it has an entry, or is too
+ * small to gain from points. */
+size_t fastjpeg_all_points_size(const FastJpeg *decoder);
+/* Before any read: has reads use the points that were gathered from the same file before, which are
+ * borrowed and may be none, and add those of further rows. */
+void fastjpeg_gather_points(FastJpeg *decoder, Bytes known);
+/* They start with `known`, and are valid until the next read. */
+Bytes fastjpeg_gathered_points(const FastJpeg *decoder);
+
 /* Appends the seek index entry for a file, or nothing where it would be declined or gain nothing.
  * It ends the open file, and `encoded` is as for fastjpeg_open. */
 void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry);

@@ -13,9 +13,20 @@ enum {
     MIN_STEP = 2,
 };
 
+size_t grid_size(const JpegFrame *frame, int step, int rows) {
+    return (size_t)rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(Point);
+}
+
+void grid_append(Buffer *grid, const JpegFrame *frame, const Point *points, int step, int rows) {
+    uint8_t *out = buffer_extend(grid, grid_size(frame, step, rows));
+    int columns = frame->mcu_columns;
+    for (int row = 0; row < rows; row++, points += columns)
+        for (int column = 0; column < columns; column += step, out += sizeof(Point))
+            memcpy(out, &points[column], sizeof(Point));
+}
+
 static size_t size_for(const JpegFrame *frame, int step) {
-    return HEAD_SIZE +
-           (size_t)frame->mcu_rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(Point);
+    return HEAD_SIZE + grid_size(frame, step, frame->mcu_rows);
 }
 
 static int max_step(const JpegFrame *frame) {
@@ -27,9 +38,9 @@ static uint64_t hash_of(Bytes entry, Bytes file) {
                       hash_bytes(file.data, file.size, 0));
 }
 
-int seek_entry_step(const JpegFrame *frame, Bytes file) {
+int seek_entry_step(const JpegFrame *frame, size_t file_size) {
     for (int step = MIN_STEP; step <= max_step(frame); step++)
-        if (size_for(frame, step) + INDEX_COSTS <= file.size / SHARE)
+        if (size_for(frame, step) + INDEX_COSTS <= file_size / SHARE)
             return step;
     return 0;
 }
@@ -37,12 +48,11 @@ int seek_entry_step(const JpegFrame *frame, Bytes file) {
 void seek_entry_append(Buffer *entry, const JpegFrame *frame, Bytes file, const Point *points,
                        int step) {
     size_t size = size_for(frame, step);
-    uint8_t *head = buffer_extend(entry, size), *out = head + HEAD_SIZE;
+    buffer_extend(entry, HEAD_SIZE);
+    grid_append(entry, frame, points, step, frame->mcu_rows);
+    uint8_t *head = entry->data + entry->size - size;
     head[HASH_SIZE] = VERSION;
     head[HASH_SIZE + 1] = step;
-    for (int row = 0; row < frame->mcu_rows; row++, points += frame->mcu_columns)
-        for (int column = 0; column < frame->mcu_columns; column += step, out += sizeof(Point))
-            memcpy(out, &points[column], sizeof(Point));
     uint64_t hash = hash_of((Bytes){head, size}, file);
     memcpy(head, &hash, HASH_SIZE);
 }

@@ -9,6 +9,8 @@ typedef struct {
     LibjpegReader *libjpeg;
     FastJpeg *fast; /* NULL where there is no such path */
     bool is_fast;   /* it has not declined this file */
+    Bytes baseline; /* read in place of this file, unless empty */
+    Buffer rewritten;
 } JpegState;
 
 static bool jpeg_matches(Bytes encoded) {
@@ -60,6 +62,7 @@ static bool jpeg_open(CodecFile *file, Error *error) {
     if (!state->libjpeg)
         create_paths(state, file->settings);
     file->orientation = find_orientation(file->encoded);
+    state->baseline = (Bytes){0};
     FastJpegHeader header;
     state->is_fast =
         state->fast && fastjpeg_open(state->fast, file->encoded, file->seek_entry, &header);
@@ -87,16 +90,55 @@ static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
     return libjpeg_reader_read(state->libjpeg, file, raster, error);
 }
 
+static size_t jpeg_likely_shortcut_size(const CodecFile *file) {
+    const JpegState *state = file->state;
+    if (state->is_fast)
+        return fastjpeg_all_points_size(state->fast);
+    bool rewrites = !file->settings->libjpeg_only && libjpeg_reader_is_progressive(state->libjpeg);
+    return rewrites ? file->encoded.size + file->encoded.size / 4 : 0;
+}
+
+/* What the metadata says has been taken from the file itself. */
+static void switch_to_baseline(CodecFile *file, Bytes baseline) {
+    JpegState *state = file->state;
+    file->encoded = state->baseline = baseline;
+    libjpeg_reader_forget(state->libjpeg);
+    FastJpegHeader header;
+    state->is_fast = state->fast && fastjpeg_open(state->fast, baseline, (Bytes){0}, &header);
+}
+
+static void jpeg_take_shortcut(CodecFile *file, const Shortcut *kept) {
+    JpegState *state = file->state;
+    if (kept && kept->baseline.size)
+        switch_to_baseline(file, kept->baseline);
+    else if (!kept && !state->is_fast && libjpeg_reader_rewrite(state->libjpeg, &state->rewritten))
+        switch_to_baseline(file, buffer_bytes(&state->rewritten));
+    if (state->is_fast)
+        fastjpeg_gather_points(state->fast, kept ? kept->points : (Bytes){0});
+}
+
+static Shortcut jpeg_shortcut(const CodecFile *file) {
+    const JpegState *state = file->state;
+    if (!state->is_fast)
+        return (Shortcut){.baseline = state->baseline};
+    return (Shortcut){state->baseline, fastjpeg_gathered_points(state->fast),
+                      fastjpeg_all_points_size(state->fast)};
+}
+
 static void jpeg_free_state(void *memory) {
     JpegState *state = memory;
     libjpeg_reader_destroy(state->libjpeg);
     fastjpeg_destroy(state->fast);
+    buffer_free(&state->rewritten);
 }
 
 const Codec JPEG_CODEC = {.name = "jpeg",
                           .matches = jpeg_matches,
                           .open = jpeg_open,
                           .read = jpeg_read,
+                          .likely_shortcut_size = jpeg_likely_shortcut_size,
+                          .take_shortcut = jpeg_take_shortcut,
+                          .shortcut = jpeg_shortcut,
                           .largest_shrink = 8,
                           .state_size = sizeof(JpegState),
                           .free_state = jpeg_free_state};

@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "codec/jpeg/baseline_writer.h"
 #include "codec/jpeg/libjpeg_support.h"
 
 #include <jerror.h>
@@ -148,6 +149,19 @@ static bool smooths_blocks(j_decompress_ptr jpeg) {
             if (jpeg->coef_bits[c][k] != 0)
                 return true;
     return false;
+}
+
+bool libjpeg_reader_is_progressive(const LibjpegReader *reader) {
+    return reader->jpeg.progressive_mode;
+}
+
+bool libjpeg_reader_rewrite(LibjpegReader *reader, Buffer *baseline) {
+    reader->is_at_scan = false;
+    if (setjmp(reader->errors.escape))
+        return false;
+    jvirt_barray_ptr *coefficients = jpeg_read_coefficients(&reader->jpeg);
+    return coefficients && !reader->errors.met_damage && !smooths_blocks(&reader->jpeg) &&
+           baseline_write(&reader->jpeg, coefficients, baseline);
 }
 
 /* Returns the first column that will be decoded. Upsampling treats a crop's edges as the image's,

@@ -22,7 +22,8 @@ void load_cancel(RowLoad *load, WorkerContext *context) {
 static bool fill_cache(WorkerContext *context, int64_t index, Datum *data, Error *error) {
     SampleCache *cache = context->shared->cache;
     if (!cache || data[IMAGE_FIELD].pixels.pixels ||
-        !sample_cache_has_room(cache, decoders_whole_size(&context->decoders)))
+        !cache_memory_has_room(context->shared->cache_memory,
+                               decoders_whole_size(&context->decoders)))
         return true;
     if (!decoders_read_whole(&context->decoders, data, error))
         return false;
@@ -45,6 +46,24 @@ static bool open_pixels(WorkerContext *context, const Slot *slot, uint32_t numbe
     row->is_rotated = decoder_facts(decoders->items[IMAGE_FIELD])->orientation > 1;
     row->has_loss = decoders_find_loss(decoders, data, &slot->faults[number]);
     return fill_cache(context, row->index, data, error);
+}
+
+static bool write_row_with_shortcuts(WorkerContext *context, const Slot *slot, uint32_t row,
+                                     const Datum *data, Error *error) {
+    ShortcutCache *cache = context->shared->shortcuts;
+    const Decoders *decoders = &context->decoders;
+    ShortcutVisit visits[SAMPLE_MAX_FIELDS];
+    int count = 0;
+    for (int i = 0; cache && i < decoders->schema->spec.count; i++) {
+        if (decoders->items[i] && !data[i].pixels.pixels)
+            visits[count++] = shortcut_cache_lend(cache, slot->rows[row].index, i,
+                                                  decoders->items[i], data[i].bytes);
+    }
+    if (!write_row(context, slot, row, data, error))
+        return false;
+    for (int i = 0; i < count; i++)
+        shortcut_cache_collect(cache, &visits[i]);
+    return true;
 }
 
 static bool do_task(WorkerContext *context, const Slot *slot, uint32_t row,
@@ -74,5 +93,5 @@ bool load_finish(RowLoad *load, WorkerContext *context, const Slot *slot, uint32
     if (context->shared->task)
         return do_task(context, slot, row, &stored, data, error);
     return slot->header->is_dropped || (open_pixels(context, slot, row, data, error) &&
-                                        write_row(context, slot, row, data, error));
+                                        write_row_with_shortcuts(context, slot, row, data, error));
 }
