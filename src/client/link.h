@@ -21,6 +21,7 @@ typedef enum {
     COMMAND_FOLLOW_ORDER,
     COMMAND_EPOCH_BATCHES,
     COMMAND_ORDER_BATCHES,
+    COMMAND_CLASSES,
 } Verb;
 
 /* The arguments of the function of the same name in stoker.h. */
@@ -37,7 +38,7 @@ typedef struct {
 } Answer;
 
 static inline bool verb_drops_batches(Verb verb) {
-    return verb != COMMAND_EPOCH_BATCHES && verb != COMMAND_ORDER_BATCHES;
+    return verb != COMMAND_EPOCH_BATCHES && verb != COMMAND_ORDER_BATCHES && verb != COMMAND_CLASSES;
 }
 
 typedef struct Link Link;

@@ -220,3 +220,15 @@ stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout_ms, uint64
     Command command = {.verb = COMMAND_EPOCH_BATCHES, .epoch = epoch};
     return count_batches(loader, timeout_ms, command, count, error);
 }
+
+stoker_status stoker_classes(stoker_loader *loader, int timeout_ms, const int64_t **classes,
+                             size_t *count, stoker_error *error) {
+    Answer answer = {0};
+    stoker_status status =
+        run_command(loader, timeout_ms, (Command){.verb = COMMAND_CLASSES}, &answer, error);
+    if (status == STOKER_OK) {
+        *classes = answer.indices;
+        *count = (size_t)answer.count;
+    }
+    return status;
+}

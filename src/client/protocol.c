@@ -47,7 +47,7 @@ void protocol_send_command(int socket, const Command *command) {
 
 bool protocol_read_command(const Received *received, Command *command) {
     const Message *message = &received->message;
-    if (message->kind != MESSAGE_COMMAND || message->item > COMMAND_ORDER_BATCHES ||
+    if (message->kind != MESSAGE_COMMAND || message->item > COMMAND_CLASSES ||
         message->size < sizeof(CommandHead))
         return false;
     const CommandHead *head = (const CommandHead *)received->payload;

@@ -12,7 +12,8 @@ enum { OUTBOX_SIZE = 16, CLOSE_GRACE_MS = 2000 };
 typedef struct {
     Link link;
     EngineProcess process;
-    bool order_is_given, greeted, awaits_answer;
+    unsigned flags; /* of stoker_open */
+    bool greeted, awaits_answer;
     Message outbox[OUTBOX_SIZE];
     size_t outbox_count;
     /* Batches that came while a command's answer was awaited; one more may have been requested. */
@@ -62,7 +63,7 @@ static bool answer_device(SpawnedLink *spawned, const Received *received, Error 
         return false;
     post(spawned, (Message){.kind = MESSAGE_OPEN,
                             .item = spawned->link.device.use == DEVICE_FINISHES,
-                            .value = spawned->order_is_given});
+                            .value = spawned->flags});
     flush(spawned);
     return true;
 }
@@ -255,7 +256,7 @@ static bool start_engine(EngineProcess *process, const char *const *words, Error
 }
 
 static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Error *error) {
-    if (flags & ~(unsigned)(STOKER_OPEN_NO_WAIT | STOKER_OPEN_GIVEN_ORDER)) {
+    if (flags & ~(unsigned)(STOKER_OPEN_NO_WAIT | STOKER_OPEN_GIVEN_ORDER | STOKER_OPEN_IDLE)) {
         error_set(error, ERROR_USAGE, "stoker_open: flags %#x need a later libstoker", flags);
         return NULL;
     }
@@ -270,7 +271,7 @@ static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Err
     }
     spawned->answer.fd = -1;
     spawned->link.methods = &SPAWNED_METHODS;
-    spawned->order_is_given = flags & STOKER_OPEN_GIVEN_ORDER;
+    spawned->flags = flags;
     return loader_create(&spawned->link, error);
 }
 

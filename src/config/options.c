@@ -55,7 +55,8 @@ const Option OPTIONS[] = {
     OPTION("shuffle-buffer", SIZE, order.shuffle_buffer, "SIZE", "256M",
            "The memory through which a stream is shuffled.", RANGE(0, ANY)),
     OPTION("resume", TEXT, order.resume, "STATE", "none",
-           "Continue after the batch with this state. @FILE reads it from a file."),
+           "Continue after the batch with this state. @FILE reads it from a file. EPOCH:BATCH starts "
+           "at that batch."),
     OPTION("rank", INTEGER, order.rank, "N", "auto",
            "This process's number, from 0. Detected under torchrun, MPI and srun.", RANGE(0, 1 << 20),
            .is_machine = true),

@@ -71,3 +71,25 @@ bool state_read(const char *text, const StateGuard *guard, Place *place, Error *
     *place = (Place){parts[EPOCH], parts[POSITION], parts[BATCH]};
     return true;
 }
+
+static bool take_count(const char **text, char ending, uint64_t *count) {
+    size_t digits = strspn(*text, "0123456789");
+    char *end;
+    *count = strtoull(*text, &end, 10);
+    *text = end + 1;
+    return digits > 0 && *count <= INT32_MAX && *end == ending;
+}
+
+bool state_find(const char *text, const StateGuard *guard, const StepRules *rules, Place *place,
+                Error *error) {
+    const char *rest = text;
+    uint64_t epoch, batch;
+    if (!take_count(&rest, ':', &epoch) || !take_count(&rest, '\0', &batch))
+        return state_read(text, guard, place, error);
+    if (rules->epoch_size == 0)
+        return FAIL(error, ERROR_USAGE, "'%s' names no batch until the epoch's order is given", text);
+    *place = steps_epoch_start(rules, epoch);
+    for (batch = MIN(batch, steps_in_epoch(rules, epoch)); batch > 0; batch--)
+        *place = step_at(rules, *place).after;
+    return true;
+}

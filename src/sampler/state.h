@@ -20,3 +20,6 @@ typedef struct {
 void state_write(Place place, const StateGuard *guard, char text[STATE_SIZE]);
 /* The error says what differs. */
 bool state_read(const char *text, const StateGuard *guard, Place *place, Error *error);
+/* Also takes "EPOCH:BATCH", for the place of that batch under `rules`, or else the epoch's end. */
+bool state_find(const char *text, const StateGuard *guard, const StepRules *rules, Place *place,
+                Error *error);

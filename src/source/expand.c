@@ -15,7 +15,9 @@ enum { LARGEST_TOTAL_BYTES = 1 << 28 };
 
 typedef struct {
     Buffer paths; /* char *, into `arena` */
-    size_t count, total_bytes;
+    size_t count;
+    size_t most_names; /* names that were given one by one don't count toward the limit */
+    size_t total_bytes, most_bytes;
     Arena *arena;
     const char *source; /* the one being expanded */
     const char *left_out;
@@ -26,7 +28,7 @@ typedef struct {
 static bool add_path(void *context, const char *path) {
     Expansion *expansion = context;
     expansion->total_bytes += strlen(path);
-    if (expansion->count == LIMIT_EXPANDED_NAMES || expansion->total_bytes > LARGEST_TOTAL_BYTES)
+    if (expansion->count == expansion->most_names || expansion->total_bytes > expansion->most_bytes)
         return FAIL(expansion->error, ERROR_USAGE,
                     "%s: expands to too many names (the most is %d); give a folder or a list",
                     expansion->source, LIMIT_EXPANDED_NAMES);
@@ -102,12 +104,15 @@ static bool expand_glob(void *context, const char *pattern) {
 
 bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *paths,
                     const char **left_out, Error *error) {
-    Expansion expansion = {.arena = arena, .timeout = timeout, .error = error};
+    Expansion expansion = {.most_names = LIMIT_EXPANDED_NAMES - 1, .most_bytes = LARGEST_TOTAL_BYTES, .arena = arena, .timeout = timeout, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < sources.count; i++) {
         const char *source = expansion.source = sources.items[i];
+        expansion.most_names++;
+        expansion.most_bytes += strlen(source);
         BraceWalk braces = {source, pipe_is_command(source), expand_glob, &expansion, error};
-        ok = path_exists(source) ? add_path(&expansion, source) : braces_expand(&braces);
+        bool is_literal = !strpbrk(source, "{}*?[~\\") || path_exists(source);
+        ok = is_literal ? add_path(&expansion, source) : braces_expand(&braces);
     }
     *paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&expansion.paths)),
                         expansion.count};

@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import shutil
 import types
 
 import harness
@@ -89,9 +90,6 @@ def test_an_image_folder_is_a_two_line_port(folder):
     for (images, labels), (their_images, their_labels) in pairs:
         assert torch.equal(labels, their_labels)
         assert torch.equal(images, their_images)
-    fewer = ImageFolder(folder, is_valid_file=lambda path: "0001" not in path)
-    with pytest.raises(stoker.UsageError, match="23 images, but the ImageFolder has 22"):
-        list(stoker.Loader(fewer))
     with pytest.raises(stoker.UsageError, match="type Subset can't be read"):
         stoker.Loader(data.Subset(range(5), [0]))
 
@@ -106,22 +104,42 @@ EDITS = {
     "relabelled": lambda d: replace_sample(d, 22, label=0),
     "renumbered": lambda d: setattr(d, "samples", [(p, 2 - n) for p, n in d.samples]),
     "repeated": lambda d: replace_sample(d, 1, d.samples[0][0]),
-    "elsewhere": lambda d: replace_sample(d, 3, "/other/ant/0003.jpg"),
     "filtered": lambda d: d.samples.pop(),
-    "loader": lambda d: setattr(d, "loader", lambda path: path),
-    "target_transform": lambda d: setattr(d, "target_transform", abs),
 }
 
 
 @pytest.mark.parametrize("edit", EDITS)
-def test_an_edited_image_folder_is_refused(folder, edit):
-    dataset = ImageFolder(folder)
-    made_before = small_loader(data.Subset(dataset, [0, 1]))
+def test_an_edited_image_folder_gives_what_it_lists(folder, edit):
+    dataset = ImageFolder(folder, v1.Compose([v1.CenterCrop(9), v1.ToTensor()]))
+    made_before = stoker.Loader(data.Subset(dataset, [0, 1]), workers=0)
     list(made_before)
     EDITS[edit](dataset)
-    for make in lambda: made_before, lambda: small_loader(dataset):
-        with pytest.raises(stoker.UsageError, match=r"ImageFolder|have changed|target_transform"):
-            list(make())
+    with pytest.raises(stoker.UsageError, match="have changed"):
+        list(made_before)
+    assert_equals_data_loader(dataset)
+
+
+def assert_equals_data_loader(dataset):
+    loader = stoker.Loader(dataset, 50, workers=0)
+    ((images, labels),), (theirs,) = loader, data.DataLoader(dataset, 50)
+    assert torch.equal(images, theirs[0]) and torch.equal(labels, theirs[1])
+    assert loader.dataset.targets == labels.tolist()
+    assert torch.equal(loader.dataset[2][0], images[2])
+    return loader
+
+
+def test_timms_data_set_keeps_its_own_order_and_classes(folder, tmp_path):
+    for name, files in zip(["10", "9", "deep/2"], sorted(folder.iterdir()), strict=True):
+        shutil.copytree(files, tmp_path / name)
+    transform = v1.Compose([v1.CenterCrop(9), v1.ToTensor()])
+    dataset = timm.data.ImageDataset(str(tmp_path), transform=transform)
+    assert assert_equals_data_loader(dataset).classes == ["2", "9", "10"]
+    assert_equals_data_loader(data.Subset(dataset, [20, 3, 11]))
+
+
+def test_samples_can_be_split(folder):
+    _, held_out = data.random_split(stoker.Samples(ImageFolder(folder).samples), [19, 4])
+    assert indices(small_loader(held_out)) == [held_out.indices]
 
 
 def test_a_subclass_or_a_changed_subset_is_refused(folder):

@@ -36,6 +36,9 @@ bool serve_command(Engine *engine, const Command *command, Answer *answer, Error
     case COMMAND_ORDER_BATCHES:
         answer->count = (int64_t)engine_order_batches(engine, &request);
         return true;
+    case COMMAND_CLASSES:
+        answer->indices = engine_classes(engine, &answer->count, error);
+        return answer->indices != NULL;
     }
     return FAIL(error, ERROR_SYSTEM, "libstoker sent an unknown command");
 }

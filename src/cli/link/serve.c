@@ -19,6 +19,7 @@ typedef struct {
     Engine *engine;
     int64_t ahead; /* batches sent less batches requested */
     bool finished; /* the end or a failure has been sent */
+    bool is_idle;  /* until the first request */
 } Server;
 
 /* The program's one mutable global, written once. Unlike a timer's signal, the one for a parent's
@@ -65,7 +66,7 @@ static bool await_message(const Server *server, Received *received) {
 }
 
 /* The consumer has the GPU, so it decides what --device comes to. */
-static bool agree_on_use(const Server *server, EngineUse *use) {
+static bool agree_on_use(Server *server, EngineUse *use) {
     DeviceRequest request = serve_device_request(server->settings);
     Message ask = {.kind = MESSAGE_DEVICE, .item = request.pin_memory, .value = request.local_rank};
     wire_send_text(server->socket, ask, request.device);
@@ -73,7 +74,8 @@ static bool agree_on_use(const Server *server, EngineUse *use) {
     bool has_answer = await_message(server, &answer);
     *use = (EngineUse){.share_ring = true,
                        .device_finishes = answer.message.item,
-                       .order_is_given = answer.message.value};
+                       .order_is_given = answer.message.value & STOKER_OPEN_GIVEN_ORDER};
+    server->is_idle = answer.message.value & STOKER_OPEN_IDLE;
     wire_discard(&answer);
     return has_answer;
 }
@@ -89,7 +91,7 @@ static void send_ready(const Server *server) {
 }
 
 static bool may_send_batch(const Server *server) {
-    return !server->finished && server->ahead < WIRE_MAX_AHEAD;
+    return !server->finished && !server->is_idle && server->ahead < WIRE_MAX_AHEAD;
 }
 
 /* Batches go out as they are finished, so the consumer finds the next one waiting. */
@@ -134,6 +136,7 @@ static bool take_message(Server *server, const Received *received) {
     if (message->kind == MESSAGE_REQUEST) {
         engine_request(server->engine);
         server->ahead--;
+        server->is_idle = false;
     } else if (message->kind == MESSAGE_RELEASE &&
                message->item < engine_ring_shape(server->engine).slot_count) {
         engine_release(server->engine, message->item);

@@ -25,7 +25,7 @@ struct Feed {
     StreamCursor *cursor; /* or neither where `order_is_given` */
     bool order_is_given;
     GivenOrder given;
-    Buffer leftover; /* int64_t */
+    Buffer leftover, classes; /* int64_t */
     StepRules rules;
     StateGuard guard;
     Place place;
@@ -182,6 +182,7 @@ void feed_close(Feed *feed) {
     order_close(feed->order);
     index_list_free(&feed->given.list);
     buffer_free(&feed->leftover);
+    buffer_free(&feed->classes);
     stream_cursor_destroy(feed->cursor);
     free(feed);
 }
@@ -306,7 +307,7 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
 }
 
 bool feed_seek(Feed *feed, const char *state, Error *error) {
-    return state_read(state, &feed->guard, &feed->place, error);
+    return state_find(state, &feed->guard, &feed->rules, &feed->place, error);
 }
 
 void feed_seek_epoch(Feed *feed, uint64_t epoch) {
@@ -319,10 +320,11 @@ bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
         return FAIL(error, ERROR_USAGE, "this loader was not opened for given orders");
     const OrderSettings *settings = &feed->settings->order;
     StepRules rules = given_order_rules(feed->rules, settings, request);
+    rules.batch_ends = request->order.batch_ends;
     Place place = {.epoch = request->epoch};
     if (!given_order_check(&request->order, feed->source->count, feed->most_rows, error) ||
         !steps_check(&rules, error) ||
-        (request->state && !state_read(request->state, &feed->guard, &place, error)))
+        (request->state && !state_find(request->state, &feed->guard, &rules, &place, error)))
         return false;
     given_order_store(&feed->given, settings, request);
     use_lines(&rules, &feed->given.list);
@@ -337,6 +339,17 @@ bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
 uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request) {
     StepRules rules = given_order_rules(feed->rules, &feed->settings->order, request);
     return steps_in_epoch(&rules, 0);
+}
+
+const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error) {
+    if (feed->source->is_stream || feed->source->label_kind != LABEL_CLASS) {
+        error_set(error, ERROR_USAGE, "this source has no list of one class a sample");
+        return NULL;
+    }
+    *count = (int64_t)feed->source->count;
+    feed->classes.size = 0;
+    int64_t *classes = buffer_extend(&feed->classes, *count * sizeof *classes);
+    return source_read_classes(feed->opened, classes, error) ? classes : NULL;
 }
 
 stoker_order feed_leftover(Feed *feed) {

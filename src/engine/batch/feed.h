@@ -31,6 +31,7 @@ bool feed_seek(Feed *feed, const char *state, Error *error);
 void feed_seek_epoch(Feed *feed, uint64_t epoch);
 bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error);
 uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request);
+const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error);
 /* Right after feed_set_order: what rollover will carry into the next epoch. It lasts until the next
  * call of this. */
 stoker_order feed_leftover(Feed *feed);

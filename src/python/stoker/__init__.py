@@ -3,6 +3,7 @@
 from ._batch import Batch
 from ._errors import DataError, EngineError, Error, UsageError
 from ._loader import Loader
+from ._samples import Samples
 from ._scope import Scope
 from ._stream import read
 from ._version import __version__
@@ -13,6 +14,7 @@ __all__ = [
     "EngineError",
     "Error",
     "Loader",
+    "Samples",
     "Scope",
     "UsageError",
     "__version__",

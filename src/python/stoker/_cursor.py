@@ -15,8 +15,9 @@ from ._batch import Batch
 from ._engine import Engine, EpochOrder, Indices
 from ._errors import DataError, EngineError, UsageError
 from ._frameworks import Framework
-from ._keywords import FileOption, command_words, write_files
+from ._keywords import FileOption, command_words, write_files, write_samples
 from ._order import GivenOrder
+from ._samples import Samples
 
 _STATE_VERSION = 1
 _NO_INDICES = np.empty(0, np.int64)
@@ -52,10 +53,11 @@ class Cursor:
     An interrupt may come at any call, so what must change together does so in one assignment.
     """
 
-    def __init__(self, sources: list[str], options: dict[str, Any], order: GivenOrder | None):
+    def __init__(self, sources: list[str | Samples], options: dict[str, Any], order: GivenOrder | None):
         self.sources = sources
         self.options = options
         self.order = order
+        self.opens_idle = False  # for a caller that may yet skip the first batches
         self.upcoming: Place | None = None  # of the next loop; None: where the engine starts
         self.running: Place | None = None  # of the loop under way; `upcoming` until it yields
         self._loaded: Place | None = None  # from load_state, until a loop yields
@@ -91,11 +93,12 @@ class Cursor:
                 self._unreleased = self._stop_engine()
             return self._unreleased
 
-    def _options_with_files(self) -> dict[str, Any]:
-        if not any(isinstance(value, FileOption) for value in self.options.values()):
-            return self.options
-        self._files = TemporaryDirectory(prefix="stoker-")
-        return write_files(self.options, Path(self._files.name))
+    def _words_with_files(self) -> list[str]:
+        values = (*self.sources, *self.options.values())
+        if any(isinstance(value, FileOption | Samples) for value in values):
+            self._files = TemporaryDirectory(prefix="stoker-")
+        folder = Path(self._files.name if self._files else "")
+        return command_words(write_samples(self.sources, folder), write_files(self.options, folder))
 
     def _remove_files(self) -> None:
         """The engine reads them only while it opens."""
@@ -113,8 +116,8 @@ class Cursor:
             raise UsageError("the loader is closed: make a new one")
         if self._engine is None:
             self._group = _pytorch.process_group()
-            words = command_words(self.sources, self._options_with_files())
-            self._engine = Engine(_pytorch.leading_words() + words, self.order is not None)
+            words = _pytorch.leading_words() + self._words_with_files()
+            self._engine = Engine(words, self.order is not None, self.opens_idle)
         engine = self._engine
         if not engine.description:
             try:
@@ -157,6 +160,15 @@ class Cursor:
                 return engine.epoch_batches(epoch)
             length, carried = self.order.length(epoch_size), len(self._carried_into(epoch))
             return engine.order_batches(length, carried, self.order.is_batched)
+
+    def read_classes(self) -> Indices:
+        with self.lock:
+            return self._open_engine().read_classes()
+
+    def skip_to(self, batch: int) -> None:
+        """Makes the next loop start at that batch of its epoch."""
+        epoch = self.upcoming_place().epoch
+        self.upcoming, self._loaded = Place(epoch, f"{epoch}:{batch}"), None
 
     def upcoming_place(self) -> Place:
         return self.upcoming or Place(self.describe()["start_epoch"])

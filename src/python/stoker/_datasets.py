@@ -1,4 +1,4 @@
-"""Reads the data set objects of PyTorch that only stand for a folder, and refuses all others."""
+"""Reads the data set objects that only stand for image files and their labels."""
 
 import os
 from typing import Any
@@ -7,11 +7,14 @@ import numpy as np
 
 from ._engine import Indices
 from ._errors import UsageError
-from ._keywords import NO_PYTHON
+from ._samples import Samples
 from ._syntax import class_path
 
 _PLAIN_LOADERS = ("default_loader", "pil_loader")
 _FOLDER_MODULE = "torchvision.datasets.folder"
+_IMAGE_FOLDER = f"{_FOLDER_MODULE}.ImageFolder"
+_TIMM_DATASET = "timm.data.dataset.ImageDataset"
+_TIMM_READER = "timm.data.readers.reader_image_folder.ReaderImageFolder"
 
 
 def is_subset(thing: Any) -> bool:
@@ -19,31 +22,42 @@ def is_subset(thing: Any) -> bool:
 
 
 class Folder:
-    """An ImageFolder, or a Subset of one, that yields just what its folder holds."""
+    """An ImageFolder or timm's ImageDataset, or a Subset of one. The engine reads `source`: the
+    folder where that holds just these samples, and otherwise the list of them."""
 
-    def __init__(self, source: Any) -> None:
-        self._source = source
-        self.dataset, self.chosen = _unwrap(source)
-        _refuse_python_code(self.dataset)
-        _refuse_edited_samples(self.dataset)
-        self._samples = list(self.dataset.samples)
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        self.dataset, self.chosen = _unwrap(given)
+        self._samples = list(_listing(self.dataset).samples)
+        is_whole = class_path(self.dataset) == _IMAGE_FOLDER and _is_in_order(self.dataset)
+        self.source = os.path.expanduser(self.dataset.root) if is_whole else self._list_samples()
 
-    def check_count(self, sample_count: int) -> None:
+    @property
+    def format(self) -> str:
+        return "samples" if isinstance(self.source, Samples) else "folder"
+
+    def _list_samples(self) -> Samples:
+        numbered = _listing(self.dataset).class_to_idx
+        names = sorted(numbered, key=numbered.get)
+        has_no_gap = [numbered[name] for name in names] == list(range(len(names)))
+        fits = has_no_gap and all(label < len(names) for _, label in self._samples)
+        return Samples(self._samples, names if fits else None)
+
+    def accept_count(self, sample_count: int) -> bool:
+        """False if the folder holds other samples. `source` is then the list."""
         if len(self._samples) != sample_count:
-            raise UsageError(
-                f"{self.dataset.root} holds {sample_count} images, but the ImageFolder has"
-                f" {len(self._samples)}: pass a Subset of the whole, the path itself, or a list"
-            )
+            self.source = self._list_samples()
+        return len(self._samples) == sample_count
 
     def check_unchanged(self) -> None:
         """DataLoader would follow such a change from its next loop on."""
-        dataset, chosen = _unwrap(self._source)
-        _refuse_python_code(dataset)
+        dataset, chosen = _unwrap(self.given)
         same_choice = chosen is self.chosen or np.array_equal(chosen, self.chosen)  # type: ignore[arg-type]
-        if dataset is not self.dataset or not same_choice or list(dataset.samples) != self._samples:
+        is_same = dataset is self.dataset and same_choice and _runs_no_code(dataset)
+        if not is_same or list(_listing(dataset).samples) != self._samples:
             raise UsageError(
-                "the data set's samples or indices have changed since the loader was made: make a"
-                " new loader, or choose each epoch's samples with sampler="
+                "the data set's samples, indices or functions have changed since the loader was"
+                " made: make a new loader, or choose each epoch's samples with sampler="
             )
 
 
@@ -52,11 +66,21 @@ def find_folder(source: Any) -> Folder | None:
     inner = source
     while is_subset(inner):
         inner = inner.dataset
-    return Folder(source) if class_path(inner) == f"{_FOLDER_MODULE}.ImageFolder" else None
+    if not _runs_no_code(inner) or not all(map(_is_file_and_class, _listing(inner).samples)):
+        return None
+    return Folder(source)
+
+
+def choose_from_samples(source: Any) -> tuple[Any, Indices | None]:
+    """For a Subset of Samples, those and its choice. Any other source stays as it is."""
+    inner = source
+    while is_subset(inner):
+        inner = inner.dataset
+    return _unwrap(source) if isinstance(inner, Samples) else (source, None)
 
 
 def _unwrap(source: Any) -> tuple[Any, Indices | None]:
-    """The ImageFolder, and the samples that Subsets choose from it."""
+    """The data set, and the samples that Subsets choose from it."""
     if not is_subset(source):
         return source, None
     dataset, chosen = _unwrap(source.dataset)
@@ -69,33 +93,45 @@ def _unwrap(source: Any) -> tuple[Any, Indices | None]:
         raise UsageError(f"the Subset's indices: {error}") from None
 
 
-def _refuse_python_code(dataset: Any) -> None:
-    if dataset.target_transform is not None:
-        raise UsageError(f"target_transform: {NO_PYTHON}; classes= fixes the numbering")
-    loader = dataset.loader
-    is_torchvisions = getattr(loader, "__module__", None) == _FOLDER_MODULE
-    if not is_torchvisions or loader.__name__ not in _PLAIN_LOADERS:
-        raise UsageError(
-            f"the ImageFolder's loader: {NO_PYTHON}; leave it out, and see color= and exif="
-        )
+def _listing(dataset: Any) -> Any:
+    """What has its `samples` and `class_to_idx`."""
+    return dataset.reader if class_path(dataset) == _TIMM_DATASET else dataset
 
 
-def _refuse_edited_samples(dataset: Any) -> None:
-    """Checks that they are in the folder's order, with its labels, without listing it again."""
+def _runs_no_code(dataset: Any) -> bool:
+    """Beside its transform, it only decodes files to RGB."""
+    if class_path(dataset) == _IMAGE_FOLDER:
+        loader = dataset.loader
+        is_torchvisions = getattr(loader, "__module__", None) == _FOLDER_MODULE
+        is_plain = is_torchvisions and loader.__name__ in _PLAIN_LOADERS
+    elif class_path(dataset) == _TIMM_DATASET:
+        gives_more = dataset.load_bytes or getattr(dataset, "additional_features", None)
+        is_rgb = getattr(dataset, "input_img_mode", None) == "RGB"
+        is_plain = class_path(dataset.reader) == _TIMM_READER and is_rgb and not gives_more
+    else:
+        return False
+    return is_plain and dataset.target_transform is None
+
+
+def _is_file_and_class(sample: Any) -> bool:
+    path, label = sample
+    is_class = type(label) is int or isinstance(label, np.integer)
+    return is_class and isinstance(path, str | os.PathLike)
+
+
+def _is_in_order(dataset: Any) -> bool:
+    """Whether the samples are in the folder's order, with its labels. It isn't listed again."""
     root = os.path.join(os.path.expanduser(dataset.root), "")
     classes = (name for name in dataset.find_classes(root)[0] if not name.startswith("."))
     labels = {name: label for label, name in enumerate(classes)}
     previous = (-1, "", "")
-    for number, (path, label) in enumerate(dataset.samples):
+    for path, label in dataset.samples:
         path = os.fspath(path)
         inside = path[len(root) :] if path.startswith(root) else ""
         folder, _, name = inside.rpartition("/")
         expected = labels.get(folder.partition("/")[0], -1)
         place = (expected, folder, name)
         if expected < 0 or label != expected or place <= previous or "/." in inside:
-            raise UsageError(
-                f"the ImageFolder's samples[{number}], {(path, label)}, isn't what {root} has"
-                " there: choose or reorder samples with a Subset, renumber them with classes=, or"
-                " pass a CSV file of paths and labels. Hidden files and folders aren't read"
-            )
+            return False
         previous = place
+    return True

@@ -14,7 +14,7 @@ from ._batch import Batch
 from ._errors import Error, UsageError
 from ._frameworks import Framework
 from ._lease import take_batch
-from ._library import AGAIN, OPEN_GIVEN_ORDER, OPEN_NO_WAIT, CError, COrder, library
+from ._library import AGAIN, OPEN_GIVEN_ORDER, OPEN_IDLE, OPEN_NO_WAIT, CError, COrder, library
 from ._pinning import Pinner
 
 # Python runs signal handlers only between calls, and a signal may go to another thread.
@@ -38,7 +38,7 @@ _Taken = tuple[Batch, bool, Callable[[], None] | None]
 class Engine:
     """For one thread at a time, but any thread may set `cancelled` to end a wait."""
 
-    def __init__(self, words: Sequence[str], given_order: bool) -> None:
+    def __init__(self, words: Sequence[str], given_order: bool, is_idle: bool = False) -> None:
         self._handle: int | None = None
         self._taken = ctypes.c_void_p()
         self._is_taking = False
@@ -54,6 +54,7 @@ class Engine:
         self.description: dict[str, Any] = {}
         arguments = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
         flags = OPEN_NO_WAIT | (OPEN_GIVEN_ORDER if given_order else 0)
+        flags |= OPEN_IDLE if is_idle else 0
         self._handle = self._library.stoker_open(arguments, flags, self._error)
         if not self._handle:
             raise self._error.exception()
@@ -128,6 +129,11 @@ class Engine:
         count = ctypes.c_int64()
         self._ask(self._library.stoker_order_batches, order, count)
         return count.value
+
+    def read_classes(self) -> Indices:
+        classes, count = ctypes.POINTER(ctypes.c_int64)(), ctypes.c_size_t()
+        self._ask(self._library.stoker_classes, classes, count)
+        return np.ctypeslib.as_array(classes, (count.value,)).copy()
 
     def seek(self, state: str) -> None:
         self._move(self._library.stoker_seek, state.encode())

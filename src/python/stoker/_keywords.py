@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ._errors import UsageError
 from ._library import option_names
+from ._samples import Samples
 
 _DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
 _LONGEST_TIMEOUT = 1e9
@@ -49,7 +50,7 @@ class FileOption(NamedTuple):
 
 def is_keyword(name: str) -> bool:
     """Whether a Loader or a DataLoader takes it."""
-    others = (*_WITHOUT_EFFECT, *_REFUSED, "prefetch_factor", "generator", "framework")
+    others = (*_WITHOUT_EFFECT, *_REFUSED, "prefetch_factor", "generator", "framework", "as_dict")
     return name in others or name.replace("_", "-") in option_names()
 
 
@@ -60,9 +61,11 @@ def take_source(source: Any, options: dict[str, Any]) -> Any:
     return options.pop("dataset", source)
 
 
-def source_words(source: Any) -> list[str]:
+def source_words(source: Any) -> list[str | Samples]:
     if source is None:
         return []
+    if isinstance(source, Samples):
+        return [source]
     if isinstance(source, list | tuple):
         return [word for one in source for word in source_words(one)]
     if not isinstance(source, str | bytes | os.PathLike):
@@ -160,6 +163,18 @@ def write_files(options: dict[str, Any], folder: Path) -> dict[str, Any]:
             (folder / name).write_text(value.text)
             paths[name] = f"{value.prefix}{folder / name}"
     return options | paths
+
+
+def write_samples(sources: list[str | Samples], folder: Path) -> list[str]:
+    """The sources, with each Samples written into `folder`."""
+    words = []
+    for number, source in enumerate(sources):
+        if isinstance(source, Samples):
+            path = folder / f"Samples-{number}"
+            path.write_bytes(bytes(source))
+            source = str(path)
+        words.append(source)
+    return words
 
 
 def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:

@@ -29,7 +29,7 @@ from ._errors import DataError, EngineError, Error, UsageError
 from ._version import __version__
 
 OK, END, AGAIN = 0, 1, 2
-OPEN_NO_WAIT, OPEN_GIVEN_ORDER = 1, 2
+OPEN_NO_WAIT, OPEN_GIVEN_ORDER, OPEN_IDLE = 1, 2, 4
 HOST = -1
 
 
@@ -85,6 +85,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "stoker_seek_epoch": (c_int, c_void_p, c_int, c_uint64, _ERROR),
     "stoker_follow_order": (c_int, c_void_p, c_int, c_uint64, _ORDER, c_char_p, _ORDER, _ERROR),
     "stoker_order_batches": (c_int, c_void_p, c_int, _ORDER, POINTER(c_int64), _ERROR),
+    "stoker_classes": (c_int, c_void_p, c_int, POINTER(POINTER(c_int64)), POINTER(c_size_t), _ERROR),
     "stoker_state": (c_char_p, c_void_p),
     "stoker_batch_release": (None, c_void_p),
     "stoker_batch_use_on": (c_int, c_void_p, c_void_p, _ERROR),

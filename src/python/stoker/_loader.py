@@ -3,29 +3,30 @@
 import operator
 import os
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ._batch import Batch
 from ._compose import transform_text
 from ._cursor import Cursor
-from ._datasets import find_folder
+from ._dataset_view import LENGTH_UNKNOWN, DatasetView
+from ._datasets import choose_from_samples, find_folder
+from ._dicts import Naming, apply_naming, read_naming
 from ._errors import Error, UsageError
 from ._frameworks import framework_named
 from ._keywords import engine_options, is_keyword, source_words, take_source
 from ._order import take_order
 from ._scope import Scope
 
-_LENGTH_UNKNOWN = "a stream's length isn't known ahead: set epoch_size"
 
 
 class Loader:
     """Batches from `source`, one epoch for each loop over it, for ever.
 
-    `source` is a path or URL, a list of them, or a torchvision ImageFolder or a Subset of one.
+    `source` is a path or URL, a list of them, Samples, an ImageFolder, or a Subset of one.
     Every option of `stoker run` is a keyword, as are those of DataLoader that have a meaning here;
     None leaves one unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or
-    "jax". The engine starts, and checks the options, on first use.
+    "jax". `as_dict` makes each batch a plain dict: of all its fields if it is True, or of the field
+    that it gives for each new name. The engine starts, and checks the options, on first use.
     """
 
     def __init__(
@@ -38,33 +39,45 @@ class Loader:
         batch_sampler: str | os.PathLike[str] | Iterable[Iterable[int]] | None = None,
         transform: Any = None,
         framework: str | None = None,
+        as_dict: bool | Mapping[str, str] | None = None,
         **options: Any,
     ) -> None:
         options |= {"batch_size": batch_size, "shuffle": shuffle}
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
         source = take_source(source, options)
+        self._given = options | {"source": source, "framework": framework, "as_dict": as_dict}
+        self._naming = read_naming(as_dict)
         self._folder = folder = find_folder(source)
         self._folder_transform = folder.dataset.transform if folder else None
         if transform is not None and self._folder_transform not in (None, transform):
             raise UsageError("the ImageFolder's transform and transform disagree: pass only one")
         self._transform = self._folder_transform if transform is None else transform
+        source, self._chosen = choose_from_samples(source)
         if folder:
-            source, framework = os.path.expanduser(folder.dataset.root), framework or "torch"
-            options.setdefault("format", "folder")
+            source, self._chosen, framework = folder.source, folder.chosen, framework or "torch"
+            options.setdefault("format", folder.format)
         if self._transform is not None:
             options["transform"] = transform_text(self._transform)
         options = engine_options(options)
-        order = take_order(options, folder.chosen if folder else None)
+        order = take_order(options, self._chosen)
         if order and order.is_batched:
             options["batch_size"] = getattr(order.iterable, "batch_size", None) or 1
         self._cursor = Cursor(source_words(source), options, order)
         self._framework = framework_named(framework or "numpy")
         self._scopes: list[Scope] = []
         self._loop: weakref.ref[_Loop] | None = None
+        self._picker: tuple[Loader, list[int]] | None = None  # for dataset[i], with its sampler
+        self._targets: list[int] | None = None
+
+    def _remake(self, **changes: Any) -> "Loader":
+        """A new loader with the same arguments, but for `changes`, and the present transform."""
+        loader = Loader(**self._given | changes)
+        loader.set_transform(self.transform)
+        return loader
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_scopes": [], "_loop": None}
+        return vars(self) | {"_scopes": [], "_loop": None, "_picker": None}
 
     def __setattr__(self, name: str, value: Any) -> None:
         """A setting is refused, since it would be ignored. A script may add its own attributes,
@@ -74,16 +87,17 @@ class Loader:
             raise UsageError(f"{name} can't be changed: make a new loader with {name}=")
         super().__setattr__(name, value)
 
-    def __iter__(self) -> Iterator[Batch]:
+    def __iter__(self) -> Iterator[Any]:
         return _Loop(self)
 
     def __len__(self) -> int:
         """This rank's batches in the epoch under way, or between loops in the next one."""
+        self.info()
         cursor = self._cursor
         running = cursor.running if self._loop and self._loop() is not None else None
         count = cursor.count_batches((running or cursor.upcoming_place()).epoch)
         if count is None:
-            raise TypeError(_LENGTH_UNKNOWN)
+            raise TypeError(LENGTH_UNKNOWN)
         return count
 
     def __bool__(self) -> bool:
@@ -97,6 +111,8 @@ class Loader:
 
     def close(self) -> int:
         """Ends the engine. Returns how many batches were never released; those stay valid."""
+        if self._picker:
+            self._picker[0].close()
         return self._cursor.close()
 
     def set_epoch(self, epoch: int) -> None:
@@ -145,6 +161,8 @@ class Loader:
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Makes the next loop continue behind the saved batch."""
+        if self._folder:
+            self.info()  # settles how it is read
         self._cursor.load_state(state_dict)
 
     def scope(self) -> Scope:
@@ -154,8 +172,10 @@ class Loader:
     def info(self) -> dict[str, Any]:
         """What `stoker info --json` prints."""
         description = self._cursor.describe()
-        if self._folder:
-            self._folder.check_count(description["samples"])
+        if self._folder and not self._folder.accept_count(description["samples"]):
+            self._cursor.change_option("format", self._folder.format)
+            self._cursor.sources = source_words(self._folder.source)
+            description = self._cursor.describe()
         return dict(description)
 
     @property
@@ -177,8 +197,8 @@ class Loader:
         return bool(self.info()["last_batch"] == "discard")
 
     @property
-    def dataset(self) -> "_Dataset":
-        return _Dataset(self)
+    def dataset(self) -> DatasetView:
+        return DatasetView(self)
 
     @property
     def sampler(self) -> "_Sampler":
@@ -205,7 +225,10 @@ class _Loop:
     def __len__(self) -> int:
         return len(self._loader)
 
-    def __next__(self) -> Batch:
+    def __next__(self) -> Any:
+        return self.take(self._loader._naming)
+
+    def take(self, naming: Naming) -> Any:
         loader, mark = self._loader, None
         cursor = loader._cursor
         try:
@@ -219,48 +242,14 @@ class _Loop:
                     mark = cursor.mark()
                     batch = cursor.advance(loader._framework)
             if batch is not None:
-                return loader._scopes[-1].add(batch) if loader._scopes else batch
+                if loader._scopes:
+                    loader._scopes[-1].add(batch)
+                return apply_naming(batch, naming)
         except BaseException as error:
             if mark and not isinstance(error, Error):
                 cursor.rewind(mark)
             raise
         raise StopIteration
-
-
-class _Dataset:
-    """What scripts ask of `loader.dataset`. Of its attributes only `transform` can be set."""
-
-    __slots__ = ("_loader",)
-
-    def __init__(self, loader: Loader) -> None:
-        self._loader = loader
-
-    def __len__(self) -> int:
-        """As in PyTorch, a sampler doesn't change it. A Subset or a split does."""
-        info, folder = self._loader.info(), self._loader._folder
-        if folder and folder.chosen is not None:
-            return len(folder.chosen)
-        is_split = str(self._loader._cursor.options.get("sampler")).startswith("split:")
-        count = info["epoch_size"] if is_split or info["samples"] is None else info["samples"]
-        if count is None:
-            raise TypeError(_LENGTH_UNKNOWN)
-        return int(count)
-
-    @property
-    def classes(self) -> list[str] | None:
-        return self._loader.classes
-
-    @property
-    def transform(self) -> Any:
-        return self._loader._latest_transform()
-
-    @transform.setter
-    def transform(self, transform: Any) -> None:
-        self._loader.set_transform(transform)
-
-    @property
-    def class_to_idx(self) -> dict[str, int]:
-        return {name: number for number, name in enumerate(self.classes or ())}
 
 
 class _Sampler:

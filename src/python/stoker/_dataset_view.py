@@ -1,0 +1,116 @@
+"""What scripts ask of `loader.dataset`."""
+
+import operator
+from typing import TYPE_CHECKING, Any
+
+from ._batch import Batch
+from ._errors import UsageError
+
+if TYPE_CHECKING:
+    from ._loader import Loader
+
+LENGTH_UNKNOWN = "a stream's length isn't known ahead: set epoch_size"
+
+# For a loader that gives the very sample that is asked for, on the host, whatever the rank.
+_ONE_SAMPLE = {
+    **dict.fromkeys(("batch_sampler", "drop_last", "num_workers", "prefetch_factor", "as_dict")),
+    **dict.fromkeys(("resume", "epoch_size", "decoder", "weights")),
+    "batch_size": 1,
+    "shuffle": False,
+    "last_batch": "keep",
+    "repeats": 1,
+    "epochs": 0,
+    "rank": 0,
+    "world_size": 1,
+    "workers": 0,
+    "prefetch": 0,
+    "on_error": "fail",
+    "cache": "none",
+    "device": "cpu",
+    "pin_memory": False,
+}
+
+
+class DatasetView:
+    """Of its attributes only `transform` can be set."""
+
+    __slots__ = ("_loader",)
+
+    def __init__(self, loader: "Loader") -> None:
+        self._loader = loader
+
+    def __len__(self) -> int:
+        """As in PyTorch, a sampler doesn't change it. A Subset or a split does."""
+        info, chosen = self._loader.info(), self._loader._chosen
+        if chosen is not None:
+            return len(chosen)
+        count = info["epoch_size"] if self._is_split or info["samples"] is None else info["samples"]
+        if count is None:
+            raise TypeError(LENGTH_UNKNOWN)
+        return int(count)
+
+    @property
+    def _is_split(self) -> bool:
+        return str(self._loader._cursor.options.get("sampler")).startswith("split:")
+
+    def _require_numbers(self, what: str) -> None:
+        if self._is_split or self._loader.info()["samples"] is None:
+            raise UsageError(
+                f"dataset{what} needs numbered samples, which a stream and sampler='split:...'"
+                " don't have: loop over the loader"
+            )
+
+    def __getitem__(self, index: int) -> Any:
+        """One sample as (image, label). A random transform draws anew each time."""
+        self._require_numbers("[i]")
+        loader, count, index = self._loader, len(self), operator.index(index)
+        if not -count <= index < count:
+            raise IndexError(f"the data set has {count} samples, and no sample {index}")
+        if loader._folder and loader.transform is loader._folder.dataset.transform:
+            return loader._folder.given[index]
+        if loader._picker is None:
+            wanted = [0]
+            loader._picker = loader._remake(**_ONE_SAMPLE, sampler=wanted), wanted
+        picker, wanted = loader._picker
+        wanted[0] = index % count
+        picker.set_transform(loader.transform)
+        (batch,) = picker
+        return _only_row(batch)
+
+    @property
+    def targets(self) -> list[int]:
+        """Each sample's class. No image is decoded."""
+        self._require_numbers(".targets")
+        loader = self._loader
+        if loader._targets is None:
+            try:
+                classes = loader._cursor.read_classes()
+            except UsageError as error:
+                raise AttributeError(f"dataset.targets: {error}") from None
+            chosen = loader._chosen
+            loader._targets = (classes if chosen is None else classes[chosen]).tolist()
+        return loader._targets
+
+    @property
+    def classes(self) -> list[str] | None:
+        return self._loader.classes
+
+    @property
+    def transform(self) -> Any:
+        return self._loader._latest_transform()
+
+    @transform.setter
+    def transform(self, transform: Any) -> None:
+        self._loader.set_transform(transform)
+
+    @property
+    def class_to_idx(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.classes or ())}
+
+
+def _only_row(batch: Batch) -> tuple[Any, Any]:
+    images, labels = batch
+    image = [view[0] for view in images] if "image.0" in batch else images[0]
+    if labels is None:
+        return image, None
+    return image, labels[0].item() if labels.ndim == 1 else labels[0]
