@@ -104,7 +104,7 @@ typedef struct stoker_loader stoker_loader;
 enum {
     STOKER_OPEN_NO_WAIT = 1,     /* return at once; then call stoker_wait_open */
     STOKER_OPEN_GIVEN_ORDER = 2, /* the caller will give each epoch's order */
-    STOKER_OPEN_IDLE = 4, /* load nothing ahead until the first stoker_next */
+    STOKER_OPEN_IDLE = 4,        /* load nothing ahead until the first stoker_next */
 };
 
 /* Starts an engine. `words` are the sources and options of `stoker run`, ending with NULL, and are
@@ -178,7 +178,8 @@ STOKER_API stoker_status stoker_epoch_batches(stoker_loader *loader, int timeout
 
 /* Gives each sample's class, in the source's order. They last until the next call on the loader. */
 STOKER_API stoker_status stoker_classes(stoker_loader *loader, int timeout_ms,
-                                        const int64_t **classes, size_t *count, stoker_error *error);
+                                        const int64_t **classes, size_t *count,
+                                        stoker_error *error);
 
 /* ---- Scopes ---- */
 

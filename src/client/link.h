@@ -38,7 +38,8 @@ typedef struct {
 } Answer;
 
 static inline bool verb_drops_batches(Verb verb) {
-    return verb != COMMAND_EPOCH_BATCHES && verb != COMMAND_ORDER_BATCHES && verb != COMMAND_CLASSES;
+    return verb != COMMAND_EPOCH_BATCHES && verb != COMMAND_ORDER_BATCHES &&
+           verb != COMMAND_CLASSES;
 }
 
 typedef struct Link Link;

@@ -37,7 +37,7 @@ CpuCore *cpu_core_create(SimdLevel simd) __attribute__((returns_nonnull));
 void cpu_core_destroy(CpuCore *core);
 
 /* Writes `count` rows of `output` from `input`; both point at the batch's first row, and they don't
- * overlap. With mixing it reads the row before each too. The bytes are those of core/element.h,
+ * overlap. With mixing it reads each one's partner too. The bytes are those of core/element.h,
  * however rows are split and at every SimdLevel. */
 bool cpu_core_run(CpuCore *core, const CoreJob *job, const uint8_t *input, void *output, int first,
                   int count, Error *error);

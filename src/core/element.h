@@ -18,7 +18,7 @@ HOST_AND_DEVICE const CoreRow *core_row(const CoreJob *job, int row) {
 }
 
 HOST_AND_DEVICE int core_partner(const CoreJob *job, int row) {
-    return (row == 0 ? job->rows : row) - 1;
+    return job->mirrors ? job->rows - 1 - row : (row == 0 ? job->rows : row) - 1;
 }
 
 HOST_AND_DEVICE bool core_box_holds(CoreBox box, CorePlace place) {
@@ -71,19 +71,31 @@ HOST_AND_DEVICE uint32_t core_noise_counter(CoreBox erased, CorePlace place) {
     return line * (uint32_t)(erased.right - erased.left) + (uint32_t)(place.x - erased.left);
 }
 
+/* Each erased box has noise of its own. */
+HOST_AND_DEVICE uint32_t core_box_key(const CoreRow *row, int box) {
+    return row->noise_key[1] + (uint32_t)box * 0x632be5abu;
+}
+
+HOST_AND_DEVICE float core_erased(const CoreJob *job, const CoreRow *row, int box,
+                                  CorePlace place) {
+    int channel = place.channel;
+    if (!core_has_noise(job))
+        return job->fill[channel];
+    uint32_t counter =
+        job->is_noise_flat ? (uint32_t)channel : core_noise_counter(row->erased[box], place);
+    return job->fill[channel] +
+           job->noise[channel] * core_noise(row->noise_key[0], core_box_key(row, box), counter);
+}
+
 /* One row's element before mixing. */
 HOST_AND_DEVICE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace place,
                                    uint8_t pixel) {
-    int channel = place.channel;
     if (place.y >= row->height || place.x >= row->width)
         return 0;
-    if (!core_box_holds(row->erased, place))
-        return core_normalise(pixel, job->scales[channel]);
-    if (!core_has_noise(job))
-        return job->fill[channel];
-    uint32_t counter = core_noise_counter(row->erased, place);
-    return job->fill[channel] +
-           job->noise[channel] * core_noise(row->noise_key[0], row->noise_key[1], counter);
+    for (int box = row->erased_count - 1; box >= 0; box--)
+        if (core_box_holds(row->erased[box], place))
+            return core_erased(job, row, box, place);
+    return core_normalise(pixel, job->scales[place.channel]);
 }
 
 /* The finished element, from the pixels that the row and its partner have at that place. */

@@ -1,4 +1,4 @@
-/* Draws jobs by the rules of torchvision's RandomErasing, MixUp and CutMix. */
+/* Draws jobs by the rules of torchvision's and timm's erasing and mixing. */
 #include <math.h>
 
 #include "core/core.h"
@@ -6,12 +6,11 @@
 
 enum { ERASING_TRIES = 10 };
 
-static CoreBox draw_erased_box(const Erasing *erasing, int height, int width, Random *random) {
-    if (random_unit(random) >= erasing->probability)
-        return (CoreBox){0};
+static CoreBox draw_erased_box(const Erasing *erasing, int height, int width, int count,
+                               Random *random) {
     for (int i = 0; i < ERASING_TRIES; i++) {
-        double area =
-            (double)height * width * random_uniform(random, erasing->scale[0], erasing->scale[1]);
+        double area = (double)height * width *
+                      random_uniform(random, erasing->scale[0], erasing->scale[1]) / count;
         double ratio = exp(random_uniform(random, log(erasing->ratio[0]), log(erasing->ratio[1])));
         double box_height = rint(sqrt(area * ratio));
         double box_width = rint(sqrt(area / ratio));
@@ -30,19 +29,50 @@ static CoreRow draw_row(const CoreRequest *request, const CoreJob *job, int inde
     CoreRow row = {.height = request->sizes ? request->sizes[index][0] : job->height,
                    .width = request->sizes ? request->sizes[index][1] : job->width,
                    .noise_key = {(uint32_t)key, (uint32_t)(key >> 32)}};
-    row.erased = draw_erased_box(&request->finish->erasing, row.height, row.width, &random);
+    const Erasing *erasing = &request->finish->erasing;
+    if (random_unit(&random) >= erasing->probability)
+        return row;
+    int choices = erasing->max_count - erasing->min_count + 1;
+    row.erased_count = erasing->max_count ? erasing->min_count : 1;
+    if (choices > 1)
+        row.erased_count += (int)random_below(&random, choices);
+    for (int i = 0; i < row.erased_count; i++)
+        row.erased[i] = draw_erased_box(erasing, row.height, row.width, row.erased_count, &random);
     return row;
 }
 
-/* Returns the share of the image that lies outside the box. */
-static double draw_cut(CoreJob *job, double lambda, Random *random) {
+/* Around a random pixel, and cut by the image's edges. */
+static CoreBox draw_cut_by_area(const CoreJob *job, double lambda, bool allows_odd,
+                                Random *random) {
     int x = (int)random_below(random, job->width);
     int y = (int)random_below(random, job->height);
-    double half_side = 0.5 * sqrt(1 - lambda);
-    int half_width = (int)(half_side * job->width);
-    int half_height = (int)(half_side * job->height);
-    job->cut = (CoreBox){MAX(x - half_width, 0), MAX(y - half_height, 0),
-                         MIN(x + half_width, job->width), MIN(y + half_height, job->height)};
+    int width = (int)(sqrt(1 - lambda) * job->width);
+    int height = (int)(sqrt(1 - lambda) * job->height);
+    return (CoreBox){MAX(x - width / 2, 0), MAX(y - height / 2, 0),
+                     MIN(x + (width + allows_odd) / 2, job->width),
+                     MIN(y + (height + allows_odd) / 2, job->height)};
+}
+
+static int draw_side(int whole, const double shares[2], Random *random) {
+    int least = (int)(whole * shares[0]);
+    return least + (int)random_below(random, (int)(whole * shares[1]) - least);
+}
+
+static CoreBox draw_cut_by_sides(const CoreJob *job, const double shares[2], Random *random) {
+    int width = draw_side(job->width, shares, random);
+    int height = draw_side(job->height, shares, random);
+    int left = (int)random_below(random, job->width - width + 1);
+    int top = (int)random_below(random, job->height - height + 1);
+    return (CoreBox){left, top, left + width, top + height};
+}
+
+/* Returns the weight of a row's own label. */
+static double draw_cut(CoreJob *job, const Mixing *mixing, double lambda, Random *random) {
+    bool has_sides = mixing->cut_sides[1] > 0;
+    job->cut = has_sides ? draw_cut_by_sides(job, mixing->cut_sides, random)
+                         : draw_cut_by_area(job, lambda, mixing->is_timms, random);
+    if (mixing->keeps_lambda && !has_sides)
+        return lambda;
     double area = (double)(job->cut.right - job->cut.left) * (job->cut.bottom - job->cut.top);
     return area == 0 ? 1 : 1 - area / ((double)job->width * job->height);
 }
@@ -53,11 +83,14 @@ static void draw_mixing(CoreJob *job, const Mixing *mixing, Random random) {
     while (choice < mixing->choice_count - 1 && rest >= mixing->choices[choice].probability)
         rest -= mixing->choices[choice++].probability;
     job->mix = mixing->choices[choice].kind;
+    job->mirrors = mixing->is_timms;
+    job->smoothing = (float)mixing->smoothing;
+    job->is_multi_label = mixing->is_multi_label;
     if (job->mix == MIX_NONE)
         return;
     double lambda = random_beta(&random, mixing->choices[choice].alpha);
     if (job->mix == MIX_CUT)
-        lambda = draw_cut(job, lambda, &random);
+        lambda = draw_cut(job, mixing, lambda, &random);
     job->own_weight = (float)lambda;
     job->partner_weight = (float)(1 - lambda);
 }
@@ -82,7 +115,8 @@ static void scale_job(CoreJob *job, int scale) {
     for (CoreRow *row = (CoreRow *)(job + 1); row < (CoreRow *)(job + 1) + job->rows; row++) {
         row->height *= scale;
         row->width *= scale;
-        row->erased = scaled_box(row->erased, scale);
+        for (int i = 0; i < row->erased_count; i++)
+            row->erased[i] = scaled_box(row->erased[i], scale);
     }
 }
 
@@ -95,6 +129,7 @@ void core_job_draw(CoreJob *job, const CoreRequest *request) {
                      .width = request->width / scale,
                      .dtype = finish->dtype,
                      .layout = request->layout,
+                     .is_noise_flat = finish->erasing.is_flat,
                      .own_weight = 1};
     set_scales(job, finish);
     memcpy(job->fill, finish->erasing.value, sizeof job->fill);
@@ -114,9 +149,11 @@ void core_mix_label(const CoreJob *job, int row, const int64_t *classes, const f
         memset(mixed, 0, width * sizeof *mixed);
         mixed[classes[partner]] = job->partner_weight;
         mixed[classes[row]] += job->own_weight;
-        return;
     }
-    for (int i = 0; i < width; i++)
+    for (int i = 0; !classes && i < width; i++)
         mixed[i] = core_blend(labels[(size_t)row * width + i], job->own_weight,
                               labels[(size_t)partner * width + i], job->partner_weight);
+    float spread = job->smoothing / (float)(job->is_multi_label ? 2 : width);
+    for (int i = 0; job->smoothing > 0 && i < width; i++)
+        mixed[i] = mixed[i] * (1 - job->smoothing) + spread;
 }

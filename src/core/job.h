@@ -1,8 +1,9 @@
 /* What the compute core does to one view of a batch: U8 pixels are normalised, erased, mixed with
- * the row before, and cast. All is drawn on the host, and holds no pointer, so every back end reads
+ * another row, and cast. All is drawn on the host, and holds no pointer, so every back end reads
  * the same job. This header also compiles as CUDA. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "transform/finish.h"
@@ -14,7 +15,8 @@ typedef struct {
 
 typedef struct {
     int32_t height, width; /* what lies beyond these is padding */
-    CoreBox erased;
+    int32_t erased_count;
+    CoreBox erased[ERASING_MAX_BOXES]; /* later ones lie on top */
     uint32_t noise_key[2];
 } CoreRow;
 
@@ -31,9 +33,13 @@ typedef struct {
     Layout layout; /* of input and output alike */
     CoreScale scales[3];
     float fill[3], noise[3]; /* an erased element is fill + noise * a normal draw */
+    bool is_noise_flat;      /* one draw for each box and channel */
+    bool mirrors; /* the partner is the row as far from the other end, not the one before */
     MixKind mix;
     float own_weight, partner_weight; /* for the labels, and with MIX_UP for the pixels */
     CoreBox cut;                      /* MIX_CUT: where the partner shows */
+    float smoothing;                  /* of the labels, as in Mixing */
+    bool is_multi_label;
 } CoreJob;
 
 static inline size_t core_job_size(int rows) {

@@ -13,6 +13,7 @@ struct Brush {
     const uint8_t *pixels;
     float *values;
     int depth; /* channels in a plane */
+    int box;   /* of those that the row has erased, the one being painted */
     SpanScales scales;
 };
 
@@ -36,8 +37,8 @@ static void stroke_noise(const Brush *brush, int plane, int y, size_t begin, siz
     float *out = brush->values + (begin - brush->tile->begin);
     for (int lane = 0; lane < brush->depth; lane++) {
         int channel = plane + lane;
-        Noise noise = {{row->noise_key[0], row->noise_key[1]},
-                       core_noise_counter(row->erased, (CorePlace){channel, y, x}),
+        Noise noise = {{row->noise_key[0], core_box_key(row, brush->box)},
+                       core_noise_counter(row->erased[brush->box], (CorePlace){channel, y, x}),
                        job->fill[channel],
                        job->noise[channel],
                        brush->scales.weight};
@@ -89,12 +90,13 @@ static void paint_plane(Brush *brush, int plane, CoreBox clip) {
     const CoreRow *row = brush->row;
     set_scales(brush, plane, job->scales);
     fill_box(brush, plane, overlap(clip, (CoreBox){0, 0, row->width, row->height}), stroke_pixels);
-    if (row->erased.right > row->erased.left) {
-        const float *fill = job->fill;
-        set_scales(brush, plane,
-                   (CoreScale[3]){{.bias = fill[0]}, {.bias = fill[1]}, {.bias = fill[2]}});
-        fill_box(brush, plane, overlap(clip, row->erased),
-                 core_has_noise(job) ? stroke_noise : stroke_pixels);
+    for (brush->box = 0; brush->box < row->erased_count; brush->box++) {
+        CoreScale flat[3] = {0};
+        for (int channel = 0; channel < job->channels; channel++)
+            flat[channel].bias = core_erased(job, row, brush->box, (CorePlace){.channel = channel});
+        set_scales(brush, plane, flat);
+        fill_box(brush, plane, overlap(clip, row->erased[brush->box]),
+                 core_has_noise(job) && !job->is_noise_flat ? stroke_noise : stroke_pixels);
     }
     if (row->width < job->width || row->height < job->height) {
         CoreBox beside = {row->width, 0, job->width, row->height};

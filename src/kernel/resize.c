@@ -149,7 +149,7 @@ static void store_rows_first(RowRing *ring, const ColumnPass *columns, const Wri
 static bool runs_rows_first(const Resize *resize) {
     int64_t lost_rows = resize->source_height - resize->height;
     int64_t lost_columns = resize->source_width - resize->width;
-    return lost_rows > MAX(2 * lost_columns, 0);
+    return lost_rows > MAX(2 * lost_columns, 0) && !filter_is_torchs(resize->filter);
 }
 
 static void filter_and_store(SimdLevel simd, Axis horizontal, Axis vertical, bool is_rows_first,

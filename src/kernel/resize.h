@@ -11,7 +11,15 @@ typedef enum {
     FILTER_LANCZOS,
     FILTER_BOX,
     FILTER_HAMMING,
+    /* As PyTorch resizes tensors of bytes: with weights of 16 bits, and always across first. */
+    FILTER_TORCH_BILINEAR,
+    FILTER_TORCH_BICUBIC,
+    FILTER_TORCH_LANCZOS,
 } Filter;
+
+static inline bool filter_is_torchs(Filter filter) {
+    return filter >= FILTER_TORCH_BILINEAR;
+}
 
 /* An image is resized whole, but only `window` of the result is computed. */
 typedef struct {

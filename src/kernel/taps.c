@@ -52,9 +52,14 @@ static const struct {
     double radius;
     bool overshoots;
 } FILTERS[] = {
-    [FILTER_BILINEAR] = {triangle_curve, 1, false}, [FILTER_BICUBIC] = {cubic_curve, 2, true},
-    [FILTER_LANCZOS] = {lanczos_curve, 3, true},    [FILTER_BOX] = {box_curve, 0.5, false},
+    [FILTER_BILINEAR] = {triangle_curve, 1, false},
+    [FILTER_BICUBIC] = {cubic_curve, 2, true},
+    [FILTER_LANCZOS] = {lanczos_curve, 3, true},
+    [FILTER_BOX] = {box_curve, 0.5, false},
     [FILTER_HAMMING] = {hamming_curve, 1, false},
+    [FILTER_TORCH_BILINEAR] = {triangle_curve, 1, true}, /* its weights may add up to over 1 */
+    [FILTER_TORCH_BICUBIC] = {cubic_curve, 2, true},
+    [FILTER_TORCH_LANCZOS] = {lanczos_curve, 3, true},
 };
 
 /* A distance at which every weight is 0. */
@@ -146,7 +151,7 @@ static Taps find_taps(const Axis *axis, int count, bool reversed, Arena *arena) 
     return (Taps){count, longest, pixels, begin, end, .first = begin};
 }
 
-static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
+static void weigh_exactly(const Axis *axis, Taps *taps, Arena *arena) {
     size_t count = taps->count;
     double *restrict weights = arena_alloc(arena, taps->longest * count * sizeof *weights);
     double *restrict totals = arena_calloc(arena, count, sizeof *totals);
@@ -170,6 +175,33 @@ static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
         for (size_t i = 0; i < count; i++)
             weights[tap * count + i] /= totals[i];
     taps->weights = weights;
+}
+
+/* The largest power of two by which every weight of the axis, wanted or not, fits in 16 bits. */
+static double find_short_scale(const Axis *axis, const Taps *wanted, Arena *arena) {
+    Axis whole = *axis;
+    whole.start = 0;
+    whole.count = (int)rint(axis->source_size / axis->step);
+    Taps all = *wanted;
+    if (axis->origin == 0 && whole.count > axis->count) {
+        all = find_taps(&whole, whole.count, false, arena);
+        weigh_exactly(&whole, &all, arena);
+    }
+    double largest = 0, scale = 1;
+    for (size_t i = 0; i < (size_t)all.longest * all.count; i++)
+        largest = MAX(largest, all.weights[i]);
+    while (scale < 1 << WEIGHT_SHIFT && largest * 2 * scale + 0.5 < 1 << 15)
+        scale *= 2;
+    return scale;
+}
+
+static void weigh_taps(const Axis *axis, Taps *taps, Arena *arena) {
+    weigh_exactly(axis, taps, arena);
+    if (!filter_is_torchs(axis->filter))
+        return;
+    double scale = find_short_scale(axis, taps, arena), *weights = taps->weights;
+    for (size_t i = 0; i < (size_t)taps->longest * taps->count; i++)
+        weights[i] = (int32_t)(weights[i] * scale + copysign(0.5, weights[i])) / scale;
 }
 
 ExactTaps exact_taps(const Axis *axis, Arena *arena) {

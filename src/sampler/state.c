@@ -87,7 +87,8 @@ bool state_find(const char *text, const StateGuard *guard, const StepRules *rule
     if (!take_count(&rest, ':', &epoch) || !take_count(&rest, '\0', &batch))
         return state_read(text, guard, place, error);
     if (rules->epoch_size == 0)
-        return FAIL(error, ERROR_USAGE, "'%s' names no batch until the epoch's order is given", text);
+        return FAIL(error, ERROR_USAGE, "'%s' names no batch until the epoch's order is given",
+                    text);
     *place = steps_epoch_start(rules, epoch);
     for (batch = MIN(batch, steps_in_epoch(rules, epoch)); batch > 0; batch--)
         *place = step_at(rules, *place).after;

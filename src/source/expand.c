@@ -104,7 +104,11 @@ static bool expand_glob(void *context, const char *pattern) {
 
 bool expand_sources(TextList sources, Timeout timeout, Arena *arena, TextList *paths,
                     const char **left_out, Error *error) {
-    Expansion expansion = {.most_names = LIMIT_EXPANDED_NAMES - 1, .most_bytes = LARGEST_TOTAL_BYTES, .arena = arena, .timeout = timeout, .error = error};
+    Expansion expansion = {.most_names = LIMIT_EXPANDED_NAMES - 1,
+                           .most_bytes = LARGEST_TOTAL_BYTES,
+                           .arena = arena,
+                           .timeout = timeout,
+                           .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < sources.count; i++) {
         const char *source = expansion.source = sources.items[i];

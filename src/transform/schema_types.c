@@ -126,10 +126,17 @@ bool read_choice(const Parameter *parameter, const Value *value, Arena *arena, v
 
 /* The codes are Pillow's, whose one nearest filter serves both of torchvision's. */
 static const Choice INTERPOLATIONS[] = {
-    {"nearest", FILTER_NEAREST, 0},   {"nearest_exact", FILTER_NEAREST, NO_CODE},
-    {"bilinear", FILTER_BILINEAR, 2}, {"bicubic", FILTER_BICUBIC, 3},
-    {"lanczos", FILTER_LANCZOS, 1},   {"box", FILTER_BOX, 4},
-    {"hamming", FILTER_HAMMING, 5},   {0},
+    {"nearest", FILTER_NEAREST, 0},
+    {"nearest_exact", FILTER_NEAREST, NO_CODE},
+    {"bilinear", FILTER_BILINEAR, 2},
+    {"bicubic", FILTER_BICUBIC, 3},
+    {"lanczos", FILTER_LANCZOS, 1},
+    {"box", FILTER_BOX, 4},
+    {"hamming", FILTER_HAMMING, 5},
+    {"torch_bilinear", FILTER_TORCH_BILINEAR, NO_CODE},
+    {"torch_bicubic", FILTER_TORCH_BICUBIC, NO_CODE},
+    {"torch_lanczos", FILTER_TORCH_LANCZOS, NO_CODE},
+    {0},
 };
 
 static const Choice WARP_INTERPOLATIONS[] = {

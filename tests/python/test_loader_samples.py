@@ -43,7 +43,7 @@ def test_kinds_of_label(files, given, expected):
 
 
 def test_paths_are_taken_to_the_letter(files, tmp_path, monkeypatch):
-    names = [" a,\"b\"\\n{1..2}*.jpg ", "line\nend", os.fsdecode(b"\xff.jpg"), "#1"]
+    names = [' a,"b"\\n{1..2}*.jpg ', "line\nend", os.fsdecode(b"\xff.jpg"), "#1"]
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     for name in names:

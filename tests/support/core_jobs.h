@@ -41,7 +41,13 @@ static inline void recipe_draw(Recipe recipe, uint64_t seed, CoreJob *job) {
     ViewFinish finish = {recipe.dtype,
                          {0.0171f, 0.0175f, 0.0174f},
                          {-2.118f, -2.036f, -1.804f},
-                         {recipe.erases ? 0.7 : 0, {0.02, 0.33}, {0.3, 3.3}, {9, 0.5f, -1}, {0}}};
+                         {recipe.erases ? 0.7 : 0,
+                          {0.02, 0.33},
+                          {0.3, 3.3},
+                          {9, 0.5f, -1},
+                          .is_flat = seed % 5 == 1,
+                          .min_count = 1,
+                          .max_count = seed % 3 == 1 ? 3 : 1}};
     for (int channel = 0; channel < 3; channel++) {
         finish.erasing.noise[channel] = recipe.noisy ? 1.0f + (float)channel : 0;
         if (recipe.dtype == DTYPE_U8) {
@@ -49,7 +55,7 @@ static inline void recipe_draw(Recipe recipe, uint64_t seed, CoreJob *job) {
             finish.bias[channel] = 0;
         }
     }
-    Mixing mixing = {.choice_count = 1, .choices = {{recipe.mix, 1, 1}}};
+    Mixing mixing = {.choice_count = 1, .choices = {{recipe.mix, 1, 1}}, .is_timms = seed % 4 == 1};
     Random random = {random_mix(seed), 0};
     Random randoms[RECIPE_MAX_ROWS];
     int32_t sizes[RECIPE_MAX_ROWS][2];

@@ -43,8 +43,10 @@ HOST_AND_DEVICE CoreBox group_bounds(const CoreJob *job, CorePlace place) {
 }
 
 HOST_AND_DEVICE bool is_only_normalised(const CoreRow *row, CoreBox bounds) {
-    return bounds.right <= row->width && bounds.bottom <= row->height &&
-           !boxes_meet(row->erased, bounds);
+    for (int box = 0; box < row->erased_count; box++)
+        if (boxes_meet(row->erased[box], bounds))
+            return false;
+    return bounds.right <= row->width && bounds.bottom <= row->height;
 }
 
 HOST_AND_DEVICE void normalise_group(const CoreJob *job, int channel, const uint8_t *pixels,

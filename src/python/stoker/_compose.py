@@ -8,8 +8,9 @@ import inspect
 from typing import Any
 
 from ._errors import UsageError
+from ._processors import is_image_processor, processor_steps
 from ._syntax import call, call_with, class_path, literal
-from ._timm import TIMM_WRITERS
+from ._timm import OPEN_CLIP_CHANCES, TIMM_WRITERS, is_open_clips_rgb
 
 _TORCHVISION = frozenset(
     """
@@ -43,6 +44,12 @@ def _steps(transform: Any) -> list[str]:
         return _weights_steps(transform)
     if path in TIMM_WRITERS:
         return [TIMM_WRITERS[path](transform)]
+    if path in OPEN_CLIP_CHANCES:
+        return [f"RandomApply({_members([transform.transf])}, p={float(transform.p)})"]
+    if is_open_clips_rgb(transform):
+        return ["RGB()"]
+    if is_image_processor(transform):
+        return processor_steps(transform)
     name = type(transform).__name__
     if not path.startswith("torchvision.transforms.") or name not in _TORCHVISION:
         what = getattr(transform, "__qualname__", path)

@@ -53,7 +53,9 @@ class Cursor:
     An interrupt may come at any call, so what must change together does so in one assignment.
     """
 
-    def __init__(self, sources: list[str | Samples], options: dict[str, Any], order: GivenOrder | None):
+    def __init__(
+        self, sources: list[str | Samples], options: dict[str, Any], order: GivenOrder | None
+    ):
         self.sources = sources
         self.options = options
         self.order = order

@@ -18,7 +18,6 @@ from ._order import take_order
 from ._scope import Scope
 
 
-
 class Loader:
     """Batches from `source`, one epoch for each loop over it, for ever.
 
@@ -88,7 +87,7 @@ class Loader:
         super().__setattr__(name, value)
 
     def __iter__(self) -> Iterator[Any]:
-        return _Loop(self)
+        return _Loop(self, self._naming)
 
     def __len__(self) -> int:
         """This rank's batches in the epoch under way, or between loops in the next one."""
@@ -215,8 +214,9 @@ class Loader:
 class _Loop:
     """One epoch. It begins at its first `next`, which ends any older loop."""
 
-    def __init__(self, loader: Loader) -> None:
+    def __init__(self, loader: Loader, naming: Naming) -> None:
         self._loader = loader
+        self._naming = naming
         self._identity: weakref.ref[_Loop] | None = None
 
     def __iter__(self) -> "_Loop":
@@ -226,9 +226,6 @@ class _Loop:
         return len(self._loader)
 
     def __next__(self) -> Any:
-        return self.take(self._loader._naming)
-
-    def take(self, naming: Naming) -> Any:
         loader, mark = self._loader, None
         cursor = loader._cursor
         try:
@@ -244,7 +241,7 @@ class _Loop:
             if batch is not None:
                 if loader._scopes:
                     loader._scopes[-1].add(batch)
-                return apply_naming(batch, naming)
+                return apply_naming(batch, self._naming)
         except BaseException as error:
             if mark and not isinstance(error, Error):
                 cursor.rewind(mark)

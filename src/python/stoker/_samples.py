@@ -60,7 +60,9 @@ def _split_pairs(pairs: Iterable[Any]) -> tuple[list[bytes], list[Any]]:
             path, label = (pair, None) if isinstance(pair, str | bytes | os.PathLike) else pair
             paths.append(os.fsencode(path))
         except (TypeError, ValueError):
-            raise UsageError(f"Samples: item {number}, {pair!r:.200}, is no (path, label)") from None
+            raise UsageError(
+                f"Samples: item {number}, {pair!r:.200}, is no (path, label)"
+            ) from None
         labels.append(label)
     if not paths:
         raise UsageError("Samples: the list is empty")

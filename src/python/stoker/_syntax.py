@@ -43,5 +43,5 @@ def call(name: str, arguments: dict[str, str]) -> str:
     return f"{name}({', '.join(f'{key}={text}' for key, text in arguments.items())})"
 
 
-def call_with(name: str, **values: Any) -> str:
+def call_with(name: str, /, **values: Any) -> str:
     return call(name, {key: literal(value, f"{name}'s {key}") for key, value in values.items()})

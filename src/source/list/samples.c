@@ -1,5 +1,6 @@
 /* Paths and labels that a program holds in memory, as stoker.Samples hands them over. Unlike a list
- * that people write, it is taken to the letter, and is never indexed, since it lasts for one run. */
+ * that people write, it is taken to the letter, and is never indexed, since it lasts for one run.
+ */
 #include "source/formats.h"
 #include "source/list/sample_table.h"
 
@@ -77,7 +78,8 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
                     "Samples hold only paths and labels, and no column '%s'; give a list file",
                     settings->columns[0]);
     Buffer file = {0};
-    bool ok = file_read_whole(opening->path, source_timeout(settings), UINT64_MAX / 2, &file, error);
+    bool ok =
+        file_read_whole(opening->path, source_timeout(settings), UINT64_MAX / 2, &file, error);
     if (ok && !read_samples(buffer_bytes(&file), table))
         ok = FAIL(error, ERROR_DATA, "%s: is not what this version's stoker.Samples writes",
                   opening->path);

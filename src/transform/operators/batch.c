@@ -1,7 +1,7 @@
 /* RandomErasing, MixUp and CutMix, which the plan describes and the compute core carries out. */
 #include "transform/operators/builtin.h"
 
-typedef enum { ERASE_CONSTANT, ERASE_NOISE } EraseMode;
+typedef enum { ERASE_CONSTANT, ERASE_NOISE, ERASE_FLAT_NOISE } EraseMode;
 
 /* torchvision's arguments, then those of timm's class of the same name. */
 typedef struct {
@@ -28,8 +28,10 @@ static const ParameterType TYPE_ERASE_VALUE = {"a number, one for each channel, 
 
 static const ParameterType TYPE_ERASE_MODE = {
     "one of", read_choice,
-    .choices =
-        (const Choice[]){{"const", ERASE_CONSTANT, NO_CODE}, {"pixel", ERASE_NOISE, NO_CODE}, {0}}};
+    .choices = (const Choice[]){{"const", ERASE_CONSTANT, NO_CODE},
+                                {"pixel", ERASE_NOISE, NO_CODE},
+                                {"rand", ERASE_FLAT_NOISE, NO_CODE},
+                                {0}}};
 
 /* Any of timm's keywords brings timm's defaults. */
 static bool adopt_timm_arguments(Erase *self, Error *error) {
@@ -45,14 +47,16 @@ static bool adopt_timm_arguments(Erase *self, Error *error) {
     if (is_mixed)
         return REFUSE(step, error, "%s is timm's; give it only with timm's other keywords",
                       timm->name);
-    if (self->min_count != 1 || self->max_count > 1 || self->num_splits > 1)
-        return REFUSE(step, error, "erases one box a sample; leave out the counts and num_splits");
+    if (self->num_splits > 1)
+        return REFUSE(step, error, "erases in every row of a batch; leave out num_splits");
+    if (self->max_count && self->max_count < self->min_count)
+        return REFUSE(step, error, "max_count must be at least min_count");
     if (value_find(step->call, "probability"))
         self->step.chance = self->probability;
     double other_aspect = self->max_aspect ?: 1 / self->min_aspect;
     self->scale = (Range){self->min_area, self->max_area};
     self->ratio = (Range){MIN(self->min_aspect, other_aspect), MAX(self->min_aspect, other_aspect)};
-    if (self->mode == ERASE_NOISE)
+    if (self->mode != ERASE_CONSTANT)
         self->value.count = 0;
     return true;
 }
@@ -71,7 +75,10 @@ static bool prepare_erasing(Step *step, Planner *planner, Chain *chain, Error *e
     Erasing *erasing = &shape->erasing;
     *erasing = (Erasing){.probability = step->chance,
                          .scale = {self->scale.low, self->scale.high},
-                         .ratio = {self->ratio.low, self->ratio.high}};
+                         .ratio = {self->ratio.low, self->ratio.high},
+                         .is_flat = self->mode == ERASE_FLAT_NOISE,
+                         .min_count = self->min_count,
+                         .max_count = self->max_count ?: self->min_count};
     bool is_noise = self->value.count == 0;
     for (int channel = 0; channel < 3; channel++) {
         double value = is_noise ? 0 : self->value.at[channel % self->value.count];
@@ -89,14 +96,20 @@ typedef struct {
     int num_classes, labels_getter;
 } Mix;
 
-static bool add_mixing(const Step *step, const Planner *planner, Mixing *mixing, MixKind kind,
-                       Error *error) {
-    const Mix *self = (const Mix *)step;
+static bool check_can_mix(const Step *step, const Planner *planner, const Mixing *mixing,
+                          Error *error) {
     const FieldSpec *unmixable = planner_find_field(planner, field_only_follows_geometry);
     if (unmixable)
         return REFUSE(step, error, "can't mix the field '%s'; leave it out", unmixable->name);
-    if (mixing->choice_count > 0)
-        return REFUSE(step, error, "a batch is mixed only once; put both in a RandomChoice");
+    return mixing->choice_count == 0 ||
+           REFUSE(step, error, "a batch is mixed only once; put both in a RandomChoice");
+}
+
+static bool add_mixing(const Step *step, const Planner *planner, Mixing *mixing, MixKind kind,
+                       Error *error) {
+    const Mix *self = (const Mix *)step;
+    if (!check_can_mix(step, planner, mixing, error))
+        return false;
     *mixing = (Mixing){
         .choice_count = 1, .choices = {{kind, self->alpha, 1}}, .class_count = self->num_classes};
     return true;
@@ -108,6 +121,43 @@ static bool prepare_mix_up(Step *step, Planner *planner, Chain *chain, Error *er
 
 static bool prepare_cut_mix(Step *step, Planner *planner, Chain *chain, Error *error) {
     return add_mixing(step, planner, &chain->shape.mixing, MIX_CUT, error);
+}
+
+typedef struct {
+    Step step;
+    double mixup_alpha, cutmix_alpha, prob, switch_prob, label_smoothing;
+    Range cutmix_minmax;
+    int mode, num_classes;
+    bool correct_lam, multi_label;
+} TimmMixup;
+
+static const ParameterType TYPE_MIXUP_MODE = {
+    "one of", read_choice, .choices = (const Choice[]){{"batch", 0, NO_CODE}, {0}}};
+
+static bool prepare_timm_mixup(Step *step, Planner *planner, Chain *chain, Error *error) {
+    const TimmMixup *self = (const TimmMixup *)step;
+    Mixing *mixing = &chain->shape.mixing;
+    if (!check_can_mix(step, planner, mixing, error))
+        return false;
+    if (chain->is_nested)
+        return REFUSE(step, error, "makes its own choice; put it last, with prob and switch_prob");
+    double cut_alpha = self->cutmix_minmax.high > 0 ? 1 : self->cutmix_alpha;
+    if (self->prob > 0 && self->mixup_alpha == 0 && cut_alpha == 0)
+        return REFUSE(step, error, "needs a mixup_alpha or a cutmix_alpha above 0");
+    *mixing = (Mixing){.class_count = self->num_classes,
+                       .is_timms = true,
+                       .keeps_lambda = !self->correct_lam,
+                       .cut_sides = {self->cutmix_minmax.low, self->cutmix_minmax.high},
+                       .smoothing = self->label_smoothing,
+                       .is_multi_label = self->multi_label};
+    double cuts = cut_alpha == 0 ? 0 : self->mixup_alpha == 0 ? 1 : self->switch_prob;
+    const MixChoice choices[] = {{MIX_UP, self->mixup_alpha, self->prob * (1 - cuts)},
+                                 {MIX_CUT, cut_alpha, self->prob * cuts},
+                                 {MIX_NONE, 0, 1 - self->prob}};
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (choices[i].probability > 0)
+            mixing->choices[mixing->choice_count++] = choices[i];
+    return true;
 }
 
 static const Parameter MIX_PARAMETERS[] = {
@@ -131,8 +181,8 @@ const Operator BATCH_OPERATORS[] = {
          {FIELD(Erase, min_aspect), &TYPE_NUMBER, "0.3", POSITIVE},
          {FIELD(Erase, max_aspect), &TYPE_NUMBER, "None", POSITIVE},
          {FIELD(Erase, mode), &TYPE_ERASE_MODE, "'const'"},
-         {FIELD(Erase, min_count), &TYPE_INTEGER, "1"},
-         {FIELD(Erase, max_count), &TYPE_INTEGER, "None"},
+         {FIELD(Erase, min_count), &TYPE_INTEGER, "1", .min = 1, .max = ERASING_MAX_BOXES},
+         {FIELD(Erase, max_count), &TYPE_INTEGER, "None", .max = ERASING_MAX_BOXES},
          {FIELD(Erase, num_splits), &TYPE_INTEGER, "0"},
          {FIELD(Erase, device), &TYPE_TEXT, "None"},
          {0},
@@ -142,5 +192,21 @@ const Operator BATCH_OPERATORS[] = {
      MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_mix_up},
     {"CutMix", "Pastes a box from the sample before in the batch, and blends the labels.",
      MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_cut_mix},
+    {"Mixup", "timm's: MixUp or CutMix with the batch in reverse order, and label smoothing.",
+     (const Parameter[]){
+         {FIELD(TimmMixup, mixup_alpha), &TYPE_NUMBER, "1.0", NOT_NEGATIVE},
+         {FIELD(TimmMixup, cutmix_alpha), &TYPE_NUMBER, "0.0", NOT_NEGATIVE},
+         {FIELD(TimmMixup, cutmix_minmax), &TYPE_RANGE, "None", FRACTION},
+         {FIELD(TimmMixup, prob), &TYPE_NUMBER, "1.0", FRACTION},
+         {FIELD(TimmMixup, switch_prob), &TYPE_NUMBER, "0.5", FRACTION},
+         {FIELD(TimmMixup, mode), &TYPE_MIXUP_MODE, "'batch'"},
+         {FIELD(TimmMixup, correct_lam), &TYPE_BOOL, "True"},
+         {FIELD(TimmMixup, label_smoothing), &TYPE_NUMBER, "0.1", FRACTION},
+         {FIELD(TimmMixup, num_classes), &TYPE_INTEGER, "1000", .min = 1, .max = 1 << 24,
+          .allows_none = true},
+         {FIELD(TimmMixup, multi_label), &TYPE_BOOL, "False"},
+         {0},
+     },
+     sizeof(TimmMixup), .prepare = prepare_timm_mixup},
     {0},
 };

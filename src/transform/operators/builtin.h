@@ -9,12 +9,19 @@ extern const Operator COLOR_OPERATORS[];
 extern const Operator CONTAINER_OPERATORS[];
 extern const Operator CROP_OPERATORS[];
 extern const Operator DEGRADE_OPERATORS[];
+extern const Operator FIT_OPERATORS[];
 extern const Operator POLICY_OPERATORS[];
 extern const Operator RESIZE_OPERATORS[];
 extern const Operator TENSOR_OPERATORS[];
 extern const Operator TIMM_OPERATORS[];
 extern const Operator VIEW_OPERATORS[];
 extern const Operator WARP_OPERATORS[];
+
+extern const ParameterType TYPE_PADDING_MODE; /* PadMode */
+
+/* Fills `border` for an operator that pads in that mode. */
+bool plan_padding(const Step *step, const Planner *planner, const Chain *chain, PadMode mode,
+                  const Fill *fill, Border *border, Error *error);
 
 /* The longest side that an argument may ask for. */
 enum { LONGEST_SIDE = 1 << 16 };

@@ -5,7 +5,7 @@ typedef struct {
     Step step;
     const Value *transforms;
     Numbers p;
-    int count;
+    int count, taken;
     Chain *branches;
     double *shares; /* of samples, for each branch */
 } Container;
@@ -98,8 +98,8 @@ static bool merge_choices(Container *self, Chain *chain, Error *error) {
     return true;
 }
 
-static bool prepare_choice(Step *step, Planner *planner, Chain *chain, Error *error) {
-    Container *self = (Container *)step;
+static bool find_shares(Container *self, const Planner *planner, Error *error) {
+    const Step *step = &self->step;
     int count = self->transforms->count;
     double total = self->p.count ? 0 : count;
     for (int i = 0; i < self->p.count; i++)
@@ -110,7 +110,14 @@ static bool prepare_choice(Step *step, Planner *planner, Chain *chain, Error *er
     self->shares = arena_calloc(planner->arena, count, sizeof(double));
     for (int i = 0; i < count; i++)
         self->shares[i] = (self->p.count ? self->p.at[i] : 1) / total;
-    return add_branches(self, self->transforms->items, count, planner, chain, error) &&
+    return true;
+}
+
+static bool prepare_choice(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    return find_shares(self, planner, error) &&
+           add_branches(self, self->transforms->items, self->transforms->count, planner, chain,
+                        error) &&
            merge_choices(self, chain, error);
 }
 
@@ -126,14 +133,19 @@ static bool prepare_random_apply(Step *step, Planner *planner, Chain *chain, Err
            merge_choices(self, chain, error);
 }
 
+/* The share that `place` lies in, where they lie end to end. */
+static int share_at(const double *shares, int count, double place) {
+    int chosen = 0;
+    for (int i = 0; i < count && place >= 0; i++) {
+        chosen = shares[i] > 0 ? i : chosen;
+        place -= shares[i];
+    }
+    return chosen;
+}
+
 static bool apply_choice(const Step *step, View *view, Random *random, Error *error) {
     const Container *self = (const Container *)step;
-    double left = random_unit(random);
-    int chosen = 0;
-    for (int i = 0; i < self->count && left >= 0; i++) {
-        chosen = self->shares[i] > 0 ? i : chosen;
-        left -= self->shares[i];
-    }
+    int chosen = share_at(self->shares, self->count, random_unit(random));
     return steps_run(self->branches[chosen].first, view, *random, error);
 }
 
@@ -163,6 +175,32 @@ static bool apply_order(const Step *step, View *view, Random *random, Error *err
     return true;
 }
 
+static bool prepare_subset(Step *step, Planner *planner, Chain *chain, Error *error) {
+    Container *self = (Container *)step;
+    if (!find_shares(self, planner, error))
+        return false;
+    int possible = 0;
+    for (int i = 0; i < self->transforms->count; i++)
+        possible += self->shares[i] > 0;
+    if (self->taken > possible)
+        return REFUSE(step, error, "can't take %d of %d transforms", self->taken, possible);
+    return prepare_order(step, planner, chain, error);
+}
+
+static bool apply_subset(const Step *step, View *view, Random *random, Error *error) {
+    const Container *self = (const Container *)step;
+    size_t size = self->count * sizeof *self->shares;
+    double *shares = memcpy(arena_alloc(view->image.arena, size), self->shares, size), left = 1;
+    for (int i = 0; i < self->taken; i++) {
+        int chosen = share_at(shares, self->count, fmax(left, 0) * random_unit(random));
+        left -= shares[chosen];
+        shares[chosen] = 0;
+        if (!steps_run(self->branches[chosen].first, view, *random, error))
+            return false;
+    }
+    return true;
+}
+
 const Operator CONTAINER_OPERATORS[] = {
     {"Compose", "Applies the transforms in order.",
      (const Parameter[]){{FIELD(Container, transforms), &TYPE_CHAIN}, {0}}, sizeof(Container),
@@ -178,6 +216,14 @@ const Operator CONTAINER_OPERATORS[] = {
          {0},
      },
      sizeof(Container), prepare_choice, .apply = apply_choice},
+    {"RandomSubset", "Applies count different ones of the transforms, drawn with the weights p.",
+     (const Parameter[]){
+         {CONTAINER_TRANSFORMS},
+         {"count", offsetof(Container, taken), &TYPE_INTEGER, NOT_NEGATIVE},
+         {FIELD(Container, p), &TYPE_NUMBERS, "None", NOT_NEGATIVE},
+         {0},
+     },
+     sizeof(Container), prepare_subset, .apply = apply_subset},
     {"RandomOrder", "Applies the transforms in a random order.",
      (const Parameter[]){{CONTAINER_TRANSFORMS}, {0}}, sizeof(Container), prepare_order,
      .apply = apply_order},

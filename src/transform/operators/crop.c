@@ -7,13 +7,13 @@ static const ParameterType TYPE_PADDING = {
     "a whole number, (sides, top and bottom) or (left, top, right, bottom)", read_numbers,
     .counts = COUNT_ONE | COUNT_TWO | COUNT_FOUR, .is_whole = true};
 
-static const ParameterType TYPE_PADDING_MODE = {
-    "one of", read_choice,
-    .choices = (const Choice[]){{"constant", PAD_CONSTANT, NO_CODE},
-                                {"edge", PAD_EDGE, NO_CODE},
-                                {"reflect", PAD_REFLECT, NO_CODE},
-                                {"symmetric", PAD_SYMMETRIC, NO_CODE},
-                                {0}}};
+const ParameterType TYPE_PADDING_MODE = {"one of", read_choice,
+                                         .choices =
+                                             (const Choice[]){{"constant", PAD_CONSTANT, NO_CODE},
+                                                              {"edge", PAD_EDGE, NO_CODE},
+                                                              {"reflect", PAD_REFLECT, NO_CODE},
+                                                              {"symmetric", PAD_SYMMETRIC, NO_CODE},
+                                                              {0}}};
 
 typedef struct {
     int left, top, right, bottom;
@@ -35,6 +35,15 @@ typedef struct {
 #define FRAMING_FILL FIELD(Framing, fill), &TYPE_FILL, "0"
 #define FRAMING_MODE FIELD(Framing, padding_mode), &TYPE_PADDING_MODE, "'constant'"
 
+bool plan_padding(const Step *step, const Planner *planner, const Chain *chain, PadMode mode,
+                  const Fill *fill, Border *border, Error *error) {
+    border->mode = mode;
+    if (mode == PAD_CONSTANT)
+        return planner_fill_border(planner, chain, step, fill, border, error);
+    return !planner_find_field(planner, field_is_boxes) ||
+           REFUSE(step, error, "can't repeat boxes in the padding; use padding_mode='constant'");
+}
+
 static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *error) {
     Framing *self = (Framing *)step;
     const double *sides = self->padding.at;
@@ -42,11 +51,8 @@ static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *er
     if (count > 0)
         self->margins = (Margins){(int)sides[0], (int)sides[1 % count], (int)sides[2 % count],
                                   (int)sides[3 % count]};
-    self->border.mode = self->padding_mode;
-    if (self->padding_mode == PAD_CONSTANT)
-        return planner_fill_border(planner, chain, step, &self->fill, &self->border, error);
-    return !planner_find_field(planner, field_is_boxes) ||
-           REFUSE(step, error, "can't repeat boxes in the padding; use padding_mode='constant'");
+    return plan_padding(step, planner, chain, self->padding_mode, &self->fill, &self->border,
+                        error);
 }
 
 static Rect padded(int width, int height, Margins margins) {

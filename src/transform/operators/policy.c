@@ -1,6 +1,7 @@
 /* torchvision's AutoAugment, RandAugment, TrivialAugmentWide and AugMix. */
 #include "transform/operators/builtin.h"
 #include "transform/view/adjust.h"
+#include "transform/view/blend.h"
 
 /* RandAugment and TrivialAugmentWide draw from those before INVERT. */
 typedef enum {
@@ -228,52 +229,19 @@ static bool apply_chain(const Policy *self, View *view, Random *random, Error *e
     return true;
 }
 
-static void add_share(const Image *image, double share, float *sums) {
-    for (int y = 0; y < image->height; y++) {
-        const uint8_t *row = image_row(image, y);
-        for (int x = 0; x < image->width * image->channels; x++)
-            *sums++ += (float)share * (float)row[x];
-    }
-}
-
-/* Adds `share` of each of the view's photos to its sums. */
-static bool add_shares(View *view, double share, float **sums, Error *error) {
-    for (int i = 0; i <= view->layer_count; i++) {
-        Canvas *photo = view_photo(view, i);
-        Image pixels;
-        if (!canvas_read(photo, &pixels, error))
-            return false;
-        size_t count = (size_t)pixels.width * pixels.height * pixels.channels;
-        sums[i] = sums[i] ?: arena_calloc(photo->arena, count, sizeof(float));
-        add_share(&pixels, share, sums[i]);
-    }
-    return true;
-}
-
-static bool show_sums(Canvas *canvas, const float *sums, Error *error) {
-    Image target;
-    if (!canvas_renew(canvas, canvas->width, canvas->height, canvas->channels, &target, error))
-        return false;
-    for (ptrdiff_t i = 0; i < target.stride * target.height; i++)
-        target.pixels[i] = (uint8_t)sums[i];
-    return true;
-}
-
 /* Every layer is a photo, since the planner refuses others. */
 static bool apply_mix(const Step *step, View *view, Random *random, Error *error) {
     const Policy *self = (const Policy *)step;
-    float **sums = arena_calloc(view->image.arena, view->layer_count + 1, sizeof *sums);
+    PhotoSums sums = NULL;
     double shares[MOST_CHAINS], kept = random_beta(random, self->alpha);
     random_shares(random, self->alpha, shares, self->mixture_width);
-    bool ok = add_shares(view, kept, sums, error);
+    bool ok = sums_add(&sums, view, kept, error);
     for (int i = 0; ok && i < self->mixture_width; i++) {
         View copy = view_branch(view);
         ok = apply_chain(self, &copy, random, error) &&
-             add_shares(&copy, (1 - kept) * shares[i], sums, error);
+             sums_add(&sums, &copy, (1 - kept) * shares[i], error);
     }
-    for (int i = 0; ok && i <= view->layer_count; i++)
-        ok = show_sums(view_photo(view, i), sums[i], error);
-    return ok;
+    return ok && sums_show(sums, view, error);
 }
 
 #define POLICY_BIN_COUNT                                                                           \

@@ -1,38 +1,61 @@
-/* timm's RandAugment. Its changes, magnitudes and chances all differ from torchvision's. */
+/* timm's policies. Their changes, magnitudes and chances all differ from torchvision's. */
 #include <stdlib.h>
 
-#include "transform/operators/builtin.h"
-#include "transform/view/adjust.h"
+#include "transform/operators/timm_change.h"
+#include "transform/view/blend.h"
 
-/* A magnitude of 10 is a level of 1. */
-enum { FULL_MAGNITUDE = 10 };
-/* A larger deviation is timm's way to ask for a uniform draw. */
-enum { LARGEST_DEVIATION = 100 };
+typedef struct {
+    Step step;
+    const char *name;
+    double magnitude;
+    const Value *hparams;
+    const TimmChange *change;
+    Hparams read;
+} AugmentOp;
+
+static bool prepare_augment_op(Step *step, Planner *planner, Chain *chain, Error *error) {
+    AugmentOp *self = (AugmentOp *)step;
+    self->change = timm_change_named(self->name);
+    if (!self->change)
+        return REFUSE(step, error, "'%s' is none of timm's changes, such as 'Rotate'", self->name);
+    return hparams_read(&self->read, self->hparams, planner, chain, error);
+}
+
+static bool apply_augment_op(const Step *step, View *view, Random *random, Error *error) {
+    const AugmentOp *self = (const AugmentOp *)step;
+    return timm_change_apply(self->change, self->magnitude, &self->read, view, random, error);
+}
+
+/* What RandAugment draws from, without and with "inc1". */
+static const char *const RAND_CHANGES[][2] = {
+    {"Rotate"},
+    {"ShearX"},
+    {"ShearY"},
+    {"TranslateXRel"},
+    {"TranslateYRel"},
+    {"AutoContrast"},
+    {"Equalize"},
+    {"Invert"},
+    {"Posterize", "PosterizeIncreasing"},
+    {"Solarize", "SolarizeIncreasing"},
+    {"SolarizeAdd"},
+    {"Color", "ColorIncreasing"},
+    {"Contrast", "ContrastIncreasing"},
+    {"Brightness", "BrightnessIncreasing"},
+    {"Sharpness", "SharpnessIncreasing"},
+};
+
+/* With "inc1", these three draw a sign that they don't use. It is part of what a seed means. */
+enum { FIRST_IDLE_DRAW = 5, LAST_IDLE_DRAW = 7 };
 
 typedef struct {
     Step step;
     const char *config_str;
     const Value *hparams;
-
-    /* From the string. */
-    double magnitude, layers, chance, increasing;
-    /* From hparams, or else the string. */
-    double magnitude_std, magnitude_max, translate_pct, translate_const;
-    Numbers img_mean;
-    Filter interpolation;
-    bool draws_interpolation;
-    Border border;
+    double magnitude, layers, chance, increasing; /* from the string */
+    Hparams read;                                 /* from hparams, or else the string */
+    const TimmChange *changes[COUNT_OF(RAND_CHANGES)];
 } TimmAugment;
-
-static const Parameter HPARAMS[] = {
-    {FIELD(TimmAugment, img_mean), &TYPE_PER_CHANNEL, "128", .max = 255},
-    {FIELD(TimmAugment, interpolation), &TYPE_WARP_INTERPOLATION, "None"},
-    {FIELD(TimmAugment, translate_pct), &TYPE_NUMBER, "0.45"},
-    {FIELD(TimmAugment, translate_const), &TYPE_NUMBER, "None"}, /* no change here uses it */
-    {FIELD(TimmAugment, magnitude_std), &TYPE_NUMBER, "None", NOT_NEGATIVE},
-    {FIELD(TimmAugment, magnitude_max), &TYPE_NUMBER, "None", NOT_NEGATIVE},
-    {0},
-};
 
 static const struct {
     const char *name;
@@ -43,8 +66,8 @@ static const struct {
     {"n", offsetof(TimmAugment, layers), 100},
     {"p", offsetof(TimmAugment, chance), 1},
     {"inc", offsetof(TimmAugment, increasing), 1},
-    {"mstd", offsetof(TimmAugment, magnitude_std), 1e9},
-    {"mmax", offsetof(TimmAugment, magnitude_max), 1000},
+    {"mstd", offsetof(TimmAugment, read.magnitude_std), 1e9},
+    {"mmax", offsetof(TimmAugment, read.magnitude_max), 1000},
 };
 
 /* Reads "-mstd0.5" and returns what follows, or NULL. */
@@ -66,7 +89,7 @@ static const char *read_section(TimmAugment *self, const char *section) {
 
 static bool prepare_timm(Step *step, Planner *planner, Chain *chain, Error *error) {
     TimmAugment *self = (TimmAugment *)step;
-    self->magnitude = self->magnitude_max = FULL_MAGNITUDE;
+    self->magnitude = 10;
     self->layers = 2;
     self->chance = 0.5;
     const char *rest = strncmp(self->config_str, "rand", 4) == 0 ? self->config_str + 4 : NULL;
@@ -77,76 +100,99 @@ static bool prepare_timm(Step *step, Planner *planner, Chain *chain, Error *erro
                       "can't read '%s'; write 'rand', then any of -m9, -n2, -p0.5, -mstd0.5, "
                       "-mmax10 and -inc1",
                       self->config_str);
-
-    const Value *hparams = self->hparams ?: &(Value){.kind = VALUE_DICT};
-    /* What hparams leaves as None keeps its value from the string. */
-    if (!schema_bind(HPARAMS, "hparams", hparams, planner->arena, self, error))
-        return false;
-    self->draws_interpolation = !value_find(hparams, "interpolation");
-    for (int channel = 0; channel < chain->shape.channels; channel++)
-        self->border.image[channel] = (uint8_t)self->img_mean.at[channel % self->img_mean.count];
-    return true;
-}
-
-static double draw_level(const TimmAugment *self, Random *random) {
-    double magnitude = self->magnitude;
-    if (self->magnitude_std > LARGEST_DEVIATION)
-        magnitude *= random_unit(random);
-    else
-        magnitude += self->magnitude_std * random_normal(random);
-    return CLAMP(magnitude, 0, self->magnitude_max ?: FULL_MAGNITUDE) / FULL_MAGNITUDE;
-}
-
-static const Adjustment ADJUSTMENTS[] = {
-    ADJUST_AUTOCONTRAST, ADJUST_EQUALIZE,   ADJUST_INVERT,   ADJUST_POSTERIZE,  ADJUST_SOLARIZE,
-    ADJUST_SOLARIZE_ADD, ADJUST_SATURATION, ADJUST_CONTRAST, ADJUST_BRIGHTNESS, ADJUST_SHARPNESS,
-};
-
-static double find_amount(Adjustment adjustment, double level, bool is_increasing, Random *random) {
-    if (adjustment == ADJUST_POSTERIZE)
-        return is_increasing ? 4 - trunc(level * 4) : trunc(level * 4);
-    if (adjustment == ADJUST_SOLARIZE)
-        return is_increasing ? 256 - trunc(level * 256) : trunc(level * 256);
-    if (adjustment == ADJUST_SOLARIZE_ADD)
-        return fmin(trunc(level * 110), 128);
-    return is_increasing ? fmax(1 + level * 0.9 * draw_sign(random), 0.1) : level * 1.8 + 0.1;
-}
-
-typedef enum { ROTATE, SHEAR_X, SHEAR_Y, SHIFT_X, SHIFT_Y, MOVE_COUNT } Move;
-
-static bool apply_move(const TimmAugment *self, Move move, double level, View *view, Random *random,
-                       Error *error) {
-    int width = view->image.width, height = view->image.height;
-    level *= draw_sign(random);
-    Projection projection = {
-        .matrix = {1, move == SHEAR_X ? level * 0.3 : 0,
-                   move == SHIFT_X ? level * self->translate_pct * width : 0,
-                   move == SHEAR_Y ? level * 0.3 : 0, 1,
-                   move == SHIFT_Y ? level * self->translate_pct * height : 0}};
-    if (move == ROTATE)
-        projection = projection_of_rotation(width, height, level * 30, NULL, false);
-    Filter filter = self->interpolation;
-    if (self->draws_interpolation)
-        filter = draw_chance(random, 0.5) ? FILTER_BILINEAR : FILTER_BICUBIC;
-    return view_warp(view, &projection, filter, &self->border, error);
-}
-
-static bool apply_layer(const TimmAugment *self, View *view, Random *random, Error *error) {
-    size_t chosen = random_below(random, MOVE_COUNT + COUNT_OF(ADJUSTMENTS));
-    double level = draw_level(self, random);
-    if (chosen < MOVE_COUNT)
-        return apply_move(self, (Move)chosen, level, view, random, error);
-    Adjustment adjustment = ADJUSTMENTS[chosen - MOVE_COUNT];
-    double amount = find_amount(adjustment, level, self->increasing != 0, random);
-    return view_adjust(view, adjustment, amount, error);
+    for (size_t i = 0; i < COUNT_OF(RAND_CHANGES); i++)
+        self->changes[i] =
+            timm_change_named(RAND_CHANGES[i][self->increasing != 0] ?: RAND_CHANGES[i][0]);
+    return hparams_read(&self->read, self->hparams, planner, chain, error);
 }
 
 static bool apply_timm(const Step *step, View *view, Random *random, Error *error) {
     const TimmAugment *self = (const TimmAugment *)step;
-    for (int layer = 0; layer < (int)self->layers; layer++)
-        if (draw_chance(random, self->chance) && !apply_layer(self, view, random, error))
+    for (int layer = 0; layer < (int)self->layers; layer++) {
+        if (!draw_chance(random, self->chance))
+            continue;
+        size_t chosen = random_below(random, COUNT_OF(self->changes));
+        if (!timm_change_apply(self->changes[chosen], self->magnitude, &self->read, view, random,
+                               error))
             return false;
+        if (self->increasing != 0 && chosen >= FIRST_IDLE_DRAW && chosen <= LAST_IDLE_DRAW)
+            draw_sign(random);
+    }
     return true;
+}
+
+enum { MOST_CHAINS = 100 };
+
+typedef struct {
+    Step step;
+    const Value *ops;
+    double alpha;
+    int width, depth;
+    bool blended;
+    Chain *changes; /* one for each of `ops` */
+} TimmMix;
+
+static bool prepare_mix(Step *step, Planner *planner, Chain *chain, Error *error) {
+    TimmMix *self = (TimmMix *)step;
+    self->changes = planner_branch(planner, chain, self->ops->count);
+    for (int i = 0; i < self->ops->count; i++) {
+        const Value *op = &self->ops->items[i];
+        if (op->kind != VALUE_CALL || strcmp(op->text, "AugmentOp") != 0)
+            return REFUSE(step, error, "ops must be a list of AugmentOp(...)");
+        if (!planner_add(planner, op, &self->changes[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_chain(const TimmMix *self, View *view, Random *random, Error *error) {
+    int depth = self->depth > 0 ? self->depth : 1 + draw_up_to(random, 2);
+    for (int i = 0; i < depth; i++) {
+        const Chain *change = &self->changes[random_below(random, self->ops->count)];
+        if (!steps_run(change->first, view, random_branch(*random, random_bits(random)), error))
+            return false;
+    }
+    return true;
+}
+
+/* Blending the chains in one after another, these weights leave each with its share. */
+static void to_successive_weights(double *shares, int count, double total) {
+    double left = 1;
+    for (int i = count - 1; i >= 0; i--) {
+        shares[i] = left > 0 ? fmin(shares[i] * total / left, 1) : 0;
+        left *= 1 - shares[i];
+    }
+}
+
+static bool mix_successively(const TimmMix *self, const double *weights, View *view, Random *random,
+                             Error *error) {
+    View original = view_branch(view);
+    for (int i = 0; i < self->width; i++) {
+        View copy = view_branch(&original);
+        if (!apply_chain(self, &copy, random, error) || !view_blend(view, &copy, weights[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool apply_mix(const Step *step, View *view, Random *random, Error *error) {
+    const TimmMix *self = (const TimmMix *)step;
+    double shares[MOST_CHAINS], changed = random_beta(random, self->alpha);
+    random_shares(random, self->alpha, shares, self->width);
+    if (!view_settle(view, error))
+        return false;
+    if (self->blended) {
+        to_successive_weights(shares, self->width, changed);
+        return mix_successively(self, shares, view, random, error);
+    }
+    PhotoSums sums = NULL;
+    for (int i = 0; i < self->width; i++) {
+        View copy = view_branch(view);
+        if (!apply_chain(self, &copy, random, error) || !sums_add(&sums, &copy, shares[i], error))
+            return false;
+    }
+    View mixed = view_branch(view);
+    return sums_show(sums, &mixed, error) && view_blend(view, &mixed, changed, error);
 }
 
 const Operator TIMM_OPERATORS[] = {
@@ -157,5 +203,25 @@ const Operator TIMM_OPERATORS[] = {
          {0},
      },
      sizeof(TimmAugment), prepare_timm, apply_timm, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
+    {"AugmentOp", "One change of timm's policies, by its name there, such as 'ShearX'.",
+     (const Parameter[]){
+         {FIELD(AugmentOp, name), &TYPE_TEXT},
+         {"prob", offsetof(Step, chance), &TYPE_NUMBER, "0.5", FRACTION},
+         {FIELD(AugmentOp, magnitude), &TYPE_NUMBER, "10", .min = 0, .max = 1000},
+         {FIELD(AugmentOp, hparams), &TYPE_DICT, "None"},
+         {0},
+     },
+     sizeof(AugmentOp), prepare_augment_op, apply_augment_op,
+     .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
+    {"AugMixAugment", "timm's AugMix: blends the image with random chains of these AugmentOp.",
+     (const Parameter[]){
+         {FIELD(TimmMix, ops), &TYPE_TRANSFORMS},
+         {FIELD(TimmMix, alpha), &TYPE_NUMBER, "1.0", POSITIVE},
+         {FIELD(TimmMix, width), &TYPE_INTEGER, "3", .min = 1, .max = MOST_CHAINS},
+         {FIELD(TimmMix, depth), &TYPE_INTEGER, "-1", .min = -1, .max = 100},
+         {FIELD(TimmMix, blended), &TYPE_BOOL, "False"},
+         {0},
+     },
+     sizeof(TimmMix), prepare_mix, apply_mix, .traits = NEEDS_COLORS | MOVES_ONLY_PHOTOS},
     {0},
 };

@@ -1,5 +1,6 @@
 #include "transform/view/adjust.h"
 
+#include "kernel/box_blur.h"
 #include "kernel/color.h"
 
 static ColorTable posterize(const Image *image, double bits) {
@@ -37,6 +38,12 @@ static void gray(SimdLevel simd, const Image *source, double amount, const Image
     color_gray(simd, source, target);
 }
 
+static void box_blur(SimdLevel simd, const Image *source, double sigma, const Image *target,
+                     Arena *scratch) {
+    (void)simd;
+    box_blur_image((float)sigma, source, target, scratch);
+}
+
 /* Each has one of the three. */
 static const struct {
     ColorTable (*make_table)(const Image *image, double amount);
@@ -52,6 +59,7 @@ static const struct {
     [ADJUST_POSTERIZE] = {.make_table = posterize},
     [ADJUST_SOLARIZE] = {.make_table = solarize},
     [ADJUST_SOLARIZE_ADD] = {.make_table = solarize_add},
+    [ADJUST_BOX_BLUR] = {.filter = box_blur},
     [ADJUST_AUTOCONTRAST] = {.make_table = autocontrast},
     [ADJUST_EQUALIZE] = {.make_table = equalize},
     [ADJUST_INVERT] = {.make_table = invert},

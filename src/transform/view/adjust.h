@@ -13,6 +13,7 @@ typedef enum {
     ADJUST_POSTERIZE,    /* the bits to keep */
     ADJUST_SOLARIZE,     /* the lowest byte to invert */
     ADJUST_SOLARIZE_ADD, /* what the bytes under 128 gain */
+    ADJUST_BOX_BLUR,     /* sigma */
     ADJUST_AUTOCONTRAST,
     ADJUST_EQUALIZE,
     ADJUST_INVERT,

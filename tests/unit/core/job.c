@@ -28,7 +28,7 @@ static int area_of(CoreBox box) {
 Test(job, an_erased_box_is_inside_and_smaller_on_both_sides) {
     int erased = 0;
     for (int seed = 0; seed < DRAWS; seed++) {
-        CoreBox box = draw(&ERASING, NULL, 20, 50, seed).row.erased;
+        CoreBox box = draw(&ERASING, NULL, 20, 50, seed).row.erased[0];
         cr_assert(box.left >= 0 && box.top >= 0 && box.right <= 50 && box.bottom <= 20);
         cr_assert(box.right - box.left < 50 && box.bottom - box.top < 20);
         erased += area_of(box) > 0;
@@ -38,7 +38,7 @@ Test(job, an_erased_box_is_inside_and_smaller_on_both_sides) {
 
 Test(job, nothing_is_erased_when_no_box_fits) {
     ViewFinish whole = {DTYPE_F32, .erasing = {1, {1, 1}, .ratio = {1, 1}}};
-    cr_assert_eq(area_of(draw(&whole, NULL, 16, 16, 0).row.erased), 0);
+    cr_assert_eq(area_of(draw(&whole, NULL, 16, 16, 0).row.erased[0]), 0);
 }
 
 Test(job, choices_are_drawn_by_their_probabilities) {

@@ -34,7 +34,7 @@ Test(planning, mistakes_get_a_place_a_cause_and_a_way_out) {
         {"Resize(None)", "needs a size or a max_size"},
         {"Resize((2, 2), max_size=9)", "max_size goes with one size"},
         {"Resize(9, max_size=9)", "greater than size"},
-        {"Resize(9, 'cubic')", "bicubic, lanczos, box, hamming, not 'cubic'"},
+        {"Resize(9, 'cubic')", "torch_bicubic, torch_lanczos, not 'cubic'"},
         {"Resize(9, size=9)", "size is given twice"},
         {"Resize((60000, 60000))", "too many"},
         {"ToImage(), Resize(9, antialias=False)", "pass antialias=True"},
