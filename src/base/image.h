@@ -5,6 +5,10 @@
 #include "base/tensor.h"
 
 typedef struct {
+    int width, height;
+} Size;
+
+typedef struct {
     int left, top, width, height;
 } Rect;
 

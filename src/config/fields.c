@@ -7,6 +7,25 @@ static const char *const STANDING_NAMES[] = {"image", "index", "valid", "__metad
 /* --fields may take these where the source doesn't give them, but --emit may not. */
 static const char *const USUAL_NAMES[] = {"label", "mask", "boxes", "labels", NULL};
 
+typedef struct {
+    const char *name;
+    size_t offset; /* in Emit */
+    bool yields;   /* to a source's column of its name, which version 0.1 gave */
+} BuiltInField;
+
+static const BuiltInField BUILT_IN[] = {
+    {"key", offsetof(Emit, key), false},
+    {"crop", offsetof(Emit, crop), false},
+    {"size", offsetof(Emit, size), false},
+    {"bytes", offsetof(Emit, bytes), false},
+    {"original_size", offsetof(Emit, original_size), true},
+    {"offset", offsetof(Emit, offset), true},
+};
+
+static const char **emitted_name(Emit *emit, const BuiltInField *field) {
+    return (const char **)((char *)emit + field->offset);
+}
+
 static bool same(const char *known, const char *name) {
     return known && strcmp(known, name) == 0;
 }
@@ -77,10 +96,12 @@ bool fields_request(SourceSettings *source, const char *option, const char *name
 }
 
 static bool is_taken(const Settings *settings, const char *name) {
-    const Emit *emit = &settings->transform.emit;
-    return is_among(STANDING_NAMES, name) || fields_find(&settings->source, name) ||
-           same(emit->key, name) || same(emit->crop, name) || same(emit->size, name) ||
-           same(emit->bytes, name);
+    Emit emit = settings->transform.emit;
+    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++) {
+        if (same(*emitted_name(&emit, &BUILT_IN[i]), name))
+            return true;
+    }
+    return is_among(STANDING_NAMES, name) || fields_find(&settings->source, name);
 }
 
 static const char *trimmed(const char *start, const char *end, Arena *arena) {
@@ -148,13 +169,9 @@ static bool add_fields(Settings *settings, Error *error) {
 }
 
 static const char **built_in_field(Emit *emit, const char *column) {
-    const struct {
-        const char *column, **name;
-    } fields[] = {
-        {"key", &emit->key}, {"crop", &emit->crop}, {"size", &emit->size}, {"bytes", &emit->bytes}};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (strcmp(column, fields[i].column) == 0)
-            return fields[i].name;
+    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++) {
+        if (same(BUILT_IN[i].name, column))
+            return emitted_name(emit, &BUILT_IN[i]);
     }
     return NULL;
 }
@@ -195,5 +212,20 @@ bool derive_fields(Settings *settings, Error *error) {
         at = end;
     }
     settings->source.wants_keys |= settings->transform.emit.key != NULL;
+    return true;
+}
+
+bool fields_yield_to_columns(Emit *emit, SourceSettings *source, const char *const *columns,
+                             size_t column_count, Arena *arena, Error *error) {
+    for (const BuiltInField *field = BUILT_IN; field < BUILT_IN + COUNT_OF(BUILT_IN); field++) {
+        const char **name = emitted_name(emit, field);
+        for (size_t i = 0; field->yields && *name && i < column_count; i++) {
+            if (!same(columns[i], field->name))
+                continue;
+            if (!fields_request(source, "--emit", *name, ROLE_CELL, field->name, arena, error))
+                return false;
+            *name = NULL;
+        }
+    }
     return true;
 }

@@ -14,6 +14,11 @@ bool derive_fields(Settings *settings, Error *error);
 bool fields_request(SourceSettings *source, const char *option, const char *name, Role role,
                     const char *where, Arena *arena, Error *error);
 
+/* Takes out of `emit` each built-in field that gives way to one of an open source's `columns`, and
+ * requests that column. */
+bool fields_yield_to_columns(Emit *emit, SourceSettings *source, const char *const *columns,
+                             size_t column_count, Arena *arena, Error *error);
+
 /* NULL if no field of that name is requested. */
 const FieldRequest *fields_find(const SourceSettings *source, const char *name);
 

@@ -29,6 +29,8 @@ typedef struct {
 /* The built-in fields that --emit asks for: each one's name in the batch, or NULL. */
 typedef struct {
     const char *key, *crop, *size, *bytes;
+    /* A source's own column of the same name takes the place of these. */
+    const char *original_size, *offset;
 } Emit;
 
 /* A field that --fields, --mask or --emit takes from the source. */
@@ -72,6 +74,8 @@ typedef struct {
     int64_t shuffle_buffer; /* bytes */
     int last_batch;         /* LastBatch */
     const char *sampler, *batch_sampler, *resume;
+    const char *buckets;
+    bool one_step_a_bucket; /* for preview: an epoch is each bucket's first step */
     int64_t rank, world_size;
     const char *ranks_from; /* what the ranks were detected from, or NULL */
 } OrderSettings;

@@ -1,17 +1,19 @@
 #include "engine/dataset.h"
 
+#include "config/fields.h"
 #include "config/options.h"
 #include "engine/other_split.h"
 #include "sample/stored_fields.h"
 
-static bool check_arrays_are_left_alone(const Settings *settings, const SourceInfo *source,
-                                        Error *error) {
+static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
+    const Settings *settings = dataset->settings;
+    const SourceInfo *source = source_info(dataset->source);
+    const Emit *emit = &dataset->emit;
     if (source->payload != PAYLOAD_ARRAY)
         return true;
     bool casts = settings->transform.dtype != SETTING_AUTO &&
                  settings->transform.dtype != (int)source->array.dtype;
-    if (!settings->transform.code && !casts && !settings->transform.emit.crop &&
-        !settings->transform.emit.size)
+    if (!settings->transform.code && !casts && !emit->crop && !emit->size && !emit->original_size && !emit->offset)
         return true;
     return FAIL(error, ERROR_USAGE,
                 "%s: its rows are not images, so --transform, --dtype and --emit crop or size "
@@ -35,12 +37,17 @@ static bool open_source(Dataset *dataset, DatasetUse use, Error *error) {
         return false;
     const SourceInfo *source = source_info(dataset->source);
     compare_with_other_split(settings, source);
+    int columns = settings->column_count;
+    if (!fields_yield_to_columns(&dataset->emit, settings, source->columns, source->column_count,
+                                 &dataset->arena, error))
+        return false;
+    bool has_yielded = settings->column_count > columns;
     if (!stored_fields_request(settings, source, &dataset->arena, error))
         return false;
-    int columns = settings->column_count;
+    columns = settings->column_count;
     if (use.add_fields)
         use.add_fields(settings, source, &dataset->arena);
-    if (settings->column_count == columns || source->is_stream)
+    if ((settings->column_count == columns && !has_yielded) || source->is_stream)
         return true;
     source_close(dataset->source);
     settings->quiet = true; /* its notices have been given */
@@ -52,7 +59,7 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
     SchemaRequest request = {
         .source = dataset->source,
         .settings = &dataset->source_settings,
-        .emit = &transform->emit,
+        .emit = &dataset->emit,
         .decoding = {.channels = transform->color == COLOR_GRAY ? 1 : 3,
                      .apply_exif = transform->exif == EXIF_APPLY,
                      .libjpeg_only = transform->decoder == DECODER_LIBJPEG,
@@ -75,14 +82,14 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
 }
 
 bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error) {
-    *dataset = (Dataset){settings, .source_settings = settings->source};
+    *dataset = (Dataset){settings, .source_settings = settings->source, .emit = settings->transform.emit};
     if (settings->source.names.count == 0)
         return fail_without_source(settings, error);
     Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
     if (open_source(dataset, use, error) &&
-        check_arrays_are_left_alone(settings, source_info(dataset->source), error) &&
+        check_arrays_are_left_alone(dataset, error) &&
         open_schema(dataset, use, error))
         dataset->plan = compile(dataset, registry, use, error);
     registry_destroy(registry);

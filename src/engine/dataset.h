@@ -9,6 +9,7 @@
 typedef struct {
     const Settings *settings;
     SourceSettings source_settings; /* with the fields that a packed set or a command adds */
+    Emit emit;                      /* less what the source has as columns */
     Source *source;
     Schema schema;
     Plan *plan;

@@ -66,6 +66,7 @@ typedef struct {
 
 typedef struct {
     int32_t crops[LIMIT_VIEWS][5]; /* the `crop` field of each view */
+    int32_t offsets[LIMIT_VIEWS][2]; /* likewise */
 } PlanOutput;
 
 /* Decodes and transforms one sample, and places each field that field_is_transformed. Images on the

@@ -78,6 +78,8 @@ static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
     Rect crop = view->first_crop;
     const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, view->x.step < 0};
     memcpy(run->output->crops[number], row, sizeof row);
+    run->output->offsets[number][0] = view->last_top;
+    run->output->offsets[number][1] = view->last_left;
 
     bool ok = store_pixels(run, number, &sample->fields[IMAGE_FIELD], &view->image, error);
     for (int i = 0; ok && i < view->layer_count; i++)

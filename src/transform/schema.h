@@ -3,11 +3,8 @@
 
 #include <math.h>
 
+#include "base/image.h"
 #include "transform/syntax/value.h"
-
-typedef struct {
-    int width, height;
-} Size;
 
 typedef struct {
     double low, high;

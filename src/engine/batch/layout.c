@@ -105,7 +105,7 @@ static void add_in_view(LayoutBuilder *builder, int number, int view) {
 }
 
 static void add_geometry(LayoutBuilder *builder, int view) {
-    const Emit *emit = &builder->settings->emit;
+    const Emit *emit = &builder->dataset->emit;
     ViewFields *fields = &builder->layout->views[view];
     if (emit->crop)
         fields->crop = add(builder, emit->crop, view, numbers(ROLE_INT, DTYPE_I32, CROP_NUMBERS));
@@ -113,6 +113,11 @@ static void add_geometry(LayoutBuilder *builder, int view) {
     if (emit->size || builder->settings->batchify == BATCHIFY_PAD)
         fields->size =
             add(builder, emit->size ?: "size", view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
+    if (emit->offset)
+        fields->offset = add(builder, emit->offset, view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
+    if (emit->original_size && view == 0)
+        builder->layout->original_size =
+            add(builder, emit->original_size, -1, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
 }
 
 static void add_field(LayoutBuilder *builder, int number) {

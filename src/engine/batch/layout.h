@@ -29,7 +29,7 @@ typedef struct {
 
 typedef struct {
     const BatchField *fields[SAMPLE_MAX_FIELDS]; /* as the sample's; see SlotLayout.views */
-    const BatchField *crop, *size;
+    const BatchField *crop, *size, *offset;
 } ViewFields;
 
 /* Each has a tensor or more, but for a label that is mixed. */
@@ -41,7 +41,7 @@ typedef struct {
     int field_count;
     ViewFields views[LIMIT_VIEWS]; /* the first also has the fields that aren't transformed */
     int view_count;                /* 0 where there are no pixels */
-    const BatchField *index, *valid;
+    const BatchField *index, *valid, *original_size;
     const BatchField *unmixed_label, *mixed_label;
     const BatchField *result; /* a task's only field */
 

@@ -87,6 +87,8 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         .context = writer,
     };
     PlanOutput output;
+    const ImageFacts *image = decoder_facts(input.decoders[IMAGE_FIELD]);
+    write_dense(writer, layout->original_size, (int32_t[]){image->height, image->width});
     meter_enter(&context->meter, STAGE_TRANSFORM);
     uint64_t decoding_before = decoders_busy_time(&context->decoders);
     bool ok = plan_run(dataset->plan, &input, &context->scratch, &output, error);
@@ -94,8 +96,10 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
                    decoders_busy_time(&context->decoders) - decoding_before);
     if (!ok)
         decoders_explain(&context->decoders, data, error);
-    for (int view = 0; ok && view < layout->view_count; view++)
+    for (int view = 0; ok && view < layout->view_count; view++) {
         write_dense(writer, layout->views[view].crop, output.crops[view]);
+        write_dense(writer, layout->views[view].offset, output.offsets[view]);
+    }
     for (const Unfinished *photo = writer->unfinished; ok && photo; photo = photo->next)
         ok = finish_alone(writer, photo, error);
     return ok;

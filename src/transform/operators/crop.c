@@ -116,7 +116,10 @@ static bool apply_random_crop(const Step *step, View *view, Random *random, Erro
                     height);
     frame.top = room.top + draw_up_to(random, room.height - frame.height);
     frame.left = room.left + draw_up_to(random, room.width - frame.width);
-    return view_crop(view, frame, &self->border, error);
+    bool ok = view_crop(view, frame, &self->border, error);
+    view->last_top = frame.top - room.top;
+    view->last_left = frame.left - room.left;
+    return ok;
 }
 
 static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error) {

@@ -92,6 +92,8 @@ static void find_span(AxisMap axis, int length, int *start, int *span) {
 bool view_crop(View *view, Rect frame, const Border *border, Error *error) {
     if (!view_pad(view, frame, border, error))
         return false;
+    view->last_top = MAX(frame.top, 0);
+    view->last_left = MAX(frame.left, 0);
     if (!view->is_cropped) {
         Rect *crop = &view->first_crop;
         find_span(view->x, frame.width, &crop->left, &crop->width);

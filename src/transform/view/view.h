@@ -26,6 +26,7 @@ typedef struct {
     AxisMap x, y; /* warps aren't counted */
     bool is_cropped;
     Rect first_crop; /* in the decoded image; all of it until there is one */
+    int last_top, last_left; /* of the last crop, in the pixels that it was cut from, padding too */
 } View;
 
 /* What shows where geometry reaches past the image. Zeroed, it is black. */
