@@ -167,7 +167,8 @@ STOKER_API stoker_status stoker_follow_order(stoker_loader *loader, int timeout_
                                              const stoker_order *order, const char *state,
                                              stoker_order *leftover, stoker_error *error);
 
-/* Sets `*count` to this rank's batches in such an order. It reads neither of its arrays. */
+/* Sets `*count` to this rank's batches in such an order. It reads neither of its arrays, so with
+ * buckets that is -1: follow the order, and call stoker_epoch_batches. */
 STOKER_API stoker_status stoker_order_batches(stoker_loader *loader, int timeout_ms,
                                               const stoker_order *order, int64_t *count,
                                               stoker_error *error);

@@ -29,10 +29,16 @@ static void try_item(void *context, size_t item) {
     pthread_mutex_unlock(&attempt->lock);
 }
 
+bool parallel_try_on(int threads, size_t count,
+                     bool (*task)(void *context, size_t item, Error *error), void *context,
+                     Error *error) {
+    Attempt attempt = {task, context, count, error, PTHREAD_MUTEX_INITIALIZER};
+    parallel_for(count, threads, try_item, &attempt);
+    return attempt.first_failed == count;
+}
+
 bool parallel_try(size_t count, bool (*task)(void *context, size_t item, Error *error),
                   void *context, Error *error) {
-    Attempt attempt = {task, context, count, error, PTHREAD_MUTEX_INITIALIZER};
     int cpus = count > FEWEST_THREADS ? machine_usable_cpus() : 1;
-    parallel_for(count, CLAMP(cpus, FEWEST_THREADS, MOST_THREADS), try_item, &attempt);
-    return attempt.first_failed == count;
+    return parallel_try_on(CLAMP(cpus, FEWEST_THREADS, MOST_THREADS), count, task, context, error);
 }

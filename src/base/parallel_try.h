@@ -9,3 +9,7 @@
  * failure later items may be left out; the error is that of the first item that fails. */
 bool parallel_try(size_t count, bool (*task)(void *context, size_t item, Error *error),
                   void *context, Error *error);
+/* The same on up to so many threads. */
+bool parallel_try_on(int threads, size_t count,
+                     bool (*task)(void *context, size_t item, Error *error), void *context,
+                     Error *error);

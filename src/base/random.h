@@ -16,6 +16,7 @@ typedef enum {
     RANDOM_REPLACEMENT = 4,
     RANDOM_STREAM = 5,
     RANDOM_FINISH = 6,
+    RANDOM_BUCKETS = 9,
 } RandomPurpose;
 
 /* SplitMix64's finaliser: a bijection in which every bit depends on all. */

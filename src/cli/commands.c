@@ -11,7 +11,7 @@
 #define WORKING                                                                                    \
     "workers thread-pool mp-worker-nthreads mp-opencv-num-threads prefetch io simd trace "
 #define DECODING "color exif decoder "
-#define TRANSFORMING DECODING "transform plugin fast-decode seed on-error max-errors "
+#define TRANSFORMING DECODING "transform buckets plugin fast-decode seed on-error max-errors "
 #define CHOOSING "sampler batch-sampler epoch-size seed "
 #define ORDERING                                                                                   \
     CHOOSING "batch-size shuffle last-batch repeats shuffle-buffer resume rank world-size "
@@ -24,14 +24,14 @@
 const Subcommand COMMANDS[] = {
     {"run", command_run, "Write batches to standard output, or to the folder --output.",
      "photos/ --preset imagenet-train --epochs 90 | python train.py",
-     "root path label fields batch-size epochs shuffle seed last-batch sampler epoch-size resume transform "
+     "root path label fields batch-size epochs shuffle seed last-batch sampler buckets epoch-size resume transform "
      "dtype batchify emit on-error workers device cache output preset",
      LOADING "overwrite",
      .detects_ranks = true},
     {"info", command_info, "Describe the data set, and the batches that run would make.",
      "train.csv --path 'images/{id}.jpg' --label breed",
-     SOURCE_OPTIONS "batch-size sampler epoch-size transform emit json preset",
-     OPENING ORDERING SHAPING "color plugin workers thread-pool mp-worker-nthreads prefetch", false},
+     SOURCE_OPTIONS "batch-size sampler buckets epoch-size transform emit json preset",
+     OPENING ORDERING SHAPING "color exif plugin workers thread-pool mp-worker-nthreads prefetch", false},
     {"check", command_check, "Decode every sample, and list the bad ones.",
      "photos/ > bad.txt",
      SOURCE_OPTIONS "sampler exif workers json quiet",
@@ -42,12 +42,12 @@ const Subcommand COMMANDS[] = {
      OPENING WORKING TRANSFORMING CHOOSING, false},
     {"preview", command_preview, "Draw a contact sheet of transformed samples.",
      "photos/ --preset imagenet-train --batch-size 16 --output sheet.png",
-     SOURCE_OPTIONS "batch-size shuffle seed sampler transform exif emit output overwrite preset",
+     SOURCE_OPTIONS "batch-size shuffle seed sampler buckets transform exif emit output overwrite preset",
      LOADING, false},
     {"index", command_index, "Build the indexes that make opening and decoding faster.",
      "photos/",
-     "format root path index workers json quiet",
-     OPENING WORKING "emit", false},
+     "format root path index buckets workers json quiet",
+     OPENING WORKING "emit exif", false},
     {"pack", command_pack, "Write the data set as RecordIO or WebDataset shards.",
      "photos/ --output 'shards/%04d.tar' --maxcount 10000",
      "root path label classes fields shuffle seed sampler transform emit on-error max-errors workers "

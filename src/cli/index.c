@@ -134,7 +134,9 @@ bool command_index(const Settings *settings, Error *error) {
     Dataset dataset;
     DatasetUse use = {.is_for_task = true, .leaves_requests_out = true};
     Indexing indexing = {.dataset = &dataset};
-    bool ok = dataset_open(&dataset, settings, use, error) && build_seek_index(&indexing, error);
+    bool ok =
+        dataset_open(&dataset, settings, use, error) && build_seek_index(&indexing, error) &&
+        (!settings->order.buckets || buckets_assign(&dataset.buckets, &dataset.schema, error));
     if (ok)
         print_report(&indexing);
     dataset_close(&dataset);

@@ -20,7 +20,7 @@ static void print_samples(const Settings *settings, const SourceInfo *source, in
         printf("samples   unknown: it is a stream, since %s", source->stream_cause);
     else
         printf("samples   %" PRIu64, source->count);
-    if (settings->order.sampler || settings->order.batch_sampler ||
+    if (source->has_repeats || settings->order.sampler || settings->order.batch_sampler ||
         settings->order.epoch_size != SETTING_AUTO)
         printf("%s %" PRId64 " an epoch", source->is_stream ? ";" : " in the source,", epoch_size);
     printf("\n");
@@ -75,6 +75,14 @@ static void print_fields(const SlotLayout *layout) {
     }
 }
 
+static void print_buckets(const Buckets *buckets) {
+    Buffer text = {0};
+    buckets_describe(buckets, &text);
+    if (text.size)
+        fputs((const char *)text.data, stdout);
+    buffer_free(&text);
+}
+
 static void print_report(const Dataset *dataset, const SlotLayout *layout, const Feed *feed) {
     if (dataset->settings->command.json) {
         Buffer json = {0};
@@ -86,6 +94,7 @@ static void print_report(const Dataset *dataset, const SlotLayout *layout, const
     print_source(dataset, feed);
     if (feed_epoch_batches(feed, 0) >= 0)
         printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
+    print_buckets(&dataset->buckets);
     print_fields(layout);
 }
 

@@ -48,6 +48,8 @@ const Option OPTIONS[] = {
            "Which samples, in what order: split:A-B (percent), interval:K, balanced, weighted:COLUMN, or @FILE of indices."),
     OPTION("batch-sampler", TEXT, order.batch_sampler, "@FILE", "none",
            "A batch of indices a line. Excludes batch size, shuffle, sampler and last batch."),
+    OPTION("buckets", TEXT, order.buckets, "SIDE|HxW,...", "none",
+           "Batch images of like shape: by kohya's list for a resolution such as 1024, or by these heights and widths."),
     OPTION("epoch-size", INTEGER, order.epoch_size, "N", "auto",
            "Samples in an epoch, over all ranks: the source's unless set.", RANGE(1, 1e15)),
     OPTION("repeats", INTEGER, order.repeats, "N", "1",

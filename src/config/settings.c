@@ -124,8 +124,8 @@ static bool store_winner(const Buffer layers[], const Option *option, Settings *
 
 /* A preset's choices give way in silence, as they would to any flag. */
 static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error *error) {
-    static const char *const EXCLUDED[] = {"batch-size", "shuffle",    "sampler",
-                                           "last-batch", "epoch-size", "repeats"};
+    static const char *const EXCLUDED[] = {"batch-size", "shuffle", "sampler", "last-batch",
+                                           "epoch-size", "repeats", "buckets"};
     for (size_t i = 0; settings->order.batch_sampler && i < COUNT_OF(EXCLUDED); i++) {
         LayerKind kind;
         const Assignment *given = winner(layers, EXCLUDED[i], &kind);
@@ -172,6 +172,8 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
          derive_list_options(settings, error) && derive_ranks(settings, input, error);
     if (ok) {
         size_for_machine(settings);
+        if (settings->order.buckets && !settings->transform.code)
+            settings->transform.code = BUCKET_TRANSFORM;
         settings->source.timeout = settings->workers.timeout;
         settings->source.quiet = settings->command.quiet;
     }

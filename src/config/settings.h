@@ -11,6 +11,9 @@
 /* A number or choice that was left to be worked out. */
 enum { SETTING_AUTO = -1 };
 
+/* What --buckets puts first in a transform that lacks that operator. */
+#define BUCKET_TRANSFORM "ResizeToBucket()"
+
 typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
 typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
 typedef enum { HEADER_INFERRED, HEADER_PRESENT, HEADER_ABSENT } HeaderRule;

@@ -13,7 +13,11 @@ static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
         return true;
     bool casts = settings->transform.dtype != SETTING_AUTO &&
                  settings->transform.dtype != (int)source->array.dtype;
-    if (!settings->transform.code && !casts && !emit->crop && !emit->size && !emit->original_size && !emit->offset)
+    if (settings->order.buckets)
+        return FAIL(error, ERROR_USAGE, "%s: its rows are not images, so leave --buckets out",
+                    settings->source.names.items[0]);
+    if (!settings->transform.code && !casts && !emit->crop && !emit->size && !emit->original_size &&
+        !emit->offset)
         return true;
     return FAIL(error, ERROR_USAGE,
                 "%s: its rows are not images, so --transform, --dtype and --emit crop or size "
@@ -74,6 +78,7 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
     const TransformSettings *transform = &dataset->settings->transform;
     PlanRequest request = {.transform = transform->code,
                            .sample = dataset_spec(dataset),
+                           .buckets = dataset->buckets.list,
                            .dtype = use.is_for_task ? SETTING_AUTO : transform->dtype,
                            .layout = use.is_for_task ? LAYOUT_NHWC : transform->layout,
                            .simd = dataset->settings->workers.simd,
@@ -82,22 +87,27 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
 }
 
 bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error) {
-    *dataset = (Dataset){settings, .source_settings = settings->source, .emit = settings->transform.emit};
+    *dataset =
+        (Dataset){settings, .source_settings = settings->source, .emit = settings->transform.emit};
     if (settings->source.names.count == 0)
         return fail_without_source(settings, error);
+    const char *buckets = settings->order.buckets;
+    if (buckets && !bucket_list_parse(buckets, &dataset->arena, &dataset->buckets.list, error))
+        return false;
     Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
-    if (open_source(dataset, use, error) &&
-        check_arrays_are_left_alone(dataset, error) &&
+    if (open_source(dataset, use, error) && check_arrays_are_left_alone(dataset, error) &&
         open_schema(dataset, use, error))
         dataset->plan = compile(dataset, registry, use, error);
     registry_destroy(registry);
-    return dataset->plan != NULL;
+    return dataset->plan && (!buckets || use.is_for_task ||
+                             buckets_assign(&dataset->buckets, &dataset->schema, error));
 }
 
 void dataset_close(Dataset *dataset) {
     plan_destroy(dataset->plan);
+    buckets_free(&dataset->buckets);
     schema_close(&dataset->schema);
     source_close(dataset->source);
     arena_free(&dataset->arena);

@@ -2,6 +2,7 @@
  * shared by workers. */
 #pragma once
 
+#include "engine/buckets.h"
 #include "sample/schema.h"
 #include "transform/plan.h"
 
@@ -12,6 +13,7 @@ typedef struct {
     Emit emit;                      /* less what the source has as columns */
     Source *source;
     Schema schema;
+    Buckets buckets; /* for a task, only the list */
     Plan *plan;
     Arena arena;
 } Dataset;

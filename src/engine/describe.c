@@ -48,7 +48,7 @@ static void add_field(Report *fields, const BatchField *field, bool is_listed) {
     Report *shape = report_add(report, "shape", report_new_array());
     for (int axis = 0; axis < field->rank; axis++)
         add_number(shape, NULL,
-                   field->shape[axis] || field->kind != FIELD_SIZED ? field->shape[axis] : -1);
+                   field->shape[axis] || !batch_field_varies(field) ? field->shape[axis] : -1);
 }
 
 void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *feed,
@@ -70,6 +70,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(report, "batches", feed_epoch_batches(feed, 0));
     add_number(report, "start_epoch", (int64_t)feed_next_epoch(feed));
     add_number(report, "epoch_size", feed_epoch_size(feed));
+    report_add(report, "buckets", buckets_report(&dataset->buckets));
     report_add_text(report, "last_batch",
                     option_show(option_find(bytes_of_text("last-batch")), settings, &arena));
     add_number(report, "rank", settings->order.rank);

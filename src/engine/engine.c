@@ -381,6 +381,6 @@ const int64_t *engine_classes(Engine *engine, int64_t *count, Error *error) {
     return feed_classes(engine->feed, count, error);
 }
 
-uint64_t engine_order_batches(const Engine *engine, const OrderRequest *request) {
+int64_t engine_order_batches(const Engine *engine, const OrderRequest *request) {
     return feed_order_batches(engine->feed, request);
 }

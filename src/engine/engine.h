@@ -72,6 +72,6 @@ bool engine_seek_epoch(Engine *engine, uint64_t epoch, Error *error);
 /* As stoker_follow_order and stoker_order_batches. */
 bool engine_set_order(Engine *engine, const OrderRequest *request, stoker_order *leftover,
                       Error *error);
-uint64_t engine_order_batches(const Engine *engine, const OrderRequest *request);
+int64_t engine_order_batches(const Engine *engine, const OrderRequest *request);
 /* As stoker_classes. NULL after an error. */
 const int64_t *engine_classes(Engine *engine, int64_t *count, Error *error);

@@ -31,14 +31,10 @@ struct Order {
     uint64_t interval;
     IndexList list;
     double *running_weights;
+    uint64_t weight_count;
     ClassMember *members; /* sorted by class */
     Buffer class_starts;  /* uint64_t: where each class that has samples begins, then the end */
 };
-
-static int64_t pick_same(const Order *order, Random key, uint64_t position) {
-    (void)order, (void)key;
-    return (int64_t)position;
-}
 
 static bool prepare_interval(Order *order, const Source *source, const char *argument,
                              Error *error) {
@@ -109,6 +105,7 @@ static bool prepare_weighted(Order *order, const Source *source, const char *col
     double *weights = order->running_weights = must_calloc(order->length, sizeof *weights);
     if (!source_read_numbers(source, column, weights, error))
         return false;
+    order->weight_count = order->length;
     double total = 0;
     for (uint64_t i = 0; i < order->length; i++) {
         if (weights[i] < 0 || !isfinite(total + weights[i]))
@@ -120,11 +117,10 @@ static bool prepare_weighted(Order *order, const Source *source, const char *col
     return total > 0 || FAIL(error, ERROR_DATA, "every weight is 0");
 }
 
-static int64_t pick_weighted(const Order *order, Random key, uint64_t position) {
-    Random random = random_branch(key, position);
-    double target = random_unit(&random) * order->running_weights[order->length - 1];
+/* The first sample whose running weight is over `target`. */
+static int64_t find_by_weight(const Order *order, double target) {
     uint64_t low = 0;
-    for (uint64_t high = order->length - 1; low < high;) {
+    for (uint64_t high = order->weight_count - 1; low < high;) {
         uint64_t middle = low + (high - low) / 2;
         if (order->running_weights[middle] > target)
             high = middle;
@@ -132,6 +128,30 @@ static int64_t pick_weighted(const Order *order, Random key, uint64_t position) 
             low = middle + 1;
     }
     return (int64_t)low;
+}
+
+static int64_t pick_weighted(const Order *order, Random key, uint64_t position) {
+    Random random = random_branch(key, position);
+    return find_by_weight(order, random_unit(&random) * order->running_weights[order->length - 1]);
+}
+
+/* Each sample is there as often as its source says. */
+static bool prepare_all(Order *order, const Source *source, const char *argument, Error *error) {
+    (void)argument;
+    if (!source_info(source)->has_repeats)
+        return true;
+    uint64_t count = order->weight_count = order->length;
+    order->running_weights = must_calloc(count, sizeof(double));
+    order->length = 0;
+    for (uint64_t i = 0; i < count; i++)
+        order->running_weights[i] = (double)(order->length += source_repeats(source, i));
+    order->fingerprint = hash_bytes(order->running_weights, count * sizeof(double), 0);
+    return order->length > 0 || FAIL(error, ERROR_DATA, "every folder has 0 repeats; rename one");
+}
+
+static int64_t pick_all(const Order *order, Random key, uint64_t position) {
+    (void)key;
+    return order->running_weights ? find_by_weight(order, (double)position) : (int64_t)position;
 }
 
 static bool follow_list(Order *order) {
@@ -156,7 +176,7 @@ static int64_t pick_listed(const Order *order, Random key, uint64_t position) {
 
 static const OrderKind KINDS[] = {
     {"@", prepare_listed, pick_listed, false},
-    {"all", NULL, pick_same, false},
+    {"all", prepare_all, pick_all, false},
     {"split:", prepare_split, pick_listed, false},
     {"interval:", prepare_interval, pick_interval, false},
     {"balanced", prepare_balanced, pick_balanced, true},
@@ -187,8 +207,10 @@ static bool prepare(Order *order, const Source *source, const char *text, Error 
     if (!order->kind)
         return false;
     const char *argument = text + strlen(order->kind->prefix);
-    if (order->kind->prepare && !order->kind->prepare(order, source, argument, error))
+    if (!order->kind->prepare(order, source, argument, error))
         return false;
+    if (source_info(source)->has_repeats && order->kind->pick != pick_all)
+        notice("the sampler %s takes no account of the repeats in the folders' names", text);
     uint64_t numbers[] = {order->fingerprint, order->interval, order->repeats};
     order->fingerprint = hash_bytes(numbers, sizeof numbers, (uint8_t)order->kind->prefix[0]);
     return true;

@@ -15,12 +15,12 @@ static void to_parts(uint64_t version, Place place, const StateGuard *guard,
     uint64_t with_content = random_mix(guard->source + guard->content);
     parts[VERSION] = version;
     parts[EPOCH] = place.epoch;
-    parts[POSITION] = place.position;
+    parts[POSITION] = guard->step_size ?: place.position;
     parts[BATCH] = place.batch;
     parts[SHUFFLE] = guard->shuffle;
     parts[SEED] = (uint32_t)random_mix(guard->seed);
     parts[SOURCE] = (uint32_t)(version == CONTENT_VERSION ? with_content : guard->source);
-    parts[ORDER] = (uint32_t)guard->order;
+    parts[ORDER] = (uint32_t)(guard->order + guard->buckets);
 }
 
 static void write_parts(const uint64_t parts[PART_COUNT], char text[STATE_SIZE]) {
@@ -56,18 +56,30 @@ bool state_read(const char *text, const StateGuard *guard, Place *place, Error *
         [SHUFFLE] = "another --shuffle",
         [SEED] = "another --seed",
         [SOURCE] = "another source, or its samples have changed",
-        [ORDER] = "another --sampler, --repeats, --epoch-size or --shuffle-buffer",
+        [ORDER] =
+            "another --sampler, --repeats, --epoch-size or --shuffle-buffer, or other buckets",
     };
     uint64_t parts[PART_COUNT], expected[PART_COUNT];
     if (!read_parts(text, parts, error))
         return false;
     to_parts(parts[VERSION], (Place){0}, guard, expected);
     for (int i = SHUFFLE; i < PART_COUNT; i++) {
+        if (i == ORDER && guard->step_size && parts[i] != expected[i])
+            return FAIL(error, ERROR_USAGE,
+                        "the state was saved with another --buckets, --last-batch, --sampler, "
+                        "--repeats or --epoch-size, or with images of other sizes; restore that, "
+                        "or start afresh");
         if (parts[i] != expected[i])
             return FAIL(error, ERROR_USAGE,
                         "the state was saved with %s; restore that, or start afresh",
                         DIFFERENCES[i]);
     }
+    if (guard->step_size && parts[POSITION] != guard->step_size)
+        return FAIL(error, ERROR_USAGE,
+                    "the state was saved with --batch-size times --world-size at %" PRIu64
+                    ", not %" PRIu64 ", and --buckets needs that product unchanged; restore it, "
+                    "or start afresh",
+                    parts[POSITION], guard->step_size);
     *place = (Place){parts[EPOCH], parts[POSITION], parts[BATCH]};
     return true;
 }
@@ -89,6 +101,10 @@ bool state_find(const char *text, const StateGuard *guard, const StepRules *rule
     if (rules->epoch_size == 0)
         return FAIL(error, ERROR_USAGE, "'%s' names no batch until the epoch's order is given",
                     text);
+    if (guard->step_size) {
+        *place = (Place){.epoch = epoch, .batch = batch};
+        return true;
+    }
     *place = steps_epoch_start(rules, epoch);
     for (batch = MIN(batch, steps_in_epoch(rules, epoch)); batch > 0; batch--)
         *place = step_at(rules, *place).after;

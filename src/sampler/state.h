@@ -4,7 +4,9 @@
  * SEED, SOURCE and ORDER are the low 32 bits of hashes, and CHECK hashes all before it.
  *
  * Version 2 differs only in that SOURCE also hashes the guard's `content`. It is written where
- * there is one, and both versions are read. */
+ * there is one, and both versions are read.
+ *
+ * With buckets BATCH alone is the place in the epoch, and POSITION is the rows of a full step. */
 #pragma once
 
 #include "sampler/steps.h"
@@ -14,6 +16,7 @@ enum { STATE_SIZE = 96 };
 typedef struct {
     uint64_t seed, source, order;
     uint64_t content; /* a hash of bytes, where `source` says nothing of the data; else 0 */
+    uint64_t buckets, step_size; /* a hash of what decides the steps, and B x W; or both 0 */
     bool shuffle;
 } StateGuard;
 

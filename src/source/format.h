@@ -47,4 +47,5 @@ typedef struct {
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
     void (*list_passed_over)(const Part *part, Buffer *paths);
+    uint32_t (*repeats_of)(const Part *part, uint64_t row); /* where `has_repeats` */
 } SourceFormat;

@@ -192,7 +192,8 @@ bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *aren
     if (!expand_sources(settings->names, source_timeout(settings), arena, &paths, &unfollowed_link,
                         error))
         return false;
-    if (opening.forced != &FOLDER_FORMAT && !replace_folders(&paths, settings, arena, error))
+    if (opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT &&
+        !replace_folders(&paths, settings, arena, error))
         return false;
     *parts = group_paths(paths, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))

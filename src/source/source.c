@@ -74,6 +74,7 @@ static bool join_parts(Source *source, Error *error) {
         if (!info->list.encoding)
             info->list = own->list;
         info->has_boxes |= own->has_boxes;
+        info->has_repeats |= own->has_repeats;
         info->heeds_label |= own->heeds_label;
         info->heeds_path |= own->heeds_path;
         info->is_stream |= own->is_stream;
@@ -228,6 +229,13 @@ Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena) {
     if (!part->format->key_of)
         return bytes_of_text(arena_format(arena, "%" PRIu64, index));
     return part->format->key_of(&part->part, index - part->first_row, arena);
+}
+
+uint32_t source_repeats(const Source *source, uint64_t index) {
+    const OpenPart *part = part_of(source, index);
+    return part->part.info.has_repeats
+               ? part->format->repeats_of(&part->part, index - part->first_row)
+               : 1;
 }
 
 typedef struct {

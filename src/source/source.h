@@ -46,6 +46,7 @@ typedef struct {
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes;
+    bool has_repeats; /* see source_repeats */
     /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
     const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
@@ -121,6 +122,9 @@ Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena);
 /* Every sample's class (LABEL_CLASS only), or number in a column, into `count` elements. */
 bool source_read_classes(const Source *source, int64_t *classes, Error *error);
 bool source_read_numbers(const Source *source, const char *column, double *numbers, Error *error);
+
+/* How often the source itself wants this sample in an epoch: 1, unless it `has_repeats`. */
+uint32_t source_repeats(const Source *source, uint64_t index);
 
 /* Appends the path of each file that a folder's scan left out, with its NUL. */
 void source_list_passed_over(const Source *source, Buffer *paths);

@@ -1,1 +1,1 @@
-stoker_layer(transform stoker_codec stoker_kernel stoker_base)
+stoker_layer(transform stoker_codec stoker_sampler stoker_kernel stoker_base)

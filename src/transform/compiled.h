@@ -12,6 +12,8 @@ struct Plan {
     PlanInfo info;
     SimdLevel simd;
     SampleSpec sample;
+    BucketList buckets;
+    bool resizes_to_bucket;
     const Step *shared_steps; /* those before the views */
     ViewPlan views[LIMIT_VIEWS];
     OperatorTable operators;

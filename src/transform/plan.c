@@ -50,15 +50,29 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
     return true;
 }
 
-static bool build(Plan *plan, const PlanRequest *request, Error *error) {
-    Planner planner = {.request = request, .operators = &plan->operators, .arena = &plan->arena};
+typedef struct {
+    const char *prefix; /* operators that come before the request's */
+    Size bucket;        /* as in Planner */
+} Variant;
+
+static bool add_text(Planner *planner, const char *text, Chain *chain, Error *error) {
+    Value *tree = arena_alloc(planner->arena, sizeof *tree);
+    return value_parse(text ?: "", planner->arena, tree, error) &&
+           planner_add(planner, tree, chain, error);
+}
+
+static bool build(Plan *plan, const PlanRequest *request, Variant variant, Error *error) {
+    Planner planner = {.request = request,
+                       .operators = &plan->operators,
+                       .arena = &plan->arena,
+                       .bucket = variant.bucket};
     Chain root = {.shape = {.channels = request->sample->fields[IMAGE_FIELD].channels,
                             .dtype = DTYPE_U8,
                             .scale = {1, 1, 1}}};
-    Value *tree = arena_alloc(&plan->arena, sizeof *tree);
-    if (!value_parse(request->transform ?: "", &plan->arena, tree, error) ||
-        !planner_add(&planner, tree, &root, error))
+    if ((variant.prefix && !add_text(&planner, variant.prefix, &root, error)) ||
+        !add_text(&planner, request->transform, &root, error))
         return false;
+    plan->resizes_to_bucket = planner.resizes_to_bucket;
     plan->info.mixing = root.shape.mixing;
     plan->info.has_views = root.view_count > 0;
     if (!plan->info.has_views)
@@ -74,15 +88,44 @@ static bool build(Plan *plan, const PlanRequest *request, Error *error) {
     return true;
 }
 
-Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error) {
+static Plan *compile(Registry *registry, const PlanRequest *request, Variant variant,
+                     Error *error) {
     Plan *plan = NEW(Plan);
     plan->simd = request->simd;
     plan->sample = *request->sample;
     plan->operators = registry_operators(registry);
-    if (build(plan, request, error))
+    plan->buckets = request->buckets;
+    if (build(plan, request, variant, error))
         return plan;
     plan_destroy(plan);
     return NULL;
+}
+
+/* Operators follow a known size as they are planned, so a trial with a bucket that no argument
+ * would name shows which views keep their bucket's size. */
+static void find_bucket_views(Plan *plan, Registry *registry, const PlanRequest *request,
+                              Variant variant) {
+    variant.bucket = (Size){8191, 8179};
+    Plan *trial = compile(registry, request, variant, &(Error){0});
+    for (int i = 0; trial && i < plan->info.view_count; i++) {
+        ViewInfo *view = &plan->info.views[i], *tried = &trial->info.views[i];
+        view->follows_bucket = !view->width && tried->width == variant.bucket.width &&
+                               tried->height == variant.bucket.height;
+    }
+    plan_destroy(trial);
+}
+
+Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error) {
+    Variant variant = {0};
+    Plan *plan = compile(registry, request, variant, error);
+    if (plan && request->buckets.count && !plan->resizes_to_bucket) {
+        plan_destroy(plan);
+        variant.prefix = BUCKET_TRANSFORM;
+        plan = compile(registry, request, variant, error);
+    }
+    if (plan && request->buckets.count)
+        find_bucket_views(plan, registry, request, variant);
+    return plan;
 }
 
 void plan_destroy(Plan *plan) {

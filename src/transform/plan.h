@@ -5,6 +5,7 @@
 #include "base/sample.h"
 #include "codec/decoder.h"
 #include "config/settings.h"
+#include "sampler/bucket_list.h"
 #include "transform/finish.h"
 
 typedef struct Registry Registry;
@@ -20,12 +21,14 @@ typedef struct {
     int dtype; /* DType, or SETTING_AUTO */
     Layout layout;
     SimdLevel simd;
-    bool leave_finish; /* always leave the finish to the caller */
+    bool leave_finish;  /* always leave the finish to the caller */
+    BucketList buckets; /* borrowed by the plan */
 } PlanRequest;
 
 typedef struct {
-    int width, height; /* of the image; 0 where they depend on the sample */
-    int channels;      /* of every photo, as is the finish */
+    int width, height;   /* of the image; 0 where they depend on the sample */
+    bool follows_bucket; /* they are 0, but always those of PlanInput.bucket */
+    int channels;        /* of every photo, as is the finish */
     ViewFinish finish;
     /* plan_run writes DTYPE_U8 in the requested layout, and the compute core applies `finish`: so
      * when asked, and with erasing or mixing. Otherwise plan_run applies it. */
@@ -62,10 +65,11 @@ typedef struct {
     /* Where a result goes, once its size is known: room for exactly its elements. NULL fails. */
     void *(*place)(void *context, PlanResult result, Error *error);
     void *context;
+    Size bucket; /* its batch's; 0 by 0 outside one, where the image takes the nearest */
 } PlanInput;
 
 typedef struct {
-    int32_t crops[LIMIT_VIEWS][5]; /* the `crop` field of each view */
+    int32_t crops[LIMIT_VIEWS][5];   /* the `crop` field of each view */
     int32_t offsets[LIMIT_VIEWS][2]; /* likewise */
 } PlanOutput;
 

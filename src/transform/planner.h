@@ -31,6 +31,8 @@ struct Planner {
     const OperatorTable *operators;
     Arena *arena; /* the plan's */
     uint32_t step_count, visits, depth;
+    Size bucket; /* what ResizeToBucket is to give: 0 by 0, but in a trial */
+    bool resizes_to_bucket;
 };
 
 /* Adds a call, or a list of them, to the end of `chain`. */

@@ -19,6 +19,13 @@ static void take_boxes(const Datum *datum, View *view) {
             (Box){corners[0] * x, corners[1] * y, corners[2] * x, corners[3] * y, (int64_t)i};
 }
 
+static Size bucket_of(const PlanRun *run, const Canvas *image) {
+    BucketList list = run->plan->buckets;
+    if (run->input->bucket.width || !list.count)
+        return run->input->bucket;
+    return list.items[bucket_nearest(list, (Size){image->width, image->height})];
+}
+
 static View start_view(PlanRun *run, Arena *arena) {
     const SampleSpec *sample = &run->plan->sample;
     Decoder *const *decoders = run->input->decoders;
@@ -27,6 +34,7 @@ static View start_view(PlanRun *run, Arena *arena) {
                  .x.step = 1,
                  .y.step = 1};
     view.first_crop = view.image.region;
+    view.bucket = bucket_of(run, &view.image);
     for (int i = IMAGE_FIELD + 1; i < sample->count; i++) {
         const FieldSpec *field = &sample->fields[i];
         const RoleTraits *traits = field_traits(field);

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from bucket_data import write_kohya_folder
 from container_files import png, tar_bytes, write_recordio
 from harness import BUILD, PROJECT, make_picture, stoker, write_class_folders
 from manual import EXAMPLES
@@ -105,6 +106,7 @@ def write_data(root):
     write_voc(root / "VOC2012")
     write_paired(root / "scenes")
     write_failed_downloads(root / "downloads")
+    write_kohya_folder(root / "my_lora")
     (root / "train.py").write_text(TRAINER_ON_A_PIPE)
     for name in ("include", "examples"):
         (root / name).symlink_to(PROJECT / name)

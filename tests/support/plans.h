@@ -60,7 +60,7 @@ static inline bool run_plan(const Plan *plan, const Datum *data, int count, Rand
             i == IMAGE_FIELD ? PIXELS_PHOTO : PIXELS_INDICES, .channels = data[i].pixels.channels});
         decoder_open_pixels(decoders[i], &data[i].pixels);
     }
-    PlanInput input = {data, decoders, random, place_in_result, result};
+    PlanInput input = {data, decoders, random, place_in_result, .context = result};
     bool ok = plan_run(plan, &input, &result->arena, &result->output, &result->error);
     for (int i = 0; i < count; i++) {
         if (decoders[i])

@@ -34,7 +34,7 @@ bool serve_command(Engine *engine, const Command *command, Answer *answer, Error
         answer->count = engine_epoch_batches(engine, command->epoch);
         return true;
     case COMMAND_ORDER_BATCHES:
-        answer->count = (int64_t)engine_order_batches(engine, &request);
+        answer->count = engine_order_batches(engine, &request);
         return true;
     case COMMAND_CLASSES:
         answer->indices = engine_classes(engine, &answer->count, error);

@@ -1,5 +1,6 @@
 /* stoker preview: the first batch, as a contact sheet. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include "io/output_file.h"
 #include "source/image_file.h"
 
+enum { SAMPLES_A_BUCKET = 4 };
 enum { MOST_SAMPLES = 256, LARGEST_SHUFFLE_BUFFER = 32 << 20, PNG_HEADER_SIZE = 33 };
 
 /* A text chunk, with its checksum, that follows the PNG's header and marks a preview. */
@@ -35,29 +37,53 @@ static bool is_replaceable(const char *path) {
     return is_marked || status.st_size == 0;
 }
 
-static bool draw_batch(const stoker_batch *batch, const Engine *engine, Buffer *png, Error *error) {
-    const Dataset *dataset = engine_dataset(engine);
-    const SourceInfo *source = source_info(dataset->source);
-    if (source->payload == PAYLOAD_ARRAY)
+typedef struct {
+    const Engine *engine;
+    PreviewSample samples[MOST_SAMPLES];
+    uint32_t count;
+    uint64_t rows, batches; /* that were taken */
+    Arena arena;
+} Gallery;
+
+static void add_batch(Gallery *gallery, const stoker_batch *batch, bool is_bucket) {
+    for (uint32_t row = 0; row < batch->rows && gallery->count < MOST_SAMPLES; row++) {
+        PreviewSample *sample = &gallery->samples[gallery->count++];
+        *sample = preview_sample_of(batch, row, gallery->engine, &gallery->arena);
+        const Image *image = &sample->pictures[0].pixels;
+        if (is_bucket)
+            sample->caption = arena_format(&gallery->arena, "%dx%d %s", image->height, image->width,
+                                           sample->caption);
+    }
+    gallery->rows += batch->rows;
+    gallery->batches++;
+}
+
+/* The first batch; with buckets, that of each. */
+static bool fill_gallery(Gallery *gallery, stoker_loader *loader, Error *error) {
+    const Dataset *dataset = engine_dataset(gallery->engine);
+    bool has_buckets = dataset->settings->order.one_step_a_bucket;
+    if (source_info(dataset->source)->payload == PAYLOAD_ARRAY)
         return FAIL(error, ERROR_USAGE,
                     "%s: its rows are not images, so there is nothing to draw; stoker info "
                     "describes them",
                     dataset->settings->source.names.items[0]);
-    if (batch->rows == 0)
-        return FAIL(error, ERROR_DATA,
-                    "every sample of the first batch is bad; stoker check says what to do");
-    uint32_t count = MIN(batch->rows, MOST_SAMPLES);
-    if (count < batch->rows && !dataset->settings->command.quiet)
-        notice("showing the first %u of the batch's %u samples", count, batch->rows);
-    Arena arena = {0};
-    PreviewSample *samples = arena_calloc(&arena, count, sizeof *samples);
-    for (uint32_t row = 0; row < count; row++)
-        samples[row] = preview_sample_of(batch, row, engine, &arena);
-    Image sheet;
-    bool ok = preview_draw_sheet(samples, count, source, &arena, &sheet, error) &&
-              encode_png(&sheet, png, error);
-    arena_free(&arena);
-    return ok;
+    for (bool goes_on = true; goes_on;) {
+        stoker_batch *batch = NULL;
+        if (!local_loader_next(loader, &batch, error))
+            return false;
+        if (batch)
+            add_batch(gallery, batch, has_buckets);
+        goes_on = batch && has_buckets && !batch->ends_epoch && gallery->count == gallery->rows;
+        stoker_batch_release(batch);
+    }
+    if (gallery->batches == 0)
+        return FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume");
+    if (gallery->count < gallery->rows && !dataset->settings->command.quiet)
+        notice("showing the first %u of the batch's %" PRIu64 " samples", gallery->count,
+               gallery->rows);
+    return gallery->count > 0 ||
+           FAIL(error, ERROR_DATA,
+                "every sample of the first batch is bad; stoker check says what to do");
 }
 
 /* What isn't set is chosen for looking at a data set, not for training on it. */
@@ -73,6 +99,12 @@ static Settings settings_for_looking(const Settings *given) {
         own.order.shuffle = true;
         own.order.shuffle_buffer = MIN(given->order.shuffle_buffer, LARGEST_SHUFFLE_BUFFER);
     }
+    if (given->order.buckets && !given->order.resume) {
+        own.order.one_step_a_bucket = true;
+        own.order.last_batch = LAST_KEEP;
+        if (!settings_given_as_flag(given, "batch-size"))
+            own.order.batch_size = SAMPLES_A_BUCKET;
+    }
     if (!settings_given(given, "on-error"))
         own.workers.on_error = ON_ERROR_SKIP;
     if (!settings_given(given, "max-errors"))
@@ -86,11 +118,14 @@ static bool draw_first_batch(const Settings *settings, Buffer *png, Error *error
     stoker_loader *loader = local_loader_open(&own, true, &engine, error);
     if (!loader)
         return false;
-    stoker_batch *batch = NULL;
-    bool ok = local_loader_next(loader, &batch, error) &&
-              (batch || FAIL(error, ERROR_DATA, "no batch is left to show; leave out --resume")) &&
-              draw_batch(batch, engine, png, error);
-    stoker_batch_release(batch);
+    Gallery gallery = {.engine = engine};
+    Image sheet;
+    bool ok = fill_gallery(&gallery, loader, error) &&
+              preview_draw_sheet(gallery.samples, gallery.count,
+                                 source_info(engine_dataset(engine)->source), &gallery.arena,
+                                 &sheet, error) &&
+              encode_png(&sheet, png, error);
+    arena_free(&gallery.arena);
     stoker_close(loader);
     return ok;
 }

@@ -17,7 +17,8 @@ static void move_row(const Slot *slot, uint32_t from, uint32_t to) {
         slot->faults[to] = slot->faults[from];
     for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
         if (field->kind == FIELD_DENSE)
-            memcpy(slot_dense(slot, field, to), slot_dense(slot, field, from), field->item_size);
+            memcpy(slot_dense(slot, field, to), slot_dense(slot, field, from),
+                   slot_row_size(slot, field));
         else
             slot_pieces(slot, field)[to] = slot_pieces(slot, field)[from];
     }
@@ -132,8 +133,14 @@ static bool add_stacked(Assembly *assembly, const BatchField *field, Error *erro
 
 static bool add_field(Assembly *assembly, const BatchField *field, Error *error) {
     if (field->kind == FIELD_DENSE) {
-        BatchTensor *tensor = add_tensor(assembly, field, "", field->dtype, assembly->batch->rows,
-                                         field->rank, field->shape);
+        Size bucket = assembly->slot->header->bucket;
+        int64_t sided[TENSOR_MAX_RANK];
+        if (field->bucket_pixel_size)
+            shape_with_sides(field, bucket.height * field->scale, bucket.width * field->scale,
+                             sided);
+        BatchTensor *tensor =
+            add_tensor(assembly, field, "", field->dtype, assembly->batch->rows, field->rank,
+                       field->bucket_pixel_size ? sided : field->shape);
         tensor->offset = slot_field_offset(assembly->slot, field);
         return true;
     }

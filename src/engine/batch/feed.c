@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "engine/batch/stream_cursor.h"
 #include "io/text_file.h"
+#include "sampler/bucket_steps.h"
 #include "sampler/order.h"
 #include "sampler/state.h"
 
@@ -26,6 +27,8 @@ struct Feed {
     bool order_is_given;
     GivenOrder given;
     Buffer leftover, classes; /* int64_t */
+    const Buckets *buckets;
+    BucketSteps *bucket_steps; /* or NULL; it takes the place of sampler/steps.h */
     StepRules rules;
     StateGuard guard;
     Place place;
@@ -131,10 +134,33 @@ static uint64_t epoch_limit(const OrderSettings *settings) {
     return settings->epochs ? (uint64_t)settings->epochs : UINT64_MAX;
 }
 
+static int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
+    return feed->order ? order_index(feed->order, epoch, position)
+                       : given_order_index(&feed->given, position);
+}
+
+static int bucket_at(const void *context, uint64_t epoch, uint64_t position) {
+    const Feed *feed = context;
+    return feed->buckets->numbers[index_at(feed, epoch, position)];
+}
+
+/* Padding changes no step, and dropping or carrying samples does. */
+static void use_buckets(Feed *feed) {
+    const StepRules *rules = &feed->rules;
+    feed->bucket_steps = bucket_steps_create(
+        (BucketedOrder){&feed->settings->order, rules, feed->buckets->list.count, bucket_at, feed});
+    feed->guard.buckets =
+        random_mix(feed->buckets->fingerprint +
+                   (rules->last_batch == LAST_PAD ? LAST_KEEP : rules->last_batch));
+    feed->guard.step_size = rules->batch_size * rules->world_size;
+}
+
 static bool prepare(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
     if (feed->source->is_stream && !open_stream(feed, source, error))
         return false;
+    if (feed->buckets->list.count)
+        use_buckets(feed);
     if (feed->order_is_given)
         return !settings->order.resume ||
                FAIL(error, ERROR_USAGE,
@@ -148,6 +174,7 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
     feed->guard.order = random_mix(feed->guard.order + feed->rules.epoch_size);
     feed->end_epoch = epoch_limit(&settings->order);
     return steps_check(&feed->rules, error) &&
+           (!feed->bucket_steps || bucket_steps_plan(feed->bucket_steps, 0, error)) &&
            (!settings->order.resume || resume(feed, settings->order.resume, error));
 }
 
@@ -160,6 +187,7 @@ Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
         .opened = dataset->source,
         .source = source,
         .order_is_given = order_is_given,
+        .buckets = &dataset->buckets,
         .rules = {.batch_size = settings->order.batch_size,
                   .rank = settings->order.rank,
                   .world_size = settings->order.world_size,
@@ -180,6 +208,7 @@ void feed_close(Feed *feed) {
     if (!feed)
         return;
     order_close(feed->order);
+    bucket_steps_destroy(feed->bucket_steps);
     index_list_free(&feed->given.list);
     buffer_free(&feed->leftover);
     buffer_free(&feed->classes);
@@ -200,16 +229,14 @@ int64_t feed_epoch_size(const Feed *feed) {
 }
 
 int64_t feed_epoch_batches(const Feed *feed, uint64_t epoch) {
+    if (has_steps(feed) && feed->bucket_steps)
+        return bucket_steps_in_epoch(feed->bucket_steps, epoch);
     return has_steps(feed) ? (int64_t)steps_in_epoch(&feed->rules, epoch) : -1;
 }
 
 uint64_t feed_next_epoch(const Feed *feed) {
-    return has_steps(feed) ? step_at(&feed->rules, feed->place).epoch : feed->place.epoch;
-}
-
-static int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
-    return feed->order ? order_index(feed->order, epoch, position)
-                       : given_order_index(&feed->given, position);
+    return has_steps(feed) && !feed->bucket_steps ? step_at(&feed->rules, feed->place).epoch
+                                                  : feed->place.epoch;
 }
 
 static bool look_for_end(Feed *feed, Error *error) {
@@ -256,19 +283,41 @@ static bool deal_record(Feed *feed, const Slot *slot, const GlobalStep *step, Ro
     return slot_store(slot, record, &row->record, error);
 }
 
-FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
+static FeedStatus find_step(Feed *feed, SlotHeader *header, GlobalStep *step, Error *error) {
     if (feed->place.epoch < feed->first_epoch || feed->place.epoch >= feed->end_epoch)
         return FEED_OVER;
     if (size_is_unknown(feed) && !look_for_end(feed, error))
         return FEED_FAILED;
-    GlobalStep step = step_at(&feed->rules, feed->place);
-    if (step.epoch >= feed->end_epoch)
-        return FEED_OVER;
+    if (!feed->bucket_steps) {
+        *step = step_at(&feed->rules, feed->place);
+        return step->epoch < feed->end_epoch ? FEED_DEALT : FEED_OVER;
+    }
+    if (!bucket_steps_plan(feed->bucket_steps, feed->place.epoch, error))
+        return FEED_FAILED;
+    if (feed->place.batch >= bucket_steps_count(feed->bucket_steps)) {
+        feed->place = (Place){.epoch = feed->place.epoch + 1};
+        return find_step(feed, header, step, error);
+    }
+    *step = bucket_step_at(feed->bucket_steps, feed->place.batch, &header->bucket_number);
+    header->bucket = feed->buckets->list.items[header->bucket_number];
+    return FEED_DEALT;
+}
+
+static Position position_of_row(const Feed *feed, const GlobalStep *step, uint32_t row) {
+    return feed->bucket_steps ? bucket_step_position(feed->bucket_steps, step, row)
+                              : step_position(&feed->rules, step, row);
+}
+
+FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
+    GlobalStep step;
+    FeedStatus status = find_step(feed, slot->header, &step, error);
+    if (status != FEED_DEALT)
+        return status;
     if (step.number == 0 && step.epoch > 0 && !source_check_unchanged(feed->opened, error))
         return FEED_FAILED;
     for (uint32_t i = 0; i < step.rows; i++) {
         Row *row = &slot->rows[i];
-        *row = (Row){.at = step_position(&feed->rules, &step, i), .index = -1};
+        *row = (Row){.at = position_of_row(feed, &step, i), .index = -1};
         if (!feed->cursor)
             row->index = index_at(feed, row->at.epoch, row->at.position);
         else if (!deal_record(feed, slot, &step, row, error))
@@ -289,6 +338,14 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     return FEED_DEALT;
 }
 
+/* How many draws may look for another sample of the row's bucket. Where that has no good one, any
+ * is cropped to it. */
+static uint64_t draws_for_bucket(const Feed *feed, const Row *row, uint64_t range) {
+    enum { MOST_REPLACEMENTS = 32, DRAWS_A_SAMPLE = 16, MOST_DRAWS = 1 << 22 };
+    bool may_look = feed->bucket_steps && row->replacements <= MOST_REPLACEMENTS;
+    return may_look ? MIN(DRAWS_A_SAMPLE * range, MOST_DRAWS) : 0;
+}
+
 /* From the epoch's own order, so that a sampler that holds samples out is obeyed. A stream has only
  * the batch's other records to offer, and then the epoch's first few. */
 void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
@@ -303,7 +360,12 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     Random random = random_for(feed->settings->order.seed, RANDOM_REPLACEMENT, row->at.epoch);
     random = random_branch(random_branch(random, row->at.position), row->replacements);
     uint64_t range = MAX(feed->rules.epoch_size, feed->order ? order_length(feed->order) : 0);
-    row->index = index_at(feed, row->at.epoch, random_below(&random, range));
+    int64_t bad = row->index;
+    uint64_t draws = draws_for_bucket(feed, row, range);
+    do
+        row->index = index_at(feed, row->at.epoch, random_below(&random, range));
+    while (draws-- && (row->index == bad ||
+                       feed->buckets->numbers[row->index] != slot->header->bucket_number));
 }
 
 bool feed_seek(Feed *feed, const char *state, Error *error) {
@@ -311,13 +373,16 @@ bool feed_seek(Feed *feed, const char *state, Error *error) {
 }
 
 void feed_seek_epoch(Feed *feed, uint64_t epoch) {
-    feed->place =
-        has_steps(feed) ? steps_epoch_start(&feed->rules, epoch) : (Place){.epoch = epoch};
+    feed->place = has_steps(feed) && !feed->bucket_steps ? steps_epoch_start(&feed->rules, epoch)
+                                                         : (Place){.epoch = epoch};
 }
 
 bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
     if (!feed->order_is_given)
         return FAIL(error, ERROR_USAGE, "this loader was not opened for given orders");
+    if (feed->bucket_steps && request->order.batch_count)
+        return FAIL(error, ERROR_USAGE,
+                    "a batch sampler fixes the batches, so it excludes --buckets");
     const OrderSettings *settings = &feed->settings->order;
     StepRules rules = given_order_rules(feed->rules, settings, request);
     rules.batch_ends = request->order.batch_ends;
@@ -329,6 +394,8 @@ bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
     given_order_store(&feed->given, settings, request);
     use_lines(&rules, &feed->given.list);
     feed->rules = rules;
+    if (feed->bucket_steps)
+        bucket_steps_forget(feed->bucket_steps);
     feed->place = place;
     feed->first_epoch = request->epoch;
     feed->end_epoch =
@@ -336,9 +403,19 @@ bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
     return true;
 }
 
-uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request) {
+int64_t feed_order_batches(const Feed *feed, const OrderRequest *request) {
+    if (feed->bucket_steps)
+        return -1;
     StepRules rules = given_order_rules(feed->rules, &feed->settings->order, request);
-    return steps_in_epoch(&rules, 0);
+    return (int64_t)steps_in_epoch(&rules, 0);
+}
+
+/* The epoch's unused positions, by `number` from 0; past the last, one that isn't valid. */
+static Position unused_position(const Feed *feed, uint64_t number) {
+    if (feed->bucket_steps)
+        return bucket_steps_unused(feed->bucket_steps, number);
+    uint64_t position = steps_unused_from(&feed->rules, feed->place) + number;
+    return (Position){.position = position, .valid = position < feed->rules.epoch_size};
 }
 
 const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error) {
@@ -353,14 +430,16 @@ const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error) {
 }
 
 stoker_order feed_leftover(Feed *feed) {
-    const StepRules *rules = &feed->rules;
     feed->leftover.size = 0;
     if (feed->settings->order.last_batch != LAST_ROLLOVER || feed->place.epoch != feed->first_epoch)
         return (stoker_order){0};
-    for (uint64_t at = steps_unused_from(rules, feed->place); at < rules->epoch_size; at++)
-        buffer_append(&feed->leftover, &(int64_t){given_order_index(&feed->given, at)},
+    if (feed->bucket_steps &&
+        !bucket_steps_plan(feed->bucket_steps, feed->first_epoch, &(Error){0}))
+        return (stoker_order){0}; /* dealing meets the failure again */
+    size_t count = 0;
+    for (Position at; (at = unused_position(feed, count)).valid; count++)
+        buffer_append(&feed->leftover, &(int64_t){given_order_index(&feed->given, at.position)},
                       sizeof(int64_t));
-    size_t count = feed->leftover.size / sizeof(int64_t);
     return (stoker_order){
         .indices = (const int64_t *)feed->leftover.data, .count = count, .carried = count};
 }

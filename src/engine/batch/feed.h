@@ -30,7 +30,7 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number);
 bool feed_seek(Feed *feed, const char *state, Error *error);
 void feed_seek_epoch(Feed *feed, uint64_t epoch);
 bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error);
-uint64_t feed_order_batches(const Feed *feed, const OrderRequest *request);
+int64_t feed_order_batches(const Feed *feed, const OrderRequest *request);
 const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error);
 /* Right after feed_set_order: what rollover will carry into the next epoch. It lasts until the next
  * call of this. */

@@ -28,7 +28,11 @@ static BatchField *place(SlotLayout *layout, BatchField shape) {
     field->delivered = field->dtype;
     field->item_size = dtype_size(field->dtype);
     for (int axis = 0; axis < field->rank; axis++)
-        field->item_size *= MAX(field->shape[axis], field->kind == FIELD_SIZED);
+        field->item_size *= MAX(field->shape[axis], batch_field_varies(field));
+    if (field->bucket_pixel_size) {
+        field->bucket_pixel_size = field->item_size * field->scale * field->scale;
+        field->item_size = field->bucket_pixel_size * layout->largest_bucket;
+    }
     bool is_dense = field->kind == FIELD_DENSE;
     field->offset = reserve(layout, layout->rows * (is_dense ? field->item_size : sizeof(Piece)));
     layout->needs_heap |= !is_dense;
@@ -63,14 +67,17 @@ static BatchField items_shape(const FieldSpec *spec) {
 
 static BatchField pixels_shape(const LayoutBuilder *builder, const FieldSpec *spec, int number) {
     const ViewInfo *view = &builder->plan->views[number];
-    bool is_dense = view->width && view->height && builder->settings->batchify != BATCHIFY_LIST;
+    bool is_dense = ((view->width && view->height) || view->follows_bucket) &&
+                    builder->settings->batchify != BATCHIFY_LIST;
     bool has_bands = !field_traits(spec)->is_categorical;
     BatchField field = {.role = spec->role,
                         .kind = is_dense ? FIELD_DENSE : FIELD_SIZED,
                         .dtype = spec->dtype,
                         .rank = has_bands ? 3 : 2,
                         .height_axis = has_bands && builder->settings->layout == LAYOUT_NCHW,
-                        .scale = spec->scale};
+                        .scale = spec->scale,
+                        .bucket_pixel_size =
+                            is_dense && view->follows_bucket /* until it is placed */};
     if (has_bands)
         field.shape[field.height_axis ? 0 : 2] = plan_channels(builder->plan, number, spec);
     field.shape[field.height_axis] = is_dense ? (int64_t)view->height * spec->scale : 0;
@@ -114,7 +121,8 @@ static void add_geometry(LayoutBuilder *builder, int view) {
         fields->size =
             add(builder, emit->size ?: "size", view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
     if (emit->offset)
-        fields->offset = add(builder, emit->offset, view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
+        fields->offset =
+            add(builder, emit->offset, view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
     if (emit->original_size && view == 0)
         builder->layout->original_size =
             add(builder, emit->original_size, -1, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
@@ -192,6 +200,10 @@ bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool
     LayoutBuilder builder = {layout, dataset, &dataset->settings->transform,
                              .plan = plan_info(dataset->plan)};
     begin(layout, rows);
+    BucketList buckets = dataset->buckets.list;
+    for (const Size *bucket = buckets.items; bucket < buckets.items + buckets.count; bucket++)
+        layout->largest_bucket =
+            MAX(layout->largest_bucket, (uint64_t)bucket->width * bucket->height);
     layout->mixes = builder.plan->mixing.choice_count > 0;
     layout->device_finishes = device_finishes;
     layout->needs_heap = source_info(dataset->source)->is_stream;

@@ -20,6 +20,9 @@ typedef struct {
     int64_t shape[TENSOR_MAX_RANK - 1];
     int height_axis, scale; /* of pixels. The width follows the height */
     int view;
+    /* Not 0 where dense pixels have the sides of their batch's bucket, times `scale`: the bytes for
+     * each of the bucket's pixels. The sides are 0 in `shape`, and `item_size` is the most. */
+    uint64_t bucket_pixel_size;
     uint64_t item_size; /* bytes of a row, an item or a pixel, by kind */
     uint64_t offset;    /* in the slot: of the rows where dense, else of a Piece for each row */
     /* Not 0 where the core finishes whole batches, and this field is its input. */
@@ -47,6 +50,7 @@ typedef struct {
 
     bool mixes, device_finishes;
     uint32_t rows;
+    uint64_t largest_bucket;             /* in pixels */
     uint64_t rows_offset, faults_offset; /* a Row and an Error for each row */
     uint64_t slot_size;
     bool needs_heap;
@@ -56,6 +60,11 @@ typedef struct {
 bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error);
 void layout_plan_task(SlotLayout *layout, uint32_t rows);
+
+/* Whether its sides differ from batch to batch. */
+static inline bool batch_field_varies(const BatchField *field) {
+    return field->kind == FIELD_SIZED || field->bucket_pixel_size;
+}
 
 static inline const BatchField *layout_end(const SlotLayout *layout) {
     return layout->fields + layout->field_count;

@@ -52,6 +52,8 @@ typedef struct {
 
 typedef struct {
     Batch batch;
+    Size bucket; /* 0 by 0 without --buckets */
+    int bucket_number;
     Phase phase;
     _Atomic bool is_dropped; /* by a seek: its rows need no work */
     uint64_t heap_start, heap_end;
@@ -93,8 +95,15 @@ static inline uint64_t slot_ring_offset(const Slot *slot, uint64_t offset) {
     return (uint8_t *)slot_part(slot, offset) - slot->ring;
 }
 
+/* The bytes of one row of a dense field. */
+static inline uint64_t slot_row_size(const Slot *slot, const BatchField *field) {
+    Size bucket = slot->header->bucket;
+    return field->bucket_pixel_size ? field->bucket_pixel_size * bucket.width * bucket.height
+                                    : field->item_size;
+}
+
 static inline void *slot_dense(const Slot *slot, const BatchField *field, uint32_t row) {
-    return slot_part(slot, field->offset + row * field->item_size);
+    return slot_part(slot, field->offset + row * slot_row_size(slot, field));
 }
 
 /* The record of a stream's row. */

@@ -25,6 +25,15 @@ static const PlanInfo *plan_of(const RowWriter *writer) {
 /* Room for a row of `width` by `height` pixels or items. */
 static void *place_in_slot(const RowWriter *writer, const BatchField *field, uint64_t width,
                            int height, Error *error) {
+    Size bucket = writer->slot->header->bucket;
+    if (field->bucket_pixel_size && (width != (uint64_t)bucket.width * field->scale ||
+                                     height != bucket.height * field->scale)) {
+        error_set(error, ERROR_DATA,
+                  "the transform made it %" PRIu64
+                  "x%d, which is not its bucket's size; put ResizeToBucket after what changes that",
+                  width, height);
+        return NULL;
+    }
     if (field->kind == FIELD_DENSE)
         return slot_dense(writer->slot, field, writer->row);
     Piece piece = {.count = width * height, .height = height, .width = (int32_t)width};
@@ -85,9 +94,13 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         .random = row_random(&writer->slot->rows[writer->row], dataset->settings->order.seed),
         .place = place_result,
         .context = writer,
+        .bucket = writer->slot->header->bucket,
     };
     PlanOutput output;
     const ImageFacts *image = decoder_facts(input.decoders[IMAGE_FIELD]);
+    if (!buckets_check_size(&dataset->buckets, &dataset->schema,
+                            writer->slot->rows[writer->row].index, image, error))
+        return false;
     write_dense(writer, layout->original_size, (int32_t[]){image->height, image->width});
     meter_enter(&context->meter, STAGE_TRANSFORM);
     uint64_t decoding_before = decoders_busy_time(&context->decoders);

@@ -161,7 +161,19 @@ class Cursor:
             if not self.order:
                 return engine.epoch_batches(epoch)
             length, carried = self.order.length(epoch_size), len(self._carried_into(epoch))
+            if engine.description["buckets"]:
+                return self._count_bucket_batches(engine, self.order, epoch)
             return engine.order_batches(length, carried, self.order.is_batched)
+
+    def _count_bucket_batches(self, engine: Engine, order: GivenOrder, epoch: int) -> int | None:
+        """Their number depends on the samples, so between loops the sampler is read for it."""
+        is_running = self.running is not None and self.running.epoch == epoch
+        if not is_running or self._engine_at != self.running:
+            read = self._epoch_order if is_running else None
+            read = read or order.read(self._carried_into(epoch), engine.description["epoch_size"])
+            self._engine_at = None
+            engine.follow_order(epoch, read, None)
+        return engine.count_epoch(epoch)
 
     def read_classes(self) -> Indices:
         with self.lock:

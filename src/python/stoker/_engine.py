@@ -48,7 +48,7 @@ class Engine:
         self._roles: dict[str, str | None] = {}
         self._library = library()
         self._error = CError()
-        self._lengths: dict[int, int] = {}
+        self._lengths: dict[int, int | None] = {}
         self._question: tuple[Any, ...] | None = None
         self.cancelled = False
         self.description: dict[str, Any] = {}
@@ -118,10 +118,14 @@ class Engine:
         if self.description["batches"] is None:
             return None
         if epoch not in self._lengths:
-            count = ctypes.c_int64()
-            self._ask(self._library.stoker_epoch_batches, epoch, count)
-            self._lengths = {epoch: count.value}
+            self._lengths = {epoch: self.count_epoch(epoch)}
         return self._lengths[epoch]
+
+    def count_epoch(self, epoch: int) -> int | None:
+        """It asks each time, so it serves an order that was just given too."""
+        count = ctypes.c_int64()
+        self._ask(self._library.stoker_epoch_batches, epoch, count)
+        return None if count.value < 0 else count.value
 
     def order_batches(self, length: int, carried: int, is_batched: bool) -> int:
         """For a sampler or batch sampler of that length."""

@@ -31,6 +31,7 @@ _FIXED_BY_BATCH_SAMPLER = (
     "drop_last",
     "epoch_size",
     "repeats",
+    "buckets",
 )
 
 NO_PYTHON = "no Python code runs in the workers"
@@ -119,11 +120,21 @@ def _classes_json(classes: Any) -> str:
     return json.dumps([str(name) for name in classes])
 
 
+def _buckets_text(buckets: Iterable[Any]) -> str:
+    """From (height, width) pairs, or texts of them."""
+    pairs = ("x".join(map(str, one)) if isinstance(one, list | tuple) else one for one in buckets)
+    if text := ",".join(map(str, pairs)):
+        return text
+    raise UsageError("buckets is empty: pass a resolution, or (height, width) pairs")
+
+
 def _spell_values(options: dict[str, Any]) -> None:
     if isinstance(options.get("fields"), Mapping):
         options["fields"] = [f"{name}={_text(value)}" for name, value in options["fields"].items()]
     if options.get("fields") == []:
         del options["fields"]
+    if isinstance(options.get("buckets"), list | tuple):
+        options["buckets"] = _buckets_text(options["buckets"])
     if "dtype" in options:
         name = getattr(options["dtype"], "__name__", str(options["dtype"])).removeprefix("torch.")
         options["dtype"] = _DTYPE_NAMES.get(name, name)

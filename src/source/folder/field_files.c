@@ -72,6 +72,14 @@ static bool drop_named(Scan *scan, const NameTable *named) {
     return !scan->image_count && scan->passed_over_count < before;
 }
 
+static bool uses_columns(const Template *template) {
+    for (size_t i = 0; i < (size_t) template->count; i++) {
+        if (template->pieces[i].name && template->pieces[i].column != TEMPLATE_KEY)
+            return true;
+    }
+    return false;
+}
+
 void field_files_drop(Scan *top, Scan *classes, size_t *class_count, const char *root,
                       const SourceSettings *settings) {
     NameTable named = {0};
@@ -79,7 +87,7 @@ void field_files_drop(Scan *top, Scan *classes, size_t *class_count, const char 
         const Template *template = &settings->fields[i].path;
         Bytes start = path_folder(template->pieces->text);
         size_t skipped = is_folder(start, *root ? root : ".", &top->arena) ? start.size : 0;
-        for (size_t j = 0; j <= *class_count; j++)
+        for (size_t j = 0; j <= *class_count && !uses_columns(template); j++)
             add_named(j ? &classes[j - 1] : top, template, skipped, &named);
     }
     if (!named.count)

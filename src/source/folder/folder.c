@@ -6,6 +6,7 @@
 #include "base/name_table.h"
 #include "base/parallel_try.h"
 #include "io/path.h"
+#include "source/folder/captions.h"
 #include "source/folder/field_files.h"
 #include "source/folder/remarks.h"
 #include "source/formats.h"
@@ -29,6 +30,9 @@ typedef struct {
     ImageName least; /* in class folders */
     Buffer runs;     /* Run */
     PassedOver passed_over;
+    const SourceSettings *settings;
+    bool is_kohya;
+    size_t caption_count; /* the files that are left out of `passed_over`, where they are used */
 } Folder;
 
 static void add_runs(Folder *folder, const Scan *scan, int64_t label, SourceInfo *info) {
@@ -80,10 +84,15 @@ static bool scan_classes(Folder *folder, Error *error) {
     return parallel_try(folder->class_count, scan_class, folder, error);
 }
 
-static void add_passed_over(PassedOver *files, const Scan *scan) {
+static void add_passed_over(Folder *folder, const Scan *scan) {
+    bool uses_captions = folder->is_kohya || folder->settings->column_count;
     const char *path = (const char *)scan->passed_over.data;
-    for (uint64_t i = 0; i < scan->passed_over_count; i++, path += strlen(path) + 1)
-        files->paths[files->count++] = path;
+    for (uint64_t i = 0; i < scan->passed_over_count; i++, path += strlen(path) + 1) {
+        if (uses_captions && path_names_caption(bytes_of_text(path)))
+            folder->caption_count++;
+        else
+            folder->passed_over.paths[folder->passed_over.count++] = path;
+    }
 }
 
 static void gather_passed_over(Folder *folder, const Scan *classes) {
@@ -94,9 +103,9 @@ static void gather_passed_over(Folder *folder, const Scan *classes) {
     files->paths = arena_calloc(&folder->top.arena, count, sizeof *files->paths);
     for (size_t i = 0; i < loose; i++)
         files->paths[files->count++] = top->files[i];
-    add_passed_over(files, &folder->top);
+    add_passed_over(folder, &folder->top);
     for (size_t i = 0; i < folder->class_count; i++)
-        add_passed_over(files, &folder->classes[i]);
+        add_passed_over(folder, &folder->classes[i]);
     files->reason = loose ? "outside the class folders, or not named as images"
                     : classes->image_count && classes->rare_images
                         ? "not named as the images that ImageFolder takes"
@@ -152,29 +161,87 @@ static void close_folder(Part *part) {
     free(folder);
 }
 
-static bool refuse_fields(const PartRequest *request, Error *error) {
+static bool refuse_fields(const PartRequest *request, bool has_captions, Error *error) {
     const SourceSettings *settings = request->settings;
-    return settings->column_count == 0 ||
-           FAIL(error, ERROR_USAGE,
-                "%s: %s has no column '%s'; plain images offer key (the path below the "
+    for (int i = 0; i < settings->column_count; i++) {
+        bool is_caption = strcmp(settings->columns[i], CAPTION_COLUMN) == 0;
+        if (!is_caption || !has_captions)
+            return FAIL(
+                error, ERROR_USAGE,
+                "%s: %s has no column '%s'%s; plain images offer key (the path below the "
                 "folder), crop, size and bytes to --emit, and a path with {key} names a file",
-                settings->column_options[0], request->probe->path, settings->columns[0]);
+                settings->column_options[i], request->probe->path, settings->columns[i],
+                is_caption && request->probe->facts.is_folder ? ", nor .txt files beside its images"
+                                                              : "");
+    }
+    return true;
+}
+
+/* Of a class folder, or without any of the folder itself. */
+static FolderName kohya_name(const Folder *folder, const SourceInfo *info, int64_t label) {
+    Bytes root = bytes_of_text(folder->root);
+    while (root.size && root.data[root.size - 1] == '/')
+        root.size--;
+    return folder_name_parse(info->class_count ? bytes_of_text(folder->class_names[label])
+                                               : path_name(root));
+}
+
+static void remark_on_repeats(const Folder *folder, const SourceInfo *info) {
+    size_t plain = 0;
+    while (plain < info->class_count && kohya_name(folder, info, (int64_t)plain).is_kohya)
+        plain++;
+    if (folder->is_kohya && plain < info->class_count)
+        notice("%s: the name '%s' doesn't start with a number of repeats, as 10_name does, so it "
+               "gets one",
+               folder->root, folder->class_names[plain]);
+    else if (!folder->is_kohya && plain && plain == info->class_count && !folder->settings->format)
+        notice("%s: its folders are named like kohya's; for the repeats in their names, add "
+               "--format kohya",
+               folder->root);
+}
+
+static bool offer_captions(const PartRequest *request, Part *part, Error *error) {
+    static const char *const COLUMNS[] = {CAPTION_COLUMN};
+    const Folder *folder = part->state;
+    if (!refuse_fields(request, folder->is_kohya || folder->caption_count, error))
+        return false;
+    part->info.has_repeats = folder->is_kohya;
+    part->info.columns = COLUMNS;
+    part->info.column_count = folder->is_kohya || folder->caption_count;
+    if (part->info.column_count && !request->settings->quiet)
+        remark_on_repeats(folder, &part->info);
+    return true;
 }
 
 static bool probe_folder(const Probe *probe) {
     return probe->facts.is_folder;
 }
 
-static bool open_folder(const PartRequest *request, Part *part, Error *error) {
-    if (!refuse_fields(request, error))
+static bool open_tree(const PartRequest *request, bool is_kohya, Part *part, Error *error) {
+    if (!refuse_fields(request, true, error))
         return false;
     Folder *folder = part->state = NEW(Folder);
-    folder->root = request->probe->path;
-    folder->timeout = source_timeout(request->settings);
-    if (index_folder(folder, request->settings, &part->info, error))
+    *folder = (Folder){request->probe->path, source_timeout(request->settings),
+                       .settings = request->settings, .is_kohya = is_kohya};
+    if (index_folder(folder, request->settings, &part->info, error) &&
+        offer_captions(request, part, error))
         return true;
     close_folder(part);
     return false;
+}
+
+static bool open_folder(const PartRequest *request, Part *part, Error *error) {
+    return open_tree(request, false, part, error);
+}
+
+/* Only --format chooses it, since classes may be numbered so. */
+static bool probe_kohya(const Probe *probe) {
+    (void)probe;
+    return false;
+}
+
+static bool open_kohya(const PartRequest *request, Part *part, Error *error) {
+    return open_tree(request, true, part, error);
 }
 
 static bool probe_image(const Probe *probe) {
@@ -216,7 +283,7 @@ static bool label_by_folders(Folder *folder, SourceInfo *info, Error *error) {
 
 /* The root of loose files is the deepest folder that holds them all. */
 static bool open_images(const PartRequest *request, Part *part, Error *error) {
-    if (!refuse_fields(request, error))
+    if (!refuse_fields(request, false, error))
         return false;
     TextList files = request->files;
     Bytes root = path_folder(bytes_of_text(files.items[0]));
@@ -271,11 +338,20 @@ static int64_t class_of(const Part *part, uint64_t row) {
 
 static bool parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                   Error *error) {
-    (void)error;
+    const Folder *folder = part->state;
     sample->key = key_of(part, row, arena);
     sample->data = record;
     sample->label = class_of(part, row);
-    return true;
+    if (!part->info.column_count || !folder->settings->column_count)
+        return true;
+    Bytes fallback =
+        folder->is_kohya ? kohya_name(folder, &part->info, sample->label).caption : (Bytes){0};
+    return caption_read(name_row(part, row, arena), fallback, folder->settings, arena,
+                        &sample->fields[0], error);
+}
+
+static uint32_t repeats_of(const Part *part, uint64_t row) {
+    return kohya_name(part->state, &part->info, class_of(part, row)).repeats;
 }
 
 static void list_passed_over(const Part *part, Buffer *paths) {
@@ -297,4 +373,10 @@ static void list_passed_over(const Part *part, Buffer *paths) {
 
 const SourceFormat FOLDER_FORMAT = {"folder", probe_folder, open_folder, READS_FOLDER_ROWS,
                                     .list_passed_over = list_passed_over};
+const SourceFormat KOHYA_FORMAT = {"kohya",
+                                   probe_kohya,
+                                   open_kohya,
+                                   READS_FOLDER_ROWS,
+                                   .list_passed_over = list_passed_over,
+                                   .repeats_of = repeats_of};
 const SourceFormat IMAGES_FORMAT = {"images", probe_image, open_images, READS_FOLDER_ROWS};

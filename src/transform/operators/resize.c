@@ -173,6 +173,45 @@ static bool apply_scale_jitter(const Step *step, View *view, Random *random, Err
     return resize_by(&self->resampling, view, fit * draw_from(random, self->scale_range), error);
 }
 
+typedef enum { CROP_CENTER, CROP_RANDOM } BucketCrop;
+
+typedef struct {
+    Resampling resampling;
+    BucketCrop crop;
+} ToBucket;
+
+static const ParameterType TYPE_BUCKET_CROP = {
+    "one of", read_choice,
+    .choices =
+        (const Choice[]){{"center", CROP_CENTER, NO_CODE}, {"random", CROP_RANDOM, NO_CODE}, {0}}};
+
+static bool prepare_to_bucket(Step *step, Planner *planner, Chain *chain, Error *error) {
+    if (!planner->request->buckets.count)
+        return REFUSE(step, error, "needs --buckets, such as --buckets 1024");
+    if (!prepare_resampling(step, planner, chain, error))
+        return false;
+    chain->shape.size = planner->bucket;
+    planner->resizes_to_bucket = true;
+    return true;
+}
+
+/* The middle is rounded down, as kohya does it, and not to even, as CenterCrop does. */
+static int place_in_excess(BucketCrop crop, int excess, Random *random) {
+    return crop == CROP_RANDOM ? draw_up_to(random, excess) : excess / 2;
+}
+
+static bool apply_to_bucket(const Step *step, View *view, Random *random, Error *error) {
+    const ToBucket *self = (const ToBucket *)step;
+    Size bucket = view->bucket;
+    double width, height;
+    bucket_cover(bucket, (Size){view->image.width, view->image.height}, &width, &height);
+    if (!view_resize(view, width, height, self->resampling.interpolation, error))
+        return false;
+    int top = place_in_excess(self->crop, view->image.height - bucket.height, random);
+    int left = place_in_excess(self->crop, view->image.width - bucket.width, random);
+    return view_crop(view, (Rect){left, top, bucket.width, bucket.height}, &(Border){0}, error);
+}
+
 typedef struct {
     Step step;
     int x, y, width, height;
@@ -264,6 +303,14 @@ const Operator RESIZE_OPERATORS[] = {
          {0},
      },
      sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter, .version = 2},
+    {"ResizeToBucket", "Scales to cover the sample's bucket, one of --buckets, and crops the rest.",
+     (const Parameter[]){
+         {FIELD(ToBucket, crop), &TYPE_BUCKET_CROP, .fallback = "'center'"},
+         {RESAMPLING_FILTER},
+         {RESAMPLING_ANTIALIAS},
+         {0},
+     },
+     sizeof(ToBucket), prepare_to_bucket, .apply = apply_to_bucket},
     {"CropResize",
      "Gluon's: crops a fixed box, then resizes it if size is given as (width, height).",
      (const Parameter[]){

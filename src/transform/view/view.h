@@ -24,8 +24,9 @@ typedef struct {
     Box *boxes; /* each one's `label` is its place among the sample's */
     size_t box_count;
     AxisMap x, y; /* warps aren't counted */
+    Size bucket;  /* the sample's, under --buckets */
     bool is_cropped;
-    Rect first_crop; /* in the decoded image; all of it until there is one */
+    Rect first_crop;         /* in the decoded image; all of it until there is one */
     int last_top, last_left; /* of the last crop, in the pixels that it was cut from, padding too */
 } View;
 

@@ -80,7 +80,7 @@ Test(folders, missing_and_empty_sources_are_named) {
     expect_refusal("notes", "error", "such as a.txt");
     expect_refusal("zero", "error", "zero: the file is empty");
     expect_refusal("empty --format foldr", "usage", "did you mean folder?");
-    expect_refusal("notes --emit txt", "usage", "no column 'txt'");
+    expect_refusal("notes --emit id", "usage", "no column 'id'");
     scratch_write("noise", "\1\0\0\0\2\3\4", 7);
     expect_refusal("noise", "error", "noise: not a data set in a known format");
 }
