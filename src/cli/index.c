@@ -11,7 +11,7 @@
 #include "io/file.h"
 
 typedef struct {
-    const Dataset *dataset;
+    Dataset *dataset;
     SeekIndexWriter *writer;
     Progress progress;
     uint64_t entries, unreadable;
@@ -50,7 +50,7 @@ static bool store_entry(void *context, uint64_t position, Bytes result, const Er
 }
 
 static bool write_entries(Indexing *indexing, Error *error) {
-    const Dataset *dataset = indexing->dataset;
+    Dataset *dataset = indexing->dataset;
     indexing->writer = seek_index_create(dataset->source, error);
     if (!indexing->writer)
         return false;

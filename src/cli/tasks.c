@@ -14,7 +14,7 @@ static bool collect(void *context, uint64_t position, Bytes result, const Error 
     return counted->inner.collect(counted->inner.context, position, result, fault, error);
 }
 
-bool task_run_with_progress(const Dataset *dataset, Task task, Progress *progress, Error *error) {
+bool task_run_with_progress(Dataset *dataset, Task task, Progress *progress, Error *error) {
     *progress = progress_start(dataset->settings, task_length(dataset, &task));
     Counted counted = {task, progress};
     task.collect = collect;

@@ -5,7 +5,7 @@
 #include "engine/task.h"
 
 /* As task_run. `progress` counts the samples, and is the caller's to clear before a message. */
-bool task_run_with_progress(const Dataset *dataset, Task task, Progress *progress, Error *error);
+bool task_run_with_progress(Dataset *dataset, Task task, Progress *progress, Error *error);
 
 /* Names the bad sample and adds it to `skipped`, or fails as --on-error and --max-errors say. */
 bool skip_bad_sample(const Settings *settings, const Error *fault, Progress *progress,

@@ -106,6 +106,8 @@ bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Er
 }
 
 void dataset_close(Dataset *dataset) {
+    if (dataset->has_stuck_reader)
+        return;
     plan_destroy(dataset->plan);
     buckets_free(&dataset->buckets);
     schema_close(&dataset->schema);

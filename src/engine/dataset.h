@@ -16,6 +16,7 @@ typedef struct {
     Buckets buckets; /* for a task, only the list */
     Plan *plan;
     Arena arena;
+    bool has_stuck_reader; /* a thread that may wake, so closing frees nothing */
 } Dataset;
 
 typedef struct {

@@ -90,15 +90,15 @@ Slot engine_slot(const Engine *engine, uint32_t number) {
     return shared_state_slot(&engine->shared, number);
 }
 
-void engine_close(Engine *engine) {
+bool engine_close(Engine *engine) {
     if (!engine)
-        return;
+        return true;
     bool all_ended = worker_pool_stop(engine->pool);
     fault_log_finish(&engine->faults_seen);
     feed_close(engine->feed);
     task_feed_close(engine->task_feed);
     if (!all_ended) /* a stuck thread may still use all the rest */
-        return;
+        return false;
     for (uint32_t slot = 0; engine->notes && slot < engine->shared.shape.slot_count; slot++)
         buffer_free(&engine->notes[slot].passed_faults);
     shared_state_close(&engine->shared);
@@ -108,6 +108,7 @@ void engine_close(Engine *engine) {
     free(engine->notes);
     free(engine->free_slots);
     free(engine);
+    return true;
 }
 
 RingShape engine_ring_shape(const Engine *engine) {

@@ -22,8 +22,9 @@ Engine *engine_open(const Settings *settings, const EngineUse *use, Error *error
  * arguments, and takes no seek or order. */
 Engine *engine_open_task(const Dataset *dataset, const Task *task, Error *error);
 Slot engine_slot(const Engine *engine, uint32_t number);
-/* Ends and reaps the workers, and names the bad samples that were passed over. */
-void engine_close(Engine *engine);
+/* Ends and reaps the workers, and names the bad samples that were passed over. False if a stuck
+ * thread is left, which may still use all that the engine borrowed. */
+bool engine_close(Engine *engine);
 
 RingShape engine_ring_shape(const Engine *engine);
 uint8_t *engine_ring_memory(const Engine *engine);

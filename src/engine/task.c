@@ -40,10 +40,10 @@ static bool collect_all(Engine *engine, const Task *task, Error *error) {
     }
 }
 
-bool task_run(const Dataset *dataset, const Task *task, Error *error) {
+bool task_run(Dataset *dataset, const Task *task, Error *error) {
     Engine *engine = engine_open_task(dataset, task, error);
     bool ok = engine && collect_all(engine, task, error);
-    engine_close(engine);
+    dataset->has_stuck_reader |= !engine_close(engine);
     return ok;
 }
 

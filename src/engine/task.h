@@ -36,7 +36,7 @@ typedef struct {
 uint64_t task_length(const Dataset *dataset, const Task *task);
 
 /* `dataset` was opened for a task. It forks, as engine_open does. */
-bool task_run(const Dataset *dataset, const Task *task, Error *error);
+bool task_run(Dataset *dataset, const Task *task, Error *error);
 
 /* For `work`, once the item's decoders are open. Replaces each field that field_is_transformed by
  * its first view, with the draws that the sample gets in epoch 0 of a run in order. Pixels are

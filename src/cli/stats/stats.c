@@ -11,7 +11,7 @@ typedef struct {
 } Findings;
 
 typedef struct {
-    const Dataset *dataset;
+    Dataset *dataset;
     Order *order; /* NULL for all samples */
     Progress progress;
     Measurements measured;
@@ -77,7 +77,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
 }
 
 static bool measure_source(Stats *stats, Error *error) {
-    const Dataset *dataset = stats->dataset;
+    Dataset *dataset = stats->dataset;
     const Settings *settings = dataset->settings;
     stats->measured.source = source_info(dataset->source);
     stats->measured.view = &plan_info(dataset->plan)->views[0];
