@@ -25,4 +25,8 @@ function(stoker_layer name)
     endif()
     add_library(stoker_${name} STATIC ${sources})
     target_link_libraries(stoker_${name} PUBLIC ${ARGN})
+    # Sanitized builds are unoptimised, which halves their time, but for the loops over bytes.
+    if(STOKER_SANITIZE AND name MATCHES "^(base|kernel|codec|core)$")
+        target_compile_options(stoker_${name} PRIVATE -O1)
+    endif()
 endfunction()

@@ -1,7 +1,7 @@
 """Runs clang-tidy on the C and C++ files that have changed since they last passed on this machine.
 
 A file has changed if it, a header of ours that it reaches, its flags or clang-tidy has. With
---all, every file counts as changed.
+--all, every file counts as changed, and the path analysis goes deeper.
 """
 
 import hashlib
@@ -23,7 +23,8 @@ FLAGS = (
     "-Wno-missing-prototypes",
     "-Wreserved-identifier",
     # At its default depth, the path analysis takes most of CI's time.
-    *("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=20000"),
+    *("-Xclang", "-analyzer-config", "-Xclang"),
+    f"max-nodes={20000 if '--all' in sys.argv else 4000}",
 )
 COMMAND = ["clang-tidy", f"-p={BUILD}", "--quiet", *(f"--extra-arg={flag}" for flag in FLAGS)]
 

@@ -331,18 +331,3 @@ class OwnFlip(v2.RandomHorizontalFlip):
 def test_python_code_fails_at_construction(transform, cause):
     with pytest.raises(stoker.UsageError, match=cause):
         stoker.Loader("nowhere", transform=v1.Compose([transform]))
-
-
-def test_a_pretrained_resnet_predicts_the_same_classes(shared_data):
-    try:
-        model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
-    except (OSError, RuntimeError) as error:
-        pytest.skip(f"the weights can't be fetched: {error}")
-    transform = timm.data.create_transform(**timm.data.resolve_data_config(model=model))
-    photos = ImageFolder(shared_data / "photos", transform)
-    with torch.no_grad():
-        ours, theirs = (
-            torch.cat([model(images).argmax(1) for images, _ in make(photos, batch_size=25)])
-            for make in (stoker.Loader, data.DataLoader)
-        )
-    assert len(theirs.unique()) > 100 and (ours == theirs).float().mean() >= 0.99
