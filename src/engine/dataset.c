@@ -37,6 +37,7 @@ static bool fail_without_source(const Settings *settings, Error *error) {
  * stream, which may not open twice, has no index, and looks its columns up in each record. */
 static bool open_source(Dataset *dataset, DatasetUse use, Error *error) {
     SourceSettings *settings = &dataset->source_settings;
+    settings->wants_keys |= use.wants_keys;
     if (!(dataset->source = source_open(settings, error)))
         return false;
     const SourceInfo *source = source_info(dataset->source);

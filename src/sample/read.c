@@ -40,11 +40,16 @@ static bool start_files(SampleRead *read, Reader *reader, const Schema *schema,
 static void begin(SampleRead *read, uint64_t index) {
     read->index = index;
     read->files_started = 0;
+    read->is_gathered = false;
     arena_reset(&read->paths);
 }
 
 void sample_read_start(SampleRead *read, Reader *reader, const Schema *schema, uint64_t index) {
     begin(read, index);
+    fetch_begin(&read->pieces, reader, source_info(schema->source)->gather_reads);
+    read->is_gathered = source_foresee(schema->source, index, &read->pieces, &read->paths);
+    if (read->is_gathered)
+        return;
     Extent record = source_locate(schema->source, index, &read->paths);
     reader_start(reader, &read->record, &record);
     StoredSample known;
@@ -61,13 +66,17 @@ void sample_read_start_in_memory(SampleRead *read, Reader *reader, Bytes record)
 void sample_read_cancel(SampleRead *read, Reader *reader) {
     Bytes bytes;
     Error unwanted;
-    reader_finish(reader, &read->record, &bytes, &unwanted);
+    if (read->is_gathered)
+        fetch_end(&read->pieces);
+    else
+        reader_finish(reader, &read->record, &bytes, &unwanted);
     for (int i = 0; i < read->files_started; i++)
         reader_finish(reader, &read->files[i], &bytes, &unwanted);
 }
 
 void sample_read_free(SampleRead *read) {
     read_free(&read->record);
+    fetch_free(&read->pieces);
     for (int i = 0; i < read->file_capacity; i++)
         read_free(&read->files[i]);
     free(read->files);
@@ -139,11 +148,20 @@ static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,
     return true;
 }
 
+static bool take_stored(SampleRead *read, Reader *reader, const Source *source, Arena *arena,
+                        StoredSample *stored, Error *error) {
+    Bytes record;
+    if (!read->is_gathered)
+        return reader_finish(reader, &read->record, &record, error) &&
+               source_parse(source, read->index, record, arena, stored, error);
+    bool ok = source_gather(source, read->index, &read->pieces, arena, stored, error);
+    fetch_end(&read->pieces);
+    return ok;
+}
+
 bool sample_read_finish(SampleRead *read, Reader *reader, const Schema *schema, Arena *arena,
                         StoredSample *stored, Datum *data, Error *error) {
-    Bytes record;
-    bool ok = reader_finish(reader, &read->record, &record, error) &&
-              source_parse(schema->source, read->index, record, arena, stored, error) &&
+    bool ok = take_stored(read, reader, schema->source, arena, stored, error) &&
               (read->files_started == schema->file_count ||
                start_files(read, reader, schema, stored, error)) &&
               take_fields(read, reader, schema, stored, arena, data, error);

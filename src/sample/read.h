@@ -8,6 +8,8 @@
 typedef struct {
     uint64_t index;
     Read record;
+    Fetch pieces; /* in place of the record, where `is_gathered` */
+    bool is_gathered;
     Read *files; /* one for each of the schema's, made on first need */
     int file_capacity, files_started;
     Arena paths;

@@ -2,6 +2,7 @@
  * classes and their label kinds are joined into one data set. */
 #pragma once
 
+#include "io/fetch.h"
 #include "io/file.h"
 #include "source/index_store.h"
 #include "source/source.h"
@@ -48,4 +49,11 @@ typedef struct {
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
     void (*list_passed_over)(const Part *part, Buffer *paths);
     uint32_t (*repeats_of)(const Part *part, uint64_t row); /* where `has_repeats` */
+    /* In place of `parse`, where a sample is no single record. The first starts the reads that the
+     * second is likely to want. `locate` then only tells where such bytes lie. */
+    void (*foresee)(const Part *part, uint64_t row, Fetch *fetch, Arena *arena);
+    bool (*gather)(const Part *part, uint64_t row, Fetch *fetch, Arena *arena, StoredSample *sample,
+                   Error *error);
+    /* Optional, in place of `class_of`: every row's. */
+    bool (*read_classes)(const Part *part, int64_t *classes, Error *error);
 } SourceFormat;

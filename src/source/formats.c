@@ -5,8 +5,9 @@
 /* In the order to probe them: the surest signatures first. TAR_FORMAT finds WebDatasets too. */
 static const SourceFormat *const FORMATS[] = {
     &TAR_FORMAT,     &WEBDATASET_FORMAT, &RECORDIO_FORMAT, &INSIGHTFACE_FORMAT, &TFRECORD_FORMAT,
-    &SAMPLES_FORMAT, &NPY_FORMAT,        &MNIST_FORMAT,    &CIFAR_FORMAT,       &FOLDER_FORMAT,
-    &IMAGES_FORMAT,  &ZIP_FORMAT,        &COCO_FORMAT,     &LIST_FORMAT,        &KOHYA_FORMAT,
+    &PARQUET_FORMAT, &ARROW_FORMAT,      &SAMPLES_FORMAT,  &NPY_FORMAT,         &MNIST_FORMAT,
+    &CIFAR_FORMAT,   &FOLDER_FORMAT,     &IMAGES_FORMAT,   &ZIP_FORMAT,         &COCO_FORMAT,
+    &LIST_FORMAT,    &KOHYA_FORMAT,
 };
 
 static void append_format_names(Error *error) {

@@ -54,6 +54,7 @@ struct IndexStore {
     Timeout timeout;
     IndexFile file;
     Buffer slots; /* Slot */
+    PageCache *pages;
 
     pthread_mutex_t names_lock; /* guards these two, and is taken first */
     Buffer shared_names;        /* SharedNames */
@@ -157,6 +158,7 @@ IndexStore *index_store_open(const SourceSettings *settings, Error *error) {
     IndexStore *store = NEW(IndexStore);
     pthread_mutex_init(&store->lock, NULL);
     pthread_mutex_init(&store->names_lock, NULL);
+    store->pages = page_cache_create();
     store->is_named = settings->index != NULL;
     store->timeout = (Timeout){.seconds = settings->timeout};
     store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
@@ -180,12 +182,17 @@ void index_store_close(IndexStore *store) {
     arena_free(&store->names_arena);
     pthread_mutex_destroy(&store->names_lock);
     pthread_mutex_destroy(&store->lock);
+    page_cache_destroy(store->pages);
     free(store->path);
     free(store);
 }
 
 const char *index_store_path(const IndexStore *store) {
     return store->path;
+}
+
+PageCache *index_store_pages(const IndexStore *store) {
+    return store->pages;
 }
 
 /* A named index may travel with its data, so it knows a file by its last name alone. */

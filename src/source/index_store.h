@@ -5,6 +5,7 @@
 
 #include "config/settings.h"
 #include "io/file.h"
+#include "source/columnar/page_cache.h"
 
 typedef struct IndexStore IndexStore;
 
@@ -14,6 +15,9 @@ IndexStore *index_store_open(const SourceSettings *settings, Error *error);
 void index_store_close(IndexStore *store);
 /* NULL where there is no cache folder. */
 const char *index_store_path(const IndexStore *store);
+
+/* The one cache of pages that the source's tables share. */
+PageCache *index_store_pages(const IndexStore *store);
 
 typedef enum {
     STAMP_ALL_BYTES, /* the entry replaces the file, as a list's does */

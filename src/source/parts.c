@@ -5,6 +5,7 @@
 #include "source/container/framing.h"
 #include "source/expand.h"
 #include "source/folder/contents.h"
+#include "source/folder/splits.h"
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/stream/part.h"
@@ -80,7 +81,7 @@ static bool open_part(void *context, size_t number, Error *error) {
 static bool replace_folders(TextList *paths, const SourceSettings *settings, Arena *arena,
                             Error *error) {
     Buffer replaced = {0};
-    bool ok = true;
+    bool ok = splits_narrow_files(paths, settings, arena, error);
     for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
         size_t size_before = replaced.size;
         if (!path_names_image(bytes_of_text(*path)))
@@ -237,14 +238,25 @@ static bool fetch(Extent extent, Timeout timeout, File **file, Arena *arena, Byt
     return file_read(*file, extent.offset, data, size, error);
 }
 
+static bool gather_alone(const OpenPart *part, uint64_t row, Arena *arena, StoredSample *sample,
+                         Error *error) {
+    Fetch own = {0};
+    fetch_begin(&own, reader_create(IO_PREAD, part->timeout.seconds, 1), 0);
+    bool ok = part->format->gather(&part->part, row, &own, arena, sample, error);
+    reader_destroy(own.reader);
+    fetch_free(&own);
+    return ok;
+}
+
 bool part_read_sample(const OpenPart *part, uint64_t row, File **file, Arena *arena,
                       StoredSample *sample, Error *error) {
     const SourceFormat *format = part->format;
     Bytes record;
     *sample = (StoredSample){0};
-    if (fetch(format->locate(&part->part, row, arena), part->timeout, file, arena, &record,
-              error) &&
-        format->parse(&part->part, row, record, arena, sample, error))
+    if (format->gather ? gather_alone(part, row, arena, sample, error)
+                       : fetch(format->locate(&part->part, row, arena), part->timeout, file, arena,
+                               &record, error) &&
+                             format->parse(&part->part, row, record, arena, sample, error))
         return true;
     return FAIL_IN(error, "%s", format->name_row(&part->part, row, arena));
 }

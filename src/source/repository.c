@@ -82,6 +82,14 @@ static int usual_split(Bytes word) {
     return NO_SPLIT;
 }
 
+bool repository_is_usual_split(const char *name) {
+    return usual_split(bytes_of_text(name)) != NO_SPLIT;
+}
+
+bool repository_is_table(const char *path) {
+    return kind_of(path) <= ARROW;
+}
+
 /* What a path says of its file. The subset is the folder above the split's name. */
 typedef struct {
     Bytes split, subset;

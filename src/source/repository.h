@@ -14,5 +14,9 @@ bool repository_choose(const char *name, TextList files, const char *split, Aren
 bool repository_find_split(const char *name, TextList splits, const char *split, size_t *found,
                            Error *error);
 
+/* Whether a name is train, val, test or the like; whether a path is a Parquet or Arrow file's. */
+bool repository_is_usual_split(const char *name);
+bool repository_is_table(const char *path);
+
 /* Whether a file is named NAME-00000-of-00001 and more, as `datasets` names its shards. */
 bool repository_is_numbered(Bytes file_name);

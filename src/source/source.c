@@ -75,6 +75,7 @@ static bool join_parts(Source *source, Error *error) {
             info->list = own->list;
         info->has_boxes |= own->has_boxes;
         info->has_repeats |= own->has_repeats;
+        info->gather_reads = MAX(info->gather_reads, own->gather_reads);
         info->heeds_label |= own->heeds_label;
         info->heeds_path |= own->heeds_path;
         info->is_stream |= own->is_stream;
@@ -216,6 +217,22 @@ bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *are
            labels_apply(part, source->settings, &source->info, arena, sample, error);
 }
 
+bool source_foresee(const Source *source, uint64_t index, Fetch *fetch, Arena *arena) {
+    const OpenPart *part = part_of(source, index);
+    if (part->format->foresee)
+        part->format->foresee(&part->part, index - part->first_row, fetch, arena);
+    return part->format->gather != NULL;
+}
+
+bool source_gather(const Source *source, uint64_t index, Fetch *fetch, Arena *arena,
+                   StoredSample *sample, Error *error) {
+    const OpenPart *part = part_of(source, index);
+    *sample = (StoredSample){0};
+    return part->format->gather(&part->part, index - part->first_row, fetch, arena, sample,
+                                error) &&
+           labels_apply(part, source->settings, &source->info, arena, sample, error);
+}
+
 const char *source_name(const Source *source, uint64_t index, Arena *arena) {
     const OpenPart *part = part_of(source, index);
     const char *full = part->format->name_row(&part->part, index - part->first_row, arena);
@@ -249,14 +266,18 @@ static bool read_classes_of_part(void *context, size_t number, Error *error) {
     File *file = NULL;
     Arena arena = {0};
     StoredSample sample;
-    bool ok = true;
+    int64_t *classes = reading->classes + part->first_row;
+    bool ok =
+        !part->format->read_classes || part->format->read_classes(&part->part, classes, error);
     for (uint64_t row = 0; ok && row < part->part.info.count; row++) {
         arena_reset(&arena);
-        if (part->format->class_of)
+        if (part->format->read_classes)
+            sample.label = classes[row];
+        else if (part->format->class_of)
             sample.label = part->format->class_of(&part->part, row);
         else
             ok = part_read_sample(part, row, &file, &arena, &sample, error);
-        reading->classes[part->first_row + row] = labels_renumber(part, sample.label);
+        classes[row] = labels_renumber(part, sample.label);
     }
     file_close(file);
     arena_free(&arena);

@@ -8,6 +8,7 @@
 #include "base/image.h"
 #include "config/settings.h"
 #include "io/extent.h"
+#include "io/fetch.h"
 #include "io/timeout.h"
 
 typedef enum {
@@ -47,6 +48,7 @@ typedef struct {
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes;
     bool has_repeats; /* see source_repeats */
+    int gather_reads; /* the most that source_foresee starts; 0 where all samples are records */
     /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
     const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
@@ -98,6 +100,12 @@ bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *are
                   StoredSample *sample, Error *error);
 /* For messages: the file, and the member or record within it. */
 const char *source_name(const Source *source, uint64_t index, Arena *arena);
+
+/* Some samples are no single record, as a table's rows aren't. For those, the first returns true
+ * with the reads started, and the second takes the place of source_parse. */
+bool source_foresee(const Source *source, uint64_t index, Fetch *fetch, Arena *arena);
+bool source_gather(const Source *source, uint64_t index, Fetch *fetch, Arena *arena,
+                   StoredSample *sample, Error *error);
 
 /* For set-up work: locates, reads and parses, without read-ahead. */
 bool source_read(const Source *source, uint64_t index, Arena *arena, StoredSample *sample,

@@ -3,6 +3,8 @@ add_executable(without_io_uring without_io_uring.c)
 add_library(mischief MODULE mischief.c)
 add_executable(decode decode.c)
 target_link_libraries(decode PRIVATE stoker_codec)
+add_executable(table_column table_column.c)
+target_link_libraries(table_column PRIVATE stoker_source)
 
 # Each sanitizer must catch the fault that is planted for it.
 if(STOKER_SANITIZE MATCHES thread)

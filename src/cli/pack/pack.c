@@ -106,6 +106,7 @@ static bool run_pack(Pack *pack, Error *error) {
     Dataset *dataset = &pack->dataset;
     OrderSettings order = pack_one_pass(settings);
     DatasetUse use = {.is_for_task = true,
+                      .wants_keys = true,
                       .add_fields = settings->transform.emit_text ? NULL : keep_all_columns};
     if (!pack_output_plan(&pack->output, settings, error) ||
         !dataset_open(dataset, settings, use, error) || !pack_check_dataset(dataset, error) ||

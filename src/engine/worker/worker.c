@@ -33,7 +33,8 @@ struct Worker {
 };
 
 static uint32_t reads_a_sample(const SharedState *shared) {
-    return 1 + shared->dataset->schema.file_count;
+    const Schema *schema = &shared->dataset->schema;
+    return MAX(source_info(schema->source)->gather_reads, 1) + schema->file_count;
 }
 
 Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *turns) {

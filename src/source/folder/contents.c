@@ -10,6 +10,7 @@
 #include "io/path.h"
 #include "io/text_file.h"
 #include "source/folder/scan.h"
+#include "source/folder/splits.h"
 #include "source/image_file.h"
 #include "source/label_option.h"
 
@@ -31,12 +32,30 @@ static bool mentions_file_name(const char *path, Timeout timeout) {
     return found || error.kind == ERROR_SYSTEM;
 }
 
+/* Parquet's schema starts its footer. True for a damaged file too, which opening then reports. */
+static bool has_file_name_column(const char *path, Timeout timeout) {
+    Error unwanted;
+    File *file = file_open(path, timeout, &unwanted);
+    uint8_t bytes[FILE_HEAD_SIZE];
+    uint64_t end = file ? file_size(file) - 2 * sizeof(uint32_t) : 0;
+    bool is_read = file && file_read(file, end, bytes, sizeof(uint32_t), &unwanted);
+    size_t size = is_read ? MIN(load_le32(bytes), sizeof bytes) : 0;
+    is_read = size && file_read(file, end - load_le32(bytes), bytes, size, &unwanted);
+    file_close(file);
+    return !is_read || memmem(bytes, size, "file_name", strlen("file_name"));
+}
+
 /* A file of that name without Hugging Face's column is someone's notes. */
 static bool add_metadata(const char *folder, Timeout timeout, Arena *arena, Buffer *paths) {
-    static const char *const NAMES[] = {"metadata.jsonl", "metadata.csv"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(NAMES[i]));
-        if (path_is_file(path, timeout) && mentions_file_name(path, timeout)) {
+    static const struct {
+        const char *name;
+        bool (*fits)(const char *path, Timeout timeout);
+    } FILES[] = {{"metadata.jsonl", mentions_file_name},
+                 {"metadata.csv", mentions_file_name},
+                 {"metadata.parquet", has_file_name_column}};
+    for (size_t i = 0; i < COUNT_OF(FILES); i++) {
+        const char *path = path_join(arena, bytes_of_text(folder), bytes_of_text(FILES[i].name));
+        if (path_is_file(path, timeout) && FILES[i].fits(path, timeout)) {
             buffer_append(paths, &path, sizeof path);
             return true;
         }
@@ -135,6 +154,8 @@ static bool add_listed(const char *folder, const SourceSettings *settings, Arena
               ? add_metadata_of_all(folder, listing, timeout, arena, paths)
               : add_shards(folder, listing, labels_are_folders(settings), arena, paths)))
         paths->size = size_before;
+    if (ok && paths->size == size_before && url_is_s3(bytes_of_text(folder)))
+        ok = splits_add_from_s3(folder, listing, settings, arena, paths, error);
     scan_free(&scan);
     return ok;
 }
@@ -156,7 +177,20 @@ bool folder_contents_add(const char *folder, const SourceSettings *settings, Are
                          Buffer *paths, Error *error) {
     if (url_is_s3(bytes_of_text(folder)))
         return add_from_s3(folder, settings, arena, paths, error);
-    return path_is_url(bytes_of_text(folder)) ||
-           add_metadata(folder, source_timeout(settings), arena, paths) ||
-           !is_folder_without_images(folder) || add_listed(folder, settings, arena, paths, error);
+    if (path_is_url(bytes_of_text(folder)))
+        return true;
+    size_t size_before = paths->size;
+    const char *whole = folder;
+    if (settings->split && !splits_choose(&folder, settings, arena, paths, error))
+        return false;
+    if (paths->size > size_before || add_metadata(folder, source_timeout(settings), arena, paths))
+        return true;
+    if (is_folder_without_images(folder) && !add_listed(folder, settings, arena, paths, error))
+        return false;
+    if (paths->size == size_before &&
+        !splits_add_tables(folder, settings->quiet, arena, paths, error))
+        return false;
+    if (paths->size == size_before && folder != whole)
+        buffer_append(paths, &folder, sizeof folder);
+    return true;
 }

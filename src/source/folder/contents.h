@@ -5,6 +5,6 @@
 
 /* Appends to `paths` (char *, in `arena`) the Hugging Face metadata file of `folder`, or that of
  * each folder in it; or its shards, if it holds no images, and they are one series or, by --label,
- * its classes. Nothing is appended for any other path. */
+ * its classes; or its tables; or what --split chooses. Nothing is appended for any other path. */
 bool folder_contents_add(const char *folder, const SourceSettings *settings, Arena *arena,
                          Buffer *paths, Error *error);

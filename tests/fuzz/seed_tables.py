@@ -1,0 +1,9 @@
+"""Copies the small tables of the tests into the folder that is named."""
+
+import shutil
+import sys
+
+from table_rows import STORED
+
+for path in STORED.glob("small-*"):
+    shutil.copy(path, sys.argv[1])

@@ -1,0 +1,173 @@
+"""Parquet and Arrow files, and the folders that hold them. pyarrow 16 wrote those in tables/."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from file_server import FileServer
+from harness import every_mode, joined, report, run, stoker
+from table_rows import LARGE, NAMES, SMALL, STORED, gray_image
+
+FILES = sorted(path.name for path in STORED.glob("*-*"))
+FIELDS = "--fields=seg=mask:seg,score=float:score,vector=int:vector,text=text:caption"
+EMIT = "--emit=bytes,key,objects,odd,corners=objects.bbox"
+
+
+def cells(batches, name):
+    return [row.tobytes() for batch in batches for row in batch.ragged(name)]
+
+
+def check_rows(source, rows, *words):
+    batches = run(source, FIELDS, EMIT, "--shuffle", "--batch-size=7", "--quiet", *words)
+    assert sorted(joined(batches, "index")) == list(range(len(rows)))
+    rows = [rows[index] for index in joined(batches, "index")]
+    assert cells(batches, "bytes") == [row["image"]["bytes"] for row in rows]
+    assert cells(batches, "key") == [row["image"]["path"].encode() for row in rows]
+    assert cells(batches, "text") == [row["caption"].encode() for row in rows]
+    for name in ("label", "score", "vector"):
+        assert joined(batches, name).tolist() == [row[name] for row in rows]
+    for mask, row in zip(joined(batches, "seg"), rows, strict=True):
+        assert mask.astype(np.uint8).tobytes() == row["seg"]["bytes"][-mask.size :]
+    for name in ("objects", "odd"):
+        assert [json.loads(cell or "null") for cell in cells(batches, name)] == [
+            row[name] for row in rows
+        ]
+    assert list(map(json.loads, cells(batches, "corners"))) == [r["objects"]["bbox"] for r in rows]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_every_layout_gives_its_rows_here_and_from_a_server(name):
+    rows = LARGE if name.startswith("large") else SMALL
+    check_rows(STORED / name, rows, "--workers=0")
+    with FileServer(STORED) as server:
+        check_rows(f"{server.url}/{name}", rows, "--workers=2")
+
+
+@every_mode
+def test_workers_share_pages_and_the_index_is_found_again(mode):
+    check_rows(STORED / "large-zstd.parquet", LARGE, mode)
+    with FileServer(STORED) as server:
+        check_rows(f"{server.url}/large-snappy.parquet", LARGE, mode)
+
+
+def test_only_codecs_without_entry_points_get_a_notice():
+    assert "zstd, so a sample in shuffled" in stoker("info", STORED / "large-zstd.parquet").stderr
+    assert stoker("info", STORED / "large-snappy.parquet").stderr == ""
+
+
+def test_labels():
+    source = STORED / "small-plain.parquet"
+    assert report("info", source)["classes"] == NAMES
+    assert joined(run(source, "--label=score"), "label").tolist() == [r["score"] for r in SMALL]
+    tags = joined(run(source, "--label=tags", "--label-type=tags"), "label")
+    assert tags.tolist() == [[name in row["tags"] for name in sorted(NAMES)] for row in SMALL]
+    assert "--label-type tags" in stoker("info", source, "--label=tags", status=2).stderr
+    assert "did you mean 'caption'" in stoker("info", source, "--emit=captoin", status=2).stderr
+    balanced = joined(run(source, "--sampler=balanced", "--epoch-size=30"), "label")
+    assert np.bincount(balanced).tolist() == [10, 10, 10]
+    assert 0 not in joined(run(source, "--sampler=weighted:score", "--epoch-size=99"), "index")
+
+
+def test_a_path_stands_in_for_null_bytes_and_a_null_image_is_a_bad_sample(tmp_path):
+    source = shutil.copy(STORED / "nulls.parquet", tmp_path)
+    (tmp_path / "a.pgm").write_bytes(gray_image(50, 6))
+    batches = run(source, "--emit=bytes", "--on-error=skip")
+    assert cells(batches, "bytes") == [gray_image(50, 6), gray_image(0, 6)]
+    assert "nulls.parquet: row 1: its image is null" in stoker("run", source, status=1).stderr
+
+
+def test_metadata_describes_its_folder(tmp_path):
+    shutil.copy(STORED / "metadata.parquet", tmp_path)
+    for number, name in enumerate(["a", "b", "7", "8"]):
+        (tmp_path / f"{name}.pgm").write_bytes(gray_image(number, 6))
+    batches = run(tmp_path, "--emit=bytes,id")
+    assert cells(batches, "bytes") == [gray_image(1, 6), gray_image(0, 6)]
+    assert joined(batches, "label").tolist() == [1, 0]
+    assert cells(batches, "id") == [b"7", b"8"]
+    assert cells(run(tmp_path, "--path={id}.pgm", "--emit=key"), "key") == [b"7.pgm", b"8.pgm"]
+
+
+def lay_out(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+
+
+def test_a_repository_has_splits(tmp_path):
+    small, large = STORED / "small-snappy.parquet", STORED / "large-snappy.parquet"
+    files = {f"data/train-0000{i}-of-00002.parquet": small for i in range(2)}
+    files |= {"data/validation-00000-of-00001.parquet": large, "teaser.pgm": gray_image(0, 6)}
+    lay_out(tmp_path, files | {"README.md": b"---\n"})
+    assert report("info", tmp_path)["samples"] == 20
+    assert report("info", tmp_path, "--split=val")["samples"] == 24
+    assert report("info", tmp_path / "data/*.parquet", "--split=train")["samples"] == 20
+    assert "takes train, validation" in stoker("info", tmp_path, "--split=x", status=2).stderr
+    (tmp_path / "data/train-00001-of-00002.parquet").unlink()
+    assert "1 files of the split are there" in stoker("info", tmp_path).stderr
+
+
+def test_a_saved_set_is_read_by_its_own_list(tmp_path):
+    def state(*names):
+        return json.dumps({"_data_files": [{"filename": name} for name in names]}).encode()
+
+    files = {
+        f"{split}/{name}.arrow": STORED / "small-stream.arrow"
+        for split in ("train", "extra")
+        for name in "abc"
+    }
+    files |= {"train/state.json": state("a.arrow", "b.arrow"), "extra/state.json": state("c.arrow")}
+    lay_out(tmp_path, files | {"dataset_dict.json": b'{"splits": ["extra", "train"]}'})
+    assert report("info", tmp_path)["samples"] == 20
+    assert report("info", tmp_path, "--split=extra")["samples"] == 10
+    assert report("info", tmp_path / "extra")["samples"] == 10
+
+
+def test_a_folder_of_images_stays_whole_unless_a_split_is_asked_for(tmp_path):
+    names = ["train/a/0.pgm", "train/b/1.pgm", "val/c/2.pgm"]
+    lay_out(tmp_path, dict.fromkeys(names, gray_image(0, 6)))
+    shutil.copy(STORED / "metadata.parquet", tmp_path / "train.parquet")
+    assert report("info", tmp_path)["classes"] == ["train", "val"]
+    assert report("info", tmp_path, "--split=train")["classes"] == ["a", "b"]
+    assert "takes train, val" in stoker("info", tmp_path, "--split=test", status=2).stderr
+    assert "has no splits" in stoker("info", tmp_path / "train", "--split=test").stderr
+
+
+def test_a_packed_table_keeps_its_keys_and_columns(tmp_path):
+    stoker("pack", STORED / "small-snappy.parquet", "--output", tmp_path / "a.tar")
+    batches = run(tmp_path / "a.tar", "--emit=bytes,caption")
+    assert cells(batches, "bytes") == [row["image"]["bytes"] for row in SMALL]
+    assert cells(batches, "caption") == [row["caption"].encode() for row in SMALL]
+    assert joined(batches, "label").tolist() == [row["label"] for row in SMALL]
+
+
+def flip(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
+
+
+# A version 2 header has the counts of values, nulls and rows, and then the encoding.
+HEADER = b"\x15\x06\x15\x00\x15\x06\x15"
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("small-snappy.parquet", lambda data: data[:-100], "is truncated"),
+        ("small-stream.arrow", lambda data: data[:-100], "is truncated"),
+        ("small-stream.arrow", lambda data: data[:-8], "is truncated"),
+        ("small-file.arrow", lambda data: data[:-100], "is truncated"),
+        ("small-snappy.parquet", lambda data: b"PARE" + data[4:-4] + b"PARE", "is encrypted"),
+        ("small-brotli.parquet", lambda data: flip(data, 60), "checksum is wrong"),
+        (
+            "small-plain.parquet",
+            lambda data: data.replace(HEADER + b"\0", HEADER + b"\x14", 1),
+            "column 'image.bytes': has the encoding ALP",
+        ),
+        ("small-plain.parquet", lambda _: b"version https://git-lfs.github", "git lfs pull"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(tmp_path, name, damage, cause):
+    (tmp_path / name).write_bytes(damage((STORED / name).read_bytes()))
+    message = stoker("run", tmp_path / name, status=1).stderr
+    assert name in message
+    assert cause in message
