@@ -119,3 +119,8 @@ with open(f"{sys.argv[2]}/rank{loader.info()['rank']}", "w") as file:
     ranks = [json.loads(path.read_text()) for path in tmp_path.glob("rank*")]
     assert [len(batches) for batches in ranks] == [4, 4, 4]
     assert sorted(i for batches in ranks for batch in batches for i in batch) == list(range(23))
+
+
+def test_hugging_faces_trainer_and_accelerate_on_two_ranks(folder, tmp_path):
+    jobs = harness.PROJECT / "tests" / "support" / "huggingface_jobs.py"
+    output_of(sys.executable, jobs, folder, tmp_path, 2)
