@@ -34,7 +34,9 @@ def trainer_evaluates_each_row_once(folder, work):
     pairs = ImageFolder(folder, lambda image: PROCESSOR(image)["pixel_values"][0])
     images, labels = torch.utils.data.default_collate(list(pairs))
     val = stoker.Loader(folder, transform=PROCESSOR, workers=0)
-    trainer = make_trainer(work, eval_dataset=val, compute_metrics=lambda p: {"n": len(p.label_ids)})
+    trainer = make_trainer(
+        work, eval_dataset=val, compute_metrics=lambda p: {"n": len(p.label_ids)}
+    )
     assert trainer.evaluate()["eval_n"] == len(labels)
     predicted = trainer.predict(val)
     assert predicted.label_ids.tolist() == labels.tolist()
@@ -47,7 +49,9 @@ def trainer_evaluates_each_row_once(folder, work):
 
     flipped = make_trainer(work, data_collator=collate).predict(val).label_ids
     assert flipped.tolist() == (2 - labels).tolist()
-    with pytest.raises(stoker.UsageError, match="batch_size is 5, but the TrainingArguments give 2"):
+    with pytest.raises(
+        stoker.UsageError, match="batch_size is 5, but the TrainingArguments give 2"
+    ):
         make_trainer(work, train_dataset=stoker.Loader(folder, 5))
 
 
@@ -63,7 +67,9 @@ def trainer_resumes_without_loading_what_it_skips(folder, work):
             fetched = []
             counter = TrainerCallback()
             counter.on_step_end = lambda *_, **__: fetched.append(len(server.requests))
-            with stoker.Loader(stoker.Samples(urls), transform=TRAIN, workers=0, prefetch=1) as data:
+            with stoker.Loader(
+                stoker.Samples(urls), transform=TRAIN, workers=0, prefetch=1
+            ) as data:
                 trainer = make_trainer(work, arguments, train_dataset=data, callbacks=[counter])
                 trainer.train(checkpoint)
             return torch.nn.utils.parameters_to_vector(trainer.model.parameters()), fetched

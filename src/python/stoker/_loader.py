@@ -45,7 +45,11 @@ class Loader:
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
         source = take_source(source, options)
-        self._given = options | {"source": source, "framework": framework, "as_dict": as_dict}
+        self._given: dict[str, Any] = options | {
+            "source": source,
+            "framework": framework,
+            "as_dict": as_dict,
+        }
         self._naming = read_naming(as_dict)
         self._folder = folder = find_folder(source)
         self._folder_transform = folder.dataset.transform if folder else None
