@@ -31,7 +31,8 @@ const Subcommand COMMANDS[] = {
     {"info", command_info, "Describe the data set, and the batches that run would make.",
      "train.csv --path 'images/{id}.jpg' --label breed",
      SOURCE_OPTIONS "batch-size sampler buckets epoch-size transform emit json preset",
-     OPENING ORDERING SHAPING "color exif plugin workers thread-pool mp-worker-nthreads prefetch", false},
+     OPENING ORDERING SHAPING "color exif plugin workers thread-pool mp-worker-nthreads prefetch "
+     "decoder device fast-decode simd", false},
     {"check", command_check, "Decode every sample, and list the bad ones.",
      "photos/ > bad.txt",
      SOURCE_OPTIONS "sampler exif workers json quiet",

@@ -4,6 +4,8 @@
 
 #include "base/json_text.h"
 #include "cli/commands.h"
+#include "client/device/device.h"
+#include "engine/batch/parcels.h"
 #include "engine/describe.h"
 
 enum { MOST_NAMES_SHOWN = 8 };
@@ -95,7 +97,21 @@ static void print_report(const Dataset *dataset, const SlotLayout *layout, const
     if (feed_epoch_batches(feed, 0) >= 0)
         printf("batches   %" PRId64 " an epoch\n", feed_epoch_batches(feed, 0));
     print_buckets(&dataset->buckets);
+    if (layout->tickets)
+        printf("decoder   cuda, in at most %" PRIu64 " MiB of GPU memory beside the batches\n",
+               DIVIDE_UP(parcels_device_memory(layout), 1 << 20));
     print_fields(layout);
+}
+
+/* A GPU that is asked for by name is taken on trust, so a run can be planned on another machine. */
+static bool decodes_on_device(const Dataset *dataset) {
+    const Settings *settings = dataset->settings;
+    Error absence;
+    if (settings->transform.decoder != DECODER_CUDA ||
+        (strcmp(settings->workers.device, "auto") == 0 && device_count(false, &absence) == 0))
+        return false;
+    parcels_tell_of_obstacle(dataset);
+    return parcels_are_made(dataset);
 }
 
 bool command_info(const Settings *settings, Error *error) {
@@ -104,7 +120,8 @@ bool command_info(const Settings *settings, Error *error) {
     Feed *feed = dataset_open(&dataset, settings, (DatasetUse){0}, error)
                      ? feed_open(&dataset, false, error)
                      : NULL;
-    bool ok = feed && layout_plan(&layout, &dataset, feed_most_rows(feed), false, error);
+    bool ok = feed && layout_plan(&layout, &dataset, feed_most_rows(feed),
+                                  decodes_on_device(&dataset), error);
     if (ok)
         print_report(&dataset, &layout, feed);
     feed_close(feed);

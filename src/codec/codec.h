@@ -40,6 +40,9 @@ typedef struct {
     size_t (*likely_shortcut_size)(const CodecFile *file);
     void (*take_shortcut)(CodecFile *file, const Shortcut *kept);
     Shortcut (*shortcut)(const CodecFile *file);
+    /* Likewise NULL in a codec without excerpts. `region` is of the stored image. */
+    bool (*has_excerpts)(const CodecFile *file);
+    bool (*excerpt)(CodecFile *file, Rect region, JpegExcerpt *excerpt);
     int largest_shrink; /* a power of two; 0 where `shrink` must be 1 */
     size_t state_size;
     void (*free_state)(void *state); /* what the state owns; may be NULL */

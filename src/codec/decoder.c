@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "codec/cells.h"
 #include "codec/codec.h"
+#include "codec/fastjpeg/excerpt.h"
 #include "codec/indices.h"
 #include "codec/orientation.h"
 
@@ -271,6 +272,26 @@ bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *s
     while (may_shrink && 2 * shrink <= MIN(room, decoder->codec->largest_shrink))
         shrink *= 2;
     return read_region(decoder, region, shrink, shrunk, error);
+}
+
+bool decoder_has_excerpts(const Decoder *decoder) {
+    return decoder->codec->has_excerpts && decoder->codec->has_excerpts(&decoder->file);
+}
+
+bool decoder_excerpt(Decoder *decoder, Rect region, JpegExcerpt *excerpt) {
+    if (!decoder_has_excerpts(decoder))
+        return false;
+    uint64_t start = clock_now();
+    int turn = decoder->turn, width = (int)decoder->file.width, height = (int)decoder->file.height;
+    Rect stored = orientation_stored_region(turn, region, width, height);
+    Rect corner =
+        orientation_stored_region(turn, (Rect){region.left, region.top, 1, 1}, width, height);
+    bool ok = decoder->codec->excerpt(&decoder->file, stored, excerpt);
+    excerpt->mirrors_x = corner.left != stored.left;
+    excerpt->mirrors_y = corner.top != stored.top;
+    excerpt->swaps_axes = orientation_swaps_sides(turn);
+    decoder->busy_time += clock_now() - start;
+    return ok;
 }
 
 bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,

@@ -75,6 +75,14 @@ bool decoder_read_whole(Decoder *decoder, Image *pixels, Error *error);
 bool decoder_read_shrunk(Decoder *decoder, Rect region, int room, ShrunkImage *shrunk,
                          Error *error);
 
+typedef struct JpegExcerpt JpegExcerpt;
+
+/* Whether the next function is worth trying on the open file. */
+bool decoder_has_excerpts(const Decoder *decoder);
+/* In place of decoder_read: finds and checks what decoding `region` elsewhere takes. After false it
+ * can still be read. */
+bool decoder_excerpt(Decoder *decoder, Rect region, JpegExcerpt *excerpt);
+
 /* Opens and reads the mask of `image`, which must be of its size. It needs PIXELS_INDICES. */
 bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
                        Error *error);

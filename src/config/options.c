@@ -112,8 +112,9 @@ const Option OPTIONS[] = {
            "with --cache decoded, over local ranks.", RANGE(0, ANY)),
     OPTION("fast-decode", SWITCH, transform.fast_decode, NULL, "off",
            "Shrink large JPEG files while decoding. This changes pixels."),
-    OPTION("decoder", CHOICE, transform.decoder, "auto|libjpeg", "auto",
-           "With libjpeg, the fast JPEG path is off. The pixels are the same."),
+    OPTION("decoder", CHOICE, transform.decoder, "auto|libjpeg|cuda", "auto",
+           "With libjpeg, the fast JPEG path is off; with cuda, the GPU of --device decodes. The "
+           "pixels are the same."),
     OPTION("io", CHOICE, workers.io, "uring|pread", "auto",
            "How files are read. Unless set, io_uring reads ahead whenever the storage is slow.",
            .is_machine = true),

@@ -139,6 +139,13 @@ static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error
     return true;
 }
 
+static bool check_decoder(const Settings *settings, Error *error) {
+    return settings->transform.decoder != DECODER_CUDA ||
+           strcmp(settings->workers.device ?: "cpu", "cpu") != 0 ||
+           FAIL(error, ERROR_USAGE,
+                "--decoder cuda makes its pixels on a GPU; add --device cuda, or --device auto");
+}
+
 /* Work is claimed by rows, so a few batches keep all threads busy unless they are tiny. */
 static int64_t usual_prefetch(int64_t threads, int64_t batch_size) {
     enum { BATCHES = 3, ROWS_A_THREAD = 4, MOST = 1024 };
@@ -169,7 +176,8 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
     for (size_t i = 0; ok && i < OPTION_COUNT; i++)
         ok = store_winner(layers, &OPTIONS[i], settings, error);
     ok = ok && check_batch_sampler(layers, settings, error) && derive_fields(settings, error) &&
-         derive_list_options(settings, error) && derive_ranks(settings, input, error);
+         derive_list_options(settings, error) && derive_ranks(settings, input, error) &&
+         check_decoder(settings, error);
     if (ok) {
         size_for_machine(settings);
         if (settings->order.buckets && !settings->transform.code)

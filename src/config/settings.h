@@ -22,7 +22,7 @@ typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
 typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_REPLACE } OnError;
 typedef enum { CACHE_NONE, CACHE_DECODED } CacheKind;
-typedef enum { DECODER_AUTO, DECODER_LIBJPEG } DecoderChoice;
+typedef enum { DECODER_AUTO, DECODER_LIBJPEG, DECODER_CUDA } DecoderChoice;
 
 typedef struct {
     const char **items;

@@ -4,6 +4,7 @@
 
 #include "base/report.h"
 #include "config/value.h"
+#include "engine/batch/parcels.h"
 #include "engine/shared_state.h"
 
 void describe_string_roles(const Dataset *dataset, Buffer *text) {
@@ -78,6 +79,8 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(report, "default_gpu", settings_default_gpu(settings));
     add_number(report, "workers", settings->workers.count);
     add_number(report, "prefetch", shared_state_prefetch(dataset, layout));
+    report_add_text(report, "decoder", layout->tickets ? "cuda" : "cpu");
+    add_number(report, "decoder_gpu_memory", (int64_t)parcels_device_memory(layout));
     Report *fields = report_add(report, "fields", report_new_object());
     for (int i = 0; i < layout->field_count; i++) {
         BatchField field = layout->fields[i];

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/batch/parcels.h"
 #include "engine/batch/phases.h"
 #include "engine/batch/task_feed.h"
 #include "engine/describe.h"
@@ -59,6 +60,8 @@ static bool plan_batches(Engine *engine, const Settings *settings, const EngineU
     engine->shared.dataset = dataset;
     if (!dataset_open(dataset, settings, (DatasetUse){.leave_finish = device_finishes}, error))
         return false;
+    if (use->device_finishes)
+        parcels_tell_of_obstacle(dataset);
     engine->feed = feed_open(dataset, use->order_is_given, error);
     return engine->feed && layout_plan(&engine->shared.layout, dataset,
                                        feed_most_rows(engine->feed), device_finishes, error);
@@ -187,6 +190,7 @@ static void deal(Engine *engine) {
     uint64_t heap_size = (shape->size - shape->fixed_size) / shape->slot_count;
     header->heap_next = header->heap_start = shape->fixed_size + number * heap_size;
     header->heap_end = header->heap_start + heap_size;
+    header->parcel_room_taken = 0;
     header->phase = PHASE_LOAD;
     header->is_dropped = false;
     engine->notes[number].passed_faults.size = 0;

@@ -5,6 +5,7 @@
 
 #include "base/image.h"
 #include "base/machine.h"
+#include "kernel/gray.h"
 
 /* A new value for each value of each channel. */
 typedef struct {
@@ -36,11 +37,6 @@ void color_sharpness(SimdLevel simd, const Image *source, double factor, const I
 
 /* Turns the hue by `turns`, from -0.5 to 0.5. */
 void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target);
-
-/* ITU-R 601's luma, in Pillow's fixed point. */
-static inline uint8_t color_gray_of(uint8_t red, uint8_t green, uint8_t blue) {
-    return (uint8_t)((19595 * red + 38470 * green + 7471 * blue + (1 << 15)) >> 16);
-}
 
 /* Puts each pixel's gray in every channel of `target`, which may have 1 or 3 whatever `source` has.
  * The two may be the same image only if they have equal channels. */

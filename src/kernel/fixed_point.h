@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#include "base/device_code.h"
 #include "base/macros.h"
 
 enum {
@@ -15,7 +16,7 @@ enum {
     LOW_MASK = (1 << LOW_BITS) - 1,
 };
 
-static inline uint8_t byte_of_sum(uint32_t sum) {
+HOST_AND_DEVICE uint8_t byte_of_sum(uint32_t sum) {
     return (uint8_t)CLAMP((int32_t)sum >> WEIGHT_SHIFT, 0, 255);
 }
 

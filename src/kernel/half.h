@@ -5,11 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __CUDACC__
-#define HOST_AND_DEVICE static __host__ __device__ __forceinline__
-#else
-#define HOST_AND_DEVICE static inline
-#endif
+#include "base/device_code.h"
 
 HOST_AND_DEVICE uint32_t float_bits(float value) {
     uint32_t bits;

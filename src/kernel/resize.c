@@ -8,15 +8,6 @@
 
 #include "kernel/writer.h"
 
-static Rect source_region(Axis horizontal, Axis vertical) {
-    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
-    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
-}
-
-Rect resize_source_region(const Resize *resize) {
-    return source_region(horizontal_axis(resize), vertical_axis(resize));
-}
-
 static Image pick_nearest(const Resize *resize, const Image *region, Arena *scratch) {
     Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
     const int32_t *columns = axis_nearest(&horizontal, scratch);
@@ -146,12 +137,6 @@ static void store_rows_first(RowRing *ring, const ColumnPass *columns, const Wri
     }
 }
 
-static bool runs_rows_first(const Resize *resize) {
-    int64_t lost_rows = resize->source_height - resize->height;
-    int64_t lost_columns = resize->source_width - resize->width;
-    return lost_rows > MAX(2 * lost_columns, 0) && !filter_is_torchs(resize->filter);
-}
-
 static void filter_and_store(SimdLevel simd, Axis horizontal, Axis vertical, bool is_rows_first,
                              const Image *region, const Store *store, Arena *scratch) {
     Kernels kernels = kernels_for(simd);
@@ -196,6 +181,6 @@ void resize_store_shrunk(SimdLevel simd, const Resize *resize, const ShrunkImage
         shrunk_axis(horizontal_axis(resize), pixels->width, shrunk->left, shrunk->divisor);
     Axis vertical =
         shrunk_axis(vertical_axis(resize), pixels->height, shrunk->top, shrunk->divisor);
-    Image region = image_region(pixels, source_region(horizontal, vertical));
+    Image region = image_region(pixels, axes_source_region(horizontal, vertical));
     filter_and_store(simd, horizontal, vertical, false, &region, store, scratch);
 }

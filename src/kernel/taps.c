@@ -5,8 +5,8 @@
 
 #include "base/macros.h"
 
-/* Each curve turns distances from a pixel's centre into weights, in place. The order of
- * its operations is Pillow's, since the last bit decides how a weight is rounded. */
+/* Each curve turns distances from a pixel's centre into weights, in place, by Pillow's very
+ * operations. */
 typedef void Curve(double *values, size_t count);
 
 static void box_curve(double *values, size_t count) {
@@ -16,17 +16,12 @@ static void box_curve(double *values, size_t count) {
 
 static void triangle_curve(double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
-        values[i] = MAX(1 - fabs(values[i]), 0.0);
+        values[i] = triangle_at(values[i]);
 }
 
-/* Keys' cubic with a = -1/2. */
 static void cubic_curve(double *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        double x = MIN(fabs(values[i]), 2.0);
-        double inner = (1.5 * x - 2.5) * x * x + 1;
-        double outer = -0.5 * (((x - 5) * x + 8) * x - 4);
-        values[i] = x < 1 ? inner : outer;
-    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = cubic_at(values[i]);
 }
 
 static double sinc(double x) {
@@ -68,36 +63,17 @@ enum { BEYOND_ALL_CURVES = 100 };
 /* Rounded weights add up to 1 only nearly. With up to this many, that can't lift 255 to 256. */
 enum { MOST_TAPS_UNCLAMPED = 1 << 13 };
 
-typedef struct {
-    double origin;
-    double step;    /* between the centres of resized pixels, in source pixels */
-    double stretch; /* of the curve: shrinking widens it, which is what antialiases */
-    double radius;
-    int source_size;
-} Sampling;
-
-static Sampling sampling_of(const Axis *axis) {
+Sampling axis_sampling(const Axis *axis) {
     double step = axis->step;
     double stretch = MAX(step, 1.0);
     double radius = step == 1 && axis->origin == 0 ? 0.5 : FILTERS[axis->filter].radius * stretch;
-    return (Sampling){axis->origin, step, stretch, radius, axis->source_size};
-}
-
-static double centre_of(const Sampling *sampling, int pixel) {
-    return sampling->origin + (pixel + 0.5) * sampling->step;
-}
-
-static Span span_of(const Sampling *sampling, int pixel) {
-    double centre = centre_of(sampling, pixel);
-    int begin = (int)(centre - sampling->radius + 0.5);
-    int end = (int)(centre + sampling->radius + 0.5);
-    return (Span){MAX(begin, 0), MIN(end, sampling->source_size)};
+    return (Sampling){axis->origin, step, 1 / stretch, radius, axis->source_size};
 }
 
 /* Pillow finds nearest pixels by repeated addition, whose rounding decides the ties. `positions`
  * may be NULL. */
 static Span walk_nearest(const Axis *axis, int32_t *positions) {
-    double step = sampling_of(axis).step, centre = step / 2;
+    double step = axis_sampling(axis).step, centre = step / 2;
     for (int i = 0; i < axis->start; i++)
         centre += step;
     int last = axis->source_size - 1;
@@ -114,9 +90,18 @@ static Span walk_nearest(const Axis *axis, int32_t *positions) {
 Span axis_source_span(const Axis *axis) {
     if (axis->filter == FILTER_NEAREST)
         return walk_nearest(axis, NULL);
-    Sampling sampling = sampling_of(axis);
-    return (Span){span_of(&sampling, axis->start).begin,
-                  span_of(&sampling, axis->start + axis->count - 1).end};
+    Sampling sampling = axis_sampling(axis);
+    return (Span){sampling_span(&sampling, axis->start).begin,
+                  sampling_span(&sampling, axis->start + axis->count - 1).end};
+}
+
+Rect axes_source_region(Axis horizontal, Axis vertical) {
+    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
+    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
+}
+
+Rect resize_source_region(const Resize *resize) {
+    return axes_source_region(horizontal_axis(resize), vertical_axis(resize));
 }
 
 int32_t *axis_nearest(const Axis *axis, Arena *arena) {
@@ -138,12 +123,12 @@ static Taps find_taps(const Axis *axis, int count, bool reversed, Arena *arena) 
     int32_t *restrict pixels = arena_alloc(arena, count * sizeof *pixels);
     int32_t *restrict begin = arena_alloc(arena, count * sizeof *begin);
     int32_t *restrict end = arena_alloc(arena, count * sizeof *end);
-    Sampling sampling = sampling_of(axis);
+    Sampling sampling = axis_sampling(axis);
     int last = axis->count - 1, longest = 1;
     int from = axis->start + (reversed ? last : 0), direction = reversed ? -1 : 1;
     for (int i = 0; i < count; i++) {
         pixels[i] = from + direction * MIN(i, last);
-        Span span = span_of(&sampling, pixels[i]);
+        Span span = sampling_span(&sampling, pixels[i]);
         begin[i] = span.begin;
         end[i] = span.end;
         longest = MAX(longest, span.end - span.begin);
@@ -155,13 +140,12 @@ static void weigh_exactly(const Axis *axis, Taps *taps, Arena *arena) {
     size_t count = taps->count;
     double *restrict weights = arena_alloc(arena, taps->longest * count * sizeof *weights);
     double *restrict totals = arena_calloc(arena, count, sizeof *totals);
-    Sampling sampling = sampling_of(axis);
-    double squeeze = 1 / sampling.stretch;
+    Sampling sampling = axis_sampling(axis);
     for (int tap = 0; tap < taps->longest; tap++) {
         double *row = weights + tap * count;
         for (size_t i = 0; i < count; i++) {
             int position = taps->first[i] + tap;
-            double distance = (position - centre_of(&sampling, taps->pixels[i]) + 0.5) * squeeze;
+            double distance = sampling_distance(&sampling, taps->pixels[i], position);
             int is_outside = (position < taps->begin[i]) | (position >= taps->end[i]);
             row[i] = distance + BEYOND_ALL_CURVES * is_outside;
         }
@@ -220,8 +204,7 @@ ExactTaps exact_taps(const Axis *axis, Arena *arena) {
 }
 
 static int32_t whole_weight(const Taps *taps, int tap, int i) {
-    double weight = taps->weights[(size_t)tap * taps->count + i] * (1 << WEIGHT_SHIFT);
-    return (int32_t)(weight + copysign(0.5, weight));
+    return round_weight(taps->weights[(size_t)tap * taps->count + i]);
 }
 
 static bool needs_clamping(const Axis *axis, const Taps *taps) {

@@ -1,8 +1,8 @@
 /* Which source pixels make each resized pixel along one axis, and with what weights: Pillow's. */
 #pragma once
 
-#include "kernel/fixed_point.h"
 #include "kernel/resize.h"
+#include "kernel/sampling.h"
 
 /* Of the pixels that `source_size` are resized to, `count` from `start` are wanted. */
 typedef struct {
@@ -22,12 +22,18 @@ static inline Axis vertical_axis(const Resize *resize) {
                   .step = (double)resize->source_height / resize->height};
 }
 
-typedef struct {
-    int begin, end;
-} Span;
+/* Each pass rounds to bytes, so their order shows. This is Pillow's. */
+static inline bool runs_rows_first(const Resize *resize) {
+    int64_t lost_rows = resize->source_height - resize->height;
+    int64_t lost_columns = resize->source_width - resize->width;
+    return lost_rows > MAX(2 * lost_columns, 0) && !filter_is_torchs(resize->filter);
+}
+
+Sampling axis_sampling(const Axis *axis);
 
 /* The source pixels that the wanted ones depend on. Positions below count from its beginning. */
 Span axis_source_span(const Axis *axis);
+Rect axes_source_region(Axis horizontal, Axis vertical);
 
 /* For FILTER_NEAREST: the position that each wanted pixel shows. */
 int32_t *axis_nearest(const Axis *axis, Arena *arena);

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t rows;
     bool ends_epoch;
     char state[BATCH_STATE_SIZE];
+    uint64_t parcels_offset; /* not 0: a DecodeBatch, which makes some rows of the images */
     uint32_t tensor_count;
     BatchTensor tensors[BATCH_MAX_TENSORS];
 } Batch;

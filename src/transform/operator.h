@@ -27,6 +27,10 @@ typedef enum {
     NEEDS_COLORS = 1,      /* its result on normalised values isn't that on pixels */
     MOVES_ONLY_PHOTOS = 2, /* so other pixels and boxes would be left behind */
     ONLY_BOXES = 4,        /* it changes no pixel */
+    /* With one of the next three it leaves its work pending on the canvas, so a GPU can do it. */
+    CROPS_OR_FLIPS = 8,
+    RESIZES = 16,      /* once, and may crop */
+    ONLY_CHOOSES = 32, /* among the operators that it holds */
 } OperatorTraits;
 
 struct Operator {

@@ -73,6 +73,7 @@ static bool build(Plan *plan, const PlanRequest *request, Variant variant, Error
         !add_text(&planner, request->transform, &root, error))
         return false;
     plan->resizes_to_bucket = planner.resizes_to_bucket;
+    plan->info.pixel_work = planner.pixel_work;
     plan->info.mixing = root.shape.mixing;
     plan->info.has_views = root.view_count > 0;
     if (!plan->info.has_views)

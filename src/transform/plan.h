@@ -40,6 +40,8 @@ typedef struct {
     int view_count;
     ViewInfo views[LIMIT_VIEWS];
     Mixing mixing;
+    /* The first operator that does more to pixels than crops, one resize and flips; or NULL. */
+    const char *pixel_work;
 } PlanInfo;
 
 /* The bands that a field of pixels has in that view. */
@@ -58,12 +60,22 @@ typedef struct {
     int width, height;
 } PlanResult;
 
+/* An image of which nothing is decoded yet, and all that is still to be done to it. */
+typedef struct {
+    Decoder *decoder;
+    Rect region; /* the pixels that `resize` depends on */
+    Resize resize;
+    bool flip_x, flip_y;
+} PendingPhoto;
+
 typedef struct {
     const Datum *data;        /* for each field */
     Decoder *const *decoders; /* likewise; open for each field of pixels */
     Random random;            /* the sample's; the plan branches by view and operator */
     /* Where a result goes, once its size is known: room for exactly its elements. NULL fails. */
     void *(*place)(void *context, PlanResult result, Error *error);
+    /* Optional, where the finish is left: may take over the image's work, in place of `place`. */
+    bool (*hand_over)(void *context, PlanResult result, const PendingPhoto *photo);
     void *context;
     Size bucket; /* its batch's; 0 by 0 outside one, where the image takes the nearest */
 } PlanInput;

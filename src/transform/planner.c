@@ -95,6 +95,10 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error) {
         return REFUSE(step, error, "must come before MixUp and CutMix, which work on batches");
     if (chain->shape.erasing.probability > 0 && !(step->op->traits & ONLY_BOXES))
         return REFUSE(step, error, "must come before RandomErasing, which is done last");
+    unsigned traits = step->op->traits;
+    if (traits & RESIZES ? chain->shape.resizes++ > 0
+                         : !(traits & (CROPS_OR_FLIPS | ONLY_CHOOSES | ONLY_BOXES)))
+        planner->pixel_work = planner->pixel_work ?: step->op->name;
     /* Casts take no number, so every spelling of a recipe makes the same draws. */
     step->number = planner->step_count++;
     if (chain->last)

@@ -11,6 +11,7 @@
 typedef struct {
     Size size; /* 0 by 0 where it depends on the sample */
     int channels;
+    int resizes;    /* the most that a sample has been through */
     bool is_tensor; /* in torchvision it would no longer be a Pillow image */
     DType dtype;
     double scale[3], bias[3];
@@ -33,6 +34,7 @@ struct Planner {
     uint32_t step_count, visits, depth;
     Size bucket; /* what ResizeToBucket is to give: 0 by 0, but in a trial */
     bool resizes_to_bucket;
+    const char *pixel_work; /* as in PlanInfo */
 };
 
 /* Adds a call, or a list of them, to the end of `chain`. */

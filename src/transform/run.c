@@ -50,6 +50,21 @@ static View start_view(PlanRun *run, Arena *arena) {
     return view;
 }
 
+static bool hand_over(const PlanRun *run, PlanResult result, const Canvas *canvas) {
+    if (!run->input->hand_over || result.field != IMAGE_FIELD || !canvas->decoder)
+        return false;
+    int width = canvas->width, height = canvas->height;
+    Resize copy = {width, height, width, height, {0, 0, width, height}, FILTER_BILINEAR};
+    PendingPhoto photo = {.decoder = canvas->decoder,
+                          .resize = canvas->is_resized ? canvas->resize : copy,
+                          .flip_x = canvas->flip_x,
+                          .flip_y = canvas->flip_y};
+    photo.region = resize_source_region(&photo.resize);
+    photo.region.left += canvas->region.left;
+    photo.region.top += canvas->region.top;
+    return run->input->hand_over(run->input->context, result, &photo);
+}
+
 static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
                          const Canvas *canvas, Error *error) {
     if (!canvas_check_size(canvas->width, canvas->height, error))
@@ -59,6 +74,8 @@ static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
         store.dtype = field->dtype;
     PlanResult result = {number, (int)(field - run->plan->sample.fields), canvas->width,
                          canvas->height};
+    if (hand_over(run, result, canvas))
+        return true;
     store.destination = run->input->place(run->input->context, result, error);
     return store.destination && canvas_store(canvas, &store, error);
 }
@@ -99,6 +116,14 @@ static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
     return ok;
 }
 
+/* Views share the work that is done here, but an image that may be handed over keeps it pending. */
+static bool settle_for_views(const PlanRun *run, View *view, Error *error) {
+    Decoder *decoder = view->image.decoder;
+    if (run->input->hand_over && decoder && decoder_has_excerpts(decoder))
+        return view_settle_layers(view, error);
+    return view_settle(view, error);
+}
+
 bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
               Error *error) {
     PlanRun run = {plan, input, output, 0};
@@ -106,7 +131,7 @@ bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput
     if (!plan->info.has_views)
         return run_view(&run, 0, &view, error);
     bool ok = steps_run(plan->shared_steps, &view, input->random, error) &&
-              (plan->info.view_count == 1 || view_settle(&view, error));
+              (plan->info.view_count == 1 || settle_for_views(&run, &view, error));
     for (int number = 0; ok && number < plan->info.view_count; number++) {
         View own = view_branch(&view);
         ok = run_view(&run, number, &own, error);

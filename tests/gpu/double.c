@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "core/cuda/group.h"
+#include "core/decode/stages.h"
 
 enum { INJECTED_FAILURE = 719, POLLS_BEFORE_PROGRESS = 3, ALIGNMENT = 256 };
 
@@ -35,6 +36,8 @@ typedef struct Task {
     size_t size;
     int rows;
     DType dtype;
+    uint8_t *scratch;
+    uint32_t blocks[DECODE_STAGES];
 } Task;
 
 struct CUstream_st {
@@ -132,7 +135,8 @@ static Region *find_region(const void *memory, size_t size) {
 
 static Region *add_region(RegionKind kind, void *start, size_t size) {
     if (!start)
-        start = memset(aligned_alloc(ALIGNMENT, ROUND_UP(size, ALIGNMENT)), 0xcd, size);
+        start = memset(aligned_alloc(ALIGNMENT, ROUND_UP(size, ALIGNMENT)), 0xcd,
+                       gpu.script.is_idle ? 0 : size);
     Region *region = NEW(Region);
     *region = (Region){gpu.regions, kind, start, size, kind != ON_DEVICE};
     gpu.record.live_objects++;
@@ -297,6 +301,7 @@ static GpuStatus allocate(void **memory, size_t size, GpuStream stream) {
     Region *region = add_region(ON_DEVICE, NULL, size);
     resolve(stream)->last->to = region;
     gpu.record.allocations += gpu.is_counting;
+    gpu.record.device_bytes += size;
     *memory = region->start;
     return GPU_OK;
 }
@@ -308,7 +313,8 @@ static GpuStatus free_on_stream(void *memory, GpuStream stream) {
 }
 
 static void run_copy(const Task *task) {
-    memcpy(task->to, task->from, task->size);
+    if (!gpu.script.is_idle)
+        memcpy(task->to, task->from, task->size);
 }
 
 static GpuStatus copy(void *to, const void *from, size_t size, GpuStream stream) {
@@ -331,6 +337,8 @@ static GpuStatus copy(void *to, const void *from, size_t size, GpuStream stream)
 
 /* The grid is the host's idea of the job; the kernel reads the device's. */
 static void run_kernel(const Task *task) {
+    if (gpu.script.is_idle)
+        return;
     if (task->job->rows != task->rows || task->job->dtype != task->dtype ||
         groups_in_row(task->job) != task->size) {
         fault("a kernel that met another job than it was launched for");
@@ -359,6 +367,41 @@ static GpuStatus finish(const CoreJob *job, const CoreJob *device_job, const uin
                                 .dtype = job->dtype});
 }
 
+static void run_decoder(const Task *task) {
+    const DecodeBatch *batch = task->from;
+    if (gpu.script.is_idle)
+        return;
+    if (batch->size != task->size || memcmp(batch->blocks, task->blocks, sizeof task->blocks) != 0)
+        fault("a decoder that met another batch than it was launched for");
+    else
+        decode_on_host(batch, task->scratch, task->to);
+}
+
+static GpuStatus decode(const DecodeBatch *batch, const DecodeBatch *device_batch, uint8_t *scratch,
+                        uint8_t *memory, GpuStream stream) {
+    size_t reach = 0;
+    for (uint32_t i = 0; !gpu.script.is_idle && i < batch->entry_count; i++) {
+        const DecodeEntry *entry = &decode_entries(batch)[i];
+        const DecodeJob *job = (const DecodeJob *)((const uint8_t *)batch + entry->parcel);
+        const DecodeTarget *target = &batch->targets[entry->target];
+        size_t row_size = (size_t)target->width * target->height * job->channels;
+        reach = MAX(reach, target->offset + (entry->row + 1) * row_size);
+        if (entry->parcel + job->size > batch->size ||
+            job->scratch + job->scratch_size > batch->scratch_size)
+            fault("a parcel that lies outside its batch's memory");
+    }
+    gpu.record.decoded_rows += batch->entry_count;
+    Task task = {.run = run_decoder,
+                 .regions = {find_region(device_batch, batch->size),
+                             find_region(scratch, batch->scratch_size), find_region(memory, reach)},
+                 .to = memory,
+                 .from = device_batch,
+                 .size = batch->size,
+                 .scratch = scratch};
+    memcpy(task.blocks, batch->blocks, sizeof task.blocks);
+    return queue(stream, task);
+}
+
 static const GpuRuntime RUNTIME = {
     .version = STOKER_BUILD_VERSION,
     .describe = describe,
@@ -385,6 +428,7 @@ static const GpuRuntime RUNTIME = {
     .free = free_on_stream,
     .copy = copy,
     .finish = finish,
+    .decode = decode,
 };
 
 const GpuRuntime *double_start(DoubleScript script) {

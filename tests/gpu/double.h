@@ -19,6 +19,7 @@ typedef struct {
     bool drops_wait; /* such waits of one stream for another are ignored */
     DoubleWait dropped_wait;
     bool drops_host_waits; /* every event seems to have passed */
+    bool is_idle;          /* kernels and copies do nothing, so that the host alone can be timed */
 } DoubleScript;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     int live_objects;  /* streams, events, memory and locked ranges */
     int faults;        /* uses that CUDA forbids, or that would make it stall */
     const char *fault; /* the first */
-    size_t bytes_to_device;
+    size_t bytes_to_device, decoded_rows, device_bytes; /* the last is all that was allocated */
 } DoubleRecord;
 
 /* Forgets everything, and starts again. */

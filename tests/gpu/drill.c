@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "gpu/made_up_parcels.h"
 #include "support/core_jobs.h"
 
 /* Tensors: two views with jobs, labels, a mask, and text that stays on the host. */
@@ -69,6 +70,7 @@ static void fill_tensor(Rig *rig, Parcel *parcel, int index, uint64_t seed) {
         Recipe fixed = {3, 3, 20, 24, DTYPE_F32, LAYOUT_NCHW, MIX_UP, true, true, false};
         recipe_draw(drill->same_shapes ? fixed : recipe_from_seed(seed), seed, job);
         tensor->size = core_row_elements(job) * job->rows;
+        tensor->shape[0] = job->rows;
     }
     uint8_t *bytes = rig->ring + tensor->offset;
     fill_randomly(bytes, tensor->size, seed);
@@ -77,6 +79,28 @@ static void fill_tensor(Rig *rig, Parcel *parcel, int index, uint64_t seed) {
     parcel->sizes[index] = job ? job_output_size(job) : tensor->size;
     parcel->expected[index] = job ? job_expected_output(job, bytes)
                                   : memcpy(must_calloc(tensor->size, 1), bytes, tensor->size);
+}
+
+/* They lie behind the text. The views' pixels are then what the kernels make on the host. */
+static void add_parcels(Rig *rig, Parcel *parcel, uint64_t seed) {
+    Batch *batch = &rig->headers[parcel->slot];
+    uint64_t offset = batch->tensors[TEXT].offset + AREA / 8;
+    MadeUpParcels parcels = made_up_parcels_start(rig->ring + offset, AREA / 2);
+    uint8_t *pixels = must_calloc(VIEWS, AREA);
+    for (size_t i = 0; i < VIEWS; i++) {
+        const BatchTensor *tensor = &batch->tensors[i];
+        memcpy(pixels + i * AREA, rig->ring + tensor->offset, tensor->size);
+        made_up_parcels_add(&parcels, (CoreJob *)(rig->ring + tensor->job_offset), i, i * AREA,
+                            seed + i);
+    }
+    made_up_parcels_decode(&parcels, pixels);
+    for (size_t i = 0; i < VIEWS; i++) {
+        free(parcel->expected[i]);
+        parcel->expected[i] = job_expected_output(
+            (CoreJob *)(rig->ring + batch->tensors[i].job_offset), pixels + i * AREA);
+    }
+    free(pixels);
+    batch->parcels_offset = parcels.batch->entry_count ? offset : 0;
 }
 
 static int free_slot(const Rig *rig) {
@@ -102,6 +126,8 @@ static bool submit(Rig *rig, int number) {
         fill_tensor(rig, parcel, i, (rig->drill.seed * 1000 + number) * TENSORS + i);
     if (rig->drill.use == DEVICE_PINS)
         return true;
+    if (rig->drill.decodes)
+        add_parcels(rig, parcel, (rig->drill.seed * 1000 + number) * VIEWS);
     parcel->staged = device_submit(rig->device, parcel->slot, &rig->headers[parcel->slot],
                                    (bool[TENSORS]){[TEXT] = true}, &rig->result.error);
     return parcel->staged && (!rig->drill.copies_back ||

@@ -16,6 +16,7 @@ typedef struct {
     bool same_shapes;  /* and all in the ring's fixed part */
     int stop_after;    /* batches submitted; 0: at the end */
     size_t ballast;    /* bytes that the consumer's stream copies before each read, to lag */
+    bool decodes;      /* most rows of the views come as parcels */
 } Drill;
 
 typedef struct {

@@ -18,6 +18,10 @@ static const struct {
     {"changing shapes", 3, {DEVICE_FINISHES, 20, .slots = 3, .held = 1, .ballast = BALLAST}},
     {"held and dropped", 3, {DEVICE_FINISHES, 20, .slots = 3, .held = 8, .discard_every = 3}},
     {"stop", 3, {DEVICE_FINISHES, 20, .slots = 3, .stop_after = 5, .ballast = BALLAST}},
+    {"decoder", 40, {DEVICE_FINISHES, 14, .slots = 3, .copies_back = true, .decodes = true}},
+    {"decoder and slow consumer",
+     3,
+     {DEVICE_FINISHES, 20, .slots = 8, .held = 1, .ballast = BALLAST, .decodes = true}},
     {"pinned", 1, {DEVICE_PINS, 40, .slots = 3, .ballast = BALLAST}},
 };
 

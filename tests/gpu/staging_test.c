@@ -9,6 +9,7 @@ static const Drill VARIED = {DEVICE_FINISHES, .batches = 14, .slots = 3, .held =
 static const Drill HOARDING = {DEVICE_FINISHES, 14, .slots = 8, .held = 6, .discard_every = 2};
 static const Drill DROPPING = {DEVICE_FINISHES, .batches = 14, .slots = 3, .discard_every = 1};
 static const Drill COPYING_BACK = {DEVICE_FINISHES, .batches = 14, .slots = 3, .copies_back = true};
+static const Drill DECODING = {DEVICE_FINISHES, 14, .slots = 3, .held = 1, .decodes = true};
 static const Drill PINNED = {DEVICE_PINS, .batches = 14, .slots = 3, .held = 1};
 
 static void expect_clean_end(void) {
@@ -33,6 +34,14 @@ static bool goes_wrong(DoubleScript script, Drill drill) {
 Test(staging, the_kernel_gives_the_bytes_of_the_element_code) {
     for (Drill drill = VARIED; drill.seed < 50; drill.seed++)
         expect_success((DoubleScript){0}, drill);
+}
+
+Test(staging, parcels_and_pixels_share_a_batch) {
+    for (Drill drill = DECODING; drill.seed < 4; drill.seed++) {
+        drill.slots = drill.seed % 2 ? 3 : drill.batches;
+        expect_success((DoubleScript){0}, drill);
+        cr_assert_gt(double_record()->decoded_rows, (size_t)drill.batches);
+    }
 }
 
 Test(staging, the_pool_is_fixed_and_only_uint8_crosses_the_bus) {
@@ -100,6 +109,7 @@ Test(staging, removing_any_wait_between_streams_is_noticed) {
         {{DRILL_RELEASE_STREAM, DRILL_CONSUMER_STREAM}, &STEADY},
         {{DRILL_COPY_STREAM, DRILL_RELEASE_STREAM}, &STEADY},
         {{DRILL_RELEASE_STREAM, DRILL_CORE_STREAM}, &DROPPING},
+        {{DRILL_COPY_STREAM, DRILL_CORE_STREAM}, &DECODING},
     };
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         expect_success((DoubleScript){0}, *CASES[i].drill);
@@ -140,6 +150,7 @@ static void fail_each_call(Drill drill) {
 Test(staging, any_call_may_fail_without_wrong_bytes_or_leaks) {
     fail_each_call((Drill){DEVICE_FINISHES, 7, .slots = 2, .held = 2, .same_shapes = true});
     fail_each_call((Drill){DEVICE_FINISHES, 3, .seed = 1, .slots = 2, .copies_back = true});
+    fail_each_call((Drill){DEVICE_FINISHES, 3, .slots = 2, .same_shapes = true, .decodes = true});
     fail_each_call((Drill){DEVICE_PINS, 5, .slots = 2});
 }
 

@@ -22,6 +22,7 @@ const GpuRuntime *stoker_gpu_runtime(void) {
             .register_status = variable("GPU_DOUBLE_REGISTER_STATUS", GPU_OK),
             .failing_call = variable("GPU_DOUBLE_FAILING_CALL", 0),
             .keeps_failing = true,
+            .is_idle = variable("GPU_DOUBLE_IDLE", 0),
         });
     return runtime;
 }
@@ -37,7 +38,8 @@ void stand_in_read(void *to, const void *from, size_t size) {
 __attribute__((destructor)) static void report(void) {
     const DoubleRecord *record = double_record();
     if (record->calls)
-        fprintf(stderr, "double: launches=%d uploaded=%zu live=%d fault=%s\n", record->launches,
-                record->bytes_to_device, record->live_objects,
-                record->faults ? record->fault : "none");
+        fprintf(
+            stderr, "double: launches=%d uploaded=%zu live=%d fault=%s decoded=%zu allocated=%zu\n",
+            record->launches, record->bytes_to_device, record->live_objects,
+            record->faults ? record->fault : "none", record->decoded_rows, record->device_bytes);
 }

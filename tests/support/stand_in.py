@@ -36,9 +36,10 @@ class Installation:
 
 def clean_report(stderr):
     """The double's counts, having checked that CUDA's rules were kept and nothing leaked."""
-    found = re.search(r"double: launches=(\d+) uploaded=(\d+) live=0 fault=none", stderr)
+    found = re.search(r"double: .* live=0 fault=none .*", stderr)
     assert found, stderr
-    return {"launches": int(found[1]), "uploaded": int(found[2]), "stderr": stderr}
+    counts = {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", found[0])}
+    return counts | {"stderr": stderr}
 
 
 def install(prefix, module=BUILD / "tests" / "libstand_in.so"):
@@ -46,6 +47,7 @@ def install(prefix, module=BUILD / "tests" / "libstand_in.so"):
     (prefix / "bin").mkdir(parents=True)
     shutil.copy(BUILD / "bin" / "stoker", prefix / "bin")
     shutil.copytree(BUILD / "lib", prefix / "lib", ignore=shutil.ignore_patterns(MODULE))
+    (prefix / "share").symlink_to(BUILD / "share")
     if module:
         shutil.copy(module, prefix / "lib" / MODULE)
     return Installation(prefix)

@@ -23,7 +23,7 @@ typedef struct Carrier {
 } Carrier;
 
 typedef struct {
-    Transfer transfers[2 * BATCH_MAX_TENSORS];
+    Transfer transfers[2 * BATCH_MAX_TENSORS + DEVICE_PIXEL_RUNS];
     size_t transfer_count, size;
     struct {
         bool travels;
@@ -54,7 +54,11 @@ static void plan_cargo(const Device *device, const Batch *batch, const bool *sta
         cargo->places[i].travels = job || !stays || !stays[i];
         if (!cargo->places[i].travels)
             continue;
-        cargo->places[i].input = add_transfer(cargo, tensor->offset, tensor->size);
+        cargo->places[i].input = reserve(cargo, tensor->size);
+        cargo->transfer_count +=
+            device_aim_parcels(device_parcels_of(device, batch), i, (uint32_t)tensor->shape[0],
+                               (Transfer){tensor->offset, tensor->size, cargo->places[i].input},
+                               cargo->transfers + cargo->transfer_count);
         cargo->places[i].output = cargo->places[i].input;
         if (job) {
             cargo->places[i].job =
@@ -84,10 +88,6 @@ static Carrier *claim_carrier(Device *device) {
     carrier->next = device->carriers;
     device->carriers = carrier;
     return carrier;
-}
-
-static bool wait_for(Device *device, GpuEvent event, GpuStream stream) {
-    return !event || device_check(device, device->gpu->wait(event, stream), "queue a wait");
 }
 
 static void free_memory(Device *device, Carrier *carrier, GpuStream stream) {
@@ -139,12 +139,15 @@ static bool queue_core(Device *device, Carrier *carrier, const Batch *batch, con
 static Carrier *queue_batch(Device *device, uint32_t slot, const Batch *batch, const bool *stays) {
     Cargo cargo = {0};
     plan_cargo(device, batch, stays, &cargo);
+    const DecodeBatch *parcels = device_parcels_of(device, batch);
     Carrier *carrier = claim_carrier(device);
-    if (!carrier || !wait_for(device, carrier->released, device->copy_stream) ||
+    if (!carrier || !device_wait(device, carrier->released, device->copy_stream) ||
         !make_room(device, carrier, cargo.size) ||
         !device_copy_slot(device, slot, cargo.transfers, cargo.transfer_count, carrier->memory) ||
+        !device_send_parcels(device, slot, parcels) ||
         !device_record(device, &carrier->copied, device->copy_stream) ||
-        !wait_for(device, carrier->copied, device->core_stream) ||
+        !device_wait(device, carrier->copied, device->core_stream) ||
+        !device_decode_parcels(device, parcels, carrier->memory) ||
         !queue_core(device, carrier, batch, &cargo) ||
         !device_record(device, &carrier->finished, device->core_stream))
         return NULL;
@@ -162,7 +165,7 @@ DeviceBatch *device_submit(Device *device, uint32_t slot, const Batch *batch, co
 
 bool device_take(Device *device, DeviceBatch *batch, DeviceStream stream, Error *error) {
     if (device_enter(device))
-        wait_for(device, ((Carrier *)batch)->finished, (GpuStream)stream);
+        device_wait(device, ((Carrier *)batch)->finished, (GpuStream)stream);
     return device_leave(device, error);
 }
 
@@ -245,7 +248,7 @@ static void free_carrier(Device *device, Carrier **link) {
  * refers to the record before it, so the event can be used again at once. */
 static void join_stream(Device *device, Carrier *carrier, GpuStream stream) {
     if (!device_record(device, &carrier->released, stream) ||
-        !wait_for(device, carrier->released, device->release_stream))
+        !device_wait(device, carrier->released, device->release_stream))
         device_sync(device, stream);
 }
 
@@ -256,7 +259,7 @@ void device_release(Device *device, DeviceBatch *batch, const DeviceStream *stre
     device_enter(device);
     for (size_t i = 0; i < count; i++)
         join_stream(device, carrier, (GpuStream)streams[i]);
-    if (wait_for(device, carrier->finished, device->release_stream) &&
+    if (device_wait(device, carrier->finished, device->release_stream) &&
         device_record(device, &carrier->released, device->release_stream) && !carrier->is_pooled) {
         Carrier **link = &device->carriers;
         while (*link != carrier)

@@ -98,6 +98,10 @@ bool device_sync_event(Device *device, GpuEvent event) {
     return !event || device_check(device, device->gpu->sync_event(event), "wait for the GPU");
 }
 
+bool device_wait(Device *device, GpuEvent event, GpuStream stream) {
+    return !event || device_check(device, device->gpu->wait(event, stream), "queue a wait");
+}
+
 bool device_sync(Device *device, GpuStream stream) {
     return device_check(device, device->gpu->sync_stream(stream), "wait for the GPU");
 }
@@ -242,6 +246,7 @@ void device_close(Device *device) {
     if (device->core_stream)
         device_sync(device, device->core_stream);
     device_free_carriers(device);
+    device_free_decoder(device);
     GpuStream streams[] = {device->release_stream, device->core_stream, device->copy_stream};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i]) {

@@ -1,4 +1,4 @@
-/* A Device's insides, for ring.c, which has the host's side, and batches.c. */
+/* A Device's insides, for ring.c, which has the host's side, batches.c and decoding.c. */
 #pragma once
 
 #include "client/device/runtime.h"
@@ -15,6 +15,12 @@ typedef struct {
     size_t capacity;
     GpuEvent copied;
 } Bounce;
+
+/* Device memory for one batch's parcels. */
+typedef struct {
+    uint8_t *memory;
+    GpuEvent emptied;
+} Inbox;
 
 struct Device {
     const GpuRuntime *gpu;
@@ -35,6 +41,10 @@ struct Device {
     GpuStream release_stream;
     struct Carrier *carriers;
 
+    Inbox inboxes[DECODE_INBOXES];
+    uint8_t *scratch;
+    uint64_t decoded_batches;
+
     SlotUse slots[];
 };
 
@@ -52,6 +62,8 @@ static inline bool device_is_sound(const Device *device) {
 
 /* Creates the event if it is NULL. */
 bool device_record(Device *device, GpuEvent *event, GpuStream stream);
+/* Makes `stream` wait for the event, unless that is NULL. */
+bool device_wait(Device *device, GpuEvent event, GpuStream stream);
 void device_destroy_event(Device *device, GpuEvent *event);
 bool device_sync(Device *device, GpuStream stream);
 /* Takes NULL. */
@@ -68,5 +80,20 @@ typedef struct {
 bool device_copy_slot(Device *device, uint32_t slot, const Transfer *transfers, size_t count,
                       uint8_t *memory);
 
+/* NULL where the GPU decodes none of the batch. The three functions below then add nothing. */
+DecodeBatch *device_parcels_of(const Device *device, const Batch *batch);
+
+/* Over all the tensors that are decoded into, the most copies for rows that travel as pixels. */
+enum { DEVICE_PIXEL_RUNS = 256 };
+
+/* Tells the parcels where a tensor lies on the device, and gives the parts of `whole` that must be
+ * copied there. Returns their number. */
+size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, Transfer whole,
+                          Transfer *transfers);
+/* On the copy stream; and then on the core's, once that waits for the copy. */
+bool device_send_parcels(Device *device, uint32_t slot, const DecodeBatch *parcels);
+bool device_decode_parcels(Device *device, const DecodeBatch *parcels, uint8_t *memory);
+
 /* The copy and core streams must be idle. */
 void device_free_carriers(Device *device);
+void device_free_decoder(Device *device);

@@ -321,6 +321,15 @@ bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pix
     return true;
 }
 
+bool fastjpeg_excerpt(FastJpeg *decoder, Rect region, JpegExcerpt *excerpt) {
+    *excerpt = (JpegExcerpt){.frame = &decoder->frame,
+                             .codings = decoder->codings,
+                             .bits = buffer_bytes(&decoder->stream.bytes),
+                             .region = region,
+                             .mcus = mcus_for(&decoder->frame, region)};
+    return find_grid(decoder, excerpt->mcus, &excerpt->grid);
+}
+
 void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry) {
     FastJpegHeader header;
     if (!fastjpeg_open(decoder, encoded, (Bytes){0}, &header))

@@ -4,6 +4,7 @@
 
 #include "base/image.h"
 #include "base/machine.h"
+#include "codec/fastjpeg/excerpt.h"
 
 /* For one thread at a time. */
 typedef struct FastJpeg FastJpeg;
@@ -25,6 +26,8 @@ bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels);
 /* The same for the image with its sides divided by `shrink` (2, 4 or 8) and rounded up, as
  * libjpeg-turbo scales it. */
 bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pixels);
+/* Does only the part of fastjpeg_read that finds the points. */
+bool fastjpeg_excerpt(FastJpeg *decoder, Rect region, JpegExcerpt *excerpt);
 
 /* The most bytes that the open file's gathered points can take; 0 where it has an entry, or is too
  * small to gain from points. */

@@ -3,6 +3,7 @@
  * includes this defines load_blocks and store_rows. */
 #pragma once
 
+#include "codec/fastjpeg/dct_constants.h"
 #include "codec/fastjpeg/planes.h"
 #include "codec/fastjpeg/vector.h"
 
@@ -13,33 +14,7 @@ INLINE void load_blocks(const int16_t *const *blocks, const int16_t *quantiser, 
 /* Two rows of each block, for no more than `count` blocks. */
 INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count);
 
-/* The rotations of Loeffler, Ligtenberg and Moschytz, as the IJG scaled them by 2^13. */
-enum {
-    SCALE_BITS = 13,
-    EXTRA_BITS = 2, /* kept between the passes */
-    FIRST_SHIFT = SCALE_BITS - EXTRA_BITS,
-    SECOND_SHIFT = SCALE_BITS + EXTRA_BITS + 3,
-    C0_298 = 2446,
-    C0_390 = 3196,
-    C0_541 = 4433,
-    C0_765 = 6270,
-    C0_899 = 7373,
-    C1_175 = 9633,
-    C1_501 = 12299,
-    C1_847 = 15137,
-    C1_961 = 16069,
-    C2_053 = 16819,
-    C2_562 = 20995,
-    C3_072 = 25172,
-};
-
-/* Where each coefficient is in zigzag order. */
-static const uint8_t ZIGZAG[BLOCK_SIDE][BLOCK_SIDE] = {
-    {0, 1, 5, 6, 14, 15, 27, 28},     {2, 4, 7, 13, 16, 26, 29, 42},
-    {3, 8, 12, 17, 25, 30, 41, 43},   {9, 11, 18, 24, 31, 40, 44, 53},
-    {10, 19, 23, 32, 39, 45, 52, 54}, {20, 22, 33, 38, 46, 51, 55, 60},
-    {21, 34, 37, 47, 50, 56, 59, 61}, {35, 36, 48, 49, 57, 58, 62, 63},
-};
+static const uint8_t ZIGZAG[BLOCK_SIDE][BLOCK_SIDE] = ZIGZAG_PLACES;
 
 /* The byte shuffle that moves what one eighth of the zigzag holds of `row` into place. */
 INLINE short pick(int row, int column, int eighth) {

@@ -125,6 +125,16 @@ static Shortcut jpeg_shortcut(const CodecFile *file) {
                       fastjpeg_all_points_size(state->fast)};
 }
 
+static bool jpeg_has_excerpts(const CodecFile *file) {
+    return ((const JpegState *)file->state)->is_fast;
+}
+
+static bool jpeg_excerpt(CodecFile *file, Rect region, JpegExcerpt *excerpt) {
+    JpegState *state = file->state;
+    state->is_fast = fastjpeg_excerpt(state->fast, region, excerpt);
+    return state->is_fast;
+}
+
 static void jpeg_free_state(void *memory) {
     JpegState *state = memory;
     libjpeg_reader_destroy(state->libjpeg);
@@ -139,6 +149,8 @@ const Codec JPEG_CODEC = {.name = "jpeg",
                           .likely_shortcut_size = jpeg_likely_shortcut_size,
                           .take_shortcut = jpeg_take_shortcut,
                           .shortcut = jpeg_shortcut,
+                          .has_excerpts = jpeg_has_excerpts,
+                          .excerpt = jpeg_excerpt,
                           .largest_shrink = 8,
                           .state_size = sizeof(JpegState),
                           .free_state = jpeg_free_state};

@@ -22,7 +22,7 @@ if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
     return()
 endif()
 
-add_library(stoker_cuda MODULE module.cu)
+add_library(stoker_cuda MODULE module.cu decode.cu)
 set_target_properties(stoker_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden
                                              CUDA_RUNTIME_LIBRARY Static)
 target_compile_options(stoker_cuda PRIVATE ${architectures} -fmad=false -Xcompiler=-Wall

@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
+#include "core/cuda/decode.cuh"
 #include "core/cuda/group.h"
 #include "core/cuda/runtime.h"
 
@@ -116,6 +117,7 @@ constexpr GpuRuntime RUNTIME = {
     .copy = CALL((void *to, const void *from, size_t size, GpuStream stream),
                  cudaMemcpyAsync(to, from, size, cudaMemcpyDefault, stream)),
     .finish = finish,
+    .decode = launch_decoder,
 };
 
 } // namespace

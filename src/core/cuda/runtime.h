@@ -1,9 +1,11 @@
 /* All that the CUDA module exports: the few calls of the CUDA runtime that staging needs, and the
- * core's kernel. It is private to one version of Stoker. The tests fill it with a double. */
+ * kernels of the core and the decoder. It is private to one version of Stoker. The tests fill it
+ * with a double. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "core/decode/batch.h"
 #include "core/job.h"
 
 /* A cudaError_t. */
@@ -63,6 +65,9 @@ typedef struct {
      * 16. The job has at least one element. */
     GpuStatus (*finish)(const CoreJob *job, const CoreJob *device_job, const uint8_t *input,
                         void *output, GpuStream stream);
+    /* Likewise for `batch`, which has at least one entry. Its targets lie in `memory`. */
+    GpuStatus (*decode)(const DecodeBatch *batch, const DecodeBatch *device_batch, uint8_t *scratch,
+                        uint8_t *memory, GpuStream stream);
 } GpuRuntime;
 
 #ifdef __cplusplus

@@ -1,6 +1,7 @@
 #include "engine/batch/assemble.h"
 
 #include "core/core.h"
+#include "engine/batch/parcels.h"
 
 typedef struct {
     const Slot *slot;
@@ -212,6 +213,7 @@ bool assemble_batch(const Slot *slot, const Dataset *dataset, Arena *scratch, ui
         if (field->job_offset && !hand_to_core(&assembly, field, error))
             return false;
     }
+    parcels_list(slot);
     *to_gather = assembly.to_gather;
     return true;
 }

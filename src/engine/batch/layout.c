@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/core.h"
-#include "engine/batch/slot.h"
+#include "engine/batch/parcels.h"
 
 enum { PAGE = 4096 };
 enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2 };
@@ -176,6 +176,13 @@ static bool add_fields(LayoutBuilder *builder, Error *error) {
                 builder->tensor_count, BATCH_MAX_TENSORS);
 }
 
+static void add_parcels(SlotLayout *layout) {
+    int64_t size = layout->view_count * (int64_t)sizeof(ParcelTicket);
+    layout->tickets = place(layout, numbers(ROLE_INT, DTYPE_U8, size));
+    layout->parcel_room = parcels_room_for(layout);
+    layout->parcel_room.offset = reserve(layout, layout->parcel_room.size);
+}
+
 static bool check_names_differ(const SlotLayout *layout, Error *error) {
     for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
         for (const BatchField *other = layout->fields; other < field; other++) {
@@ -214,6 +221,8 @@ bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool
                     "MixUp and CutMix need images of one size; use --batchify stack or pad");
     if (!add_fields(&builder, error))
         return false;
+    if (device_finishes && parcels_are_made(dataset))
+        add_parcels(layout);
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
     return check_names_differ(layout, error);
 }

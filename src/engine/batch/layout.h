@@ -35,8 +35,13 @@ typedef struct {
     const BatchField *crop, *size, *offset;
 } ViewFields;
 
-/* Each has a tensor or more, but for a label that is mixed. */
-enum { LAYOUT_MAX_FIELDS = BATCH_MAX_TENSORS + 1 };
+/* For what the GPU decodes: a DecodeBatch in the slot, and the device memory that it works in. */
+typedef struct {
+    uint64_t offset, size, scratch_size;
+} ParcelRoom;
+
+/* Each has a tensor or more, but for a label that is mixed, and the tickets. */
+enum { LAYOUT_MAX_FIELDS = BATCH_MAX_TENSORS + 2 };
 
 /* It points into itself, so it stays where it was planned. Absent fields are NULL. */
 typedef struct {
@@ -46,7 +51,9 @@ typedef struct {
     int view_count;                /* 0 where there are no pixels */
     const BatchField *index, *valid, *original_size;
     const BatchField *unmixed_label, *mixed_label;
-    const BatchField *result; /* a task's only field */
+    const BatchField *result;  /* a task's only field */
+    const BatchField *tickets; /* of parcels, where the GPU decodes */
+    ParcelRoom parcel_room;
 
     bool mixes, device_finishes;
     uint32_t rows;

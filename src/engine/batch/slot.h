@@ -18,8 +18,8 @@ typedef enum {
 
 /* Part of a slot's heap. Offsets count from the start of the ring. */
 typedef struct {
-    uint64_t offset;
-    uint64_t count; /* of the field's items */
+    uint64_t offset; /* 0 for pixels that the GPU makes */
+    uint64_t count;  /* of the field's items */
     int32_t height, width;
 } Piece;
 
@@ -58,6 +58,7 @@ typedef struct {
     _Atomic bool is_dropped; /* by a seek: its rows need no work */
     uint64_t heap_start, heap_end;
     _Atomic uint64_t heap_next;
+    _Atomic uint64_t parcel_room_taken; /* bytes to send, and above them those of scratch memory */
     Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
     uint32_t spare_count;
     Target targets[LAYOUT_MAX_FIELDS];

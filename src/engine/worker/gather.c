@@ -43,7 +43,7 @@ static void gather_field(const Slot *slot, const BatchField *field, uint32_t row
 void gather_row(const Slot *slot, uint32_t row) {
     const SlotLayout *layout = slot->layout;
     for (const BatchField *field = layout->fields; field < layout_end(layout); field++) {
-        if (field->kind != FIELD_DENSE)
+        if (field->kind != FIELD_DENSE && slot_pieces(slot, field)[row].offset)
             gather_field(slot, field, row);
     }
 }

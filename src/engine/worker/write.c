@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "engine/batch/parcels.h"
+
 /* A photo that the plan writes aside, for the core to finish into the slot. */
 typedef struct Unfinished {
     const BatchField *field;
@@ -22,12 +24,16 @@ static const PlanInfo *plan_of(const RowWriter *writer) {
     return plan_info(writer->context->shared->dataset->plan);
 }
 
+static bool fits_bucket(const Slot *slot, const BatchField *field, uint64_t width, int height) {
+    Size bucket = slot->header->bucket;
+    return !field->bucket_pixel_size || (width == (uint64_t)bucket.width * field->scale &&
+                                         height == bucket.height * field->scale);
+}
+
 /* Room for a row of `width` by `height` pixels or items. */
 static void *place_in_slot(const RowWriter *writer, const BatchField *field, uint64_t width,
                            int height, Error *error) {
-    Size bucket = writer->slot->header->bucket;
-    if (field->bucket_pixel_size && (width != (uint64_t)bucket.width * field->scale ||
-                                     height != bucket.height * field->scale)) {
+    if (!fits_bucket(writer->slot, field, width, height)) {
         error_set(error, ERROR_DATA,
                   "the transform made it %" PRIu64
                   "x%d, which is not its bucket's size; put ResizeToBucket after what changes that",
@@ -65,6 +71,19 @@ static void *place_result(void *context, PlanResult result, Error *error) {
     return pixels;
 }
 
+static bool hand_to_device(void *context, PlanResult result, const PendingPhoto *photo) {
+    const RowWriter *writer = context;
+    const ViewFields *view = &writer->slot->layout->views[result.view];
+    if (!fits_bucket(writer->slot, view->fields[IMAGE_FIELD], result.width, result.height) ||
+        !parcels_add(writer->slot, writer->row, result.view, photo, &writer->context->scratch))
+        return false;
+    write_dense(writer, view->size, (int32_t[]){result.height, result.width});
+    if (view->fields[IMAGE_FIELD]->kind != FIELD_DENSE)
+        slot_pieces(writer->slot, view->fields[IMAGE_FIELD])[writer->row] =
+            (Piece){.height = result.height, .width = result.width};
+    return true;
+}
+
 /* Erasing alone needs no other row, so it is done while the pixels are in the cache. */
 static bool finish_alone(const RowWriter *writer, const Unfinished *photo, Error *error) {
     const Settings *settings = writer->context->shared->dataset->settings;
@@ -96,6 +115,10 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         .context = writer,
         .bucket = writer->slot->header->bucket,
     };
+    if (layout->tickets) {
+        memset(parcels_tickets(writer->slot, writer->row), 0, layout->tickets->item_size);
+        input.hand_over = hand_to_device;
+    }
     PlanOutput output;
     const ImageFacts *image = decoder_facts(input.decoders[IMAGE_FIELD]);
     if (!buckets_check_size(&dataset->buckets, &dataset->schema,

@@ -140,6 +140,7 @@ const Operator BOX_OPERATORS[] = {
          {FIELD(OverlapCrop, trials), &TYPE_INTEGER, "40", .max = 1000},
          {0},
      },
-     sizeof(OverlapCrop), prepare_overlap_crop, .apply = apply_overlap_crop},
+     sizeof(OverlapCrop), prepare_overlap_crop, .apply = apply_overlap_crop,
+     .traits = CROPS_OR_FLIPS},
     {0},
 };

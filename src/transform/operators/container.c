@@ -50,6 +50,7 @@ static bool merge_shape(const Step *step, const Shape *before, const Shape *bran
         return REFUSE(step, error, "would cast or normalise only some images; do that behind it");
     if (branch->size.width != merged->size.width || branch->size.height != merged->size.height)
         merged->size = (Size){0};
+    merged->resizes = MAX(merged->resizes, branch->resizes);
     return true;
 }
 
@@ -208,14 +209,14 @@ const Operator CONTAINER_OPERATORS[] = {
     {"Identity", .help = "Changes nothing."},
     {"RandomApply", "Applies all of the transforms, or none.",
      (const Parameter[]){{CONTAINER_TRANSFORMS}, {CHANCE("0.5")}, {0}}, sizeof(Container),
-     prepare_random_apply, .apply = apply_choice},
+     prepare_random_apply, .apply = apply_choice, .traits = ONLY_CHOOSES},
     {"RandomChoice", "Applies one of the transforms, with the weights p.",
      (const Parameter[]){
          {CONTAINER_TRANSFORMS},
          {FIELD(Container, p), &TYPE_NUMBERS, "None", NOT_NEGATIVE},
          {0},
      },
-     sizeof(Container), prepare_choice, .apply = apply_choice},
+     sizeof(Container), prepare_choice, .apply = apply_choice, .traits = ONLY_CHOOSES},
     {"RandomSubset", "Applies count different ones of the transforms, drawn with the weights p.",
      (const Parameter[]){
          {CONTAINER_TRANSFORMS},
@@ -223,9 +224,9 @@ const Operator CONTAINER_OPERATORS[] = {
          {FIELD(Container, p), &TYPE_NUMBERS, "None", NOT_NEGATIVE},
          {0},
      },
-     sizeof(Container), prepare_subset, .apply = apply_subset},
+     sizeof(Container), prepare_subset, .apply = apply_subset, .traits = ONLY_CHOOSES},
     {"RandomOrder", "Applies the transforms in a random order.",
      (const Parameter[]){{CONTAINER_TRANSFORMS}, {0}}, sizeof(Container), prepare_order,
-     .apply = apply_order},
+     .apply = apply_order, .traits = ONLY_CHOOSES},
     {0},
 };

@@ -98,6 +98,9 @@ static bool prepare_random_crop(Step *step, Planner *planner, Chain *chain, Erro
     bool may_pad = self->padding.count > 0 || self->pad_if_needed;
     if (may_pad && !prepare_border(step, planner, chain, error))
         return false;
+    Margins margins = self->margins;
+    if (margins.left || margins.top || margins.right || margins.bottom)
+        planner->pixel_work = planner->pixel_work ?: "the padding of RandomCrop";
     Size known = chain->shape.size;
     Rect room;
     if (known.width > 0 && !find_room(self, known.width, known.height, &room))
@@ -180,7 +183,7 @@ static bool apply_flip_y(const Step *step, View *view, Random *random, Error *er
 const Operator CROP_OPERATORS[] = {
     {"CenterCrop", "Crops the middle, padding a smaller image with zeros.",
      (const Parameter[]){{FIELD(Framing, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(Framing),
-     prepare_center_crop, .apply = apply_center_crop},
+     prepare_center_crop, .apply = apply_center_crop, .traits = CROPS_OR_FLIPS},
     {"RandomCrop", "Crops at a random place, after any padding.",
      (const Parameter[]){
          {FIELD(Framing, size), &TYPE_SIZE, SIDE},
@@ -190,7 +193,7 @@ const Operator CROP_OPERATORS[] = {
          {FRAMING_MODE},
          {0},
      },
-     sizeof(Framing), prepare_random_crop, .apply = apply_random_crop},
+     sizeof(Framing), prepare_random_crop, .apply = apply_random_crop, .traits = CROPS_OR_FLIPS},
     {"Pad", "Adds margins; negative ones crop.",
      (const Parameter[]){
          {FIELD(Framing, padding), &TYPE_PADDING, .min = -LONGEST_SIDE, .max = LONGEST_SIDE},
@@ -208,8 +211,8 @@ const Operator CROP_OPERATORS[] = {
      },
      sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
     {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_x},
+     .apply = apply_flip_x, .traits = CROPS_OR_FLIPS},
     {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_y},
+     .apply = apply_flip_y, .traits = CROPS_OR_FLIPS},
     {0},
 };

@@ -264,7 +264,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ResizeStep), prepare_resize, .apply = apply_resize, .version = 2},
+     sizeof(ResizeStep), prepare_resize, .apply = apply_resize, .traits = RESIZES, .version = 2},
     {"RandomResizedCrop", "Crops a random share of the area at a random aspect, then resizes.",
      (const Parameter[]){
          {FIELD(ResizedCrop, size), &TYPE_SIZE, SIDE},
@@ -274,7 +274,8 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ResizedCrop), prepare_resized_crop, .apply = apply_resized_crop, .version = 2},
+     sizeof(ResizedCrop), prepare_resized_crop, .apply = apply_resized_crop, .traits = RESIZES,
+     .version = 2},
     {"RandomResize", "Scales the shorter side to a size from min_size up to, not at, max_size.",
      (const Parameter[]){
          {FIELD(RandomResize, min_size), &TYPE_INTEGER, SIDE},
@@ -283,7 +284,8 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(RandomResize), prepare_random_resize, .apply = apply_random_resize, .version = 2},
+     sizeof(RandomResize), prepare_random_resize, .apply = apply_random_resize, .traits = RESIZES,
+     .version = 2},
     {"RandomShortestSize",
      "Scales the shorter side to one of the sizes, the longer within max_size.",
      (const Parameter[]){
@@ -293,7 +295,8 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size, .version = 2},
+     sizeof(ShortestSize), prepare_resampling, .apply = apply_shortest_size, .traits = RESIZES,
+     .version = 2},
     {"ScaleJitter", "Scales to fit target_size, which is (width, height), times a random factor.",
      (const Parameter[]){
          {FIELD(ScaleJitter, target_size), &TYPE_PAIR, SIDE},
@@ -302,7 +305,8 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter, .version = 2},
+     sizeof(ScaleJitter), prepare_resampling, .apply = apply_scale_jitter, .traits = RESIZES,
+     .version = 2},
     {"ResizeToBucket", "Scales to cover the sample's bucket, one of --buckets, and crops the rest.",
      (const Parameter[]){
          {FIELD(ToBucket, crop), &TYPE_BUCKET_CROP, .fallback = "'center'"},
@@ -310,7 +314,7 @@ const Operator RESIZE_OPERATORS[] = {
          {RESAMPLING_ANTIALIAS},
          {0},
      },
-     sizeof(ToBucket), prepare_to_bucket, .apply = apply_to_bucket},
+     sizeof(ToBucket), prepare_to_bucket, .apply = apply_to_bucket, .traits = RESIZES},
     {"CropResize",
      "Gluon's: crops a fixed box, then resizes it if size is given as (width, height).",
      (const Parameter[]){
@@ -322,6 +326,7 @@ const Operator RESIZE_OPERATORS[] = {
          {FIELD(CropResize, interpolation), &TYPE_GLUON_INTERPOLATION, .fallback = "'bilinear'"},
          {0},
      },
-     sizeof(CropResize), prepare_crop_resize, .apply = apply_crop_resize, .version = 2},
+     sizeof(CropResize), prepare_crop_resize, .apply = apply_crop_resize, .traits = RESIZES,
+     .version = 2},
     {0},
 };

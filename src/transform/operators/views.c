@@ -97,13 +97,13 @@ const Operator VIEW_OPERATORS[] = {
      .prepare = prepare_views},
     {"FiveCrop", "Makes five views: top left, top right, bottom left, bottom right and middle.",
      (const Parameter[]){{FIELD(SpotCrop, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(SpotCrop),
-     prepare_five_crop, .apply = apply_spot_crop},
+     prepare_five_crop, .apply = apply_spot_crop, .traits = CROPS_OR_FLIPS},
     {"TenCrop", "Makes FiveCrop's views of the image, then those of its mirror image.",
      (const Parameter[]){
          {FIELD(SpotCrop, size), &TYPE_SIZE, SIDE},
          {FIELD(SpotCrop, vertical_flip), &TYPE_BOOL, "False"},
          {0},
      },
-     sizeof(SpotCrop), prepare_ten_crop, .apply = apply_spot_crop},
+     sizeof(SpotCrop), prepare_ten_crop, .apply = apply_spot_crop, .traits = CROPS_OR_FLIPS},
     {0},
 };

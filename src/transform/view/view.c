@@ -17,7 +17,12 @@ void view_clamp_boxes(View *view) {
 
 bool view_settle(View *view, Error *error) {
     Image pixels;
-    bool ok = canvas_read(&view->image, &pixels, error);
+    return canvas_read(&view->image, &pixels, error) && view_settle_layers(view, error);
+}
+
+bool view_settle_layers(View *view, Error *error) {
+    Image pixels;
+    bool ok = true;
     for (int i = 0; ok && i < view->layer_count; i++)
         ok = canvas_read(&view->layers[i].canvas, &pixels, error);
     return ok;

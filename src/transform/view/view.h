@@ -47,6 +47,7 @@ static inline Canvas *view_photo(View *view, int number) {
 
 /* Does the pending work, so that the branches of `view` share it. */
 bool view_settle(View *view, Error *error);
+bool view_settle_layers(View *view, Error *error);
 /* A view that changes apart from `view`, and only reads its pixels. It shares the boxes. */
 View view_branch(const View *view);
 
