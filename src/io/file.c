@@ -31,7 +31,7 @@ struct File {
 static bool fail_with_errno(const char *path, Error *error) {
     if (errno == ENOENT && strstr(path, "://"))
         return FAIL(error, ERROR_USAGE,
-                    "%s: only http, https and s3 URLs are read; fetch others with pipe:COMMAND",
+                    "%s: only http, https, s3 and hf URLs are read; fetch others with pipe:COMMAND",
                     path);
     error_set_errno(error, errno);
     return FAIL_IN(error, "%s", path);

@@ -2,9 +2,11 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/url.h"
 #include "io/file.h"
 
@@ -74,6 +76,13 @@ Bytes path_parent(Arena *arena, Bytes folder) {
     if (bare.size && bare.data[bare.size - 1] != '.')
         return path_folder(bare);
     return bytes_of_text(path_join(arena, folder, bytes_of_text("../")));
+}
+
+char *path_in_cache(const char *name) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache)
+        return must_format("%s/stoker/%s", cache, name);
+    return home && *home ? must_format("%s/.cache/stoker/%s", home, name) : NULL;
 }
 
 void path_use_slashes(char *path) {

@@ -34,6 +34,9 @@ char *path_beside(Arena *arena, const char *path, const char *name);
 /* The folder that holds the folder `folder`, fit for path_join. */
 Bytes path_parent(Arena *arena, Bytes folder);
 
+/* The file `name` in Stoker's cache folder, to be freed; NULL where there is no such folder. */
+char *path_in_cache(const char *name);
+
 /* Turns Windows' backslashes, in place. */
 void path_use_slashes(char *path);
 

@@ -30,7 +30,7 @@ struct Reader {
     uint8_t slow_history; /* a bit a read */
     OpenFiles files;
     Fetcher *fetcher; /* from the first URL on */
-    double timeout;
+    Timeout timeout;
 };
 
 /* Kernels before 5.6 make a ring but lack the operations, and the probe. A sandbox may refuse only
@@ -66,8 +66,12 @@ Reader *reader_create(IoMethod method, double timeout, int sharers) {
     reader->depth = CLAMP(descriptors / 4, 1, READER_MAX_DEPTH);
     reader->has_ring = method != IO_PREAD && open_ring(&reader->ring) == 0;
     reader->always_ahead = method == IO_URING;
-    reader->timeout = timeout;
+    reader->timeout.seconds = timeout;
     return reader;
+}
+
+void reader_use_network(Reader *reader, struct Network *network) {
+    reader->timeout.network = network;
 }
 
 void reader_hang_up(Reader *reader) {
@@ -137,9 +141,8 @@ static void take_completions(Reader *reader) {
 static void start_remote(Reader *reader, Read *read) {
     if (!reader->fetcher)
         reader->fetcher = fetcher_create(reader->timeout, READER_MAX_READS, &read->error);
-    read->step = reader->fetcher && read->extent.size ? READ_REMOTE : READ_DONE;
-    if (read->step == READ_REMOTE)
-        fetcher_start(reader->fetcher, read);
+    bool waits = reader->fetcher && read->extent.size && fetcher_start(reader->fetcher, read);
+    read->step = waits ? READ_REMOTE : READ_DONE;
 }
 
 static void finish_remote(Reader *reader, Read *read) {

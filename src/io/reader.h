@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/read.h"
+#include "io/timeout.h"
 
 /* The most samples that reader_depth asks for. It allows for two reads each. */
 enum { READER_MAX_DEPTH = 64, READER_MAX_READS = 2 * READER_MAX_DEPTH };
@@ -13,6 +14,8 @@ typedef struct Reader Reader;
 
 /* `sharers` is the number of readers in this process, which share its limit on open files. */
 Reader *reader_create(IoMethod method, double timeout, int sharers);
+/* Before the first read. Borrows `network`. */
+void reader_use_network(Reader *reader, struct Network *network);
 /* Every read that was started in a ring must have been finished. */
 void reader_destroy(Reader *reader);
 /* Lets the reads that wait for a server fail at once. No read may be started after it. */

@@ -6,4 +6,5 @@
 typedef struct {
     double seconds;             /* without a byte; 0 for no limit */
     const _Atomic bool *cancel; /* optional */
+    struct Network *network;    /* optional: what a run's requests to servers share */
 } Timeout;

@@ -13,8 +13,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     response_reset(&transfer.response);
     Lines lines = {.rest = {data, size}};
     Bytes line;
-    while (lines_next(&lines, &line) && line.size)
+    while (lines_next(&lines, &line) && line.size) {
         response_take_header(&transfer.response, line);
+        if (response_next_link(line).size >= line.size)
+            abort();
+    }
     while (lines_next(&lines, &line) && transfer_take_body(&transfer, line))
         continue;
     if (!transfer_settle(&transfer, true))
@@ -24,6 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     out.size = 0;
     buffer_append(&out, data, size);
+    if (strlen(url_hub_parts((char *)out.data).path) > size)
+        abort();
     url_remove_secrets((char *)out.data);
     buffer_free(&out);
     return 0;

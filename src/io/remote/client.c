@@ -10,7 +10,7 @@
 #include "io/remote/connections.h"
 #include "io/remote/redirects.h"
 
-enum { BUSY_TICK_MS = 50, IDLE_TICK_MS = 10000, MOST_S3_REDIRECTS = 2 };
+enum { BUSY_TICK_MS = 50, IDLE_TICK_MS = 10000, MOST_S3_REDIRECTS = 2, MOST_HUB_REDIRECTS = 10 };
 
 /* In seconds. A pause and the wait for a silent server both double while nothing arrives. */
 static const double FIRST_PAUSE = 0.02, LONGEST_PAUSE = 5, FIRST_SILENCE = 5, NOTICE_AFTER = 10;
@@ -41,9 +41,11 @@ Client *client_create(Timeout timeout, Error *error) {
     client->cancel = timeout.cancel;
     client->retry_seconds = timeout.seconds > 0 ? timeout.seconds * SHARE_OF_TIMEOUT : INFINITY;
     client->last_tick = clock_now();
-    if (requester_init(&client->requester, error) &&
+    timeout.seconds *= SHARE_OF_TIMEOUT;
+    if (requester_init(&client->requester, timeout, error) &&
         (client->connections = connections_create(&client->requester.curl, error)))
         return client;
+    requester_free(&client->requester);
     free(client);
     return NULL;
 }
@@ -89,7 +91,7 @@ static void send_request(Client *client, Download *download, const char *target)
     download->seen_position = 0;
     download->received_before = transfer->received;
     download->has_noted_redirect = false;
-    download->is_s3_target = target && url_is_s3(bytes_of_text(transfer->range.url));
+    download->is_s3_target = target && url_is_store(bytes_of_text(transfer->range.url));
     if (!request_open(&download->request, &client->requester, transfer, target)) {
         client_cancel(client, download);
         return;
@@ -101,7 +103,7 @@ static void send_request(Client *client, Download *download, const char *target)
 /* NULL for an object that is read whole, and so not soon again. */
 static Redirect *redirect_of(Client *client, const Download *download) {
     const HttpRange *range = &download->transfer.range;
-    return range->size != SIZE_UNKNOWN || range->runs_on
+    return !range->is_alone && (range->size != SIZE_UNKNOWN || range->runs_on)
                ? redirects_find(&client->redirects, range->url)
                : NULL;
 }
@@ -112,6 +114,10 @@ static void send_when_allowed(Client *client, Download *download) {
     if (client->now < client->quiet_until)
         return;
     Redirect *redirect = redirect_of(client, download);
+    const char *url = download->transfer.range.url;
+    if (redirect && url_is_hub(bytes_of_text(url)))
+        shared_targets_lend(client->requester.timeout.network->targets, url, redirect);
+    download->hub_redirects = 0;
     if (redirect && !redirect->is_known) {
         download->retry_time = client->now + REDIRECT_POLL;
         if (client->now < redirect->known_by)
@@ -149,10 +155,17 @@ static void note_redirect(Client *client, Download *download) {
     Redirect *redirect = download->has_noted_redirect ? NULL : redirect_of(client, download);
     bool has_served = download->transfer.response.is_accepted;
     download->has_noted_redirect = true;
-    if (redirect && download->target_serial)
+    if (!redirect)
+        return;
+    if (download->target_serial) {
         redirect_report(redirect, download->target_serial, has_served);
-    else if (redirect)
-        redirect_learn(redirect, has_served ? final_target(client, download) : NULL);
+        return;
+    }
+    const char *url = download->transfer.range.url;
+    const char *target = has_served ? final_target(client, download) : NULL;
+    redirect_learn(redirect, target);
+    if (target && url_is_hub(bytes_of_text(url)))
+        shared_targets_tell(client->requester.timeout.network->targets, url, target);
 }
 
 static void note_progress(Client *client, Download *download) {
@@ -167,6 +180,7 @@ static void note_progress(Client *client, Download *download) {
     download->seen_received = transfer->received;
     download->progress_time = client->now;
     download->failures = download->stalls = 0;
+    download->has_renewed_keys = false;
 }
 
 static void fail(Client *client, Download *download, const Error *cause) {
@@ -228,10 +242,27 @@ static bool ask_s3_again(Client *client, Download *download) {
         download->s3_redirects++;
     } else if (is_refused && !download->has_renewed_keys) {
         download->has_renewed_keys = true;
+        if (!bytes_are(response_s3_detail(response, "Code"), "AccessDenied"))
+            key_process_distrust(client->requester.timeout.network->keys,
+                                 download->request.setup.key);
         s3_account_load(account, &(Error){0}); /* the request reports a failure */
     } else {
         return false;
     }
+    drop_request(client, download);
+    send_request(client, download, target);
+    free(target);
+    return true;
+}
+
+/* A request with a token follows no redirect by itself. Returns whether there is a new one. */
+static bool follow_hub(Client *client, Download *download) {
+    if (!download->request.setup.token || download->transfer.response.status / 100 != 3 ||
+        download->hub_redirects++ == MOST_HUB_REDIRECTS)
+        return false;
+    char *target = redirect_target(client, download);
+    if (!target)
+        return false;
     drop_request(client, download);
     send_request(client, download, target);
     free(target);
@@ -259,6 +290,8 @@ static bool prepare_sequel(Client *client, Download *download, CURLcode code) {
 
 static void conclude(Client *client, Download *download, CURLcode code) {
     Transfer *transfer = &download->transfer;
+    if (follow_hub(client, download))
+        return;
     bool is_whole = transfer_settle(transfer, code == CURLE_OK);
     note_progress(client, download);
     note_redirect(client, download);
@@ -274,6 +307,7 @@ static void conclude(Client *client, Download *download, CURLcode code) {
         return;
     Error cause;
     int status = transfer->response.status;
+    transfer->range.advice = request_advice(&client->requester, transfer) ?: transfer->range.advice;
     bool has_answered = code == CURLE_OK || code == CURLE_WRITE_ERROR;
     if (has_answered && status && !transfer->response.is_accepted
             ? transfer_explain_status(transfer, &cause)

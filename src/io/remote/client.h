@@ -19,12 +19,13 @@ struct Download {
     Request request;
     double progress_time, activity_time, retry_time;
     uint64_t seen_received, seen_position;
-    int failures, stalls;     /* since the last progress */
-    Error usual_cause;        /* of the latest failure that was no stall */
-    int s3_redirects;         /* since the last failure */
-    uint64_t received_before; /* the latest request */
-    uint32_t target_serial;   /* of the remembered redirect that it went to, or 0 */
-    bool has_noted_redirect, is_s3_target;
+    int failures, stalls;                  /* since the last progress */
+    Error usual_cause;                     /* of the latest failure that was no stall */
+    int s3_redirects;                      /* since the last failure */
+    uint64_t received_before;              /* the latest request */
+    uint32_t target_serial;                /* of the remembered redirect that it went to, or 0 */
+    int hub_redirects;                     /* of the latest try */
+    bool has_noted_redirect, is_s3_target; /* or the hub's */
     bool has_renewed_keys;
 };
 

@@ -1,6 +1,7 @@
 #include "io/remote/fetcher.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,18 +10,23 @@
 #include "base/bounds.h"
 #include "base/memory.h"
 #include "io/remote/client.h"
+#include "io/remote/network.h"
 
 /* The thread is woken once this part of the jobs is new to it. Requests then go out, and answers
  * come in, several at a time, with fewer switches between threads. */
 enum { NEW_PART = 8 };
 
+enum { MOST_ERRANDS = 8 };
+
 typedef enum { JOB_FREE, JOB_POSTED, JOB_RUNNING, JOB_DONE } JobStep;
 
 struct Fetcher {
     Client *client;
+    DiskCache *cache; /* or NULL */
     pthread_t thread;
     int count;
     Download *downloads; /* each is the thread's until its job is done */
+    bool *is_running;    /* likewise; so the thread may read that job without the lock */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t delivered;
@@ -29,11 +35,15 @@ struct Fetcher {
     struct {
         JobStep step;
         Read *read;
+        Errand errand;
     } jobs[];
 };
 
-static HttpRange range_for(Read *read) {
-    const Extent *extent = &read->extent;
+/* One byte shows whether an object is still the same. It lands behind the cached ones. */
+static HttpRange range_for(Read *read, const Errand *errand) {
+    const Extent *extent = &errand->extent;
+    if (errand->kept_version)
+        return (HttpRange){.url = extent->path, .size = 1, .is_alone = true, .out = &read->buffer};
     return (HttpRange){.url = extent->path,
                        .offset = extent->offset,
                        .size = extent->size == EXTENT_WHOLE_FILE ? SIZE_UNKNOWN : extent->size,
@@ -50,11 +60,13 @@ static bool exchange(Fetcher *fetcher) {
     for (int i = 0; i < fetcher->count; i++) {
         JobStep *step = &fetcher->jobs[i].step;
         if (*step == JOB_POSTED) {
-            HttpRange range = range_for(fetcher->jobs[i].read);
+            HttpRange range = range_for(fetcher->jobs[i].read, &fetcher->jobs[i].errand);
             client_start(fetcher->client, &fetcher->downloads[i], &range);
+            fetcher->is_running[i] = true;
             *step = JOB_RUNNING;
         }
         if (*step == JOB_RUNNING && fetcher->downloads[i].is_done) {
+            fetcher->is_running[i] = false;
             *step = JOB_DONE;
             has_delivered = true;
         }
@@ -67,10 +79,23 @@ static bool exchange(Fetcher *fetcher) {
     return goes_on;
 }
 
+/* Here, and not when the reader's thread gets to them, since others may be waiting. */
+static void keep_finished(const Fetcher *fetcher) {
+    for (int i = 0; fetcher->cache && i < fetcher->count; i++) {
+        const Transfer *transfer = &fetcher->downloads[i].transfer;
+        if (fetcher->is_running[i] && fetcher->downloads[i].is_done &&
+            transfer->error.kind == ERROR_NONE && !fetcher->jobs[i].errand.kept_version)
+            disk_cache_put(fetcher->cache, &fetcher->jobs[i].errand, transfer_proof(transfer),
+                           buffer_bytes(transfer->range.out));
+    }
+}
+
 static void *run_jobs(void *context) {
     Fetcher *fetcher = context;
-    while (exchange(fetcher))
+    while (exchange(fetcher)) {
         client_work(fetcher->client);
+        keep_finished(fetcher);
+    }
     return NULL;
 }
 
@@ -90,16 +115,19 @@ static void free_fetcher(Fetcher *fetcher) {
     pthread_cond_destroy(&fetcher->delivered);
     pthread_mutex_destroy(&fetcher->lock);
     free(fetcher->downloads);
+    free(fetcher->is_running);
     free(fetcher);
 }
 
-Fetcher *fetcher_create(double timeout, int most_reads, Error *error) {
+Fetcher *fetcher_create(Timeout timeout, int most_reads, Error *error) {
     Fetcher *fetcher = must_calloc(1, sizeof *fetcher + most_reads * sizeof *fetcher->jobs);
     fetcher->count = most_reads;
     fetcher->downloads = must_calloc(most_reads, sizeof *fetcher->downloads);
+    fetcher->is_running = must_calloc(most_reads, sizeof(bool));
     pthread_mutex_init(&fetcher->lock, NULL);
     pthread_cond_init(&fetcher->delivered, NULL);
-    fetcher->client = client_create((Timeout){.seconds = timeout}, error);
+    fetcher->client = client_create(timeout, error);
+    fetcher->cache = network_cache(timeout.network);
     if (fetcher->client && start_thread(fetcher, error))
         return fetcher;
     free_fetcher(fetcher);
@@ -117,10 +145,10 @@ void fetcher_destroy(Fetcher *fetcher) {
     free_fetcher(fetcher);
 }
 
-/* With NULL, a free one. */
+/* With NULL, a free one. It is `count` where there is none. */
 static int job_of(const Fetcher *fetcher, const Read *read) {
     int number = 0;
-    while (fetcher->jobs[number].read != read)
+    while (number < fetcher->count && fetcher->jobs[number].read != read)
         number++;
     return number;
 }
@@ -129,10 +157,11 @@ static bool is_wake_due(const Fetcher *fetcher) {
     return fetcher->posted_count * NEW_PART >= fetcher->busy_count;
 }
 
-void fetcher_start(Fetcher *fetcher, Read *read) {
+static void post(Fetcher *fetcher, Read *read, Errand errand) {
     pthread_mutex_lock(&fetcher->lock);
     int number = job_of(fetcher, NULL);
     fetcher->jobs[number].read = read;
+    fetcher->jobs[number].errand = errand;
     fetcher->jobs[number].step = JOB_POSTED;
     fetcher->busy_count++;
     fetcher->posted_count++;
@@ -142,7 +171,39 @@ void fetcher_start(Fetcher *fetcher, Read *read) {
         client_wake(fetcher->client);
 }
 
-void fetcher_wait(Fetcher *fetcher, Read *read) {
+static void add_slack(Buffer *buffer) {
+    buffer_reserve(buffer, buffer->size + ARENA_SLACK);
+    memset(buffer->data + buffer->size, 0, ARENA_SLACK);
+}
+
+static CacheAnswer look_up_or_post(Fetcher *fetcher, Read *read) {
+    Errand errand = {.extent = read->extent};
+    CacheAnswer answer = fetcher->cache
+                             ? disk_cache_get(fetcher->cache, &read->extent, &errand, &read->buffer)
+                             : CACHE_MISS;
+    if (answer == CACHE_HIT)
+        add_slack(&read->buffer);
+    else if (answer != CACHE_COMING)
+        post(fetcher, read, errand);
+    return answer;
+}
+
+bool fetcher_start(Fetcher *fetcher, Read *read) {
+    return look_up_or_post(fetcher, read) != CACHE_HIT;
+}
+
+/* For bytes that another read is fetching, which may be one that this thread has posted. */
+static bool await_other(Fetcher *fetcher, Read *read) {
+    CacheAnswer answer;
+    while ((answer = look_up_or_post(fetcher, read)) == CACHE_COMING) {
+        client_wake(fetcher->client);
+        poll(NULL, 0, 1);
+    }
+    return answer == CACHE_HIT;
+}
+
+/* Returns the number that the job had. */
+static int await(Fetcher *fetcher, const Read *read) {
     pthread_mutex_lock(&fetcher->lock);
     int number = job_of(fetcher, read);
     if (is_wake_due(fetcher) || fetcher->jobs[number].step == JOB_POSTED)
@@ -153,8 +214,46 @@ void fetcher_wait(Fetcher *fetcher, Read *read) {
     fetcher->jobs[number].read = NULL;
     fetcher->jobs[number].step = JOB_FREE;
     pthread_mutex_unlock(&fetcher->lock);
+    return number;
+}
 
-    const Transfer *transfer = &fetcher->downloads[number].transfer;
+/* Leaves only the extent's bytes in the read, and returns whether the errand has brought them. */
+static bool take_result(const Fetcher *fetcher, int job, Read *read) {
+    const Transfer *transfer = &fetcher->downloads[job].transfer;
+    const Errand *errand = &fetcher->jobs[job].errand;
+    Buffer *buffer = &read->buffer;
+    if (errand->kept_version) {
+        CacheProof proof = transfer_proof(transfer);
+        bool is_same = proof.is_lasting && versions_agree(proof.version, errand->kept_version);
+        if (is_same)
+            disk_cache_confirm(fetcher->cache, &read->extent);
+        buffer->size = is_same ? buffer->size - transfer->received : 0;
+        return is_same;
+    }
+    if (!errand->is_blocks)
+        return true;
+    uint64_t skipped = read->extent.offset - errand->extent.offset;
+    bool covers =
+        read->extent.offset >= errand->extent.offset && skipped + read->extent.size <= buffer->size;
+    if (covers)
+        memmove(buffer->data, buffer->data + skipped, read->extent.size);
+    buffer->size = covers ? read->extent.size : 0;
+    return covers;
+}
+
+/* Blocks that lay apart may take an errand each. In the end the extent is fetched as it is. */
+void fetcher_wait(Fetcher *fetcher, Read *read) {
+    const Transfer *transfer;
+    for (int errands = 1;; errands++) {
+        if (job_of(fetcher, read) == fetcher->count && await_other(fetcher, read))
+            return;
+        int job = await(fetcher, read);
+        transfer = &fetcher->downloads[job].transfer;
+        if (transfer->error.kind != ERROR_NONE || take_result(fetcher, job, read))
+            break;
+        if (errands == MOST_ERRANDS || !fetcher->jobs[job].errand.is_blocks)
+            post(fetcher, read, (Errand){.extent = read->extent});
+    }
     uint64_t size = read->extent.size;
     if (transfer->error.kind != ERROR_NONE)
         read->error = transfer->error;
@@ -162,6 +261,5 @@ void fetcher_wait(Fetcher *fetcher, Read *read) {
         error_set(&read->error, ERROR_SYSTEM,
                   "the object ends %" PRIu64 " bytes early; it was cut short or has changed",
                   size - read->buffer.size);
-    buffer_reserve(&read->buffer, read->buffer.size + ARENA_SLACK);
-    memset(read->buffer.data + read->buffer.size, 0, ARENA_SLACK);
+    add_slack(&read->buffer);
 }

@@ -1,5 +1,6 @@
 #include "io/remote/redirects.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -38,4 +39,40 @@ void redirect_report(Redirect *redirect, uint32_t serial, bool has_served) {
         free(redirect->target);
         *redirect = (Redirect){.serial = serial, .unused_targets = redirect->unused_targets};
     }
+}
+
+struct SharedTargets {
+    pthread_mutex_t lock;
+    Redirects known;
+};
+
+SharedTargets *shared_targets_create(void) {
+    SharedTargets *shared = NEW(SharedTargets);
+    pthread_mutex_init(&shared->lock, NULL);
+    return shared;
+}
+
+void shared_targets_destroy(SharedTargets *shared) {
+    redirects_free(&shared->known);
+    pthread_mutex_destroy(&shared->lock);
+    free(shared);
+}
+
+void shared_targets_tell(SharedTargets *shared, const char *url, const char *target) {
+    pthread_mutex_lock(&shared->lock);
+    Redirect *known = redirects_find(&shared->known, url);
+    free(known->target);
+    known->target = must_strdup(target);
+    pthread_mutex_unlock(&shared->lock);
+}
+
+/* That it may have expired since says nothing of the next one. */
+void shared_targets_lend(SharedTargets *shared, const char *url, Redirect *redirect) {
+    if (redirect->serial)
+        return;
+    pthread_mutex_lock(&shared->lock);
+    const char *target = redirects_find(&shared->known, url)->target;
+    if (target)
+        *redirect = (Redirect){must_strdup(target), .is_known = true, .serial = 1};
+    pthread_mutex_unlock(&shared->lock);
 }

@@ -26,3 +26,13 @@ void redirects_free(Redirects *redirects);
 void redirect_learn(Redirect *redirect, const char *target);
 /* After a request to the target that had this serial. One that fails is forgotten. */
 void redirect_report(Redirect *redirect, uint32_t serial, bool has_served);
+
+/* The latest target of each URL, for all clients of a process, so that a file that is opened again
+ * costs no redirect. Thread-safe. */
+typedef struct SharedTargets SharedTargets;
+
+SharedTargets *shared_targets_create(void);
+void shared_targets_destroy(SharedTargets *shared);
+void shared_targets_tell(SharedTargets *shared, const char *url, const char *target);
+/* Gives a redirect that has never had a target the shared one, if there is any. */
+void shared_targets_lend(SharedTargets *shared, const char *url, Redirect *redirect);

@@ -17,8 +17,13 @@ enum {
     FIRST_SIGNING_LIBCURL = 0x075600
 };
 
-static size_t take_header(char *data, size_t size, size_t count, void *response) {
-    response_take_header(response, (Bytes){(uint8_t *)data, size * count});
+static size_t take_header(char *data, size_t size, size_t count, void *context) {
+    Transfer *transfer = context;
+    Bytes line = {(uint8_t *)data, size * count};
+    response_take_header(&transfer->response, line);
+    Buffer *next = transfer->range.next_page;
+    if (next && !next->size && response_brings_data(&transfer->response))
+        buffer_append(next, response_next_link(line).data, response_next_link(line).size);
     return size * count;
 }
 
@@ -116,11 +121,16 @@ static void set_up(Request *request, Requester *requester, RequestSetup setup) {
     curl->easy_setopt(handle, CURLOPT_WRITEFUNCTION, take_body);
     if (setup.key)
         sign(request, requester);
+    if (setup.token) {
+        request->headers = curl->slist_append(
+            NULL, arena_format(&requester->scratch, "Authorization: Bearer %s", setup.token));
+        curl->easy_setopt(handle, CURLOPT_HTTPHEADER, request->headers);
+    }
 }
 
 static bool same_setup(RequestSetup a, RequestSetup b) {
     return a.is_s3 == b.is_s3 && a.is_secure == b.is_secure && a.key == b.key &&
-           a.region == b.region;
+           a.region == b.region && a.token == b.token;
 }
 
 static bool take_handle(Request *request, Requester *requester, RequestSetup setup, Error *error) {
@@ -137,10 +147,24 @@ static bool take_handle(Request *request, Requester *requester, RequestSetup set
     return true;
 }
 
+static bool renew_keys(Requester *requester, Error *error) {
+    S3Account *account = &requester->account;
+    AwsKeys keys;
+    if (!key_process_get(requester->timeout.network->keys, account->key_command, requester->timeout,
+                         &keys, error))
+        return false;
+    account->key = keys.key;
+    account->secret = keys.secret;
+    account->token = keys.token;
+    return true;
+}
+
 static const char *address_in_s3(Requester *requester, const HttpRange *range, RequestSetup *setup,
                                  Error *error) {
     S3Account *account = &requester->account;
     if (!account->region && !s3_account_load(account, error))
+        return NULL;
+    if (account->key_command && !renew_keys(requester, error))
         return NULL;
     const curl_version_info_data *libcurl = requester->libcurl_version;
     if (account->key && libcurl->version_num < FIRST_SIGNING_LIBCURL) {
@@ -162,6 +186,24 @@ static const char *address_of_url(const char *url, RequestSetup *setup, Arena *a
     return address;
 }
 
+/* A further page's link may be relative to the host. */
+static const char *address_on_hub(Requester *requester, const HttpRange *range, const char *target,
+                                  RequestSetup *setup, Error *error) {
+    HubAccount *hub = &requester->hub;
+    Arena *arena = &requester->scratch;
+    if (!hub->endpoint && !hub_account_load(hub, error))
+        return NULL;
+    const char *url = target ?: range->address ?: hub_address(hub, range->url, range->s3_query, arena, error);
+    if (!url)
+        return NULL;
+    if (*url == '/')
+        url = arena_format(arena, "%.*s%s", BYTES_ARG(hub_origin(hub)), url);
+    const char *address = address_of_url(url, setup, arena);
+    setup->is_secure |= url_is_https(bytes_of_text(hub->endpoint));
+    setup->token = hub_token_for(hub, address);
+    return address;
+}
+
 static const char *range_of(const Transfer *transfer, char text[RANGE_SIZE]) {
     const HttpRange *range = &transfer->range;
     uint64_t first = range->offset + transfer->received;
@@ -180,20 +222,24 @@ bool request_open(Request *request, Requester *requester, Transfer *transfer, co
     response_reset(&transfer->response);
     RequestSetup setup = {.is_s3 = url_is_s3(bytes_of_text(range->url))};
     bool asks_s3 = setup.is_s3 && !target;
+    bool asks_hub = url_is_hub(bytes_of_text(range->url));
+    if (range->next_page)
+        range->next_page->size = 0;
     const char *address =
-        asks_s3 ? address_in_s3(requester, range, &setup, &transfer->error)
-                : address_of_url(target ? target : range->url, &setup, &requester->scratch);
+        asks_s3    ? address_in_s3(requester, range, &setup, &transfer->error)
+        : asks_hub ? address_on_hub(requester, range, target, &setup, &transfer->error)
+                   : address_of_url(target ? target : range->url, &setup, &requester->scratch);
     if (!address || !take_handle(request, requester, setup, &transfer->error))
         return false;
     const Libcurl *curl = &requester->curl;
     CURL *handle = request->handle;
     curl->easy_setopt(handle, CURLOPT_URL, address);
     curl->easy_setopt(handle, CURLOPT_PATH_AS_IS, (long)asks_s3);
-    /* libcurl sends a URL's password to no other host, port or scheme, but it would S3's token. */
-    curl->easy_setopt(handle, CURLOPT_FOLLOWLOCATION, (long)!asks_s3);
+    /* libcurl sends a URL's password to no other host, port or scheme, but it may a token. */
+    curl->easy_setopt(handle, CURLOPT_FOLLOWLOCATION, (long)!(asks_s3 || setup.token));
     curl->easy_setopt(handle, CURLOPT_RANGE, range_of(transfer, (char[RANGE_SIZE]){0}));
     curl->easy_setopt(handle, CURLOPT_HTTP_CONTENT_DECODING, (long)transfer->is_decoding);
-    curl->easy_setopt(handle, CURLOPT_HEADERDATA, &transfer->response);
+    curl->easy_setopt(handle, CURLOPT_HEADERDATA, transfer);
     curl->easy_setopt(handle, CURLOPT_WRITEDATA, transfer);
     return true;
 }
@@ -203,11 +249,13 @@ void request_close(Request *request, Requester *requester) {
     *request = (Request){0};
 }
 
-bool requester_init(Requester *requester, Error *error) {
-    *requester = (Requester){0};
+bool requester_init(Requester *requester, Timeout timeout, Error *error) {
+    *requester = (Requester){.timeout = timeout};
     if (!libcurl_load(&requester->curl, error))
         return false;
     requester->libcurl_version = requester->curl.version_info(CURLVERSION_FIRST);
+    if (!timeout.network)
+        requester->timeout.network = requester->own_network = network_create(0);
     return true;
 }
 
@@ -219,7 +267,21 @@ void requester_free(Requester *requester) {
     }
     buffer_free(&requester->idle);
     s3_account_free(&requester->account);
+    hub_account_free(&requester->hub);
+    network_destroy(requester->own_network);
     arena_free(&requester->scratch);
+}
+
+const char *request_advice(const Requester *requester, const Transfer *transfer) {
+    Bytes url = bytes_of_text(transfer->range.url);
+    int status = transfer->response.status;
+    bool is_denied = status == 401 || status == 403;
+    if (url_is_hub(url) && (is_denied || status == 404))
+        return hub_advice(&requester->hub, &transfer->response);
+    if (url_is_s3(url) && is_denied && !requester->account.key)
+        return "no credentials were found, so it was asked without keys; set AWS_ACCESS_KEY_ID and "
+               "AWS_SECRET_ACCESS_KEY, or give the AWS profile keys or a credential_process";
+    return NULL;
 }
 
 bool request_explain(const Request *request, const Requester *requester, CURLcode code,

@@ -91,7 +91,23 @@ static void take_refusal_header(Response *response, Bytes line) {
         response->limit_reset = leading_number(value, 0);
     } else if (header_is(line, "x-amz-bucket-region:", &value)) {
         snprintf(response->region, sizeof response->region, "%.*s", BYTES_ARG(value));
+    } else if (header_is(line, "X-Error-Code:", &value)) {
+        snprintf(response->hub_code, sizeof response->hub_code, "%.*s", BYTES_ARG(value));
     }
+}
+
+Bytes response_next_link(Bytes line) {
+    Bytes rest;
+    if (!header_is(line, "Link:", &rest))
+        return (Bytes){0};
+    for (rest = after(rest, "<"); after(rest, ">").size;) {
+        Bytes about = after(rest, ">"), target = {rest.data, about.data - 1 - rest.data};
+        rest = after(about, "<");
+        about.size -= rest.size;
+        if (after(about, "rel=\"next").size || after(about, "rel=nex").size)
+            return target;
+    }
+    return (Bytes){0};
 }
 
 static void take_data_header(Response *response, Bytes line) {

@@ -22,12 +22,14 @@ typedef struct {
     bool has_weak_etag;
     bool is_compressed; /* by its Content-Encoding */
     bool is_accepted;
-    char region[64];
+    char region[64], hub_code[24];
     char complaint[512]; /* the start of a refusal's body */
 } Response;
 
 void response_reset(Response *response);
 void response_take_header(Response *response, Bytes line);
+/* The target of the link with rel="next", if `line` is a Link header that has one; or empty. */
+Bytes response_next_link(Bytes line);
 /* Keeps the start of a refusal's body. False once there is no more room. */
 bool response_take_complaint(Response *response, Bytes bytes);
 

@@ -72,9 +72,11 @@ static bool choose_keys(S3Account *account, const Profile *profile, Error *error
                     "the AWS profile '%s' has only one of aws_access_key_id and "
                     "aws_secret_access_key; add the other",
                     profile->name);
-    return account->key || !profile->variable ||
+    account->key_command = account->key ? NULL : profile_value(profile, NULL, "credential_process");
+    return account->key || account->key_command || !profile->variable ||
            FAIL(error, ERROR_USAGE,
-                "%s: the credentials file has no keys for '%s'; add them, or set "
+                "%s: the credentials file has no keys for '%s'; add them or a credential_process, "
+                "or set "
                 "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
                 profile->variable, profile->name);
 }

@@ -10,7 +10,8 @@ typedef enum { S3_STYLE_AUTO, S3_STYLE_VIRTUAL, S3_STYLE_PATH } S3AddressingStyl
  * stays in place until the account is freed. */
 typedef struct {
     const char *key, *secret, *token;
-    const char *region; /* always set once it is loaded */
+    const char *key_command; /* the profile's credential_process, where it has no keys itself */
+    const char *region;      /* always set once it is loaded */
     const char *endpoint, *ca_bundle;
     S3AddressingStyle style;
     bool uses_fips, uses_dualstack;

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "base/url.h"
 #include "io/remote/client.h"
+#include "io/remote/hub_listing.h"
 
 enum { LARGEST_PAGE = 64 << 20, NAME_DEPTH = 3 };
 
@@ -136,8 +137,9 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
 bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, Error *error) {
     Pages pages = {prefix, depth, names, .is_truncated = true};
     Client *client = client_create(timeout, error);
-    bool ok = client != NULL;
-    while (ok && pages.is_truncated)
+    bool is_hub = url_is_hub(bytes_of_text(prefix));
+    bool ok = client && (!is_hub || hub_list(client, prefix, depth, names, error));
+    while (ok && !is_hub && pages.is_truncated)
         ok = read_page(client, &pages, error);
     client_destroy(client);
     buffer_free(&pages.token);
@@ -148,8 +150,9 @@ bool s3_has_folder(Client *client, const char *url) {
     char *prefix = must_format("%s/", url);
     Buffer names = {0};
     Pages pages = {.url = prefix, .depth = S3_ONE_LEVEL, .names = &names, .is_truncated = true};
-    bool ok = true;
-    while (ok && pages.is_truncated && !names.size) /* a page may be empty */
+    bool is_hub = url_is_hub(bytes_of_text(prefix));
+    bool ok = !is_hub || hub_list(client, prefix, S3_ONE_LEVEL, &names, &(Error){0});
+    while (ok && !is_hub && pages.is_truncated && !names.size) /* a page may be empty */
         ok = read_page(client, &pages, &(Error){0});
     bool found = ok && names.size;
     buffer_free(&pages.token);

@@ -1,4 +1,5 @@
-/* The objects of a bucket whose keys start alike, over as many pages as there are. */
+/* The objects of a bucket, or the files of a repository on the hub, whose names start alike, over
+ * as many pages as there are. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,7 +11,8 @@ typedef enum {
     S3_ALL_LEVELS,
 } S3Depth;
 
-/* `prefix` is an s3:// URL. Appends to `names` the rest of each key, and a NUL. Errors name it. */
+/* `prefix` is an s3:// or hf:// URL. Appends to `names` the rest of each key, and a NUL. Errors
+ * name it. */
 bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, Error *error);
 
 struct Client;

@@ -89,6 +89,10 @@ bool transfer_settle(Transfer *transfer, bool ended_cleanly) {
     return next_offset(transfer) >= transfer->total;
 }
 
+CacheProof transfer_proof(const Transfer *transfer) {
+    return (CacheProof){transfer->range.version, response_validator(&transfer->response) != 0};
+}
+
 /* The codes that AWS's SDKs retry, whatever the status. */
 static bool is_passing_code(Bytes code) {
     static const char *const CODES[] = {"RequestTimeout",

@@ -1,0 +1,8 @@
+/* The files of a repository on Hugging Face's hub, over as many pages as there are. */
+#pragma once
+
+#include "io/remote/client.h"
+#include "io/remote/s3_listing.h"
+
+/* As s3_list, for an hf:// URL. Errors give the cause alone. */
+bool hub_list(Client *client, const char *prefix, S3Depth depth, Buffer *names, Error *error);
