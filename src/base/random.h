@@ -16,6 +16,8 @@ typedef enum {
     RANDOM_REPLACEMENT = 4,
     RANDOM_STREAM = 5,
     RANDOM_FINISH = 6,
+    RANDOM_MIXTURE = 7,
+    RANDOM_PASS = 8,
     RANDOM_BUCKETS = 9,
 } RandomPurpose;
 

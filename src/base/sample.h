@@ -8,8 +8,9 @@
 
 enum {
     FIELD_NAME_SIZE = 56, /* leaves room in a tensor's name for ".offsets" */
-    /* Those of --fields and --emit, and the image, label, boxes, their labels, key and bytes. */
-    SAMPLE_MAX_FIELDS = 2 * LIMIT_FIELDS + 6,
+    /* Those of --fields and --emit, and the image, label, boxes, their labels, key, source and
+       bytes. */
+    SAMPLE_MAX_FIELDS = 2 * LIMIT_FIELDS + 7,
     IMAGE_FIELD = 0, /* every sample starts with its image, which the geometry is drawn for */
     BOX_NUMBERS = 4,
 };

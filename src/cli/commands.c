@@ -7,12 +7,13 @@
 /* Groups of options, by the part of the work that reads them. */
 #define OPENING                                                                                    \
     SOURCE_OPTIONS                                                                                 \
-    "source label-type encoding delimiter header index timeout quiet preset config name "
+    "source label-type encoding delimiter header index disk-cache timeout quiet preset config "    \
+    "name "
 #define WORKING                                                                                    \
     "workers thread-pool mp-worker-nthreads mp-opencv-num-threads prefetch io simd trace "
 #define DECODING "color exif decoder "
 #define TRANSFORMING DECODING "transform buckets plugin fast-decode seed on-error max-errors "
-#define CHOOSING "sampler batch-sampler epoch-size seed "
+#define CHOOSING "sampler batch-sampler weights epoch-size seed "
 #define ORDERING                                                                                   \
     CHOOSING "batch-size shuffle last-batch repeats shuffle-buffer resume rank world-size "
 #define SHAPING "dtype layout batchify emit "

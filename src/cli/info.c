@@ -23,7 +23,7 @@ static void print_samples(const Settings *settings, const SourceInfo *source, in
     else
         printf("samples   %" PRIu64, source->count);
     if (source->has_repeats || settings->order.sampler || settings->order.batch_sampler ||
-        settings->order.epoch_size != SETTING_AUTO)
+        settings->order.weights || settings->order.epoch_size != SETTING_AUTO)
         printf("%s %" PRId64 " an epoch", source->is_stream ? ";" : " in the source,", epoch_size);
     printf("\n");
 }

@@ -43,6 +43,7 @@ bool open_chosen_part(const Dataset *dataset, const char *command, Order **order
     OrderSettings once = settings->order;
     once.shuffle = false;
     once.repeats = 1;
+    once.weights = NULL;
     const SourceInfo *source = source_info(dataset->source);
     const char *chooser = once.batch_sampler ? "batch-sampler" : "sampler";
     *order = NULL;
@@ -56,8 +57,10 @@ bool open_chosen_part(const Dataset *dataset, const char *command, Order **order
     }
     order_close(*order);
     *order = NULL;
-    if (settings_given(settings, chooser) || settings_given(settings, "epoch-size"))
-        notice("%s reads every sample, whatever --%s says", command,
-               settings_given(settings, chooser) ? chooser : "epoch-size");
+    const char *idle = settings_given(settings, chooser)     ? chooser
+                       : settings_given(settings, "weights") ? "weights"
+                                                             : "epoch-size";
+    if (settings_given(settings, idle))
+        notice("%s reads every sample, whatever --%s says", command, idle);
     return true;
 }

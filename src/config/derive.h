@@ -7,3 +7,6 @@
 bool derive_ranks(Settings *settings, const SettingsInput *input, Error *error);
 
 bool derive_list_options(Settings *settings, Error *error);
+
+/* --weights, and each SOURCE @FILE. It comes last, since the groups are copies of the source. */
+bool derive_source_groups(Settings *settings, Error *error);

@@ -20,6 +20,7 @@ static const BuiltInField BUILT_IN[] = {
     {"bytes", offsetof(Emit, bytes), false},
     {"original_size", offsetof(Emit, original_size), true},
     {"offset", offsetof(Emit, offset), true},
+    {"source", offsetof(Emit, source), true},
 };
 
 static const char **emitted_name(Emit *emit, const BuiltInField *field) {

@@ -14,7 +14,7 @@
 /* clang-format off */
 const Option OPTIONS[] = {
     OPTION("source", LIST, source.names, "SOURCE", "none",
-           "A folder, list or container. The words that are not flags are sources.", .heading = "Data"),
+           "A folder, list or container, or @FILE of settings for one. The words that are not flags are sources.", .heading = "Data"),
     OPTION("format", TEXT, source.format, "NAME", "auto", "The sources' format, told by content unless set."),
     OPTION("split", TEXT, source.split, "NAME", "auto", "Which split of a source that has several: train unless set."),
     OPTION("root", TEXT, source.root, "FOLDER", "auto", "Where a list's paths start, its own folder unless set; or a folder inside an archive."),
@@ -46,6 +46,8 @@ const Option OPTIONS[] = {
            "What becomes of the samples that don't fill an epoch's last batch."),
     OPTION("sampler", TEXT, order.sampler, "KIND", "all",
            "Which samples, in what order: split:A-B (percent), interval:K, balanced, weighted:COLUMN, or @FILE of indices."),
+    OPTION("weights", TEXT, order.weights_text, "W,W,...", "none",
+           "Each SOURCE's share of an epoch. Each is gone through in its own order, over the epochs."),
     OPTION("batch-sampler", TEXT, order.batch_sampler, "@FILE", "none",
            "A batch of indices a line. Excludes batch size, shuffle, sampler and last batch."),
     OPTION("buckets", TEXT, order.buckets, "SIDE|HxW,...", "none",
@@ -77,7 +79,7 @@ const Option OPTIONS[] = {
     OPTION("batchify", CHOICE, transform.batchify, "stack|pad|list", "stack",
            "Images of unequal size are refused, padded at the bottom and right, or listed."),
     OPTION("emit", TEXT, transform.emit_text, "FIELD,...", "none",
-           "More fields: key, crop, size, original_size, offset, bytes, or a source's own. NEW=FIELD renames one."),
+           "More fields: key, crop, size, original_size, offset, source, bytes, or a source's own. NEW=FIELD renames one."),
     OPTION("on-error", CHOICE, workers.on_error, "fail|skip|replace", "fail", "What a bad sample does."),
     OPTION("max-errors", INTEGER, workers.max_errors, "N", "100",
            "Bad samples allowed for each rank and epoch. -1 allows any.", RANGE(-1, ANY)),
@@ -96,7 +98,7 @@ const Option OPTIONS[] = {
     OPTION("prefetch", INTEGER, workers.prefetch, "N", "auto", "Batches in flight. 0 makes each on demand.",
            RANGE(0, 1024), .is_machine = true),
     OPTION("timeout", REAL, workers.timeout, "SECONDS", "120",
-           "How long one sample may take before the run fails.", RANGE(0.001, 1e9), .is_machine = true),
+           "How long one sample may take before the run fails. With an hf:// source it is 420 unless set.", RANGE(0.001, 1e9), .is_machine = true),
     OPTION("pin-memory", SWITCH, workers.pin_memory, NULL, "off", "Page-lock the batches. Warns without CUDA.",
            .is_machine = true),
     OPTION("pin-device-id", INTEGER, workers.pin_device_id, "N", "auto",
@@ -110,6 +112,9 @@ const Option OPTIONS[] = {
            "Memory for what is kept between epochs: JPEG seek points, baseline copies of progressive "
            "files, and decoded pixels. 0 keeps nothing. Unless set, a quarter of what is free, or half "
            "with --cache decoded, over local ranks.", RANGE(0, ANY)),
+    OPTION("disk-cache", SIZE, workers.disk_cache, "SIZE", "0",
+           "Keep so much of what servers send under $XDG_CACHE_HOME/stoker, for all ranks and later runs.",
+           RANGE(0, ANY), .is_machine = true),
     OPTION("fast-decode", SWITCH, transform.fast_decode, NULL, "off",
            "Shrink large JPEG files while decoding. This changes pixels."),
     OPTION("decoder", CHOICE, transform.decoder, "auto|libjpeg|cuda", "auto",

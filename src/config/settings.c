@@ -2,11 +2,13 @@
 
 #include <ctype.h>
 
+#include "base/url.h"
 #include "config/assignment.h"
 #include "config/derive.h"
 #include "config/fields.h"
 #include "config/presets.h"
 #include "config/value.h"
+#include "io/remote/network.h"
 
 /* The strongest first. Each is a Buffer of Assignments, in which a later one beats an earlier. */
 typedef enum {
@@ -125,7 +127,7 @@ static bool store_winner(const Buffer layers[], const Option *option, Settings *
 /* A preset's choices give way in silence, as they would to any flag. */
 static bool check_batch_sampler(const Buffer layers[], Settings *settings, Error *error) {
     static const char *const EXCLUDED[] = {"batch-size", "shuffle", "sampler", "last-batch",
-                                           "epoch-size", "repeats", "buckets"};
+                                           "epoch-size", "repeats", "buckets", "weights"};
     for (size_t i = 0; settings->order.batch_sampler && i < COUNT_OF(EXCLUDED); i++) {
         LayerKind kind;
         const Assignment *given = winner(layers, EXCLUDED[i], &kind);
@@ -167,6 +169,20 @@ static void size_for_machine(Settings *settings) {
         settings->workers.device = "cpu";
 }
 
+/* The hub counts requests over five minutes, and may ask for a wait of as long. */
+static void allow_for_hub(Settings *settings) {
+    enum { HUB_TIMEOUT = 420 };
+    SourceSettings *source = &settings->source;
+    bool uses_hub = source->root && url_is_hub(bytes_of_text(source->root));
+    for (size_t i = 0; i < source->names.count; i++)
+        uses_hub |= url_is_hub(bytes_of_text(source->names.items[i]));
+    if (!uses_hub || settings_given(settings, "timeout"))
+        return;
+    source->timeout = settings->workers.timeout = HUB_TIMEOUT;
+    for (size_t i = 0; i < source->group_count; i++)
+        source->groups[i].timeout = HUB_TIMEOUT;
+}
+
 bool settings_load(Settings *settings, const SettingsInput *input, Error *error) {
     *settings = (Settings){0};
     settings->origins = arena_calloc(&settings->arena, OPTION_COUNT, sizeof *settings->origins);
@@ -184,6 +200,9 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
             settings->transform.code = BUCKET_TRANSFORM;
         settings->source.timeout = settings->workers.timeout;
         settings->source.quiet = settings->command.quiet;
+        settings->source.network = network_create(settings->workers.disk_cache);
+        ok = derive_source_groups(settings, error);
+        allow_for_hub(settings);
     }
     for (int i = 0; i < LAYER_COUNT; i++)
         buffer_free(&layers[i]);
@@ -191,6 +210,8 @@ bool settings_load(Settings *settings, const SettingsInput *input, Error *error)
 }
 
 void settings_free(Settings *settings) {
+    network_destroy(settings->source.network);
+    settings->source.network = NULL;
     arena_free(&settings->arena);
 }
 

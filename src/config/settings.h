@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     const char *key, *crop, *size, *bytes;
     /* A source's own column of the same name takes the place of these. */
-    const char *original_size, *offset;
+    const char *original_size, *offset, *source;
 } Emit;
 
 /* A field that --fields, --mask or --emit takes from the source. */
@@ -49,7 +49,7 @@ typedef struct {
 /* Each layer takes the group that it owns. Text that isn't set is NULL. A choice is an int that
  * holds the enum named beside it. */
 
-typedef struct {
+typedef struct SourceSettings {
     TextList names; /* as given: braces and globs are not expanded yet */
     const char *format, *root, *path, *label, *classes, *mask, *fields_text, *index;
     const char *split;
@@ -66,7 +66,16 @@ typedef struct {
     const char *column_options[LIMIT_FIELDS]; /* the option that asks for each */
     bool wants_keys;
     double timeout;
+    struct Network *network; /* the Settings own it */
     bool quiet;
+
+    /* With --weights or a SOURCE @FILE, the arguments are opened in groups, each with settings of
+     * its own. The whole then has the names of all, and the options of the first. */
+    struct SourceSettings *groups;
+    size_t group_count;
+    size_t first_argument; /* of a group: the number of its first SOURCE */
+    bool is_one_argument;  /* all its names come from one @FILE */
+    bool has_company;      /* there are other groups */
 } SourceSettings;
 
 typedef struct {
@@ -74,6 +83,8 @@ typedef struct {
     uint64_t seed;
     int64_t epoch_size; /* or SETTING_AUTO */
     bool shuffle;
+    const char *weights_text;
+    const double *weights;  /* or NULL; a share for each group of the source, which add up to 1 */
     int64_t shuffle_buffer; /* bytes */
     int last_batch;         /* LastBatch */
     const char *sampler, *batch_sampler, *resume;
@@ -110,6 +121,7 @@ typedef struct {
     int simd;              /* SimdLevel: never above the machine's */
     int cache;             /* CacheKind */
     int64_t cache_size;    /* or SETTING_AUTO */
+    int64_t disk_cache;    /* bytes; 0 for none */
     const char *trace;
     int own_gpu;     /* PyTorch's current one, else the local rank's; it wraps around their count */
     int local_ranks; /* on this machine */

@@ -1,9 +1,7 @@
 #include "engine/dataset.h"
 
-#include "config/fields.h"
 #include "config/options.h"
-#include "engine/other_split.h"
-#include "sample/stored_fields.h"
+#include "engine/requests.h"
 
 static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
     const Settings *settings = dataset->settings;
@@ -31,32 +29,6 @@ static bool fail_without_source(const Settings *settings, Error *error) {
               option_variable(option_find(bytes_of_text("source")), settings->name, &arena));
     arena_free(&arena);
     return false;
-}
-
-/* A source shows its columns only once it is open, and an index may hold just those asked for. A
- * stream, which may not open twice, has no index, and looks its columns up in each record. */
-static bool open_source(Dataset *dataset, DatasetUse use, Error *error) {
-    SourceSettings *settings = &dataset->source_settings;
-    settings->wants_keys |= use.wants_keys;
-    if (!(dataset->source = source_open(settings, error)))
-        return false;
-    const SourceInfo *source = source_info(dataset->source);
-    compare_with_other_split(settings, source);
-    int columns = settings->column_count;
-    if (!fields_yield_to_columns(&dataset->emit, settings, source->columns, source->column_count,
-                                 &dataset->arena, error))
-        return false;
-    bool has_yielded = settings->column_count > columns;
-    if (!stored_fields_request(settings, source, &dataset->arena, error))
-        return false;
-    columns = settings->column_count;
-    if (use.add_fields)
-        use.add_fields(settings, source, &dataset->arena);
-    if ((settings->column_count == columns && !has_yielded) || source->is_stream)
-        return true;
-    source_close(dataset->source);
-    settings->quiet = true; /* its notices have been given */
-    return (dataset->source = source_open(settings, error)) != NULL;
 }
 
 static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
@@ -98,7 +70,7 @@ bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Er
     Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
-    if (open_source(dataset, use, error) && check_arrays_are_left_alone(dataset, error) &&
+    if (requests_open_source(dataset, use, error) && check_arrays_are_left_alone(dataset, error) &&
         open_schema(dataset, use, error))
         dataset->plan = compile(dataset, registry, use, error);
     registry_destroy(registry);

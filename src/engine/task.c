@@ -3,7 +3,8 @@
 #include "engine/engine.h"
 
 uint64_t task_length(const Dataset *dataset, const Task *task) {
-    return task->order ? order_length(task->order) : source_info(dataset->source)->count;
+    const SourceInfo *source = source_info(dataset->source);
+    return task->order ? order_length(task->order) : source->is_stream ? 0 : source->count;
 }
 
 static bool collect_rows(const Task *task, const Slot *slot, Error *error) {

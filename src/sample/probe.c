@@ -10,25 +10,29 @@ enum { MOST_TRIED = 16, VOTES = 5 };
 
 typedef struct {
     Schema *schema;
-    Bytes records[MOST_TRIED]; /* a stream's first */
+    PartFacts stream;          /* the latest that was looked into */
+    Bytes records[MOST_TRIED]; /* its first */
     size_t record_count;
     Arena kept, scratch;
 } Prober;
 
-static bool is_stream(const Prober *prober) {
-    return source_info(prober->schema->source)->is_stream;
-}
-
-static size_t count_tries(const Prober *prober, uint64_t samples) {
-    return is_stream(prober) ? prober->record_count : MIN(samples, MOST_TRIED);
+/* `samples` are those of a part, or of several. */
+static size_t count_tries(Prober *prober, const PartFacts *samples) {
+    if (samples->is_stream && prober->stream.first != samples->first) {
+        prober->stream = *samples;
+        prober->record_count = MOST_TRIED;
+        stream_peek(prober->schema->source, samples->number, &prober->kept, prober->records,
+                    &prober->record_count);
+    }
+    return samples->is_stream ? prober->record_count : MIN(samples->count, MOST_TRIED);
 }
 
 /* The start, the middle, then the quarters, and so on. */
-static uint64_t spread(size_t try, uint64_t samples) {
+static uint64_t spread(size_t try, const PartFacts *samples) {
     static const uint8_t SIXTEENTHS[MOST_TRIED] = {0, 8, 4, 12, 2, 10, 6, 14,
                                                    1, 9, 5, 13, 3, 11, 7, 15};
-    return samples <= MOST_TRIED ? try : SIXTEENTHS
-        [try] * samples / MOST_TRIED;
+    uint64_t count = samples->count, sixteenths = SIXTEENTHS[try];
+    return samples->first + (count && count <= MOST_TRIED ? try : sixteenths * count / MOST_TRIED);
 }
 
 /* A sample that is bad is passed over here, and reported when its turn comes. */
@@ -37,8 +41,9 @@ static bool read_sample(Prober *prober, size_t try, uint64_t index, bool needs_i
     const Source *source = prober->schema->source;
     Error unwanted;
     arena_reset(&prober->scratch);
-    if (is_stream(prober))
-        return source_parse(source, 0, prober->records[try], &prober->scratch, stored, &unwanted);
+    if (index >= SOURCE_STREAM_INDEX)
+        return source_parse(source, index, prober->records[try], &prober->scratch, stored,
+                            &unwanted);
     return (!needs_image && source_peek(source, index, &prober->scratch, stored)) ||
            source_read(source, index, &prober->scratch, stored, &unwanted);
 }
@@ -47,10 +52,10 @@ static bool fail_to_find(Prober *prober, const FieldRequest *request, const Part
                          Error *error) {
     StoredSample stored;
     Extent extent;
-    if (!count_tries(prober, part->count) || !read_sample(prober, 0, part->first, false, &stored))
+    if (!count_tries(prober, part) || !read_sample(prober, 0, part->first, false, &stored))
         return true;
     const char *name =
-        is_stream(prober)
+        part->is_stream
             ? stream_name_record(prober->schema->source, prober->records[0], &prober->scratch)
             : source_name(prober->schema->source, part->first, &prober->scratch);
     PathRule plain = {.has_only_paths = part->is_listed};
@@ -67,12 +72,12 @@ static bool find_rule(Prober *prober, const FieldRequest *request, const PartFac
                       PathRule *rule, Error *error) {
     Schema *schema = prober->schema;
     *rule = (PathRule){part->folder, .has_only_paths = part->is_listed};
-    for (size_t try = 0; try < count_tries(prober, part->count); try++) {
+    for (size_t try = 0; try < count_tries(prober, part); try++) {
         StoredSample stored;
-        if (!read_sample(prober, try, part->first + spread(try, part->count), false, &stored))
+        if (!read_sample(prober, try, spread(try, part), false, &stored))
             continue;
         bool is_found =
-            path_rule_find(schema->settings, part, request, &stored, &prober->scratch, rule);
+            path_rule_find(part->settings, part, request, &stored, &prober->scratch, rule);
         rule->base = arena_copy(&schema->arena, rule->base);
         if (is_found)
             return true;
@@ -87,10 +92,13 @@ static bool find_rules(Prober *prober, Origin *origin, Error *error) {
     origin->rules = arena_calloc(&prober->schema->arena, count, sizeof *origin->rules);
     PartFacts before = {0};
     for (size_t i = 0; i < count; i++) {
-        PartFacts part = source_part_of(source, before.first + before.count);
-        if (i && !part.is_listed && !before.is_listed && bytes_equal(part.folder, before.folder))
+        PartFacts part = source_part(source, i);
+        const FieldRequest *request = schema_request_in(prober->schema, &part, origin->request);
+        if (part.settings == before.settings && !part.is_listed && !before.is_listed &&
+            bytes_equal(part.folder, before.folder))
             origin->rules[i] = origin->rules[i - 1];
-        else if (!find_rule(prober, origin->request, &part, &origin->rules[i], error))
+        else if (request_names_file(request) &&
+                 !find_rule(prober, request, &part, &origin->rules[i], error))
             return false;
         before = part;
     }
@@ -100,15 +108,17 @@ static bool find_rules(Prober *prober, Origin *origin, Error *error) {
 static bool read_value(Prober *prober, const Origin *origin, uint64_t index,
                        const StoredSample *stored, Bytes *value) {
     const Schema *schema = prober->schema;
-    if (origin->kind == FROM_COLUMN) {
-        *value = stored->fields[origin->request->path.pieces->column];
+    PartFacts part = source_part_of(schema->source, index);
+    const FieldRequest *request = schema_request_in(schema, &part, origin->request);
+    if (!request_names_file(request)) {
+        *value = stored->fields[request->path.pieces->column];
         return value->size > 0;
     }
-    const PathRule *rule = &origin->rules[source_part_of(schema->source, index).number];
+    const PathRule *rule = &origin->rules[part.number];
     Timeout timeout = source_timeout(schema->settings);
     Extent extent;
     Error unwanted;
-    if (!path_rule_locate(rule, origin->request, stored, &prober->scratch, &extent, &unwanted))
+    if (!path_rule_locate(rule, request, stored, &prober->scratch, &extent, &unwanted))
         return false;
     *value = (Bytes){extent.memory, extent.size};
     if (!extent.path)
@@ -162,11 +172,13 @@ static bool agree(const FieldSpec *a, const FieldSpec *b) {
 
 static void settle_shape(Prober *prober, int number) {
     FieldSpec *field = &prober->schema->spec.fields[number], votes[VOTES];
-    uint64_t samples = source_info(prober->schema->source)->count;
+    const Source *source = prober->schema->source;
+    uint64_t numbered = source_info(source)->count;
+    PartFacts samples = numbered ? (PartFacts){.count = numbered} : source_part(source, 0);
     int count = 0, most = 0;
-    for (size_t try = 0; try < count_tries(prober, samples) && count < VOTES && 2 * most <= VOTES;
+    for (size_t try = 0; try < count_tries(prober, &samples) && count < VOTES && 2 * most <= VOTES;
          try++) {
-        uint64_t index = is_stream(prober) ? 0 : spread(try, samples);
+        uint64_t index = spread(try, &samples);
         StoredSample stored;
         Bytes value;
         votes[count] = *field;
@@ -191,14 +203,9 @@ static bool has_shape(const Schema *schema, int field) {
 
 bool probe_fields(Schema *schema, Error *error) {
     Prober prober = {.schema = schema};
-    bool ok = true, has_peeked = !is_stream(&prober);
+    bool ok = true;
     for (int i = 0; ok && i < schema->spec.count; i++) {
         Origin *origin = &schema->origins[i];
-        if (!has_peeked && (origin->kind == FROM_FILE || has_shape(schema, i))) {
-            prober.record_count = MOST_TRIED;
-            stream_peek(schema->source, &prober.kept, prober.records, &prober.record_count);
-            has_peeked = true;
-        }
         ok = origin->kind != FROM_FILE || find_rules(&prober, origin, error);
         if (ok && has_shape(schema, i))
             settle_shape(&prober, i);

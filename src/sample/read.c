@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "sample/values.h"
+#include "source/stream.h"
 
 bool sample_blame_field(const FieldSpec *field, const char *path, Error *error) {
     error_add_context(error, "its %s%s%s", field->name, path ? " " : "", path ? path : "");
@@ -21,12 +22,14 @@ const char *sample_advice_if_all_fail(const Error *fault) {
 /* Starts all of them, or none. */
 static bool start_files(SampleRead *read, Reader *reader, const Schema *schema,
                         const StoredSample *stored, Error *error) {
-    size_t part = source_part_of(schema->source, read->index).number;
-    Extent *extents = arena_alloc(&read->paths, schema->file_count * sizeof *extents);
+    PartFacts part = source_part_of(schema->source, read->index);
+    Extent *extents = arena_calloc(&read->paths, schema->file_count, sizeof *extents);
     for (int i = 0; i < schema->spec.count; i++) {
         const Origin *origin = &schema->origins[i];
-        if (origin->kind == FROM_FILE &&
-            !path_rule_locate(&origin->rules[part], origin->request, stored, &read->paths,
+        const FieldRequest *request =
+            origin->kind == FROM_FILE ? schema_request_in(schema, &part, origin->request) : NULL;
+        if (request && request_names_file(request) &&
+            !path_rule_locate(&origin->rules[part.number], request, stored, &read->paths,
                               &extents[origin->file], error))
             return sample_blame_field(&schema->spec.fields[i], NULL, error);
     }
@@ -59,7 +62,7 @@ void sample_read_start(SampleRead *read, Reader *reader, const Schema *schema, u
 }
 
 void sample_read_start_in_memory(SampleRead *read, Reader *reader, Bytes record) {
-    begin(read, 0);
+    begin(read, stream_record_index(record));
     reader_start(reader, &read->record, &(Extent){.memory = record.data, .size = record.size});
 }
 
@@ -105,6 +108,8 @@ static Datum own_datum(OriginKind kind, const FieldSpec *field, const StoredSamp
         return (Datum){stored->data, .pixels = stored->pixels};
     case FROM_CLASS:
         return (Datum){.bytes = {(const uint8_t *)&stored->label, sizeof stored->label}};
+    case FROM_ARGUMENT:
+        return (Datum){.bytes = {(const uint8_t *)&stored->argument, sizeof stored->argument}};
     case FROM_REALS:
         return (Datum){.bytes = {(const uint8_t *)stored->labels, field_item_size(field)}};
     case FROM_BOXES:
@@ -121,18 +126,20 @@ static bool take_request(SampleRead *read, Reader *reader, const Schema *schema,
                          const StoredSample *stored, Arena *arena, Datum *datum, Error *error) {
     const FieldSpec *field = &schema->spec.fields[number];
     const Origin *origin = &schema->origins[number];
+    PartFacts part = source_part_of(schema->source, read->index);
+    const FieldRequest *request = schema_request_in(schema, &part, origin->request);
     *datum = (Datum){0};
-    if (origin->kind == FROM_FILE) {
+    if (request_names_file(request)) {
         datum->path = read->files[origin->file].extent.path;
         if (!reader_finish(reader, &read->files[origin->file], &datum->bytes, error))
             return false;
     } else {
-        datum->bytes = stored->fields[origin->request->path.pieces->column];
+        datum->bytes = stored->fields[request->path.pieces->column];
         if (!datum->bytes.data && field->role != ROLE_CELL)
-            return FAIL(error, ERROR_DATA, "'%s' is missing", origin->request->where);
+            return FAIL(error, ERROR_DATA, "'%s' is missing", request->where);
     }
     return field_is_pixels(field) ||
-           value_parse_field(field, schema->settings->encoding, arena, datum, error);
+           value_parse_field(field, part.settings->encoding, arena, datum, error);
 }
 
 static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,

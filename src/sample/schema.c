@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "config/fields.h"
 #include "sample/probe.h"
 
 static FieldSpec *add(Schema *schema, const char *name, Role role, Origin origin) {
@@ -54,7 +55,9 @@ static void add_requests(Schema *schema, bool are_emitted) {
     const SourceSettings *settings = schema->settings;
     for (const FieldRequest *request = settings->fields;
          request < settings->fields + settings->field_count; request++) {
-        bool is_file = request->is_template || ROLES[request->role].form == FORM_PIXELS;
+        bool is_file = request_names_file(request);
+        for (size_t i = 0; i < settings->group_count; i++)
+            is_file |= request_names_file(fields_find(&settings->groups[i], request->name));
         if ((request->role == ROLE_CELL) == are_emitted)
             add(schema, request->name, request->role,
                 (Origin){is_file ? FROM_FILE : FROM_COLUMN, request,
@@ -93,6 +96,8 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
         add_objects(schema);
     if (request->emit->key)
         add(schema, request->emit->key, ROLE_CELL, (Origin){.kind = FROM_KEY});
+    if (request->emit->source)
+        add(schema, request->emit->source, ROLE_INT, (Origin){.kind = FROM_ARGUMENT});
     if (request->emit->bytes)
         add(schema, request->emit->bytes, ROLE_CELL, (Origin){.kind = FROM_BYTES});
     if (!request->leaves_requests_out)
@@ -102,6 +107,11 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
 
 void schema_close(Schema *schema) {
     arena_free(&schema->arena);
+}
+
+const FieldRequest *schema_request_in(const Schema *schema, const PartFacts *part,
+                                      const FieldRequest *request) {
+    return schema->settings->groups ? fields_find(part->settings, request->name) : request;
 }
 
 int schema_field_of(const Schema *schema, const FieldRequest *request) {

@@ -15,6 +15,7 @@ typedef enum {
     FROM_BOX_CLASSES,
     FROM_KEY,
     FROM_BYTES,
+    FROM_ARGUMENT,
     FROM_COLUMN,
     FROM_FILE, /* that a template or a column names; or a member that holds one */
 } OriginKind;
@@ -49,6 +50,14 @@ typedef struct {
  * files lie and what shapes they have. Close it after a failure too. */
 bool schema_open(Schema *schema, const SchemaRequest *request, Error *error);
 void schema_close(Schema *schema);
+
+/* What stands for `request`, one of the schema's, in a part with settings of its own. */
+const FieldRequest *schema_request_in(const Schema *schema, const PartFacts *part,
+                                      const FieldRequest *request);
+
+static inline bool request_names_file(const FieldRequest *request) {
+    return request->is_template || ROLES[request->role].form == FORM_PIXELS;
+}
 
 /* The field that was made for `request`, or -1. */
 int schema_field_of(const Schema *schema, const FieldRequest *request);

@@ -51,10 +51,10 @@ static uint64_t stamp_of(const Schema *schema, uint64_t index, const Extent *ext
         file_facts(extent->path, (Timeout){0}, &facts, &(Error){0});
     if (!facts.version)
         return 0;
-    uint64_t numbers[] = {facts.version, extent->offset, extent->size,
-                          source_part_of(schema->source, index).number};
+    PartFacts part = source_part_of(schema->source, index);
+    uint64_t numbers[] = {facts.version, extent->offset, extent->size, part.number};
     uint64_t stamp = hash_bytes(numbers, sizeof numbers, 0);
-    stamp = hash_text(bytes_of_text(schema->settings->path ?: ""), stamp);
+    stamp = hash_text(bytes_of_text(part.settings->path ?: ""), stamp);
     return hash_text(source_listed_key(schema->source, index, arena), stamp) | 1;
 }
 
@@ -73,6 +73,7 @@ static bool measure_record(Measurer *measurer, uint64_t index, const Extent *ext
     const Schema *schema = measurer->schema;
     if (!measurer->reader)
         measurer->reader = reader_create(IO_PREAD, schema->settings->timeout, REMOTE_THREADS);
+    reader_use_network(measurer->reader, schema->settings->network);
     Bytes record;
     StoredSample stored;
     reader_start(measurer->reader, &measurer->read, extent);

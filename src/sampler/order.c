@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "sampler/mixed_order.h"
 #include "sampler/permutation.h"
 #include "sampler/split.h"
 
@@ -25,6 +26,7 @@ typedef struct {
 
 struct Order {
     const OrderKind *kind;
+    MixedOrder *mixed; /* under --weights it decides, and `kind` only chooses the samples */
     uint64_t length, seed, repeats;
     bool shuffle;
     uint64_t fingerprint;
@@ -216,6 +218,20 @@ static bool prepare(Order *order, const Source *source, const char *text, Error 
     return true;
 }
 
+static bool mix(Order *order, const OrderSettings *settings, const Source *source, Error *error) {
+    if (order->kind->pick != pick_listed && order->kind->pick != pick_all)
+        return FAIL(error, ERROR_USAGE,
+                    "--weights decides the order, and takes only split:A-B or @FILE");
+    for (uint64_t i = 0; order->running_weights && i < order->length; i++) /* folders' repeats */
+        buffer_append(&order->list.indices, &(int64_t){find_by_weight(order, (double)i)},
+                      sizeof(int64_t));
+    if (!(order->mixed = mixed_order_open(settings, source, &order->list, error)))
+        return false;
+    order->length = mixed_order_length(order->mixed);
+    order->fingerprint = random_mix(order->fingerprint + mixed_order_fingerprint(order->mixed));
+    return true;
+}
+
 Order *order_open(const OrderSettings *settings, const Source *source, Error *error) {
     const char *text = settings->batch_sampler ? settings->batch_sampler : settings->sampler;
     text = text ? text : "all";
@@ -228,7 +244,8 @@ Order *order_open(const OrderSettings *settings, const Source *source, Error *er
                      .seed = settings->seed,
                      .repeats = settings->repeats,
                      .shuffle = settings->shuffle};
-    if (prepare(order, source, text, error))
+    if (prepare(order, source, text, error) &&
+        (!settings->weights || mix(order, settings, source, error)))
         return order;
     error_add_context(error, "--%ssampler %s", settings->batch_sampler ? "batch-" : "", text);
     order_close(order);
@@ -238,6 +255,7 @@ Order *order_open(const OrderSettings *settings, const Source *source, Error *er
 void order_close(Order *order) {
     if (!order)
         return;
+    mixed_order_close(order->mixed);
     index_list_free(&order->list);
     buffer_free(&order->class_starts);
     free(order->running_weights);
@@ -252,6 +270,8 @@ uint64_t order_length(const Order *order) {
 int64_t order_index(const Order *order, uint64_t epoch, uint64_t position) {
     Random key = random_for(order->seed, RANDOM_ORDER, epoch);
     position /= order->repeats;
+    if (order->mixed)
+        return mixed_order_index(order->mixed, epoch, position);
     if (order->kind->draws_at_random)
         return order->kind->pick(order, key, position);
     uint64_t pass = position / order->length;
@@ -259,6 +279,14 @@ int64_t order_index(const Order *order, uint64_t epoch, uint64_t position) {
     if (order->shuffle)
         position = permute(random_branch(key, pass), position, order->length);
     return order->kind->pick(order, key, position);
+}
+
+Draw order_draw(const Order *order, uint64_t epoch, uint64_t position) {
+    return mixed_order_draw(order->mixed, epoch, position / order->repeats);
+}
+
+int64_t order_sibling(const Order *order, int64_t index, Random *random) {
+    return mixed_order_sibling(order->mixed, index, random);
 }
 
 const IndexList *order_list(const Order *order) {

@@ -26,7 +26,7 @@ static bool open_parts(ClassSource *other, const SourceSettings *settings, const
     own->names = (TextList){name, 1};
     own->classes = own->format = own->index = NULL;
     own->column_count = own->field_count = 0;
-    own->wants_keys = false;
+    own->wants_keys = own->has_company = false;
     own->quiet = true;
     if (!is_text)
         own->root = own->path = NULL;

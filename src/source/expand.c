@@ -87,7 +87,7 @@ static bool expand_glob(void *context, const char *pattern) {
     const char *home = getenv("HOME");
     if (home && strncmp(pattern, "~/", 2) == 0)
         pattern = arena_format(expansion->arena, "%s%s", home, pattern + 1);
-    bool is_s3 = url_is_s3(bytes_of_text(pattern));
+    bool is_s3 = url_is_store(bytes_of_text(pattern));
     if (!strpbrk(is_s3 ? url_s3_key(pattern) : pattern, "*?[") ||
         (!is_s3 && path_is_url(bytes_of_text(pattern))) || pipe_is_command(pattern) ||
         path_exists(pattern))

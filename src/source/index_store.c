@@ -111,13 +111,9 @@ static char *default_path(const SourceSettings *settings) {
     if (settings->path)
         hash = hash_bytes(settings->path, strlen(settings->path), hash);
 
-    const char *cache = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    if (cache && *cache)
-        return must_format("%s/stoker/%016" PRIx64 ".index", cache, hash);
-    if (home && *home)
-        return must_format("%s/.cache/stoker/%016" PRIx64 ".index", home, hash);
-    return NULL;
+    char *name = must_format("%016" PRIx64 ".index", hash), *path = path_in_cache(name);
+    free(name);
+    return path;
 }
 
 /* Either magic will do, so that an index is known as one even when an end of it is damaged. */
@@ -160,7 +156,7 @@ IndexStore *index_store_open(const SourceSettings *settings, Error *error) {
     pthread_mutex_init(&store->names_lock, NULL);
     store->pages = page_cache_create();
     store->is_named = settings->index != NULL;
-    store->timeout = (Timeout){.seconds = settings->timeout};
+    store->timeout = (Timeout){.seconds = settings->timeout, .network = settings->network};
     store->path = store->is_named ? must_strdup(settings->index) : default_path(settings);
     if (store->path && !load(store, error)) {
         index_store_close(store);

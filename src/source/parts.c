@@ -2,10 +2,8 @@
 
 #include "base/parallel_try.h"
 #include "io/decompress.h"
+#include "source/arguments.h"
 #include "source/container/framing.h"
-#include "source/expand.h"
-#include "source/folder/contents.h"
-#include "source/folder/splits.h"
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/stream/part.h"
@@ -58,7 +56,8 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
                            opening->settings,
                            opening->indexes,
                            part->files,
-                           .is_alone = opening->parts->count == 1,
+                           .is_alone =
+                               opening->parts->count == 1 && !opening->settings->has_company,
                            .is_first = part == opening->parts->items};
     if (!format->open(&request, &part->part, error))
         return false;
@@ -78,25 +77,9 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
-static bool replace_folders(TextList *paths, const SourceSettings *settings, Arena *arena,
-                            Error *error) {
-    Buffer replaced = {0};
-    bool ok = splits_narrow_files(paths, settings, arena, error);
-    for (const char **path = paths->items; ok && path < paths->items + paths->count; path++) {
-        size_t size_before = replaced.size;
-        if (!path_names_image(bytes_of_text(*path)))
-            ok = folder_contents_add(*path, settings, arena, &replaced, error);
-        if (replaced.size == size_before)
-            buffer_append(&replaced, path, sizeof *path);
-    }
-    *paths = (TextList){(const char **)arena_text(arena, buffer_bytes(&replaced)),
-                        replaced.size / sizeof(char *)};
-    buffer_free(&replaced);
-    return ok;
-}
-
 /* Neighbours that are named as images make one part, so that none of them needs probing. */
-static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *arena) {
+static PartList group_paths(TextList paths, const int64_t *arguments, const SourceFormat *forced,
+                            Arena *arena) {
     Buffer parts = {0};
     OpenPart *images = NULL;
     for (size_t i = 0; i < paths.count; i++) {
@@ -107,7 +90,7 @@ static PartList group_paths(TextList paths, const SourceFormat *forced, Arena *a
             continue;
         }
         OpenPart *part = buffer_extend(&parts, sizeof *part);
-        *part = (OpenPart){.files = {&paths.items[i], 1}};
+        *part = (OpenPart){.files = {&paths.items[i], 1}, .arguments = &arguments[i]};
         images = is_image ? part : NULL;
     }
     PartList list = {(OpenPart *)arena_text(arena, buffer_bytes(&parts)),
@@ -121,7 +104,7 @@ static bool reopen_as_stream(const Opening *opening, TextList paths, Error *erro
     parts_close(opening->parts);
     opening->parts->count = 1;
     OpenPart *part = opening->parts->items;
-    *part = (OpenPart){.files = paths};
+    *part = (OpenPart){.files = paths, .arguments = part->arguments};
     if (!stream_part_open(paths.items, paths.count, opening->settings, opening->indexes,
                           &part->part, error))
         return false;
@@ -188,15 +171,13 @@ bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *aren
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
-    TextList paths;
-    const char *unfollowed_link;
-    if (!expand_sources(settings->names, source_timeout(settings), arena, &paths, &unfollowed_link,
-                        error))
+    bool looks_inside = opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT;
+    FoundPaths found;
+    if (!arguments_find_paths(settings, looks_inside, arena, &found, error))
         return false;
-    if (opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT &&
-        !replace_folders(&paths, settings, arena, error))
-        return false;
-    *parts = group_paths(paths, opening.forced, arena);
+    TextList paths = found.paths;
+    const char *unfollowed_link = found.left_out;
+    *parts = group_paths(paths, found.arguments, opening.forced, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
         return false;
     bool is_stream = false;
@@ -242,6 +223,7 @@ static bool gather_alone(const OpenPart *part, uint64_t row, Arena *arena, Store
                          Error *error) {
     Fetch own = {0};
     fetch_begin(&own, reader_create(IO_PREAD, part->timeout.seconds, 1), 0);
+    reader_use_network(own.reader, part->timeout.network);
     bool ok = part->format->gather(&part->part, row, &own, arena, sample, error);
     reader_destroy(own.reader);
     fetch_free(&own);

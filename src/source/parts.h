@@ -4,7 +4,10 @@
 #include "source/format.h"
 
 typedef struct {
-    TextList files;  /* one path, or a run of loose images */
+    TextList files;                 /* one path, or a run of loose images */
+    const int64_t *arguments;       /* for each of them, the number of its SOURCE */
+    const SourceSettings *settings; /* of its group; groups_open sets these two */
+    size_t group;
     Timeout timeout; /* for set-up reads */
     FileFacts facts; /* zeroed for a stream */
     bool needs_stream, has_no_bytes;

@@ -8,6 +8,7 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "source/groups.h"
 #include "source/label_option.h"
 #include "source/labels.h"
 #include "source/parts.h"
@@ -18,6 +19,7 @@ enum { CHECKED_PARTS = 256 }; /* more aren't kept open, so reading them shows a 
 struct Source {
     const SourceSettings *settings;
     IndexStore *indexes;
+    GroupList groups;
     PartList parts;
     SourceInfo info;
     Arena arena;
@@ -79,7 +81,7 @@ static bool join_parts(Source *source, Error *error) {
         info->heeds_label |= own->heeds_label;
         info->heeds_path |= own->heeds_path;
         info->is_stream |= own->is_stream;
-        info->stream_cause = own->stream_cause;
+        info->stream_cause = info->stream_cause ?: own->stream_cause;
         part->first_row = info->count;
         info->count += own->count;
         uint64_t facts[] = {own->fingerprint, own->count};
@@ -109,7 +111,8 @@ static bool open_source(Source *source, Error *error) {
                     "no source; name a folder, list or container, or set STOKER_SOURCE");
     source->indexes = index_store_open(settings, error);
     return source->indexes &&
-           parts_open(settings, source->indexes, &source->arena, &source->parts, error) &&
+           groups_open(settings, source->indexes, &source->arena, &source->groups, &source->parts,
+                       error) &&
            index_store_save(source->indexes, error) && join_parts(source, error) &&
            labels_join(source->parts, settings, &source->arena, &source->info, error);
 }
@@ -129,6 +132,7 @@ void source_close(Source *source) {
     if (!source)
         return;
     parts_close(&source->parts);
+    groups_close(&source->groups);
     index_store_close(source->indexes);
     arena_free(&source->arena);
     free(source);
@@ -146,8 +150,9 @@ bool source_check_unchanged(const Source *source, Error *error) {
     return part == end;
 }
 
-const Part *source_stream_part(const Source *source) {
-    return &source->parts.items[0].part;
+const Part *source_stream_part(const Source *source, size_t number) {
+    const Part *part = &source->parts.items[number].part;
+    return part->info.is_stream ? part : NULL;
 }
 
 const char *source_index_path(const Source *source) {
@@ -164,6 +169,8 @@ void source_list_passed_over(const Source *source, Buffer *paths) {
 
 static const OpenPart *part_of(const Source *source, uint64_t index) {
     const OpenPart *part = source->parts.items;
+    if (index >= SOURCE_STREAM_INDEX)
+        return part + (index - SOURCE_STREAM_INDEX);
     for (size_t count = source->parts.count; count > 1; count -= count / 2) {
         if (part[count / 2].first_row <= index)
             part += count / 2;
@@ -175,12 +182,41 @@ size_t source_part_count(const Source *source) {
     return source->parts.count;
 }
 
-PartFacts source_part_of(const Source *source, uint64_t index) {
-    const OpenPart *part = part_of(source, index);
+PartFacts source_part(const Source *source, size_t number) {
+    const OpenPart *part = &source->parts.items[number];
+    const SourceInfo *info = &part->part.info;
     Bytes path = bytes_of_text(part_path(part));
-    return (PartFacts){part - source->parts.items, part->first_row, part->part.info.count,
+    return (PartFacts){number,
+                       info->is_stream ? SOURCE_STREAM_INDEX + number : part->first_row,
+                       info->count,
                        part->facts.is_folder ? path : path_folder(url_before_query(path)),
-                       part->format->key_of != NULL};
+                       part->format->key_of != NULL,
+                       .is_stream = info->is_stream,
+                       .settings = part->settings};
+}
+
+PartFacts source_part_of(const Source *source, uint64_t index) {
+    return source_part(source, part_of(source, index) - source->parts.items);
+}
+
+size_t source_group_count(const Source *source) {
+    return source->groups.count;
+}
+
+GroupFacts source_group(const Source *source, size_t number) {
+    const OpenGroup *group = &source->groups.items[number];
+    const OpenPart *first = &source->parts.items[group->first_part];
+    const OpenPart *last = first + group->part_count - 1;
+    return (GroupFacts){.name = first->settings->names.items[0],
+                        .first_part = group->first_part,
+                        .first = first->first_row,
+                        .count = last->first_row + last->part.info.count - first->first_row,
+                        .is_stream = first->part.info.is_stream,
+                        .info = &first->part.info};
+}
+
+size_t source_group_of(const Source *source, uint64_t index) {
+    return part_of(source, index)->group;
 }
 
 Extent source_locate(const Source *source, uint64_t index, Arena *arena) {
@@ -204,17 +240,26 @@ bool source_peek(const Source *source, uint64_t index, Arena *arena, StoredSampl
     if (!part->format->key_of)
         return false;
     *sample = (StoredSample){.key = part->format->key_of(&part->part, row, arena)};
-    return !source->settings->column_count ||
+    return !part->settings->column_count ||
            part->format->parse(&part->part, row, (Bytes){0}, arena, sample, &unwanted);
+}
+
+/* The place in `part->files` of the one that holds a sample. */
+static size_t file_of(const OpenPart *part, uint64_t row, Bytes record) {
+    if (part->part.info.is_stream)
+        return part->files.count - stream_shards_from(&part->part, record);
+    return part->files.count > 1 ? row : 0;
 }
 
 bool source_parse(const Source *source, uint64_t index, Bytes record, Arena *arena,
                   StoredSample *sample, Error *error) {
     const OpenPart *part = part_of(source, index);
+    uint64_t row = index - part->first_row;
     *sample = (StoredSample){0};
-    return part->format->parse(&part->part, index - part->first_row, record, arena, sample,
-                               error) &&
-           labels_apply(part, source->settings, &source->info, arena, sample, error);
+    if (!part->format->parse(&part->part, row, record, arena, sample, error))
+        return false;
+    sample->argument = part->arguments[file_of(part, row, record)];
+    return labels_apply(part, source->settings, &source->info, arena, sample, error);
 }
 
 bool source_foresee(const Source *source, uint64_t index, Fetch *fetch, Arena *arena) {
@@ -228,9 +273,10 @@ bool source_gather(const Source *source, uint64_t index, Fetch *fetch, Arena *ar
                    StoredSample *sample, Error *error) {
     const OpenPart *part = part_of(source, index);
     *sample = (StoredSample){0};
-    return part->format->gather(&part->part, index - part->first_row, fetch, arena, sample,
-                                error) &&
-           labels_apply(part, source->settings, &source->info, arena, sample, error);
+    if (!part->format->gather(&part->part, index - part->first_row, fetch, arena, sample, error))
+        return false;
+    sample->argument = *part->arguments;
+    return labels_apply(part, source->settings, &source->info, arena, sample, error);
 }
 
 const char *source_name(const Source *source, uint64_t index, Arena *arena) {

@@ -34,10 +34,10 @@ typedef struct {
 } ListDescription;
 
 typedef struct {
-    const char *format; /* "folder", "recordio", ...; "mixed" where the parts differ */
-    bool is_stream;
+    const char *format;       /* "folder", "recordio", ...; "mixed" where the parts differ */
+    bool is_stream;           /* in a mixture: any part is one */
     const char *stream_cause; /* for messages: "it is compressed" */
-    uint64_t count;           /* 0 for a stream */
+    uint64_t count;           /* of the samples that are in no stream */
     uint64_t fingerprint;     /* of numbering and labels; equal for a copy elsewhere */
     uint64_t content_hash;    /* of each file's start, if its records are equally long; or 0 */
     bool labels_vary; /* within such a file, so that the fingerprint still tells something */
@@ -70,6 +70,7 @@ typedef struct {
     Bytes data;                 /* the encoded image, or the array's row in host byte order */
     Image pixels;               /* in place of `data` where `pixels.pixels` is set; read-only */
     int64_t label;              /* LABEL_CLASS */
+    int64_t argument;           /* the number of its SOURCE; source_parse fills it in */
     const float *labels;        /* LABEL_REAL and LABEL_VECTOR */
     Bytes fields[LIMIT_FIELDS]; /* as text, in the order of SourceSettings.columns */
     const int64_t *tags;        /* LABEL_TAGS */
@@ -81,8 +82,11 @@ typedef struct {
 
 typedef struct Source Source;
 
+/* Where an index is asked for, this plus its part's number stands for any record of a stream. */
+#define SOURCE_STREAM_INDEX (UINT64_C(1) << 62)
+
 static inline Timeout source_timeout(const SourceSettings *settings) {
-    return (Timeout){.seconds = settings->timeout};
+    return (Timeout){.seconds = settings->timeout, .network = settings->network};
 }
 
 /* Expands, probes and indexes `settings->names`. Borrows `settings` until it is closed. */
@@ -119,10 +123,26 @@ typedef struct {
     uint64_t first, count; /* of its samples */
     Bytes folder;          /* itself, or the one that holds it */
     bool is_listed;        /* source_peek knows its samples */
+    bool is_stream;
+    const SourceSettings *settings; /* those of its group */
 } PartFacts;
 
 size_t source_part_count(const Source *source);
+PartFacts source_part(const Source *source, size_t number);
 PartFacts source_part_of(const Source *source, uint64_t index);
+
+/* The parts of one of SourceSettings.groups; or all of them, where there are no groups. */
+typedef struct {
+    const char *name; /* for messages */
+    size_t first_part;
+    uint64_t first, count;  /* of its samples */
+    bool is_stream;         /* it then has one part, and no count */
+    const SourceInfo *info; /* of its first part */
+} GroupFacts;
+
+size_t source_group_count(const Source *source);
+GroupFacts source_group(const Source *source, size_t number);
+size_t source_group_of(const Source *source, uint64_t index);
 
 /* Without reading the sample: its key where the index has it, otherwise its number as text. */
 Bytes source_listed_key(const Source *source, uint64_t index, Arena *arena);

@@ -23,6 +23,7 @@ typedef struct {
 
 struct SampleStream {
     StreamPart *part;
+    size_t part_number;
     Timeout timeout;
     bool shuffles;
     Random random;
@@ -39,23 +40,42 @@ struct SampleStream {
     Buffer handed_out;
 };
 
-bool stream_can_repeat(const Source *source) {
-    const StreamPart *part = source_stream_part(source)->state;
+static bool can_be_read_again(const StreamPart *part) {
     for (size_t i = 0; i < part->shard_count; i++)
         if (part->shards[i].kind == SHARD_ONCE)
             return false;
     return true;
 }
 
+bool stream_can_repeat(const Source *source) {
+    for (size_t i = 0; i < source_part_count(source); i++) {
+        const Part *part = source_stream_part(source, i);
+        if (part && !can_be_read_again(part->state))
+            return false;
+    }
+    return true;
+}
+
+size_t stream_shard_count(const Source *source, size_t part) {
+    return ((const StreamPart *)source_stream_part(source, part)->state)->shard_count;
+}
+
+static void shuffle_shards(size_t *shards, size_t count, Random order) {
+    for (size_t i = 0; i < count; i++) {
+        size_t other = random_below(&order, i + 1), shard = shards[i];
+        shards[i] = shards[other];
+        shards[other] = shard;
+    }
+}
+
 /* Every rank draws the same order, and takes its share of it. */
 static void deal_shards(SampleStream *stream, Random order, size_t rank, size_t world_size) {
     size_t count = stream->part->shard_count, first = rank % count;
     size_t *shards = stream->shards = must_calloc(count, sizeof *shards);
-    for (size_t i = 0; i < count; i++) {
-        size_t other = stream->shuffles ? random_below(&order, i + 1) : i;
-        shards[i] = shards[other];
-        shards[other] = i;
-    }
+    for (size_t i = 0; i < count; i++)
+        shards[i] = i;
+    if (stream->shuffles)
+        shuffle_shards(shards, count, order);
     for (size_t i = first; i < count; i += world_size)
         shards[stream->shard_count++] = shards[i];
     stream->turn = rank / count;
@@ -63,9 +83,9 @@ static void deal_shards(SampleStream *stream, Random order, size_t rank, size_t 
 }
 
 SampleStream *stream_open(const Source *source, const StreamRequest *request, Error *error) {
-    StreamPart *part = source_stream_part(source)->state;
+    StreamPart *part = source_stream_part(source, request->part)->state;
     const SourceSettings *settings = part->catalog.settings;
-    bool can_repeat = stream_can_repeat(source);
+    bool can_repeat = can_be_read_again(part);
     if (!can_repeat && atomic_exchange(&part->is_spent, true)) {
         error_set(error, ERROR_USAGE,
                   "%s: can be read only once; for more epochs, give a file or pipe:COMMAND",
@@ -75,11 +95,15 @@ SampleStream *stream_open(const Source *source, const StreamRequest *request, Er
     SampleStream *stream = NEW(SampleStream);
     Random random = random_for(request->seed, RANDOM_STREAM, request->epoch);
     *stream = (SampleStream){.part = part,
-                             .timeout = {settings->timeout, request->cancel},
+                             .part_number = request->part,
+                             .timeout = {settings->timeout, request->cancel, settings->network},
                              .shuffles = request->shuffle,
                              .random = random_branch(random, request->rank),
                              .capacity = request->shuffle ? request->shuffle_buffer : 0};
-    deal_shards(stream, random, request->rank, request->world_size);
+    Random deal = request->keeps_shards ? random_for(request->seed, RANDOM_STREAM, 0) : random;
+    deal_shards(stream, deal, request->rank, request->world_size);
+    if (request->keeps_shards && request->shuffle)
+        shuffle_shards(stream->shards, stream->shard_count, random_branch(stream->random, 0));
     /* Whatever feeds several named pipes may write them one after another. */
     stream->lane_count = request->shuffle && can_repeat ? INTERLEAVED_SHARDS : 1;
     return stream;
@@ -126,14 +150,15 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
            FAIL_IN(error, "%s", shard_display_name(shard));
 }
 
-static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *error) {
+static bool wrap_record(const SampleStream *stream, const Lane *lane, Bytes bytes, Buffer *record,
+                        Error *error) {
     uint64_t number = lane->records_read - 1;
     Span line;
     if (!recordio_notes_find(&lane->notes, number, &line, error))
         return false;
     Bytes note = line.size ? (Bytes){lane->notes.text.data + line.offset, line.size}
                            : bytes_of_text(lane->cursor.folder);
-    RecordTrailer trailer = {lane->shard, number, note.size};
+    RecordTrailer trailer = {stream->part_number, lane->shard, number, note.size};
     buffer_reserve(record, bytes.size + note.size + sizeof trailer + ARENA_SLACK);
     buffer_append(record, bytes.data, bytes.size);
     buffer_append(record, note.data, note.size);
@@ -142,8 +167,12 @@ static bool wrap_record(const Lane *lane, Bytes bytes, Buffer *record, Error *er
 }
 
 const char *stream_left_out(const Source *source) {
-    StreamPart *part = source_stream_part(source)->state;
-    return source_info(source)->left_out ? source_info(source)->left_out : part->left_out;
+    const char *left_out = source_info(source)->left_out;
+    for (size_t i = 0; !left_out && i < source_part_count(source); i++) {
+        const Part *part = source_stream_part(source, i);
+        left_out = part ? ((StreamPart *)part->state)->left_out : NULL;
+    }
+    return left_out;
 }
 
 static void tell_of_left_out(StreamPart *part, const Lane *lane) {
@@ -169,7 +198,7 @@ static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Err
         window_release(window, span_end(*span));
     } while (span->size && lane->records_read++ % stream->sharers != stream->turn);
     tell_of_left_out(stream->part, lane);
-    return span->size ? wrap_record(lane, bytes, record, error)
+    return span->size ? wrap_record(stream, lane, bytes, record, error)
                       : recordio_notes_check_size(&lane->notes, span->offset, error);
 }
 
@@ -234,10 +263,13 @@ bool stream_next(SampleStream *stream, Bytes *record, Error *error) {
     return true;
 }
 
-void stream_peek(const Source *source, Arena *arena, Bytes *records, size_t *count) {
-    StreamPart *part = source_stream_part(source)->state;
-    SampleStream stream = {
-        .part = part, .timeout = source_timeout(part->catalog.settings), .shards = &(size_t){0}};
+void stream_peek(const Source *source, size_t part_number, Arena *arena, Bytes *records,
+                 size_t *count) {
+    StreamPart *part = source_stream_part(source, part_number)->state;
+    SampleStream stream = {.part = part,
+                           .part_number = part_number,
+                           .timeout = source_timeout(part->catalog.settings),
+                           .shards = &(size_t){0}};
     Lane lane = {.window = part->waiting};
     Error unwanted;
     bool ok = part->waiting.input || start_shard(&stream, &lane, &unwanted);
@@ -250,7 +282,7 @@ void stream_peek(const Source *source, Arena *arena, Bytes *records, size_t *cou
                                          &unwanted) &&
              lane.cursor.span.size &&
              window_view(&lane.window, lane.cursor.span, &bytes, &unwanted) &&
-             wrap_record(&lane, bytes, &record, &unwanted);
+             wrap_record(&stream, &lane, bytes, &record, &unwanted);
         if (ok)
             records[(*count)++] = arena_copy(arena, buffer_bytes(&record));
     }

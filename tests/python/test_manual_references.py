@@ -9,7 +9,7 @@ from manual import MAN_PAGES, MARKDOWN_PAGES, PAGES, code_spans, prose_of, text_
 
 CODE_FOLDERS = ("src", "include", "cmake", "etc", "scripts", "bench", "examples", "tests", ".ci")
 OTHER_PROGRAMS = re.compile(
-    r"(\b(?:apt|apt-get|cmake|cpack|ctest|iconv|pip|pkg-config|srun|torchrun|uv|scripts/\w+)"
+    r"(\b(?:apt|apt-get|aws|cmake|cpack|ctest|iconv|pip|pkg-config|srun|torchrun|uv|scripts/\w+)"
     r"|#SBATCH) [^`|&\n]*"
 )
 PLACEHOLDERS = {"--some-name", "--no-", "STOKER_NAME", "STOKER_SOME_NAME", "STOKER_OPTION"}

@@ -18,10 +18,13 @@ def shard(numbers):
 
 @pytest.fixture(scope="session", autouse=True)
 def nothing_but_loopback(tmp_path_factory):
-    """No proxy, and none of the user's own AWS files."""
+    """No proxy, none of the user's own AWS files or tokens, and no hub but a test's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("no_proxy", "*")
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        for name in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HOME"):
+            patch.delenv(name, raising=False)
+        patch.setenv("HF_ENDPOINT", "none")
         yield
 
 

@@ -5,7 +5,7 @@ static bool is_from_preset(const char *origin) {
 }
 
 OrderSettings pack_one_pass(const Settings *settings) {
-    static const char *const IDLE[] = {"epoch-size", "repeats", "rank"};
+    static const char *const IDLE[] = {"epoch-size", "repeats", "weights", "rank"};
     for (size_t i = 0; i < COUNT_OF(IDLE) && !settings->command.quiet; i++) {
         const char *origin = settings_origin(settings, IDLE[i]);
         if (origin && !is_from_preset(origin))
@@ -14,6 +14,7 @@ OrderSettings pack_one_pass(const Settings *settings) {
     }
     OrderSettings order = settings->order;
     order.repeats = 1;
+    order.weights = NULL;
     /* A preset says how to train, and the same one must find the packed samples in their order. */
     order.shuffle &= !is_from_preset(settings_origin(settings, "shuffle"));
     return order;
@@ -30,5 +31,8 @@ bool pack_open_order(const Dataset *dataset, const OrderSettings *settings, Orde
                     "%s is a stream, since %s, and takes no sampler; pack all of it, and choose "
                     "from the result",
                     dataset->source_settings.names.items[0], source->stream_cause);
-    return true;
+    return !settings->shuffle || source_group_count(dataset->source) == 1 ||
+           FAIL(error, ERROR_USAGE,
+                "--shuffle can't pack a stream together with other sources; pack each, and then "
+                "the results");
 }

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "engine/batch/mixed_streams.h"
 #include "engine/batch/stream_cursor.h"
 #include "io/text_file.h"
 #include "sampler/bucket_steps.h"
@@ -22,8 +23,9 @@ struct Feed {
     const Settings *settings;
     const Source *opened;
     const SourceInfo *source;
-    Order *order;         /* one of these, */
-    StreamCursor *cursor; /* or neither where `order_is_given` */
+    Order *order;          /* one of these, */
+    StreamCursor *cursor;  /* or neither where `order_is_given` */
+    MixedStreams *streams; /* with `order`, where a mixture has any */
     bool order_is_given;
     GivenOrder given;
     Buffer leftover, classes; /* int64_t */
@@ -42,7 +44,10 @@ static bool size_is_unknown(const Feed *feed) {
 
 static bool open_stream(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
-    const char *name = settings->source.names.items[0];
+    size_t group = 0;
+    while (!source_group(source, group).is_stream)
+        group++;
+    const char *name = source_group(source, group).name;
     if (settings->order.sampler || settings->order.batch_sampler || settings->order.repeats > 1 ||
         feed->order_is_given)
         return FAIL(
@@ -50,6 +55,17 @@ static bool open_stream(Feed *feed, const Source *source, Error *error) {
             "%s is a stream, since %s, and takes no sampler and no --repeats; unpack it, or use "
             "stoker pack",
             name, feed->source->stream_cause);
+    if (settings->order.weights)
+        return settings->order.epoch_size != SETTING_AUTO ||
+               FAIL(error, ERROR_USAGE,
+                    "%s is a stream, since %s, so its size isn't known; give --weights an "
+                    "--epoch-size",
+                    name, feed->source->stream_cause);
+    if (source_group_count(source) > 1)
+        return FAIL(error, ERROR_USAGE,
+                    "%s is a stream, since %s, and joins a source with other options only in a "
+                    "mixture; give --weights and --epoch-size",
+                    name, feed->source->stream_cause);
     if (settings->order.world_size > 1 && settings->order.epoch_size == SETTING_AUTO)
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, since %s, so ranks need --epoch-size to take equal numbers of "
@@ -80,7 +96,10 @@ static bool open_order(Feed *feed, const Source *source, Error *error) {
     feed->guard.order = order_fingerprint(feed->order);
     if (feed->settings->order.batch_sampler)
         feed->most_rows = use_lines(&feed->rules, order_list(feed->order));
-    return true;
+    if (!feed->source->is_stream)
+        return true;
+    feed->guard.order += feed->settings->order.shuffle ? feed->settings->order.shuffle_buffer : 0;
+    return (feed->streams = mixed_streams_open(feed->settings, source, feed->order, error)) != NULL;
 }
 
 /* A log of states is refused, since its first would quietly repeat all that followed. */
@@ -159,6 +178,10 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
     if (feed->source->is_stream && !open_stream(feed, source, error))
         return false;
+    if (feed->order_is_given && settings->order.weights)
+        return FAIL(error, ERROR_USAGE,
+                    "%s decides the order, so it excludes a sampler of the caller's",
+                    settings_origin(settings, "weights"));
     if (feed->buckets->list.count)
         use_buckets(feed);
     if (feed->order_is_given)
@@ -167,7 +190,7 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
                     "%s can't be used where the caller gives the order; call load_state_dict, "
                     "or in C stoker_seek",
                     settings_origin(settings, "resume"));
-    if (!feed->source->is_stream && !open_order(feed, source, error))
+    if (!feed->cursor && !open_order(feed, source, error))
         return false;
     if (settings->order.epoch_size != SETTING_AUTO)
         feed->rules.epoch_size = settings->order.epoch_size;
@@ -207,6 +230,7 @@ Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
 void feed_close(Feed *feed) {
     if (!feed)
         return;
+    mixed_streams_close(feed->streams);
     order_close(feed->order);
     bucket_steps_destroy(feed->bucket_steps);
     index_list_free(&feed->given.list);
@@ -326,6 +350,8 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     if (feed->cursor && feed->settings->workers.on_error == ON_ERROR_REPLACE &&
         !deal_spare_records(feed, slot, &step, error))
         return FEED_FAILED;
+    if (feed->streams && !mixed_streams_deal(feed->streams, &feed->rules, feed->place, slot, error))
+        return FEED_FAILED;
     if (feed->cursor && step.ends_epoch)
         stream_cursor_end_epoch(feed->cursor);
     Batch *batch = &slot->header->batch;
@@ -350,11 +376,13 @@ static uint64_t draws_for_bucket(const Feed *feed, const Row *row, uint64_t rang
  * the batch's other records to offer, and then the epoch's first few. */
 void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     Row *row = &slot->rows[number];
-    if (feed->cursor) {
-        uint32_t rows = slot->header->batch.rows;
-        uint32_t turn = row->replacements % (rows + slot->header->spare_count);
-        row->record = turn < rows ? slot->rows[(number + turn) % rows].record
-                                  : slot->header->spare_records[turn - rows];
+    if (row->index < 0) {
+        uint32_t rows = slot->header->batch.rows, spares = slot->header->spare_count;
+        uint32_t turn = row->replacements % (rows + spares);
+        const Row *other = &slot->rows[(number + turn) % rows];
+        row->record = turn < rows && other->index < 0
+                          ? other->record
+                          : slot->header->spare_records[turn < rows ? turn % spares : turn - rows];
         return;
     }
     Random random = random_for(feed->settings->order.seed, RANDOM_REPLACEMENT, row->at.epoch);
@@ -363,7 +391,9 @@ void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
     int64_t bad = row->index;
     uint64_t draws = draws_for_bucket(feed, row, range);
     do
-        row->index = index_at(feed, row->at.epoch, random_below(&random, range));
+        row->index = feed->settings->order.weights
+                         ? order_sibling(feed->order, bad, &random)
+                         : index_at(feed, row->at.epoch, random_below(&random, range));
     while (draws-- && (row->index == bad ||
                        feed->buckets->numbers[row->index] != slot->header->bucket_number));
 }

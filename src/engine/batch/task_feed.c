@@ -10,6 +10,8 @@ struct TaskFeed {
     const Task *task;
     SampleStream *stream;
     uint64_t position;
+    size_t group; /* with a stream: the one that is being read, */
+    uint64_t row; /* and the next sample, if that is no stream */
     FeedStatus status;
     Error failure;
 };
@@ -26,9 +28,10 @@ void task_feed_close(TaskFeed *feed) {
     free(feed);
 }
 
-static FeedStatus deal_record(TaskFeed *feed, const Slot *slot, Row *row) {
+static FeedStatus deal_record(TaskFeed *feed, size_t part, const Slot *slot, Row *row) {
     const OrderSettings *order = &feed->dataset->settings->order;
-    StreamRequest request = {.world_size = 1,
+    StreamRequest request = {.part = part,
+                             .world_size = 1,
                              .shuffle = feed->task->shuffles_stream,
                              .seed = order->seed,
                              .shuffle_buffer = order->shuffle_buffer};
@@ -42,11 +45,30 @@ static FeedStatus deal_record(TaskFeed *feed, const Slot *slot, Row *row) {
     return slot_store(slot, record, &row->record, &feed->failure) ? FEED_DEALT : FEED_FAILED;
 }
 
+/* The members of a mixture come one after another. */
+static FeedStatus deal_in_turn(TaskFeed *feed, const Slot *slot, Row *row) {
+    const Source *source = feed->dataset->source;
+    for (; feed->group < source_group_count(source); feed->group++, feed->row = 0) {
+        GroupFacts group = source_group(source, feed->group);
+        if (feed->row < group.count) {
+            row->index = (int64_t)(group.first + feed->row++);
+            return FEED_DEALT;
+        }
+        FeedStatus status =
+            group.is_stream ? deal_record(feed, group.first_part, slot, row) : FEED_OVER;
+        if (status != FEED_OVER)
+            return status;
+        stream_close(feed->stream);
+        feed->stream = NULL;
+    }
+    return FEED_OVER;
+}
+
 static FeedStatus deal_row(TaskFeed *feed, const Slot *slot, Row *row) {
     const Order *order = feed->task->order;
     *row = (Row){.at = {.position = feed->position, .valid = true}, .index = -1};
     if (source_info(feed->dataset->source)->is_stream)
-        return deal_record(feed, slot, row);
+        return deal_in_turn(feed, slot, row);
     if (feed->position == task_length(feed->dataset, feed->task))
         return FEED_OVER;
     row->index = order ? order_index(order, 0, feed->position) : (int64_t)feed->position;

@@ -13,6 +13,7 @@ void worker_context_init(WorkerContext *context, const SharedState *shared, int 
                   .thread = thread,
                   .trace_fd = shared->trace_fd,
                   .stage_start = clock_now()}};
+    reader_use_network(context->reader, settings->source.network);
     decoders_init(&context->decoders, &shared->dataset->schema);
     if (shared->task && shared->task->start_thread)
         context->task_state = shared->task->start_thread(shared->dataset);

@@ -15,7 +15,7 @@ from ._batch import Batch
 from ._engine import Engine, EpochOrder, Indices
 from ._errors import DataError, EngineError, UsageError
 from ._frameworks import Framework
-from ._keywords import FileOption, command_words, write_files, write_samples
+from ._keywords import FileOption, SourceWord, command_words, write_files, write_sources
 from ._order import GivenOrder
 from ._samples import Samples
 
@@ -54,7 +54,7 @@ class Cursor:
     """
 
     def __init__(
-        self, sources: list[str | Samples], options: dict[str, Any], order: GivenOrder | None
+        self, sources: list[SourceWord], options: dict[str, Any], order: GivenOrder | None
     ):
         self.sources = sources
         self.options = options
@@ -97,10 +97,10 @@ class Cursor:
 
     def _words_with_files(self) -> list[str]:
         values = (*self.sources, *self.options.values())
-        if any(isinstance(value, FileOption | Samples) for value in values):
+        if any(isinstance(value, FileOption | Samples | dict) for value in values):
             self._files = TemporaryDirectory(prefix="stoker-")
         folder = Path(self._files.name if self._files else "")
-        return command_words(write_samples(self.sources, folder), write_files(self.options, folder))
+        return command_words(write_sources(self.sources, folder), write_files(self.options, folder))
 
     def _remove_files(self) -> None:
         """The engine reads them only while it opens."""

@@ -49,6 +49,10 @@ class FileOption(NamedTuple):
     prefix: str = ""  # before the file's path
 
 
+# A dict holds a source and its own options.
+SourceWord = str | Samples | dict[str, Any]
+
+
 def is_keyword(name: str) -> bool:
     """Whether a Loader or a DataLoader takes it."""
     others = (*_WITHOUT_EFFECT, *_REFUSED, "prefetch_factor", "generator", "framework", "as_dict")
@@ -62,9 +66,60 @@ def take_source(source: Any, options: dict[str, Any]) -> Any:
     return options.pop("dataset", source)
 
 
-def source_words(source: Any) -> list[str | Samples]:
+def _quoted(text: str) -> str:
+    """For a file of settings, where a backslash escapes only a double quote."""
+    mark = "'" if text.endswith("\\") else '"'
+    return mark + text.replace('"', '\\"') + mark
+
+
+def _settings_file(given: dict[str, Any], path: Path) -> str:
+    """Writes a source's dict as the engine reads it, and returns its word."""
+    path.mkdir()
+    lines = []
+    options = write_files(given, path) | {"source": write_sources(given["source"], path)}
+    for name, value in options.items():
+        items = value if isinstance(value, list | tuple) else [value]
+        text = ("::" if name == "source" else ",").join(map(_text, items))
+        lines.append(f"STOKER_{name.upper()}={_quoted(text)}\n")
+    (path / "settings").write_bytes(os.fsencode("".join(lines)))
+    return f"@{path / 'settings'}"
+
+
+def _own_options(source: Mapping[Any, Any]) -> dict[str, Any]:
+    options = {
+        str(name).lower().removeprefix("stoker_").replace("-", "_"): value
+        for name, value in source.items()
+        if value is not None
+    }
+    for name in options:
+        if name.replace("_", "-") not in option_names():
+            raise UsageError(f"a source's dict has the key {name!r}, which is no option")
+    paths = source_words(options.get("source"))
+    if not paths or any(isinstance(path, dict) for path in paths):
+        raise UsageError("a source's dict needs the key 'source', with a path or a list of paths")
+    _spell_values(options)
+    return options | {"source": paths}
+
+
+def write_sources(sources: list[SourceWord], folder: Path) -> list[str]:
+    """The sources' words, with each Samples and dict written into `folder`."""
+    words = []
+    for number, source in enumerate(sources):
+        if isinstance(source, Samples):
+            path = folder / f"Samples-{number}"
+            path.write_bytes(bytes(source))
+            source = str(path)
+        elif isinstance(source, dict):
+            source = _settings_file(source, folder / f"source-{number}")
+        words.append(source)
+    return words
+
+
+def source_words(source: Any) -> list[SourceWord]:
     if source is None:
         return []
+    if isinstance(source, Mapping):
+        return [_own_options(source)]
     if isinstance(source, Samples):
         return [source]
     if isinstance(source, list | tuple):
@@ -174,18 +229,6 @@ def write_files(options: dict[str, Any], folder: Path) -> dict[str, Any]:
             (folder / name).write_text(value.text)
             paths[name] = f"{value.prefix}{folder / name}"
     return options | paths
-
-
-def write_samples(sources: list[str | Samples], folder: Path) -> list[str]:
-    """The sources, with each Samples written into `folder`."""
-    words = []
-    for number, source in enumerate(sources):
-        if isinstance(source, Samples):
-            path = folder / f"Samples-{number}"
-            path.write_bytes(bytes(source))
-            source = str(path)
-        words.append(source)
-    return words
 
 
 def command_words(sources: list[str], options: dict[str, Any]) -> list[str]:

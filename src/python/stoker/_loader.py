@@ -21,7 +21,8 @@ from ._scope import Scope
 class Loader:
     """Batches from `source`, one epoch for each loop over it, for ever.
 
-    `source` is a path or URL, a list of them, Samples, an ImageFolder, or a Subset of one.
+    `source` is a path or URL, Samples, a dict of a `source` and its own options, a list of these,
+    an ImageFolder, or a Subset of one.
     Every option of `stoker run` is a keyword, as are those of DataLoader that have a meaning here;
     None leaves one unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or
     "jax". `as_dict` makes each batch a plain dict: of all its fields if it is True, or of the field

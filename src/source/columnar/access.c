@@ -8,6 +8,7 @@ TableAccess *access_open(OwnAccess *own, const Table *table, PageCache *cache, T
                          Error *error) {
     *own = (OwnAccess){.access = {table, cache, &own->fetch, .arena = &own->arena, .error = error}};
     fetch_begin(&own->fetch, reader_create(IO_PREAD, timeout.seconds, 1), SET_UP_READS);
+    reader_use_network(own->fetch.reader, timeout.network);
     return &own->access;
 }
 

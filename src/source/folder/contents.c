@@ -9,6 +9,7 @@
 #include "io/file.h"
 #include "io/path.h"
 #include "io/text_file.h"
+#include "source/folder/hub_contents.h"
 #include "source/folder/scan.h"
 #include "source/folder/splits.h"
 #include "source/image_file.h"
@@ -175,6 +176,8 @@ static bool add_from_s3(const char *url, const SourceSettings *settings, Arena *
 
 bool folder_contents_add(const char *folder, const SourceSettings *settings, Arena *arena,
                          Buffer *paths, Error *error) {
+    if (url_is_hub(bytes_of_text(folder)))
+        return hub_contents_add(folder, settings, arena, paths, error);
     if (url_is_s3(bytes_of_text(folder)))
         return add_from_s3(folder, settings, arena, paths, error);
     if (path_is_url(bytes_of_text(folder)))

@@ -311,10 +311,22 @@ static const char *name_stream(const Part *part, uint64_t row, Arena *arena) {
     return shard_display_name(((const StreamPart *)part->state)->shards);
 }
 
+size_t stream_shards_from(const Part *part, Bytes record) {
+    RecordTrailer trailer;
+    unwrap(record, &trailer);
+    return ((const StreamPart *)part->state)->shard_count - trailer.shard;
+}
+
+uint64_t stream_record_index(Bytes record) {
+    RecordTrailer trailer;
+    unwrap(record, &trailer);
+    return SOURCE_STREAM_INDEX + trailer.part;
+}
+
 const char *stream_name_record(const Source *source, Bytes record, Arena *arena) {
-    const StreamPart *stream = source_stream_part(source)->state;
     RecordTrailer trailer;
     Record own = unwrap(record, &trailer);
+    const StreamPart *stream = source_stream_part(source, trailer.part)->state;
     Window window = {.bytes = own.bytes};
     return catalog_name_record(&stream->catalog, shard_display_name(&stream->shards[trailer.shard]),
                                &own, &window, (Span){0, window.bytes.size}, arena);

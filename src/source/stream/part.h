@@ -1,4 +1,4 @@
-/* A source with a stream among its files is a stream as a whole, and has one Part. */
+/* A group of sources with a stream among its files is a stream as a whole, and has one Part. */
 #pragma once
 
 #include "source/format.h"
@@ -16,5 +16,8 @@ bool stream_part_open(const char *const *names, size_t count, const SourceSettin
 /* That part's `close`, `parse` and `name_row`. */
 extern const SourceFormat STREAM_FORMAT;
 
-/* The one part of a source that is a stream. */
-const Part *source_stream_part(const Source *source);
+/* How many shards there are from the one that gave `record` on. */
+size_t stream_shards_from(const Part *part, Bytes record);
+
+/* The source's part of that number; NULL unless it is a stream. */
+const Part *source_stream_part(const Source *source, size_t number);

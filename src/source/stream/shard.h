@@ -33,7 +33,7 @@ typedef struct {
 
 /* A stream hands out a record's bytes, then its note, and then this. */
 typedef struct {
-    uint64_t shard, number, note_size;
+    uint64_t part, shard, number, note_size;
 } RecordTrailer;
 
 const char *shard_display_name(const Shard *shard);
