@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/memory.h"
 
@@ -24,11 +25,20 @@ typedef struct ArenaBlock {
     size_t capacity;
 } ArenaBlock;
 
+/* A large photo's pixels span thousands of small pages, each a fault and later a miss in the TLB. */
+static void ask_for_huge_pages(uint8_t *start, size_t size) {
+    enum { HUGE_PAGE = 2 << 20, LEAST_SIZE = 4 * HUGE_PAGE };
+    size_t lead = -(uintptr_t)start % HUGE_PAGE;
+    if (size >= LEAST_SIZE)
+        madvise(start + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
 static void add_block(Arena *arena, size_t capacity) {
     ArenaBlock *block = must_realloc(NULL, sizeof *block + ALIGNMENT + capacity, 1);
     block->older = arena->newest;
     block->start = (uint8_t *)ROUND_UP((uintptr_t)(block + 1), ALIGNMENT);
     block->capacity = capacity;
+    ask_for_huge_pages(block->start, capacity);
     ASAN_POISON_MEMORY_REGION(block->start, capacity);
     *arena = (Arena){.newest = block};
 }
