@@ -25,7 +25,8 @@ typedef struct ArenaBlock {
     size_t capacity;
 } ArenaBlock;
 
-/* A large photo's pixels span thousands of small pages, each a fault and later a miss in the TLB. */
+/* A large photo's pixels span thousands of small pages, each a fault and later a miss in the TLB.
+ */
 static void ask_for_huge_pages(uint8_t *start, size_t size) {
     enum { HUGE_PAGE = 2 << 20, LEAST_SIZE = 4 * HUGE_PAGE };
     size_t lead = -(uintptr_t)start % HUGE_PAGE;

@@ -47,17 +47,22 @@ static void begin(SampleRead *read, uint64_t index) {
     arena_reset(&read->paths);
 }
 
-void sample_read_start(SampleRead *read, Reader *reader, const Schema *schema, uint64_t index) {
+static void start_stored(SampleRead *read, Reader *reader, const Source *source, uint64_t index) {
     begin(read, index);
-    fetch_begin(&read->pieces, reader, source_info(schema->source)->gather_reads);
-    read->is_gathered = source_foresee(schema->source, index, &read->pieces, &read->paths);
+    fetch_begin(&read->pieces, reader, source_info(source)->gather_reads);
+    read->is_gathered = source_foresee(source, index, &read->pieces, &read->paths);
     if (read->is_gathered)
         return;
-    Extent record = source_locate(schema->source, index, &read->paths);
+    Extent record = source_locate(source, index, &read->paths);
     reader_start(reader, &read->record, &record);
+}
+
+void sample_read_start(SampleRead *read, Reader *reader, const Schema *schema, uint64_t index) {
+    start_stored(read, reader, schema->source, index);
     StoredSample known;
     Error unwanted; /* the finish meets it again */
-    if (schema->file_count && source_peek(schema->source, index, &read->paths, &known))
+    if (schema->file_count && !read->is_gathered &&
+        source_peek(schema->source, index, &read->paths, &known))
         start_files(read, reader, schema, &known, &unwanted);
 }
 
@@ -164,6 +169,12 @@ static bool take_stored(SampleRead *read, Reader *reader, const Source *source, 
     bool ok = source_gather(source, read->index, &read->pieces, arena, stored, error);
     fetch_end(&read->pieces);
     return ok;
+}
+
+bool sample_read_stored(SampleRead *read, Reader *reader, const Source *source, uint64_t index,
+                        Arena *arena, StoredSample *stored, Error *error) {
+    start_stored(read, reader, source, index);
+    return take_stored(read, reader, source, arena, stored, error);
 }
 
 bool sample_read_finish(SampleRead *read, Reader *reader, const Schema *schema, Arena *arena,

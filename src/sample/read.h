@@ -24,6 +24,9 @@ void sample_read_start_in_memory(SampleRead *read, Reader *reader, Bytes record)
  * from `stored`, and from `read` until its next start. */
 bool sample_read_finish(SampleRead *read, Reader *reader, const Schema *schema, Arena *arena,
                         StoredSample *stored, Datum *data, Error *error);
+/* A start and a finish in one, for the sample as it is stored, without the files that it names. */
+bool sample_read_stored(SampleRead *read, Reader *reader, const Source *source, uint64_t index,
+                        Arena *arena, StoredSample *stored, Error *error);
 void sample_read_cancel(SampleRead *read, Reader *reader);
 void sample_read_free(SampleRead *read);
 

@@ -9,8 +9,8 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "codec/measure.h"
-#include "io/reader.h"
 #include "sample/pixels.h"
+#include "sample/read.h"
 #include "sample/size_index.h"
 
 enum { REMOTE_THREADS = 32, FEWEST_RUNS = 64, LONGEST_RUN = 1024, MANY_SAMPLES = 100000 };
@@ -29,7 +29,7 @@ typedef struct {
     const Schema *schema;
     Decoder *decoder;
     Reader *reader; /* made on first need */
-    Read read;
+    SampleRead read;
     Arena arena;
 } Measurer;
 
@@ -68,17 +68,14 @@ static bool measure_file(Measurer *measurer, const char *path, Size *size, Error
 }
 
 /* A record is read whole, since only its format knows where the image lies in it. */
-static bool measure_record(Measurer *measurer, uint64_t index, const Extent *extent, Size *size,
-                           Error *error) {
+static bool measure_record(Measurer *measurer, uint64_t index, Size *size, Error *error) {
     const Schema *schema = measurer->schema;
     if (!measurer->reader)
         measurer->reader = reader_create(IO_PREAD, schema->settings->timeout, REMOTE_THREADS);
     reader_use_network(measurer->reader, schema->settings->network);
-    Bytes record;
     StoredSample stored;
-    reader_start(measurer->reader, &measurer->read, extent);
-    if (!reader_finish(measurer->reader, &measurer->read, &record, error) ||
-        !source_parse(schema->source, index, record, &measurer->arena, &stored, error) ||
+    if (!sample_read_stored(&measurer->read, measurer->reader, schema->source, index,
+                            &measurer->arena, &stored, error) ||
         !pixels_open(measurer->decoder, &(Datum){stored.data, .pixels = stored.pixels}, (Bytes){0},
                      error))
         return FAIL_IN(error, "%s", source_name(schema->source, index, &measurer->arena));
@@ -98,7 +95,7 @@ static bool find_size(Survey *survey, Measurer *measurer, uint64_t index, Error 
         if (is_file && !stamp) /* it is missing, or a pipe, which reading would empty */
             return true;
         if (!(is_file ? measure_file(measurer, extent.path, size, error)
-                      : measure_record(measurer, index, &extent, size, error)))
+                      : measure_record(measurer, index, size, error)))
             return error->kind == ERROR_DATA;
         if (stamp && !survey->has_news)
             survey->has_news = true;
@@ -117,7 +114,7 @@ static bool survey_run(void *context, size_t run, Error *error) {
         index++;
     if (measurer.reader)
         reader_destroy(measurer.reader);
-    read_free(&measurer.read);
+    sample_read_free(&measurer.read);
     decoder_destroy(measurer.decoder);
     arena_free(&measurer.arena);
     return index == end;

@@ -14,7 +14,8 @@ from file_server import FileServer
 from harness import joined, make_picture, report, run, stoker
 from PIL import Image
 from stand_in import install
-from stoker import Loader, UsageError
+from stoker import Loader, Samples, UsageError
+from table_rows import STORED
 
 BUCKETS = [(16, 16), (12, 24), (24, 12), (16, 20)]
 LIST = ["--buckets", ",".join(f"{height}x{width}" for height, width in BUCKETS)]
@@ -118,7 +119,11 @@ def test_bytes_are_the_same_with_the_cache_and_the_device(folder, tmp_path):
     words += ["--transform", "ResizeToBucket('random'), ToTensor(), RandomErasing(), CutMix()"]
     plain = stoker("run", *words, "--workers=0").stdout
     assert stoker("run", *words, "--cache=decoded", "--thread-pool").stdout == plain
-    assert install(tmp_path).attempt(*words, "--device=cuda").stdout == plain
+    gpu = install(tmp_path)
+    assert gpu.attempt(*words, "--device=cuda").stdout == plain
+    words = [folder, *LIST, "--emit=offset,original_size", "--transform=RandomHorizontalFlip()"]
+    decoded = gpu.attempt(*words, "--device=cuda", "--decoder=cuda")
+    assert decoded.stdout == stoker("run", *words).stdout, decoded.stderr
 
 
 def test_fields_and_views_follow_the_bucket(tmp_path):
@@ -170,6 +175,15 @@ def test_sizes_are_upright_where_exif_is_applied(tmp_path):
             for exif, shape in (("ignore", (12, 24)), ("apply", (24, 12))):
                 (batch,) = run(source, *LIST, "--exif", exif, "--workers=0")
                 assert batch["image"].shape == (3, 3, *shape)
+
+
+def test_tables_and_samples_have_sizes(folder, pictures):
+    for name in ("large-snappy.parquet", "large-zstd.parquet", "small-file.arrow"):
+        buckets = report("info", STORED / name, "--buckets=10x200,200x200")["buckets"]
+        assert buckets[1]["enlarged"] == (24 if "large" in name else 10)
+    with Loader(Samples([(path, 0) for path in folder.glob("*/*")]), buckets=BUCKETS) as loader:
+        found = {shape_of(batch): len(batch["index"]) for batch in loader}
+    assert found == Counter(map(bucket_of, pictures))
 
 
 def test_sizes_are_kept_until_their_file_changes(tmp_path):
