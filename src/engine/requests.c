@@ -11,6 +11,7 @@ static bool add_to_group(Dataset *dataset, DatasetUse use, size_t number, Source
     const SourceInfo *source = source_info(dataset->source);
     GroupFacts group = source_group(dataset->source, number);
     int columns = settings->column_count;
+    dataset->emit = dataset->settings->transform.emit; /* every group yields the same */
     if (!fields_yield_to_columns(&dataset->emit, settings, source->columns, source->column_count,
                                  &dataset->arena, error))
         return false;

@@ -269,6 +269,18 @@ def test_a_kohya_folder_is_read_as_it_lies(tmp_path):
     assert "5.png: it has no caption" in plain
 
 
+def test_a_mixture_keeps_its_shares_and_each_source_its_options(folder, tmp_path):
+    sources = [{"source": write_kohya_folder(tmp_path), "format": "kohya"}, folder]
+    options = {"weights": [1, 3], "epoch_size": 56, "emit": "source,original_size"}
+    with Loader(sources, 3, True, buckets=BUCKETS, label="none", **options) as loader:
+        batches = list(loader)
+    assert np.bincount(joined(batches, "source")).tolist() == [14, 42]
+    assert np.bincount(joined(batches, "index"))[:6].tolist() == [1, 1, 3, 3, 3, 3]
+    for batch in batches:
+        sizes = batch["original_size"].tolist()
+        assert {nearest(BUCKETS, *size) for size in sizes} == {shape_of(batch)}
+
+
 def test_offset_is_that_of_the_last_crop(folder, pictures):
     words = ["--transform", "CenterCrop(20), RandomCrop(16, padding=3)", "--layout", "nhwc"]
     (batch,) = run(folder, *words, "--emit", "crop,at=offset")
@@ -282,3 +294,6 @@ def test_a_column_keeps_the_name_of_a_newer_field(folder, tmp_path):
     (tmp_path / "all.csv").write_text(f"image,offset\n{folder}/ant/0000.jpg,far\n")
     (batch,) = run(tmp_path / "all.csv", "--label=none", "--emit", "offset,original_size")
     assert (batch.texts("offset"), batch["original_size"].tolist()) == (["far"], [[40, 48]])
+    (tmp_path / "one.env").write_text(f"STOKER_SOURCE={tmp_path}/all.csv\nSTOKER_LABEL=none\n")
+    (batch,) = run(*[f"@{tmp_path}/one.env"] * 2, "--emit", "offset")
+    assert batch.texts("offset") == ["far", "far"]

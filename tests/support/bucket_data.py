@@ -27,7 +27,7 @@ def cover(bucket, height, width):
 
 
 def write_kohya_folder(root):
-    """Six images, 14 with their repeats. The last has no caption."""
+    """Six images, 14 with their repeats. 5.png has no caption."""
     sizes = [(90, 90), (130, 70), (70, 125), (100, 96), (140, 80), (64, 66)]
     for n, size in enumerate(sizes):
         path = root / ("3_sks dog" if n < 4 else "1_dog") / f"{n}.{'png' if n % 2 else 'jpg'}"

@@ -7,36 +7,13 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "engine/batch/mixed_streams.h"
-#include "engine/batch/stream_cursor.h"
+#include "engine/batch/feed_members.h"
 #include "io/text_file.h"
-#include "sampler/bucket_steps.h"
-#include "sampler/order.h"
-#include "sampler/state.h"
 
 static_assert((int)STATE_SIZE <= (int)BATCH_STATE_SIZE, "a batch must hold its state");
 
 /* The epoch size of a stream whose end has not been met. */
 static const uint64_t UNKNOWN_SIZE = UINT64_C(1) << 62;
-
-struct Feed {
-    const Settings *settings;
-    const Source *opened;
-    const SourceInfo *source;
-    Order *order;          /* one of these, */
-    StreamCursor *cursor;  /* or neither where `order_is_given` */
-    MixedStreams *streams; /* with `order`, where a mixture has any */
-    bool order_is_given;
-    GivenOrder given;
-    Buffer leftover, classes; /* int64_t */
-    const Buckets *buckets;
-    BucketSteps *bucket_steps; /* or NULL; it takes the place of sampler/steps.h */
-    StepRules rules;
-    StateGuard guard;
-    Place place;
-    uint64_t first_epoch, end_epoch;
-    uint32_t most_rows;
-};
 
 static bool size_is_unknown(const Feed *feed) {
     return feed->cursor && feed->settings->order.epoch_size == SETTING_AUTO;
@@ -76,16 +53,6 @@ static bool open_stream(Feed *feed, const Source *source, Error *error) {
     feed->guard.order = settings->order.shuffle ? settings->order.shuffle_buffer : 0;
     feed->rules.epoch_size = UNKNOWN_SIZE;
     return true;
-}
-
-/* Takes a list's lines as the batches, and returns the longest. */
-static uint64_t use_lines(StepRules *rules, const IndexList *list) {
-    rules->batch_ends = (const int64_t *)list->line_ends.data;
-    rules->batch_count = list->line_ends.size / sizeof(int64_t);
-    int64_t longest = 0;
-    for (uint64_t i = 0; i < rules->batch_count; i++)
-        longest = MAX(longest, rules->batch_ends[i] - (i ? rules->batch_ends[i - 1] : 0));
-    return longest;
 }
 
 static bool open_order(Feed *feed, const Source *source, Error *error) {
@@ -147,10 +114,6 @@ static bool resume(Feed *feed, const char *argument, Error *error) {
               resume_from_text(feed, buffer_bytes(&file), error);
     buffer_free(&file);
     return ok || FAIL_IN(error, "--resume %s", argument);
-}
-
-static uint64_t epoch_limit(const OrderSettings *settings) {
-    return settings->epochs ? (uint64_t)settings->epochs : UINT64_MAX;
 }
 
 static int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
@@ -407,47 +370,6 @@ void feed_seek_epoch(Feed *feed, uint64_t epoch) {
                                                          : (Place){.epoch = epoch};
 }
 
-bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {
-    if (!feed->order_is_given)
-        return FAIL(error, ERROR_USAGE, "this loader was not opened for given orders");
-    if (feed->bucket_steps && request->order.batch_count)
-        return FAIL(error, ERROR_USAGE,
-                    "a batch sampler fixes the batches, so it excludes --buckets");
-    const OrderSettings *settings = &feed->settings->order;
-    StepRules rules = given_order_rules(feed->rules, settings, request);
-    rules.batch_ends = request->order.batch_ends;
-    Place place = {.epoch = request->epoch};
-    if (!given_order_check(&request->order, feed->source->count, feed->most_rows, error) ||
-        !steps_check(&rules, error) ||
-        (request->state && !state_find(request->state, &feed->guard, &rules, &place, error)))
-        return false;
-    given_order_store(&feed->given, settings, request);
-    use_lines(&rules, &feed->given.list);
-    feed->rules = rules;
-    if (feed->bucket_steps)
-        bucket_steps_forget(feed->bucket_steps);
-    feed->place = place;
-    feed->first_epoch = request->epoch;
-    feed->end_epoch =
-        MIN(request->epoch + 1, request->is_final ? UINT64_MAX : epoch_limit(settings));
-    return true;
-}
-
-int64_t feed_order_batches(const Feed *feed, const OrderRequest *request) {
-    if (feed->bucket_steps)
-        return -1;
-    StepRules rules = given_order_rules(feed->rules, &feed->settings->order, request);
-    return (int64_t)steps_in_epoch(&rules, 0);
-}
-
-/* The epoch's unused positions, by `number` from 0; past the last, one that isn't valid. */
-static Position unused_position(const Feed *feed, uint64_t number) {
-    if (feed->bucket_steps)
-        return bucket_steps_unused(feed->bucket_steps, number);
-    uint64_t position = steps_unused_from(&feed->rules, feed->place) + number;
-    return (Position){.position = position, .valid = position < feed->rules.epoch_size};
-}
-
 const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error) {
     if (feed->source->is_stream || feed->source->label_kind != LABEL_CLASS) {
         error_set(error, ERROR_USAGE, "this source has no list of one class a sample");
@@ -457,19 +379,4 @@ const int64_t *feed_classes(Feed *feed, int64_t *count, Error *error) {
     feed->classes.size = 0;
     int64_t *classes = buffer_extend(&feed->classes, *count * sizeof *classes);
     return source_read_classes(feed->opened, classes, error) ? classes : NULL;
-}
-
-stoker_order feed_leftover(Feed *feed) {
-    feed->leftover.size = 0;
-    if (feed->settings->order.last_batch != LAST_ROLLOVER || feed->place.epoch != feed->first_epoch)
-        return (stoker_order){0};
-    if (feed->bucket_steps &&
-        !bucket_steps_plan(feed->bucket_steps, feed->first_epoch, &(Error){0}))
-        return (stoker_order){0}; /* dealing meets the failure again */
-    size_t count = 0;
-    for (Position at; (at = unused_position(feed, count)).valid; count++)
-        buffer_append(&feed->leftover, &(int64_t){given_order_index(&feed->given, at.position)},
-                      sizeof(int64_t));
-    return (stoker_order){
-        .indices = (const int64_t *)feed->leftover.data, .count = count, .carried = count};
 }
