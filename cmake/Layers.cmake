@@ -5,6 +5,7 @@ set(STOKER_LAYERS base io config source sampler kernel codec sample transform ri
 # and those below it. Files named *_avx2.c and *_avx512.c get that instruction set, on x86-64 only.
 function(stoker_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+    list(FILTER sources EXCLUDE REGEX "_module\\.c$") # see stoker_optional_module
     set(avx2 ${sources})
     set(avx512 ${sources})
     list(FILTER avx2 INCLUDE REGEX "_avx2\\.c$")

@@ -19,6 +19,9 @@ from auditwheel.wheeltools import InWheel
 # manylinux takes these for granted, but slim container images lack them. Debian's OpenCV is what
 # links to X11.
 OFTEN_ABSENT = {"libX11.so.6", "libexpat.so.1"}
+# Left to the system. Debian's libheif links x265, which is under the GPL, and its libavif links
+# 8 MB of AV1 codecs. Only the modules that are loaded for such files need them.
+NOT_CARRIED = ["libavif.so*", "libheif.so*"]
 DEBIAN_DOCS = Path("/usr/share/doc")
 DEBIAN_LICENCES = Path("/usr/share/common-licenses")
 
@@ -37,6 +40,7 @@ def carry_libraries(wheel: str, scratch: Path) -> Path:
     use_stricter_policies(scratch)
     # Not compressed, since add_licences packs it again.
     sys.argv[1:] = ["repair", "--zip-compression-level=0", "--wheel-dir", str(scratch), wheel]
+    sys.argv += [f"--exclude={library}" for library in NOT_CARRIED]
     if status := auditwheel.main.main():
         sys.exit(status)
     return next(scratch.glob("*.whl"))

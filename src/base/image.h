@@ -36,8 +36,17 @@ static inline size_t image_pixel_size(const Image *image) {
 }
 
 /* Gray or RGB bytes, which the tuned kernels take. */
+static inline bool pixels_are_photo(DType dtype, int channels) {
+    return dtype == DTYPE_U8 && (channels == 1 || channels == 3);
+}
+
 static inline bool image_is_photo(const Image *image) {
-    return image->dtype == DTYPE_U8 && (image->channels == 1 || image->channels == 3);
+    return pixels_are_photo(image->dtype, image->channels);
+}
+
+/* Of U8 and U16, which ToTensor divides by it; 0 for any other type. */
+static inline float dtype_largest_pixel(DType dtype) {
+    return dtype == DTYPE_U8 ? UINT8_MAX : dtype == DTYPE_U16 ? UINT16_MAX : 0;
 }
 
 /* `region` must lie inside the image. */

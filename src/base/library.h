@@ -23,3 +23,6 @@ typedef struct {
 /* Sets every function's pointer in `pointers`, and returns a handle for dlsym. The library is never
  * unloaded, so the handle needs no closing. */
 void *library_load(const Library *library, void *pointers, Error *error);
+/* The same for a module that an installation may lack, and that only some files need. So a failure
+ * is ERROR_DATA. */
+void *library_load_optional(const Library *library, void *pointers, Error *error);

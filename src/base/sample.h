@@ -19,7 +19,7 @@ enum {
 typedef struct {
     char name[FIELD_NAME_SIZE];
     Role role;
-    DType dtype;
+    DType dtype;    /* of a photo: as decoded */
     bool is_ragged; /* a sample has any number of items, not one */
     int rank;       /* of one item; pixels have none until they are transformed */
     int64_t shape[TENSOR_MAX_RANK - 1];
@@ -46,6 +46,11 @@ static inline const RoleTraits *field_traits(const FieldSpec *field) {
 
 static inline bool field_is_pixels(const FieldSpec *field) {
     return field_traits(field)->form == FORM_PIXELS;
+}
+
+/* Whether its pixels take the plain path: all but a photo's gray or RGB bytes. */
+static inline bool field_is_plain(const FieldSpec *field) {
+    return !field_traits(field)->is_photo || !pixels_are_photo(field->dtype, field->channels);
 }
 
 /* Whether each view has its own, which the transform makes. */

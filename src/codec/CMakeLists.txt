@@ -6,3 +6,6 @@ stoker_require(gif PACKAGE libgif-dev HEADER gif_lib.h LIBRARIES gif)
 stoker_require(tiff PACKAGE libtiff-dev HEADER tiffio.h LIBRARIES tiff ON_NEED)
 stoker_layer(codec stoker_base system::jpeg system::png system::deflate system::webp system::gif
              system::tiff)
+
+stoker_optional_module(avif heif/avif_module.c PACKAGE libavif-dev HEADER avif/avif.h LIBRARY avif)
+stoker_optional_module(heic heif/heic_module.c PACKAGE libheif-dev HEADER libheif/heif.h LIBRARY heif)

@@ -17,6 +17,7 @@ typedef struct {
     int bands;         /* of what PIXELS_STORED gives; preset to 3 */
     DType dtype;       /* likewise; preset to U8 */
     bool drops_bands;  /* a photo lacks some of them, other than alpha */
+    bool drops_pages;  /* PIXELS_STORED lacks some that are no mere overviews */
     bool refuses_loss; /* Pillow doesn't read it, so it can be a photo only if nothing is lost */
     int orientation;   /* preset to 1 */
     bool is_always_turned; /* the orientation applies even without `apply_exif` */
@@ -49,9 +50,9 @@ typedef struct {
 } Codec;
 
 extern const Codec JPEG_CODEC, PNG_CODEC, WEBP_CODEC, GIF_CODEC, BMP_CODEC, TIFF_CODEC, PNM_CODEC,
-    NPY_CODEC;
+    NPY_CODEC, AVIF_CODEC, HEIC_CODEC;
 
-enum { CODEC_COUNT = 8 };
+enum { CODEC_COUNT = 10 };
 extern const Codec *const CODECS[CODEC_COUNT];
 
 /* The place in CODECS of the one that reads `encoded`, or -1. */

@@ -71,14 +71,16 @@ static void start_file(Decoder *decoder, const Codec *codec) {
                                 .shrink = 1};
 }
 
-#define REMEDY "; --fields NAME=map:... reads it as it is stored"
+#define REMEDY "; --color raw reads it as it is stored"
 #define CUT "only the highest 8 bits of its values are kept"
 #define CLIPPED "its values are clipped to whole numbers from 0 to 255"
 #define DROPPED "some of its bands are dropped"
 
 static const char *describe_loss(const CodecFile *file) {
     if (file->settings->mode != PIXELS_PHOTO)
-        return NULL;
+        return file->drops_pages
+                   ? "some of its pages are dropped; only gray ones that are alike become bands"
+                   : NULL;
     if (file->dtype == DTYPE_U16)
         return file->drops_bands ? DROPPED ", and " CUT REMEDY : CUT REMEDY;
     if (file->dtype == DTYPE_F32)

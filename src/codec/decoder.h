@@ -1,6 +1,7 @@
 /* Turns an image file's bytes into Pillow's pixels, decoding no more than a region needs. The codec
  * is told by content. Errors are ERROR_DATA and give the cause alone: the caller names the file.
- * Whether an image is bad never depends on the region. */
+ * Whether an image is bad never depends on the region, but for damage inside those strips or tiles
+ * of a TIFF file that PIXELS_STORED has no need of. */
 #pragma once
 
 #include "base/error.h"
@@ -18,6 +19,7 @@ typedef struct {
     PixelMode mode;
     int channels; /* of a photo. 3: RGB; 1: gray */
     bool apply_exif;
+    bool npy_is_planar; /* a .npy file of three axes is [C,H,W] */
     bool libjpeg_only;
     bool allow_shrink; /* --fast-decode */
     SimdLevel simd;
@@ -29,7 +31,7 @@ typedef struct {
     DType dtype;       /* likewise */
     int orientation;   /* EXIF's, 1 to 8; 1 for TIFF, which is always turned upright */
     const char *codec; /* "jpeg", "png", ... */
-    /* What PIXELS_PHOTO leaves out, other than alpha, as static text that can follow a file's name;
+    /* What reads leave out, other than alpha, as static text that can follow a file's name;
      * NULL for nothing. Where Pillow wouldn't read such a file, it is bad instead. */
     const char *loss;
 } ImageFacts;

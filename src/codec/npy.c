@@ -1,4 +1,4 @@
-/* NumPy's .npy files that hold one image: [H,W] or [H,W,C]. */
+/* NumPy's .npy files that hold one image: [H,W], [H,W,C] or [C,H,W]. */
 #include "base/npy.h"
 
 #include <inttypes.h>
@@ -15,6 +15,24 @@ static bool holds_its_array(const ArrayHeader *header, size_t file_size) {
     return size <= file_size - header->data_offset;
 }
 
+typedef struct {
+    int rows, columns, bands; /* the last is 2 where there is none */
+} Axes;
+
+static Axes axes_of(const CodecFile *file) {
+    const ArrayHeader *header = file->state;
+    return header->rank == 3 && file->settings->npy_is_planar ? (Axes){1, 2, 0} : (Axes){0, 1, 2};
+}
+
+/* In bytes. */
+static size_t step_along(const ArrayHeader *header, int axis) {
+    size_t step = dtype_size(header->dtype);
+    for (int other = 0; other < header->rank; other++)
+        if (header->is_column_major ? other < axis : other > axis)
+            step *= header->shape[other];
+    return step;
+}
+
 static bool npy_open(CodecFile *file, Error *error) {
     ArrayHeader *header = file->state;
     if (!npy_read_header(file->encoded, header, error))
@@ -23,15 +41,17 @@ static bool npy_open(CodecFile *file, Error *error) {
         return FAIL(error, ERROR_DATA,
                     "a NumPy array of rank %d, not an image; save it as [H,W] or [H,W,C]",
                     header->rank);
-    int64_t bands = header->rank == 3 ? header->shape[2] : 1;
+    Axes axes = axes_of(file);
+    int64_t bands = header->rank == 3 ? header->shape[axes.bands] : 1;
     if (bands < 1 || bands > LIMIT_BANDS)
         return FAIL(error, ERROR_DATA,
-                    "its last axis gives %" PRId64 " bands, not 1 to %d; save it as [H,W,C]", bands,
-                    LIMIT_BANDS);
+                    "its %s axis gives %" PRId64 " bands, not 1 to %d; if it is %s",
+                    axes.bands ? "last" : "first", bands, LIMIT_BANDS,
+                    axes.bands ? "[C,H,W], give --npy-axes chw" : "[H,W,C], give --npy-axes hwc");
     if (!holds_its_array(header, file->encoded.size))
         return codec_fail_truncated("NumPy array", error);
-    file->height = header->shape[0];
-    file->width = header->shape[1];
+    file->height = header->shape[axes.rows];
+    file->width = header->shape[axes.columns];
     file->bands = (int)bands;
     file->dtype = sample_image_type(header->dtype);
     file->drops_bands = bands != 1 && bands != 3;
@@ -42,21 +62,30 @@ static bool npy_open(CodecFile *file, Error *error) {
 static bool npy_read(CodecFile *file, Raster *raster, Error *error) {
     (void)error;
     const ArrayHeader *header = file->state;
+    Axes axes = axes_of(file);
     Rect region = file->region;
-    *raster = codec_alloc_bands(file, region);
     size_t size = dtype_size(header->dtype), bands = file->bands;
-    bool is_by_column = header->is_column_major;
-    size_t across = size * (is_by_column ? (size_t)file->height : bands);
-    size_t down = is_by_column ? size : across * file->width;
-    const uint8_t *data = file->encoded.data + header->data_offset;
-    for (int y = 0; y < region.height; y++) {
-        SampleRun run = {data + (region.top + y) * down + region.left * across,
-                         is_by_column ? across : size, header->dtype, header->is_big_endian};
-        uint8_t *out = raster_row(raster, y);
-        if (!is_by_column)
-            samples_copy(run, region.width * bands, out, 1);
-        for (size_t c = 0; is_by_column && c < bands; c++, run.first += across * file->width)
-            samples_copy(run, region.width, out + c * dtype_size(file->dtype), bands);
+    size_t down = step_along(header, axes.rows), across = step_along(header, axes.columns);
+    size_t next_band = step_along(header, axes.bands);
+    bool is_interleaved = across == size * bands && (bands == 1 || next_band == size);
+    SampleRun run = {file->encoded.data + header->data_offset + region.top * down +
+                         region.left * across,
+                     is_interleaved ? size : across, header->dtype, header->is_big_endian};
+    if (is_interleaved && samples_are_ready(run)) {
+        Image stored = {(uint8_t *)run.first, region.width,    region.height,
+                        file->bands,          (ptrdiff_t)down, file->dtype};
+        *raster = raster_of_bands(&stored, region);
+        return true;
+    }
+    *raster = codec_alloc_bands(file, region);
+    for (int y = 0; y < region.height; y++, run.first += down) {
+        const uint8_t *planes[LIMIT_BANDS];
+        for (size_t band = 0; !is_interleaved && band < bands; band++)
+            planes[band] = run.first + band * next_band;
+        if (is_interleaved)
+            samples_copy(run, region.width * bands, raster_row(raster, y), 1);
+        else
+            samples_interleave(run, planes, bands, region.width, raster_row(raster, y));
     }
     return true;
 }

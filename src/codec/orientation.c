@@ -76,6 +76,18 @@ Rect orientation_upright_region(int orientation, Rect region, int width, int hei
     return swap_sides(orientation, reverse(orientation, region, width, height));
 }
 
+/* In steps of a fixed size. What a pixel writes past its end, the next ones overwrite. */
+static void gather_wide(const uint8_t *from, ptrdiff_t across, size_t size, int count,
+                        uint8_t *to) {
+    enum { STEP = 32 };
+    int x = 0;
+    for (; (count - 1 - x) * size >= STEP; x++)
+        for (size_t at = 0; at < size; at += STEP)
+            memcpy(to + size * x + at, from + x * across + at, STEP);
+    for (; x < count; x++)
+        memcpy(to + size * x, from + x * across, size);
+}
+
 /* Fills `out` from pixels that lie `across` apart along its rows, and `down` apart along its
  * columns. Narrow bands keep the lines of a transposed source in cache. */
 static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const Image *out) {
@@ -93,8 +105,7 @@ static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const
                 for (int x = 0; x < width; x++)
                     memcpy(to + 3 * x, from + x * across, 3);
             else
-                for (int x = 0; x < width; x++)
-                    memcpy(to + size * x, from + x * across, size);
+                gather_wide(from, across, size, width, to);
         }
     }
 }

@@ -3,11 +3,13 @@
 
 #include "base/image.h"
 
+enum { ORIENTATION_TRANSPOSED = 5 };
+
 /* Either may be empty. XMP counts only where EXIF is silent. Damage in either gives 1. */
 int orientation_of_metadata(Bytes exif, Bytes xmp);
 
 static inline bool orientation_swaps_sides(int orientation) {
-    return orientation >= 5;
+    return orientation >= ORIENTATION_TRANSPOSED;
 }
 
 /* Where `region` of the upright image lies in the stored one, which is `width` x `height`. */

@@ -15,8 +15,9 @@ typedef union {
 
 static inline Number load_number(const uint8_t *at, size_t size, bool swaps) {
     Number number = {0};
-    for (size_t i = 0; i < size; i++)
-        number.bytes[i] = at[swaps ? size - 1 - i : i];
+    memcpy(number.bytes, at, size);
+    for (size_t i = 0; swaps && i < size; i++)
+        number.bytes[i] = at[size - 1 - i];
     return number;
 }
 
@@ -28,11 +29,24 @@ static inline Number load_number(const uint8_t *at, size_t size, bool swaps) {
     }                                                                                              \
     break
 
+static bool needs_swapping(SampleRun run) {
+    return dtype_size(run.dtype) > 1 &&
+           run.is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+static bool is_verbatim(SampleRun run) {
+    return !needs_swapping(run) && run.step == dtype_size(run.dtype) &&
+           run.dtype == sample_image_type(run.dtype);
+}
+
+bool samples_are_ready(SampleRun run) {
+    return is_verbatim(run) && (uintptr_t)run.first % run.step == 0;
+}
+
 void samples_copy(SampleRun run, size_t count, uint8_t *out, size_t out_step) {
-    size_t size = dtype_size(run.dtype);
-    bool swaps = size > 1 && run.is_big_endian != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    if (!swaps && run.step == size && out_step == 1 && run.dtype == sample_image_type(run.dtype)) {
-        memcpy(out, run.first, count * size);
+    bool swaps = needs_swapping(run);
+    if (is_verbatim(run) && out_step == 1) {
+        memcpy(out, run.first, count * run.step);
         return;
     }
     switch (run.dtype) {
@@ -58,5 +72,38 @@ void samples_copy(SampleRun run, size_t count, uint8_t *out, size_t out_step) {
         COPY(float, f64, number.f64);
     default:
         COPY(uint8_t, i8, number.bytes[0]);
+    }
+}
+
+/* Four bands of one pixel are gathered, and stored at once. */
+static inline __attribute__((always_inline)) void interleave_four(size_t size,
+                                                                  const uint8_t *const *firsts,
+                                                                  size_t bands, size_t count,
+                                                                  uint8_t *out) {
+    const uint8_t *in[4] = {firsts[0], firsts[1], firsts[2], firsts[3]};
+    for (size_t x = 0; x < count; x++, out += bands * size) {
+        uint8_t four[4 * sizeof(float)];
+        for (size_t i = 0; i < 4; i++)
+            memcpy(four + i * size, in[i] + x * size, size);
+        memcpy(out, four, 4 * size);
+    }
+}
+
+void samples_interleave(SampleRun run, const uint8_t *const *firsts, size_t bands, size_t count,
+                        uint8_t *out) {
+    size_t size = dtype_size(sample_image_type(run.dtype));
+    bool goes_by_four = bands >= 4 && is_verbatim(run);
+    for (size_t next = 0; goes_by_four && next < bands; next += 4) {
+        size_t band = MIN(next, bands - 4);
+        if (size == 1)
+            interleave_four(1, firsts + band, bands, count, out + band);
+        else if (size == 2)
+            interleave_four(2, firsts + band, bands, count, out + 2 * band);
+        else
+            interleave_four(4, firsts + band, bands, count, out + 4 * band);
+    }
+    for (size_t band = 0; !goes_by_four && band < bands; band++) {
+        run.first = firsts[band];
+        samples_copy(run, count, out + band * size, bands);
     }
 }

@@ -38,3 +38,10 @@ typedef struct {
 
 /* Stores `count` of them in their sample_image_type, `out_step` samples apart. */
 void samples_copy(SampleRun run, size_t count, uint8_t *out, size_t out_step);
+
+/* Whether an Image can hold them where they lie. */
+bool samples_are_ready(SampleRun run);
+
+/* Makes `count` pixels of a run for each band. They are like `run`, and start at `firsts`. */
+void samples_interleave(SampleRun run, const uint8_t *const *firsts, size_t bands, size_t count,
+                        uint8_t *out);

@@ -14,12 +14,6 @@ static const struct {
     size_t size;
     const char *message;
 } UNSUPPORTED[] = {
-    {4, MAGIC("ftypavi"), UNREAD("an AVIF image")},
-    {16, MAGIC("avif"), UNREAD("an AVIF image")},
-    {20, MAGIC("avif"), UNREAD("an AVIF image")},
-    {4, MAGIC("ftyphe"), UNREAD("a HEIC image")},
-    {4, MAGIC("ftypmif1"), UNREAD("a HEIC image")},
-    {4, MAGIC("ftypmsf1"), UNREAD("a HEIC image")},
     {4, MAGIC("ftypcrx"), UNREAD("a Canon raw photo")},
     {4, MAGIC("ftyp"), NO_IMAGE("an MP4 or QuickTime video", "extract its frames")},
     {0, MAGIC("\x1a\x45\xdf\xa3"), NO_IMAGE("a WebM or Matroska video", "extract its frames")},
@@ -79,7 +73,8 @@ static const char *describe_unsupported(Bytes encoded) {
             return UNSUPPORTED[i].message;
     const char *text = describe_text(encoded);
     return text ? text
-                : "not a JPEG, PNG, WebP, GIF, BMP, TIFF, PNM or NumPy image; replace or remove it";
+                : "not a JPEG, PNG, WebP, GIF, BMP, TIFF, PNM, AVIF, HEIC or NumPy image; replace "
+                  "or remove it";
 }
 
 bool codec_fail_unknown(Bytes encoded, Error *error) {

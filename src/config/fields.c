@@ -212,6 +212,7 @@ bool derive_fields(Settings *settings, Error *error) {
             return false;
         at = end;
     }
+    settings->source.takes_npy = settings->transform.color == COLOR_RAW;
     settings->source.wants_keys |= settings->transform.emit.key != NULL;
     return true;
 }

@@ -17,7 +17,8 @@ enum { SETTING_AUTO = -1 };
 typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
 typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
 typedef enum { HEADER_INFERRED, HEADER_PRESENT, HEADER_ABSENT } HeaderRule;
-typedef enum { COLOR_RGB, COLOR_GRAY } Color;
+typedef enum { COLOR_RGB, COLOR_GRAY, COLOR_RAW } Color;
+typedef enum { NPY_HWC, NPY_CHW } NpyAxes;
 typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with a notice */
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
 typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_REPLACE } OnError;
@@ -65,6 +66,7 @@ typedef struct SourceSettings {
     const char *columns[LIMIT_FIELDS]; /* the columns or members that each sample is read with */
     const char *column_options[LIMIT_FIELDS]; /* the option that asks for each */
     bool wants_keys;
+    bool takes_npy; /* a .npy file is named as an image */
     double timeout;
     struct Network *network; /* the Settings own it */
     bool quiet;
@@ -100,6 +102,7 @@ typedef struct {
     int dtype;    /* DType, or SETTING_AUTO */
     int layout;   /* Layout */
     int color;    /* Color */
+    int npy_axes; /* NpyAxes, or SETTING_AUTO: hwc, with a notice where that is doubtful */
     int exif;     /* ExifRule */
     int batchify; /* Batchify */
     const char *emit_text;

@@ -38,7 +38,8 @@ void cpu_core_destroy(CpuCore *core);
 
 /* Writes `count` rows of `output` from `input`; both point at the batch's first row, and they don't
  * overlap. With mixing it reads each one's partner too. The bytes are those of core/element.h,
- * however rows are split and at every SimdLevel. */
+ * however rows are split and at every SimdLevel. Unless it is of photos, `input` is followed by
+ * ARENA_SLACK readable bytes. */
 bool cpu_core_run(CpuCore *core, const CoreJob *job, const uint8_t *input, void *output, int first,
                   int count, Error *error);
 

@@ -1,19 +1,22 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "core/bands.h"
 #include "core/core.h"
 #include "core/onednn.h"
 #include "core/tile.h"
 
 struct CpuCore {
+    SimdLevel simd;
     Spans spans;
     Onednn *onednn; /* NULL below AVX2, where it might have only reference code */
-    Arena memory;
+    Arena memory, strips;
     float *scratch[2]; /* a tile each */
 };
 
 CpuCore *cpu_core_create(SimdLevel simd) {
     CpuCore *core = NEW(CpuCore);
+    core->simd = simd;
     core->spans = spans_for(simd);
     core->onednn = simd >= SIMD_AVX2 ? onednn_create() : NULL;
     for (size_t i = 0; i < COUNT_OF(core->scratch); i++)
@@ -27,6 +30,7 @@ void cpu_core_destroy(CpuCore *core) {
     if (core->onednn)
         onednn_destroy(core->onednn);
     arena_free(&core->memory);
+    arena_free(&core->strips);
     free(core);
 }
 
@@ -56,7 +60,9 @@ bool cpu_core_run(CpuCore *core, const CoreJob *job, const uint8_t *input, void 
                   int count, Error *error) {
     size_t elements = core_row_elements(job);
     size_t element_size = dtype_size(job->dtype);
-    for (int row = first; row < first + count; row++)
+    for (int row = first; !job->is_photo && elements && row < first + count; row++)
+        bands_finish_row(core->simd, job, input, output, row, &core->strips);
+    for (int row = first; job->is_photo && row < first + count; row++)
         for (size_t begin = 0; begin < elements; begin += TILE_ELEMENTS) {
             Tile tile = {&core->spans, job, input, begin, MIN(begin + TILE_ELEMENTS, elements)};
             void *out = (uint8_t *)output + (elements * row + begin) * element_size;

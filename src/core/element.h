@@ -31,8 +31,22 @@ HOST_AND_DEVICE float core_bits_float(uint32_t bits) {
     return value;
 }
 
-HOST_AND_DEVICE float core_normalise(uint8_t pixel, CoreScale by) {
-    return fmaf((float)pixel, by.scale, fmaf((float)pixel, by.remainder, by.bias));
+HOST_AND_DEVICE CoreBox core_overlap(CoreBox a, CoreBox b) {
+    CoreBox both = {a.left > b.left ? a.left : b.left, a.top > b.top ? a.top : b.top,
+                    a.right < b.right ? a.right : b.right,
+                    a.bottom < b.bottom ? a.bottom : b.bottom};
+    return both;
+}
+
+/* Element `at` of the job's input. */
+HOST_AND_DEVICE float core_pixel(const CoreJob *job, const uint8_t *input, size_t at) {
+    if (job->pixel_type == DTYPE_F32)
+        return ((const float *)input)[at];
+    return job->pixel_type == DTYPE_U16 ? (float)((const uint16_t *)input)[at] : (float)input[at];
+}
+
+HOST_AND_DEVICE float core_normalise(float pixel, CoreScale by) {
+    return scale_value(pixel, by.scale, by.remainder, by.bias);
 }
 
 HOST_AND_DEVICE float core_blend(float own, float own_weight, float partner, float partner_weight) {
@@ -61,10 +75,6 @@ HOST_AND_DEVICE float core_noise(uint32_t key0, uint32_t key1, uint32_t counter)
     return u * fmaf(w * w * w, high, low);
 }
 
-HOST_AND_DEVICE bool core_has_noise(const CoreJob *job) {
-    return job->noise[0] != 0 || job->noise[1] != 0 || job->noise[2] != 0;
-}
-
 /* Noise is numbered within the erased box, so neither layout nor padding changes it. */
 HOST_AND_DEVICE uint32_t core_noise_counter(CoreBox erased, CorePlace place) {
     uint32_t line = (uint32_t)(place.channel * (erased.bottom - erased.top) + place.y - erased.top);
@@ -79,7 +89,7 @@ HOST_AND_DEVICE uint32_t core_box_key(const CoreRow *row, int box) {
 HOST_AND_DEVICE float core_erased(const CoreJob *job, const CoreRow *row, int box,
                                   CorePlace place) {
     int channel = place.channel;
-    if (!core_has_noise(job))
+    if (!job->has_noise)
         return job->fill[channel];
     uint32_t counter =
         job->is_noise_flat ? (uint32_t)channel : core_noise_counter(row->erased[box], place);
@@ -89,7 +99,7 @@ HOST_AND_DEVICE float core_erased(const CoreJob *job, const CoreRow *row, int bo
 
 /* One row's element before mixing. */
 HOST_AND_DEVICE float core_unmixed(const CoreJob *job, const CoreRow *row, CorePlace place,
-                                   uint8_t pixel) {
+                                   float pixel) {
     if (place.y >= row->height || place.x >= row->width)
         return 0;
     for (int box = row->erased_count - 1; box >= 0; box--)
@@ -100,7 +110,7 @@ HOST_AND_DEVICE float core_unmixed(const CoreJob *job, const CoreRow *row, CoreP
 
 /* The finished element, from the pixels that the row and its partner have at that place. */
 HOST_AND_DEVICE float core_element(const CoreJob *job, const CoreRow *own, const CoreRow *partner,
-                                   CorePlace place, uint8_t own_pixel, uint8_t partner_pixel) {
+                                   CorePlace place, float own_pixel, float partner_pixel) {
     if (job->mix == MIX_CUT && core_box_holds(job->cut, place))
         return core_unmixed(job, partner, place, partner_pixel);
     float value = core_unmixed(job, own, place, own_pixel);
@@ -147,7 +157,7 @@ HOST_AND_DEVICE uint16_t core_to_f16(float value) {
 #ifdef __CUDA_ARCH__
     uint16_t half;
     asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(value));
-    return half;
+    return isnan(value) ? (uint16_t)F16_NAN : half;
 #else
     return f16_from_float(value);
 #endif
@@ -158,5 +168,6 @@ HOST_AND_DEVICE uint32_t core_cast(DType dtype, float value) {
     return dtype == DTYPE_F32    ? float_bits(value)
            : dtype == DTYPE_F16  ? core_to_f16(value)
            : dtype == DTYPE_BF16 ? bf16_from_float(value)
+           : dtype == DTYPE_U16  ? (uint32_t)value /* such pixels are only ever moved or erased */
                                  : core_to_u8(value);
 }

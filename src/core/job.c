@@ -95,13 +95,13 @@ static void draw_mixing(CoreJob *job, const Mixing *mixing, Random random) {
     job->partner_weight = (float)(1 - lambda);
 }
 
-static void set_scales(CoreJob *job, const ViewFinish *finish) {
-    bool only_divides = true;
-    for (int i = 0; i < job->channels; i++)
-        only_divides &= finish->scale[i] == 1.0f / 255 && finish->bias[i] == 0;
-    float remainder = only_divides ? (float)(1.0 / 255 - 1.0f / 255) : 0;
-    for (int i = 0; i < job->channels; i++)
-        job->scales[i] = (CoreScale){finish->scale[i], remainder, finish->bias[i]};
+static void set_channels(CoreJob *job, const ViewFinish *finish) {
+    for (int i = 0; i < job->channels; i++) {
+        job->scales[i] = (CoreScale){finish->scale[i], finish->remainder, finish->bias[i]};
+        job->fill[i] = finish->erasing.value[i];
+        job->noise[i] = finish->erasing.noise[i];
+        job->has_noise |= job->noise[i] != 0;
+    }
 }
 
 static CoreBox scaled_box(CoreBox box, int scale) {
@@ -127,13 +127,13 @@ void core_job_draw(CoreJob *job, const CoreRequest *request) {
                      .channels = request->channels,
                      .height = request->height / scale,
                      .width = request->width / scale,
+                     .pixel_type = finish->pixel_type,
                      .dtype = finish->dtype,
+                     .is_photo = pixels_are_photo(finish->pixel_type, request->channels),
                      .layout = request->layout,
                      .is_noise_flat = finish->erasing.is_flat,
                      .own_weight = 1};
-    set_scales(job, finish);
-    memcpy(job->fill, finish->erasing.value, sizeof job->fill);
-    memcpy(job->noise, finish->erasing.noise, sizeof job->noise);
+    set_channels(job, finish);
     if (request->mixing && request->mixing->choice_count > 0)
         draw_mixing(job, request->mixing, request->batch_random);
     CoreRow *rows = (CoreRow *)(job + 1);

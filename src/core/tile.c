@@ -17,11 +17,6 @@ struct Brush {
     SpanScales scales;
 };
 
-static CoreBox overlap(CoreBox a, CoreBox b) {
-    return (CoreBox){MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right),
-                     MIN(a.bottom, b.bottom)};
-}
-
 static void stroke_pixels(const Brush *brush, int plane, int y, size_t begin, size_t end) {
     (void)plane;
     (void)y;
@@ -89,21 +84,22 @@ static void paint_plane(Brush *brush, int plane, CoreBox clip) {
     const CoreJob *job = brush->tile->job;
     const CoreRow *row = brush->row;
     set_scales(brush, plane, job->scales);
-    fill_box(brush, plane, overlap(clip, (CoreBox){0, 0, row->width, row->height}), stroke_pixels);
+    fill_box(brush, plane, core_overlap(clip, (CoreBox){0, 0, row->width, row->height}),
+             stroke_pixels);
     for (brush->box = 0; brush->box < row->erased_count; brush->box++) {
         CoreScale flat[3] = {0};
         for (int channel = 0; channel < job->channels; channel++)
             flat[channel].bias = core_erased(job, row, brush->box, (CorePlace){.channel = channel});
         set_scales(brush, plane, flat);
-        fill_box(brush, plane, overlap(clip, row->erased[brush->box]),
-                 core_has_noise(job) && !job->is_noise_flat ? stroke_noise : stroke_pixels);
+        fill_box(brush, plane, core_overlap(clip, row->erased[brush->box]),
+                 job->has_noise && !job->is_noise_flat ? stroke_noise : stroke_pixels);
     }
     if (row->width < job->width || row->height < job->height) {
         CoreBox beside = {row->width, 0, job->width, row->height};
         CoreBox below = {0, row->height, job->width, job->height};
         set_scales(brush, plane, (CoreScale[3]){{.bias = 0}});
-        fill_box(brush, plane, overlap(clip, beside), stroke_pixels);
-        fill_box(brush, plane, overlap(clip, below), stroke_pixels);
+        fill_box(brush, plane, core_overlap(clip, beside), stroke_pixels);
+        fill_box(brush, plane, core_overlap(clip, below), stroke_pixels);
     }
 }
 

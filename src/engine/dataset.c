@@ -37,12 +37,15 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
         .source = dataset->source,
         .settings = &dataset->source_settings,
         .emit = &dataset->emit,
-        .decoding = {.channels = transform->color == COLOR_GRAY ? 1 : 3,
+        .decoding = {.mode = transform->color == COLOR_RAW ? PIXELS_STORED : PIXELS_PHOTO,
+                     .npy_is_planar = transform->npy_axes == NPY_CHW,
+                     .channels = transform->color == COLOR_GRAY ? 1 : 3,
                      .apply_exif = transform->exif == EXIF_APPLY,
                      .libjpeg_only = transform->decoder == DECODER_LIBJPEG,
                      .allow_shrink = transform->fast_decode,
                      .simd = dataset->settings->workers.simd},
         .leaves_requests_out = use.leaves_requests_out,
+        .doubts_npy_axes = transform->npy_axes == SETTING_AUTO,
     };
     return schema_open(&dataset->schema, &request, error);
 }

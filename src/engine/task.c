@@ -61,9 +61,10 @@ static void *place(void *context, PlanResult result, Error *error) {
     Datum datum = {0};
     void *memory;
     if (field_is_pixels(field)) {
-        int channels = plan_channels(plan_info(item->dataset->plan), result.view, field);
-        datum.pixels =
-            image_alloc_typed(item->arena, result.width, result.height, channels, field->dtype);
+        const PlanInfo *plan = plan_info(item->dataset->plan);
+        datum.pixels = image_alloc_typed(item->arena, result.width, result.height,
+                                         plan_channels(plan, result.view, field),
+                                         plan_pixel_type(plan, result.view, field));
         memory = datum.pixels.pixels;
     } else {
         datum.bytes.size = result.width * field_item_size(field);

@@ -8,11 +8,13 @@ static const struct {
 } FAMILIES[] = {
     {SIMD_NONE, add_row_kernels},
     {SIMD_NONE, add_resize_kernels},
+    {SIMD_NONE, add_plain_kernels},
     {SIMD_NONE, add_color_kernels},
     {SIMD_NONE, add_warp_kernels},
 #ifdef __x86_64__
     {SIMD_AVX2, add_row_kernels_avx2},
     {SIMD_AVX2, add_resize_kernels_avx2},
+    {SIMD_AVX2, add_plain_kernels_avx2},
     {SIMD_AVX2, add_color_kernels_avx2},
     {SIMD_AVX2, add_warp_kernels_avx2},
     {SIMD_AVX512, add_resize_kernels_avx512},

@@ -28,6 +28,28 @@ typedef struct {
     bool clamps;
 } RowSum;
 
+/* The plain path's rows of floats have room for this many more, which its loops may write. */
+enum { PLAIN_RUN = 16 };
+
+/* A weighted sum of neighbouring rows of an Image. */
+typedef struct {
+    const uint8_t *first;
+    ptrdiff_t stride;
+    DType dtype;
+    const float *weights;
+    int length;
+} PlainSum;
+
+/* How a run of floats is stored, with the members of a Store that have these names. */
+typedef struct {
+    DType dtype;
+    float largest;
+    const float *scales, *biases; /* or NULL. Value i has those at i * step */
+    size_t step;                  /* 1, or 0 for PLAIN_RUN that are equal */
+    float remainder;
+    bool streams;
+} PlainCast;
+
 /* A warp works on runs of this many pixels of a target row. */
 enum { WARP_RUN = 32 };
 
@@ -82,6 +104,14 @@ typedef struct {
     void (*stream_rows)(const RowSum *sum, size_t from, size_t count, const Conversion *conversion,
                         void *out);
 
+    /* The plain path's vertical pass, which also widens, and its horizontal one. */
+    void (*weigh_rows)(const PlainSum *sum, size_t count, float *out);
+    void (*weigh_pixels)(const FloatTaps *taps, const float *pixels, size_t bands, float *out);
+    /* May fill planes up to the next multiple of PLAIN_RUN. */
+    void (*split_bands)(const float *pixels, size_t count, size_t bands, float *planes,
+                        size_t pitch);
+    void (*cast_values)(const PlainCast *cast, const float *values, size_t count, void *out);
+
     /* `out` may be `pixels`. */
     void (*look_up)(const ColorTable *table, const uint8_t *pixels, size_t count, int channels,
                     uint8_t *out);
@@ -118,6 +148,8 @@ void add_row_kernels_avx2(Kernels *kernels);
 void add_resize_kernels(Kernels *kernels);
 void add_resize_kernels_avx2(Kernels *kernels);
 void add_resize_kernels_avx512(Kernels *kernels);
+void add_plain_kernels(Kernels *kernels);
+void add_plain_kernels_avx2(Kernels *kernels);
 void add_color_kernels(Kernels *kernels);
 void add_color_kernels_avx2(Kernels *kernels);
 void add_color_kernels_avx512(Kernels *kernels);

@@ -15,9 +15,12 @@ static int mirrored(PadMode mode, int position, int size) {
 static void fill_pixels(const Padding *padding, const Image *image, uint8_t *pixels, int count) {
     const uint8_t *color = padding->fill;
     size_t values = (size_t)count * image->channels;
-    if (image->dtype == DTYPE_F32) {
-        for (size_t i = 0; i < values; i++)
-            ((float *)pixels)[i] = padding->plain_fill;
+    if (image->dtype == DTYPE_F32 && !padding->plain_fill) {
+        memset(pixels, 0, values * sizeof(float));
+    } else if (image->dtype == DTYPE_F32) {
+        for (size_t i = 0; i < values; i += image->channels)
+            for (int band = 0; band < image->channels; band++)
+                ((float *)pixels)[i + band] = padding->plain_fill[band];
     } else if (image->channels == 1 || (color[0] == color[1] && color[1] == color[2])) {
         memset(pixels, color[0], values);
     } else {

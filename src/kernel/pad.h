@@ -13,8 +13,8 @@ typedef enum {
 typedef struct {
     int left, top; /* where the source's corner lies in the target; negative values crop */
     PadMode mode;
-    uint8_t fill[3];  /* for PAD_CONSTANT, in a photo; */
-    float plain_fill; /* and in every band of an F32 image */
+    uint8_t fill[3];         /* for PAD_CONSTANT, in a photo; */
+    const float *plain_fill; /* and for each band of an F32 image, where NULL is 0 */
 } Padding;
 
 /* Fills `target`, another image of any size with the type and channels of `source`, so one call can

@@ -1,113 +1,115 @@
+/* Each row of the result goes all the way in buffers that stay in the first-level cache: source
+ * rows are summed, then its pixels, and the bands are split, scaled and cast. A flip, and the
+ * nearest pixel, are sums of one. */
 #include "kernel/plain.h"
 
-#include "kernel/taps.h"
+#include "kernel/kernels.h"
 
-static float *floats(const Image *image, int y) {
-    return (float *)image_row(image, y);
-}
+static const float WHOLE_WEIGHT = 1;
 
-static Image alloc_floats(Arena *arena, int width, int height, int channels) {
-    return image_alloc_typed(arena, width, height, channels, DTYPE_F32);
-}
-
-Image plain_from(const Image *image, Arena *arena) {
+Image plain_from(SimdLevel simd, const Image *image, Arena *arena) {
     if (image->dtype == DTYPE_F32)
         return *image;
-    Image plain = alloc_floats(arena, image->width, image->height, image->channels);
-    size_t count = (size_t)image->width * image->channels;
-    for (int y = 0; y < image->height; y++) {
-        const uint8_t *restrict in = image_row(image, y);
-        float *restrict out = floats(&plain, y);
-        if (image->dtype == DTYPE_U8) {
-            for (size_t i = 0; i < count; i++)
-                out[i] = in[i];
-        } else {
-            for (size_t i = 0; i < count; i++)
-                out[i] = ((const uint16_t *)in)[i];
-        }
-    }
+    Image plain = image_alloc_typed(arena, image->width, image->height, image->channels, DTYPE_F32);
+    Store store = store_into(&plain);
+    plain_store(simd, image, &store, arena);
     return plain;
 }
 
-static Image pick_nearest(const Axis *across, const Axis *down, const Image *region, Arena *arena) {
-    const int32_t *columns = axis_nearest(across, arena), *rows = axis_nearest(down, arena);
-    int channels = region->channels;
-    Image picked = alloc_floats(arena, across->count, down->count, channels);
-    for (int y = 0; y < picked.height; y++) {
-        const float *in = floats(region, rows[y]);
-        for (int band = 0; band < channels; band++) {
-            float *out = floats(&picked, y) + band;
-            for (int x = 0; x < picked.width; x++)
-                out[(size_t)x * channels] = in[(size_t)columns[x] * channels + band];
-        }
-    }
-    return picked;
+typedef struct {
+    Kernels kernels;
+    const Store *store;
+    size_t width, height, bands, element_size;
+    size_t plane_count, pitch;
+    float *planes;
+    PlainCast cast; /* of the first plane */
+} PlainWriter;
+
+static float *alloc_row(Arena *arena, size_t count) {
+    return arena_alloc(arena, (count + PLAIN_RUN) * sizeof(float));
 }
 
-static Image filter_across(const Axis *axis, const Image *source, Arena *arena) {
-    ExactTaps taps = exact_taps(axis, arena);
-    size_t channels = source->channels;
-    Image result = alloc_floats(arena, axis->count, source->height, source->channels);
-    for (int y = 0; y < result.height; y++) {
-        float *out = floats(&result, y);
-        for (int x = 0; x < result.width; x++) {
-            const double *weights = taps.weights + (size_t)x * taps.longest;
-            const float *in = floats(source, y) + taps.first[x] * channels;
-            for (size_t band = 0; band < channels; band++) {
-                double sum = 0;
-                for (int tap = 0; tap < taps.length[x]; tap++)
-                    sum += in[tap * channels + band] * weights[tap];
-                *out++ = (float)sum;
-            }
-        }
-    }
-    return result;
+/* For planes, a run of each band's number; for pixels, a whole row of them in turn. */
+static const float *repeat(const PlainWriter *writer, const float *by_band, Arena *arena) {
+    bool is_planar = writer->cast.step == 0;
+    size_t times = is_planar ? PLAIN_RUN : writer->width, bands = writer->bands;
+    float *repeated = alloc_row(arena, times * bands);
+    for (size_t i = 0; i < times; i++)
+        for (size_t band = 0; band < bands; band++)
+            repeated[is_planar ? band * times + i : i * bands + band] = by_band[band];
+    return repeated;
 }
 
-static Image filter_down(const Axis *axis, const Image *source, Arena *arena) {
-    ExactTaps taps = exact_taps(axis, arena);
-    size_t count = (size_t)source->width * source->channels;
-    Image result = alloc_floats(arena, source->width, axis->count, source->channels);
-    double *restrict sums = arena_alloc(arena, count * sizeof *sums);
-    for (int y = 0; y < result.height; y++) {
-        memset(sums, 0, count * sizeof *sums);
-        for (int tap = 0; tap < taps.length[y]; tap++) {
-            const float *in = floats(source, taps.first[y] + tap);
-            double weight = taps.weights[(size_t)y * taps.longest + tap];
-            for (size_t i = 0; i < count; i++)
-                sums[i] += in[i] * weight;
-        }
-        for (size_t i = 0; i < count; i++)
-            floats(&result, y)[i] = (float)sums[i];
+static PlainWriter start_writer(SimdLevel simd, const Store *store, size_t width, size_t height,
+                                size_t bands, Arena *scratch) {
+    bool is_planar = store->layout == LAYOUT_NCHW || bands == 1;
+    PlainWriter writer = {kernels_for(simd), store, width, height, bands, dtype_size(store->dtype),
+                          .plane_count = is_planar ? bands : 1,
+                          /* Off a power of two, so that planes don't share the cache's sets. */
+                          .pitch = ROUND_UP(width, PLAIN_RUN) | PLAIN_RUN,
+                          .cast = {store->dtype, store->largest, .step = !is_planar}};
+    if (writer.plane_count > 1)
+        writer.planes = alloc_row(scratch, ROUND_UP(bands, PLAIN_RUN) * writer.pitch);
+    writer.cast.streams = store_should_stream(store, width, height, bands);
+    if (store->band_scales) {
+        writer.cast.scales = repeat(&writer, store->band_scales, scratch);
+        writer.cast.biases = repeat(&writer, store->band_biases, scratch);
+        writer.cast.remainder = store->remainder;
     }
-    return result;
+    return writer;
 }
 
-Image plain_resize(const Resize *resize, const Image *region, Arena *arena) {
-    Axis across = horizontal_axis(resize), down = vertical_axis(resize);
-    if (resize->filter == FILTER_NEAREST)
-        return pick_nearest(&across, &down, region, arena);
-    Image narrow = filter_across(&across, region, arena);
-    return filter_down(&down, &narrow, arena);
+static void put_row(const PlainWriter *writer, size_t y, const float *values) {
+    size_t count = writer->width * writer->bands / writer->plane_count;
+    if (writer->plane_count > 1) {
+        writer->kernels.split_bands(values, count, writer->bands, writer->planes, writer->pitch);
+        values = writer->planes;
+    }
+    y = writer->store->flip_y ? writer->height - 1 - y : y;
+    PlainCast cast = writer->cast;
+    for (size_t plane = 0; plane < writer->plane_count; plane++) {
+        size_t start = (plane * writer->height + y) * count;
+        if (plane && cast.scales) {
+            cast.scales += PLAIN_RUN;
+            cast.biases += PLAIN_RUN;
+        }
+        writer->kernels.cast_values(&cast, values + plane * writer->pitch, count,
+                                    (uint8_t *)writer->store->destination +
+                                        start * writer->element_size);
+    }
 }
 
-void plain_store(const Image *image, const Store *store) {
-    ptrdiff_t width = image->width, height = image->height, channels = image->channels;
-    bool is_planar = store->layout == LAYOUT_NCHW;
-    ptrdiff_t in_step = store->flip_x ? -channels : channels, out_step = is_planar ? 1 : channels;
-    for (int y = 0; y < height; y++) {
-        const float *row = floats(image, store->flip_y ? image->height - 1 - y : y);
-        for (ptrdiff_t band = 0; band < channels; band++) {
-            const float *in = row + (store->flip_x ? (width - 1) * channels : 0) + band;
-            ptrdiff_t start = is_planar ? (band * height + y) * width : y * width * channels + band;
-            if (store->dtype == DTYPE_I64) {
-                for (ptrdiff_t x = 0; x < width; x++)
-                    ((int64_t *)store->destination)[start + x * out_step] =
-                        (int64_t)in[x * in_step];
-            } else {
-                for (ptrdiff_t x = 0; x < width; x++)
-                    ((float *)store->destination)[start + x * out_step] = in[x * in_step];
-            }
-        }
+/* NULL taps keep that axis as it is. */
+static void store_sums(SimdLevel simd, const FloatTaps *across, const FloatTaps *down,
+                       const Image *source, const Store *store, Arena *scratch) {
+    size_t bands = source->channels, count = source->width * bands;
+    PlainWriter writer = start_writer(simd, store, across ? across->count : source->width,
+                                      down ? down->count : source->height, bands, scratch);
+    float *summed = alloc_row(scratch, count);
+    float *narrowed = across ? alloc_row(scratch, writer.width * bands) : NULL;
+    for (size_t y = 0; y < writer.height; y++) {
+        PlainSum sum = {image_row(source, down ? down->first[y] : (int)y), source->stride,
+                        source->dtype, down ? down->weights + y * down->longest : &WHOLE_WEIGHT,
+                        down ? down->length[y] : 1};
+        writer.kernels.weigh_rows(&sum, count, summed);
+        if (across)
+            writer.kernels.weigh_pixels(across, summed, bands, narrowed);
+        put_row(&writer, y, narrowed ?: summed);
     }
+    if (writer.cast.streams)
+        writer.kernels.fence();
+}
+
+void plain_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch) {
+    Axis unchanged = {image->width, 0, image->width, FILTER_NEAREST, .step = 1};
+    FloatTaps mirror = store->flip_x ? float_taps(&unchanged, true, scratch) : (FloatTaps){0};
+    store_sums(simd, store->flip_x ? &mirror : NULL, NULL, image, store, scratch);
+}
+
+void plain_resize_store(SimdLevel simd, const Resize *resize, const Image *region,
+                        const Store *store, Arena *scratch) {
+    Axis horizontal = horizontal_axis(resize), vertical = vertical_axis(resize);
+    FloatTaps across = float_taps(&horizontal, store->flip_x, scratch);
+    FloatTaps down = float_taps(&vertical, false, scratch);
+    store_sums(simd, &across, &down, region, store, scratch);
 }

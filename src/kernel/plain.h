@@ -1,14 +1,15 @@
-/* The plain path, for images that aren't 8-bit photos: F32 pixels with any number of bands. */
+/* The plain path, for images that aren't 8-bit photos: any number of bands of any type, which are
+ * worked on as floats. The bytes are the same at every SimdLevel. */
 #pragma once
 
 #include "kernel/resize.h"
 
-/* `image` itself if it is F32 already. */
-Image plain_from(const Image *image, Arena *arena);
+/* `image` as F32; itself if it is that already. */
+Image plain_from(SimdLevel simd, const Image *image, Arena *arena);
 
-/* As resize_store, and as Pillow resizes floats: nothing is rounded or clamped. */
-Image plain_resize(const Resize *resize, const Image *region, Arena *arena);
+/* As image_store. */
+void plain_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch);
 
-/* Flips and lays out the values as DTYPE_F32 or DTYPE_I64. The store's scale and bias don't apply.
- */
-void plain_store(const Image *image, const Store *store);
+/* As resize_store, with Pillow's weights. Nothing is rounded between the two passes. */
+void plain_resize_store(SimdLevel simd, const Resize *resize, const Image *region,
+                        const Store *store, Arena *scratch);

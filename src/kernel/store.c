@@ -6,6 +6,17 @@
  * enough for the first-level cache. */
 enum { STRIP_PIXELS = 2048 };
 
+/* Batches of smaller images tend to fit in the cache, where their reader finds them. */
+enum { LEAST_STREAMED_BYTES = 64 << 10 };
+
+/* Streaming pays only for whole cache lines. */
+bool store_should_stream(const Store *store, size_t width, size_t height, size_t channels) {
+    size_t plane_row = width * dtype_size(store->dtype);
+    return store->is_final && store->dtype != DTYPE_U8 &&
+           ((uintptr_t)store->destination | plane_row) % CACHE_LINE == 0 &&
+           plane_row * height * channels >= LEAST_STREAMED_BYTES;
+}
+
 void image_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch) {
     Kernels kernels = kernels_for(simd);
     int width = image->width, height = image->height, channels = image->channels;

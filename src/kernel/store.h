@@ -1,4 +1,4 @@
-/* Writes 8-bit pixels into a batch row: flipped, cast, normalised and laid out. */
+/* Writes pixels into a batch row: flipped, cast, normalised and laid out. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +17,15 @@ typedef struct {
     float scale[3], bias[3];
     bool flip_x, flip_y;
     bool is_final; /* nothing reads it soon, so it may bypass the cache */
+
+    /* The plain path has these in place of `scale` and `bias`, and also stores U16 and I64. */
+    float largest; /* unless it is 0, values are first rounded, and held between 0 and this */
+    const float *band_scales, *band_biases; /* for scale_value; NULL for none */
+    float remainder;
 } Store;
+
+/* Whether an image of that size should bypass the cache. */
+bool store_should_stream(const Store *store, size_t width, size_t height, size_t channels);
 
 /* The Store that fills `image`, which has no gaps between rows. */
 static inline Store store_into(const Image *image) {

@@ -207,6 +207,28 @@ static int32_t whole_weight(const Taps *taps, int tap, int i) {
     return round_weight(taps->weights[(size_t)tap * taps->count + i]);
 }
 
+FloatTaps float_taps(const Axis *axis, bool reversed, Arena *arena) {
+    Axis unrounded = *axis;
+    if (filter_is_torchs(axis->filter))
+        unrounded.filter -= FILTER_TORCH_BILINEAR - FILTER_BILINEAR;
+    ExactTaps exact = axis->filter == FILTER_NEAREST
+                          ? (ExactTaps){.longest = 1, .first = axis_nearest(axis, arena)}
+                          : exact_taps(&unrounded, arena);
+    size_t count = axis->count, longest = exact.longest;
+    FloatTaps taps = {axis->count, exact.longest, arena_alloc(arena, count * sizeof *taps.first),
+                      arena_alloc(arena, count * sizeof *taps.length),
+                      arena_alloc(arena, count * longest * sizeof *taps.weights)};
+    for (size_t i = 0; i < count; i++) {
+        size_t from = reversed ? count - 1 - i : i;
+        taps.first[i] = exact.first[from];
+        taps.length[i] = exact.weights ? exact.length[from] : 1;
+        for (size_t tap = 0; tap < longest; tap++)
+            taps.weights[i * longest + tap] =
+                exact.weights ? (float)exact.weights[from * longest + tap] : 1;
+    }
+    return taps;
+}
+
 static bool needs_clamping(const Axis *axis, const Taps *taps) {
     return FILTERS[axis->filter].overshoots || taps->longest > MOST_TAPS_UNCLAMPED;
 }

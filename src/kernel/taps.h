@@ -47,6 +47,15 @@ typedef struct {
 
 ExactTaps exact_taps(const Axis *axis, Arena *arena);
 
+/* The same for the plain path. With FILTER_NEAREST each pixel has one tap. */
+typedef struct {
+    int count, longest;
+    int32_t *first, *length;
+    float *weights; /* [count][longest] */
+} FloatTaps;
+
+FloatTaps float_taps(const Axis *axis, bool reversed, Arena *arena);
+
 /* The horizontal pass works on groups of this many pixels. */
 enum { COLUMN_GROUP = 16 };
 

@@ -12,9 +12,9 @@ static void put_plain(const Warp *warp, const Image *source, bool is_inside, int
                       float *out) {
     const float *pixel =
         is_inside ? (const float *)image_row(source, row) + (size_t)column * source->channels
-                  : NULL;
+                  : warp->plain_fill;
     for (int band = 0; band < source->channels; band++)
-        out[band] = pixel ? pixel[band] : warp->plain_fill;
+        out[band] = pixel ? pixel[band] : 0;
 }
 
 /* Returns the next pixel of `out`. */
@@ -171,9 +171,11 @@ static void interpolate_plain(const Warp *warp, const Image *source, const Image
             double x = (m[0] * u + m[1] * v + m[2]) / depth;
             double y = (m[3] * u + m[4] * v + m[5]) / depth;
             bool is_inside = x >= 0 && x < source->width && y >= 0 && y < source->height;
-            for (int band = 0; band < source->channels; band++)
-                *out++ = is_inside ? sample_plain(source, band, x - 0.5, y - 0.5, warp->filter)
-                                   : warp->plain_fill;
+            if (!is_inside)
+                put_plain(warp, source, false, 0, 0, out);
+            for (int band = 0; is_inside && band < source->channels; band++)
+                out[band] = sample_plain(source, band, x - 0.5, y - 0.5, warp->filter);
+            out += source->channels;
         }
     }
 }

@@ -7,9 +7,9 @@ typedef struct {
     /* Pillow's coefficients a to h. The target's point (x, y) shows the source's point
      * (a x + b y + c, d x + e y + f) / (g x + h y + 1), with pixel centres at halves. */
     double matrix[8];
-    Filter filter;    /* nearest, bilinear or bicubic */
-    uint8_t fill[3];  /* where that point is outside the source: in a photo; */
-    float plain_fill; /* and in every band of an F32 image */
+    Filter filter;           /* nearest, bilinear or bicubic */
+    uint8_t fill[3];         /* where that point is outside the source: in a photo; */
+    const float *plain_fill; /* and for each band of an F32 image, where NULL is 0 */
 } Warp;
 
 /* `target` is another image, of any size, with the type and channels of `source`. The bytes are

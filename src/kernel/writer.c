@@ -1,18 +1,5 @@
 #include "kernel/writer.h"
 
-#include "base/macros.h"
-
-/* Batches of smaller images tend to fit in the cache, where their reader finds them. */
-enum { LEAST_STREAMED_BYTES = 64 << 10 };
-
-/* Streaming pays only for whole cache lines. */
-static bool should_stream(const Writer *writer, const Store *store) {
-    size_t plane_row = writer->width * writer->element_size;
-    return store->is_final && store->dtype != DTYPE_U8 &&
-           ((uintptr_t)store->destination | plane_row) % CACHE_LINE == 0 &&
-           plane_row * writer->height * writer->channels >= LEAST_STREAMED_BYTES;
-}
-
 static bool divides_by_255(const Store *store, int channels) {
     for (int c = 0; c < channels; c++) {
         if (store->scale[c] != 1.0F / 255 || store->bias[c] != 0)
@@ -22,7 +9,9 @@ static bool divides_by_255(const Store *store, int channels) {
 }
 
 static Conversion conversion_for(const Writer *writer, const Store *store, int plane) {
-    Conversion conversion = {store->dtype, .gain = 1, .streams = should_stream(writer, store)};
+    Conversion conversion = {
+        store->dtype, .gain = 1,
+        .streams = store_should_stream(store, writer->width, writer->height, writer->channels)};
     /* No one float multiplies every byte to exactly its 255th, but 3 and then 1/765 do. */
     bool divides = divides_by_255(store, writer->channels);
     if (divides)

@@ -17,7 +17,7 @@ typedef struct {
     int32_t rank;
     int64_t shape[TENSOR_MAX_RANK];
     uint64_t offset, size;
-    uint64_t job_offset; /* not 0: U8 pixels that the CoreJob there is still to finish */
+    uint64_t job_offset; /* not 0: pixels that the CoreJob there is still to finish */
 } BatchTensor;
 
 typedef struct {

@@ -7,7 +7,7 @@
 #include "source/image_file.h"
 
 static Bytes shaped_key(const PathRule *rule, Bytes key) {
-    if (!rule->keeps_extension && path_names_image(key))
+    if (!rule->keeps_extension && path_names_sample(key, true))
         key = path_stem(key);
     for (int i = 0; i < rule->folders_dropped && path_top(key).size < key.size; i++)
         key = bytes_after(key, path_top(key).size + 1);
@@ -57,7 +57,7 @@ static bool holds_file(const PathRule *rule, const FieldRequest *field, Bytes ce
     if (field->is_template || rule->has_only_paths || !cell.size)
         return false;
     Bytes text = text_trim(cell);
-    return !is_one_line(text) || !(path_names_image(text) || text_ends_with(text, ".npy"));
+    return !is_one_line(text) || !path_names_sample(text, true);
 }
 
 bool path_rule_locate(const PathRule *rule, const FieldRequest *field, const StoredSample *stored,

@@ -46,9 +46,23 @@ static bool check_shape(const FieldSpec *field, const ImageFacts *image, const I
             "it is %dx%d, but the image is %dx%d; make them equal, or make it the same whole "
             "multiple in every sample",
             own->width, own->height, image->width, image->height);
-    return own->channels == field->channels ||
+    return field_traits(field)->is_photo || own->channels == field->channels ||
            FAIL(error, ERROR_DATA, "it has %d band%s, where other samples have %d", own->channels,
                 own->channels == 1 ? "" : "s", field->channels);
+}
+
+/* Only raw photos can fail this. */
+static bool check_photo(const Schema *schema, int number, const ImageFacts *own, Error *error) {
+    const FieldSpec *field = &schema->spec.fields[number];
+    if (!field_traits(field)->is_photo ||
+        (own->channels == field->channels && own->dtype == field->dtype))
+        return true;
+    return FAIL(
+        error, ERROR_DATA, "it has %d band%s of %s, but the first image, %s, has %d of %s; %s",
+        own->channels, own->channels == 1 ? "" : "s", dtype_name(own->dtype),
+        schema->first_name ?: "which wasn't found", field->channels, dtype_name(field->dtype),
+        number == IMAGE_FIELD ? "--color raw needs them alike"
+                              : "make them alike, or give this field the role map");
 }
 
 static bool blame(const Decoders *decoders, int field, const Datum *data, Error *error) {
@@ -59,12 +73,14 @@ static bool blame(const Decoders *decoders, int field, const Datum *data, Error 
 bool decoders_open(const Decoders *decoders, const Datum *data, Bytes seek_entry, Error *error) {
     const SampleSpec *spec = &decoders->schema->spec;
     Decoder *image = decoders->items[IMAGE_FIELD];
-    if (image && !pixels_open(image, &data[IMAGE_FIELD], seek_entry, error))
+    if (image && !(pixels_open(image, &data[IMAGE_FIELD], seek_entry, error) &&
+                   check_photo(decoders->schema, IMAGE_FIELD, decoder_facts(image), error)))
         return false;
     for (int i = IMAGE_FIELD + 1; i < spec->count; i++) {
         Decoder *decoder = decoders->items[i];
         if (decoder &&
             !(pixels_open(decoder, &data[i], (Bytes){0}, error) &&
+              check_photo(decoders->schema, i, decoder_facts(decoder), error) &&
               check_shape(&spec->fields[i], decoder_facts(image), decoder_facts(decoder), error)))
             return blame(decoders, i, data, error);
     }
@@ -109,7 +125,7 @@ uint64_t decoders_busy_time(const Decoders *decoders) {
     return time;
 }
 
-/* Whether a file is bad doesn't depend on the region, so reading all of it meets the same fault. */
+/* Reading all of a file meets any fault that reading a region met. */
 void decoders_explain(const Decoders *decoders, const Datum *data, Error *error) {
     for (int i = IMAGE_FIELD + 1; error->kind == ERROR_DATA && i < decoders->schema->spec.count;
          i++) {

@@ -14,6 +14,7 @@ typedef struct {
     Bytes records[MOST_TRIED]; /* its first */
     size_t record_count;
     Arena kept, scratch;
+    Error fault; /* of the last sample that was passed over */
 } Prober;
 
 /* `samples` are those of a part, or of several. */
@@ -39,13 +40,19 @@ static uint64_t spread(size_t try, const PartFacts *samples) {
 static bool read_sample(Prober *prober, size_t try, uint64_t index, bool needs_image,
                         StoredSample *stored) {
     const Source *source = prober->schema->source;
-    Error unwanted;
+    Error *fault = &prober->fault;
     arena_reset(&prober->scratch);
     if (index >= SOURCE_STREAM_INDEX)
-        return source_parse(source, index, prober->records[try], &prober->scratch, stored,
-                            &unwanted);
+        return source_parse(source, index, prober->records[try], &prober->scratch, stored, fault);
     return (!needs_image && source_peek(source, index, &prober->scratch, stored)) ||
-           source_read(source, index, &prober->scratch, stored, &unwanted);
+           source_read(source, index, &prober->scratch, stored, fault);
+}
+
+static const char *name_sample(Prober *prober, size_t try, uint64_t index) {
+    const Source *source = prober->schema->source;
+    return index >= SOURCE_STREAM_INDEX
+               ? stream_name_record(source, prober->records[try], &prober->scratch)
+               : source_name(source, index, &prober->scratch);
 }
 
 static bool fail_to_find(Prober *prober, const FieldRequest *request, const PartFacts *part,
@@ -54,10 +61,7 @@ static bool fail_to_find(Prober *prober, const FieldRequest *request, const Part
     Extent extent;
     if (!count_tries(prober, part) || !read_sample(prober, 0, part->first, false, &stored))
         return true;
-    const char *name =
-        part->is_stream
-            ? stream_name_record(prober->schema->source, prober->records[0], &prober->scratch)
-            : source_name(prober->schema->source, part->first, &prober->scratch);
+    const char *name = name_sample(prober, 0, part->first);
     PathRule plain = {.has_only_paths = part->is_listed};
     if (!path_rule_locate(&plain, request, &stored, &prober->scratch, &extent, error))
         return FAIL_IN(error, "%s: field '%s' of %s", request->option, request->name, name);
@@ -132,11 +136,10 @@ static bool read_value(Prober *prober, const Origin *origin, uint64_t index,
     return ok;
 }
 
-static bool measure(const Schema *schema, int number, const Datum *datum, ImageFacts *facts) {
-    DecoderSettings decoding = schema_decoding(schema, number);
+static bool measure(Prober *prober, int number, const Datum *datum, ImageFacts *facts) {
+    DecoderSettings decoding = schema_decoding(prober->schema, number);
     Decoder *decoder = decoder_create(&decoding);
-    Error unwanted;
-    bool ok = pixels_open(decoder, datum, (Bytes){0}, &unwanted);
+    bool ok = pixels_open(decoder, datum, (Bytes){0}, &prober->fault);
     if (ok)
         *facts = *decoder_facts(decoder);
     decoder_destroy(decoder);
@@ -156,11 +159,11 @@ static bool take_shape(Prober *prober, int number, const StoredSample *stored, B
         return numbers.count > 0;
     }
     ImageFacts image, own;
-    if (!measure(prober->schema, IMAGE_FIELD, &(Datum){stored->data, .pixels = stored->pixels},
-                 &image) ||
-        !measure(prober->schema, number, &(Datum){.bytes = value}, &own))
+    if (!measure(prober, IMAGE_FIELD, &(Datum){stored->data, .pixels = stored->pixels}, &image) ||
+        !measure(prober, number, &(Datum){.bytes = value}, &own))
         return false;
-    field->channels = own.channels;
+    if (!field_traits(field)->is_photo)
+        field->channels = own.channels;
     field->scale = pixels_scale(&image, &own);
     return field->scale > 0;
 }
@@ -170,11 +173,14 @@ static bool agree(const FieldSpec *a, const FieldSpec *b) {
            a->scale == b->scale;
 }
 
+static PartFacts samples_to_ask(const Source *source) {
+    uint64_t numbered = source_info(source)->count;
+    return numbered ? (PartFacts){.count = numbered} : source_part(source, 0);
+}
+
 static void settle_shape(Prober *prober, int number) {
     FieldSpec *field = &prober->schema->spec.fields[number], votes[VOTES];
-    const Source *source = prober->schema->source;
-    uint64_t numbered = source_info(source)->count;
-    PartFacts samples = numbered ? (PartFacts){.count = numbered} : source_part(source, 0);
+    PartFacts samples = samples_to_ask(prober->schema->source);
     int count = 0, most = 0;
     for (size_t try = 0; try < count_tries(prober, &samples) && count < VOTES && 2 * most <= VOTES;
          try++) {
@@ -196,17 +202,74 @@ static void settle_shape(Prober *prober, int number) {
     }
 }
 
+static void take_bands(Prober *prober, const ImageFacts *facts, const char *name,
+                       bool doubts_npy_axes) {
+    Schema *schema = prober->schema;
+    schema->first_name = arena_text(&schema->arena, bytes_of_text(name));
+    for (int i = 0; i < schema->spec.count; i++) {
+        FieldSpec *field = &schema->spec.fields[i];
+        if (field_traits(field)->is_photo) {
+            field->channels = facts->channels;
+            field->dtype = facts->dtype;
+        }
+    }
+    const char *advice = NULL;
+    if (strcmp(facts->codec, "tiff") == 0 && facts->width < MIN(facts->height, facts->channels))
+        advice = "if it was an array of [H,W,C], save it with planarconfig='contig'";
+    if (strcmp(facts->codec, "npy") == 0 && facts->height < MIN(facts->width, facts->channels) &&
+        doubts_npy_axes)
+        advice = "if its bands come first, give --npy-axes chw";
+    if (advice && !schema->settings->quiet)
+        notice("%s: read as %d rows of %d pixels with %d bands; %s", name, facts->height,
+               facts->width, facts->channels, advice);
+}
+
+/* From the first sample that can be read; past a run of bad ones, from one further on. */
+static bool settle_bands(Prober *prober, bool doubts_npy_axes, Error *error) {
+    PartFacts samples = samples_to_ask(prober->schema->source);
+    size_t tries = count_tries(prober, &samples);
+    for (size_t turn = 0; turn < 2 * tries; turn++) {
+        size_t try = turn % tries;
+        uint64_t index = turn < tries && samples.count ? try : spread(try, &samples)
+            ;
+        StoredSample stored;
+        ImageFacts facts;
+        bool is_read =
+            read_sample(prober, try, index, true, &stored) &&
+            measure(prober, IMAGE_FIELD, &(Datum){stored.data, .pixels = stored.pixels}, &facts);
+        const char *name = name_sample(prober, try, index);
+        if (is_read) {
+            take_bands(prober, &facts, name, doubts_npy_axes);
+            return true;
+        }
+        if (turn == 0 || prober->fault.kind != ERROR_DATA) {
+            *error = prober->fault;
+            error_add_context(error, "--color raw finds no image to take the bands from: %s", name);
+        }
+        if (prober->fault.kind != ERROR_DATA)
+            return false;
+    }
+    return tries == 0;
+}
+
+static bool is_raw(const Schema *schema, int field) {
+    return field_traits(&schema->spec.fields[field])->is_photo &&
+           schema->decoding.mode == PIXELS_STORED;
+}
+
 static bool has_shape(const Schema *schema, int field) {
     return schema->origins[field].request &&
            field_traits(&schema->spec.fields[field])->form != FORM_STRING;
 }
 
-bool probe_fields(Schema *schema, Error *error) {
+bool probe_fields(Schema *schema, bool doubts_npy_axes, Error *error) {
     Prober prober = {.schema = schema};
     bool ok = true;
     for (int i = 0; ok && i < schema->spec.count; i++) {
         Origin *origin = &schema->origins[i];
         ok = origin->kind != FROM_FILE || find_rules(&prober, origin, error);
+        if (i == IMAGE_FIELD && is_raw(schema, i))
+            ok = settle_bands(&prober, doubts_npy_axes, error);
         if (ok && has_shape(schema, i))
             settle_shape(&prober, i);
     }

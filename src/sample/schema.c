@@ -102,7 +102,7 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
         add(schema, request->emit->bytes, ROLE_CELL, (Origin){.kind = FROM_BYTES});
     if (!request->leaves_requests_out)
         add_requests(schema, true);
-    return check_fields(schema, error) && probe_fields(schema, error);
+    return check_fields(schema, error) && probe_fields(schema, request->doubts_npy_axes, error);
 }
 
 void schema_close(Schema *schema) {
@@ -124,7 +124,7 @@ int schema_field_of(const Schema *schema, const FieldRequest *request) {
 DecoderSettings schema_decoding(const Schema *schema, int field) {
     const RoleTraits *traits = field_traits(&schema->spec.fields[field]);
     DecoderSettings decoding = schema->decoding;
-    decoding.mode = traits->is_photo         ? PIXELS_PHOTO
+    decoding.mode = traits->is_photo         ? decoding.mode
                     : traits->is_categorical ? PIXELS_INDICES
                                              : PIXELS_STORED;
     return decoding;

@@ -35,6 +35,7 @@ typedef struct {
     int file_count;
     int label; /* its field, or -1 */
     DecoderSettings decoding;
+    const char *first_name; /* of the sample that gave raw photos their bands and type */
     Arena arena;
 } Schema;
 
@@ -44,10 +45,12 @@ typedef struct {
     const Emit *emit;
     DecoderSettings decoding; /* of photos */
     bool leaves_requests_out; /* only what the source gives by itself */
+    bool doubts_npy_axes;     /* says so where the first sample seems to have its bands first */
 } SchemaRequest;
 
 /* Borrows what `request` points to. With --fields it reads a few samples, to learn where their
- * files lie and what shapes they have. Close it after a failure too. */
+ * files lie and what shapes they have, and for raw photos the first. Close it after a failure too.
+ */
 bool schema_open(Schema *schema, const SchemaRequest *request, Error *error);
 void schema_close(Schema *schema);
 

@@ -2,6 +2,7 @@
  * fuses into its last pass, or leaves to the compute core. */
 #pragma once
 
+#include "base/bounds.h"
 #include "base/tensor.h"
 
 enum { ERASING_MAX_BOXES = 8 };
@@ -10,16 +11,21 @@ enum { ERASING_MAX_BOXES = 8 };
 typedef struct {
     double probability; /* 0: none */
     double scale[2], ratio[2];
-    float value[3];
-    float noise[3]; /* the deviation of normal noise that is added to each erased element */
-    bool is_flat;   /* the noise is drawn once for each box and channel */
+    float value[LIMIT_BANDS];
+    float noise[LIMIT_BANDS]; /* the deviation of normal noise added to each erased element */
+    bool is_flat;             /* the noise is drawn once for each box and channel */
     int min_count, max_count; /* of boxes, which share the area; both 0 for one */
 } Erasing;
 
 typedef struct {
     DType dtype;
-    float scale[3], bias[3]; /* output = pixel * scale + bias; 1 and 0 for DTYPE_U8 */
+    /* output = pixel * (scale + remainder) + bias; 1 and 0 for whole numbers */
+    float scale[LIMIT_BANDS], bias[LIMIT_BANDS];
     Erasing erasing;
+    /* What a float can't hold of 1 / 255 or 1 / 65535, with which ToTensor alone comes out as an
+     * exact division; otherwise 0. */
+    float remainder;
+    DType pixel_type; /* what the pixels are until then: U8, U16 or F32 */
 } ViewFinish;
 
 typedef enum { MIX_NONE, MIX_UP, MIX_CUT } MixKind;

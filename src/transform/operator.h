@@ -31,6 +31,7 @@ typedef enum {
     CROPS_OR_FLIPS = 8,
     RESIZES = 16,      /* once, and may crop */
     ONLY_CHOOSES = 32, /* among the operators that it holds */
+    KEEPS_VALUES = 64, /* it only moves whole pixels */
 } OperatorTraits;
 
 struct Operator {

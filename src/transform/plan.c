@@ -9,9 +9,13 @@
 static bool choose_dtype(const PlanRequest *request, const Shape *shape, DType *dtype,
                          Error *error) {
     *dtype = request->dtype == SETTING_AUTO ? shape->dtype : (DType)request->dtype;
-    if (*dtype != DTYPE_U8)
+    if (!dtype_largest_pixel(*dtype))
         return true;
-    if (shape->dtype != DTYPE_U8)
+    if (*dtype != shape->dtype && shape->stored != DTYPE_U8)
+        return FAIL(error, ERROR_USAGE,
+                    "--dtype u8: these images are %s, and don't fit in bytes; leave it out",
+                    dtype_name(shape->stored));
+    if (*dtype != shape->dtype)
         return FAIL(
             error, ERROR_USAGE,
             "--dtype u8: the transform makes floats; end it before ToTensor() to get bytes");
@@ -22,6 +26,34 @@ static bool choose_dtype(const PlanRequest *request, const Shape *shape, DType *
     return true;
 }
 
+static void set_finish(ViewFinish *finish, const Shape *shape) {
+    double largest = dtype_largest_pixel(shape->stored);
+    if (largest && shape_scales_by(shape, 1 / largest))
+        finish->remainder = (float)(1 / largest - (float)(1 / largest));
+    finish->pixel_type = shape->has_fractions ? DTYPE_F32 : shape->stored;
+    for (int channel = 0; channel < LIMIT_BANDS; channel++) {
+        finish->scale[channel] = (float)shape->scale[channel];
+        /* Adding this zero changes no float, not even the other zero. */
+        finish->bias[channel] = (float)shape->bias[channel]
+                                    ?: shape->stored == DTYPE_F32 ? -0.0F
+                                                                  : 0;
+    }
+}
+
+static Store store_for(const ViewInfo *info, Layout layout) {
+    const ViewFinish *finish = &info->finish;
+    Store store = {.dtype = info->finish_is_left ? finish->pixel_type : finish->dtype,
+                   .layout = layout,
+                   .is_final = !info->finish_is_left,
+                   .largest = dtype_largest_pixel(finish->pixel_type),
+                   .band_scales = info->finish_is_left ? NULL : finish->scale,
+                   .band_biases = finish->bias,
+                   .remainder = finish->remainder};
+    memcpy(store.scale, finish->scale, sizeof store.scale);
+    memcpy(store.bias, finish->bias, sizeof store.bias);
+    return store;
+}
+
 static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain, Error *error) {
     const Shape *shape = &chain->shape;
     ViewPlan *view = &plan->views[plan->info.view_count];
@@ -30,6 +62,8 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
         .width = shape->size.width,
         .height = shape->size.height,
         .channels = shape->channels,
+        .normalises = !shape_scales_by(shape, 1) &&
+                      !shape_scales_by(shape, 1.0 / (dtype_largest_pixel(shape->stored) ?: 1)),
         .finish.erasing = shape->erasing,
         .finish_is_left = request->leave_finish || shape->erasing.probability > 0 ||
                           shape->mixing.choice_count > 0,
@@ -40,13 +74,8 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
         return FAIL(error, ERROR_USAGE, "--transform: %dx%d pixels are too many for one image",
                     info->width, info->height);
     view->steps = chain->first;
-    view->store = (Store){.dtype = info->finish_is_left ? DTYPE_U8 : info->finish.dtype,
-                          .layout = request->layout,
-                          .is_final = true};
-    for (int channel = 0; channel < 3; channel++) {
-        view->store.scale[channel] = info->finish.scale[channel] = (float)shape->scale[channel];
-        view->store.bias[channel] = info->finish.bias[channel] = (float)shape->bias[channel];
-    }
+    set_finish(&info->finish, shape);
+    view->store = store_for(info, request->layout);
     return true;
 }
 
@@ -66,9 +95,7 @@ static bool build(Plan *plan, const PlanRequest *request, Variant variant, Error
                        .operators = &plan->operators,
                        .arena = &plan->arena,
                        .bucket = variant.bucket};
-    Chain root = {.shape = {.channels = request->sample->fields[IMAGE_FIELD].channels,
-                            .dtype = DTYPE_U8,
-                            .scale = {1, 1, 1}}};
+    Chain root = {.shape = shape_of_field(&request->sample->fields[IMAGE_FIELD])};
     if ((variant.prefix && !add_text(&planner, variant.prefix, &root, error)) ||
         !add_text(&planner, request->transform, &root, error))
         return false;

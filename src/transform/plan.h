@@ -30,8 +30,9 @@ typedef struct {
     bool follows_bucket; /* they are 0, but always those of PlanInput.bucket */
     int channels;        /* of every photo, as is the finish */
     ViewFinish finish;
-    /* plan_run writes DTYPE_U8 in the requested layout, and the compute core applies `finish`: so
-     * when asked, and with erasing or mixing. Otherwise plan_run applies it. */
+    bool normalises; /* the finish does more than ToTensor would */
+    /* plan_run writes `finish.pixel_type` in the requested layout, and the compute core applies
+     * `finish`: so when asked, and with erasing or mixing. Otherwise plan_run applies it. */
     bool finish_is_left;
 } ViewInfo;
 
@@ -47,6 +48,11 @@ typedef struct {
 /* The bands that a field of pixels has in that view. */
 static inline int plan_channels(const PlanInfo *info, int view, const FieldSpec *field) {
     return field_traits(field)->is_photo ? info->views[view].channels : field->channels;
+}
+
+/* Their type where the finish is left. */
+static inline DType plan_pixel_type(const PlanInfo *info, int view, const FieldSpec *field) {
+    return field_traits(field)->is_photo ? info->views[view].finish.pixel_type : field->dtype;
 }
 
 /* Errors are ERROR_USAGE. The plan keeps its operators alive, so it may outlive the registry. */

@@ -6,18 +6,39 @@
 /* Repeated lists share their items, so a short text can stand for very many. */
 enum { MOST_VISITS = 10000 };
 
-bool shape_holds_colors(const Shape *shape) {
-    for (int channel = 0; channel < 3 && shape->dtype != DTYPE_U8; channel++)
-        if (shape->scale[channel] != 1.0 / 255 || shape->bias[channel] != 0)
+Shape shape_of_field(const FieldSpec *image) {
+    DType dtype = field_is_pixels(image) ? image->dtype : DTYPE_U8;
+    Shape shape = {.channels = image->channels,
+                   .is_plain = !pixels_are_photo(dtype, image->channels),
+                   .stored = dtype,
+                   .dtype = dtype};
+    for (int channel = 0; channel < LIMIT_BANDS; channel++)
+        shape.scale[channel] = 1;
+    return shape;
+}
+
+bool shape_scales_by(const Shape *shape, double scale) {
+    for (int channel = 0; channel < LIMIT_BANDS; channel++)
+        if (shape->scale[channel] != scale || shape->bias[channel] != 0)
             return false;
     return true;
 }
 
+bool shape_holds_colors(const Shape *shape) {
+    return shape->dtype == DTYPE_U8 || shape_scales_by(shape, 1.0 / 255);
+}
+
 bool shape_check_channels(const Shape *shape, const Step *step, const char *name, Numbers numbers,
                           Error *error) {
-    return numbers.count <= 1 || numbers.count == shape->channels ||
-           REFUSE(step, error, "%s has %d values, but the image is gray; give one", name,
-                  numbers.count);
+    if (numbers.count <= 1 || numbers.count == shape->channels)
+        return true;
+    if (shape->channels == 1)
+        return REFUSE(step, error, "%s has %d values, but the image is gray; give one", name,
+                      numbers.count);
+    return REFUSE(step, error,
+                  "%s has %d values, but the image has %d channels; give one for each%s", name,
+                  numbers.count, shape->channels,
+                  numbers.count > 3 && !shape->is_plain ? ", or keep more with --color raw" : "");
 }
 
 const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const FieldSpec *)) {
@@ -49,15 +70,24 @@ bool planner_fill_border(const Planner *planner, const Chain *chain, const Step 
     const Shape *shape = &chain->shape;
     if (!shape_check_channels(shape, step, "fill", fill->image, error))
         return false;
+    float *bands =
+        shape->is_plain ? arena_calloc(planner->arena, LIMIT_BANDS, sizeof *bands) : NULL;
+    border->bands = bands;
+    bool is_whole = shape->dtype == shape->stored && shape->stored != DTYPE_F32;
+    double largest = dtype_largest_pixel(shape->stored);
     for (int channel = 0; channel < shape->channels; channel++) {
         double value = fill->image.count ? fill->image.at[channel % fill->image.count] : 0;
         double pixel = (value - shape->bias[channel]) / shape->scale[channel];
-        pixel = shape->dtype == DTYPE_U8 ? trunc(pixel) : rint(pixel);
-        if (!(pixel >= 0 && pixel <= 255))
-            return REFUSE(
-                step, error, "fill %g is outside the image's values, %g to %g; give one of those",
-                value, shape->bias[channel], shape->bias[channel] + 255 * shape->scale[channel]);
-        border->image[channel] = (uint8_t)pixel;
+        pixel = is_whole ? trunc(pixel) : bands ? pixel : rint(pixel);
+        if ((is_whole || !bands) && !(pixel >= 0 && pixel <= largest))
+            return REFUSE(step, error,
+                          "fill %g is outside the image's values, %g to %g; give one of those",
+                          value, shape->bias[channel],
+                          shape->bias[channel] + largest * shape->scale[channel]);
+        if (bands)
+            bands[channel] = (float)pixel;
+        else
+            border->image[channel] = (uint8_t)pixel;
     }
     if (!planner_find_field(planner, is_categorical) || fill->mask.count == 0)
         return true;
@@ -70,6 +100,11 @@ bool planner_fill_border(const Planner *planner, const Chain *chain, const Step 
 
 static bool check_traits(const Planner *planner, const Step *step, const Shape *shape,
                          Error *error) {
+    if (shape->is_plain && (step->op->paint || step->op->traits & NEEDS_COLORS))
+        return REFUSE(
+            step, error,
+            "needs RGB or gray bytes, but --color raw gives %d band%s of %s; leave it out",
+            shape->channels, shape->channels == 1 ? "" : "s", dtype_name(shape->stored));
     if (step->op->traits & NEEDS_COLORS && !shape_holds_colors(shape))
         return REFUSE(step, error,
                       "needs bytes or values from 0 to 1; put it before Normalize, and before a "
@@ -99,6 +134,9 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error) {
     if (traits & RESIZES ? chain->shape.resizes++ > 0
                          : !(traits & (CROPS_OR_FLIPS | ONLY_CHOOSES | ONLY_BOXES)))
         planner->pixel_work = planner->pixel_work ?: step->op->name;
+    Shape *shape = &chain->shape;
+    shape->has_fractions |= shape->is_plain && shape->dtype != shape->stored &&
+                            !(traits & (ONLY_BOXES | ONLY_CHOOSES | KEEPS_VALUES));
     /* Casts take no number, so every spelling of a recipe makes the same draws. */
     step->number = planner->step_count++;
     if (chain->last)

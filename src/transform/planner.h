@@ -6,15 +6,17 @@
 #include "transform/plan.h"
 #include "transform/registry.h"
 
-/* Steps always work on 8-bit pixels. Casts and Normalize only change this record of what the
- * pixels stand for, which the final store or the compute core carries out. */
+/* Steps always work on the pixels as decoded. Casts and Normalize only change this record of what
+ * the pixels stand for, which the final store or the compute core carries out. */
 typedef struct {
     Size size; /* 0 by 0 where it depends on the sample */
     int channels;
-    int resizes;    /* the most that a sample has been through */
-    bool is_tensor; /* in torchvision it would no longer be a Pillow image */
-    DType dtype;
-    double scale[3], bias[3];
+    int resizes;        /* the most that a sample has been through */
+    bool is_tensor;     /* in torchvision it would no longer be a Pillow image */
+    bool is_plain;      /* the pixels are not gray or RGB bytes */
+    bool has_fractions; /* plain pixels were changed as floats, so they aren't rounded at the end */
+    DType stored, dtype; /* as decoded, and by now */
+    double scale[LIMIT_BANDS], bias[LIMIT_BANDS];
     Erasing erasing;
     Mixing mixing;
 } Shape;
@@ -51,6 +53,11 @@ const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const F
 bool field_is_boxes(const FieldSpec *field);
 bool field_only_follows_geometry(const FieldSpec *field);
 
+/* Before any step. */
+Shape shape_of_field(const FieldSpec *image);
+
+/* Whether the values are just the pixels times `scale`. */
+bool shape_scales_by(const Shape *shape, double scale);
 /* Whether the values are bytes, or those over 255. */
 bool shape_holds_colors(const Shape *shape);
 

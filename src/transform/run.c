@@ -30,7 +30,9 @@ static View start_view(PlanRun *run, Arena *arena) {
     const SampleSpec *sample = &run->plan->sample;
     Decoder *const *decoders = run->input->decoders;
     SimdLevel simd = run->plan->simd;
-    View view = {.image = canvas_of_decoder(decoders[IMAGE_FIELD], false, simd, arena),
+    View view = {.image =
+                     canvas_of_decoder(decoders[IMAGE_FIELD],
+                                       field_is_plain(&sample->fields[IMAGE_FIELD]), simd, arena),
                  .x.step = 1,
                  .y.step = 1};
     view.first_crop = view.image.region;
@@ -44,7 +46,7 @@ static View start_view(PlanRun *run, Arena *arena) {
         } else if (traits->form == FORM_PIXELS) {
             view.layers = view.layers ?: arena_alloc(arena, sample->count * sizeof(Layer));
             view.layers[view.layer_count++] =
-                (Layer){canvas_of_decoder(decoders[i], !traits->is_photo, simd, arena), field};
+                (Layer){canvas_of_decoder(decoders[i], field_is_plain(field), simd, arena), field};
         }
     }
     return view;
@@ -70,8 +72,8 @@ static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
     if (!canvas_check_size(canvas->width, canvas->height, error))
         return false;
     Store store = run->plan->views[number].store;
-    if (canvas->is_plain)
-        store.dtype = field->dtype;
+    if (!field_traits(field)->is_photo)
+        store = (Store){.dtype = field->dtype, .layout = store.layout, .is_final = store.is_final};
     PlanResult result = {number, (int)(field - run->plan->sample.fields), canvas->width,
                          canvas->height};
     if (hand_over(run, result, canvas))
@@ -101,7 +103,8 @@ static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
     if (!steps_run(run->plan->views[number].steps, view, run->input->random, error))
         return false;
     Rect crop = view->first_crop;
-    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width, view->x.step < 0};
+    const int32_t row[] = {crop.top, crop.left, crop.height, crop.width,
+                           (view->is_transposed ? view->y : view->x).step < 0};
     memcpy(run->output->crops[number], row, sizeof row);
     run->output->offsets[number][0] = view->last_top;
     run->output->offsets[number][1] = view->last_left;

@@ -74,7 +74,7 @@ extern const ParameterType TYPE_INTEGERS;           /* Numbers */
 extern const ParameterType TYPE_ONE_OR_TWO;         /* Numbers */
 extern const ParameterType TYPE_SIDES;              /* Numbers: one or two, whole */
 extern const ParameterType TYPE_PAIR;               /* Numbers */
-extern const ParameterType TYPE_PER_CHANNEL;        /* Numbers: one or three */
+extern const ParameterType TYPE_PER_CHANNEL;        /* Numbers, for shape_check_channels */
 extern const ParameterType TYPE_FILL;               /* Fill */
 extern const ParameterType TYPE_TEXT;               /* const char * */
 extern const ParameterType TYPE_DICT;               /* const Value * */

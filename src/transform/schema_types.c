@@ -162,11 +162,9 @@ const ParameterType TYPE_ONE_OR_TWO = {"a number or a pair (low, high)", read_nu
 const ParameterType TYPE_SIDES = {"a whole number or a pair of them", read_numbers,
                                   .counts = COUNT_ONE | COUNT_TWO, .is_whole = true};
 const ParameterType TYPE_PAIR = {"a pair (x, y)", read_numbers, .counts = COUNT_TWO};
-const ParameterType TYPE_PER_CHANNEL = {"a number, or one for each channel", read_numbers,
-                                        .counts = COUNT_ONE | COUNT_THREE};
+const ParameterType TYPE_PER_CHANNEL = {"a number, or one for each channel", .read = read_numbers};
 const ParameterType TYPE_FILL = {
-    "a number, one for each channel, or a dict such as {Image: 0, Mask: 255}", read_fill,
-    .counts = COUNT_ONE | COUNT_THREE};
+    "a number, one for each channel, or a dict such as {Image: 0, Mask: 255}", .read = read_fill};
 const ParameterType TYPE_TEXT = {"a string", .read = read_text};
 const ParameterType TYPE_DICT = {"a dict", .read = read_dict};
 const ParameterType TYPE_TRANSFORMS = {"a list of one or more transforms", read_list,

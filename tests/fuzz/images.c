@@ -29,7 +29,7 @@ static Rect draw_region(Random *random, const ImageFacts *facts) {
                   1 + (int)random_below(random, facts->height - top)};
 }
 
-static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) {
+static void compare(Decoder *plain, Decoder *usual, bool is_stored, Bytes file, Random *random) {
     Error error;
     bool opens = decoder_open(plain, file, (Bytes){0}, &error);
     require(decoder_open(usual, file, (Bytes){0}, &error) == opens);
@@ -40,7 +40,9 @@ static void compare(Decoder *plain, Decoder *usual, Bytes file, Random *random) 
     bool is_good = decoder_read_whole(plain, &whole, &error);
     Rect region = draw_region(random, facts);
     Image part;
-    require(decoder_read(usual, region, &part, &error) == is_good);
+    bool is_part_good = decoder_read(usual, region, &part, &error);
+    require(is_part_good == is_good ||
+            (is_part_good && is_stored && !strcmp(facts->codec, "tiff")));
     if (!is_good)
         return;
     require(whole.channels == facts->channels && whole.dtype == facts->dtype);
@@ -67,8 +69,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     settings.libjpeg_only = random_below(&random, 2);
     Decoder *usual = decoder_create(&settings);
     Arena arena = {0};
-    compare(plain, usual, (Bytes){(uint8_t *)arena_text(&arena, (Bytes){data, size}), size},
-            &random);
+    compare(plain, usual, settings.mode == PIXELS_STORED,
+            (Bytes){(uint8_t *)arena_text(&arena, (Bytes){data, size}), size}, &random);
     arena_free(&arena);
     decoder_destroy(usual);
     decoder_destroy(plain);

@@ -355,16 +355,17 @@ static GpuStatus finish(const CoreJob *job, const CoreJob *device_job, const uin
     if (elements == 0 || ((uintptr_t)input | (uintptr_t)output) % 16)
         fault("an empty or misaligned launch");
     gpu.record.launches++;
-    return queue(stream, (Task){.run = run_kernel,
-                                .regions = {find_region(device_job, core_job_size(job->rows)),
-                                            find_region(input, elements),
-                                            find_region(output, elements * dtype_size(job->dtype))},
-                                .to = output,
-                                .from = input,
-                                .job = device_job,
-                                .size = groups_in_row(job),
-                                .rows = job->rows,
-                                .dtype = job->dtype});
+    return queue(stream,
+                 (Task){.run = run_kernel,
+                        .regions = {find_region(device_job, core_job_size(job->rows)),
+                                    find_region(input, elements * dtype_size(job->pixel_type)),
+                                    find_region(output, elements * dtype_size(job->dtype))},
+                        .to = output,
+                        .from = input,
+                        .job = device_job,
+                        .size = groups_in_row(job),
+                        .rows = job->rows,
+                        .dtype = job->dtype});
 }
 
 static void run_decoder(const Task *task) {

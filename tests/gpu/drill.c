@@ -67,7 +67,7 @@ static void fill_tensor(Rig *rig, Parcel *parcel, int index, uint64_t seed) {
     if (index < VIEWS && drill->use == DEVICE_FINISHES) {
         tensor->job_offset = tensor->offset + JOB_AT;
         job = (CoreJob *)(rig->ring + tensor->job_offset);
-        Recipe fixed = {3, 3, 20, 24, DTYPE_F32, LAYOUT_NCHW, MIX_UP, true, true, false};
+        Recipe fixed = {3, 3, 20, 24, DTYPE_F32, LAYOUT_NCHW, MIX_UP, true, true, .padded = false};
         recipe_draw(drill->same_shapes ? fixed : recipe_from_seed(seed), seed, job);
         tensor->size = core_row_elements(job) * job->rows;
         tensor->shape[0] = job->rows;

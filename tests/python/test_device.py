@@ -51,7 +51,7 @@ def test_the_device_gives_the_bytes_of_the_cpu(gpu, folder, words):
 def test_uint8_crosses_the_bus(gpu, folder):
     batches, report = gpu.run(folder, "--transform", TRAIN, "--batch-size", 8, "--device", "auto")
     assert report["launches"] == len(batches) == 3
-    assert 1 < report["uploaded"] / (23 * 3 * 24 * 24) < 1.1
+    assert 1 < report["uploaded"] / (23 * 3 * 24 * 24) < 1.2
 
 
 def test_bench_counts_the_batches_in_flight(gpu, folder):

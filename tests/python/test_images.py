@@ -80,7 +80,7 @@ def test_regions_of_every_kind_equal_pillow(variants, decoder):
 @pytest.mark.parametrize("smallest", [0, 20])
 def test_real_files_equal_pillow(shared_data, tmp_path, smallest):
     root, names = shared_data / "images", []
-    for path in sorted(set(root.rglob("*.*")) - set(root.rglob("*.avif*"))):  # AVIF isn't read
+    for path in sorted(set(root.rglob("*.*")) - set(root.rglob("*.avif*"))):  # see test_heif.py
         try:
             if min(pillow_pixels(path).shape[:2]) >= smallest:
                 names.append(f"{path.relative_to(root)} 0\n")
@@ -105,8 +105,8 @@ def test_every_kind_of_truncated_file_is_bad(tmp_path):
     ("data", "cause"),
     [
         (b"", "empty"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "a HEIC image"),
-        (b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf", "an AVIF image"),
+        (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "can't decode this HEIC"),
+        (b"\0\0\0\x1cftypavif\0\0\0\0avifmif1miaf", "can't decode this AVIF"),
         (b"\xff\x0a\xfa\x7f", "a JPEG XL image"),
         (b"\n<!DOCTYPE HTML><title>404</title>", "an HTML page"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

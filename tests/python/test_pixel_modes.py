@@ -159,7 +159,7 @@ def test_a_tiff_that_loses_something_is_read_only_where_pillow_reads_it(decode):
             is_read = bool(Image.open(io.BytesIO(data)))
         except OSError:
             is_read = False
-        if (pixels is not None) != is_read or "NAME=map:" not in message:
+        if (pixels is not None) != is_read or "--color raw" not in message:
             wrong.append((case, message))
     assert wrong == []
 
@@ -194,7 +194,7 @@ def test_an_array_is_a_photo_only_without_loss(decode):
     arrays = [np.asarray(PICTURE), numbers("u1", 4), numbers("u2", 3), numbers("f4", 1)]
     first, *others = decode("photo", [npy_file(array) for array in arrays])
     assert_stored(first, arrays[0], "bytes")
-    assert [pixels is None and "NAME=map:" in message for pixels, message in others] == [True] * 3
+    assert [pixels is None and "--color raw" in message for pixels, message in others] == [True] * 3
 
 
 @pytest.mark.parametrize(

@@ -217,7 +217,7 @@ def zip_bytes(names, method=zipfile.ZIP_STORED, comment=b""):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("member", ["dog/b.heic", "more.zip", "more.tar.gz"])
+@pytest.mark.parametrize("member", ["dog/b.jxl", "more.zip", "more.tar.gz"])
 def test_images_and_archives_that_are_not_read_are_reported(member):
     assert member in left_out(write("a", zip_bytes(["cat/a.png", "dog/a.png", member])))
     assert member in left_out(

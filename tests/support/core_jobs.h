@@ -16,6 +16,7 @@ typedef struct {
     Layout layout;
     MixKind mix;
     bool erases, noisy, padded;
+    DType pixel_type;
 } Recipe;
 
 /* Over the seeds, every combination of what the core can do. */
@@ -36,24 +37,38 @@ static inline Recipe recipe_from_seed(uint64_t seed) {
     return recipe;
 }
 
+/* The same for what --color raw gives, in small images. */
+static inline Recipe raw_recipe_from_seed(uint64_t seed) {
+    static const int BANDS[] = {1, 2, 3, 4, 13, 64};
+    Recipe recipe = recipe_from_seed(seed);
+    recipe.channels = BANDS[seed % COUNT_OF(BANDS)];
+    recipe.pixel_type = (DType[]){DTYPE_U8, DTYPE_U16, DTYPE_F32}[seed / COUNT_OF(BANDS) % 3];
+    recipe.height = MIN(recipe.height, 9);
+    recipe.width = MIN(recipe.width, 35);
+    if (recipe.dtype == DTYPE_U8) {
+        recipe.dtype = recipe.pixel_type;
+        recipe.noisy = false;
+        recipe.mix = MIX_CUT;
+    }
+    return recipe;
+}
+
 /* Fills core_job_size(recipe.rows) bytes. */
 static inline void recipe_draw(Recipe recipe, uint64_t seed, CoreJob *job) {
     ViewFinish finish = {recipe.dtype,
-                         {0.0171f, 0.0175f, 0.0174f},
-                         {-2.118f, -2.036f, -1.804f},
-                         {recipe.erases ? 0.7 : 0,
-                          {0.02, 0.33},
-                          {0.3, 3.3},
-                          {9, 0.5f, -1},
-                          .is_flat = seed % 5 == 1,
-                          .min_count = 1,
-                          .max_count = seed % 3 == 1 ? 3 : 1}};
-    for (int channel = 0; channel < 3; channel++) {
-        finish.erasing.noise[channel] = recipe.noisy ? 1.0f + (float)channel : 0;
-        if (recipe.dtype == DTYPE_U8) {
-            finish.scale[channel] = 1;
-            finish.bias[channel] = 0;
-        }
+                         .erasing = {recipe.erases ? 0.7 : 0,
+                                     {0.02, 0.33},
+                                     {0.3, 3.3},
+                                     .is_flat = seed % 5 == 1,
+                                     .min_count = 1,
+                                     .max_count = seed % 3 == 1 ? 3 : 1},
+                         .pixel_type = recipe.pixel_type};
+    bool is_whole = dtype_largest_pixel(recipe.dtype) > 0;
+    for (int i = 0; i < recipe.channels; i++) {
+        finish.scale[i] = is_whole ? 1 : 0.0171f + 0.0002f * (float)i;
+        finish.bias[i] = is_whole ? 0 : -2.118f + 0.15f * (float)i;
+        finish.erasing.value[i] = is_whole ? (float)(9 + i) : 1.5f - (float)i;
+        finish.erasing.noise[i] = recipe.noisy ? 1.0f + (float)i : 0;
     }
     Mixing mixing = {.choice_count = 1, .choices = {{recipe.mix, 1, 1}}, .is_timms = seed % 4 == 1};
     Random random = {random_mix(seed), 0};
@@ -75,6 +90,10 @@ static inline void fill_randomly(uint8_t *bytes, size_t size, uint64_t seed) {
         bytes[i] = (uint8_t)random_bits(&random);
 }
 
+static inline size_t job_input_size(const CoreJob *job) {
+    return core_row_elements(job) * job->rows * dtype_size(job->pixel_type);
+}
+
 static inline size_t job_output_size(const CoreJob *job) {
     return core_row_elements(job) * job->rows * dtype_size(job->dtype);
 }
@@ -87,8 +106,8 @@ static inline uint8_t *job_expected_output(const CoreJob *job, const uint8_t *in
         int row = (int)(i / elements);
         int partner = core_partner(job, row);
         float value = core_element(job, core_row(job, row), core_row(job, partner),
-                                   core_place(job, i % elements), input[i],
-                                   input[elements * partner + i % elements]);
+                                   core_place(job, i % elements), core_pixel(job, input, i),
+                                   core_pixel(job, input, elements * partner + i % elements));
         uint32_t bits = core_cast(job->dtype, value);
         memcpy(output + i * dtype_size(job->dtype), &bits, dtype_size(job->dtype));
     }

@@ -81,9 +81,17 @@ def bmp_runs(bits):
 
 
 def tiff_file(
-    photometric, bits, channels=1, planar=False, tiled=False, order="<", tags=(), samples=None
+    photometric,
+    bits,
+    channels=1,
+    planar=False,
+    tiled=False,
+    order="<",
+    tags=(),
+    samples=None,
+    deflated=True,
 ):
-    """Deflated samples, or noise, in strips of 16 rows or tiles of 16x16."""
+    """Samples, or noise, in strips of 16 rows or tiles of 16x16."""
     if samples is None:
         samples = noise(bits, channels)
     if tiled:
@@ -97,7 +105,7 @@ def tiff_file(
         for left in range(0, WIDTH, width)
     ]
     pieces = [
-        zlib.compress(
+        (zlib.compress if deflated else bytes)(
             part.astype(f"{order}{kind}{bits // 8}").tobytes()
             if bits in (16, 32, 64)
             else packed_rows(part, bits)
@@ -106,8 +114,8 @@ def tiff_file(
     ]
     sizes = [len(piece) for piece in pieces]
     starts = np.cumsum([8, *sizes[:-1]]).tolist()
-    fields = {256: [WIDTH], 257: [HEIGHT], 258: [bits] * channels, 259: [8], 262: [photometric]}
-    fields |= {277: [channels], 284: [1 + planar]} | dict(tags)
+    fields = {256: [WIDTH], 257: [HEIGHT], 258: [bits] * channels, 262: [photometric]}
+    fields |= {259: [8 if deflated else 1], 277: [channels], 284: [1 + planar]} | dict(tags)
     if tiled:
         fields |= {322: [16], 323: [16], 324: starts, 325: sizes}
     else:
@@ -115,10 +123,11 @@ def tiff_file(
     body = b"".join(pieces) + bytes(sum(sizes) % 2)
     directory = struct.pack(order + "H", len(fields))
     for tag, values in sorted(fields.items()):
-        value = struct.pack(f"{order}{len(values)}H", *values)
+        number, letter = (4, "I") if max(values) > 0xFFFF else (3, "H")
+        value = struct.pack(f"{order}{len(values)}{letter}", *values)
         if len(value) > 4:
             value, body = struct.pack(order + "I", 8 + len(body)), body + value
-        directory += struct.pack(order + "HHI4s", tag, 3, len(values), value)
+        directory += struct.pack(order + "HHI4s", tag, number, len(values), value)
     magic = b"II*\0" if order == "<" else b"MM\0*"
     return magic + struct.pack(order + "I", 8 + len(body)) + body + directory + bytes(4)
 
@@ -296,6 +305,9 @@ def stored_files():
         files[f"{dtype}.tif"] = typed_tiff(one), one
         files[f"{dtype}-tiles.tif"] = typed_tiff(five, 2, tiled=True, order=">"), five
         files[f"{dtype}-planes.tif"] = typed_tiff(five, planar=True, tiled=dtype < "u"), five
+        for planar, tiled in ((False, False), (False, True), (True, False)):
+            bare = typed_tiff(five, planar=planar, tiled=tiled, deflated=False)
+            files[f"{dtype}-bare-{planar}-{tiled}.tif"] = bare, five
         files[f"{dtype}.npy"] = npy_file(one[..., 0]), one
         files[f"{dtype}-swapped.npy"] = npy_file(five.astype(f">{dtype}")), five
         files[f"{dtype}-columns.npy"] = npy_file(np.asfortranarray(five)), five

@@ -31,9 +31,11 @@ bool pack_check_dataset(const Dataset *dataset, Error *error) {
         return FAIL(error, ERROR_USAGE, "%s: its rows are not images, and can't be packed",
                     dataset->settings->source.names.items[0]);
     if (plan->has_views || plan->mixing.choice_count || finish->erasing.probability > 0 ||
-        finish->dtype != DTYPE_U8)
+        finish->dtype != dataset_spec(dataset)->fields[IMAGE_FIELD].dtype ||
+        plan->views[0].normalises)
         return FAIL(error, ERROR_USAGE,
-                    "--transform: pack stores one 8-bit image a sample; leave out ToTensor, "
+                    "--transform: pack stores one image a sample, in the type that it has; leave "
+                    "out ToTensor, "
                     "Normalize, Views, erasing and mixing");
     return check_names(&dataset->source_settings, error);
 }
@@ -104,12 +106,14 @@ static void append_numbers(const FieldSpec *field, Bytes values, Buffer *out) {
     buffer_format(out, "%s", field->rank ? "]" : "");
 }
 
-/* A file that no transform has changed is copied. Of the others, only a photo loses anything. */
+/* A file that no transform has changed is copied. Of the others, only a photo that isn't raw loses
+ * anything. */
 static bool append_value(const TaskItem *item, int number, Buffer *out, Error *error) {
     const Settings *settings = item->dataset->settings;
     const FieldSpec *field = &dataset_spec(item->dataset)->fields[number];
     const Datum *datum = &item->data[number];
-    if (datum->pixels.pixels && settings->transform.code && field_traits(field)->is_photo)
+    if (datum->pixels.pixels && settings->transform.code && field_traits(field)->is_photo &&
+        settings->transform.color != COLOR_RAW)
         return encode_jpeg(&datum->pixels, (int)settings->command.quality, out, error);
     if (datum->pixels.pixels)
         return encode_exactly(&datum->pixels, item->arena, out, error);

@@ -71,7 +71,7 @@ static bool finish(PackShard *shard, Error *error) {
 /* The key as WebDataset can take it: with no dot in its last name, no way out of the archive, and
  * no name that readers pass over. */
 static Bytes safe_base(Bytes key, Arena *arena) {
-    key = folders_path(!path_names_image(key) ? key : path_stem(key));
+    key = folders_path(!path_names_sample(key, true) ? key : path_stem(key));
     char *base = arena_text(arena, key);
     size_t folder = path_folder(key).size;
     for (size_t i = 0; i < key.size; i++)

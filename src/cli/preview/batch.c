@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -31,6 +32,8 @@ static float float_of_bits(uint32_t bits) {
 
 /* With its fields moved to a float's places, it is off only by the exponents' bias. */
 static double real_of_half(uint32_t bits) {
+    if ((bits & 0x7c00) == 0x7c00)
+        return NAN;
     return float_of_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112;
 }
 
@@ -46,6 +49,8 @@ static double element(const RowValues *part, size_t index) {
         return float_of_bits((uint32_t)((const uint16_t *)data)[index] << 16);
     case STOKER_F32:
         return ((const float *)data)[index];
+    case STOKER_U16:
+        return ((const uint16_t *)data)[index];
     case STOKER_I64:
         return (double)((const int64_t *)data)[index];
     case STOKER_I32:
@@ -115,25 +120,41 @@ static double value_at(const Plane *plane, int x, int y, int band) {
                    y * plane->row_step + x * plane->column_step + band * plane->band_step);
 }
 
-/* What shows the first three bands of unscaled values: from their lowest to their highest. */
-static ViewFinish stretch_of(const Plane *plane) {
-    double low = INFINITY, high = -INFINITY;
-    for (int band = 0; band < MIN(plane->channels, 3); band++) {
-        for (size_t i = 0; i < (size_t)plane->width * plane->height; i++) {
-            double value = value_at(plane, (int)(i % plane->width), (int)(i / plane->width), band);
-            low = isfinite(value) ? fmin(low, value) : low;
-            high = isfinite(value) ? fmax(high, value) : high;
-        }
-    }
-    float step = high > low ? (float)((high - low) / 255) : 1, start = (float)low;
-    return (ViewFinish){.scale = {step, step, step}, .bias = {start, start, start}};
+static int compare_floats(const void *a, const void *b) {
+    float first = *(const float *)a, second = *(const float *)b;
+    return (first > second) - (first < second);
 }
 
-static Image restore_picture(const SheetRow *row, const BatchField *field) {
+/* What shows each of the first three bands from its 2nd percentile to its 98th, so that a few hot
+ * pixels don't darken the rest; or where those are equal, from its lowest value to its highest. */
+static ViewFinish stretch_of(const Plane *plane, Arena *arena) {
+    enum { MOST_VALUES = 1 << 14, LEFT_OUT = 50 };
+    size_t pixels = (size_t)plane->width * plane->height, step = pixels / MOST_VALUES | 1;
+    float *values = arena_alloc(arena, DIVIDE_UP(pixels, step) * sizeof *values);
+    ViewFinish finish = {.scale = {1, 1, 1}};
+    for (int band = 0; band < MIN(plane->channels, 3); band++) {
+        size_t count = 0;
+        for (size_t i = 0; i < pixels; i += step) {
+            values[count] =
+                (float)value_at(plane, (int)(i % plane->width), (int)(i / plane->width), band);
+            count += isfinite(values[count]) != 0;
+        }
+        qsort(values, count, sizeof *values, compare_floats);
+        size_t low = count / LEFT_OUT;
+        if (count && values[low] == values[count - 1 - low])
+            low = 0;
+        finish.bias[band] = count ? values[low] : 0;
+        if (count && values[count - 1 - low] > values[low])
+            finish.scale[band] = values[count - 1 - low] / 255 - values[low] / 255;
+    }
+    return finish;
+}
+
+static Image restore_picture(const SheetRow *row, const BatchField *field, const FieldSpec *spec) {
     Plane plane = plane_of(row, field);
-    ViewFinish finish = ROLES[field->role].is_photo
-                            ? plan_info(row->dataset->plan)->views[field->view].finish
-                            : stretch_of(&plane);
+    ViewFinish finish = field_is_plain(spec)
+                            ? stretch_of(&plane, row->arena)
+                            : plan_info(row->dataset->plan)->views[field->view].finish;
     Image image = image_alloc(row->arena, plane.width, plane.height, 3);
     for (int c = 0; c < 3; c++) {
         int band = MIN(c, plane.channels - 1);
@@ -173,8 +194,9 @@ static void add_pictures(const SheetRow *row, const ViewFields *view, PreviewSam
         bool is_tint = field_traits(&spec->fields[i])->is_categorical;
         Picture *picture = image;
         if (!is_tint || image->tint.pixels) {
+            int shown = is_tint ? IMAGE_FIELD : i;
             picture = &sample->pictures[sample->picture_count++];
-            picture->pixels = restore_picture(row, view->fields[is_tint ? IMAGE_FIELD : i]);
+            picture->pixels = restore_picture(row, view->fields[shown], &spec->fields[shown]);
         }
         if (is_tint)
             picture->tint = restore_tint(row, view->fields[i]);

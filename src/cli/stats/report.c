@@ -18,7 +18,8 @@ static const struct {
 
 typedef struct {
     int channels;
-    double mean[3], deviation[3];
+    int more_decimals; /* than photos need, so that a small deviation keeps its digits */
+    double mean[LIMIT_BANDS], deviation[LIMIT_BANDS];
 } Moments;
 
 typedef struct {
@@ -44,26 +45,32 @@ static int64_t quantile(const Buffer *sorted, double share) {
     return ((const int64_t *)sorted->data)[lround(share * (double)(count_of(sorted) - 1))];
 }
 
-/* Of all pixels together, after `finish`; or without one on a scale of 0 to 1. */
-static Moments moments_of(const Measurements *measured, const ViewFinish *finish) {
+/* Of all pixels together, after `finish`; or without one, times `scale`. */
+static Moments moments_after(const Measurements *measured, const ViewFinish *finish, double scale) {
+    enum { MOST_MORE_DECIMALS = 40 };
     Moments moments = {.channels = measured->view->channels};
     for (int i = 0; i < moments.channels; i++) {
-        long double mean = measured->sums[i] / measured->pixels;
-        long double variance = measured->squares[i] / measured->pixels - mean * mean;
-        double scale = finish ? finish->scale[i] : 1.0 / 255;
+        const Totals *totals = &measured->totals[i];
+        long double mean = totals->sum / totals->count;
+        long double variance = totals->squares / totals->count - mean * mean;
+        scale = finish ? finish->scale[i] : scale;
         moments.mean[i] = (double)mean * scale + (finish ? finish->bias[i] : 0);
-        moments.deviation[i] = sqrt(fmax((double)variance, 0)) * fabs(scale);
+        moments.deviation[i] = totals->count ? sqrt(fmax((double)variance, 0)) * fabs(scale) : NAN;
+        if (field_is_plain(measured->image) && moments.deviation[i] > 0)
+            moments.more_decimals = (int)CLAMP(ceil(-log10(moments.deviation[i])),
+                                               moments.more_decimals, MOST_MORE_DECIMALS);
     }
     return moments;
 }
 
-static bool normalises(const ViewInfo *view) {
-    for (int i = 0; i < view->channels; i++) {
-        float scale = view->finish.scale[i];
-        if (view->finish.bias[i] != 0 || (scale != 1 && scale != 1.0f / 255))
-            return true;
-    }
-    return false;
+/* Without a finish, as ToTensor gives them. */
+static Moments moments_of(const Measurements *measured, const ViewFinish *finish) {
+    return moments_after(measured, finish,
+                         1.0 / (dtype_largest_pixel(measured->image->dtype) ?: 1));
+}
+
+static bool has_pixels(const Measurements *measured) {
+    return field_is_pixels(measured->image);
 }
 
 /* An array of ClassCount, by label. A named class without samples is in it too. */
@@ -100,8 +107,9 @@ static void append_list(Buffer *out, const char *before, const double *values, i
 
 static void append_moments(Buffer *out, Moments moments, const char *before_mean,
                            const char *before_deviation, int digits) {
-    append_list(out, before_mean, moments.mean, moments.channels, digits);
-    append_list(out, before_deviation, moments.deviation, moments.channels, digits);
+    append_list(out, before_mean, moments.mean, moments.channels, digits + moments.more_decimals);
+    append_list(out, before_deviation, moments.deviation, moments.channels,
+                digits + moments.more_decimals);
 }
 
 static void append_normalize(Buffer *out, const Measurements *measured) {
@@ -121,8 +129,8 @@ static void add_moments(Report *report, Moments moments, const char *mean_key,
     Report *means = report_add(report, mean_key, report_new_array());
     Report *deviations = report_add(report, deviation_key, report_new_array());
     for (int i = 0; i < moments.channels; i++) {
-        report_add_real(means, NULL, moments.mean[i], DECIMALS);
-        report_add_real(deviations, NULL, moments.deviation[i], DECIMALS);
+        report_add_real(means, NULL, moments.mean[i], DECIMALS + moments.more_decimals);
+        report_add_real(deviations, NULL, moments.deviation[i], DECIMALS + moments.more_decimals);
     }
 }
 
@@ -134,7 +142,9 @@ static void add_spread(Report *report, const char *key, const Buffer *sorted) {
 
 static void add_pixels(Report *report, const Measurements *measured) {
     add_moments(report, moments_of(measured, NULL), "mean", "std");
-    if (normalises(measured->view))
+    if (measured->image->dtype == DTYPE_U16)
+        add_moments(report, moments_after(measured, NULL, 1), "stored_mean", "stored_std");
+    if (measured->view->normalises)
         add_moments(report, moments_of(measured, &measured->view->finish), "output_mean",
                     "output_std");
     Buffer normalize = {0};
@@ -150,7 +160,7 @@ static void append_json(Buffer *out, const Measurements *measured, const ClassCo
     Report *report = report_new_object();
     report_add_integer(report, "samples", (int64_t)measured->samples);
     report_add_integer(report, "skipped", (int64_t)measured->skipped);
-    if (measured->pixels)
+    if (has_pixels(measured))
         add_pixels(report, measured);
     Report *rows = report_add(report, "classes", report_new_array());
     for (size_t i = 0; i < class_count; i++) {
@@ -203,12 +213,14 @@ static void append_text(Buffer *out, const Measurements *measured, const ClassCo
         buffer_format(out, "skipped  %" PRIu64 "\n", measured->skipped);
     if (class_count)
         append_class_lines(out, measured, classes, class_count);
-    if (!measured->pixels)
+    if (!has_pixels(measured))
         return;
     append_spread(out, "width    ", &measured->widths);
     append_spread(out, "\nheight   ", &measured->heights);
     append_moments(out, moments_of(measured, NULL), "\nmean     ", "\nstd      ", 4);
-    if (normalises(measured->view))
+    if (measured->image->dtype == DTYPE_U16)
+        append_moments(out, moments_after(measured, NULL, 1), "\nstored   mean ", ", std ", 2);
+    if (measured->view->normalises)
         append_moments(out, moments_of(measured, &measured->view->finish), "\noutput   mean ",
                        ", std ", 4);
     buffer_format(out, "\n\n");

@@ -4,12 +4,17 @@
 #include "source/source.h"
 #include "transform/plan.h"
 
+/* Of one channel's finite values, before the view's finish. */
+typedef struct {
+    long double count, sum, squares;
+} Totals;
+
 typedef struct {
     const SourceInfo *source;
     const ViewInfo *view;
+    const FieldSpec *image;
     uint64_t samples, skipped;
-    uint64_t pixels;                 /* 0 where the samples are no images */
-    long double sums[3], squares[3]; /* of 8-bit values, before the view's finish */
+    Totals totals[LIMIT_BANDS];
     Buffer widths, heights, classes; /* of int64_t */
 } Measurements;
 

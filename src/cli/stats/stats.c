@@ -1,13 +1,17 @@
 /* stoker stats: each channel's mean and deviation, the spread of sizes, and the class counts. */
+#include <math.h>
+
 #include "cli/commands.h"
 #include "cli/stats/report.h"
 #include "cli/tasks.h"
+#include "codec/samples.h"
 #include "core/core.h"
 
-/* What a worker learns of a sample. Its classes follow, as int64_t. */
+/* What a worker learns of a sample. The Totals of each channel follow, and its classes as int64_t.
+ */
 typedef struct {
     int64_t width, height;
-    ChannelTotals totals;
+    int channels;
 } Findings;
 
 typedef struct {
@@ -17,6 +21,12 @@ typedef struct {
     Measurements measured;
 } Stats;
 
+static void totals_add(Totals *totals, Totals more) {
+    totals->count += more.count;
+    totals->sum += more.sum;
+    totals->squares += more.squares;
+}
+
 static void *start_thread(const Dataset *dataset) {
     return cpu_core_create(dataset->settings->workers.simd);
 }
@@ -25,23 +35,57 @@ static void stop_thread(void *core) {
     cpu_core_destroy(core);
 }
 
-static bool measure_image(const TaskItem *item, Findings *findings, Error *error) {
+static void total_bands(const Image *image, Totals *totals) {
+    size_t bands = image->channels;
+    for (int y = 0; y < image->height; y++) {
+        const uint8_t *row = image_row(image, y);
+        double counts[LIMIT_BANDS] = {0}, sums[LIMIT_BANDS] = {0}, squares[LIMIT_BANDS] = {0};
+        for (size_t x = 0; x < (size_t)image->width; x++) {
+            for (size_t band = 0; band < bands; band++) {
+                double value = sample_value(row, image->dtype, x * bands + band);
+                if (!isfinite(value))
+                    continue;
+                counts[band]++;
+                sums[band] += value;
+                squares[band] += value * value;
+            }
+        }
+        for (size_t band = 0; band < bands; band++)
+            totals_add(&totals[band], (Totals){counts[band], sums[band], squares[band]});
+    }
+}
+
+static bool measure_image(const TaskItem *item, Findings *findings, Totals *totals, Error *error) {
     if (!decoders_open(item->decoders, item->data, (Bytes){0}, error))
         return false;
     const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
     findings->width = facts->width;
     findings->height = facts->height;
-    return task_transform(item, error) &&
-           cpu_core_total(item->state, &item->data[IMAGE_FIELD].pixels, &findings->totals, error);
+    if (!task_transform(item, error))
+        return false;
+    const Image *image = &item->data[IMAGE_FIELD].pixels;
+    findings->channels = image->channels;
+    memset(totals, 0, image->channels * sizeof *totals);
+    if (!image_is_photo(image)) {
+        total_bands(image, totals);
+        return true;
+    }
+    ChannelTotals exact = {0};
+    bool ok = cpu_core_total(item->state, image, &exact, error);
+    for (int i = 0; i < image->channels; i++)
+        totals[i] = (Totals){exact.pixels, exact.sums[i], exact.squares[i]};
+    return ok;
 }
 
 static bool measure_sample(const TaskItem *item, Buffer *result, Error *error) {
     const SourceInfo *source = source_info(item->dataset->source);
     const StoredSample *sample = item->stored;
     Findings findings = {0};
-    if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, error))
+    Totals totals[LIMIT_BANDS];
+    if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, totals, error))
         return false;
     buffer_append(result, &findings, sizeof findings);
+    buffer_append(result, totals, findings.channels * sizeof *totals);
     if (source->label_kind == LABEL_CLASS)
         buffer_append(result, &sample->label, sizeof(int64_t));
     else
@@ -65,14 +109,16 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     Findings findings;
     memcpy(&findings, result.data, sizeof findings);
     measured->samples++;
-    measured->pixels += findings.totals.pixels;
-    for (int channel = 0; channel < 3; channel++) {
-        measured->sums[channel] += findings.totals.sums[channel];
-        measured->squares[channel] += findings.totals.squares[channel];
+    result = bytes_after(result, sizeof findings);
+    for (int channel = 0; channel < findings.channels; channel++) {
+        Totals totals;
+        memcpy(&totals, result.data, sizeof totals);
+        totals_add(&measured->totals[channel], totals);
+        result = bytes_after(result, sizeof totals);
     }
     buffer_append(&measured->widths, &findings.width, sizeof(int64_t));
     buffer_append(&measured->heights, &findings.height, sizeof(int64_t));
-    buffer_append(&measured->classes, result.data + sizeof findings, result.size - sizeof findings);
+    buffer_append(&measured->classes, result.data, result.size);
     return true;
 }
 
@@ -81,6 +127,7 @@ static bool measure_source(Stats *stats, Error *error) {
     const Settings *settings = dataset->settings;
     stats->measured.source = source_info(dataset->source);
     stats->measured.view = &plan_info(dataset->plan)->views[0];
+    stats->measured.image = &dataset_spec(dataset)->fields[IMAGE_FIELD];
     Task task = {measure_sample, collect_sample, stats,
                  start_thread,   stop_thread,    .order = stats->order};
     bool ok = task_run_with_progress(dataset, task, &stats->progress, error);

@@ -63,7 +63,7 @@ static void plan_cargo(const Device *device, const Batch *batch, const bool *sta
         if (job) {
             cargo->places[i].job =
                 add_transfer(cargo, tensor->job_offset, core_job_size(job->rows));
-            cargo->places[i].output = reserve(cargo, tensor->size * dtype_size(job->dtype));
+            cargo->places[i].output = reserve(cargo, core_output_size(job, tensor->size));
         }
     }
 }
@@ -123,7 +123,7 @@ static bool queue_core(Device *device, Carrier *carrier, const Batch *batch, con
         if (!job)
             continue;
         tensor->dtype = job->dtype;
-        tensor->size *= dtype_size(job->dtype);
+        tensor->size = core_output_size(job, tensor->size);
         tensor->job_offset = 0;
         if (tensor->size > 0 &&
             !device_check(device,

@@ -71,6 +71,18 @@ void libtiff_close(LibtiffFile *tiff) {
     tiff->handle = NULL;
 }
 
+uint16_t libtiff_short(const LibtiffFile *tiff, uint32_t tag) {
+    uint16_t value = 0;
+    tiff->TIFFGetFieldDefaulted(tiff->handle, tag, &value);
+    return value;
+}
+
+uint32_t libtiff_long(const LibtiffFile *tiff, uint32_t tag) {
+    uint32_t value = 0;
+    tiff->TIFFGetFieldDefaulted(tiff->handle, tag, &value);
+    return value;
+}
+
 bool libtiff_fail(const LibtiffFile *tiff, Error *error) {
     if (tiff->ran_out)
         return codec_fail_truncated("TIFF", error);

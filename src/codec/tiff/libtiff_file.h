@@ -12,6 +12,8 @@
     X(TIFFClientOpen) X(TIFFClose) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) \
     X(TIFFIsTiled) X(TIFFScanlineSize) X(TIFFComputeStrip) X(TIFFReadEncodedStrip) \
     X(TIFFTileRowSize) X(TIFFComputeTile) X(TIFFReadEncodedTile) X(TIFFReadRGBAImageOriented) \
+    X(TIFFNumberOfStrips) X(TIFFNumberOfTiles) X(TIFFGetStrileOffset) X(TIFFGetStrileByteCount) \
+    X(TIFFLastDirectory) X(TIFFReadDirectory) X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory) \
     X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt) X(TIFFSetWarningHandler)
 /* clang-format on */
 
@@ -31,5 +33,8 @@ typedef struct {
 /* Closes the file before. */
 bool libtiff_open(LibtiffFile *tiff, Bytes encoded, Error *error);
 void libtiff_close(LibtiffFile *tiff);
+/* A tag of that type, or its default; 0 where it has neither. */
+uint16_t libtiff_short(const LibtiffFile *tiff, uint32_t tag);
+uint32_t libtiff_long(const LibtiffFile *tiff, uint32_t tag);
 /* For a call of libtiff's that failed. Returns false. */
 bool libtiff_fail(const LibtiffFile *tiff, Error *error);

@@ -1,21 +1,17 @@
-/* A TIFF file's first page. libtiff decompresses its strips or tiles. */
+/* A TIFF file's first page. Where stored values are wanted, the pages of a stack are bands, and
+ * only the strips or tiles of the region are decompressed. */
 #include "base/bounds.h"
 #include "codec/codec.h"
 #include "codec/orientation.h"
-#include "codec/tiff/libtiff_file.h"
+#include "codec/tiff/pieces.h"
 #include "codec/tiff/pixels.h"
 
 typedef struct {
     LibtiffFile tiff;
     Samples samples;
+    uint64_t pages[LIMIT_BANDS]; /* the offsets of those that are read */
+    int page_count;
 } TiffState;
-
-/* The strips or tiles. */
-typedef struct {
-    bool are_tiles;
-    uint32_t width, height;
-    size_t stride;
-} Pieces;
 
 static bool tiff_matches(Bytes encoded) {
     static const char magics[][5] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
@@ -23,19 +19,6 @@ static bool tiff_matches(Bytes encoded) {
         if (bytes_start_with(encoded, magics[i], 4))
             return true;
     return false;
-}
-
-/* A tag of that type, or its default; 0 where it has neither. */
-static uint16_t short_tag(const LibtiffFile *tiff, uint32_t tag) {
-    uint16_t value = 0;
-    tiff->TIFFGetFieldDefaulted(tiff->handle, tag, &value);
-    return value;
-}
-
-static uint32_t long_tag(const LibtiffFile *tiff, uint32_t tag) {
-    uint32_t value = 0;
-    tiff->TIFFGetFieldDefaulted(tiff->handle, tag, &value);
-    return value;
 }
 
 static int find_orientation(const LibtiffFile *tiff) {
@@ -52,15 +35,77 @@ static Samples read_sample_tags(const LibtiffFile *tiff) {
     uint16_t extra_count = 0;
     const uint16_t *extras = NULL;
     tiff->TIFFGetField(tiff->handle, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    return (Samples){.photometric = short_tag(tiff, TIFFTAG_PHOTOMETRIC),
-                     .bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE),
-                     .count = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL),
-                     .number_format = short_tag(tiff, TIFFTAG_SAMPLEFORMAT),
-                     .planar = short_tag(tiff, TIFFTAG_PLANARCONFIG),
-                     .compression = short_tag(tiff, TIFFTAG_COMPRESSION),
+    return (Samples){.photometric = libtiff_short(tiff, TIFFTAG_PHOTOMETRIC),
+                     .bits = libtiff_short(tiff, TIFFTAG_BITSPERSAMPLE),
+                     .count = libtiff_short(tiff, TIFFTAG_SAMPLESPERPIXEL),
+                     .number_format = libtiff_short(tiff, TIFFTAG_SAMPLEFORMAT),
+                     .planar = libtiff_short(tiff, TIFFTAG_PLANARCONFIG),
+                     .compression = libtiff_short(tiff, TIFFTAG_COMPRESSION),
                      .extra_count = extra_count,
                      .extras = extras,
                      .is_big_endian = tiff->encoded.data[0] == 'M'};
+}
+
+static bool is_like_first_page(const TiffState *state, const CodecFile *file) {
+    const LibtiffFile *tiff = &state->tiff;
+    Samples own = read_sample_tags(tiff), first = state->samples;
+    return own.count == 1 && first.count == 1 && own.bits == first.bits &&
+           own.number_format == first.number_format && own.photometric == first.photometric &&
+           (own.photometric == PHOTOMETRIC_MINISBLACK ||
+            own.photometric == PHOTOMETRIC_MINISWHITE) &&
+           libtiff_long(tiff, TIFFTAG_IMAGEWIDTH) == file->width &&
+           libtiff_long(tiff, TIFFTAG_IMAGELENGTH) == file->height;
+}
+
+static bool turn_to(const TiffState *state, int page, Error *error) {
+    const LibtiffFile *tiff = &state->tiff;
+    return tiff->TIFFCurrentDirOffset(tiff->handle) == state->pages[page] ||
+           tiff->TIFFSetSubDirectory(tiff->handle, state->pages[page]) || libtiff_fail(tiff, error);
+}
+
+/* A stack is gray pages of one size and type. Overviews and masks end it, as any other page does.
+ */
+static bool find_pages(TiffState *state, CodecFile *file, Error *error) {
+    LibtiffFile *tiff = &state->tiff;
+    while (!tiff->TIFFLastDirectory(tiff->handle)) {
+        if (!tiff->TIFFReadDirectory(tiff->handle))
+            return libtiff_fail(tiff, error);
+        if (libtiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
+            break;
+        file->drops_pages = !is_like_first_page(state, file);
+        if (file->drops_pages)
+            break;
+        if (state->page_count == LIMIT_BANDS)
+            return FAIL(error, ERROR_DATA,
+                        "its pages are bands, and over the limit of %d; save fewer, or an array of "
+                        "[H,W,C] as one page (planarconfig='contig' in tifffile)",
+                        LIMIT_BANDS);
+        state->pages[state->page_count++] = tiff->TIFFCurrentDirOffset(tiff->handle);
+    }
+    return turn_to(state, 0, error);
+}
+
+/* libjpeg's conversion, unlike libtiff's own, works on one strip or tile. */
+static void leave_colors_to_jpeg(const LibtiffFile *tiff, Samples *samples) {
+    if (samples->compression == COMPRESSION_JPEG && samples->photometric == PHOTOMETRIC_YCBCR &&
+        samples->count == 3 && samples->planar == PLANARCONFIG_CONTIG &&
+        tiff->TIFFSetField(tiff->handle, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB))
+        samples->photometric = PHOTOMETRIC_RGB;
+}
+
+static bool open_stored(TiffState *state, CodecFile *file, Error *error) {
+    Samples *samples = &state->samples;
+    if (!find_pages(state, file, error))
+        return false;
+    *samples = read_sample_tags(&state->tiff); /* turning pages has freed its `extras` */
+    leave_colors_to_jpeg(&state->tiff, samples);
+    if (!tiff_choose_format(samples, file, error))
+        return false;
+    if (state->page_count > 1) {
+        samples->planar = PLANARCONFIG_SEPARATE;
+        file->bands = samples->kept = state->page_count;
+    }
+    return true;
 }
 
 static bool tiff_open(CodecFile *file, Error *error) {
@@ -69,69 +114,17 @@ static bool tiff_open(CodecFile *file, Error *error) {
     if (!libtiff_open(tiff, file->encoded, error))
         return false;
     /* libtiff passes off a file whose palette was cut off as gray. */
-    if (tiff->ran_out && short_tag(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK)
+    if (tiff->ran_out && libtiff_short(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISBLACK)
         return libtiff_fail(tiff, error);
-    file->width = long_tag(tiff, TIFFTAG_IMAGEWIDTH);
-    file->height = long_tag(tiff, TIFFTAG_IMAGELENGTH);
+    file->width = libtiff_long(tiff, TIFFTAG_IMAGEWIDTH);
+    file->height = libtiff_long(tiff, TIFFTAG_IMAGELENGTH);
     file->orientation = find_orientation(tiff);
     file->is_always_turned = true;
     state->samples = read_sample_tags(tiff);
-    return tiff_choose_format(&state->samples, file, error);
-}
-
-static bool measure_pieces(const LibtiffFile *tiff, const Samples *samples, Rect area,
-                           Pieces *pieces, Error *error) {
-    if (tiff->TIFFIsTiled(tiff->handle))
-        *pieces = (Pieces){true, long_tag(tiff, TIFFTAG_TILEWIDTH),
-                           long_tag(tiff, TIFFTAG_TILELENGTH), tiff->TIFFTileRowSize(tiff->handle)};
-    else
-        *pieces = (Pieces){false, area.width,
-                           MIN(long_tag(tiff, TIFFTAG_ROWSPERSTRIP), (uint32_t)area.height),
-                           tiff->TIFFScanlineSize(tiff->handle)};
-    uint64_t count = samples->planar == PLANARCONFIG_SEPARATE ? 1 : samples->count;
-    if (!pieces->width || !pieces->height ||
-        pieces->stride != DIVIDE_UP(pieces->width * count * samples->bits, 8))
-        return codec_fail_damaged("TIFF", "its strips or tiles don't fit its samples", error);
-    if (pieces->stride > LIMIT_SAMPLE_BYTES / pieces->height)
-        return codec_fail_damaged("TIFF", "its strips or tiles are too large", error);
-    return true;
-}
-
-static bool read_piece(const LibtiffFile *tiff, const Pieces *pieces, uint32_t left, uint32_t top,
-                       uint16_t plane, uint8_t *buffer) {
-    TIFF *handle = tiff->handle;
-    tmsize_t size = (tmsize_t)(pieces->stride * pieces->height);
-    memset(buffer, 0, size); /* some of libtiff's codecs pass a piece that they left unfinished */
-    if (pieces->are_tiles) {
-        uint32_t tile = tiff->TIFFComputeTile(handle, left, top, 0, plane);
-        return tiff->TIFFReadEncodedTile(handle, tile, buffer, size) >= 0;
-    }
-    uint32_t strip = tiff->TIFFComputeStrip(handle, top, plane);
-    return tiff->TIFFReadEncodedStrip(handle, strip, buffer, size) >= 0;
-}
-
-static bool read_samples(const LibtiffFile *tiff, const Samples *samples, const Raster *raster,
-                         Arena *arena, Error *error) {
-    Pieces pieces;
-    if (!measure_pieces(tiff, samples, raster->area, &pieces, error))
-        return false;
-    uint8_t *buffer = arena_alloc(arena, pieces.stride * pieces.height);
-    size_t width = raster->area.width;
-    size_t height = raster->area.height;
-    int planes = samples->planar == PLANARCONFIG_SEPARATE ? samples->kept : 1;
-    for (int plane = 0; plane < planes; plane++) {
-        for (size_t top = 0; top < height; top += pieces.height) {
-            for (size_t left = 0; left < width; left += pieces.width) {
-                if (!read_piece(tiff, &pieces, left, top, plane, buffer))
-                    return libtiff_fail(tiff, error);
-                for (size_t y = 0; y < MIN(pieces.height, height - top); y++)
-                    tiff_unpack_row(
-                        samples, buffer + y * pieces.stride, plane, MIN(pieces.width, width - left),
-                        raster_row(raster, (int)(top + y)) + left * raster_pixel_size(raster));
-            }
-        }
-    }
-    return true;
+    state->pages[0] = tiff->TIFFCurrentDirOffset(tiff->handle);
+    state->page_count = 1;
+    return file->settings->mode == PIXELS_STORED ? open_stored(state, file, error)
+                                                 : tiff_choose_format(&state->samples, file, error);
 }
 
 static void read_palette(const LibtiffFile *tiff, int bits, Palette *palette) {
@@ -156,10 +149,39 @@ static bool read_libtiff_colors(const LibtiffFile *tiff, const CodecFile *file, 
                                 Error *error) {
     *raster = raster_alloc(file->arena, PIXEL_RGBX, codec_whole_area(file));
     raster_fill(raster, 0);
-    int as_stored = short_tag(tiff, TIFFTAG_ORIENTATION);
+    int as_stored = libtiff_short(tiff, TIFFTAG_ORIENTATION);
     return tiff->TIFFReadRGBAImageOriented(tiff->handle, file->width, file->height,
                                            (uint32_t *)raster->pixels, as_stored, 1) ||
            libtiff_fail(tiff, error);
+}
+
+static Rect area_to_read(const CodecFile *file, const Samples *samples) {
+    if (file->settings->mode != PIXELS_STORED)
+        return codec_whole_area(file);
+    Rect area = file->region;
+    return samples->bits % 8 ? (Rect){0, area.top, area.left + area.width, area.height} : area;
+}
+
+static bool read_pages(const TiffState *state, const CodecFile *file, Raster *raster,
+                       Error *error) {
+    const Samples *samples = &state->samples;
+    Rect area = area_to_read(file, samples);
+    for (int page = 0; page < state->page_count; page++) {
+        Pieces pieces;
+        if (!turn_to(state, page, error) ||
+            !pieces_measure(&pieces, &state->tiff, samples, file, error) ||
+            (file->settings->mode == PIXELS_STORED && !pieces_check_present(&pieces, error)))
+            return false;
+        if (pieces_borrow(&pieces, area, raster))
+            return true;
+        if (page == 0)
+            *raster = samples->format == PIXEL_BANDS
+                          ? codec_alloc_bands(file, area)
+                          : raster_alloc(file->arena, samples->format, area);
+        if (!pieces_read(&pieces, raster, page, file->arena, error))
+            return false;
+    }
+    return true;
 }
 
 static bool tiff_read(CodecFile *file, Raster *raster, Error *error) {
@@ -168,13 +190,9 @@ static bool tiff_read(CodecFile *file, Raster *raster, Error *error) {
     const Samples *samples = &state->samples;
     if (needs_libtiff_colors(tiff, samples))
         return read_libtiff_colors(tiff, file, raster, error);
-    Rect area = codec_whole_area(file);
-    bool has_bands = samples->format == PIXEL_BANDS;
-    *raster = has_bands ? codec_alloc_bands(file, area)
-                        : raster_alloc(file->arena, samples->format, area);
-    raster->ends_in_alpha = has_bands && samples->ends_in_alpha;
-    if (!read_samples(tiff, samples, raster, file->arena, error))
+    if (!read_pages(state, file, raster, error))
         return false;
+    raster->ends_in_alpha = samples->format == PIXEL_BANDS && samples->ends_in_alpha;
     if (samples->format == PIXEL_PALETTE)
         read_palette(tiff, samples->bits, raster_add_palette(raster, file->arena));
     bool is_stored = file->settings->mode == PIXELS_STORED;

@@ -105,20 +105,21 @@ HOST_AND_DEVICE void finish_group(const CoreJob *job, DType dtype, const uint8_t
         return;
     const CoreRow *own = core_row(job, row);
     const CoreRow *partner = core_row(job, core_partner(job, row));
-    const uint8_t *own_pixels = input + origin;
-    const uint8_t *partner_pixels = input + (size_t)elements * (size_t)core_partner(job, row);
+    size_t partner_origin = (size_t)elements * (size_t)core_partner(job, row);
     CorePlace place = core_place(job, (uint32_t)begin);
 
-    /* Most groups meet no edge of any box, and need no test for each element. */
+    /* Most groups of a photo meet no edge of any box, and need no test for each element. */
     CoreBox bounds = group_bounds(job, place);
     bool is_cut = job->mix == MIX_CUT && boxes_meet(job->cut, bounds);
-    if (end - begin == GROUP_ELEMENTS && (!is_cut || box_lies_in(bounds, job->cut)) &&
+    if (job->is_photo && end - begin == GROUP_ELEMENTS &&
+        (!is_cut || box_lies_in(bounds, job->cut)) &&
         is_only_normalised(is_cut ? partner : own, bounds) &&
         (job->mix != MIX_UP || is_only_normalised(partner, bounds))) {
         float values[GROUP_ELEMENTS], more[GROUP_ELEMENTS];
-        normalise_group(job, place.channel, (is_cut ? partner_pixels : own_pixels) + begin, values);
+        normalise_group(job, place.channel, input + (is_cut ? partner_origin : origin) + begin,
+                        values);
         if (job->mix == MIX_UP) {
-            normalise_group(job, place.channel, partner_pixels + begin, more);
+            normalise_group(job, place.channel, input + partner_origin + begin, more);
             for (int i = 0; i < GROUP_ELEMENTS; i++)
                 values[i] = core_blend(values[i], job->own_weight, more[i], job->partner_weight);
         }
@@ -127,5 +128,7 @@ HOST_AND_DEVICE void finish_group(const CoreJob *job, DType dtype, const uint8_t
     }
     for (int i = begin; i < end; i++, place = core_next_place(job, place))
         store_element(dtype, output, origin + (size_t)i,
-                      core_element(job, own, partner, place, own_pixels[i], partner_pixels[i]));
+                      core_element(job, own, partner, place,
+                                   core_pixel(job, input, origin + (size_t)i),
+                                   core_pixel(job, input, partner_origin + (size_t)i)));
 }

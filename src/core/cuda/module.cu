@@ -28,18 +28,19 @@ __global__ void __launch_bounds__(BLOCK_THREADS)
 
 GpuStatus finish(const CoreJob *job, const CoreJob *device_job, const uint8_t *input, void *output,
                  GpuStream stream) {
-    static_assert(DTYPE_U8 == 0 && DTYPE_F32 == 1 && DTYPE_F16 == 2 && DTYPE_BF16 == 3);
-    void (*const kernels[])(const CoreJob *, const uint8_t *,
-                            void *) = {finish_kernel<DTYPE_U8>, finish_kernel<DTYPE_F32>,
-                                       finish_kernel<DTYPE_F16>, finish_kernel<DTYPE_BF16>};
+    auto kernel = job->dtype == DTYPE_F32    ? finish_kernel<DTYPE_F32>
+                  : job->dtype == DTYPE_F16  ? finish_kernel<DTYPE_F16>
+                  : job->dtype == DTYPE_BF16 ? finish_kernel<DTYPE_BF16>
+                  : job->dtype == DTYPE_U16  ? finish_kernel<DTYPE_U16>
+                                             : finish_kernel<DTYPE_U8>;
     /* The kernel counts a row's elements in an int. */
     size_t blocks = (groups_in_row(job) + BLOCK_THREADS - 1) / BLOCK_THREADS;
     if (blocks * BLOCK_THREADS * GROUP_ELEMENTS > INT32_MAX)
         return cudaErrorInvalidValue;
     dim3 grid(blocks, job->rows < MAX_GRID_ROWS ? job->rows : MAX_GRID_ROWS);
     void *arguments[] = {&device_job, &input, &output};
-    return cudaLaunchKernel(reinterpret_cast<const void *>(kernels[job->dtype]), grid,
-                            dim3(BLOCK_THREADS), arguments, 0, stream);
+    return cudaLaunchKernel(reinterpret_cast<const void *>(kernel), grid, dim3(BLOCK_THREADS),
+                            arguments, 0, stream);
 }
 
 GpuStatus get_versions(int *driver, int *runtime) {

@@ -180,7 +180,7 @@ static void draw_job(const Assembly *assembly, const BatchField *field, const Ba
     core_job_draw(slot_part(slot, field->job_offset), &request);
 }
 
-/* Turns the tensor of a photo's U8 pixels into the device's task, or into the CPU core's output. */
+/* Turns the tensor of a photo's pixels into the device's task, or into the CPU core's output. */
 static bool hand_to_core(Assembly *assembly, const BatchField *field, Error *error) {
     const Slot *slot = assembly->slot;
     BatchTensor *tensor = &assembly->batch->tensors[assembly->batch->tensor_count - 1];
@@ -190,7 +190,7 @@ static bool hand_to_core(Assembly *assembly, const BatchField *field, Error *err
         return true;
     }
     tensor->dtype = field->delivered;
-    tensor->size *= dtype_size(tensor->dtype);
+    tensor->size = core_output_size(slot_part(slot, field->job_offset), tensor->size);
     tensor->offset = slot_ring_offset(slot, field->finished_offset);
     bool ok = field->finished_offset || place_in_heap(assembly, tensor, error);
     slot_target(slot, field)->finished_offset = tensor->offset;

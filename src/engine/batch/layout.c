@@ -87,17 +87,19 @@ static BatchField pixels_shape(const LayoutBuilder *builder, const FieldSpec *sp
 
 static const BatchField *add_photo(LayoutBuilder *builder, const FieldSpec *spec, int view) {
     SlotLayout *layout = builder->layout;
-    DType finished = builder->plan->views[view].finish.dtype;
+    const ViewFinish *finish = &builder->plan->views[view].finish;
+    DType finished = finish->dtype;
     bool is_staged = layout->mixes || layout->device_finishes;
     BatchField shape = pixels_shape(builder, spec, view);
-    shape.dtype = is_staged ? DTYPE_U8 : finished;
+    shape.dtype = is_staged ? finish->pixel_type : finished;
     BatchField *field = add(builder, spec->name, view, shape);
     field->delivered = finished;
     if (is_staged)
         field->job_offset = reserve(layout, core_job_size((int)layout->rows));
     if (is_staged && !layout->device_finishes && field->kind == FIELD_DENSE)
         field->finished_offset =
-            reserve(layout, layout->rows * field->item_size * dtype_size(finished));
+            reserve(layout, layout->rows * field->item_size / dtype_size(field->dtype) *
+                                dtype_size(finished));
     return field;
 }
 

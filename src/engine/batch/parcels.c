@@ -19,7 +19,7 @@ static const char *find_obstacle(const Dataset *dataset, Arena *arena) {
     const PlanInfo *plan = plan_info(dataset->plan);
     if (source_info(dataset->source)->payload != PAYLOAD_ENCODED)
         return "the source holds no image files";
-    if (!field_traits(&dataset_spec(dataset)->fields[IMAGE_FIELD])->is_photo)
+    if (field_is_plain(&dataset_spec(dataset)->fields[IMAGE_FIELD]))
         return "the images are not read as RGB or gray";
     if (plan->pixel_work)
         return arena_format(arena, "%s goes beyond crops, one resize and flips", plan->pixel_work);

@@ -64,7 +64,9 @@ static void *place_result(void *context, PlanResult result, Error *error) {
     if (!in_slot || !info->finish_is_left || !ROLES[field->role].is_photo || field->job_offset)
         return in_slot;
     Arena *scratch = &writer->context->scratch;
-    uint8_t *pixels = arena_alloc(scratch, (size_t)result.width * result.height * info->channels);
+    uint8_t *pixels = image_alloc_typed(scratch, result.width, result.height, info->channels,
+                                        info->finish.pixel_type)
+                          .pixels;
     Unfinished *photo = arena_alloc(scratch, sizeof *photo);
     *photo = (Unfinished){field, result.width, result.height, pixels, in_slot, writer->unfinished};
     writer->unfinished = photo;

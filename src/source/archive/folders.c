@@ -58,7 +58,7 @@ Bytes folders_class(const Catalog *catalog, Bytes path) {
 }
 
 bool folders_take(const Catalog *catalog, Bytes path) {
-    return path_names_image(path) && is_in_root(catalog, path) &&
+    return path_names_sample(path, catalog->settings->takes_npy) && is_in_root(catalog, path) &&
            !folders_hide(folders_key(catalog, path)) && !memchr(path.data, '\0', path.size) &&
            (!catalog->header.scheme.is_by_name || folders_class(catalog, path).size);
 }

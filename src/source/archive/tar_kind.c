@@ -138,7 +138,7 @@ static bool read_signs(Survey *survey, Window *window, Span span, Signs *signs, 
         signs->lists_folders |= text_ends_with(member.name, "/");
         if (!webdataset_name(&member, &survey->arena, &seen.name))
             continue;
-        seen.is_image = path_names_image(seen.name.path);
+        seen.is_image = path_names_sample(seen.name.path, survey->catalog.settings->takes_npy);
         if (!webdataset_json_has_label(window, (Member){seen.name.field, member.data},
                                        &survey->arena, &seen.is_json_with_label, error))
             return false;
@@ -149,14 +149,15 @@ static bool read_signs(Survey *survey, Window *window, Span span, Signs *signs, 
 }
 
 /* Moves `member` on to the next image, or to the end. Resets `arena`, where `name` then lies. */
-static bool next_image(Window *window, Arena *arena, TarMember *member, MemberName *name,
-                       Error *error) {
+static bool next_image(const Survey *survey, Window *window, Arena *arena, TarMember *member,
+                       MemberName *name, Error *error) {
     do {
         arena_reset(arena);
         if (!tar_read_member(window, span_end(member->whole), arena, member, error))
             return false;
     } while (member->kind != TAR_END &&
-             !(webdataset_name(member, arena, name) && path_names_image(name->path)));
+             !(webdataset_name(member, arena, name) &&
+               path_names_sample(name->path, survey->catalog.settings->takes_npy)));
     return true;
 }
 
@@ -169,19 +170,20 @@ static bool read_signs_at_images(Survey *survey, Window *window, Signs *signs, E
         return true;
     TarMember member = {0};
     MemberName name;
-    return next_image(window, &survey->arena, &member, &name, error) &&
+    return next_image(survey, window, &survey->arena, &member, &name, error) &&
            (member.kind == TAR_END ||
             read_signs(survey, window, (Span){member.whole.offset, 0}, signs, error));
 }
 
 /* One folder is no set of classes. Only a plain file can be searched for another. */
-static bool find_if_flat(Window *window, Bytes folder, bool *is_flat, Error *error) {
+static bool find_if_flat(const Survey *survey, Window *window, Bytes folder, bool *is_flat,
+                         Error *error) {
     Arena arena = {0};
     TarMember member = {0};
     MemberName name;
     bool ok = true;
     *is_flat = window->file != NULL;
-    while (*is_flat && (ok = next_image(window, &arena, &member, &name, error)) &&
+    while (*is_flat && (ok = next_image(survey, window, &arena, &member, &name, error)) &&
            member.kind != TAR_END)
         *is_flat = bytes_equal(folder_of(&name), folder);
     arena_free(&arena);
@@ -258,7 +260,7 @@ static bool choose_for_folders(Survey *survey, Window *window, const Signs *sign
     bool flatness_matters =
         is_webdataset ? survey->is_alone : is_shard_if_flat(signs, survey->is_alone);
     bool is_flat = false;
-    if (flatness_matters && !find_if_flat(window, signs->folder, &is_flat, error))
+    if (flatness_matters && !find_if_flat(survey, window, signs->folder, &is_flat, error))
         return false;
     if (is_webdataset || is_flat)
         survey->catalog.framing = &WEBDATASET_FRAMING;

@@ -159,7 +159,9 @@ static const Member *find_image(const Members *members, const SourceSettings *se
     const Member *image = NULL;
     int best = 0;
     for (size_t i = 0; i < members->count; i++) {
-        int rank = 2 * rank_as_image(members->items[i].name);
+        Bytes name = members->items[i].name;
+        int rank = 2 * (rank_as_image(name)
+                            ?: settings->takes_npy && bytes_are(field_without_gz(name), "npy"));
         for (int j = 0; j < settings->field_count; j++)
             if (field_may_be_member(&settings->fields[j]) &&
                 column_holds(members->items[i].name, bytes_of_text(settings->fields[j].where)))

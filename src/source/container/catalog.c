@@ -13,7 +13,7 @@ enum { MOST_COLUMNS_SHOWN = 24 };
 uint64_t catalog_stamp(const Framing *framing, const SourceSettings *settings, uint64_t seed) {
     const char *texts[] = {settings->format, settings->root, settings->path, settings->label};
     int numbers[] = {CATALOG_VERSION, (int)framing_number(framing), settings->label_type,
-                     settings->classes != NULL};
+                     (settings->classes != NULL) + 2 * settings->takes_npy};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         seed = hash_bytes(texts[i], texts[i] ? strlen(texts[i]) : 0, seed + 1);
     for (const FieldRequest *field = settings->fields;

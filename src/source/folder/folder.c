@@ -52,6 +52,7 @@ static void add_runs(Folder *folder, const Scan *scan, int64_t label, SourceInfo
 static bool scan_class(void *context, size_t number, Error *error) {
     Folder *folder = context;
     scan_free(&folder->classes[number]);
+    folder->classes[number].takes_npy = folder->top.takes_npy;
     return scan_tree(&folder->classes[number], folder->root, folder->class_names[number],
                      folder->least, folder->timeout, error);
 }
@@ -133,6 +134,7 @@ static void use_classes(Folder *folder, const SourceSettings *settings, SourceIn
 
 static bool index_folder(Folder *folder, const SourceSettings *settings, SourceInfo *info,
                          Error *error) {
+    folder->top.takes_npy = settings->takes_npy;
     if (!scan_root(&folder->top, folder->root, RARE_IMAGE_NAME, folder->timeout, error))
         return false;
     field_files_drop_folders(&folder->top, folder->root, settings);

@@ -35,6 +35,11 @@ bool fail_for_no_images(const char *root, const PassedOver *files, Error *error)
                     "%s: its images, such as %s, are in a format that Stoker doesn't read; convert "
                     "them to JPEG or PNG",
                     root, example);
+    if (count_fitting(files, path_names_npy, &example))
+        return FAIL(error, ERROR_DATA,
+                    "%s: holds no images, only other files such as %s; --color raw reads each .npy "
+                    "file as an image; to read one that holds all samples, name it",
+                    root, example);
     if (count_fitting(files, NULL, &example))
         return FAIL(error, ERROR_DATA,
                     "%s: holds no images, only other files such as %s; to read lists or "

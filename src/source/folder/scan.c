@@ -54,7 +54,7 @@ static void take_entry(Walk *walk, const char *entry, int type, Listing *listing
     if (type == DT_DIR) {
         buffer_append(&walk->folders, name.data, name.size + 1);
         listing->folder_count++;
-    } else if (kind >= walk->least) {
+    } else if (kind >= walk->least || (type == DT_REG && scan->takes_npy && path_names_npy(name))) {
         buffer_append(&walk->images, name.data, name.size + 1);
         listing->file_count++;
     } else {

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t passed_over_count;
     uint64_t rare_images; /* those of them that a lower `least` would take */
     Arena arena;
+    bool takes_npy; /* set beforehand, to take .npy files too */
 } Scan;
 
 /* Lists `root` itself, taking the names that are at least as usual as `least`. */

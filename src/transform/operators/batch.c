@@ -24,7 +24,7 @@ static bool read_value(const Parameter *parameter, const Value *value, Arena *ar
 }
 
 static const ParameterType TYPE_ERASE_VALUE = {"a number, one for each channel, or 'random'",
-                                               read_value, .counts = COUNT_ONE | COUNT_THREE};
+                                               .read = read_value};
 
 static const ParameterType TYPE_ERASE_MODE = {
     "one of", read_choice,
@@ -80,11 +80,12 @@ static bool prepare_erasing(Step *step, Planner *planner, Chain *chain, Error *e
                          .min_count = self->min_count,
                          .max_count = self->max_count ?: self->min_count};
     bool is_noise = self->value.count == 0;
-    for (int channel = 0; channel < 3; channel++) {
+    double largest = dtype_largest_pixel(shape->dtype);
+    for (int channel = 0; channel < LIMIT_BANDS; channel++) {
         double value = is_noise ? 0 : self->value.at[channel % self->value.count];
-        if (shape->dtype == DTYPE_U8 && (is_noise || value < 0 || value > 255))
+        if (largest && (is_noise || value < 0 || value > largest))
             return REFUSE(step, error, "this value needs floats; put ToTensor() before it");
-        erasing->value[channel] = (float)(shape->dtype == DTYPE_U8 ? trunc(value) : value);
+        erasing->value[channel] = (float)(largest ? trunc(value) : value);
         erasing->noise[channel] = is_noise;
     }
     return true;

@@ -43,11 +43,12 @@ static bool merge_shape(const Step *step, const Shape *before, const Shape *bran
     if (branch->channels != merged->channels)
         return REFUSE(step, error, "would leave only some images gray; use num_output_channels=3");
     bool is_alike = branch->dtype == merged->dtype;
-    for (int channel = 0; channel < 3; channel++)
+    for (int channel = 0; channel < LIMIT_BANDS; channel++)
         is_alike &= branch->scale[channel] == merged->scale[channel] &&
                     branch->bias[channel] == merged->bias[channel];
     if (!is_alike)
         return REFUSE(step, error, "would cast or normalise only some images; do that behind it");
+    merged->has_fractions |= branch->has_fractions;
     if (branch->size.width != merged->size.width || branch->size.height != merged->size.height)
         merged->size = (Size){0};
     merged->resizes = MAX(merged->resizes, branch->resizes);

@@ -61,7 +61,6 @@ static Rect padded(int width, int height, Margins margins) {
 }
 
 static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
-    (void)planner, (void)error;
     Framing *self = (Framing *)step;
     const Shape *shape = &chain->shape;
     for (int channel = 0; channel < 3; channel++) { /* the pixel whose value is nearest to 0 */
@@ -69,7 +68,8 @@ static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Erro
         self->border.image[channel] = (uint8_t)fmin(fmax(zero, 0), 255);
     }
     chain->shape.size = self->size;
-    return true;
+    return !shape->is_plain ||
+           planner_fill_border(planner, chain, step, &self->fill, &self->border, error);
 }
 
 static bool apply_center_crop(const Step *step, View *view, Random *random, Error *error) {
@@ -180,6 +180,27 @@ static bool apply_flip_y(const Step *step, View *view, Random *random, Error *er
     return true;
 }
 
+static bool prepare_quarter_turns(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner, (void)error;
+    Size *size = &chain->shape.size;
+    if (step->chance > 0 && size->width != size->height)
+        *size = (Size){0};
+    return true;
+}
+
+/* Counter-clockwise. */
+static bool apply_quarter_turns(const Step *step, View *view, Random *random, Error *error) {
+    (void)step;
+    int quarters = draw_up_to(random, 3);
+    if (quarters % 2 && !view_transpose(view, error))
+        return false;
+    if (quarters == 1 || quarters == 2)
+        view_flip_y(view);
+    if (quarters >= 2)
+        view_flip_x(view);
+    return true;
+}
+
 const Operator CROP_OPERATORS[] = {
     {"CenterCrop", "Crops the middle, padding a smaller image with zeros.",
      (const Parameter[]){{FIELD(Framing, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(Framing),
@@ -211,8 +232,11 @@ const Operator CROP_OPERATORS[] = {
      },
      sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
     {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_x, .traits = CROPS_OR_FLIPS},
+     .apply = apply_flip_x, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
     {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_y, .traits = CROPS_OR_FLIPS},
+     .apply = apply_flip_y, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
+    {"RandomRotate90", "Turns the image by 0, 1, 2 or 3 quarters, each as likely.",
+     (const Parameter[]){{CHANCE("1.0")}, {0}}, .prepare = prepare_quarter_turns,
+     .apply = apply_quarter_turns, .traits = KEEPS_VALUES},
     {0},
 };

@@ -16,7 +16,8 @@ static bool prepare_resampling(Step *step, Planner *planner, Chain *chain, Error
     (void)planner;
     const Resampling *self = (const Resampling *)step;
     chain->shape.size = (Size){0};
-    return self->antialias || !chain->shape.is_tensor || self->interpolation == FILTER_NEAREST ||
+    bool is_tensor = chain->shape.is_tensor || chain->shape.is_plain;
+    return self->antialias || !is_tensor || self->interpolation == FILTER_NEAREST ||
            REFUSE(step, error, "resizing is always antialiased here; pass antialias=True");
 }
 

@@ -18,6 +18,7 @@ static bool read_dtype(const Parameter *parameter, const Value *value, Arena *ar
 static const ParameterType TYPE_DTYPE = {
     "a type, or a dict such as {Image: torch.float32}; the types are", read_dtype,
     .choices = (const Choice[]){{"uint8", DTYPE_U8, NO_CODE},
+                                {"uint16", DTYPE_U16, NO_CODE},
                                 {"float32", DTYPE_F32, NO_CODE},
                                 {"float", DTYPE_F32, NO_CODE},
                                 {"float16", DTYPE_F16, NO_CODE},
@@ -34,23 +35,21 @@ static void rescale(Shape *shape, int channel, double factor, double term) {
     erasing->noise[channel] = (float)(erasing->noise[channel] * fabs(factor));
 }
 
-static bool holds_bytes_as_floats(const Shape *shape) {
-    for (int channel = 0; channel < 3; channel++)
-        if (shape->scale[channel] != 1 || shape->bias[channel] != 0)
-            return false;
-    return true;
-}
-
 static bool cast(const Step *step, Shape *shape, DType dtype, bool scales, Error *error) {
-    if (shape->dtype == DTYPE_U8 && dtype != DTYPE_U8 && scales)
-        for (int channel = 0; channel < 3; channel++)
-            rescale(shape, channel, 1.0 / 255, 0);
-    if (shape->dtype != DTYPE_U8 && dtype == DTYPE_U8) {
-        bool is_undone = scales ? shape_holds_colors(shape) : holds_bytes_as_floats(shape);
-        if (!is_undone || shape->erasing.probability > 0 || shape->mixing.choice_count > 0)
-            return REFUSE(step, error, "these values no longer fit in bytes; keep them as floats");
-        for (int channel = 0; channel < 3; channel++)
+    double from = dtype_largest_pixel(shape->dtype), to = dtype_largest_pixel(dtype);
+    if (to && dtype != shape->stored)
+        return REFUSE(step, error, "can't make %s of pixels that are %s; cast them to floats",
+                      dtype_name(dtype), dtype_name(shape->stored));
+    for (int channel = 0; from && !to && scales && channel < LIMIT_BANDS; channel++)
+        rescale(shape, channel, 1 / from, 0);
+    if (to && !from) {
+        if (!shape_scales_by(shape, scales ? 1 / to : 1) || shape->erasing.probability > 0 ||
+            shape->mixing.choice_count > 0)
+            return REFUSE(step, error, "these values no longer fit in %s; keep them as floats",
+                          dtype == DTYPE_U8 ? "bytes" : "16 bits");
+        for (int channel = 0; channel < LIMIT_BANDS; channel++)
             shape->scale[channel] = 1;
+        shape->has_fractions = false;
     }
     shape->dtype = dtype;
     shape->is_tensor = true;
@@ -90,6 +89,8 @@ static bool prepare_to_pillow(Step *step, Planner *planner, Chain *chain, Error 
     (void)planner;
     const char *mode = ((const ToPillow *)step)->mode;
     const char *own = chain->shape.channels == 1 ? "L" : "RGB";
+    if (chain->shape.is_plain)
+        return REFUSE(step, error, "needs RGB or gray bytes; leave it out with --color raw");
     if (mode && strcmp(mode, own) != 0)
         return REFUSE(step, error, "mode can only be '%s' here", own);
     if (!cast(step, &chain->shape, DTYPE_U8, true, error))
@@ -108,14 +109,14 @@ static bool prepare_normalize(Step *step, Planner *planner, Chain *chain, Error 
     (void)planner;
     const Normalize *self = (const Normalize *)step;
     Shape *shape = &chain->shape;
-    if (shape->dtype == DTYPE_U8)
+    if (dtype_largest_pixel(shape->dtype))
         return REFUSE(
             step, error,
             "needs floats; put ToTensor() or ToDtype(torch.float32, scale=True) before it");
     if (!shape_check_channels(shape, step, "mean", self->mean, error) ||
         !shape_check_channels(shape, step, "std", self->std, error))
         return false;
-    for (int channel = 0; channel < 3; channel++) {
+    for (int channel = 0; channel < LIMIT_BANDS; channel++) {
         double std = self->std.at[channel % self->std.count];
         rescale(shape, channel, 1 / std, -self->mean.at[channel % self->mean.count] / std);
         if (!isfinite((float)shape->scale[channel]) || !isfinite((float)shape->bias[channel]))
@@ -125,7 +126,8 @@ static bool prepare_normalize(Step *step, Planner *planner, Chain *chain, Error 
 }
 
 const Operator TENSOR_OPERATORS[] = {
-    {"ToTensor", "Makes float32 values from 0 to 1.", .prepare = prepare_to_tensor},
+    {"ToTensor", "Makes float32 values: from 0 to 1 of whole numbers, and floats as they are.",
+     .prepare = prepare_to_tensor},
     {"ToImage", "Makes a tensor of bytes.", .prepare = prepare_to_image},
     {"PILToTensor", "Makes a tensor of bytes.", .prepare = prepare_to_image},
     {"ToPureTensor", .help = "Changes nothing."},

@@ -24,6 +24,8 @@ bool hparams_read(Hparams *hparams, const Value *given, const Planner *planner, 
         return false;
     hparams->draws_interpolation = !value_find(dict, "interpolation");
     Numbers fill = hparams->img_mean;
+    if (fill.count != 1 && fill.count != 3)
+        return FAIL_AT(dict, error, "hparams: img_mean must be a number, or three");
     for (int channel = 0; channel < MIN(chain->shape.channels, 3); channel++)
         hparams->border.image[channel] = (uint8_t)fill.at[channel % fill.count];
     return true;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/bounds.h"
+#include "codec/orientation.h"
 #include "kernel/plain.h"
 
 static Canvas whole_canvas(int width, int height, int channels, SimdLevel simd, Arena *arena) {
@@ -25,12 +26,14 @@ Canvas canvas_of_decoder(Decoder *decoder, bool is_plain, SimdLevel simd, Arena 
 Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena) {
     Canvas canvas = whole_canvas(image->width, image->height, image->channels, simd, arena);
     canvas.source = *image;
-    canvas.is_plain = image->dtype == DTYPE_F32;
+    canvas.is_plain = !image_is_photo(image);
     return canvas;
 }
 
 static void show(Canvas *canvas, const Image *image, bool is_owned) {
+    bool is_plain = canvas->is_plain;
     *canvas = canvas_of_image(image, canvas->simd, canvas->arena);
+    canvas->is_plain = is_plain;
     canvas->owns_source = is_owned;
 }
 
@@ -62,12 +65,9 @@ static Rect within(Rect outer, Rect inner) {
 }
 
 static bool read_source(const Canvas *canvas, Rect region, Image *pixels, Error *error) {
-    if (!canvas->decoder)
-        *pixels = image_region(&canvas->source, region);
-    else if (!decoder_read(canvas->decoder, region, pixels, error))
-        return false;
-    if (canvas->is_plain)
-        *pixels = plain_from(pixels, canvas->arena);
+    if (canvas->decoder)
+        return decoder_read(canvas->decoder, region, pixels, error);
+    *pixels = image_region(&canvas->source, region);
     return true;
 }
 
@@ -78,8 +78,9 @@ static bool store_plain(const Canvas *canvas, const Store *store, Error *error) 
     if (!read_source(canvas, region, &pixels, error))
         return false;
     if (resize)
-        pixels = plain_resize(resize, &pixels, canvas->arena);
-    plain_store(&pixels, store);
+        plain_resize_store(canvas->simd, resize, &pixels, store, canvas->arena);
+    else
+        plain_store(canvas->simd, &pixels, store, canvas->arena);
     return true;
 }
 
@@ -117,18 +118,43 @@ bool canvas_store(const Canvas *canvas, Store *store, Error *error) {
     return true;
 }
 
-bool canvas_read(Canvas *canvas, Image *pixels, Error *error) {
+bool canvas_settle(Canvas *canvas, Error *error) {
+    Image pixels;
     if (!canvas->is_resized && !canvas->flip_x && !canvas->flip_y) {
-        if (!read_source(canvas, canvas->region, pixels, error))
+        if (!read_source(canvas, canvas->region, &pixels, error))
             return false;
-        show(canvas, pixels, canvas->owns_source);
+        show(canvas, &pixels, canvas->owns_source);
         return true;
     }
     Canvas pending = *canvas;
-    if (!canvas_renew(canvas, canvas->width, canvas->height, canvas->channels, pixels, error))
+    if (!canvas_renew(canvas, canvas->width, canvas->height, canvas->channels, &pixels, error))
         return false;
-    Store store = store_into(pixels);
+    Store store = store_into(&pixels);
     return canvas_store(&pending, &store, error);
+}
+
+bool canvas_read(Canvas *canvas, Image *pixels, Error *error) {
+    if (!canvas_settle(canvas, error))
+        return false;
+    *pixels = canvas->source;
+    if (canvas->is_plain && pixels->dtype != DTYPE_F32) {
+        *pixels = plain_from(canvas->simd, pixels, canvas->arena);
+        show(canvas, pixels, true);
+    }
+    return true;
+}
+
+/* Flips stay pending, each on the other axis. */
+bool canvas_transpose(Canvas *canvas, Error *error) {
+    bool flip_x = canvas->flip_x, flip_y = canvas->flip_y;
+    canvas->flip_x = canvas->flip_y = false;
+    if (!canvas_settle(canvas, error))
+        return false;
+    Image transposed = orientation_apply(ORIENTATION_TRANSPOSED, &canvas->source, canvas->arena);
+    show(canvas, &transposed, true);
+    canvas->flip_x = flip_y;
+    canvas->flip_y = flip_x;
+    return true;
 }
 
 bool canvas_edit(Canvas *canvas, Image *source, Image *target, Error *error) {
@@ -187,8 +213,7 @@ bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *
     /* These filters break ties to one side, so a flip can't move behind them. */
     bool is_lopsided = filter == FILTER_NEAREST || filter == FILTER_BOX;
     bool must_settle = canvas->is_resized || (is_lopsided && (canvas->flip_x || canvas->flip_y));
-    Image settled;
-    if (must_settle && !canvas_read(canvas, &settled, error))
+    if (must_settle && !canvas_settle(canvas, error))
         return false;
     canvas->is_resized = true;
     canvas->resize =

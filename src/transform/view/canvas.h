@@ -9,7 +9,7 @@
 
 typedef struct {
     int width, height, channels; /* of the result */
-    bool is_plain; /* its pixels are F32, whatever the source has; otherwise it is a photo */
+    bool is_plain; /* reads give F32, whatever the source has; otherwise gray or RGB bytes */
     Arena *arena;
     SimdLevel simd;
 
@@ -23,15 +23,18 @@ typedef struct {
 } Canvas;
 
 Canvas canvas_of_decoder(Decoder *decoder, bool is_plain, SimdLevel simd, Arena *arena);
-/* `image` is only read, and is a photo or F32. */
+/* `image` is only read. */
 Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena);
 
 /* Keeps `frame`. Whatever of it lies outside the canvas is padded, by the mode and fill of
  * `padding`. */
 bool canvas_frame(Canvas *canvas, Rect frame, Padding padding, Error *error);
 bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *error);
+bool canvas_transpose(Canvas *canvas, Error *error);
 
-/* Does the pending work. The pixels are read-only. */
+/* Does the pending work. */
+bool canvas_settle(Canvas *canvas, Error *error);
+/* The same, and gives the pixels, which are read-only. */
 bool canvas_read(Canvas *canvas, Image *pixels, Error *error);
 /* The same, and makes the canvas show `target`, which the caller fills from `source`. They are the
  * same image where that is allowed. */

@@ -16,15 +16,13 @@ void view_clamp_boxes(View *view) {
 }
 
 bool view_settle(View *view, Error *error) {
-    Image pixels;
-    return canvas_read(&view->image, &pixels, error) && view_settle_layers(view, error);
+    return canvas_settle(&view->image, error) && view_settle_layers(view, error);
 }
 
 bool view_settle_layers(View *view, Error *error) {
-    Image pixels;
     bool ok = true;
     for (int i = 0; ok && i < view->layer_count; i++)
-        ok = canvas_read(&view->layers[i].canvas, &pixels, error);
+        ok = canvas_settle(&view->layers[i].canvas, error);
     return ok;
 }
 
@@ -40,8 +38,9 @@ View view_branch(const View *view) {
     return branch;
 }
 
-static float plain_fill(const Layer *layer, const Border *border) {
-    return field_traits(layer->field)->is_categorical ? border->mask : 0;
+static const float *plain_fill(const Layer *layer, const Border *border) {
+    const RoleTraits *traits = field_traits(layer->field);
+    return traits->is_categorical ? &border->mask : traits->is_photo ? border->bands : NULL;
 }
 
 static Filter filter_for(const Layer *layer, Filter filter) {
@@ -62,7 +61,7 @@ static bool scale_up(const Layer *layer, Rect *frame, Error *error) {
 }
 
 bool view_pad(View *view, Rect frame, const Border *border, Error *error) {
-    Padding padding = {.mode = border->mode};
+    Padding padding = {.mode = border->mode, .plain_fill = border->bands};
     memcpy(padding.fill, border->image, sizeof padding.fill);
     if (!canvas_frame(&view->image, frame, padding, error))
         return false;
@@ -103,6 +102,8 @@ bool view_crop(View *view, Rect frame, const Border *border, Error *error) {
         Rect *crop = &view->first_crop;
         find_span(view->x, frame.width, &crop->left, &crop->width);
         find_span(view->y, frame.height, &crop->top, &crop->height);
+        if (view->is_transposed)
+            *crop = (Rect){crop->top, crop->left, crop->height, crop->width};
         view->is_cropped = true;
     }
     return true;
@@ -159,6 +160,21 @@ void view_flip_y(View *view) {
     }
 }
 
+bool view_transpose(View *view, Error *error) {
+    AxisMap x = view->x;
+    view->x = view->y;
+    view->y = x;
+    view->is_transposed ^= true;
+    for (size_t i = 0; i < view->box_count; i++) {
+        Box *box = &view->boxes[i];
+        *box = (Box){box->y1, box->x1, box->y2, box->x2, box->label};
+    }
+    bool ok = canvas_transpose(&view->image, error);
+    for (int i = 0; ok && i < view->layer_count; i++)
+        ok = canvas_transpose(&view->layers[i].canvas, error);
+    return ok;
+}
+
 /* The box around the four corners of `box`, each taken backwards through the matrix. */
 static Box warp_box(const double m[8], Box box) {
     Box around = {INFINITY, INFINITY, -INFINITY, -INFINITY, box.label};
@@ -195,7 +211,7 @@ static bool warp_layer(Layer *layer, Warp warp, Rect size, const Border *border,
 
 static bool warp_pixels(View *view, const Projection *projection, Filter filter,
                         const Border *border, Error *error) {
-    Warp warp = {.filter = filter};
+    Warp warp = {.filter = filter, .plain_fill = border->bands};
     memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
     memcpy(warp.fill, border->image, sizeof warp.fill);
     Rect size = {0, 0, projection->width ?: view->image.width,

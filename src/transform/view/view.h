@@ -23,8 +23,9 @@ typedef struct {
     int layer_count;
     Box *boxes; /* each one's `label` is its place among the sample's */
     size_t box_count;
-    AxisMap x, y; /* warps aren't counted */
-    Size bucket;  /* the sample's, under --buckets */
+    AxisMap x, y;       /* warps aren't counted */
+    bool is_transposed; /* so `x` leads to the decoded image's rows, and `y` to its columns */
+    Size bucket;        /* the sample's, under --buckets */
     bool is_cropped;
     Rect first_crop;         /* in the decoded image; all of it until there is one */
     int last_top, last_left; /* of the last crop, in the pixels that it was cut from, padding too */
@@ -33,8 +34,9 @@ typedef struct {
 /* What shows where geometry reaches past the image. Zeroed, it is black. */
 typedef struct {
     PadMode mode;
-    uint8_t image[3]; /* for every photo */
-    float mask;       /* for categorical pixels; any others get 0 */
+    uint8_t image[3];   /* for every photo */
+    const float *bands; /* in its place, where they are plain; NULL is 0 */
+    float mask;         /* for categorical pixels; any others get 0 */
 } Border;
 
 /* The image for 0, and then each layer up to `layer_count`: NULL where that is no photo. */
@@ -60,6 +62,8 @@ bool view_resize(View *view, double width, double height, Filter filter, Error *
 
 void view_flip_x(View *view);
 void view_flip_y(View *view);
+/* Exchanges rows and columns. */
+bool view_transpose(View *view, Error *error);
 
 bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
                Error *error);

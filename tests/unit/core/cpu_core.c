@@ -7,9 +7,13 @@
 static void expect_element_bytes(CpuCore *core, Recipe recipe, uint64_t seed) {
     CoreJob *job = must_calloc(core_job_size(recipe.rows), 1);
     recipe_draw(recipe, seed, job);
-    size_t input_size = core_row_elements(job) * job->rows;
-    uint8_t *input = must_calloc(input_size, 1);
+    size_t input_size = job_input_size(job);
+    uint8_t *input = must_calloc(input_size + (job->is_photo ? 0 : ARENA_SLACK), 1);
     fill_randomly(input, input_size, seed);
+    /* Which of two NaNs a sum keeps is the compiler's choice, so there is only one. */
+    for (size_t i = 0; job->pixel_type == DTYPE_F32 && i < input_size / sizeof(float); i++)
+        if (isnan(((float *)input)[i]))
+            ((float *)input)[i] = NAN;
     uint8_t *expected = job_expected_output(job, input);
     uint8_t *output = must_calloc(job_output_size(job), 1);
     memset(output, 0xee, job_output_size(job));
@@ -30,6 +34,8 @@ Test(cpu_core, gives_the_bytes_of_the_element_code_at_every_level_and_split) {
         CpuCore *core = cpu_core_create(simd);
         for (uint64_t seed = 0; seed < 1500; seed++)
             expect_element_bytes(core, recipe_from_seed(seed), seed);
+        for (uint64_t seed = 0; seed < 200; seed++)
+            expect_element_bytes(core, raw_recipe_from_seed(seed), seed);
         cpu_core_destroy(core);
     }
 }
@@ -40,6 +46,7 @@ Test(cpu_core, takes_lines_longer_than_a_tile) {
         Recipe recipe = recipe_from_seed(seed);
         recipe.height = 5;
         recipe.width = 13001;
+        recipe.channels = seed % 8 ? recipe.channels : 2;
         expect_element_bytes(core, recipe, seed);
     }
     cpu_core_destroy(core);
@@ -71,7 +78,8 @@ static void expect_bytes_of_image_store(const ViewFinish *finish) {
 Test(cpu_core, untouched_rows_equal_the_fused_store) {
     for (DType dtype = DTYPE_F32; dtype <= DTYPE_BF16; dtype++) {
         float unit = 1.0f / 255;
-        expect_bytes_of_image_store(&(ViewFinish){dtype, .scale = {unit, unit, unit}});
+        expect_bytes_of_image_store(&(ViewFinish){dtype, .scale = {unit, unit, unit},
+                                                  .remainder = (float)(1.0 / 255 - unit)});
         expect_bytes_of_image_store(&(ViewFinish){dtype, {unit, unit, unit}, .bias = {0, 0, 1}});
         expect_bytes_of_image_store(&(ViewFinish){dtype, {0.0171f, 1e-7f, 300}, .bias = {-2.118f}});
     }

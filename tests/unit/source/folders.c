@@ -27,13 +27,13 @@ Test(folders, hidden_names_are_left_out_and_others_counted_once) {
 }
 
 Test(folders, images_in_other_formats_are_singled_out) {
-    touch_all("d/README.md d/a/1.jpg d/a/2.HEIC d/b/3.avif phone/1.heic");
+    touch_all("d/README.md d/a/1.jpg d/a/2.JXL d/b/3.dng phone/1.jxl");
     expect_listing("d", "a/1.jpg=0 {a,b}");
-    expect_refusal("phone", "error", "such as 1.heic, are in a format that Stoker doesn't read");
+    expect_refusal("phone", "error", "such as 1.jxl, are in a format that Stoker doesn't read");
     cr_expect_stderr_eq_str(
         "stoker: d: 1 of 2 class folders have no images, such as b; they keep their numbers\n"
         "stoker: d: passed over 3 files (not named as images), 2 in an image format that Stoker "
-        "doesn't read, such as a/2.HEIC; stoker check lists them\n");
+        "doesn't read, such as a/2.JXL; stoker check lists them\n");
 }
 
 Test(folders, the_label_may_be_the_folder_of_a_path) {
