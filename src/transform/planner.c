@@ -86,7 +86,7 @@ bool planner_fill_border(const Planner *planner, const Chain *chain, const Step 
                           shape->bias[channel] + largest * shape->scale[channel]);
         if (bands)
             bands[channel] = (float)pixel;
-        else
+        else if (channel < 3)
             border->image[channel] = (uint8_t)pixel;
     }
     if (!planner_find_field(planner, is_categorical) || fill->mask.count == 0)
