@@ -1,75 +1,98 @@
-"""What a photo of the train recipe costs the host, with --decoder cuda and without.
+"""What a photo of the train recipe costs the host in CPU time, with --decoder cuda and without.
 
 The GPU is the tests' double, told to do nothing, so this needs none, and says nothing of one. Run
 scripts/test first, then this with build/envs/light/bin/python.
 """
 
 import argparse
+import ctypes
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from typing import Any
 
 from data import Data
 
 PROJECT = Path(__file__).resolve().parents[1]
-sys.path.append(str(PROJECT / "tests" / "support"))
+sys.path += [str(PROJECT / "tests" / "support"), str(PROJECT / "src" / "python")]
 
 from stand_in import install  # noqa: E402
 
-DECODERS = {"cpu": [], "cuda": ["--device=cuda", "--decoder=cuda"]}
-WARMING_EPOCHS = 4  # by then a run has most of its points
-TIMED_EPOCHS = {"cpu": 3, "cuda": 12}
+import stoker  # noqa: E402
+
+BATCH_SIZE = 256
+WARMING_EPOCHS = 4  # by then a run has most of its points, and has touched its ring
 
 
-def cpu_seconds(words: list[str]) -> float:
-    """Of the command and its workers, the kernel's share included."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    environment = os.environ | {"GPU_DOUBLE_IDLE": "1"}
-    subprocess.run(words, check=True, capture_output=True, env=environment)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def children() -> set[int]:
+    lists = Path("/proc/self/task").glob("*/children")
+    return {int(pid) for each in lists for pid in each.read_text().split()}
 
 
-def seconds_an_epoch(words: list[str], decoder: str) -> float:
-    """A short run is taken from a longer one, which leaves out the start."""
-    words, epochs = words + DECODERS[decoder], TIMED_EPOCHS[decoder]
-    start = cpu_seconds([*words, f"--epochs={WARMING_EPOCHS}"])
-    return (cpu_seconds([*words, f"--epochs={WARMING_EPOCHS + epochs}"]) - start) / epochs
+class Contestant:
+    """A loader with one worker thread, so that its engine is one process."""
+
+    def __init__(self, folder: Path, **options: Any) -> None:
+        others = children()
+        self.loader = stoker.Loader(
+            folder,
+            preset="imagenet-train",
+            batch_size=BATCH_SIZE,
+            workers=1,
+            thread_pool=True,
+            prefetch=0,  # so that no work spills into another's turn
+            **options,
+        )
+        for _ in range(WARMING_EPOCHS):
+            self.run_epoch()
+        (engine,) = children() - others
+        self.engine_clock = ctypes.c_int()
+        ctypes.CDLL(None).clock_getcpuclockid(engine, ctypes.byref(self.engine_clock))
+
+    def run_epoch(self) -> int:
+        return BATCH_SIZE * sum(1 for _ in self.loader)
+
+    def cpu_seconds(self) -> float:
+        """Of the engine and the consumer, the kernel's share included."""
+        return time.clock_gettime(self.engine_clock.value) + time.process_time()
+
+    def microseconds_a_photo(self) -> float:
+        start = self.cpu_seconds()
+        photos = self.run_epoch()
+        return 1e6 * (self.cpu_seconds() - start) / photos
+
+
+def compare(name: str, folder: Path, rounds: int, **options: Any) -> None:
+    pair = Contestant(folder, **options), Contestant(folder, device="cuda", decoder="cuda", **options)
+    times = [[each.microseconds_a_photo() for each in pair] for _ in range(rounds)]
+    cpu, cuda = map(statistics.median, zip(*times, strict=True))
+    print(f"{name:28}{cpu:14.0f}{cuda:10.0f}{cuda / cpu:8.1%}", flush=True)
+    for each in pair:
+        each.loader.close()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=Path, default=PROJECT.parent / "shared/data/photos")
-    parser.add_argument("--samples", type=int, default=1024)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--batches", type=int, default=8, help="in an epoch")
+    parser.add_argument("--rounds", type=int, default=9)
     arguments = parser.parse_args()
-    folder = Data(arguments.photos, arguments.samples, None, PROJECT / "build/bench").folder
+    samples, rounds = BATCH_SIZE * arguments.batches, arguments.rounds
+    folder = Data(arguments.photos, samples, None, PROJECT / "build/bench").folder
 
     with tempfile.TemporaryDirectory() as work:
-        stoker = str(install(Path(work)).prefix / "bin" / "stoker")
-        indexed, bare = f"--index={work}/indexed", f"--index={work}/bare"
-        cpu_seconds([stoker, "index", str(folder), indexed])
-        bench = [stoker, "bench", str(folder), "--preset=imagenet-train", "--batch-size=256"]
-        cases = {
-            "none": [bare, "--cache-size=0"],
-            "kept by the run": [bare],
-            "from stoker index alone": [indexed, "--cache-size=0"],
-        }
-        print(f"{'seek points':24}{'CPU path, us':>14}{'cuda, us':>10}{'share':>8}")
-        for name, words in cases.items():
-            rounds = [
-                [seconds_an_epoch([*bench, "--workers=1", *words], each) for each in DECODERS]
-                for _ in range(arguments.rounds)
-            ]
-            cpu, cuda = (
-                1e6 * statistics.median(times) / arguments.samples
-                for times in zip(*rounds, strict=True)
-            )
-            print(f"{name:24}{cpu:14.0f}{cuda:10.0f}{cuda / cpu:8.0%}")
+        programs = install(Path(work)).prefix / "bin"
+        os.environ.update(PATH=f"{programs}:{os.environ['PATH']}", GPU_DOUBLE_IDLE="1")
+        bare, indexed = f"{work}/bare", f"{work}/indexed"
+        subprocess.run(["stoker", "index", folder, "--index", indexed], check=True, capture_output=True)
+        print(f"{'seek points':28}{'CPU path, us':>14}{'cuda, us':>10}{'share':>8}")
+        compare("none", folder, rounds, index=bare, cache_size=0)
+        compare("kept by the run", folder, rounds, index=bare)
+        compare("from an index, none kept", folder, rounds, index=indexed, cache_size=0)
 
 
 if __name__ == "__main__":
