@@ -13,6 +13,10 @@
 #include "io/file.h"
 #include "io/local_version.h"
 
+/* Zen 3's string copy takes three times as long where the target lies just behind the source in
+ * their pages. So it does from the page cache into a large block of malloc's. */
+enum { TARGET_ALIGNMENT = 64 };
+
 void read_free(Read *read) {
     buffer_free(&read->buffer);
 }
@@ -82,8 +86,9 @@ void read_opened(Read *read, int result) {
         end_with_errno(read, EFBIG);
         return;
     }
-    buffer_reserve(&read->buffer, read->wanted + ARENA_SLACK);
-    memset(read->buffer.data + read->wanted, 0, ARENA_SLACK);
+    buffer_reserve(&read->buffer, TARGET_ALIGNMENT + read->wanted + ARENA_SLACK);
+    read->buffer.size = read->lead = -(uintptr_t)read->buffer.data % TARGET_ALIGNMENT;
+    memset(read->buffer.data + read->lead + read->wanted, 0, ARENA_SLACK);
     read->step = READ_TRANSFERRING;
     if (read->wanted == 0)
         end(read);
@@ -94,9 +99,9 @@ void read_transfer_now(Read *read) {
         drain_pipe(read);
         return;
     }
-    size_t done = read->buffer.size;
-    ssize_t count = read_fully_at(read->fd, read->buffer.data + done, read->wanted - done,
-                                  read->extent.offset + done);
+    size_t done = read_so_far(read).size;
+    ssize_t count = read_fully_at(read->fd, read->buffer.data + read->buffer.size,
+                                  read->wanted - done, read->extent.offset + done);
     read_transferred(read, count < 0 ? -errno : count);
 }
 
@@ -106,13 +111,13 @@ void read_transferred(Read *read, int64_t result) {
         return;
     }
     read->buffer.size += result;
-    if (result > 0 && read->buffer.size < read->wanted)
+    if (result > 0 && read_so_far(read).size < read->wanted)
         return;
     if (local_has_changed(read->fd, read->extent.version))
         error_set(&read->error, ERROR_SYSTEM, FILE_HAS_CHANGED);
     else if (result == 0)
         error_set(&read->error, ERROR_DATA,
                   "the file ends %" PRIu64 " bytes early; it was cut short or has changed",
-                  read->wanted - read->buffer.size);
+                  read->wanted - read_so_far(read).size);
     end(read);
 }

@@ -20,12 +20,17 @@ typedef struct {
     ReadStep step;
     int fd;
     OpenFile *shared; /* owns `fd`; where it is NULL, the read does */
-    Buffer buffer;    /* its size counts the bytes so far */
+    Buffer buffer;    /* its size counts the bytes so far, and `lead` unused ones before them */
+    size_t lead;
     uint64_t wanted;
     Error error;
 } Read;
 
 void read_free(Read *read);
+
+static inline Bytes read_so_far(const Read *read) {
+    return bytes_after(buffer_bytes(&read->buffer), read->lead);
+}
 
 /* Returns a descriptor or -errno, for read_opened. */
 int read_open(Read *read, OpenFiles *files);

@@ -108,12 +108,12 @@ static void queue_next_step(Reader *reader, Read *read) {
     if (!is_in_ring(read))
         return;
     struct io_uring_sqe *entry = io_uring_get_sqe(&reader->ring);
-    size_t done = read->buffer.size;
+    size_t done = read_so_far(read).size;
     if (read->step == READ_OPENING)
         io_uring_prep_openat(entry, AT_FDCWD, read->extent.path, O_RDONLY | O_CLOEXEC, 0);
     else
-        io_uring_prep_read(entry, read->fd, read->buffer.data + done, read->wanted - done,
-                           read->extent.offset + done);
+        io_uring_prep_read(entry, read->fd, read->buffer.data + read->buffer.size,
+                           read->wanted - done, read->extent.offset + done);
     io_uring_sqe_set_data(entry, read);
     reader->queued++;
 }
@@ -155,7 +155,7 @@ static void finish_remote(Reader *reader, Read *read) {
 
 void reader_start(Reader *reader, Read *read, const Extent *extent) {
     read->extent = *extent;
-    read->buffer.size = 0;
+    read->buffer.size = read->lead = 0;
     read->error.kind = ERROR_NONE;
     read->step = extent->path ? READ_WAITING : READ_DONE;
     if (extent->path && url_is_remote(extent->path))
@@ -219,7 +219,7 @@ bool reader_finish(Reader *reader, Read *read, Bytes *bytes, Error *error) {
         read_directly(reader, read);
     if (read->step == READ_DRAINING)
         read_transfer_now(read);
-    *bytes = buffer_bytes(&read->buffer);
+    *bytes = read_so_far(read);
     if (read->error.kind != ERROR_NONE)
         *error = read->error;
     return read->error.kind == ERROR_NONE;
