@@ -20,9 +20,8 @@ from data import Data
 PROJECT = Path(__file__).resolve().parents[1]
 sys.path += [str(PROJECT / "tests" / "support"), str(PROJECT / "src" / "python")]
 
-from stand_in import install  # noqa: E402
-
 import stoker  # noqa: E402
+from stand_in import install  # noqa: E402
 
 BATCH_SIZE = 256
 WARMING_EPOCHS = 4  # by then a run has most of its points, and has touched its ring
@@ -67,7 +66,10 @@ class Contestant:
 
 
 def compare(name: str, folder: Path, rounds: int, **options: Any) -> None:
-    pair = Contestant(folder, **options), Contestant(folder, device="cuda", decoder="cuda", **options)
+    pair = (
+        Contestant(folder, **options),
+        Contestant(folder, device="cuda", decoder="cuda", **options),
+    )
     times = [[each.microseconds_a_photo() for each in pair] for _ in range(rounds)]
     cpu, cuda = map(statistics.median, zip(*times, strict=True))
     print(f"{name:28}{cpu:14.0f}{cuda:10.0f}{cuda / cpu:8.1%}", flush=True)
@@ -88,7 +90,9 @@ def main() -> None:
         programs = install(Path(work)).prefix / "bin"
         os.environ.update(PATH=f"{programs}:{os.environ['PATH']}", GPU_DOUBLE_IDLE="1")
         bare, indexed = f"{work}/bare", f"{work}/indexed"
-        subprocess.run(["stoker", "index", folder, "--index", indexed], check=True, capture_output=True)
+        subprocess.run(
+            ["stoker", "index", folder, "--index", indexed], check=True, capture_output=True
+        )
         print(f"{'seek points':28}{'CPU path, us':>14}{'cuda, us':>10}{'share':>8}")
         compare("none", folder, rounds, index=bare, cache_size=0)
         compare("kept by the run", folder, rounds, index=bare)

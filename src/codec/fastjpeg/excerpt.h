@@ -9,7 +9,7 @@
 typedef struct JpegExcerpt {
     const JpegFrame *frame;
     const Coding *codings;
-    Bytes bits;        /* as in a BitStream */
+    Bytes bits;        /* as in a BitStream, and followed by ARENA_SLACK readable bytes */
     Rect region, mcus; /* of the image as it is stored */
     /* To turn the region upright: mirror it, then exchange its axes. */
     bool mirrors_x, mirrors_y, swaps_axes;

@@ -5,7 +5,6 @@
 #include "core/cuda/group.h"
 #include "core/decode/job.h"
 
-/* An item is 16 bytes. */
 HOST_AND_DEVICE void clear_coefficients(const DecodeJob *job, uint8_t *scratch, uint32_t item) {
     Vector128 zeros = {{0, 0, 0, 0}};
     ((Vector128 *)(scratch + job->coefficients))[item] = zeros;

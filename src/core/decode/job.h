@@ -9,6 +9,7 @@
 #include "kernel/sampling.h"
 
 enum { DECODE_CODE_BITS = 16, DECODE_LOOKUP_BITS = 10, DECODE_BLOCK_SIZE = 64 };
+enum { DECODE_CLEARED_SIZE = 16 }; /* the bytes of an item of DECODE_CLEAR */
 
 /* `limit` and `offset` are as in a Code of the fast path; `symbols` are the file's bytes. */
 typedef struct {

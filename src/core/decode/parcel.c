@@ -1,11 +1,15 @@
 #include "core/decode/parcel.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "kernel/taps.h"
 
 /* The kernels count bits and items in 32 bits. */
 static const uint64_t MOST_BITS_SIZE = UINT64_C(1) << 28, MOST_SIZE = UINT64_C(1) << 31;
 
-enum { PART_ALIGNMENT = 16 };
+enum { LINE_SIZE = 64 }; /* of the cache; every part starts at one, as do the bits of each row */
 
 _Static_assert((int)DECODE_CODE_BITS == MAX_CODE_BITS && (int)DECODE_BLOCK_SIZE == BLOCK_SIZE,
                "the kernels know JPEG as the parser does");
@@ -17,7 +21,7 @@ typedef struct {
 
 static uint32_t reserve(uint64_t *total, uint64_t size) {
     uint64_t offset = *total;
-    *total += ROUND_UP(size, PART_ALIGNMENT);
+    *total += ROUND_UP(size, LINE_SIZE);
     return (uint32_t)offset;
 }
 
@@ -70,7 +74,7 @@ static uint64_t find_rows(ParcelPlan *plan, Arena *arena) {
         if (behind < count)
             end = MIN(end, DIVIDE_UP(point_position(point_of(excerpt, behind)), 8));
         rows[row] = (Span){(int)MIN(begin, end), (int)end};
-        total += rows[row].end - rows[row].begin;
+        total += ROUND_UP(rows[row].end - rows[row].begin, LINE_SIZE);
     }
     plan->rows = rows;
     return total;
@@ -130,7 +134,7 @@ static void plan_pixels(DecodeJob *job, uint64_t *scratch) {
     job->planes[0] = reserve(scratch, MAX(blocks * BLOCK_SIZE, between * sizeof(uint32_t)));
     job->planes[1] = job->planes[0] + mcus * job->across * job->down * BLOCK_SIZE;
     job->planes[2] = job->planes[1] + mcus * BLOCK_SIZE;
-    job->items[DECODE_CLEAR] = coefficients / PART_ALIGNMENT;
+    job->items[DECODE_CLEAR] = coefficients / DECODE_CLEARED_SIZE;
     job->items[DECODE_IDCT] = blocks;
     job->items[DECODE_COLOR] = pixels;
     job->items[DECODE_FIRST_PASS] = between;
@@ -165,9 +169,21 @@ bool parcel_plan(ParcelPlan *plan, const ParcelRequest *request, Arena *arena) {
 }
 
 static void write_code(DecodeCode *out, const Code *code) {
-    memcpy(out->limit, code->limit, sizeof out->limit);
-    memcpy(out->offset, code->offset, sizeof out->offset);
+    for (int i = 0; i < MAX_CODE_BITS; i++) {
+        out->limit[i] = code->limit[i];
+        out->offset[i] = code->offset[i];
+    }
     memcpy(out->symbols, code->spec + MAX_CODE_BITS, sizeof out->symbols);
+}
+
+/* Whole lines. Only the GPU reads them, so they needn't be fetched first, nor stay in the cache. */
+static void send_lines(uint8_t *out, const uint8_t *in, size_t size) {
+#ifdef __SSE2__
+    for (size_t i = 0; i < size; i += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(out + i), _mm_loadu_si128((const __m128i *)(in + i)));
+#else
+    memcpy(out, in, size);
+#endif
 }
 
 static void write_rows(const ParcelPlan *plan, DecodePoint *points, uint8_t *bits) {
@@ -185,10 +201,14 @@ static void write_rows(const ParcelPlan *plan, DecodePoint *points, uint8_t *bit
                                        (int16_t)point_predictor(point, 1),
                                        (int16_t)point_predictor(point, 2)}};
         }
-        memcpy(bits + written, excerpt->bits.data + span.begin, span.end - span.begin);
-        written += span.end - span.begin;
+        uint32_t size = ROUND_UP(span.end - span.begin, LINE_SIZE);
+        send_lines(bits + written, excerpt->bits.data + span.begin, size);
+        written += size;
     }
     memset(bits + written, 0, 2 * sizeof(uint32_t));
+#ifdef __SSE2__
+    _mm_sfence(); /* before the row is marked as done */
+#endif
 }
 
 ParcelTicket parcel_write(const ParcelPlan *plan, DecodeBatch *batch, uint64_t offset,
