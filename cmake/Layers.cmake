@@ -1,5 +1,5 @@
 # Each folder of src/ is a layer, and may include only those before it.
-set(STOKER_LAYERS base io config source sampler kernel codec sample transform ring core engine client cli)
+set(STOKER_LAYERS base io config source sampler kernel codec sample transform ring core engine client cli host)
 
 # stoker_layer(NAME [library...]): the static library stoker_NAME, from the sources of this folder
 # and those below it. Files named *_avx2.c and *_avx512.c get that instruction set, on x86-64 only.

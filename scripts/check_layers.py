@@ -6,7 +6,7 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[1]
 # Plain data that both halves read. libstoker links only base.
-OPEN_TO_CLIENT = ("base/", "client/", "ring/batch.h", "core/cuda/runtime.h")
+OPEN_TO_CLIENT = ("base/", "client/", "ring/batch.h", "ring/tensors.h", "core/cuda/runtime.h")
 
 
 def read_layers() -> list[str]:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/staging.h"
+#include "ring/tensors.h"
 
 #define SAME_TYPE(name) ((int)STOKER_##name == (int)DTYPE_##name)
 static_assert(SAME_TYPE(U8) && SAME_TYPE(F32) && SAME_TYPE(F16) && SAME_TYPE(BF16) &&
@@ -14,16 +15,6 @@ static_assert(SAME_TYPE(U8) && SAME_TYPE(F32) && SAME_TYPE(F16) && SAME_TYPE(BF1
 static_assert((int)STOKER_NAME_SIZE == (int)BATCH_NAME_SIZE &&
                   (int)STOKER_MAX_RANK == (int)TENSOR_MAX_RANK,
               "the published limits are the ring's");
-
-static void describe_tensor(stoker_tensor *tensor, const BatchTensor *stored, uint8_t *ring) {
-    memcpy(tensor->name, stored->name, strnlen(stored->name, sizeof tensor->name - 1));
-    tensor->data = ring + stored->offset;
-    tensor->size = stored->size;
-    tensor->dtype = (stoker_dtype)stored->dtype;
-    tensor->device = STOKER_HOST;
-    tensor->rank = stored->rank;
-    memcpy(tensor->shape, stored->shape, stored->rank * sizeof *tensor->shape);
-}
 
 static Loan *loan_create(stoker_loader *loader, const Batch *header) {
     Loan *loan = calloc(1, sizeof *loan + header->tensor_count * sizeof(stoker_tensor));
@@ -40,7 +31,7 @@ static Loan *loan_create(stoker_loader *loader, const Batch *header) {
     loan->header = header;
     atomic_init(&loan->references, 1);
     for (uint32_t i = 0; i < header->tensor_count; i++)
-        describe_tensor(&loan->tensors[i], &header->tensors[i], loader->link->ring);
+        batch_describe_tensor(&loan->tensors[i], &header->tensors[i], loader->link->ring);
     return loan;
 }
 

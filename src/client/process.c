@@ -82,6 +82,14 @@ bool process_start(EngineProcess *process, Error *error) {
                 process->path);
 }
 
+EngineProcess process_adopt(int socket) {
+    return (EngineProcess){.trainer = getpid(),
+                           .socket = socket,
+                           .is_foreign = true,
+                           .wait_status = -1,
+                           .path = "in a Python process"};
+}
+
 bool process_check_owner(const EngineProcess *process, Error *error) {
     return process->trainer == getpid() ||
            FAIL(error, ERROR_USAGE,
@@ -136,7 +144,7 @@ static WireStatus wait_and_receive(EngineProcess *process, int timeout_ms, Recei
         WireStatus status = wire_receive(process->socket, received);
         if (status != WIRE_EMPTY)
             return status;
-        if (!process->pid)
+        if (!process->pid && !process->is_foreign)
             return WIRE_CLOSED;
         int left = milliseconds_left(start, timeout_ms);
         if (left == 0)

@@ -12,6 +12,7 @@ typedef struct {
     pid_t pid;     /* 0 once it has been reaped */
     pid_t trainer; /* the process that started it; a forked copy of this struct only lets go */
     int socket;
+    bool is_foreign; /* another started it, and reaps it; `pid` is 0 from the start */
     int wait_status; /* once reaped; -1 if the trainer's own code did that */
     char path[PATH_MAX];
 } EngineProcess;
@@ -22,6 +23,9 @@ static const int TRAINER_SIGNALS[] = {SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 
 /* Runs `stoker serve`: the one in ../bin from this library, else the one on PATH. */
 bool process_start(EngineProcess *process, Error *error);
+
+/* Takes the socket to one that the caller has started. */
+EngineProcess process_adopt(int socket);
 
 /* Fails in a forked child of the trainer. */
 bool process_check_owner(const EngineProcess *process, Error *error);

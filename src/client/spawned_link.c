@@ -1,4 +1,6 @@
 /* The link to an engine in a process of its own, and stoker_open, which makes one. */
+#include "client/spawned_link.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -246,13 +248,25 @@ static const LinkMethods SPAWNED_METHODS = {
 };
 
 /* The words go over the socket, since a command line holds only some thousands of paths. */
-static bool start_engine(EngineProcess *process, const char *const *words, Error *error) {
-    if (!process_start(process, error))
-        return false;
-    if (protocol_send_words(process->socket, words))
-        return true;
-    process_stop(process, 0);
-    return FAIL(error, ERROR_SYSTEM, "out of memory");
+static stoker_loader *link_to(EngineProcess process, const char *const *words, unsigned flags,
+                              Error *error) {
+    SpawnedLink *spawned = calloc(1, sizeof *spawned);
+    if (!spawned || !protocol_send_words(process.socket, words)) {
+        process_stop(&process, 0);
+        free(spawned);
+        error_set(error, ERROR_SYSTEM, "out of memory");
+        return NULL;
+    }
+    spawned->process = process;
+    spawned->answer.fd = -1;
+    spawned->link.methods = &SPAWNED_METHODS;
+    spawned->flags = flags;
+    return loader_create(&spawned->link, error);
+}
+
+stoker_loader *spawned_link_connect(int socket, const char *const *words, unsigned flags,
+                                    Error *error) {
+    return link_to(process_adopt(socket), words, flags, error);
 }
 
 static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Error *error) {
@@ -260,19 +274,8 @@ static stoker_loader *spawn_loader(const char *const *words, unsigned flags, Err
         error_set(error, ERROR_USAGE, "stoker_open: flags %#x need a later libstoker", flags);
         return NULL;
     }
-    SpawnedLink *spawned = calloc(1, sizeof *spawned);
-    if (!spawned) {
-        error_set(error, ERROR_SYSTEM, "out of memory");
-        return NULL;
-    }
-    if (!start_engine(&spawned->process, words, error)) {
-        free(spawned);
-        return NULL;
-    }
-    spawned->answer.fd = -1;
-    spawned->link.methods = &SPAWNED_METHODS;
-    spawned->flags = flags;
-    return loader_create(&spawned->link, error);
+    EngineProcess process;
+    return process_start(&process, error) ? link_to(process, words, flags, error) : NULL;
 }
 
 stoker_loader *stoker_open(const char *const *words, unsigned flags, stoker_error *exported) {

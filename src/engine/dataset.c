@@ -1,13 +1,15 @@
 #include "engine/dataset.h"
 
 #include "config/options.h"
+#include "config/value.h"
 #include "engine/requests.h"
+#include "transform/called.h"
 
 static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
     const Settings *settings = dataset->settings;
     const SourceInfo *source = source_info(dataset->source);
     const Emit *emit = &dataset->emit;
-    if (source->payload != PAYLOAD_ARRAY)
+    if (source->payload != PAYLOAD_ARRAY || dataset_is_hosts(dataset))
         return true;
     bool casts = settings->transform.dtype != SETTING_AUTO &&
                  settings->transform.dtype != (int)source->array.dtype;
@@ -31,6 +33,23 @@ static bool fail_without_source(const Settings *settings, Error *error) {
     return false;
 }
 
+static bool open_hosts_source(Dataset *dataset, Error *error) {
+    static const char *const UNHEEDED[] = {
+        "format", "root",  "path", "label", "label-type", "classes", "mask",    "fields",
+        "emit",   "color", "exif", "cache", "transform",  "split",   "buckets", "weights"};
+    const Settings *settings = dataset->settings;
+    for (size_t i = 0; i < COUNT_OF(UNHEEDED); i++) {
+        const Option *option = option_find(bytes_of_text(UNHEEDED[i]));
+        if (settings_given(settings, UNHEEDED[i]) &&
+            strcmp(option_show(option, settings, &dataset->arena), option->fallback) != 0)
+            return FAIL(error, ERROR_USAGE,
+                        "%s is called for its samples, so --%s can't apply; leave it out",
+                        settings->source.names.items[0], UNHEEDED[i]);
+    }
+    dataset->source = source_open_counted(&dataset->source_settings, dataset->host->sample_count);
+    return true;
+}
+
 static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
     const TransformSettings *transform = &dataset->settings->transform;
     SchemaRequest request = {
@@ -52,10 +71,13 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
 
 static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
     const TransformSettings *transform = &dataset->settings->transform;
+    if (use.host && !called_operator_add(registry, use.host, error))
+        return NULL;
+    bool keeps_type = use.is_for_task || (use.host && use.host->casts);
     PlanRequest request = {.transform = transform->code,
                            .sample = dataset_spec(dataset),
                            .buckets = dataset->buckets.list,
-                           .dtype = use.is_for_task ? SETTING_AUTO : transform->dtype,
+                           .dtype = keeps_type ? SETTING_AUTO : transform->dtype,
                            .layout = use.is_for_task ? LAYOUT_NHWC : transform->layout,
                            .simd = dataset->settings->workers.simd,
                            .leave_finish = use.leave_finish || use.is_for_task};
@@ -65,6 +87,7 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
 bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error) {
     *dataset =
         (Dataset){settings, .source_settings = settings->source, .emit = settings->transform.emit};
+    dataset->host = use.host;
     if (settings->source.names.count == 0)
         return fail_without_source(settings, error);
     const char *buckets = settings->order.buckets;
@@ -73,8 +96,9 @@ bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Er
     Registry *registry = registry_create(settings->transform.plugins, error);
     if (!registry)
         return false;
-    if (requests_open_source(dataset, use, error) && check_arrays_are_left_alone(dataset, error) &&
-        open_schema(dataset, use, error))
+    bool is_open = dataset_is_hosts(dataset) ? open_hosts_source(dataset, error)
+                                             : requests_open_source(dataset, use, error);
+    if (is_open && check_arrays_are_left_alone(dataset, error) && open_schema(dataset, use, error))
         dataset->plan = compile(dataset, registry, use, error);
     registry_destroy(registry);
     return dataset->plan && (!buckets || use.is_for_task ||

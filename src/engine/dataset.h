@@ -2,6 +2,7 @@
  * shared by workers. */
 #pragma once
 
+#include "base/host.h"
 #include "engine/buckets.h"
 #include "sample/schema.h"
 #include "transform/plan.h"
@@ -11,6 +12,7 @@ typedef struct {
     const Settings *settings;
     SourceSettings source_settings; /* with the fields that a packed set or a command adds */
     Emit emit;                      /* less what the source has as columns */
+    const Host *host;               /* or NULL */
     Source *source;
     Schema schema;
     Buckets buckets; /* for a task, only the list */
@@ -26,6 +28,7 @@ typedef struct {
     bool leaves_requests_out; /* as in SchemaRequest */
     /* Optional: requests more fields, once the source has shown its columns. */
     void (*add_fields)(SourceSettings *settings, const SourceInfo *source, Arena *arena);
+    const Host *host; /* or NULL; borrowed */
 } DatasetUse;
 
 /* Borrows `settings`. Close it after a failure too. */
@@ -34,6 +37,10 @@ void dataset_close(Dataset *dataset);
 
 static inline const SampleSpec *dataset_spec(const Dataset *dataset) {
     return &dataset->schema.spec;
+}
+
+static inline bool dataset_is_hosts(const Dataset *dataset) {
+    return dataset->host && dataset->host->sample_count;
 }
 
 /* The stream that the transforms of the sample at this position draw from. */

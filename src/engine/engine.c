@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "engine/batch/hosted_layouts.h"
 #include "engine/batch/parcels.h"
 #include "engine/batch/phases.h"
 #include "engine/batch/task_feed.h"
@@ -31,6 +32,8 @@ struct Engine {
     Error failure;      /* already reported, and repeated until a seek */
     bool has_moved;     /* since the last wait, in a way that no signal will announce */
     bool told_of_rotation, told_of_loss;
+    bool is_within_epoch; /* the batch that was dealt last has more after it */
+    bool is_stopped, is_stuck;
     FaultLog faults_seen;
     Arena scratch;
     uint64_t last_delivery, delivery_interval; /* nanoseconds; the second is a running mean */
@@ -57,12 +60,16 @@ static bool plan_batches(Engine *engine, const Settings *settings, const EngineU
     Dataset *dataset = &engine->own_dataset;
     /* A device finishes whole tensors; listed images are finished here and only copied there. */
     bool device_finishes = use->device_finishes && settings->transform.batchify != BATCHIFY_LIST;
+    device_finishes &= !use->host || !use->host->makes_batches;
     engine->shared.dataset = dataset;
-    if (!dataset_open(dataset, settings, (DatasetUse){.leave_finish = device_finishes}, error))
+    DatasetUse dataset_use = {.leave_finish = device_finishes, .host = use->host};
+    if (!dataset_open(dataset, settings, dataset_use, error))
         return false;
     if (use->device_finishes)
         parcels_tell_of_obstacle(dataset);
     engine->feed = feed_open(dataset, use->order_is_given, error);
+    if (engine->feed && use->host)
+        return hosted_layouts_plan(&engine->shared, engine->feed, device_finishes, error);
     return engine->feed && layout_plan(&engine->shared.layout, dataset,
                                        feed_most_rows(engine->feed), device_finishes, error);
 }
@@ -93,11 +100,19 @@ Slot engine_slot(const Engine *engine, uint32_t number) {
     return shared_state_slot(&engine->shared, number);
 }
 
+bool engine_stop(Engine *engine) {
+    if (!engine->is_stopped) {
+        engine->is_stuck = !worker_pool_stop(engine->pool);
+        fault_log_finish(&engine->faults_seen);
+    }
+    engine->is_stopped = true;
+    return !engine->is_stuck;
+}
+
 bool engine_close(Engine *engine) {
     if (!engine)
         return true;
-    bool all_ended = worker_pool_stop(engine->pool);
-    fault_log_finish(&engine->faults_seen);
+    bool all_ended = engine_stop(engine);
     feed_close(engine->feed);
     task_feed_close(engine->task_feed);
     if (!all_ended) /* a stuck thread may still use all the rest */
@@ -176,9 +191,16 @@ static void book_serial_work(Engine *engine, const char *name, uint64_t start) {
     }
 }
 
+/* The host's code runs for no batch that a seek is likely to drop. */
+static bool may_run_ahead(const Engine *engine) {
+    const Host *host = engine->shared.dataset->host;
+    return !host || (host->waits_for_epochs ? engine->is_within_epoch : engine->requested > 0);
+}
+
 static bool may_deal(const Engine *engine) {
+    uint64_t ahead = may_run_ahead(engine) ? engine->shared.prefetch : 0;
     return engine->feed_status == FEED_DEALT && engine->free_count > 0 &&
-           engine->dealt < engine->requested + engine->shared.prefetch;
+           engine->dealt < engine->requested + ahead;
 }
 
 static void deal(Engine *engine) {
@@ -191,6 +213,7 @@ static void deal(Engine *engine) {
     header->heap_next = header->heap_start = shape->fixed_size + number * heap_size;
     header->heap_end = header->heap_start + heap_size;
     header->parcel_room_taken = 0;
+    memset((void *)header->lanes, 0, sizeof header->lanes);
     header->phase = PHASE_LOAD;
     header->is_dropped = false;
     engine->notes[number].passed_faults.size = 0;
@@ -201,6 +224,7 @@ static void deal(Engine *engine) {
         return;
     engine->free_count--;
     engine->dealt++;
+    engine->is_within_epoch = !header->batch.ends_epoch;
     board_enqueue(engine->shared.board, number);
     board_post(engine->shared.board, number, header->batch.rows);
     book_serial_work(engine, "deal", start);
@@ -347,6 +371,7 @@ static void drop_batches(Engine *engine) {
         shared_state_slot(&engine->shared, board_queued_slot(board, place)).header->is_dropped =
             true;
     engine->requested = engine->dealt = 0;
+    engine->is_within_epoch = false;
     engine->feed_status = FEED_DEALT;
     engine->failure.kind = ERROR_NONE;
     fault_log_seek(&engine->faults_seen);

@@ -14,6 +14,7 @@ typedef struct {
     bool share_ring;      /* another process will map the ring */
     bool device_finishes; /* leave each view's CoreJob to the consumer's device */
     bool order_is_given;  /* every epoch's order comes through engine_set_order */
+    const Host *host;     /* or NULL; borrowed */
 } EngineUse;
 
 /* Borrows `settings`. It forks, so call it while the process has one thread and no CUDA. */
@@ -25,6 +26,8 @@ Slot engine_slot(const Engine *engine, uint32_t number);
 /* Ends and reaps the workers, and names the bad samples that were passed over. False if a stuck
  * thread is left, which may still use all that the engine borrowed. */
 bool engine_close(Engine *engine);
+/* That much, but the ring stays until engine_close. */
+bool engine_stop(Engine *engine);
 
 RingShape engine_ring_shape(const Engine *engine);
 uint8_t *engine_ring_memory(const Engine *engine);

@@ -1,6 +1,7 @@
 #include "engine/shared_state.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/url.h"
@@ -54,6 +55,8 @@ uint32_t shared_state_prefetch(const Dataset *dataset, const SlotLayout *layout)
     const Settings *settings = dataset->settings;
     if (!settings->workers.prefetch_may_grow)
         return settings->workers.prefetch;
+    if (dataset->host && dataset->host->collates_slowly)
+        return MAX(settings->workers.prefetch, settings->workers.count);
     if (rows_are_remote(dataset->source))
         return MAX((uint64_t)settings->workers.prefetch, prefetch_for_servers(settings, layout));
     bool size_is_known = layout->fields[0].kind == FIELD_DENSE;
@@ -131,15 +134,34 @@ static bool gains_from_shortcuts(const SharedState *shared) {
     return !source->is_stream && source->payload == PAYLOAD_ENCODED;
 }
 
+/* A host starts an engine for each epoch. An entry is tied to its file's bytes, so the next engine
+ * needs only a table of the same shape. */
+static bool adopt_shortcut_cache(SharedState *shared, uint64_t capacity) {
+    const Dataset *dataset = shared->dataset;
+    const Host *host = dataset->host;
+    if (!host || !host->keepsake || shared->cache_memory)
+        return false;
+    uint64_t shape = source_info(dataset->source)->count;
+    for (int i = 0; i < dataset_spec(dataset)->count; i++)
+        shape = random_mix(shape) + field_is_pixels(&dataset_spec(dataset)->fields[i]);
+    void **root;
+    shared->cache_memory =
+        cache_memory_adopt(host->keepsake, host->keepsake_size, capacity, shape, &root);
+    if (shared->cache_memory)
+        shared->shortcuts = *root = *root ?: shortcut_cache_create(dataset, shared->cache_memory);
+    return shared->cache_memory != NULL;
+}
+
 /* Nobody asked for it, so a run that can't have the memory goes on without. */
 static void make_shortcut_cache(SharedState *shared, RegionSharing sharing) {
     if (!gains_from_shortcuts(shared))
         return;
+    uint64_t capacity = cache_capacity(shared->dataset->settings, SHORTCUTS_SHARE, sharing);
+    if (adopt_shortcut_cache(shared, capacity))
+        return;
     Error unwanted;
     if (!shared->cache_memory)
-        shared->cache_memory =
-            cache_memory_create(cache_capacity(shared->dataset->settings, SHORTCUTS_SHARE, sharing),
-                                sharing, &unwanted);
+        shared->cache_memory = cache_memory_create(capacity, sharing, &unwanted);
     if (shared->cache_memory)
         shared->shortcuts = shortcut_cache_create(shared->dataset, shared->cache_memory);
 }
@@ -170,6 +192,8 @@ void shared_state_close(SharedState *shared) {
     if (shared->board && shared->trace_fd >= 0)
         trace_close(shared->trace_fd, shared->dataset->settings->workers.trace);
     board_destroy(shared->board);
+    free(shared->sample_layout);
+    buffer_free(&shared->host_notes);
     region_unmap(&shared->statuses);
     region_unmap(&shared->ring);
     cache_memory_destroy(shared->cache_memory);

@@ -13,6 +13,8 @@ typedef struct {
     const Dataset *dataset;
     const Task *task; /* NULL where batches are made */
     SlotLayout layout;
+    SlotLayout *sample_layout; /* of one row, where the host makes batches of our fields; or NULL */
+    Buffer host_notes;         /* the JSON of HOST_START */
     SeekIndex *seek_index;     /* or NULL */
     CacheMemory *cache_memory; /* holds the next two; each may be NULL */
     SampleCache *cache;

@@ -8,6 +8,7 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "source/counted.h"
 #include "source/groups.h"
 #include "source/label_option.h"
 #include "source/labels.h"
@@ -128,6 +129,17 @@ Source *source_open(const SourceSettings *settings, Error *error) {
     return source;
 }
 
+Source *source_open_counted(const SourceSettings *settings, uint64_t count) {
+    Source *source = NEW(Source);
+    source->settings = settings;
+    source->parts = counted_parts(settings, count, &source->arena);
+    source->groups = (GroupList){arena_calloc(&source->arena, 1, sizeof(OpenGroup)), 1};
+    source->groups.items->part_count = 1;
+    source->info = source->parts.items[0].part.info;
+    source->info.fingerprint = hash_bytes(&count, sizeof count, 0);
+    return source;
+}
+
 void source_close(Source *source) {
     if (!source)
         return;
@@ -143,6 +155,8 @@ const SourceInfo *source_info(const Source *source) {
 }
 
 bool source_check_unchanged(const Source *source, Error *error) {
+    if (strcmp(source->info.format, COUNTED_FORMAT_NAME) == 0)
+        return true;
     const OpenPart *part = source->parts.items,
                    *end = part + MIN(source->parts.count, CHECKED_PARTS);
     while (part < end && file_check_unchanged(part_path(part), &part->facts, error))
@@ -156,7 +170,7 @@ const Part *source_stream_part(const Source *source, size_t number) {
 }
 
 const char *source_index_path(const Source *source) {
-    return index_store_path(source->indexes);
+    return source->indexes ? index_store_path(source->indexes) : NULL;
 }
 
 void source_list_passed_over(const Source *source, Buffer *paths) {

@@ -91,6 +91,8 @@ static inline Timeout source_timeout(const SourceSettings *settings) {
 
 /* Expands, probes and indexes `settings->names`. Borrows `settings` until it is closed. */
 Source *source_open(const SourceSettings *settings, Error *error);
+/* As source/counted.h describes. */
+Source *source_open_counted(const SourceSettings *settings, uint64_t count);
 void source_close(Source *source);
 const SourceInfo *source_info(const Source *source);
 

@@ -90,8 +90,6 @@ def test_an_image_folder_is_a_two_line_port(folder):
     for (images, labels), (their_images, their_labels) in pairs:
         assert torch.equal(labels, their_labels)
         assert torch.equal(images, their_images)
-    with pytest.raises(stoker.UsageError, match="type Subset can't be read"):
-        stoker.Loader(data.Subset(range(5), [0]))
 
 
 def replace_sample(dataset, number, path=None, label=None):
@@ -142,11 +140,10 @@ def test_samples_can_be_split(folder):
     assert indices(small_loader(held_out)) == [held_out.indices]
 
 
-def test_a_subclass_or_a_changed_subset_is_refused(folder):
+def test_a_subclass_is_called_and_a_changed_subset_refused(folder):
     own = type("Own", (ImageFolder,), {"__getitem__": lambda *_: 0})(folder)
     for source in own, data.Subset(own, [0]):
-        with pytest.raises(stoker.UsageError, match="not a subclass"):
-            stoker.Loader(source)
+        assert next(iter(stoker.Loader(source, 1, workers=0))).tolist() == [0]
     subset = data.Subset(ImageFolder(folder), [1, 2])
     loader = small_loader(subset)
     subset.indices.append(3)
@@ -319,15 +316,17 @@ class OwnFlip(v2.RandomHorizontalFlip):
 
 
 @pytest.mark.parametrize(
-    ("transform", "cause"),
+    ("transform", "name"),
     [
         (v1.Lambda(abs), "Lambda"),
         (v2.RandomApply([OwnFlip()]), "OwnFlip"),
         (v2.ElasticTransform(), "ElasticTransform"),
-        (v2.MixUp(labels_getter=len), "labels_getter"),
+        (v2.MixUp(labels_getter=len), "MixUp"),
     ],
     ids=range(4),
 )
-def test_python_code_fails_at_construction(transform, cause):
-    with pytest.raises(stoker.UsageError, match=cause):
-        stoker.Loader("nowhere", transform=v1.Compose([transform]))
+def test_what_isnt_translated_is_called(folder, transform, name):
+    members = [v1.CenterCrop(8), transform, v1.ToTensor()]
+    if name == "MixUp":
+        members.append(members.pop(1))
+    assert stoker.Loader(folder, transform=members, workers=0).info()["python"] == [name]

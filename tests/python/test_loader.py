@@ -252,8 +252,8 @@ def test_ranks_count_the_batches_they_get(folder):
         ({"drop_last": True, "last_batch": "pad"}, "disagree"),
         ({"num_workers": 2}, "disagree"),
         ({"sampler": type("DistributedSampler", (list,), {})()}, "shard the data twice"),
-        ({"transform": lambda image: image}, "lambda"),
-        ({"collate_fn": list}, "batchify"),
+        ({"transform": 224}, "nor callable"),
+        ({"collate_fn": list, "batchify": "pad"}, "excludes batchify"),
         ({"dataset": "other"}, "another name"),
         ({"classes": {"ant", "bee"}}, "names in order"),
     ],
@@ -326,8 +326,8 @@ def test_an_assigned_transform_holds_from_the_next_loop(folder, epochs):
     assert contents([first, *loop]) == epochs[0]
     later = list(loader)
     assert {(batch.epoch, batch["image"].shape[-1]) for batch in later} == {(1, 5)}
-    with pytest.raises(stoker.UsageError, match="lambda"):
-        loader.transform = lambda image: image
+    with pytest.raises(stoker.UsageError, match="nor callable"):
+        loader.transform = 224
     assert loader.transform == loader.dataset.transform == "RandomResizedCrop(5)"
     loader.dataset.transform = "RandomResizedCrop(8)"
     assert contents(loader) == epochs[2]

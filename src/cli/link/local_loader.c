@@ -6,11 +6,6 @@
 #include "cli/link/engine_end.h"
 #include "client/staging.h"
 
-typedef struct {
-    Link link;
-    Engine *engine;
-} LocalLink;
-
 static Engine *engine_of(Link *link) {
     return ((LocalLink *)link)->engine;
 }
@@ -65,7 +60,7 @@ static void local_destroy(Link *link) {
     free(link);
 }
 
-static const LinkMethods LOCAL_METHODS = {
+const LinkMethods LOCAL_METHODS = {
     .open = local_open,
     .release = local_release,
     .request = local_request,

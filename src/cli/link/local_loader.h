@@ -3,8 +3,15 @@
 
 #include <stoker/stoker.h>
 
-#include "client/device/device.h"
+#include "client/link.h"
 #include "engine/engine.h"
+
+typedef struct {
+    Link link;
+    Engine *engine;
+} LocalLink;
+
+extern const LinkMethods LOCAL_METHODS;
 
 /* Borrows `settings`. stoker_close closes the engine too; `*engine` is borrowed until then. With
  * `copies_back`, a device's results are in host memory like all others. */

@@ -1,5 +1,7 @@
 /* `stoker serve SOCKET TRAINER`: the engine that libstoker spawns. */
 
+#include "cli/link/serve.h"
+
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -16,6 +18,7 @@
 typedef struct {
     int socket;
     const Settings *settings;
+    const Host *host;
     Engine *engine;
     int64_t ahead; /* batches sent less batches requested */
     bool finished; /* the end or a failure has been sent */
@@ -73,6 +76,7 @@ static bool agree_on_use(Server *server, EngineUse *use) {
     Received answer;
     bool has_answer = await_message(server, &answer);
     *use = (EngineUse){.share_ring = true,
+                       .host = server->host,
                        .device_finishes = answer.message.item,
                        .order_is_given = answer.message.value & STOKER_OPEN_GIVEN_ORDER};
     server->is_idle = answer.message.value & STOKER_OPEN_IDLE;
@@ -204,28 +208,27 @@ static void take_pair(SettingsInput *input, const char *prefix, int *first, int 
 }
 
 /* The Python package tells what PyTorch knows in first words of its own. */
+bool serve_load_settings(int count, char *const *words, Settings *settings, Error *error) {
+    SettingsInput input = {
+        .count = count, .words = words, .environment = environ, .detect_ranks = true};
+    take_pair(&input, "--process-group=", &input.group_rank, &input.group_size);
+    take_pair(&input, "--current-gpu=", &input.current_gpu, &input.gpu_count);
+    return settings_load(settings, &input, error);
+}
+
 static bool load_settings(const Received *received, Settings *settings, Error *error) {
     Buffer words = {0};
     for (size_t at = 0; at < received->message.size; at += strlen(received->payload + at) + 1)
         buffer_append(&words, &(char *){received->payload + at}, sizeof(char *));
-    SettingsInput input = {.count = (int)(words.size / sizeof(char *)),
-                           .words = (char **)words.data,
-                           .environment = environ,
-                           .detect_ranks = true};
-    take_pair(&input, "--process-group=", &input.group_rank, &input.group_size);
-    take_pair(&input, "--current-gpu=", &input.current_gpu, &input.gpu_count);
-    bool loaded = settings_load(settings, &input, error);
+    bool loaded = serve_load_settings((int)(words.size / sizeof(char *)), (char **)words.data,
+                                      settings, error);
     buffer_free(&words);
     return loaded;
 }
 
-int serve_main(int count, char **words) {
-    Server server = {.socket = count >= 2 ? parse_number(words[0]) : -1};
-    if (!is_socket(server.socket)) {
-        notice("serve: only libstoker starts this command; use `stoker run`");
-        return 2;
-    }
-    follow_trainer(parse_number(words[1]));
+int serve_trainer(int socket, int parent, const Host *host) {
+    Server server = {.socket = socket, .host = host};
+    follow_trainer(parent);
     fcntl(server.socket, F_SETFD, FD_CLOEXEC);
     wire_send_text(server.socket, (Message){.kind = MESSAGE_HELLO}, WIRE_VERSION);
 
@@ -241,4 +244,12 @@ int serve_main(int count, char **words) {
     settings_free(&settings);
     wire_discard(&request);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int serve_main(int count, char **words) {
+    int socket = count >= 2 ? parse_number(words[0]) : -1;
+    if (is_socket(socket))
+        return serve_trainer(socket, parse_number(words[1]), NULL);
+    notice("serve: only libstoker starts this command; use `stoker run`");
+    return 2;
 }

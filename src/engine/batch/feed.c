@@ -295,6 +295,11 @@ static Position position_of_row(const Feed *feed, const GlobalStep *step, uint32
                               : step_position(&feed->rules, step, row);
 }
 
+static bool may_replace(const Feed *feed, const Slot *slot) {
+    OnError rule = feed->settings->workers.on_error;
+    return rule == ON_ERROR_REPLACE || (rule == ON_ERROR_SKIP && slot->layout->result);
+}
+
 FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     GlobalStep step;
     FeedStatus status = find_step(feed, slot->header, &step, error);
@@ -310,8 +315,7 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
         else if (!deal_record(feed, slot, &step, row, error))
             return FEED_FAILED;
     }
-    if (feed->cursor && feed->settings->workers.on_error == ON_ERROR_REPLACE &&
-        !deal_spare_records(feed, slot, &step, error))
+    if (feed->cursor && may_replace(feed, slot) && !deal_spare_records(feed, slot, &step, error))
         return FEED_FAILED;
     if (feed->streams && !mixed_streams_deal(feed->streams, &feed->rules, feed->place, slot, error))
         return FEED_FAILED;

@@ -235,3 +235,10 @@ void layout_plan_task(SlotLayout *layout, uint32_t rows) {
         place(layout, (BatchField){.role = ROLE_BYTES, .kind = FIELD_RAGGED, .dtype = DTYPE_U8});
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
 }
+
+void layout_plan_hosted(SlotLayout *layout, uint32_t rows) {
+    layout_plan_task(layout, rows);
+    layout->index = place(layout, (BatchField){"index", ROLE_INT, .dtype = DTYPE_I64});
+    layout->valid = place(layout, (BatchField){"valid", ROLE_INT, .dtype = DTYPE_BOOL});
+    layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
+}

@@ -51,7 +51,7 @@ typedef struct {
     int view_count;                /* 0 where there are no pixels */
     const BatchField *index, *valid, *original_size;
     const BatchField *unmixed_label, *mixed_label;
-    const BatchField *result;  /* a task's only field */
+    const BatchField *result;  /* a task's only field, or each sample as the host made it */
     const BatchField *tickets; /* of parcels, where the GPU decodes */
     ParcelRoom parcel_room;
 
@@ -67,6 +67,8 @@ typedef struct {
 bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error);
 void layout_plan_task(SlotLayout *layout, uint32_t rows);
+/* For batches whose other tensors the host adds. */
+void layout_plan_hosted(SlotLayout *layout, uint32_t rows);
 
 /* Whether its sides differ from batch to batch. */
 static inline bool batch_field_varies(const BatchField *field) {

@@ -66,7 +66,27 @@ static Phase judge_rows(const SharedState *shared, const Feed *feed, const Slot 
     return PHASE_GATHER;
 }
 
+/* The host learns the fields of a batch that has lost all its rows from a sample that stands in.
+ * Returns whether that is still to be loaded. */
+static bool needs_stand_in(const SharedState *shared, const Feed *feed, const Slot *slot) {
+    Batch *batch = &slot->header->batch;
+    Row *first = &slot->rows[0];
+    if (!slot->layout->result || shared->dataset->settings->workers.on_error != ON_ERROR_SKIP)
+        return false;
+    if (batch->rows > 0) {
+        batch->rows = first->replacements ? 0 : batch->rows;
+        return false;
+    }
+    batch->rows = 1;
+    first->replacements++;
+    first->outcome = ROW_PENDING;
+    feed_replace(feed, slot, 0);
+    return true;
+}
+
 static Phase after_gathering(const Slot *slot) {
+    if (slot->layout->result)
+        return PHASE_COLLATE;
     return slot->layout->mixes && slot->header->batch.rows ? PHASE_MIX : PHASE_READY;
 }
 
@@ -75,6 +95,8 @@ static Phase after_loading(const SharedState *shared, const Feed *feed, const Sl
     Phase phase = judge_rows(shared, feed, slot, notes);
     if (phase != PHASE_GATHER)
         return phase;
+    if (needs_stand_in(shared, feed, slot))
+        return PHASE_LOAD;
     uint64_t to_gather;
     arena_reset(scratch);
     if (!assemble_batch(slot, shared->dataset, scratch, &to_gather, &notes->failure))
@@ -86,8 +108,12 @@ static Phase after_loading(const SharedState *shared, const Feed *feed, const Sl
     return after_gathering(slot);
 }
 
+static uint32_t rows_to_post(const SlotHeader *header) {
+    return header->phase == PHASE_COLLATE ? 1 : header->batch.rows;
+}
+
 static Phase after_later_pass(const Slot *slot, SlotNotes *notes) {
-    for (uint32_t row = 0; row < slot->header->batch.rows; row++) {
+    for (uint32_t row = 0; row < rows_to_post(slot->header); row++) {
         if (slot->rows[row].outcome == ROW_FAULTY) {
             notes->failure = slot->faults[row];
             return PHASE_FAILED;
@@ -107,5 +133,5 @@ void phases_advance(const SharedState *shared, const Feed *feed, uint32_t number
     else
         header->phase = after_later_pass(&slot, notes);
     if (header->phase < PHASE_READY)
-        board_post(shared->board, number, header->batch.rows);
+        board_post(shared->board, number, rows_to_post(header));
 }

@@ -9,9 +9,10 @@
 
 /* Each pass over the rows is posted on the board; those that a batch doesn't need are left out. */
 typedef enum {
-    PHASE_LOAD,   /* read, decode, transform */
-    PHASE_GATHER, /* copy the pieces of unknown size into their tensors */
-    PHASE_MIX,    /* the compute core, on the whole batch */
+    PHASE_LOAD,    /* read, decode, transform */
+    PHASE_GATHER,  /* copy the pieces of unknown size into their tensors */
+    PHASE_MIX,     /* the compute core, on the whole batch */
+    PHASE_COLLATE, /* the host, on the whole batch, posted as one row */
     PHASE_READY,
     PHASE_FAILED,
 } Phase;
@@ -39,7 +40,7 @@ typedef struct {
     bool has_loss; /* of depth or bands, which the row's Error describes */
 } Row;
 
-enum { SLOT_SPARE_RECORDS = 8 };
+enum { SLOT_SPARE_RECORDS = 8, SLOT_LANES = 16 };
 
 /* Where a field that isn't dense is gathered. */
 typedef struct {
@@ -59,6 +60,7 @@ typedef struct {
     uint64_t heap_start, heap_end;
     _Atomic uint64_t heap_next;
     _Atomic uint64_t parcel_room_taken; /* bytes to send, and above them those of scratch memory */
+    _Atomic uint64_t lanes[SLOT_LANES]; /* in the heap, or 0: see hosted_place */
     Piece spare_records[SLOT_SPARE_RECORDS]; /* a stream's, for --on-error replace */
     uint32_t spare_count;
     Target targets[LAYOUT_MAX_FIELDS];

@@ -55,9 +55,21 @@ static _Noreturn void be_worker(const Server *server, int number, pid_t parent) 
     _exit(1); /* the board stops only when a sibling's threads can't start */
 }
 
+/* A host has its own work to do around a fork. */
+static pid_t fork_for(const SharedState *shared) {
+    const Host *host = shared->dataset->host;
+    if (!host)
+        return fork();
+    Error unwanted = {0};
+    HostCall call = {HOST_FORK, .number = -EINTR, .error = &unwanted};
+    host_call(host, &call);
+    errno = call.number < 0 ? (int)-call.number : errno;
+    return (pid_t)MAX(call.number, -1);
+}
+
 static bool start_worker(Server *server, int number, Error *error) {
     pid_t parent = getpid();
-    pid_t pid = fork();
+    pid_t pid = fork_for(server->shared);
     if (pid == 0)
         be_worker(server, number, parent);
     server->workers[number] = pid;
@@ -144,7 +156,8 @@ static _Noreturn void be_server(const SharedState *shared, int lifeline) {
     prctl(PR_SET_NAME, "stoker-forks");
     /* So that it sees the lifeline close even if it was stopped. */
     prctl(PR_SET_PDEATHSIG, SIGCONT);
-    dup2(STDERR_FILENO, STDOUT_FILENO); /* what a plug-in prints must not enter the stream */
+    if (!shared->dataset->host) /* what a plug-in prints must not enter the stream */
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     Server server = {.shared = shared,
                      .lifeline = lifeline,
                      .workers = must_calloc(settings->workers.count, sizeof(pid_t)),
@@ -191,7 +204,7 @@ bool fork_server_start(ForkServer *server, const SharedState *shared, Error *err
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return FAIL(error, ERROR_SYSTEM, "can't make a socket: %s", errno_text(errno));
     fflush(NULL);
-    pid_t pid = fork();
+    pid_t pid = fork_for(shared);
     if (pid == 0) {
         close(ends[0]);
         be_server(shared, ends[1]);

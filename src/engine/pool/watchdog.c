@@ -41,7 +41,7 @@ Watchdog *watchdog_create(const SharedState *shared) {
     watchdog->shared = shared;
     watchdog->interval = (uint64_t)(CLAMP(settings->workers.timeout / 8, 0.001, 0.1) * 1e9);
     watchdog->last_check = clock_now();
-    if (settings->workers.count == 0) {
+    if (settings->workers.count == 0 && !shared->dataset->host) {
         arena_alloc(&watchdog->names, NAMES_SIZE); /* so that the handler needs no malloc */
         struct sigaction action = {.sa_sigaction = check_on_signal,
                                    .sa_flags = SA_SIGINFO | SA_RESTART};

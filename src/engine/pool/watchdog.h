@@ -15,6 +15,7 @@ int watchdog_interval_ms(const Watchdog *watchdog);
 bool watchdog_check(Watchdog *watchdog, Error *error);
 
 /* For --workers 0, where the only thread may be the stuck one: between these two calls a timer
- * signal does the checking, and ends the process with the message. */
+ * signal does the checking, and ends the process with the message. A host's process is not ours to
+ * end, so there they do nothing. */
 void watchdog_arm(Watchdog *watchdog);
 void watchdog_disarm(Watchdog *watchdog);

@@ -10,7 +10,8 @@ enum { CACHE_LINE = 64, ALIGNMENT = 8 };
 
 struct CacheMemory {
     Region region;
-    uint64_t capacity;
+    uint64_t capacity, purpose;
+    void *root;
     _Atomic uint64_t used;
     alignas(CACHE_LINE) uint8_t bytes[];
 };
@@ -25,6 +26,17 @@ CacheMemory *cache_memory_create(uint64_t capacity, RegionSharing sharing, Error
     memory->region = region;
     memory->capacity = capacity;
     return memory;
+}
+
+CacheMemory *cache_memory_adopt(uint8_t *start, uint64_t size, uint64_t capacity, uint64_t purpose,
+                                void ***root) {
+    CacheMemory *memory = (CacheMemory *)start;
+    if (!memory->capacity) {
+        memory->purpose = purpose;
+        memory->capacity = MIN(capacity, size - sizeof *memory - ARENA_SLACK);
+    }
+    *root = &memory->root;
+    return memory->purpose == purpose ? memory : NULL;
 }
 
 void cache_memory_destroy(CacheMemory *memory) {

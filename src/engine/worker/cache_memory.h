@@ -10,6 +10,11 @@ typedef struct CacheMemory CacheMemory;
 
 /* Before any fork: every worker then has it at one address, and so it may hold pointers. */
 CacheMemory *cache_memory_create(uint64_t capacity, RegionSharing sharing, Error *error);
+/* In memory that the caller owns. What an earlier engine has left there with the same `purpose`
+ * stays, and `*root` is then what that one set it to, or else NULL. Gives NULL for another purpose.
+ */
+CacheMemory *cache_memory_adopt(uint8_t *start, uint64_t size, uint64_t capacity, uint64_t purpose,
+                                void ***root);
 void cache_memory_destroy(CacheMemory *memory);
 
 /* Whether so many more bytes would fit now. */

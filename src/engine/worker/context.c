@@ -1,6 +1,7 @@
 #include "engine/worker/context.h"
 
 #include "base/clock.h"
+#include "engine/worker/hosted.h"
 
 void worker_context_init(WorkerContext *context, const SharedState *shared, int thread) {
     const Settings *settings = shared->dataset->settings;
@@ -19,9 +20,11 @@ void worker_context_init(WorkerContext *context, const SharedState *shared, int 
         context->task_state = shared->task->start_thread(shared->dataset);
     if (settings->transform.plugins.count)
         core_hold_openmp();
+    hosted_start(context);
 }
 
 void worker_context_free(WorkerContext *context) {
+    hosted_stop(context);
     if (context->core)
         cpu_core_destroy(context->core);
     if (context->task_state)

@@ -14,6 +14,8 @@ typedef struct {
     Meter meter;
     void *task_state;
     Buffer task_result;
+    Error start_failure; /* the host's, which every row then meets */
+    Region own_slot;     /* see engine/worker/hosted.h; mapped on first need */
 } WorkerContext;
 
 void worker_context_init(WorkerContext *context, const SharedState *shared, int thread);

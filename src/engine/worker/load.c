@@ -1,6 +1,15 @@
 #include "engine/worker/load.h"
 
+#include "engine/worker/hosted.h"
 #include "engine/worker/write.h"
+
+static bool pass_on(WorkerContext *context, const Slot *slot, uint32_t row, const Datum *data,
+                    Error *error) {
+    if (!slot->layout->result)
+        return write_row(context, slot, row, data, error);
+    return hosted_write_row(context, slot, row,
+                            dataset_is_hosts(context->shared->dataset) ? NULL : data, error);
+}
 
 void load_start(RowLoad *load, WorkerContext *context, const Slot *slot, const Row *row) {
     const SharedState *shared = context->shared;
@@ -59,7 +68,7 @@ static bool write_row_with_shortcuts(WorkerContext *context, const Slot *slot, u
             visits[count++] = shortcut_cache_lend(cache, slot->rows[row].index, i,
                                                   decoders->items[i], data[i].bytes);
     }
-    if (!write_row(context, slot, row, data, error))
+    if (!pass_on(context, slot, row, data, error))
         return false;
     for (int i = 0; i < count; i++)
         shortcut_cache_collect(cache, &visits[i]);
@@ -83,7 +92,7 @@ bool load_finish(RowLoad *load, WorkerContext *context, const Slot *slot, uint32
     if (load->cached)
         return slot->header->is_dropped ||
                (decoders_open(&context->decoders, load->cached, (Bytes){0}, error) &&
-                write_row(context, slot, row, load->cached, error));
+                pass_on(context, slot, row, load->cached, error));
     StoredSample stored;
     Datum data[SAMPLE_MAX_FIELDS];
     meter_enter(&context->meter, STAGE_READ);

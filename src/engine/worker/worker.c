@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "engine/worker/gather.h"
+#include "engine/worker/hosted.h"
 #include "engine/worker/load.h"
 
 enum {
@@ -132,12 +133,20 @@ static bool mix(WorkerContext *context, const Slot *slot, uint32_t row, Error *e
 }
 
 static bool do_phase(WorkerContext *context, const Slot *slot, Claim *claim, Error *error) {
+    if (context->start_failure.kind != ERROR_NONE) {
+        if (claim->is_loading)
+            load_cancel(&claim->load, context);
+        *error = context->start_failure;
+        return false;
+    }
     if (claim->is_loading)
         return load_finish(&claim->load, context, slot, claim->at.row, error);
     if (slot->header->phase == PHASE_LOAD)
         return FAIL(error, ERROR_DATA, "it crashed its worker twice, or ran it out of memory");
     if (slot->rows[claim->at.row].harm >= HARM_FATAL)
         return FAIL(error, ERROR_SYSTEM, "workers crashed twice while finishing its batch");
+    if (slot->header->phase == PHASE_COLLATE)
+        return hosted_collate(context, slot, error);
     if (slot->header->phase == PHASE_MIX)
         return mix(context, slot, claim->at.row, error);
     meter_enter(&context->meter, STAGE_GATHER);

@@ -1,6 +1,7 @@
 """Training batches from Stoker: `Loader` runs the engine, and `read` takes what it wrote."""
 
 from ._batch import Batch
+from ._compiled import compile
 from ._errors import DataError, EngineError, Error, UsageError
 from ._loader import Loader
 from ._samples import Samples
@@ -18,5 +19,6 @@ __all__ = [
     "Scope",
     "UsageError",
     "__version__",
+    "compile",
     "read",
 ]

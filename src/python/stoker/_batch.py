@@ -132,7 +132,8 @@ class Batch:
     def _make_field(self, name: str) -> Any:
         tensors = self._live()
         if name in tensors:
-            return self._framework.wrap(tensors[name])
+            field = tensors[name]
+            return field if isinstance(field, list | dict) else self._framework.wrap(field)
         if f"{name}.values" in tensors:
             return self._split_rows(name)
         views = takewhile(self.__contains__, (f"{name}.{view}" for view in count()))
@@ -141,9 +142,17 @@ class Batch:
     def _replace_arrays(self, replace: Callable[[Any], Any]) -> None:
         """Before any field is made. Text and the offsets of ragged fields stay."""
         self._tensors = {
-            name: tensor if self._stays_on_host(name) else replace(self._framework.wrap(tensor))
+            name: tensor if self._stays_on_host(name) else self._replace_in(tensor, replace)
             for name, tensor in self._live().items()
         }
+
+    def _replace_in(self, field: Any, replace: Callable[[Any], Any]) -> Any:
+        """What Python code has listed may be anything."""
+        if type(field) in (list, tuple):
+            return type(field)(self._replace_in(part, replace) for part in field)
+        if isinstance(field, dict):
+            return {key: self._replace_in(part, replace) for key, part in field.items()}
+        return replace(self._framework.wrap(field)) if hasattr(field, "__dlpack__") else field
 
     def _stays_on_host(self, name: str) -> bool:
         return _cuts_rows(name) or self._is_text(name)
@@ -170,6 +179,16 @@ class Batch:
             return rows
         shapes = tensors[f"{name}.shapes"].tolist()
         return [row.reshape(shape) for row, shape in zip(rows, shapes, strict=True)]
+
+
+class Collated(Batch):
+    """Holds the place of a batch that is no Batch: the loop yields its `value`."""
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.value = value
 
 
 def _cuts_rows(name: str) -> bool:

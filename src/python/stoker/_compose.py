@@ -53,10 +53,7 @@ def _steps(transform: Any) -> list[str]:
     name = type(transform).__name__
     if not path.startswith("torchvision.transforms.") or name not in _TORCHVISION:
         what = getattr(transform, "__qualname__", path)
-        raise UsageError(
-            f"transform: {what} is Python code that the engine can't run: use the operators that"
-            " `stoker env --operators` lists, apply it to the batch, or write it as a plug-in"
-        )
+        raise UsageError(f"transform: {what} is neither text, nor a list, nor callable")
     if name == "Compose":
         return _steps(transform.transforms)
     return [call(name, _arguments(transform))]

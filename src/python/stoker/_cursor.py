@@ -13,10 +13,11 @@ import numpy as np
 from . import _pytorch
 from ._batch import Batch
 from ._engine import Engine, EpochOrder, Indices
-from ._errors import DataError, EngineError, UsageError
+from ._errors import DataError, EngineError, Lesson, UsageError
 from ._frameworks import Framework
 from ._keywords import FileOption, SourceWord, command_words, write_files, write_sources
 from ._order import GivenOrder
+from ._program import Program
 from ._samples import Samples
 
 _STATE_VERSION = 1
@@ -54,11 +55,16 @@ class Cursor:
     """
 
     def __init__(
-        self, sources: list[SourceWord], options: dict[str, Any], order: GivenOrder | None
+        self,
+        sources: list[SourceWord],
+        options: dict[str, Any],
+        order: GivenOrder | None,
+        program: Program,
     ):
         self.sources = sources
         self.options = options
         self.order = order
+        self.program = program
         self.opens_idle = False  # for a caller that may yet skip the first batches
         self.upcoming: Place | None = None  # of the next loop; None: where the engine starts
         self.running: Place | None = None  # of the loop under way; `upcoming` until it yields
@@ -93,6 +99,7 @@ class Cursor:
         with lock:
             if self._unreleased is None:
                 self._unreleased = self._stop_engine()
+                self.program.close()
             return self._unreleased
 
     def _words_with_files(self) -> list[str]:
@@ -113,13 +120,15 @@ class Cursor:
         engine, self._engine, self._engine_at = self._engine, None, None
         return engine.close() if engine else 0
 
-    def _open_engine(self) -> Engine:
+    def _open_as_planned(self) -> Engine:
         if self._unreleased is not None:
             raise UsageError("the loader is closed: make a new one")
         if self._engine is None:
             self._group = _pytorch.process_group()
             words = _pytorch.leading_words() + self._words_with_files()
-            self._engine = Engine(words, self.order is not None, self.opens_idle)
+            self._engine = self.program.open_engine(
+                self.options, words, self.order is not None, self.opens_idle
+            )
         engine = self._engine
         if not engine.description:
             try:
@@ -129,6 +138,32 @@ class Cursor:
                 raise
             self._remove_files()
         return engine
+
+    def _open_engine(self) -> Engine:
+        while True:
+            try:
+                return self._open_as_planned()
+            except UsageError as error:
+                self._plan_again(error)
+
+    def _plan_again(self, error: UsageError) -> None:
+        """Raises the error, unless calling more of the transform in Python meets it."""
+        if not self.program.learn(error):
+            raise error
+        self._stop_engine()
+        self.change_option("transform", self.program.job.stages.text)
+
+    def follow_code(self, transform: Any) -> None:
+        """For the loop that begins."""
+        program, count = self.program, self.program.job.sample_count
+        self.change_option(
+            "transform", program.follow(transform, (self.upcoming or Place(0)).epoch)
+        )
+        if program.job.sample_count != count:
+            self._stop_engine()
+            self.upcoming = self.upcoming and Place(self.upcoming.epoch)
+        if self._engine and program.needs_new(self._engine):
+            self._stop_engine()
 
     def describe(self) -> dict[str, Any]:
         """Scripts ask for a length before they join their process group, so this looks again."""
@@ -291,7 +326,13 @@ class Cursor:
         if standing != place:
             self._seek(engine, place)
             engine = self._open_engine()
-        return engine.next(framework)
+        try:
+            taken = engine.next(framework)
+        except Lesson as lesson:
+            self._plan_again(lesson)
+            return self._take(place, framework)
+        self.program.tell()
+        return taken
 
     def _seek(self, engine: Engine, place: Place) -> None:
         if order := self._epoch_order:

@@ -21,13 +21,19 @@ def is_subset(thing: Any) -> bool:
     return class_path(thing) == "torch.utils.data.dataset.Subset"
 
 
+def inside_subsets(source: Any) -> Any:
+    while is_subset(source):
+        source = source.dataset
+    return source
+
+
 class Folder:
     """An ImageFolder or timm's ImageDataset, or a Subset of one. The engine reads `source`: the
     folder where that holds just these samples, and otherwise the list of them."""
 
     def __init__(self, given: Any) -> None:
         self.given = given
-        self.dataset, self.chosen = _unwrap(given)
+        self.dataset, self.chosen = unwrap(given)
         self._samples = list(_listing(self.dataset).samples)
         is_whole = class_path(self.dataset) == _IMAGE_FOLDER and _is_in_order(self.dataset)
         self.source = os.path.expanduser(self.dataset.root) if is_whole else self._list_samples()
@@ -51,7 +57,7 @@ class Folder:
 
     def check_unchanged(self) -> None:
         """DataLoader would follow such a change from its next loop on."""
-        dataset, chosen = _unwrap(self.given)
+        dataset, chosen = unwrap(self.given)
         same_choice = chosen is self.chosen or np.array_equal(chosen, self.chosen)  # type: ignore[arg-type]
         is_same = dataset is self.dataset and same_choice and _runs_no_code(dataset)
         if not is_same or list(_listing(dataset).samples) != self._samples:
@@ -63,9 +69,7 @@ class Folder:
 
 def find_folder(source: Any) -> Folder | None:
     """A subclass is none, since its own methods would be passed over."""
-    inner = source
-    while is_subset(inner):
-        inner = inner.dataset
+    inner = inside_subsets(source)
     if not _runs_no_code(inner) or not all(map(_is_file_and_class, _listing(inner).samples)):
         return None
     return Folder(source)
@@ -73,17 +77,15 @@ def find_folder(source: Any) -> Folder | None:
 
 def choose_from_samples(source: Any) -> tuple[Any, Indices | None]:
     """For a Subset of Samples, those and its choice. Any other source stays as it is."""
-    inner = source
-    while is_subset(inner):
-        inner = inner.dataset
-    return _unwrap(source) if isinstance(inner, Samples) else (source, None)
+    inner = inside_subsets(source)
+    return unwrap(source) if isinstance(inner, Samples) else (source, None)
 
 
-def _unwrap(source: Any) -> tuple[Any, Indices | None]:
+def unwrap(source: Any) -> tuple[Any, Indices | None]:
     """The data set, and the samples that Subsets choose from it."""
     if not is_subset(source):
         return source, None
-    dataset, chosen = _unwrap(source.dataset)
+    dataset, chosen = unwrap(source.dataset)
     indices = np.asarray(source.indices, np.int64)
     if indices.size == 0:
         raise UsageError("the Subset is empty")
@@ -98,12 +100,15 @@ def _listing(dataset: Any) -> Any:
     return dataset.reader if class_path(dataset) == _TIMM_DATASET else dataset
 
 
+def has_plain_loader(folder: Any) -> bool:
+    is_torchvisions = getattr(folder.loader, "__module__", None) == _FOLDER_MODULE
+    return is_torchvisions and folder.loader.__name__ in _PLAIN_LOADERS
+
+
 def _runs_no_code(dataset: Any) -> bool:
     """Beside its transform, it only decodes files to RGB."""
     if class_path(dataset) == _IMAGE_FOLDER:
-        loader = dataset.loader
-        is_torchvisions = getattr(loader, "__module__", None) == _FOLDER_MODULE
-        is_plain = is_torchvisions and loader.__name__ in _PLAIN_LOADERS
+        is_plain = has_plain_loader(dataset)
     elif class_path(dataset) == _TIMM_DATASET:
         gives_more = dataset.load_bytes or getattr(dataset, "additional_features", None)
         is_rgb = getattr(dataset, "input_img_mode", None) == "RGB"

@@ -55,9 +55,13 @@ class Engine:
         arguments = (ctypes.c_char_p * (len(words) + 1))(*map(os.fsencode, words))
         flags = OPEN_NO_WAIT | (OPEN_GIVEN_ORDER if given_order else 0)
         flags |= OPEN_IDLE if is_idle else 0
-        self._handle = self._library.stoker_open(arguments, flags, self._error)
-        if not self._handle:
+        self._handle = self._open(arguments, flags)
+
+    def _open(self, words: Any, flags: int) -> int:
+        handle: int | None = self._library.stoker_open(words, flags, self._error)
+        if not handle:
             raise self._error.exception()
+        return handle
 
     def __del__(self) -> None:
         self.close()

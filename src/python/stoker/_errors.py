@@ -15,3 +15,10 @@ class DataError(Error):
 
 class EngineError(Error):
     """The machine, the network or the engine failed."""
+
+
+class Lesson(UsageError):
+    """A worker has found that the plan doesn't fit a callable. The loader then makes another."""
+
+    place: int
+    kind: int

@@ -15,8 +15,6 @@ _LONGEST_TIMEOUT = 1e9
 
 # DataLoader's and Gluon's, for what always holds here.
 _WITHOUT_EFFECT = (
-    "persistent_workers",
-    "multiprocessing_context",
     "in_order",
     "pin_memory_device",
     "auto_reload",
@@ -34,12 +32,8 @@ _FIXED_BY_BATCH_SAMPLER = (
     "buckets",
 )
 
-NO_PYTHON = "no Python code runs in the workers"
-_REFUSED = {
-    "collate_fn": f"{NO_PYTHON}: use batchify='pad' or 'list', or MixUp and CutMix in transform",
-    "batchify_fn": f"{NO_PYTHON}: use batchify='stack', 'pad' or 'list'",
-    "worker_init_fn": f"{NO_PYTHON}, and seed= decides every random draw: leave it out",
-}
+CODE_KEYWORDS = ("map_sample", "collate_fn", "batchify_fn", "worker_init_fn")
+_OF_WORKERS = ("persistent_workers", "multiprocessing_context", "prefetch_factor")
 
 
 class FileOption(NamedTuple):
@@ -55,7 +49,7 @@ SourceWord = str | Samples | dict[str, Any]
 
 def is_keyword(name: str) -> bool:
     """Whether a Loader or a DataLoader takes it."""
-    others = (*_WITHOUT_EFFECT, *_REFUSED, "prefetch_factor", "generator", "framework", "as_dict")
+    others = (*_WITHOUT_EFFECT, *CODE_KEYWORDS, *_OF_WORKERS, "generator", "framework", "as_dict")
     return name in others or name.replace("_", "-") in option_names()
 
 
@@ -124,12 +118,6 @@ def source_words(source: Any) -> list[SourceWord]:
         return [source]
     if isinstance(source, list | tuple):
         return [word for one in source for word in source_words(one)]
-    if not isinstance(source, str | bytes | os.PathLike):
-        raise UsageError(
-            f"a source of type {type(source).__name__} can't be read, since {NO_PYTHON}: pass a"
-            " path, a list of paths, or a torchvision ImageFolder (not a subclass) or a Subset"
-            " of one"
-        )
     return [os.fsdecode(source)]
 
 
@@ -206,9 +194,6 @@ def _spell_values(options: dict[str, Any]) -> None:
 def engine_options(keywords: dict[str, Any]) -> dict[str, Any]:
     """Takes DataLoader's and Gluon's keywords too, none of them None."""
     options = {name: value for name, value in keywords.items() if name not in _WITHOUT_EFFECT}
-    for name, reason in _REFUSED.items():
-        if name in options:
-            raise UsageError(f"{name}: {reason}")
     _check_exclusions(options)
     _translate_aliases(options)
     _spell_values(options)

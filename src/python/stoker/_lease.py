@@ -17,15 +17,15 @@ from ._frameworks import DTYPES, Framework
 from ._library import HOST, CError, CTensor, library
 
 _DTYPES = list(DTYPES.values())
-_TENSOR_SIZE = ctypes.sizeof(CTensor)
+TENSOR_SIZE = ctypes.sizeof(CTensor)
 
 # stoker_batch: epoch, number, state, tensors, tensor_count, rows, ends_epoch.
 _BATCH = struct.Struct("QQPPII?")
 _STATE_SIZE = 96
 
 # A buffer of any size, so that one type serves all. In _MEMORY an address is an offset.
-_Unbounded: Any = ctypes.c_ubyte * (1 << 62)
-_MEMORY = memoryview(_Unbounded.from_address(0))
+Unbounded: Any = ctypes.c_ubyte * (1 << 62)
+_MEMORY = memoryview(Unbounded.from_address(0))
 
 
 class _HostTensor(NamedTuple):
@@ -45,9 +45,9 @@ class _Layout(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _read_layout(table: bytes) -> _Layout:
+def read_layout(table: bytes) -> _Layout:
     """A slot's table is mostly the same each time."""
-    stored = (CTensor * (len(table) // _TENSOR_SIZE)).from_buffer_copy(table)
+    stored = (CTensor * (len(table) // TENSOR_SIZE)).from_buffer_copy(table)
     start = min((tensor.data for tensor in stored if tensor.device == HOST), default=0)
     size = sum(tensor.size for tensor in stored)
     on_host, on_device, device = [], [], None
@@ -57,12 +57,12 @@ def _read_layout(table: bytes) -> _Layout:
             dtype, is_copied = _DTYPES[tensor.dtype], is_worth_copying(tensor.size, size)
             on_host.append(_HostTensor(name, shape, dtype, tensor.data - start, is_copied))
         else:
-            on_device.append((name, shape, i * _TENSOR_SIZE))
+            on_device.append((name, shape, i * TENSOR_SIZE))
             device = tensor.device
     return _Layout(start, on_host, on_device, device, any(tensor.pinned for tensor in stored))
 
 
-class Lease(_Unbounded):  # type: ignore[misc]
+class Lease(Unbounded):  # type: ignore[misc]
     """The buffer of a batch's arrays, which holds the reference to the batch.
 
     Each has its own finaliser, which runs no Python code: a KeyboardInterrupt that came during a
@@ -84,8 +84,8 @@ def take_batch(
     whether it is pinned."""
     handle = holder.value or 0
     epoch, number, state, table, count, _, ends_epoch = _BATCH.unpack_from(_MEMORY, handle)
-    stored = _MEMORY[table : table + count * _TENSOR_SIZE].tobytes()
-    start, on_host, on_device, device, is_pinned = _read_layout(stored)
+    stored = _MEMORY[table : table + count * TENSOR_SIZE].tobytes()
+    start, on_host, on_device, device, is_pinned = read_layout(stored)
     lease = Lease.from_address(start)
     lease.handle, lease.device = handle, device
     holder.value, lease.__del__ = None, partial(release, handle)

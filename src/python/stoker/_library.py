@@ -121,11 +121,16 @@ def library() -> ctypes.CDLL:
             "libstoker isn't installed: run `pip install .` in Stoker's folder, or put an installed"
             " `stoker` on PATH"
         )
+    return load_library(path, _FUNCTIONS)
+
+
+def load_library(path: Path, functions: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
+    """The first of `functions` gives its version."""
     loaded = ctypes.CDLL(str(path))
-    for name, (result, *arguments) in _FUNCTIONS.items():
+    for name, (result, *arguments) in functions.items():
         function = getattr(loaded, name)
         function.restype, function.argtypes = result, arguments
-    version = loaded.stoker_version().decode()
+    version = getattr(loaded, next(iter(functions)))().decode()
     if version != __version__:
         raise EngineError(
             f"{path} is version {version}, but the package is {__version__}: install both from one"

@@ -6,7 +6,8 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ._compose import transform_text
+from ._batch import Collated
+from ._called_sources import CalledFolder
 from ._cursor import Cursor
 from ._dataset_view import LENGTH_UNKNOWN, DatasetView
 from ._datasets import choose_from_samples, find_folder
@@ -14,7 +15,9 @@ from ._dicts import Naming, apply_naming, read_naming
 from ._errors import Error, UsageError
 from ._frameworks import framework_named
 from ._keywords import engine_options, is_keyword, source_words, take_source
+from ._members import members_of
 from ._order import take_order
+from ._program import Program
 from ._scope import Scope
 
 
@@ -22,7 +25,7 @@ class Loader:
     """Batches from `source`, one epoch for each loop over it, for ever.
 
     `source` is a path or URL, Samples, a dict of a `source` and its own options, a list of these,
-    an ImageFolder, or a Subset of one.
+    or any data set object with `__getitem__` and `__len__`.
     Every option of `stoker run` is a keyword, as are those of DataLoader that have a meaning here;
     None leaves one unset. `framework` is "numpy", "torch" (the default for an ImageFolder) or
     "jax". `as_dict` makes each batch a plain dict: of all its fields if it is True, or of the field
@@ -52,23 +55,31 @@ class Loader:
             "as_dict": as_dict,
         }
         self._naming = read_naming(as_dict)
+        program = Program(options)
         self._folder = folder = find_folder(source)
-        self._folder_transform = folder.dataset.transform if folder else None
+        source, self._chosen = choose_from_samples(source)
+        called = None if folder else program.take_source(source)
+        owner = called if isinstance(called, CalledFolder) else folder
+        self._transform_owner = owner.dataset if owner else None
+        self._folder_transform = getattr(self._transform_owner, "transform", None)
         if transform is not None and self._folder_transform not in (None, transform):
             raise UsageError("the ImageFolder's transform and transform disagree: pass only one")
         self._transform = self._folder_transform if transform is None else transform
-        source, self._chosen = choose_from_samples(source)
+        if called:
+            source, self._chosen = called.name, called.chosen
         if folder:
             source, self._chosen, framework = folder.source, folder.chosen, framework or "torch"
             options.setdefault("format", folder.format)
-        if self._transform is not None:
-            options["transform"] = transform_text(self._transform)
+        self._framework = framework_named(program.choose_framework(framework))
+        sources = source_words(source)
+        program.note_sources(sources)
+        if (text := program.follow(self._transform, None)) is not None:
+            options["transform"] = text
         options = engine_options(options)
         order = take_order(options, self._chosen)
         if order and order.is_batched:
             options["batch_size"] = getattr(order.iterable, "batch_size", None) or 1
-        self._cursor = Cursor(source_words(source), options, order)
-        self._framework = framework_named(framework or "numpy")
+        self._cursor = Cursor(sources, options, order, program)
         self._scopes: list[Scope] = []
         self._loop: weakref.ref[_Loop] | None = None
         self._picker: tuple[Loader, list[int]] | None = None  # for dataset[i], with its sampler
@@ -129,9 +140,8 @@ class Loader:
 
     def set_transform(self, transform: Any) -> None:
         """Holds from the next loop."""
-        if transform is not None:
-            transform_text(transform)  # refuses Python code now
-        self._folder_transform = self._folder.dataset.transform if self._folder else None
+        list(members_of(transform))  # refuses now what is no transform
+        self._folder_transform = getattr(self._transform_owner, "transform", None)
         self._transform = transform
 
     @property
@@ -144,17 +154,14 @@ class Loader:
         self.set_transform(transform)
 
     def _latest_transform(self) -> Any:
-        if self._folder and self._folder.dataset.transform is not self._folder_transform:
-            return self._folder.dataset.transform
-        return self._transform
+        owners = getattr(self._transform_owner, "transform", None)
+        return self._transform if owners is self._folder_transform else owners
 
     def _begin_loop(self) -> None:
         """Looks again at the objects that were given, as DataLoader's new workers would."""
         if self._folder:
             self._folder.check_unchanged()
-        transform = self._latest_transform()
-        text = None if transform is None else transform_text(transform)
-        self._cursor.change_option("transform", text)
+        self._cursor.follow_code(self._latest_transform())
         self._cursor.follow_current_gpu()
         self.info()
         self._cursor.begin_loop()
@@ -174,18 +181,19 @@ class Loader:
         return Scope(self._scopes)
 
     def info(self) -> dict[str, Any]:
-        """What `stoker info --json` prints."""
+        """What `stoker info --json` prints, and under "python" the code that is called."""
         description = self._cursor.describe()
         if self._folder and not self._folder.accept_count(description["samples"]):
             self._cursor.change_option("format", self._folder.format)
             self._cursor.sources = source_words(self._folder.source)
             description = self._cursor.describe()
-        return dict(description)
+        return description | {"python": self._cursor.program.job.called}
 
     @property
     def classes(self) -> list[str] | None:
         """The class names in the labels' order, or None where the source has no names."""
-        names: list[str] | None = self.info()["classes"]
+        called = self._cursor.program.source
+        names = getattr(called.dataset, "classes", None) if called else self.info()["classes"]
         return names and list(names)
 
     @property
@@ -201,8 +209,9 @@ class Loader:
         return bool(self.info()["last_batch"] == "discard")
 
     @property
-    def dataset(self) -> DatasetView:
-        return DatasetView(self)
+    def dataset(self) -> Any:
+        called = self._cursor.program.source
+        return called.given if called else DatasetView(self)
 
     @property
     def sampler(self) -> "_Sampler":
@@ -246,7 +255,7 @@ class _Loop:
             if batch is not None:
                 if loader._scopes:
                     loader._scopes[-1].add(batch)
-                return apply_naming(batch, self._naming)
+                return apply_naming(batch.value if type(batch) is Collated else batch, self._naming)
         except BaseException as error:
             if mark and not isinstance(error, Error):
                 cursor.rewind(mark)

@@ -1,0 +1,162 @@
+"""Measures the user's own Python on the train recipe: a lambda among native operators, a data set
+that is wholly opaque, and stoker.compile under PyTorch's DataLoader.
+
+    python bench/own_code.py [--photos FOLDER] [--samples N] [--rounds N]
+
+The `stoker` on PATH is the one measured. Contestants take turns, an epoch each, and the first turn
+isn't counted. Memory is the most that a loader's processes and shared memory add, as their
+proportional set sizes, while a trainer that takes a moment for each batch lets its queue fill.
+"""
+
+import argparse
+import os
+import statistics
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import stoker
+import torch
+from data import Data
+from torch.utils.data import DataLoader, Dataset
+from torchvision import transforms
+from torchvision.datasets import ImageFolder
+
+PROJECT = Path(__file__).resolve().parents[1]
+WORKERS = len(os.sched_getaffinity(0))
+BATCH_SIZE = 64
+SLOW_SHARE = 3  # contestants that decode with Pillow get this part of the samples
+
+# Each is the contestant, the one that it is held against, and the target.
+RATIOS = [
+    ("lambda on the PIL image", "native", "0.7"),
+    ("lambda on the tensor", "native", "0.7"),
+    ("DataLoader with stoker.compile", "DataLoader", "3.5"),
+    ("opaque data set", "DataLoader", "1"),
+]
+
+
+class Opaque(Dataset[Any]):
+    def __init__(self, inner: ImageFolder, step: int) -> None:
+        self.inner, self.step = inner, step
+
+    def __len__(self) -> int:
+        return len(self.inner) // self.step
+
+    def __getitem__(self, index: int) -> Any:
+        return self.inner[index * self.step]
+
+
+def recipe(lambda_at: int | None = None) -> transforms.Compose:
+    members = [
+        transforms.RandomResizedCrop(224),
+        transforms.RandomHorizontalFlip(),
+        transforms.ToTensor(),
+        transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+    ]
+    if lambda_at is not None:
+        members.insert(lambda_at, lambda image: image)
+    return transforms.Compose(members)
+
+
+def contestants(folder: Path) -> dict[str, Callable[[], Any]]:
+    common: dict[str, Any] = {"batch_size": BATCH_SIZE, "shuffle": True, "num_workers": WORKERS}
+    kept = common | {"persistent_workers": True}
+    opaque = Opaque(ImageFolder(folder, recipe()), SLOW_SHARE)
+    compiled = ImageFolder(folder, stoker.compile(recipe()), loader=str)
+    return {
+        "native": lambda: stoker.Loader(ImageFolder(folder, recipe()), **kept),
+        "lambda on the PIL image": lambda: stoker.Loader(ImageFolder(folder, recipe(1)), **kept),
+        "lambda on the tensor": lambda: stoker.Loader(ImageFolder(folder, recipe(3)), **kept),
+        "DataLoader": lambda: DataLoader(opaque, **kept),
+        "opaque data set": lambda: stoker.Loader(opaque, **kept),
+        "DataLoader with stoker.compile": lambda: DataLoader(compiled, **kept),
+    }
+
+
+def rate(loader: Any) -> float:
+    """Ends with the work that the loader does ahead, so that the next turn has the machine."""
+    start = time.perf_counter()
+    samples = sum(len(labels) for _images, labels in loader)
+    seconds = time.perf_counter() - start
+    ahead = time.perf_counter()
+    before = -1
+    while (busy := sum(map(cpu_ticks, family(os.getpid())[1:]))) != before:
+        before, ahead = busy, time.perf_counter()
+        time.sleep(0.03)
+    return samples / (ahead - start if isinstance(loader, stoker.Loader) else seconds)
+
+
+def family(pid: int) -> list[int]:
+    members = [pid]
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(OSError):
+            members += [one for child in listing.read_text().split() for one in family(int(child))]
+    return members
+
+
+def cpu_ticks(pid: int) -> int:
+    with suppress(OSError):
+        return sum(
+            map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])
+        )
+    return 0
+
+
+def mebibytes(path: str, key: str) -> float:
+    with suppress(OSError, StopIteration):
+        lines = Path(path).read_text().splitlines()
+        return int(next(line for line in lines if line.startswith(key)).split()[1]) / 1024
+    return 0
+
+
+def memory_in_use() -> float:
+    """Shared memory is the machine's, since DataLoader's queue holds some that nobody maps."""
+    own = sum(mebibytes(f"/proc/{pid}/smaps_rollup", "Pss_Anon:") for pid in family(os.getpid()))
+    return own + mebibytes("/proc/meminfo", "Shmem:")
+
+
+def peak_memory(make: Callable[[], Any]) -> float:
+    before, seen, is_done = memory_in_use(), [], threading.Event()
+
+    def watch() -> None:
+        while not is_done.wait(0.1):
+            seen.append(memory_in_use())
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    for number, _batch in enumerate(make()):
+        time.sleep(1 if number == 2 else 0)
+    is_done.set()
+    watcher.join()
+    return max(seen) - before
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--photos", type=Path, default=PROJECT.parent / "shared/data/photos")
+    parser.add_argument("--samples", type=int, default=3072, help="in an epoch")
+    parser.add_argument("--rounds", type=int, default=4)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    data = Data(arguments.photos, arguments.samples, None, PROJECT / "build" / "bench")
+    makers = contestants(data.folder)
+    memory = {name: peak_memory(makers[name]) for name in ("DataLoader", "opaque data set")}
+    loaders = {name: make() for name, make in makers.items()}
+    turns = [{n: rate(one) for n, one in loaders.items()} for _ in range(arguments.rounds + 1)][1:]
+    for name in loaders:
+        print(f"{name:32} {statistics.median(turn[name] for turn in turns):7.0f} samples/s")
+    for name, other, target in RATIOS:
+        ratio = statistics.median(turn[name] / turn[other] for turn in turns)
+        print(f"{name} over {other}: {ratio:.2f} (target: {target})")
+    for name, size in memory.items():
+        print(f"{name}: {size:.0f} MiB")
+
+
+if __name__ == "__main__":
+    main()

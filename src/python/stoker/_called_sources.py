@@ -1,0 +1,170 @@
+"""Data set objects that the engine can't read, so that workers call them for each sample."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ._datasets import has_plain_loader, inside_subsets, unwrap
+from ._engine import Indices
+from ._errors import UsageError
+from ._images import is_picture
+from ._members import name_of
+from ._samples import Samples
+
+
+def _ancestors(thing: Any) -> set[str]:
+    return {f"{kind.__module__}.{kind.__name__}" for kind in type(thing).__mro__}
+
+
+class CalledSource:
+    """Any object with `__getitem__` and `__len__`."""
+
+    has_fields = False  # its samples are dicts that make a Batch
+    pairs = False  # but collate_fn gets them as (image, label)
+
+    def __init__(self, given: Any) -> None:
+        self.given = self.dataset = given
+        self.chosen: Indices | None = None  # of `dataset`, by the Subsets around it
+
+    def count(self) -> int:
+        count = len(self.dataset)
+        if count == 0:
+            raise UsageError(f"the {self.name} has no samples")
+        return count
+
+    @property
+    def name(self) -> str:
+        return type(self.dataset).__name__
+
+    @property
+    def called(self) -> list[str]:
+        return [f"{self.name}.__getitem__"]
+
+    @property
+    def fetches_batches(self) -> bool:
+        """By a `__getitems__` that may give something else than its samples one by one would."""
+        inner = inside_subsets(self.dataset)
+        is_table = "datasets.arrow_dataset.Dataset" in _ancestors(inner)
+        return callable(getattr(inner, "__getitems__", None)) and not (self.has_fields or is_table)
+
+    def name_sample(self, index: int) -> str | None:
+        """Beyond its number."""
+        return None
+
+    def fetch(self, index: int, takes_files: bool) -> Any:
+        """Where the transform `takes_files`, the image may be a path."""
+        return self.dataset[index]
+
+    def change_image(self, sample: Any, change: Callable[[Any], Any]) -> Any:
+        """A dict's "image", the first of a sequence, or else all."""
+        if isinstance(sample, Mapping):
+            if "image" not in sample:
+                raise UsageError(f"transform needs an 'image' among {list(sample)}: see map_sample")
+            return {**sample, "image": change(sample["image"])}
+        if not isinstance(sample, list | tuple):
+            return change(sample)
+        parts = change(sample[0]), *sample[1:]
+        return type(sample)(*parts) if hasattr(sample, "_fields") else type(sample)(parts)
+
+
+class CalledFolder(CalledSource):
+    """An ImageFolder with code of its own around its transform. It serves a loader as a Folder."""
+
+    has_fields = pairs = True
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        self.dataset, self.chosen = unwrap(given)
+
+    @property
+    def called(self) -> list[str]:
+        folder = self.dataset
+        loader = None if has_plain_loader(folder) else folder.loader
+        parts = {"loader": loader, "target_transform": folder.target_transform}
+        names = [f"{part}={name_of(code)}" for part, code in parts.items() if code is not None]
+        return names or [f"{self.name}.samples"]
+
+    def name_sample(self, index: int) -> str | None:
+        return str(self.dataset.samples[index][0])
+
+    def fetch(self, index: int, takes_files: bool) -> Any:
+        folder = self.dataset
+        path, label = folder.samples[index]
+        is_native = takes_files and has_plain_loader(folder) and isinstance(path, str | os.PathLike)
+        image = path if is_native else folder.loader(path)
+        change = folder.target_transform
+        return {"image": image, "label": label if change is None else change(label)}
+
+
+class CalledTable(CalledSource):
+    """A datasets.Dataset without a transform of its own. Its first image is "image"."""
+
+    has_fields = True
+
+    def __init__(self, given: Any) -> None:
+        self.given = given
+        self.dataset, self.chosen = unwrap(given)
+        features = self.dataset.features
+        self._names = {}
+        for name, kind in (("image", "Image"), ("label", "ClassLabel")):
+            columns = (column for column in features if type(features[column]).__name__ == kind)
+            if name not in features and (column := next(columns, None)):
+                self._names[column] = name
+
+    def fetch(self, index: int, takes_files: bool) -> Any:
+        row = {self._names.get(name, name): value for name, value in self.dataset[index].items()}
+        image: Any = row.get("image")
+        if isinstance(image, Mapping) and image.keys() == {"bytes", "path"} and takes_files:
+            row["image"] = image["bytes"] or image["path"]
+        elif is_picture(image) and image.mode != "RGB":
+            row["image"] = image.convert("RGB")
+        return row
+
+    def change_image(self, sample: Any, change: Callable[[Any], Any]) -> Any:
+        return super().change_image(sample, change) if "image" in sample else sample
+
+
+def _names_sources(source: Any) -> bool:
+    """A dict holds a source's options, but a list of dicts that name no source is samples."""
+    if isinstance(source, list | tuple):
+        has_one = any(type(one) is not dict or "source" in one for one in source)
+        return all(map(_names_sources, source)) and (has_one or not source)
+    is_settings = type(source) is dict and all(isinstance(key, str) for key in source)
+    return is_settings or isinstance(source, str | bytes | os.PathLike | Samples | None)
+
+
+def _is_plain_folder(dataset: Any) -> bool:
+    module = sys.modules.get("torchvision.datasets.folder")
+    if module is None or not isinstance(dataset, module.ImageFolder):
+        return False
+    own, base = type(dataset), module.DatasetFolder
+    return own.__getitem__ is base.__getitem__ and own.__len__ is base.__len__
+
+
+def is_plain_table(dataset: Any) -> bool:
+    module = sys.modules.get("datasets")
+    return type(dataset) is getattr(module, "Dataset", None) and dataset.format["type"] != "custom"
+
+
+def find_called_source(source: Any, has_collate_fn: bool) -> CalledSource | None:
+    """For a source that isn't read natively. None where it names files."""
+    if _names_sources(source):
+        return None
+    kind = type(source)
+    is_iterable = any(name.endswith(".IterableDataset") for name in _ancestors(source))
+    if is_iterable or not (hasattr(kind, "__getitem__") and hasattr(kind, "__len__")):
+        what = "can only be iterated" if isinstance(source, Iterable) else "isn't a data set"
+        raise UsageError(
+            f"the source, of type {kind.__name__}, {what}, and samples are asked for by number:"
+            " give it __getitem__ and __len__, or pass the paths or URLs of its files or shards,"
+            " with map_sample= for your code"
+        )
+    if "datasets.dataset_dict.DatasetDict" in _ancestors(source):
+        raise UsageError(f"the source is a DatasetDict: pass one of {', '.join(map(repr, source))}")
+    inner = inside_subsets(source)
+    if _is_plain_folder(inner):
+        return CalledFolder(source)
+    if is_plain_table(inner) and not has_collate_fn:
+        return CalledTable(source)
+    return CalledSource(source)
