@@ -11,7 +11,6 @@ import argparse
 import itertools
 import os
 import shutil
-import statistics
 import subprocess
 import tempfile
 import time
@@ -19,6 +18,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy
 import stoker
 import torch
 from PIL import Image, ImageOps
@@ -26,7 +26,9 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import functional
 
 PHOTOS = Path(__file__).resolve().parents[2] / "shared" / "data" / "photos"
+CPUS = len(os.sched_getaffinity(0))
 BATCH_SIZE = 4
+LONGER_EPOCH = 3  # Stoker's, so that starting and ending weigh about as much in both turns
 LARGE = [(4000, 3000), (3000, 4000), (4240, 2832), (3464, 3464)]
 SMALL = [(1920, 1080), (1080, 1920), (1632, 1224), (1440, 1440)]
 KINDS: dict[str, tuple[list[tuple[int, int]], dict[str, Any]]] = {
@@ -86,15 +88,15 @@ def loader_for(folder: Path, method: str, **options: Any) -> stoker.Loader:
     )
 
 
-def rate_of(images: Iterable[Any]) -> float:
-    """From the start of the workers to their end, so that no work goes uncounted."""
-    start = time.perf_counter()
-    count = sum(len(batch) for batch in images)
-    return count / (time.perf_counter() - start)
+def seconds_an_image(epoch: Callable[[], int]) -> tuple[float, float]:
+    """By the clock and of CPU time, from the start of the workers to their end."""
+    start, cpu_start = time.perf_counter(), sum(os.times()[:4])
+    images = epoch()
+    return (time.perf_counter() - start) / images, (sum(os.times()[:4]) - cpu_start) / images
 
 
 def compare(paths: list[Path], method: str, rounds: int) -> str:
-    folder, cpus = paths[0].parent, len(os.sched_getaffinity(0))
+    folder = paths[0].parent
     with loader_for(folder, method) as loader:
         buckets = [(one["width"], one["height"]) for one in loader.info()["buckets"]]
         first = torch.tensor(next(iter(loader))["image"][0])
@@ -102,20 +104,24 @@ def compare(paths: list[Path], method: str, rounds: int) -> str:
     if not torch.allclose(first, dataset[0], atol=1e-6):
         raise SystemExit(f"{paths[0]}: the two recipes give different pixels")
 
-    def ours(**options: Any) -> float:
-        with loader_for(folder, method, framework="torch", epochs=1, **options) as loader:
-            return rate_of(batch["image"] for batch in loader)
+    def peer() -> int:
+        batches = dataset.batches()[::LONGER_EPOCH]
+        return sum(map(len, DataLoader(dataset, batch_sampler=batches, num_workers=CPUS)))
 
-    contestants: list[Callable[[], float]] = [
-        lambda: rate_of(DataLoader(dataset, batch_sampler=dataset.batches(), num_workers=cpus)),
-        ours,
-    ]
+    def ours(**options: Any) -> int:
+        with loader_for(folder, method, framework="torch", epochs=1, **options) as loader:
+            return sum(len(batch["image"]) for batch in loader)
+
+    epochs: dict[str, Callable[[], int]] = {"DataLoader": peer, "Stoker": ours}
     if paths[0].suffix == ".jpg":
-        contestants.append(lambda: ours(fast_decode=True))
-    rates = zip(*([run() for run in contestants] for _ in range(rounds)), strict=True)
-    peer, exact, *fast = map(statistics.median, rates)
-    line = f"{folder.name:5} DataLoader {peer:6.1f}/s, Stoker {exact:6.1f}/s: {exact / peer:.1f}x"
-    return line + "".join(f"; --fast-decode, with other pixels, {x / peer:.1f}x" for x in fast)
+        epochs["--fast-decode (other pixels)"] = lambda: ours(fast_decode=True)
+    turns = [[seconds_an_image(epoch) for epoch in epochs.values()] for _ in range(rounds)]
+    medians = numpy.median(turns, axis=0)
+    return "\n".join(
+        f"{folder.name:5} {name:29} {1 / wall:6.1f} images/s"
+        f" {medians[0][0] / wall:5.1f}x; by CPU time {medians[0][1] / cpu:.1f}x"
+        for name, (wall, cpu) in zip(epochs, medians, strict=True)
+    )
 
 
 def measure_sizes(paths: list[Path], count: int) -> str:
@@ -146,11 +152,11 @@ def main() -> None:
     if len(files) < len(LARGE):
         raise SystemExit(f"{arguments.photos} has too few photos in class folders; pass --photos")
     photos = [ImageOps.fit(Image.open(path).convert("RGB"), (400, 300)) for path in files]
-    copies, rounds, many = (BATCH_SIZE, 1, 500) if arguments.tiny else (4 * BATCH_SIZE, 3, 20_000)
+    batches, rounds, many = (1, 1, 500) if arguments.tiny else (LONGER_EPOCH * CPUS, 3, 20_000)
     with tempfile.TemporaryDirectory() as work:
         os.environ["XDG_CACHE_HOME"] = work
         for kind in KINDS:
-            paths = write_images(Path(work, kind), kind, photos, copies)
+            paths = write_images(Path(work, kind), kind, photos, batches * BATCH_SIZE)
             print(compare(paths, arguments.filter, rounds), flush=True)
             print(measure_sizes(paths, many), flush=True)
 

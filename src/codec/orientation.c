@@ -88,6 +88,14 @@ static void gather_wide(const uint8_t *from, ptrdiff_t across, size_t size, int 
         memcpy(to + size * x, from + x * across, size);
 }
 
+/* One move a pixel, whose fourth byte the next one overwrites. */
+static void gather_rgb(const uint8_t *from, ptrdiff_t across, int count, uint8_t *to) {
+#pragma GCC unroll 4
+    for (int x = 0; x < count - 1; x++)
+        memcpy(to + 3 * x, from + x * across, 4);
+    memcpy(to + 3 * (count - 1), from + (count - 1) * across, 3);
+}
+
 /* Fills `out` from pixels that lie `across` apart along its rows, and `down` apart along its
  * columns. Narrow bands keep the lines of a transposed source in cache. */
 static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const Image *out) {
@@ -102,8 +110,7 @@ static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const
                 for (int x = 0; x < width; x++)
                     to[x] = from[x * across];
             else if (size == 3)
-                for (int x = 0; x < width; x++)
-                    memcpy(to + 3 * x, from + x * across, 3);
+                gather_rgb(from, across, width, to);
             else
                 gather_wide(from, across, size, width, to);
         }

@@ -281,6 +281,31 @@ def test_a_mixture_keeps_its_shares_and_each_source_its_options(folder, tmp_path
         assert {nearest(BUCKETS, *size) for size in sizes} == {shape_of(batch)}
 
 
+def test_python_code_works_on_either_side_of_the_resize(folder, pictures):
+    def halve(image):
+        return image.resize((image.width // 2, image.height // 2))
+
+    def note_shape(sample):
+        return sample | {"sides": np.array(sample["image"].shape[1:])}
+
+    for transform, divisor in (([halve], 2), ([halve, "ResizeToBucket()"], 1)):
+        options = {"transform": transform, "map_sample": note_shape, "workers": 1}
+        with Loader(folder, 4, buckets=BUCKETS, **options) as loader:
+            batches = list(loader)
+        assert sorted(valid_indices(batches)) == list(range(len(pictures)))
+        for batch in batches:
+            for index, sides in zip(batch["index"], batch["sides"], strict=True):
+                assert tuple(divisor * sides) == bucket_of(pictures[index])
+
+
+def test_raw_bands_keep_their_values(tmp_path):
+    for n, shape in enumerate([(12, 26, 5), (16, 16, 5)]):
+        np.save(tmp_path / f"{n}.npy", np.arange(np.prod(shape), dtype="u2").reshape(shape))
+    wide, square = run(tmp_path, *LIST, "--color=raw", "--layout=nhwc")
+    assert np.array_equal(wide["image"][0], np.load(tmp_path / "0.npy")[:, 1:25])
+    assert np.array_equal(square["image"][0], np.load(tmp_path / "1.npy"))
+
+
 def test_offset_is_that_of_the_last_crop(folder, pictures):
     words = ["--transform", "CenterCrop(20), RandomCrop(16, padding=3)", "--layout", "nhwc"]
     (batch,) = run(folder, *words, "--emit", "crop,at=offset")
