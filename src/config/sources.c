@@ -74,7 +74,8 @@ static bool read_group(Settings *settings, const char *name, SourceSettings *gro
     memcpy(own.origins, settings->origins, OPTION_COUNT * sizeof *own.origins);
     own.source.names = (TextList){0};
     own.source.mask = own.source.fields_text = own.transform.emit_text = NULL;
-    own.source.field_count = own.source.column_count = own.source.delimiter = 0;
+    own.source.field_count = own.source.column_count = 0;
+    own.source.delimiter = '\0';
     own.source.header = HEADER_INFERRED;
     bool ok = read_own_options(name + 1, &own, error) && check_own_names(own.source.names, error) &&
               derive_fields(&own, error) && inherit_fields(&settings->source, &own, error) &&

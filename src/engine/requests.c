@@ -74,7 +74,7 @@ static bool reopen(Dataset *dataset, Error *error) {
 bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
     SourceSettings *settings = &dataset->source_settings;
     Bytes groups = {(const uint8_t *)settings->groups, settings->group_count * sizeof *settings};
-    if (settings->groups)
+    if (settings->group_count)
         settings->groups = (SourceSettings *)arena_text(&dataset->arena, groups);
     settings->wants_keys |= use.wants_keys;
     for (size_t i = 0; i < settings->group_count; i++)
@@ -85,10 +85,10 @@ bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
     bool needs_reopening = false;
     for (size_t i = 0; i < source_group_count(dataset->source); i++) {
         dataset->emit = dataset->settings->transform.emit; /* every group yields the same */
-        if (!add_to_group(dataset, use, i, settings->groups ? &settings->groups[i] : settings,
+        if (!add_to_group(dataset, use, i, settings->group_count ? &settings->groups[i] : settings,
                           &needs_reopening, error))
             return false;
     }
-    return (!settings->groups || share_fields(settings, &dataset->settings->source, error)) &&
+    return (!settings->group_count || share_fields(settings, &dataset->settings->source, error)) &&
            (!needs_reopening || reopen(dataset, error));
 }

@@ -34,11 +34,13 @@ static int thread_count_of(const Settings *settings) {
 }
 
 static bool rows_are_remote(const Source *source) {
-    if (!source || source_info(source)->is_stream)
-        return false;
     Arena arena = {0};
-    Extent first = source_locate(source, 0, &arena);
-    bool is_remote = first.path && url_is_remote(first.path);
+    bool is_remote = false;
+    for (size_t i = 0; source && i < source_group_count(source); i++) {
+        GroupFacts group = source_group(source, i);
+        Extent first = group.is_stream ? (Extent){0} : source_locate(source, group.first, &arena);
+        is_remote |= first.path && url_is_remote(first.path);
+    }
     arena_free(&arena);
     return is_remote;
 }

@@ -48,7 +48,7 @@ static uint64_t share_of(uint64_t draws, uint64_t share) {
 /* Marks `marks` of `length` places, one at random in each of as many equal runs. Returns whether
  * `*place` is marked, and turns it into its number among its kind. */
 static bool is_marked(Random key, uint64_t length, uint64_t marks, uint64_t *place) {
-    if (!marks)
+    if (!marks || !length)
         return false;
     uint64_t run = (uint64_t)((Wide)*place * marks / length);
     uint64_t start = (uint64_t)DIVIDE_UP((Wide)run * length, marks);

@@ -108,6 +108,18 @@ def test_buckets_sort_a_mixture_s_epochs():
     assert [sorted(b["index"]) for b in plain] == [sorted(b["index"]) for b in bucketed]
 
 
+def test_a_loader_goes_back_in_streams_and_standard_input_joins(root):
+    epochs = mix("--shuffle", "--epochs=4", "--epoch-size=30", b="b?.tgz")
+    options = {"weights": [5, 2, 3], "shuffle": True, "epoch_size": 30, "workers": 1}
+    with package.Loader(["a.csv", "b?.tgz", "c.tar"], **options) as loader:
+        for epoch in (3, 0, 2):
+            loader.set_epoch(epoch)
+            assert [b["label"].tolist() for b in loader] == [epochs[epoch]["label"].tolist()]
+    words = ["a.csv", "-", "--weights=7,5", "--epoch-size=12"]
+    (batch,) = run(*words, input=(root / "c.tgz").read_bytes())
+    assert sorted(batch["label"]) == [*range(7), *range(19, 24)]
+
+
 def test_a_split_chooses_within_each_source():
     chosen = joined(run("a.csv", "b?.tar", "c.tar", "--sampler=split:0-70"), "index")
     assert set(joined(mix("--sampler=split:0-70", "--epochs=9"), "index")) == set(chosen)

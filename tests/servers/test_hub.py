@@ -80,6 +80,12 @@ def test_a_file_is_resolved_once(hub, mode):
     assert len([request for request in hub.requests if "/resolve/" in request.target]) == 2
 
 
+def test_a_public_repository_needs_no_token(hub, served):
+    hub.token = None
+    assert output(URL, env={"HF_TOKEN": ""}) == output(served / "s{0,1}.tar")
+    assert not any("authorization" in request.headers for request in hub.requests)
+
+
 def test_links_that_expire_are_resolved_again(hub, served):
     def expire(request):
         hub.signature = "second" if len(hub.storage.requests) > 50 else "first"

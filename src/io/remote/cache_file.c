@@ -206,6 +206,8 @@ static bool reserve(CacheFile *file, uint64_t size, uint64_t *position) {
 
 bool cache_file_is_full(CacheFile *file) {
     Header header;
+    if (!file->circle_size)
+        return true;
     return file->full_since &&
            (!read_header(file, &header) || file->full_since == header.kept_from + 1);
 }
