@@ -9,6 +9,7 @@
 #include "codec/fastjpeg/fastjpeg.h"
 #include "engine/seek_index.h"
 #include "io/file.h"
+#include "source/stream.h"
 
 typedef struct {
     Dataset *dataset;
@@ -69,7 +70,7 @@ static bool build_seek_index(Indexing *indexing, Error *error) {
     if (source->is_stream)
         return FAIL(error, ERROR_USAGE,
                     "%s: a stream can't be indexed; unpack it, or convert it with stoker pack",
-                    settings->source.names.items[0]);
+                    stream_source_name(indexing->dataset->source));
     if (source->payload != PAYLOAD_ENCODED)
         return true;
     if (settings->workers.simd >= SIMD_AVX2)

@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "sample/size_index.h"
 #include "sample/sizes.h"
+#include "source/stream.h"
 
 bool buckets_assign(Buckets *buckets, const Schema *schema, Error *error) {
     const SourceInfo *source = source_info(schema->source);
@@ -15,7 +16,7 @@ bool buckets_assign(Buckets *buckets, const Schema *schema, Error *error) {
             error, ERROR_USAGE,
             "--buckets needs every image's size ahead, and %s is a stream, since %s; unpack "
             "it, or convert it with stoker pack",
-            schema->settings->names.items[0], source->stream_cause);
+            stream_source_name(schema->source), source->stream_cause);
     BucketList list = buckets->list;
     uint64_t count = buckets->sample_count = source->count;
     Size *sizes = buckets->sizes = must_calloc(count, sizeof *sizes);

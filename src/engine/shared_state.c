@@ -7,6 +7,7 @@
 #include "base/url.h"
 #include "engine/trace.h"
 #include "io/reader.h"
+#include "source/stream.h"
 
 enum {
     /* A training loop holds two batches as it takes the next, and a device copies two ahead. Slots
@@ -115,7 +116,7 @@ static bool make_sample_cache(SharedState *shared, RegionSharing sharing, Error 
         return FAIL(
             error, ERROR_USAGE,
             "--cache decoded needs numbered samples, and %s is a stream, since %s; unpack it",
-            settings->source.names.items[0], source->stream_cause);
+            stream_source_name(shared->dataset->source), source->stream_cause);
     if (settings->transform.fast_decode)
         return FAIL(error, ERROR_USAGE,
                     "--cache decoded keeps exact pixels, and --fast-decode changes them; use one");

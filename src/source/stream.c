@@ -56,6 +56,13 @@ bool stream_can_repeat(const Source *source) {
     return true;
 }
 
+const char *stream_source_name(const Source *source) {
+    size_t group = 0;
+    while (!source_group(source, group).is_stream)
+        group++;
+    return source_group(source, group).name;
+}
+
 size_t stream_shard_count(const Source *source, size_t part) {
     return ((const StreamPart *)source_stream_part(source, part)->state)->shard_count;
 }

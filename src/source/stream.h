@@ -24,6 +24,8 @@ typedef struct {
 
 /* False where a part is standard input or a named pipe: its stream_open succeeds only once. */
 bool stream_can_repeat(const Source *source);
+/* For messages: the first of the sources that is a stream. */
+const char *stream_source_name(const Source *source);
 size_t stream_shard_count(const Source *source, size_t part);
 
 SampleStream *stream_open(const Source *source, const StreamRequest *request, Error *error);

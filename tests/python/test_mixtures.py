@@ -179,6 +179,7 @@ def test_files_of_settings(tmp_path):
         ("a.csv c.tar --weights=1,-1", "", "'-1' is not a number of 0 or more"),
         ("a.csv c.tar --weights=0,0", "", "add up to 0"),
         ("a.csv c.tgz --weights=1,1", "", "c.tgz is a stream"),
+        ("a.csv c.tgz --weights=1,1 --epoch-size=9 --cache=decoded", "", "c.tgz is a stream"),
         ("a.csv c.tar --weights=1,1 --sampler=balanced", "", "--weights decides the order"),
         ("@none.env", "", "none.env"),
         ("@own.env", "STOKER_ROOT=x", "@own.env: names no data"),

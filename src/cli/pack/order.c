@@ -1,5 +1,7 @@
 #include "cli/pack/order.h"
 
+#include "source/stream.h"
+
 static bool is_from_preset(const char *origin) {
     return origin && bytes_start_with(bytes_of_text(origin), "preset ", strlen("preset "));
 }
@@ -30,7 +32,7 @@ bool pack_open_order(const Dataset *dataset, const OrderSettings *settings, Orde
         return FAIL(error, ERROR_USAGE,
                     "%s is a stream, since %s, and takes no sampler; pack all of it, and choose "
                     "from the result",
-                    dataset->source_settings.names.items[0], source->stream_cause);
+                    stream_source_name(dataset->source), source->stream_cause);
     return !settings->shuffle || source_group_count(dataset->source) == 1 ||
            FAIL(error, ERROR_USAGE,
                 "--shuffle can't pack a stream together with other sources; pack each, and then "

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "engine/batch/feed_members.h"
 #include "io/text_file.h"
+#include "source/stream.h"
 
 static_assert((int)STATE_SIZE <= (int)BATCH_STATE_SIZE, "a batch must hold its state");
 
@@ -21,10 +22,7 @@ static bool size_is_unknown(const Feed *feed) {
 
 static bool open_stream(Feed *feed, const Source *source, Error *error) {
     const Settings *settings = feed->settings;
-    size_t group = 0;
-    while (!source_group(source, group).is_stream)
-        group++;
-    const char *name = source_group(source, group).name;
+    const char *name = stream_source_name(source);
     if (settings->order.sampler || settings->order.batch_sampler || settings->order.repeats > 1 ||
         feed->order_is_given)
         return FAIL(
