@@ -49,6 +49,8 @@ static bool share_fields(SourceSettings *whole, const SourceSettings *asked, Err
         }
     }
     const SourceSettings *first = whole->groups;
+    if (!first)
+        return true;
     whole->field_count = 0;
     for (int i = 0; i < first->field_count; i++) {
         if (!group_without(whole, &first->fields[i]))
@@ -89,6 +91,6 @@ bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
                           &needs_reopening, error))
             return false;
     }
-    return (!settings->group_count || share_fields(settings, &dataset->settings->source, error)) &&
+    return share_fields(settings, &dataset->settings->source, error) &&
            (!needs_reopening || reopen(dataset, error));
 }
