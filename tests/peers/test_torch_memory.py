@@ -1,28 +1,24 @@
 """Pinned and device tensors lie in PyTorch's own memory, so that its rules for streams hold.
 
 The double of CUDA stands in for the GPU, and ordinary memory for what PyTorch allocates.
-tests/gpu/check_side_streams.py is the check on a real one.
+scripts/gpu-check is the check on a real one.
 """
 
 import os
 import subprocess
 import sys
 
-import pytest
+from harness import PROJECT
 from stand_in import clean_report, install
 
-START = """
+SCRIPT = """
 import ctypes, sys, threading
-import stoker, torch
+import pretend, stoker, torch
 
 folder, module = sys.argv[1:]
-allocated = set()
+pretend.to_have_cuda(module)
 
-def remember(tensor):
-    allocated.add(tensor.data_ptr())
-    return tensor
-
-def check(**choice):
+def check(place, **choice):
     options = dict(transform="RandomCrop(32)", batch_size=2, shuffle=True, emit="key", workers=1)
     plain, loader = (stoker.Loader(folder, framework="torch", **options, **c) for c in ({}, choice))
     held = []
@@ -36,46 +32,22 @@ def check(**choice):
     for wanted, batch in zip(*held, strict=True):
         assert (batch.state, batch["key"]) == (wanted.state, wanted["key"])
         for name in "image", "label", "valid":
-            assert batch[name].data_ptr() in allocated and torch.equal(batch[name], wanted[name])
-"""
+            assert pretend.place_of(batch[name]) == place
+            assert torch.equal(batch[name], wanted[name])
 
-PINNED = """
-empty, memmove, copiers = torch.empty, ctypes.memmove, set()
-torch.cuda.is_available = lambda: True
-torch.empty = lambda *shape, pin_memory, **rest: pin_memory and remember(empty(*shape, **rest))
+memmove, copiers = ctypes.memmove, set()
 ctypes.memmove = lambda *block: copiers.add(threading.current_thread()) or memmove(*block)
-check(pin_memory=True)
+check("pinned", pin_memory=True)
 assert copiers and threading.main_thread() not in copiers
-"""
-
-ON_DEVICE = """
-read = ctypes.CDLL(module).stand_in_read
-read.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
-get_pointer = ctypes.pythonapi.PyCapsule_GetPointer
-get_pointer.argtypes, get_pointer.restype = (ctypes.py_object, ctypes.c_char_p), ctypes.c_void_p
-
-class Borrowed:
-    def __init__(self, lent):
-        self.lent = lent
-
-    def clone(self):
-        address = get_pointer(self.lent.__dlpack__(stream=1), b"dltensor")
-        code = ctypes.c_uint8.from_address(address + 20).value
-        dtype = {0: torch.int64, 1: torch.uint8, 6: torch.bool}[code]
-        copy = torch.empty(self.lent.shape, dtype=dtype)
-        read(copy.data_ptr(), ctypes.c_void_p.from_address(address), copy.nbytes)
-        return remember(copy)
-
-torch.from_dlpack = Borrowed
-check(device="cuda")
+check("cuda", device="cuda")
 """
 
 
-@pytest.mark.parametrize("script", [PINNED, ON_DEVICE], ids=["pinned", "device"])
-def test_held_tensors_are_pytorchs_and_hold_no_batch(folder, tmp_path, script):
+def test_held_tensors_are_pytorchs_and_hold_no_batch(folder, tmp_path):
     gpu = install(tmp_path)
     result = subprocess.run(
-        [sys.executable, "-c", START + script, folder, gpu.module],
+        [sys.executable, "-c", SCRIPT, folder, gpu.module],
+        cwd=PROJECT / "tests/gpu/check",
         env=os.environ | {"PATH": f"{gpu.prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"},
         capture_output=True,
         text=True,
