@@ -7,6 +7,7 @@
 #include "core/decode/stages.h"
 
 enum { INJECTED_FAILURE = 719, POLLS_BEFORE_PROGRESS = 3, ALIGNMENT = 256 };
+enum { MOST_POISONED = 1 << 20 }; /* of new memory: the rest may never be touched */
 
 typedef enum { ON_DEVICE, ALLOCATED_ON_HOST, REGISTERED } RegionKind;
 
@@ -136,7 +137,7 @@ static Region *find_region(const void *memory, size_t size) {
 static Region *add_region(RegionKind kind, void *start, size_t size) {
     if (!start)
         start = memset(aligned_alloc(ALIGNMENT, ROUND_UP(size, ALIGNMENT)), 0xcd,
-                       gpu.script.is_idle ? 0 : size);
+                       MIN(size, MOST_POISONED));
     Region *region = NEW(Region);
     *region = (Region){gpu.regions, kind, start, size, kind != ON_DEVICE};
     gpu.record.live_objects++;

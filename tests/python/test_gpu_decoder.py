@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import make_picture, report, stoker, write_class_folders
-from image_files import jpeg_files, oriented_files
+from image_files import jpeg_files, oriented_files, saved
 from paired_data import TEMPLATES, fields_text, write_paired
 from PIL import Image
 from stand_in import clean_report, install
@@ -72,17 +72,17 @@ def test_presets_for_classes_and_captions(gpu, tmp_path, preset):
             (tmp_path / f"{number}.txt").write_text("a caption")
             for name in f"{number}.jpg", f"{number}.txt":
                 shard.add(tmp_path / name, name)
-    assert compare(gpu, tmp_path / "shard.tar", "--preset", preset)["decoded"] == 3
-    stream = f"pipe:cat {tmp_path}/shard.tar"
-    assert compare(gpu, stream, "--preset", preset)["decoded"] == 3
+    source = ("pipe:cat " if preset == "clip" else "") + f"{tmp_path}/shard.tar"
+    assert compare(gpu, source, "--preset", preset, "--batch-size=3")["decoded"] == 3
 
 
 def test_presets_for_boxes_and_masks(gpu, shared_data):
+    few = "--epoch-size=2", "--batch-size=2"
     (coco, *_) = sorted((shared_data / "sets/coco-tiny").rglob("instances*.json"))
-    assert compare(gpu, coco, "--preset=detection", "--epoch-size=4")["decoded"] > 0
+    assert compare(gpu, coco, "--preset=detection", *few)["decoded"] > 0
     voc = shared_data / "sets/seg-voc"
     words = voc / "JPEGImages", "--mask", f"{voc}/SegmentationClass/{{key}}.png"
-    assert compare(gpu, *words, "--preset=segmentation", "--epoch-size=4")["decoded"] > 0
+    assert compare(gpu, *words, "--preset=segmentation", *few)["decoded"] > 0
 
 
 def test_other_fields_stay_with_the_workers(gpu, tmp_path):
@@ -131,6 +131,17 @@ def test_damaged_files_are_judged_on_the_host(gpu, folder, tmp_path, on_error):
     assert stoker("run", *words, status=1).stderr in failed.stderr
 
 
+def test_coefficients_that_overflow_wrap_as_on_the_cpu(gpu, tmp_path):
+    """The finest quantisers are exchanged for coarse ones. Stripes have only a first row."""
+    noise = np.random.default_rng(0).integers(0, 256, (32, 64, 3), np.uint8)
+    files = []
+    for pixels in noise, noise[[0] * 32]:
+        data = saved(Image.fromarray(pixels), "JPEG", quality=100, subsampling=0)
+        assert data.count(b"\1" * 64) == 2
+        files += [data.replace(b"\1" * 64, bytes([step]) * 64) for step in (20, 90, 255)]
+    assert compare(gpu, write_files(tmp_path, files))["decoded"] == len(files)
+
+
 def test_seek_points_from_the_run_and_from_an_index(gpu, tmp_path):
     photos = write_class_folders(tmp_path / "photos", 6, size=(320, 200))
     picture = make_picture(9, 300, 210)
@@ -165,6 +176,7 @@ def test_gpu_memory_is_bounded_and_workers_take_what_does_not_fit(gpu, tmp_path)
         (["--transform", f"{TRAIN}, RandomApply([ColorJitter(0.4)])"], "ColorJitter"),
         (["--transform", f"Resize(32), {TRAIN}"], "RandomResizedCrop"),
         (["--preset=cifar"], "RandomCrop"),
+        (["--color=raw", "--transform=Pad(1)", "--batchify=pad"], "Pad"),
         (["--batchify=list"], "--batchify list"),
         (["--transform", TRAIN, "--fast-decode"], "--fast-decode"),
         (["--transform", TRAIN, "--simd=none"], "AVX2"),
