@@ -48,6 +48,7 @@ def write_files(folder, files):
     [
         (1, f"{TRAIN}, RandomVerticalFlip()", ["--emit=key,crop,size", "--workers=0"]),
         (1, "Resize(36), CenterCrop(32)", ["--layout=nhwc", "--thread-pool"]),
+        (1, "RGB(), Resize(30, 'torch_bicubic'), CenterCropOrPad(27, rounding='trunc')", []),
         (1, "RandomCrop((9, 31)), Resize((40, 7))", ["--color=gray"]),
         (1, "RandomCrop((40, 9)), Resize((7, 31))", ["--last-batch=discard", "--batch-size=1"]),
         (1, f"{TRAIN}, ToTensor(), RandomErasing(), MixUp()", ["--dtype=bf16"]),

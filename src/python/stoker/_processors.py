@@ -86,9 +86,13 @@ def _value_steps(settings: dict[str, Any]) -> list[str]:
     if factor == 1 / 255:
         steps = ["ToTensor()"]
     elif settings["do_rescale"] or settings["do_normalize"]:
-        steps = ["ToImage()", "ToDtype(float32)", call_with("Normalize", mean=0, std=1 / factor)]
+        steps = [
+            "PILToTensor()",
+            "ToDtype(float32)",
+            call_with("Normalize", mean=0, std=1 / factor),
+        ]
     else:
-        steps = ["ToImage()"]
+        steps = ["PILToTensor()"]
     if settings["do_normalize"]:
         steps.append(call_with("Normalize", mean=settings["image_mean"], std=settings["image_std"]))
     return steps

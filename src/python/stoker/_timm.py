@@ -150,7 +150,7 @@ def _write_mode(convert: Any) -> str:
 def _write_cast(dtype: Any, scale: bool) -> str:
     if str(dtype) not in ("torch.uint8", "torch.float32", "torch.float16", "torch.bfloat16"):
         raise UsageError(f"transform: the engine makes no {dtype}")
-    return f"Compose([ToImage(), ToDtype({dtype}, scale={scale})])"
+    return f"Compose([PILToTensor(), ToDtype({dtype}, scale={scale})])"
 
 
 # By the object's class.

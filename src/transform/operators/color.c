@@ -83,7 +83,11 @@ static bool paint_gray(const Step *step, Canvas *canvas, Random *random, Error *
 }
 
 static bool prepare_rgb(Step *step, Planner *planner, Chain *chain, Error *error) {
-    (void)step, (void)planner, (void)error;
+    (void)error;
+    if (chain->shape.channels == 3) { /* it is left out, but the steps behind it keep their draws */
+        step->chance = 0;
+        planner->step_count++;
+    }
     chain->shape.channels = 3;
     return true;
 }
