@@ -25,3 +25,9 @@ assert (images.int() - expected.int()).abs().max() <= 1
 assert torch.nn.Conv2d(3, 4, 3)(images.float()).isfinite().all()
 assert cv2.GaussianBlur(images[0, 0].numpy(), (3, 3), 0).shape == (24, 24)
 assert "stoker.libs" not in Path("/proc/self/maps").read_text(), "the trainer met our libraries"
+
+# With Python code, they share a process.
+blur = v2.Compose([v2.Resize((24, 24)), v2.GaussianBlur(3), v2.PILToTensor()])
+assert stoker.compile(blur)(dataset.samples[0][0]).shape == (3, 24, 24)
+resize = [transform, lambda image: cv2.resize(image[0].numpy(), (9, 9))]
+assert next(iter(stoker.Loader(sys.argv[1], 8, transform=resize)))["image"].shape == (8, 9, 9)

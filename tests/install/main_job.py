@@ -54,6 +54,12 @@ def check_opencv_and_onednn():
     assert "Normalize(" in output_of("stoker stats shapes")
 
 
+def check_python_in_the_workers():
+    transform = ["Resize((16, 16)), ToTensor()", abs]
+    images, _ = first_batch("shapes", preset="imagenet-val", transform=transform)
+    assert images.shape == (64, 3, 16, 16)
+
+
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -78,4 +84,5 @@ if __name__ == "__main__":
     check_that_a_model_learns_from_the_pipe()
     check_a_preset_through_the_loader()
     check_opencv_and_onednn()
+    check_python_in_the_workers()
     check_libtiff_and_libcurl_with_tls()

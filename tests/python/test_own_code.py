@@ -158,6 +158,9 @@ def test_arrays_of_several_sizes_need_batchify(folder):
         ragged = lambda sample: {"ids": np.ones((1 + sample["index"], 2))}  # noqa: E731
         return next(iter(small_loader(folder, map_sample=ragged, **options)))["ids"]
 
+    halved = next(iter(small_loader(folder, transform=lambda one: one.reduce(2), batchify="pad")))
+    whole = next(iter(small_loader(folder, transform=None, batchify="pad")))
+    assert np.array_equal(halved["size"], (whole["size"] + 1) // 2)
     assert first(batchify="pad").sum(axis=(1, 2)).tolist() == [2, 4, 6, 8]
     assert [len(row) for row in first(batchify="list")] == [1, 2, 3, 4]
     told = r"can't stack 'ids': \S+jpg gives shape \(1, 2\) and \S+jpg gives shape \(2, 2\)"

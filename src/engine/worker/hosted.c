@@ -101,8 +101,10 @@ bool hosted_write_row(WorkerContext *context, const Slot *slot, uint32_t row, co
                       Error *error) {
     const Dataset *dataset = context->shared->dataset;
     Turn turn = {context, slot, row};
-    HostCall call = call_for(HOST_SAMPLE, &turn,
-                             row_random(&slot->rows[row], dataset->settings->order.seed), error);
+    /* A replacement draws anew, since the draws may be what failed. */
+    Random random = row_random(&slot->rows[row], dataset->settings->order.seed);
+    random = random_branch(random_branch(random, HOST_STREAM), slot->rows[row].replacements);
+    HostCall call = call_for(HOST_SAMPLE, &turn, random, error);
     call.number = slot->rows[row].index;
     if (data && !write_alone(context, slot, row, data, &call))
         return false;

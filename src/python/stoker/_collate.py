@@ -153,11 +153,17 @@ class Batchifier:
     """Stacks arrays and numbers, and lists other values. The source's ragged fields stay ragged."""
 
     def __init__(
-        self, rule: int, fields: Mapping[str, Any], collated: Collection[str], for_torch: bool
+        self,
+        notes: Mapping[str, Any],
+        fields: Mapping[str, Any],
+        collated: Collection[str],
+        for_torch: bool,
     ) -> None:
         """`fields` are the engine's. Those that are `collated` come from a transform, and may be
         nested."""
-        self._rule, self._collated, self._for_torch = rule, collated, for_torch
+        self._rule, self._collated, self._for_torch = notes["batchify"], collated, for_torch
+        self._sides = slice(0, 2) if notes["channels_last"] else slice(-2, None)
+        self._has_size = "size" in fields or self._rule == PAD
         self._masks = {name for name, field in fields.items() if field["role"] == "mask"}
         self._ragged = {
             name
@@ -170,6 +176,10 @@ class Batchifier:
         batch: dict[str, Any] = {}
         for name, values in _parts(samples).items():
             batch |= self._field(name, values, room)
+        shapes = [getattr(sample.get("image"), "shape", ()) for sample in samples]
+        is_engines = "size" not in batch or getattr(batch["size"], "dtype", None) == np.int32
+        if self._has_size and is_engines and all(len(shape) >= 2 for shape in shapes):
+            batch["size"] = np.array([shape[self._sides] for shape in shapes], np.int32)
         return batch
 
     def _field(self, name: str, values: list[Any], room: Room) -> dict[str, Any]:

@@ -232,6 +232,7 @@ class Compiled:
                 start = form = form.after(member.text or "")
         if run:
             self._stages.append(_Run(run, start))
+        self.form = form  # of its result, as far as its operators tell
 
     @staticmethod
     def _fits(run: list[Member], form: Form, must: bool = False) -> bool:

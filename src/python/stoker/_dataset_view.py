@@ -15,6 +15,7 @@ LENGTH_UNKNOWN = "a stream's length isn't known ahead: set epoch_size"
 _ONE_SAMPLE = {
     **dict.fromkeys(("batch_sampler", "drop_last", "num_workers", "prefetch_factor", "as_dict")),
     **dict.fromkeys(("resume", "epoch_size", "decoder", "weights")),
+    **dict.fromkeys(("collate_fn", "batchify_fn")),
     "batch_size": 1,
     "shuffle": False,
     "last_batch": "keep",

@@ -222,6 +222,8 @@ class HostedEngine(Engine):
             self.worker.interrupt = None
             return interrupt
         named = _REPORT.search(str(error))
+        if not named and ": timeout: " in str(error):
+            return type(error)(f"{error}; Python runs there: {', '.join(self.job.called)}")
         if not named:
             return error
         fd = self._reports.fileno()

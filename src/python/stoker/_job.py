@@ -1,5 +1,6 @@
 """The Python code of one loop, and what it makes of a sample and of a batch."""
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -61,11 +62,15 @@ class Job:
 
 
 def _cast(array: Array, dtype: Any) -> Array:
+    if dtype == np.uint8 and array.dtype != np.uint8:
+        raise Misuse(f"dtype='u8': the transform makes {array.dtype}; leave dtype out")
+    if array.dtype.metadata:
+        array = (array.astype(np.uint32) << 16).view(np.float32)
     if dtype is not BFLOAT16_BITS:
         return array.astype(dtype, copy=False)
     bits = array.astype(np.float32).view(np.uint32)
     rounded: Array = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
-    return rounded.astype(np.uint16).view(BFLOAT16_BITS)
+    return np.asarray(rounded.astype(np.uint16).view(BFLOAT16_BITS))
 
 
 def _sides(image: Any) -> list[tuple[int, ...]]:
@@ -93,7 +98,7 @@ class Maker:
         followers = (name for name, role in stems.items() if role in (*PIXEL_ROLES, "boxes"))
         self._follower = next((name for name in followers if name not in self._photos), None)
         nested = {"image", *self._photos, *["label"] * bool(job.source and job.source.pairs)}
-        self._batchify = Batchifier(notes["batchify"], fields, nested, job.for_torch)
+        self._batchify = Batchifier(notes, fields, nested, job.for_torch)
 
     def seed(self, seed: int) -> None:
         if self._seeds:
@@ -147,22 +152,22 @@ class Maker:
 
     def _run_tail(self, image: Any, seed: int) -> Any:
         tail = self._job.stages.tail
-        return self._deliver(tail.run(image, seed) if tail else image)
+        is_planar = (tail or self._job.stages).form.is_tensor and "torch" not in sys.modules
+        return self._deliver(tail.run(image, seed) if tail else image, is_planar)
 
-    def _deliver(self, image: Any) -> Any:
-        """Applies `layout` and `dtype`. In a Batch, a PIL image becomes an array."""
+    def _deliver(self, image: Any, is_planar: bool) -> Any:
+        """Applies `layout` and `dtype`. In a Batch, a PIL image becomes an array. `is_planar` says
+        whether an array stands for a tensor."""
+        job = self._job
         if type(image) in (list, tuple):
-            return type(image)(map(self._deliver, image))
-        if is_picture(image) and (self._job.collate_fn is None or self._job.map_sample):
-            if self._job.source and not self._job.source.has_fields:
-                return image
-            image = self._framework.wrap(np.atleast_3d(np.array(image)).transpose(2, 0, 1))
-        elif isinstance(image, np.ndarray) and self._job.for_torch:
-            return image if self._dtype is None else _cast(image, self._dtype)
+            return type(image)(self._deliver(view, is_planar) for view in image)
+        if is_picture(image) and (job.yields_batch or job.map_sample):
+            planes = np.atleast_3d(np.array(image)).transpose(2, 0, 1)
+            image, is_planar = self._framework.wrap(planes), True
         array = as_numpy(image) if self._channels_last or self._dtype is not None else None
         if array is None:
             return image
-        if self._channels_last and array.ndim >= 3:
+        if self._channels_last and array.ndim >= 3 and (is_planar or is_torch(image)):
             array = np.moveaxis(array, -3, -1)
         array = array if self._dtype is None else _cast(array, self._dtype)
         return Torch().wrap(array) if is_torch(image) else array
