@@ -43,7 +43,7 @@ def add_common_arguments(parser: argparse.ArgumentParser) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
-    names = f"of {', '.join(SUITES)}; or remote, alone. [{' '.join(DEFAULT_SUITES)}]"
+    names = f"of {', '.join(SUITES)}; or remote or tables, alone. [{' '.join(DEFAULT_SUITES)}]"
     parser.add_argument("suites", nargs="*", help=names)
     add_common_arguments(parser)
     parser.add_argument("--prepare", action="store_true", help="only install, build and copy")

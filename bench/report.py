@@ -6,8 +6,6 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from chart import draw_chart
-
 PROJECT = Path(__file__).resolve().parents[1]
 RESULTS = PROJECT / "build" / "bench"
 PAGE = PROJECT / "docs" / "performance.md"
@@ -98,6 +96,8 @@ def fill(page: Path, suite: str, text: str) -> None:
 
 
 def main() -> None:
+    from chart import draw_chart  # only this needs matplotlib
+
     for suite in re.findall(r"<!-- bench/run (\S+) -->", PAGE.read_text()):
         path = RESULTS / f"{suite}.json"
         if not path.exists():

@@ -28,6 +28,7 @@ static bool open_parts(ClassSource *other, const SourceSettings *settings, const
     own->column_count = own->field_count = 0;
     own->wants_keys = own->has_company = false;
     own->quiet = true;
+    own->split = own->split ? "train" : NULL; /* whose classes the other splits take */
     if (!is_text)
         own->root = own->path = NULL;
     if (!is_text || labels_are_off(own))

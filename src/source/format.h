@@ -50,7 +50,8 @@ typedef struct {
     void (*list_passed_over)(const Part *part, Buffer *paths);
     uint32_t (*repeats_of)(const Part *part, uint64_t row); /* where `has_repeats` */
     /* In place of `parse`, where a sample is no single record. The first starts the reads that the
-     * second is likely to want. `locate` then only tells where such bytes lie. */
+     * second is likely to want. `locate` then gives the image's own file, or else no bytes of the
+     * part's. */
     void (*foresee)(const Part *part, uint64_t row, Fetch *fetch, Arena *arena);
     bool (*gather)(const Part *part, uint64_t row, Fetch *fetch, Arena *arena, StoredSample *sample,
                    Error *error);

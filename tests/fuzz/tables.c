@@ -29,7 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* Without these there is no cache, so every input is parsed. */
     unsetenv("XDG_CACHE_HOME");
     unsetenv("HOME");
-    /* With the column of bytes named, no input can make it open a path or a URL. */
+    /* With the column of bytes named, and no list of other files, no input opens a path or a URL.
+     */
+    if (memmem(data, size, "stoker_files", strlen("stoker_files")))
+        return -1;
     FuzzFile file = fuzz_file(data, size);
     SourceSettings settings = {.names = {&(const char *){file.path}, 1},
                                .format = size && *data == 'P' ? "parquet" : "arrow",

@@ -4,6 +4,7 @@ import datetime
 import decimal
 import json
 import math
+import pickle
 import subprocess
 
 import datasets
@@ -14,8 +15,12 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet as pq
 import pytest
+import stoker as package
+import torch
 from file_server import FileServer
 from harness import BUILD, joined, make_picture, report, run, stoker
+from PIL import Image
+from torchvision import transforms
 
 
 def is_same(cell, value):
@@ -207,3 +212,67 @@ def test_img2datasets_output(photos, tmp_path):
     assert [row.tobytes() for row in batch.ragged("bytes")] == files
     assert (batch.texts("key"), batch.texts("txt")) == (["000", "002"], ["a", "c"])
     assert "row 1: its image is null" in stoker("run", tmp_path, "--batchify=pad", status=1).stderr
+
+
+@pytest.fixture(scope="module")
+def saved(photos, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved")
+    texts = photos.add_column("caption", [f"photo {i}" for i in range(60)])
+    texts.add_column("pair", [[i, 0.5] for i in range(60)]).save_to_disk(folder, num_shards=2)
+    return datasets.load_from_disk(folder)
+
+
+VIEWS = {
+    "whole": lambda saved: saved,
+    "a range": lambda saved: saved.select(range(25, 40)),
+    "shuffled and split": lambda saved: saved.shuffle(1).train_test_split(0.3, seed=2)["test"],
+    "filtered": lambda saved: saved.filter(lambda label: label == 1, input_columns="label"),
+    "renamed": lambda saved: saved.rename_columns({"image": "photo", "label": "kind"}),
+    "partly in memory": lambda saved: datasets.concatenate_datasets(
+        [saved.select([3, 3]), saved.select([50, 9]).flatten_indices(keep_in_memory=True)]
+    ),
+}
+CROP = transforms.Compose([transforms.CenterCrop(32), transforms.ToTensor()])
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_dataset_gives_its_own_rows_natively(saved, view):
+    dataset = VIEWS[view](saved)
+    image, label = dataset.column_names[:2]
+    with package.Loader(dataset, batch_size=60, shuffle=True, transform=CROP) as loader:
+        assert (loader.info()["format"], loader.classes) == ("arrow", ["z", "a", "m"])
+        (batch,) = loader
+    assert sorted(batch["index"].tolist()) == list(range(len(dataset)))
+    rows = dataset[batch["index"].tolist()]
+    assert torch.equal(batch["image"], torch.stack(list(map(CROP, rows[image]))))
+    assert batch["label"].tolist() == rows[label]
+    assert (list(batch["caption"]), batch["pair"].tolist()) == (rows["caption"], rows["pair"])
+
+
+def test_a_dataset_of_paths_is_rotated_and_may_be_a_subset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exif = Image.Exif()
+    exif[0x112] = 6
+    for i in range(3):
+        make_picture(i, 40, 50).save(f"{i}.jpg", exif=exif)
+    dataset = datasets.Dataset.from_dict({"image": ["0.jpg", "1.jpg", "2.jpg"]})
+    dataset = dataset.cast_column("image", datasets.Image())
+    with package.Loader(torch.utils.data.Subset(dataset, [2, 0]), transform=CROP) as loader:
+        ((images, _),) = loader
+        assert loader.info()["format"] == "arrow"
+        assert torch.equal(images, torch.stack([CROP(dataset[i]["image"]) for i in (2, 0)]))
+        dataset.set_transform(dict)
+        with pytest.raises(package.UsageError, match="has changed"):
+            next(iter(loader))
+
+
+def test_a_datasets_state_is_for_its_rows(saved):
+    def open_view(seed):
+        return package.Loader(saved.shuffle(seed), batch_size=40, transform=CROP)
+
+    with open_view(1) as first, pickle.loads(pickle.dumps(first)) as again, open_view(2) as other:
+        next(iter(first))
+        again.load_state_dict(first.state_dict())
+        assert [batch["index"].tolist() for batch in again] == [list(range(40, 60))]
+        with pytest.raises(package.Error, match="source"):
+            other.load_state_dict(first.state_dict()), next(iter(other))

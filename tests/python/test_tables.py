@@ -51,6 +51,21 @@ def test_workers_share_pages_and_the_index_is_found_again(mode):
         check_rows(f"{server.url}/large-snappy.parquet", LARGE, mode)
 
 
+def test_with_a_disk_cache_later_epochs_ask_for_nothing(tmp_path):
+    def list_sizes(*words):
+        server.requests.clear()
+        source = f"{server.url}/large-snappy.parquet"
+        run(source, "--shuffle", "--workers=0", "--prefetch=0", *words, env=cache)
+        ranges = (request.headers["range"].split("=")[1].split("-") for request in server.requests)
+        return [int(last) - int(first) + 1 for first, last in ranges]
+
+    with FileServer(STORED) as server:
+        cache = {"XDG_CACHE_HOME": tmp_path / "a"}
+        once = list_sizes("--disk-cache=10M")
+        cache = {"XDG_CACHE_HOME": tmp_path / "b"}
+        assert list_sizes("--disk-cache=10M", "--epochs=3") == once
+
+
 def test_only_codecs_without_entry_points_get_a_notice():
     assert "zstd, so a sample in shuffled" in stoker("info", STORED / "large-zstd.parquet").stderr
     assert stoker("info", STORED / "large-snappy.parquet").stderr == ""
@@ -62,6 +77,8 @@ def test_labels():
     assert joined(run(source, "--label=score"), "label").tolist() == [r["score"] for r in SMALL]
     tags = joined(run(source, "--label=tags", "--label-type=tags"), "label")
     assert tags.tolist() == [[name in row["tags"] for name in sorted(NAMES)] for row in SMALL]
+    hard = run(source, "--label=objects.hard", "--label-type=tags")
+    assert joined(hard, "label")[:, 1].tolist() == [i % 3 > 0 for i in range(10)]
     assert "--label-type tags" in stoker("info", source, "--label=tags", status=2).stderr
     assert "did you mean 'caption'" in stoker("info", source, "--emit=captoin", status=2).stderr
     balanced = joined(run(source, "--sampler=balanced", "--epoch-size=30"), "label")

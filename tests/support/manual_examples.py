@@ -13,6 +13,7 @@ from harness import BUILD, PROJECT, make_picture, stoker, write_class_folders
 from manual import EXAMPLES
 from paired_data import write_paired
 from PIL import Image
+from table_rows import STORED
 
 # Every other example is run. Each entry is a page, a piece of the example, and the reason.
 NOT_RUN = [
@@ -107,6 +108,10 @@ def write_data(root):
     write_paired(root / "scenes")
     write_failed_downloads(root / "downloads")
     write_kohya_folder(root / "my_lora")
+    (root / "hub-set/data").mkdir(parents=True)
+    for split in ("train", "validation"):
+        shard = root / f"hub-set/data/{split}-00000-of-00001.parquet"
+        shard.symlink_to(STORED / "small-snappy.parquet")
     (root / "train.py").write_text(TRAINER_ON_A_PIPE)
     for name in ("include", "examples"):
         (root / name).symlink_to(PROJECT / name)

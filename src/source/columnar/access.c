@@ -99,6 +99,12 @@ bool access_keep_promises(TableAccess *access) {
     return true;
 }
 
+bool access_check_rows(TableAccess *access, uint64_t found, uint64_t stated) {
+    return found == stated ||
+           ACCESS_FAIL(access, "is damaged: it has %" PRIu64 " rows where %" PRIu64 " are stated",
+                       found, stated);
+}
+
 bool access_decode(TableAccess *access, BlockCodec codec, Bytes stored, uint64_t size,
                    Bytes *decoded) {
     if (size > table_most_bytes(access->table))

@@ -46,6 +46,8 @@ bool access_keep_promises(TableAccess *access);
 /* Makes the reads within `span` cost one request, if the table is remote. */
 bool access_hold(TableAccess *access, Span span);
 
+bool access_check_rows(TableAccess *access, uint64_t found, uint64_t stated);
+
 /* block_decode, within the table's limits. */
 bool access_decode(TableAccess *access, BlockCodec codec, Bytes stored, uint64_t size,
                    Bytes *decoded);

@@ -1,44 +1,18 @@
 #include "source/columnar/cells.h"
 
-#include <inttypes.h>
-
 #include "source/columnar/cell_text.h"
-#include "source/columnar/snappy_blocks.h"
+#include "source/columnar/places.h"
 
 enum {
+    MOST_WANTED = 1024,
     LONG_TEXT = 1024,        /* a row, on average: it costs less to read it than to keep it */
     ROOM_A_STRING = 4096,    /* a dictionary hides how large they are */
-    NUMBERS_A_ROW = 16,      /* bytes, at most, in a page that holds only a dictionary's numbers */
     LARGEST_INDEX = 16 << 20 /* of the page indexes that are read when a remote table opens */
 };
 
-typedef struct {
-    Page page;
-    ShelfSlot places;
-} ListedPage;
-
-typedef struct {
-    uint64_t count;
-    ListedPage pages[];
-} PageList;
-
-typedef struct {
-    uint64_t count;
-    Place places[];
-} PlaceList;
-
-const char *column_full_name(const Table *table, int node, Arena *arena) {
-    const Node *own = table_node(table, node);
-    if (own->parent <= TABLE_ROOT)
-        return own->name;
-    const char *above = column_full_name(table, own->parent, arena);
-    bool is_item = table_node(table, own->parent)->kind == NODE_LIST;
-    return is_item ? above : arena_format(arena, "%s.%s", above, own->name);
-}
-
 static bool blame_column(TableAccess *access, int node) {
-    return !access->is_ahead && FAIL_IN(access->error, "column '%.100s'",
-                                        column_full_name(access->table, node, access->arena));
+    return !access->is_ahead &&
+           FAIL_IN(access->error, "column '%.100s'", table_node(access->table, node)->full_name);
 }
 
 static const Wanted *wanted_at(const Cells *cells, size_t number) {
@@ -75,6 +49,9 @@ static bool want_leaf(Cells *cells, int leaf, Want want, Error *error) {
     Wanted wanted = {leaf, want == WANT_TEXT && node->is_placeable && is_large,
                      want == WANT_FALLBACK};
     size_t number = find_wanted(cells, leaf, wanted.is_placed);
+    if (number == MOST_WANTED)
+        return FAIL(error, ERROR_USAGE, "more than %d columns and members are asked for",
+                    MOST_WANTED);
     if (number == wanted_count(cells))
         buffer_append(&cells->wanted, &wanted, sizeof wanted);
     else
@@ -100,7 +77,7 @@ bool cells_want(Cells *cells, int node, Want want, Error *error) {
              (below->kind != NODE_LEAF ||
               want_leaf(cells, at, at == node ? want : WANT_ENTRIES, error));
     }
-    return ok || FAIL_IN(error, "column '%.100s'", column_full_name(table, node, &table->arena));
+    return ok || FAIL_IN(error, "column '%.100s'", table_node(table, node)->full_name);
 }
 
 bool cells_make_shelf(Cells *cells, Error *error) {
@@ -109,10 +86,9 @@ bool cells_make_shelf(Cells *cells, Error *error) {
     for (size_t i = 0; i < wanted_count(cells); i++) {
         const Wanted *wanted = wanted_at(cells, i);
         uint64_t width = table_node(table, wanted->leaf)->width;
-        uint64_t each = wanted->is_placed
-                            ? sizeof(ListedPage) + sizeof(PlaceList) + 2 * sizeof(Place)
-                        : width ? width + 2 + sizeof(uint32_t)
-                                : ROOM_A_STRING;
+        uint64_t each = wanted->is_placed ? PLACES_ROOM_A_ROW
+                        : width           ? width + 2 + sizeof(uint32_t)
+                                          : ROOM_A_STRING;
         for (size_t group = 0; group < table_group_count(table); group++) {
             const Chunk *chunk = table_chunk(table, (ChunkName){group, wanted->leaf});
             uint64_t entries = MIN(chunk->entry_count, UINT32_MAX) + table_group_rows(table, group);
@@ -135,20 +111,8 @@ static ShelfSlot *slot_of(const Cells *cells, ChunkName chunk, bool is_placed) {
                                          find_wanted(cells, chunk.leaf, is_placed));
 }
 
-/* Frees `made`. Returns the item on the shelf, or else in the arena; NULL unless it `is_whole`. */
-static void *keep(const Cells *cells, TableAccess *access, ShelfSlot *slot, Buffer *made,
-                  bool is_whole) {
-    void *item = is_whole ? shelf_add(&cells->shelf, slot, buffer_bytes(made)) : NULL;
-    if (is_whole && !item)
-        item = arena_text(access->arena, buffer_bytes(made));
-    buffer_free(made);
-    return item;
-}
-
-static bool check_rows(TableAccess *access, uint64_t found, uint64_t stated) {
-    return found == stated ||
-           ACCESS_FAIL(access, "is damaged: it has %" PRIu64 " rows where %" PRIu64 " are stated",
-                       found, stated);
+static PlacedChunk placed(const Cells *cells, ChunkName chunk) {
+    return (PlacedChunk){chunk, &cells->shelf, slot_of(cells, chunk, true)};
 }
 
 static const uint8_t *make_entries(const Cells *cells, TableAccess *access, ChunkName chunk) {
@@ -157,11 +121,11 @@ static const uint8_t *make_entries(const Cells *cells, TableAccess *access, Chun
                       .most_bytes = table_most_bytes(table)};
     Buffer packed = {0};
     bool ok = table->format->read_entries(access, chunk, &list) &&
-              check_rows(access, list.row_count, table_group_rows(table, chunk.group));
+              access_check_rows(access, list.row_count, table_group_rows(table, chunk.group));
     if (ok)
         entry_list_pack(&list, &packed);
     entry_list_free(&list);
-    return keep(cells, access, slot_of(cells, chunk, false), &packed, ok);
+    return shelf_keep(&cells->shelf, slot_of(cells, chunk, false), &packed, ok, access->arena);
 }
 
 bool cells_entries(const Cells *cells, TableAccess *access, ChunkName chunk, Entries *entries) {
@@ -176,122 +140,9 @@ bool cells_entries(const Cells *cells, TableAccess *access, ChunkName chunk, Ent
     return true;
 }
 
-static PageList *find_pages(const Cells *cells, TableAccess *access, ChunkName chunk) {
-    const Table *table = cells->table;
-    ShelfSlot *slot = slot_of(cells, chunk, true);
-    PageList *known = (PageList *)shelf_item(&cells->shelf, slot);
-    Span listing = table_chunk(table, chunk)->page_listing;
-    if (!known && access->is_ahead)
-        access_foresee_page(access, listing, false);
-    if (known || access->is_ahead)
-        return known;
-    Buffer pages = {0}, made = {0};
-    bool ok = access_hold(access, listing) && table->format->list_pages(access, chunk, &pages);
-    uint64_t count = pages.size / sizeof(Page), rows = 0;
-    buffer_append(&made, &count, sizeof count);
-    for (size_t i = 0; i < count; i++) {
-        ListedPage listed = {.page = ((const Page *)pages.data)[i]};
-        listed.page.first_row = rows;
-        rows += listed.page.row_count;
-        buffer_append(&made, &listed, sizeof listed);
-    }
-    buffer_free(&pages);
-    return keep(cells, access, slot, &made,
-                ok && check_rows(access, rows, table_group_rows(table, chunk.group)));
-}
-
-static const PlaceList *find_places(const Cells *cells, TableAccess *access, ChunkName chunk,
-                                    ListedPage *listed) {
-    const Page *page = &listed->page;
-    const PlaceList *known = (const PlaceList *)shelf_item(&cells->shelf, &listed->places);
-    if (!known && access->is_ahead)
-        access_foresee_page(access, page->span, false);
-    if (known || access->is_ahead)
-        return known;
-    Buffer made = {0};
-    buffer_extend(&made, sizeof(PlaceList));
-    bool ok = access_hold(access, page->span) &&
-              cells->table->format->place_values(access, chunk, page, &made);
-    uint64_t count = ((PlaceList *)made.data)->count = (made.size - sizeof count) / sizeof(Place);
-    return keep(cells, access, &listed->places, &made,
-                ok && (!page->row_count || check_rows(access, count, page->row_count)));
-}
-
-static bool find_place(const Cells *cells, TableAccess *access, ChunkName chunk, uint64_t row,
-                       Place *place) {
-    PageList *list = find_pages(cells, access, chunk);
-    if (!list)
-        return false;
-    ListedPage *listed = list->pages;
-    for (size_t count = list->count; count > 1; count -= count / 2) {
-        if (listed[count / 2].page.first_row <= row)
-            listed += count / 2;
-    }
-    bool has_dictionary = !list->pages->page.row_count;
-    const PlaceList *places = find_places(cells, access, chunk, listed);
-    if (!places) {
-        if (access->is_ahead && has_dictionary &&
-            listed->page.span.size < (listed->page.row_count + NUMBERS_A_ROW) * NUMBERS_A_ROW)
-            find_places(cells, access, chunk, list->pages);
-        return false;
-    }
-    *place = places->places[row - listed->page.first_row];
-    if (place->kind != PLACE_DICTIONARY)
-        return true;
-    if (has_dictionary && !(places = find_places(cells, access, chunk, list->pages)))
-        return false;
-    if (!has_dictionary || place->skip >= places->count)
-        return ACCESS_FAIL(access, "is damaged: a value is missing from its dictionary");
-    *place = places->places[place->skip];
-    return true;
-}
-
-static bool read_whole_page(TableAccess *access, ChunkName chunk, const Place *place,
-                            Bytes *value) {
-    PageKey key = {access->table, {place->offset, place->stored}, true};
-    Span part = {place->skip, place->size};
-    Bytes stored, decoded;
-    if (page_cache_copy(access->cache, key, part, access->arena, value))
-        return true;
-    if (!access_read(access, key.span, &stored) ||
-        !access->table->format->unpack(access, chunk, stored, &decoded))
-        return false;
-    if (span_end(part) > decoded.size)
-        return ACCESS_FAIL(access, "is damaged: a value lies outside its page");
-    page_cache_put(access->cache, key, decoded);
-    *value = arena_copy(access->arena, (Bytes){decoded.data + part.offset, part.size});
-    return true;
-}
-
-static bool read_placed(const Cells *cells, TableAccess *access, ChunkName chunk, uint64_t row,
-                        Bytes *value) {
-    Place place;
-    *value = (Bytes){0};
-    if (!find_place(cells, access, chunk, row, &place))
-        return false;
-    if (place.kind == PLACE_NULL)
-        return true;
-    Span span = {place.offset, place.stored};
-    if (access->is_ahead && place.kind == PLACE_PAGE)
-        access_foresee_page(access, span, true);
-    else if (access->is_ahead)
-        access_foresee(access, span);
-    if (access->is_ahead)
-        return false;
-    if (place.kind == PLACE_PAGE)
-        return read_whole_page(access, chunk, &place, value);
-    if (place.kind == PLACE_PLAIN)
-        return access_read_lasting(access, span, value);
-    if (!access_read(access, span, value) ||
-        !snappy_decode_blocks(access, *value, place.decoded, value))
-        return false;
-    *value = (Bytes){value->data + place.skip, place.size};
-    return true;
-}
-
 bool cells_text(const Cells *cells, TableAccess *access, RowName row, int node, Bytes *text) {
     if (find_wanted(cells, node, true) < wanted_count(cells))
-        return read_placed(cells, access, (ChunkName){row.group, node}, row.row, text) ||
+        return places_read(placed(cells, (ChunkName){row.group, node}), access, row.row, text) ||
                blame_column(access, node);
     const Node *target = table_node(cells->table, node);
     Entries *leaves = arena_calloc(access->arena, target->end - node, sizeof *leaves);
@@ -304,22 +155,6 @@ bool cells_text(const Cells *cells, TableAccess *access, RowName row, int node, 
         return false;
     return cell_as_text(cells->table, node, leaves, row.row, access->arena, text, access->error) ||
            blame_column(access, node);
-}
-
-static bool place_all(const Cells *cells, TableAccess *access, ChunkName chunk, bool *has_nulls) {
-    *has_nulls = false;
-    if (!find_pages(cells, access, chunk))
-        return false;
-    PageList *list = (PageList *)shelf_item(&cells->shelf, slot_of(cells, chunk, true));
-    for (size_t i = 0; list && !cells->table->is_remote && i < list->count; i++) {
-        arena_reset(access->arena);
-        const PlaceList *places = find_places(cells, access, chunk, &list->pages[i]);
-        if (!places)
-            return false;
-        for (size_t j = 0; j < places->count; j++)
-            *has_nulls |= places->places[j].kind == PLACE_NULL;
-    }
-    return true;
 }
 
 /* The page indexes of all chunks lie together. */
@@ -351,9 +186,9 @@ bool cells_fill_shelf(const Cells *cells, TableAccess *access) {
         if (!is_needed)
             continue;
         arena_reset(access->arena);
-        if (!(wanted->is_placed
-                  ? place_all(cells, access, chunk, &had_nulls) || blame_column(access, chunk.leaf)
-                  : cells_entries(cells, access, chunk, &(Entries){0})))
+        if (!(wanted->is_placed ? places_learn(placed(cells, chunk), access, &had_nulls) ||
+                                      blame_column(access, chunk.leaf)
+                                : cells_entries(cells, access, chunk, &(Entries){0})))
             return FAIL_IN(access->error, "row group %zu", chunk.group);
     }
     return true;

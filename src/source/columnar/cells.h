@@ -51,6 +51,3 @@ BlockCodec cells_whole_page_codec(const Cells *cells, int *leaf);
  * cell_as_text. */
 bool cells_entries(const Cells *cells, TableAccess *access, ChunkName chunk, Entries *entries);
 bool cells_text(const Cells *cells, TableAccess *access, RowName row, int node, Bytes *text);
-
-/* The node's name with those of the structs above it: "objects.bbox". */
-const char *column_full_name(const Table *table, int node, Arena *arena);

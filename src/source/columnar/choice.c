@@ -1,10 +1,16 @@
 #include "source/columnar/choice.h"
 
 #include "base/column_names.h"
+#include "base/hash.h"
 #include "base/json.h"
-#include "source/columnar/cells.h"
 #include "source/label_option.h"
 #include "source/list/columns.h"
+
+/* As python/stoker/_tables.py writes them. The number is the version. */
+#define RANGE_MEMBER "stoker_range_1"
+#define RANGE_FILES "stoker_files"
+#define RANGE_FINGERPRINT "stoker_fingerprint"
+enum { RANGE_SIZE = 24 };
 
 /* A table's columns are looked up by name as a list's are. */
 typedef struct {
@@ -12,7 +18,7 @@ typedef struct {
     ListReader list;
     int *nodes;       /* of each of the list's columns */
     size_t top_count; /* of those that are no member of a struct */
-    Bytes features;
+    Bytes *features;  /* by node: the JSON of each column that has one */
 } Chooser;
 
 static void start(Chooser *chooser, Table *table, Error *error) {
@@ -30,7 +36,7 @@ static void start(Chooser *chooser, Table *table, Error *error) {
                 table_node(table, parent)->kind == NODE_LIST)
                 continue;
             chooser->nodes[list->column_count] = number;
-            list->columns[list->column_count++] = column_full_name(table, number, &table->arena);
+            list->columns[list->column_count++] = table_node(table, number)->full_name;
         }
     }
 }
@@ -76,17 +82,38 @@ static int member_of(const Table *table, int node, const char *name) {
 /* A member that is null in every row may have lost its type. */
 static Pick pick(const Table *table, int node) {
     int bytes = member_of(table, node, "bytes"), path = member_of(table, node, "path");
+    int range = member_of(table, node, RANGE_MEMBER);
+    bool has_range =
+        is_plain(table, range, VALUE_BYTES) && table_node(table, range)->width == RANGE_SIZE;
     Pick image = {is_plain(table, bytes, VALUE_BYTES) ? bytes : NO_NODE,
-                  is_plain(table, path, VALUE_TEXT) ? path : NO_NODE};
+                  is_plain(table, path, VALUE_TEXT) ? path : NO_NODE, has_range ? range : NO_NODE};
     bool is_image = bytes != NO_NODE && (image.value != NO_NODE || image.path != NO_NODE);
-    return is_image ? image : (Pick){node, NO_NODE};
+    return is_image ? image : (Pick){node, NO_NODE, NO_NODE};
+}
+
+static void find_features(Chooser *chooser) {
+    Arena *arena = &chooser->list.arena;
+    chooser->features = arena_calloc(arena, table_node_count(chooser->table), sizeof(Bytes));
+    Bytes info, all, name, feature;
+    if (!json_find(chooser->table->features, "info", &info) || !json_find(info, "features", &all))
+        return;
+    NameTable names = {0};
+    int *nodes = arena_calloc(arena, chooser->top_count, sizeof *nodes);
+    for (size_t i = 0; i < chooser->top_count; i++)
+        nodes[name_table_add(&names, bytes_of_text(chooser->list.columns[i]))] = chooser->nodes[i];
+    for (JsonItems members = json_items(all); json_next(&members, &name, &feature);) {
+        size_t found = name_table_find(&names, json_text(name, arena));
+        if (found != NAME_ABSENT)
+            chooser->features[nodes[found]] = feature;
+    }
+    name_table_free(&names);
 }
 
 /* Of the column, or of its items if it is a list. */
 static Bytes feature_of(const Chooser *chooser, int node, const char *type) {
     const Node *column = table_node(chooser->table, node);
-    Bytes feature, found;
-    if (column->parent != TABLE_ROOT || !json_find(chooser->features, column->name, &feature))
+    Bytes feature = chooser->features[node], found;
+    if (!feature.size)
         return (Bytes){0};
     JsonItems items = json_items(feature);
     if (column->kind == NODE_LIST && !json_find(feature, "feature", &feature))
@@ -189,7 +216,7 @@ static bool fail_without_image(const Chooser *chooser) {
 
 static bool choose_image(Chooser *chooser, const char *asked, ColumnChoice *choice) {
     const Table *table = chooser->table;
-    choice->image = (Pick){NO_NODE, NO_NODE};
+    choice->image = (Pick){NO_NODE, NO_NODE, NO_NODE};
     if (asked && strchr(asked, '{'))
         return choose_template(chooser, asked, choice);
     int node = asked ? NO_NODE : best_column(chooser, score_as_image);
@@ -199,7 +226,7 @@ static bool choose_image(Chooser *chooser, const char *asked, ColumnChoice *choi
     choice->image = pick(table, node);
     if (choice->image.value != node || is_plain(table, node, VALUE_BYTES))
         return true;
-    choice->image = (Pick){NO_NODE, node};
+    choice->image = (Pick){NO_NODE, node, NO_NODE};
     return is_plain(table, node, VALUE_TEXT) ||
            FAIL(chooser->list.error, ERROR_USAGE,
                 "--path: the column '%s' of %s holds neither an image nor a path in each row",
@@ -258,15 +285,28 @@ static void list_other_columns(const Chooser *chooser, ColumnChoice *choice) {
     }
 }
 
+static TextList list_range_files(Table *table) {
+    Buffer packed = {0};
+    Bytes array, name;
+    size_t count = 0;
+    if (json_find(table->features, RANGE_FILES, &array)) {
+        for (JsonItems items = json_items(array); json_next(&items, NULL, &name); count++)
+            buffer_format(&packed, "%.*s%c", BYTES_ARG(json_text(name, &table->arena)), '\0');
+    }
+    const char *names = arena_text(&table->arena, buffer_bytes(&packed));
+    buffer_free(&packed);
+    return (TextList){names_unpack(&names, count, &table->arena), count};
+}
+
 bool column_choice_make(Table *table, const SourceSettings *settings, ColumnChoice *choice,
                         Error *error) {
     Chooser chooser;
     start(&chooser, table, error);
-    Bytes info;
-    if (!json_find(table->features, "info", &info) ||
-        !json_find(info, "features", &chooser.features))
-        chooser.features = (Bytes){0};
-    *choice = (ColumnChoice){0};
+    find_features(&chooser);
+    Bytes stated; /* which, unlike the names of the files, is the same on every machine */
+    if (json_find(table->features, RANGE_FINGERPRINT, &stated))
+        table->fingerprint = hash_bytes(stated.data, stated.size, 0);
+    *choice = (ColumnChoice){.files = list_range_files(table)};
     bool ok = choose_image(&chooser, settings->path, choice) &&
               choose_labels(&chooser, settings, choice) &&
               choose_fields(&chooser, settings, choice);

@@ -5,16 +5,18 @@
 #include "source/columnar/table.h"
 
 /* A column's value; or, for Hugging Face's images, their bytes and the path that stands in for null
- * ones. Either may be NO_NODE. */
+ * ones. Python's view of a Dataset has a third member: the number of one of `files`, an offset and
+ * a size, as 64 bits each. Any may be NO_NODE. */
 typedef struct {
-    int value, path;
+    int value, path, range;
 } Pick;
 
 /* It lives in the table's arena. */
 typedef struct {
-    Pick image; /* both are NO_NODE where a template builds its path */
+    Pick image; /* all are NO_NODE where a template builds its path */
     Template template;
     int template_nodes[LIMIT_FIELDS], template_node_count;
+    TextList files;
     int key; /* or NO_NODE */
     int *labels;
     size_t label_count;

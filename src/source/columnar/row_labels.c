@@ -67,13 +67,14 @@ static bool read_row(const RowLabels *labels, const Cells *cells, TableAccess *a
             ok = false;
             continue;
         }
-        const Node *leaf = entries.leaf, *parent = table_node(cells->table, leaf->parent);
+        const Node *leaf = entries.leaf, *list = leaf;
+        while (list->repeated && list->kind != NODE_LIST)
+            list = table_node(cells->table, list->parent);
         for (uint32_t at = entries_row_start(&entries, name.row);
              at < entries_row_start(&entries, name.row + 1); at++) {
             Bytes value = entries_value(&entries, at);
             if (!entries_have_value(&entries, at))
-                row->has_null |=
-                    parent->kind != NODE_LIST || entries.defined[at] != parent->defined;
+                row->has_null |= !leaf->repeated || entries.defined[at] != list->defined;
             else if (leaf_is_number(leaf))
                 *(Label *)buffer_extend(&row->items, sizeof(Label)) = label_of_number(leaf, value);
             else

@@ -50,7 +50,7 @@ uint8_t *shelf_item(const Shelf *shelf, ShelfSlot *slot) {
     return offset ? shelf->start + offset : NULL;
 }
 
-uint8_t *shelf_add(const Shelf *shelf, ShelfSlot *slot, Bytes item) {
+static uint8_t *add(const Shelf *shelf, ShelfSlot *slot, Bytes item) {
     uint64_t size = ROUND_UP(item.size, ALIGNMENT), offset = *used(shelf);
     do {
         if (*slot || size > shelf->capacity - offset)
@@ -60,4 +60,12 @@ uint8_t *shelf_add(const Shelf *shelf, ShelfSlot *slot, Bytes item) {
     /* The first to finish wins, since an item may hold slots of its own. */
     atomic_compare_exchange_strong(slot, &(uint64_t){0}, offset);
     return shelf_item(shelf, slot);
+}
+
+void *shelf_keep(const Shelf *shelf, ShelfSlot *slot, Buffer *made, bool is_whole, Arena *arena) {
+    void *item = is_whole ? add(shelf, slot, buffer_bytes(made)) : NULL;
+    if (is_whole && !item)
+        item = arena_text(arena, buffer_bytes(made));
+    buffer_free(made);
+    return item;
 }

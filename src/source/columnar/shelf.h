@@ -3,7 +3,7 @@
  * the same item, and one may die at any instant, so no one waits and no one holds a lock. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/arena.h"
 #include "base/error.h"
 
 typedef _Atomic uint64_t ShelfSlot;
@@ -25,5 +25,6 @@ Shelf shelf_of_contents(Bytes contents);
 ShelfSlot *shelf_slot(const Shelf *shelf, size_t number);
 /* The slot's item, aligned to 8; NULL without one. */
 uint8_t *shelf_item(const Shelf *shelf, ShelfSlot *slot);
-/* Copies the item, and returns it as shelf_item would; NULL if there is no room. */
-uint8_t *shelf_add(const Shelf *shelf, ShelfSlot *slot, Bytes item);
+/* Frees `made`. If it `is_whole`, returns the item on the shelf, or in `arena` where there is no
+ * room; and otherwise NULL. */
+void *shelf_keep(const Shelf *shelf, ShelfSlot *slot, Buffer *made, bool is_whole, Arena *arena);

@@ -28,8 +28,14 @@ uint64_t table_most_entries(const Table *table) {
 bool table_add_node(Table *table, int parent, Node node, bool is_nullable, int *number,
                     Error *error) {
     *number = table_node_count(table);
+    node.full_name = node.name;
     if (parent != NO_NODE) {
         const Node *above = table_node(table, parent);
+        if (above->kind == NODE_LIST)
+            node.full_name = above->full_name;
+        else if (parent != TABLE_ROOT)
+            node.full_name =
+                arena_format(&table->arena, "%.200s.%.200s", above->full_name, node.name);
         node.depth = above->depth + 1;
         node.defined = above->defined + (above->kind == NODE_LIST) + is_nullable;
         node.repeated = above->repeated + (node.kind == NODE_LIST);

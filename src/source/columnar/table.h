@@ -38,6 +38,8 @@ typedef struct {
     uint8_t repeated;   /* the lists above it, and itself */
     const char *unread; /* NULL, or the name of a type that isn't read */
 
+    const char *full_name; /* with those of the structs above it: "objects.bbox" */
+
     ValueKind value;
     uint32_t width; /* of a value in bytes; 0 where it varies */
     int scale;

@@ -8,7 +8,7 @@
 #include "io/path.h"
 
 /* Part of every stamp: raise it when the layout or the meaning of a shelf's items changes. */
-enum { SHELF_VERSION = 1 };
+enum { SHELF_VERSION = 2 };
 
 /* A sample's image and labels. Each field may need one more. */
 enum { USUAL_READS = 2 };
@@ -20,7 +20,8 @@ static bool want(Cells *cells, int node, Want how, Error *error) {
 static bool want_pick(Cells *cells, Pick pick, bool needs_path, Error *error) {
     return want(cells, pick.value, WANT_TEXT, error) &&
            want(cells, pick.path,
-                needs_path || pick.value == NO_NODE ? WANT_ENTRIES : WANT_FALLBACK, error);
+                needs_path || pick.value == NO_NODE ? WANT_ENTRIES : WANT_FALLBACK, error) &&
+           want(cells, pick.range, WANT_ENTRIES, error);
 }
 
 static bool want_columns(TablePart *own, const PartRequest *request, SourceInfo *info,
@@ -50,10 +51,12 @@ static uint64_t stamp_of(const TablePart *own, const PartRequest *request) {
     return stamp;
 }
 
-/* A local table's shelf is filled at once, and kept in the index. */
+/* A local table's shelf is filled at once, and kept in the index, unless the file is a process's
+ * own and so has no lasting name. */
 static bool stock_shelf(TablePart *own, const PartRequest *request, TableAccess *access) {
     Cells *cells = &own->cells;
-    if (own->table.is_remote)
+    if (own->table.is_remote ||
+        bytes_start_with(bytes_of_text(own->table.path), "/proc/", strlen("/proc/")))
         return cells_make_shelf(cells, access->error) && cells_fill_shelf(cells, access);
     uint64_t stamp = stamp_of(own, request);
     Bytes entry;
@@ -76,8 +79,7 @@ static void notice_whole_pages(TablePart *own) {
     if (codec != BLOCK_PLAIN)
         notice("%s: '%.100s' is compressed with %s, so a sample in shuffled order costs decoding a "
                "whole page of them; for full speed write it %s, or use stoker pack",
-               own->table.path, column_full_name(&own->table, leaf, &own->table.arena),
-               block_codec_name(codec),
+               own->table.path, table_node(&own->table, leaf)->full_name, block_codec_name(codec),
                own->table.format == &ARROW_TABLE ? "uncompressed" : "with Snappy or uncompressed");
 }
 

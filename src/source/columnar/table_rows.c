@@ -20,9 +20,37 @@ static bool read_text(const TablePart *own, TableAccess *access, RowName row, in
     return node == NO_NODE || cells_text(&own->cells, access, row, node, text);
 }
 
+/* False in the first pass, which only starts the read. */
+static bool read_elsewhere(TableAccess *access, Extent extent, Bytes *bytes) {
+    if (!access->is_ahead)
+        return fetch_bytes(access->fetch, extent, access->arena, bytes, access->error);
+    if (access->fetch)
+        fetch_ahead(access->fetch, extent);
+    return false;
+}
+
+/* The value, or the range of another file that stands for it. */
+static bool read_value(const TablePart *own, TableAccess *access, RowName row, Pick pick,
+                       Bytes *value) {
+    Bytes range = {0};
+    if (!read_text(own, access, row, pick.value, value) ||
+        (!value->data && !read_text(own, access, row, pick.range, &range)))
+        return false;
+    if (!range.data)
+        return true;
+    const TextList *files = &own->choice.files;
+    uint64_t file = load_le64(range.data), offset = load_le64(range.data + 8),
+             size = load_le64(range.data + 16);
+    if (file >= files->count || offset > INT64_MAX || size > LIMIT_SAMPLE_BYTES)
+        return ACCESS_FAIL(access, "the place of its image is damaged");
+    return read_elsewhere(access, (Extent){files->items[file], .offset = offset, .size = size},
+                          value) ||
+           (!access->is_ahead && FAIL_IN(access->error, "%s", files->items[file]));
+}
+
 static bool read_pick(const TablePart *own, TableAccess *access, RowName row, Pick pick,
                       Bytes *text) {
-    return read_text(own, access, row, pick.value, text) &&
+    return read_value(own, access, row, pick, text) &&
            (text->data || read_text(own, access, row, pick.path, text));
 }
 
@@ -60,7 +88,7 @@ static bool read_path(const TablePart *own, TableAccess *access, RowName row, By
 static bool read_image(const TablePart *own, TableAccess *access, RowName row,
                        StoredSample *sample) {
     const char *path;
-    if (!read_text(own, access, row, own->choice.image.value, &sample->data))
+    if (!read_value(own, access, row, own->choice.image, &sample->data))
         return false;
     if (sample->data.data)
         return true;
@@ -68,11 +96,7 @@ static bool read_image(const TablePart *own, TableAccess *access, RowName row,
         return false;
     if (!path)
         return !access->is_ahead && ACCESS_FAIL(access, "its image is null");
-    Extent file = {.path = path, .size = EXTENT_WHOLE_FILE};
-    if (!access->is_ahead)
-        return fetch_bytes(access->fetch, file, access->arena, &sample->data, access->error);
-    fetch_ahead(access->fetch, file);
-    return false;
+    return read_elsewhere(access, (Extent){.path = path, .size = EXTENT_WHOLE_FILE}, &sample->data);
 }
 
 static bool read_key(const TablePart *own, TableAccess *access, uint64_t row,
@@ -80,8 +104,8 @@ static bool read_key(const TablePart *own, TableAccess *access, uint64_t row,
     const ColumnChoice *choice = &own->choice;
     Bytes name = path_stem(path_name(url_before_query(bytes_of_text(own->table.path))));
     if (!sample->key.size && own->settings->wants_keys &&
-        !read_pick(own, access, name_of(&own->table, row), (Pick){choice->key, choice->image.path},
-                   &sample->key))
+        !read_pick(own, access, name_of(&own->table, row),
+                   (Pick){choice->key, choice->image.path, NO_NODE}, &sample->key))
         return false;
     if (!sample->key.size)
         sample->key =
@@ -125,7 +149,7 @@ static const char *known_path(const TablePart *own, uint64_t row, Arena *arena) 
     RowName name = name_of(&own->table, row);
     Bytes text;
     const char *path;
-    return read_text(own, &access, name, own->choice.image.value, &text) && !text.data &&
+    return read_value(own, &access, name, own->choice.image, &text) && !text.data &&
                    read_path(own, &access, name, &text, &path)
                ? path
                : NULL;
@@ -134,7 +158,8 @@ static const char *known_path(const TablePart *own, uint64_t row, Arena *arena) 
 static Extent locate(const Part *part, uint64_t row, Arena *arena) {
     const TablePart *own = part->state;
     const char *path = known_path(own, row, arena);
-    return (Extent){.path = path ? path : own->table.path};
+    return path ? (Extent){.path = path, .size = EXTENT_WHOLE_FILE}
+                : access_extent(&own->table, (Span){0});
 }
 
 static const char *name_row(const Part *part, uint64_t row, Arena *arena) {

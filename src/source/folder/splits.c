@@ -45,8 +45,8 @@ static bool read_saved(const char *path, const char *member, Timeout timeout, Ar
     Buffer text = {0}, found = {0};
     Bytes array, item;
     bool exists = path_is_file(path, timeout);
-    bool ok = !exists || text_file_read(path, text_of_data(timeout), &text, error);
-    if (exists && ok && json_find(json_skip_space(buffer_bytes(&text)), member, &array)) {
+    bool is_read = exists && text_file_read(path, text_of_data(timeout), &text, error);
+    if (is_read && json_find(json_skip_space(buffer_bytes(&text)), member, &array)) {
         for (JsonItems items = json_items(array); json_next(&items, NULL, &item);) {
             if (json_is_object(item))
                 json_find(item, "filename", &item);
@@ -56,7 +56,7 @@ static bool read_saved(const char *path, const char *member, Timeout timeout, Ar
     }
     buffer_free(&text);
     *names = take_list(&found, arena);
-    return ok;
+    return !exists || is_read || error->kind == ERROR_DATA; /* then it is someone else's file */
 }
 
 /* Its own list counts, since files of an earlier save, and those of `map`, lie beside them. */
@@ -97,7 +97,9 @@ static void walk_folder(Walk *walk, const char *inside, int depth) {
             continue;
         }
         const char *path = below(inside, entry->d_name, walk->arena);
-        bool is_below = entry->d_type != DT_REG && is_folder(below(walk->root, path, walk->arena));
+        bool may_follow = entry->d_type == DT_UNKNOWN || (entry->d_type == DT_LNK && !depth);
+        bool is_below = entry->d_type == DT_DIR ||
+                        (may_follow && is_folder(below(walk->root, path, walk->arena)));
         buffer_append(is_below ? &folders : &walk->files, &path, sizeof path);
     }
     if (folder)
@@ -174,7 +176,8 @@ static bool choose_folder(const char **folder, const SourceSettings *settings, A
 }
 
 static void notice_no_splits(const char *path, const SourceSettings *settings) {
-    notice("--split %s has no effect: %s has no splits", settings->split, path);
+    if (!settings->quiet)
+        notice("--split %s has no effect: %s has no splits", settings->split, path);
 }
 
 bool splits_choose(const char **folder, const SourceSettings *settings, Arena *arena, Buffer *paths,

@@ -58,7 +58,7 @@ static bool skip_item(Bytes *rest, int type, int depth) {
 static bool skip_container(Bytes *rest, bool is_map, int depth) {
     uint64_t count;
     uint8_t types = 0;
-    int type;
+    int type = STOP;
     if (is_map ? !take_varint(rest, &count) || (count && !take_byte(rest, &types))
                : !take_list_header(rest, &type, &count))
         return false;
@@ -132,7 +132,7 @@ ThriftStruct thrift_struct(const ThriftValue *value) {
 
 ThriftList thrift_list(const ThriftValue *value) {
     ThriftList list = {.rest = value->bytes};
-    int type;
+    int type = STOP;
     if (value->type != LIST || !take_list_header(&list.rest, &type, &list.left) || type != STRUCT)
         list.left = 0;
     return list;

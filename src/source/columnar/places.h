@@ -1,0 +1,21 @@
+/* Values that stay in the file. What is kept of a chunk is its list of pages and, for each page
+ * that has been reached, the Place of each value. */
+#pragma once
+
+#include "source/columnar/access.h"
+#include "source/columnar/shelf.h"
+
+/* The most that a row can take of the shelf: a page of its own, a place, and a dictionary's. */
+enum { PLACES_ROOM_A_ROW = sizeof(Page) + 2 * sizeof(ShelfSlot) + 2 * sizeof(Place) };
+
+typedef struct {
+    ChunkName name;
+    const Shelf *shelf;
+    ShelfSlot *slot;
+} PlacedChunk;
+
+/* `value->data` is NULL for a null. The value lasts as long as the access's arena and fetch. */
+bool places_read(PlacedChunk chunk, TableAccess *access, uint64_t row, Bytes *value);
+
+/* Lists the pages and, if the table is local, places all their values. It resets the arena. */
+bool places_learn(PlacedChunk chunk, TableAccess *access, bool *has_nulls);
