@@ -1,6 +1,6 @@
 /* Any bytes as a Parquet or an Arrow file, with every kind of column that the seeds have. */
-#include "fuzz_input.h"
 #include "source/source.h"
+#include "support/fuzz_input.h"
 
 enum { MOST_ROWS = 64 };
 
