@@ -13,6 +13,7 @@ import numpy as np
 import stoker
 import torch
 from isolation import require
+from PIL import ImageOps
 
 CASES = {}
 LAG_CYCLES = 40_000_000
@@ -89,6 +90,37 @@ def boxes_and_masks(inputs):
     assert_as_on_cpu(inputs, source=inputs.coco, transform=crop, batch_size=2)
     mask = f"{inputs.masks}/{{key}}.png"
     assert_as_on_cpu(inputs, source=inputs.annotated, mask=mask, transform=crop, batch_size=2)
+
+
+@case
+def fields_and_bands(inputs):
+    crop = f"RandomResizedCrop(32), RandomHorizontalFlip(), {FLOATS}"
+    file = f"{inputs.masks}/{{key}}.png"
+    fields = {"pair": f"image:{file}", "depth": f"map:{file}"}
+    options = {"source": inputs.annotated, "transform": crop, "fields": fields, "batch_size": 2}
+    for decoder in "auto", "cuda":
+        assert_as_on_cpu(inputs, decoder=decoder, **options)
+    bands = "RandomCrop(16), ToTensor(), Normalize([0.5] * 5, [0.2] * 5), RandomErasing()"
+    assert_as_on_cpu(inputs, source=inputs.tiles, color="raw", transform=bands, batch_size=2)
+
+
+@case
+def buckets(inputs):
+    options = {"buckets": "32x32,32x40,32x48", "emit": "original_size,offset"}
+    for decoder in "auto", "cuda":
+        assert_as_on_cpu(inputs, None, 1, decoder, transform=FLOATS, **options)
+
+
+@case
+def python_code(inputs):
+    mirrored = ["RandomResizedCrop(32)", ImageOps.mirror, FLOATS]
+    assert_as_on_cpu(inputs, transform=mirrored)
+    assert_as_on_cpu(inputs, map_sample=lambda sample: sample | {"sum": sample["image"].sum()})
+    rows = torch.utils.data.TensorDataset(torch.rand(9, 3, 8, 8), torch.arange(9))
+    wanted = torch.utils.data.DataLoader(rows, 2)
+    for pair, arrived in zip(wanted, stoker.Loader(rows, 2, device="cuda"), strict=True):
+        for a, b in zip(pair, arrived, strict=True):
+            assert b.is_cuda and torch.equal(a, b.cpu())
 
 
 @case

@@ -27,6 +27,10 @@ class Inputs:
         self.files = sorted(self.photos.glob("*/*"))
         self.coco, self.masks = work / "instances.json", work / "masks"
         self._annotate(self.files[:6])
+        self.tiles = work / "tiles"
+        self.tiles.mkdir()
+        for i, tile in enumerate(np.random.default_rng(0).integers(0, 4096, (6, 24, 24, 5), "u2")):
+            np.save(self.tiles / f"{i}.npy", tile)
 
     def _draw_photos(self, count):
         random, root = np.random.default_rng(0), self.work / "photos"

@@ -20,8 +20,7 @@ def from_stoker(inputs, source, rows, cpus, **options):
 
 
 def from_data_loader(inputs, source, rows, cpus):
-    vision = require("torchvision")
-    v2 = vision.transforms.v2
+    vision, v2 = require("torchvision"), require("torchvision.transforms.v2")
     transform = v2.Compose([v2.RandomResizedCrop(SIDE), v2.RandomHorizontalFlip()])
     decode = partial(vision.io.decode_image, mode="RGB")
     photos = vision.datasets.ImageFolder(source, transform, loader=decode)
