@@ -266,6 +266,38 @@ def test_a_dataset_of_paths_is_rotated_and_may_be_a_subset(tmp_path, monkeypatch
             next(iter(loader))
 
 
+@pytest.mark.parametrize(
+    ("column", "is_native"),
+    [
+        ([True, False], True),
+        ([b"\xff", b""], True),
+        ([1.0, math.inf], False),
+        (["a", None], False),
+        ([[1], [2, 3]], False),
+    ],
+)
+def test_a_dataset_is_called_where_the_engine_would_lose_a_value(photos, column, is_native):
+    dataset = photos.select([0, 1]).add_column("more", column)
+    with package.Loader(dataset, transform=CROP, workers=0) as loader:
+        (batch,) = loader
+        assert (loader.info()["python"] == []) == is_native
+        assert (loader.dataset, loader.classes) == (dataset, ["z", "a", "m"])
+    assert [np.asarray(cell, object).tolist() for cell in batch["more"]] == column
+
+
+def test_datasets_join_a_mixture(saved, photos):
+    sources = [saved.select(range(4)), {"source": photos.rename_column("label", "kind")}]
+    options = {"weights": [3, 1], "epoch_size": 16, "emit": "source", "transform": CROP}
+    with package.Loader(sources, **options) as loader:
+        (batch,) = loader
+    assert sorted(batch["index"].tolist()) == sorted([*range(4)] * 3 + [*range(4, 8)])
+    rows = photos[(batch["index"] - 4 * batch["source"]).tolist()]
+    assert torch.equal(batch["image"], torch.stack(list(map(CROP, rows["image"]))))
+    assert batch["label"].tolist() == rows["label"]
+    with pytest.raises(package.UsageError, match="read natively"):
+        package.Loader([saved, saved.remove_columns("image")])
+
+
 def test_a_datasets_state_is_for_its_rows(saved):
     def open_view(seed):
         return package.Loader(saved.shuffle(seed), batch_size=40, transform=CROP)

@@ -11,6 +11,7 @@ from ._errors import UsageError
 from ._images import is_picture
 from ._members import name_of
 from ._samples import Samples
+from ._tables import is_plain_table, shown_features, usual_column
 
 
 def _ancestors(thing: Any) -> set[str]:
@@ -36,6 +37,10 @@ class CalledSource:
     @property
     def name(self) -> str:
         return type(self.dataset).__name__
+
+    @property
+    def classes(self) -> Any:
+        return getattr(self.dataset, "classes", None)
 
     @property
     def called(self) -> list[str]:
@@ -105,12 +110,13 @@ class CalledTable(CalledSource):
     def __init__(self, given: Any) -> None:
         self.given = given
         self.dataset, self.chosen = unwrap(given)
-        features = self.dataset.features
-        self._names = {}
-        for name, kind in (("image", "Image"), ("label", "ClassLabel")):
-            columns = (column for column in features if type(features[column]).__name__ == kind)
-            if name not in features and (column := next(columns, None)):
-                self._names[column] = name
+        features = shown_features(self.dataset)
+        self._names = {usual_column(features, field): field for field in ("image", "label")}
+
+    @property
+    def classes(self) -> Any:
+        features = shown_features(self.dataset)
+        return getattr(features.get(usual_column(features, "label") or ""), "names", None)
 
     def fetch(self, index: int, takes_files: bool) -> Any:
         row = {self._names.get(name, name): value for name, value in self.dataset[index].items()}
@@ -140,11 +146,6 @@ def _is_plain_folder(dataset: Any) -> bool:
         return False
     own, base = type(dataset), module.DatasetFolder
     return own.__getitem__ is base.__getitem__ and own.__len__ is base.__len__
-
-
-def is_plain_table(dataset: Any) -> bool:
-    module = sys.modules.get("datasets")
-    return type(dataset) is getattr(module, "Dataset", None) and dataset.format["type"] != "custom"
 
 
 def find_called_source(source: Any, has_collate_fn: bool) -> CalledSource | None:

@@ -9,6 +9,7 @@ from ._engine import Indices
 from ._errors import UsageError
 from ._samples import Samples
 from ._syntax import class_path
+from ._tables import Table
 
 _PLAIN_LOADERS = ("default_loader", "pil_loader")
 _FOLDER_MODULE = "torchvision.datasets.folder"
@@ -75,10 +76,12 @@ def find_folder(source: Any) -> Folder | None:
     return Folder(source)
 
 
-def choose_from_samples(source: Any) -> tuple[Any, Indices | None]:
-    """For a Subset of Samples, those and its choice. Any other source stays as it is."""
-    inner = inside_subsets(source)
-    return unwrap(source) if isinstance(inner, Samples) else (source, None)
+def choose_from_samples(source: Any, inner: Any) -> tuple[Any, Indices | None]:
+    """`inner` stands for what any Subsets of `source` hold. If it is Samples or a Table, this is it
+    and their choice. Other Subsets stay as they are."""
+    if not is_subset(source):
+        return inner, None
+    return (inner, unwrap(source)[1]) if isinstance(inner, Samples | Table) else (source, None)
 
 
 def unwrap(source: Any) -> tuple[Any, Indices | None]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ._errors import UsageError
 from ._library import option_names
 from ._samples import Samples
+from ._tables import Table
 
 _DTYPE_NAMES = {"uint8": "u8", "float32": "f32", "float16": "f16", "bfloat16": "bf16"}
 _LONGEST_TIMEOUT = 1e9
@@ -44,7 +45,7 @@ class FileOption(NamedTuple):
 
 
 # A dict holds a source and its own options.
-SourceWord = str | Samples | dict[str, Any]
+SourceWord = str | Samples | Table | dict[str, Any]
 
 
 def is_keyword(name: str) -> bool:
@@ -105,7 +106,7 @@ def write_sources(sources: list[SourceWord], folder: Path) -> list[str]:
             source = str(path)
         elif isinstance(source, dict):
             source = _settings_file(source, folder / f"source-{number}")
-        words.append(source)
+        words.append(os.fspath(source))
     return words
 
 
@@ -114,7 +115,7 @@ def source_words(source: Any) -> list[SourceWord]:
         return []
     if isinstance(source, Mapping):
         return [_own_options(source)]
-    if isinstance(source, Samples):
+    if isinstance(source, Samples | Table):
         return [source]
     if isinstance(source, list | tuple):
         return [word for one in source for word in source_words(one)]

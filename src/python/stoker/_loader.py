@@ -10,7 +10,7 @@ from ._batch import Collated
 from ._called_sources import CalledFolder
 from ._cursor import Cursor
 from ._dataset_view import LENGTH_UNKNOWN, DatasetView
-from ._datasets import choose_from_samples, find_folder
+from ._datasets import choose_from_samples, find_folder, inside_subsets
 from ._dicts import Naming, apply_naming, read_naming
 from ._errors import Error, UsageError
 from ._frameworks import framework_named
@@ -19,6 +19,7 @@ from ._members import members_of
 from ._order import take_order
 from ._program import Program
 from ._scope import Scope
+from ._tables import is_plain_table, take_tables
 
 
 class Loader:
@@ -57,7 +58,9 @@ class Loader:
         self._naming = read_naming(as_dict)
         program = Program(options)
         self._folder = folder = find_folder(source)
-        source, self._chosen = choose_from_samples(source)
+        inner = inside_subsets(source)
+        inner, self._tables = (inner, []) if program.has_collate_fn else take_tables(inner, options)
+        source, self._chosen = choose_from_samples(source, inner)
         called = None if folder else program.take_source(source)
         owner = called if isinstance(called, CalledFolder) else folder
         self._transform_owner = owner.dataset if owner else None
@@ -70,7 +73,7 @@ class Loader:
         if folder:
             source, self._chosen, framework = folder.source, folder.chosen, framework or "torch"
             options.setdefault("format", folder.format)
-        self._framework = framework_named(program.choose_framework(framework))
+        self._framework = framework_named(program.choose_framework(framework, bool(self._tables)))
         sources = source_words(source)
         program.note_sources(sources)
         if (text := program.follow(self._transform, None)) is not None:
@@ -161,6 +164,8 @@ class Loader:
         """Looks again at the objects that were given, as DataLoader's new workers would."""
         if self._folder:
             self._folder.check_unchanged()
+        for table in self._tables:
+            table.check_unchanged()
         self._cursor.follow_code(self._latest_transform())
         self._cursor.follow_current_gpu()
         self.info()
@@ -193,7 +198,7 @@ class Loader:
     def classes(self) -> list[str] | None:
         """The class names in the labels' order, or None where the source has no names."""
         called = self._cursor.program.source
-        names = getattr(called.dataset, "classes", None) if called else self.info()["classes"]
+        names = called.classes if called else self.info()["classes"]
         return names and list(names)
 
     @property
@@ -211,7 +216,8 @@ class Loader:
     @property
     def dataset(self) -> Any:
         called = self._cursor.program.source
-        return called.given if called else DatasetView(self)
+        is_object = called or is_plain_table(inside_subsets(self._given["source"]))
+        return self._given["source"] if is_object else DatasetView(self)
 
     @property
     def sampler(self) -> "_Sampler":

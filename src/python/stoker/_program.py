@@ -79,9 +79,9 @@ class Program:
         self.source = find_called_source(source, self.has_collate_fn)
         return self.source
 
-    def choose_framework(self, given: str | None) -> str:
+    def choose_framework(self, given: str | None, has_tables: bool) -> str:
         """A data set object's batches are DataLoader's, where PyTorch is installed."""
-        is_torch = self.source is not None and importlib.util.find_spec("torch")
+        is_torch = (has_tables or self.source is not None) and importlib.util.find_spec("torch")
         name = given or ("torch" if is_torch else "numpy")
         self._for_torch = name == "torch"
         return name

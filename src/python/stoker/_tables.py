@@ -23,14 +23,16 @@ _WIDE_ROW_BYTES = 1024  # a wider column is copied only if an option names it
 _ROWS_A_BATCH = 16384
 _MOST_FIELDS = 16
 _FIELD_NAME = re.compile(r"(?!(image|index|valid|label)$)[\w-]{1,40}", re.ASCII)
+_CHOOSING = ("emit", "fields", "mask")
 
 
 class Table:
     """A source: the path of the table, in memory that the engine opens by this process's id."""
 
-    def __init__(self, dataset: Any, view: Any) -> None:
-        self.dataset, self._view, self._format = dataset, view, dataset.format
+    def __init__(self, dataset: Any, view: Any, options: dict[str, Any]) -> None:
         self._file: tuple[int, Any] | None = None
+        self._dataset, self._view, self._format = dataset, view, dataset.format
+        self.options = options  # under which the engine gives the Dataset's rows
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_file": None}
@@ -49,7 +51,7 @@ class Table:
             self._file[1].close()
 
     def check_unchanged(self) -> None:
-        if self.dataset.format != self._format:
+        if self._dataset.format != self._format:
             raise UsageError(
                 "the Dataset's format or transform has changed since the loader was made: make a"
                 " new loader"
@@ -108,25 +110,43 @@ def _refer_to_files(column: Any, files: _MappedFiles) -> Any:
 def _role_of(column: Any) -> str | None:
     """Under which the engine delivers every row of it."""
     pa = sys.modules["pyarrow"]
-    if not column.null_count and column.type.num_fields == 1 and hasattr(column.type, "value_type"):
+    if column.null_count:
+        return None
+    if column.type.num_fields == 1 and hasattr(column.type, "value_type"):
         lengths = pa.compute.list_value_length(column).unique().to_pylist()
         items = pa.compute.list_flatten(column)
         is_even = len(lengths) == 1 and lengths != [0] and not items.type.num_fields
-        return role if is_even and (role := _role_of(items)) != "text" else None
-    kinds = {
-        "int": ("integer", "boolean"),
-        "float": ("floating",),
-        "text": ("string", "large_string"),
-    }
-    for name, types in kinds.items():
-        if any(getattr(pa.types, f"is_{kind}")(column.type) for kind in types):
-            return None if column.null_count else name
-    return None
+        return role if is_even and (role := _role_of(items)) in ("int", "float") else None
+    if pa.types.is_floating(column.type):
+        largest = np.finfo(np.float32).max
+        return None if (np.abs(column.to_numpy(), dtype=float) > largest).any() else "float"
+    if pa.types.is_integer(column.type) or pa.types.is_boolean(column.type):
+        return "int" if pa.compute.max(column).as_py() < 2**63 else None
+    roles = {pa.string(): "text", pa.binary(): "bytes"}
+    return (roles | {pa.large_string(): "text", pa.large_binary(): "bytes"}).get(column.type)
 
 
-def _first(features: Mapping[str, Any], name: str, kind: str) -> str | None:
-    names = (column for column, feature in features.items() if type(feature).__name__ == kind)
-    return name if name in features else next(names, None)
+def _is_a(feature: Any, kind: str) -> bool:
+    return type(feature).__name__ == kind
+
+
+def is_plain_table(dataset: Any) -> bool:
+    """A datasets.Dataset without a transform of its own."""
+    module = sys.modules.get("datasets")
+    return type(dataset) is getattr(module, "Dataset", None) and dataset.format["type"] != "custom"
+
+
+def shown_features(dataset: Any) -> dict[str, Any]:
+    form = dataset.format
+    names = dataset.column_names if form["output_all_columns"] else form["columns"]
+    return {name: dataset.features[name] for name in names}
+
+
+def usual_column(features: Mapping[str, Any], field: str) -> str | None:
+    """For "image" or "label": the column of that name, or else the first with such a feature."""
+    kind = {"image": "Image", "label": "ClassLabel"}[field]
+    names = (name for name, feature in features.items() if _is_a(feature, kind))
+    return field if field in features else next(names, None)
 
 
 def _fingerprint(view: Any, images: list[str]) -> str:
@@ -141,17 +161,25 @@ def _fingerprint(view: Any, images: list[str]) -> str:
     return digest.hexdigest()
 
 
+def _has_foreign_paths(images: Any) -> bool:
+    """Whether an image lies where only fsspec reaches it."""
+    compute = sys.modules["pyarrow"].compute
+    data, paths, ranges = images.flatten()
+    paths = paths.filter(compute.and_(data.is_null(), ranges.is_null()))
+    return bool(compute.any(compute.match_substring_regex(paths, "::|://")).as_py())
+
+
 def _make_view(dataset: Any, features: Mapping[str, Any], images: list[str], asked: str) -> Any:
-    """None where too much would be copied, or only fsspec can open a path."""
+    """None where too much would be copied, or the engine can't open a path."""
     pa, whole, files = sys.modules["pyarrow"], dataset.data.table, _MappedFiles()
     columns = {}
     for name in features:
         if name in images:
             columns[name] = _refer_to_files(whole[name], files)
-            if pa.compute.any(pa.compute.match_substring(columns[name].flatten()[1], "::")).as_py():
-                return None
         elif name in asked or whole[name].nbytes <= _WIDE_ROW_BYTES * len(whole):
             columns[name] = whole[name]
+    if any(_has_foreign_paths(columns[name]) for name in images):
+        return None
     view = pa.table(columns)
     if view.nbytes > _MOST_COPIED_BYTES:
         return None
@@ -166,38 +194,75 @@ def _make_view(dataset: Any, features: Mapping[str, Any], images: list[str], ask
     return view.replace_schema_metadata({"huggingface": json.dumps(stated)})
 
 
-def read_table(dataset: Any, options: dict[str, Any]) -> Table | None:
-    """None unless the engine gives what calling it would. It adds the options that this takes."""
-    is_plain = type(dataset) is getattr(sys.modules.get("datasets"), "Dataset", None)
-    if not is_plain or dataset.format["type"] not in (None, "numpy", "torch") or not len(dataset):
+def _gives_pixels_as_stored(dataset: Any, feature: Any) -> bool:
+    form = dataset.format
+    is_usual = form["type"] in (None, "numpy", "torch") and not form["format_kwargs"]
+    return is_usual and getattr(feature, "mode", None) in (None, "RGB")
+
+
+def _holds_labels(column: Any, feature: Any) -> bool:
+    is_classes = _is_a(getattr(feature, "feature", None), "ClassLabel") and not column.null_count
+    return is_classes or _role_of(column) not in (None, "bytes")
+
+
+def _read_table(dataset: Any, options: Mapping[str, Any], has_choice: bool) -> Table | None:
+    """None unless the engine gives what calling it would. With `has_choice`, the only columns
+    beside the image and the label are those that the options name."""
+    if not is_plain_table(dataset) or not len(dataset):
         return None
-    shown = (
-        dataset.column_names if dataset.format["output_all_columns"] else dataset.format["columns"]
-    )
-    features = {name: dataset.features[name] for name in shown}
-    images = [name for name, feature in features.items() if type(feature).__name__ == "Image"]
-    image = options.get("path", _first(features, "image", "Image"))
+    features = shown_features(dataset)
+    images = [name for name, feature in features.items() if _is_a(feature, "Image")]
+    image = options.get("path", usual_column(features, "image"))
+    label = options.get("label", usual_column(features, "label"))
     if "path" not in options and image not in images:
         return None
-    if any(
-        getattr(features[name], "mode", None) not in (None, "RGB")
-        for name in images
-        if name == image
-    ):
+    if not _gives_pixels_as_stored(dataset, features.get(image)):
         return None
-    has_choice = not options.keys().isdisjoint(("emit", "fields", "mask"))
-    asked = str([options.get(name) for name in ("emit", "fields", "mask", "label", "path")])
-    view = _make_view(dataset, features, images, asked if has_choice else str(list(features)))
+    asked = [image, label, *(map(options.get, _CHOOSING) if has_choice else features)]
+    view = _make_view(dataset, features, images, str(asked))
     if view is None:
         return None
-    label = options.get("label", _first(features, "label", "ClassLabel"))
+    if label and "label" not in options and not _holds_labels(view[label], features[label]):
+        return None
     others = [] if has_choice else [name for name in features if name not in (image, label)]
-    others = [name for name in others if name != "label" and name in view.column_names]
     roles = {name: _FIELD_NAME.fullmatch(name) and _role_of(view[name]) for name in others}
+    roles = {name: role for name, role in roles.items() if name != "label"}
     if len(roles) > _MOST_FIELDS or not all(roles.values()):
         return None
     needed = {"path": image, "label": label, "root": os.getcwd(), "format": "arrow"}
     needed["exif"] = "apply" if getattr(features.get(image), "decode", False) else None
-    needed["fields"] = {name: f"{role}:{name}" for name, role in roles.items()} or None
-    options |= {name: value for name, value in needed.items() if value and name not in options}
-    return Table(dataset, view)
+    needed["fields"] = {name: f"{role}:{name}" for name, role in roles.items()}
+    return Table(dataset, view, {name: value for name, value in needed.items() if value})
+
+
+def _read_member(source: Any, options: Mapping[str, Any]) -> Table | None:
+    """For one of several sources, which can't be called. None where it is no Dataset."""
+    own = source if type(source) is dict else {"source": source}
+    if not is_plain_table(own.get("source")):
+        return None
+    both = {**options, **own, "fields": [options.get("fields"), own.get("fields")]}
+    if table := _read_table(own["source"], both, has_choice=True):
+        return table
+    raise UsageError(
+        "a Dataset in a list or a dict must be one that is read natively: give it a column of"
+        " images and no format, and save it with save_to_disk if it is large"
+    )
+
+
+def take_tables(source: Any, options: dict[str, Any]) -> tuple[Any, list[Table]]:
+    """The source with a Table in place of each Dataset that is read natively, and those Tables.
+    It adds the options that they take."""
+    if table := _read_table(source, options, not options.keys().isdisjoint(_CHOOSING)):
+        options |= table.options | options
+        return table, [table]
+    members = list(source) if type(source) in (list, tuple) else [source] * (type(source) is dict)
+    tables = []
+    for number, member in enumerate(members if "datasets" in sys.modules else ()):
+        if table := _read_member(member, options):
+            own = {name: options.get(name, value) for name, value in table.options.items()}
+            own |= member if type(member) is dict else {}
+            members[number] = own | {"source": table, "exif": None}
+            tables.append(table)
+    if tables and sum("exif" in table.options for table in tables) == len(members):
+        options.setdefault("exif", "apply")
+    return members if tables else source, tables
