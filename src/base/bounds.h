@@ -15,5 +15,7 @@ enum {
     LIMIT_EXPANDED_NAMES = 1 << 20,
     LIMIT_BANDS = 64,
     LIMIT_VIEWS = 32,
+    LIMIT_KEY_POINTS = 1024,   /* of one object */
+    LIMIT_MASK_RUNS = 1 << 24, /* likewise */
     LIMIT_FIELDS = 16, /* in --fields; and of a source's columns, in --fields and --emit together */
 };

@@ -9,6 +9,9 @@ const RoleTraits ROLES[ROLE_COUNT] = {
     [ROLE_INT] = {"int", FORM_NUMBERS, .dtype = DTYPE_I64},
     [ROLE_FLOAT] = {"float", FORM_NUMBERS, .dtype = DTYPE_F32},
     [ROLE_BOXES] = {"boxes", FORM_BOXES, .dtype = DTYPE_F32},
+    [ROLE_MASKS] = {"masks", FORM_OUTLINES, .dtype = DTYPE_U8},
+    [ROLE_KEYPOINTS] = {"keypoints", FORM_POINTS, .dtype = DTYPE_F32},
+    [ROLE_AREA] = {"float", FORM_AREAS, .dtype = DTYPE_F32},
     [ROLE_ARRAY] = {"array", .form = FORM_NUMBERS},
     [ROLE_CELL] = {NULL, FORM_STRING, .dtype = DTYPE_U8},
 };

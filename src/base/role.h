@@ -14,6 +14,9 @@ typedef enum {
     ROLE_FLOAT,
     /* Those below come only from a source or from --emit. */
     ROLE_BOXES,
+    ROLE_MASKS,
+    ROLE_KEYPOINTS,
+    ROLE_AREA,
     ROLE_ARRAY, /* a row of an array that is no image */
     ROLE_CELL,  /* text or bytes; its reader decides which */
     ROLE_COUNT,
@@ -25,6 +28,10 @@ typedef enum {
     FORM_STRING,  /* any number of bytes */
     FORM_NUMBERS, /* as many as in every other sample */
     FORM_BOXES,   /* any number of x1 y1 x2 y2, which follow the geometry */
+    /* The rest have an item for each box. */
+    FORM_OUTLINES, /* each after its size as a varint; delivered as a mask of the image's size */
+    FORM_POINTS,   /* KeyPoints, which follow the geometry */
+    FORM_AREAS,    /* as stored, and NaN for that of the stored box */
 } Form;
 
 typedef struct {

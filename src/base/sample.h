@@ -4,13 +4,14 @@
 
 #include "base/bounds.h"
 #include "base/image.h"
+#include "base/objects.h"
 #include "base/role.h"
 
 enum {
     FIELD_NAME_SIZE = 56, /* leaves room in a tensor's name for ".offsets" */
-    /* Those of --fields and --emit, and the image, label, boxes, their labels, key, source and
-       bytes. */
-    SAMPLE_MAX_FIELDS = 2 * LIMIT_FIELDS + 7,
+    /* Those of --fields and --emit, and the image, label, boxes, their labels and details, key,
+       source and bytes. */
+    SAMPLE_MAX_FIELDS = 2 * LIMIT_FIELDS + DETAIL_COUNT + 7,
     IMAGE_FIELD = 0, /* every sample starts with its image, which the geometry is drawn for */
     BOX_NUMBERS = 4,
 };
@@ -30,6 +31,8 @@ typedef struct {
 typedef struct {
     int count;
     FieldSpec fields[SAMPLE_MAX_FIELDS];
+    bool has_flip_order; /* of key points, as ObjectFacts has it */
+    uint16_t flip_order[LIMIT_KEY_POINTS];
 } SampleSpec;
 
 /* One field of one sample. It borrows all that it points to. */
@@ -37,7 +40,7 @@ typedef struct {
     Bytes bytes;       /* the items, in the field's type; for pixels, the encoded file */
     Image pixels;      /* in place of that file, where `pixels.pixels` is set */
     const char *path;  /* of the file that it was read from, if that is its own */
-    bool in_fractions; /* boxes are shares of the image's sides, not pixels */
+    bool in_fractions; /* boxes or points are shares of the image's sides, not pixels */
 } Datum;
 
 static inline const RoleTraits *field_traits(const FieldSpec *field) {

@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/objects.h"
 #include "base/role.h"
 #include "config/template.h"
 
@@ -35,6 +36,7 @@ typedef struct {
     const char *key, *crop, *size, *bytes;
     /* A source's own column of the same name takes the place of these. */
     const char *original_size, *offset, *source;
+    const char *details[DETAIL_COUNT];
 } Emit;
 
 /* A field that --fields, --mask or --emit takes from the source. */

@@ -76,6 +76,9 @@ static bool join_parts(Source *source, Error *error) {
             info->payload = PAYLOAD_ENCODED;
         if (!info->list.encoding)
             info->list = own->list;
+        if (own->has_boxes)
+            info->objects =
+                info->has_boxes ? object_facts_shared(info->objects, own->objects) : own->objects;
         info->has_boxes |= own->has_boxes;
         info->has_repeats |= own->has_repeats;
         info->gather_reads = MAX(info->gather_reads, own->gather_reads);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/image.h"
+#include "base/objects.h"
 #include "config/settings.h"
 #include "io/extent.h"
 #include "io/fetch.h"
@@ -47,8 +48,9 @@ typedef struct {
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes;
-    bool has_repeats; /* see source_repeats */
-    int gather_reads; /* the most that source_foresee starts; 0 where all samples are records */
+    ObjectFacts objects; /* what goes with them; a source has what all its parts have */
+    bool has_repeats;    /* see source_repeats */
+    int gather_reads;    /* the most that source_foresee starts; 0 where all samples are records */
     /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
     const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
@@ -77,7 +79,8 @@ typedef struct {
     size_t tag_count;
     Box *boxes;
     size_t box_count;
-    bool boxes_are_fractions; /* of the image's sides, not pixels */
+    bool boxes_are_fractions;     /* of the image's sides, not pixels */
+    const ObjectDetails *details; /* one for each box; or NULL, which is as if all were zeroed */
 } StoredSample;
 
 typedef struct Source Source;

@@ -1,5 +1,6 @@
 /* Runs a plan on one sample: its fields become a View, and each view's results are placed. */
 #include "transform/compiled.h"
+#include "transform/view/objects.h"
 
 typedef struct {
     const Plan *plan;
@@ -7,17 +8,6 @@ typedef struct {
     PlanOutput *output;
     int boxes; /* their field, or 0 */
 } PlanRun;
-
-static void take_boxes(const Datum *datum, View *view) {
-    const float *corners = (const float *)datum->bytes.data;
-    float x = datum->in_fractions ? (float)view->image.width : 1;
-    float y = datum->in_fractions ? (float)view->image.height : 1;
-    view->box_count = datum->bytes.size / (BOX_NUMBERS * sizeof *corners);
-    view->boxes = arena_alloc(view->image.arena, view->box_count * sizeof(Box));
-    for (size_t i = 0; i < view->box_count; i++, corners += BOX_NUMBERS)
-        view->boxes[i] =
-            (Box){corners[0] * x, corners[1] * y, corners[2] * x, corners[3] * y, (int64_t)i};
-}
 
 static Size bucket_of(const PlanRun *run, const Canvas *image) {
     BucketList list = run->plan->buckets;
@@ -42,13 +32,13 @@ static View start_view(PlanRun *run, Arena *arena) {
         const RoleTraits *traits = field_traits(field);
         if (traits->form == FORM_BOXES) {
             run->boxes = i;
-            take_boxes(&run->input->data[i], &view);
         } else if (traits->form == FORM_PIXELS) {
             view.layers = view.layers ?: arena_alloc(arena, sample->count * sizeof(Layer));
             view.layers[view.layer_count++] =
                 (Layer){canvas_of_decoder(decoders[i], field_is_plain(field), simd, arena), field};
         }
     }
+    view_take_objects(&view, sample, run->input->data);
     return view;
 }
 
@@ -87,13 +77,14 @@ static bool store_objects(const PlanRun *run, int number, int field, const View 
                           Error *error) {
     PlanResult result = {number, field, (int)view->box_count, 1};
     uint8_t *out = run->input->place(run->input->context, result, error);
-    const uint8_t *items = run->input->data[field].bytes.data;
     size_t size = field_item_size(&run->plan->sample.fields[field]);
     for (size_t i = 0; out && i < view->box_count; i++) {
         const Box *box = &view->boxes[i];
+        const ViewObject *object = view_object(view, i);
+        const uint8_t *items = object->data[field].bytes.data;
         const float corners[BOX_NUMBERS] = {box->x1, box->y1, box->x2, box->y2};
         memcpy(out + i * size,
-               field == run->boxes ? (const void *)corners : items + box->label * size, size);
+               field == run->boxes ? (const void *)corners : items + object->place * size, size);
     }
     return out != NULL;
 }

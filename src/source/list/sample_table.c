@@ -9,7 +9,7 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 5 };
+enum { TABLE_VERSION = 6 };
 
 enum { TABLE_SAMPLES_TRIED = 4 };
 
@@ -22,6 +22,7 @@ enum {
     NOTICES,
     DESCRIPTION,
     LEFT_OUT,
+    FLIP_ORDER,
     SECTION_COUNT
 };
 
@@ -29,7 +30,7 @@ enum {
  * copied. A row is pieces, each after its size as 32 bits. */
 typedef struct {
     uint64_t count, fingerprint, class_count;
-    uint64_t label_kind, label_width, has_boxes;
+    uint64_t label_kind, label_width, has_boxes, details, point_count;
     struct {
         uint64_t start, size;
     } sections[SECTION_COUNT];
@@ -86,6 +87,10 @@ void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool a
         table->class_count = MAX(table->class_count, (uint64_t)boxes[i].label + 1);
 }
 
+void table_add_details(TableBuilder *table, Bytes packed) {
+    add_text(table, packed, packed);
+}
+
 void table_describe(TableBuilder *table, ListDescription list) {
     const char *texts[] = {list.encoding, list.delimiter, list.header ? "1" : "", list.path,
                            list.label};
@@ -98,7 +103,8 @@ void table_describe(TableBuilder *table, ListDescription list) {
 void table_builder_free(TableBuilder *table) {
     Buffer *buffers[] = {&table->rows,        &table->row_starts, &table->labels,
                          &table->class_names, &table->columns,    &table->notices,
-                         &table->description, &table->left_out,   &table->scratch};
+                         &table->description, &table->left_out,   &table->scratch,
+                         &table->flip_order};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     *table = (TableBuilder){0};
@@ -112,14 +118,16 @@ static void align_end(Buffer *entry) {
 static void seal(TableBuilder *table) {
     Buffer *sections[SECTION_COUNT] = {&table->rows,        &table->row_starts, &table->labels,
                                        &table->class_names, &table->columns,    &table->notices,
-                                       &table->description, &table->left_out};
+                                       &table->description, &table->left_out,   &table->flip_order};
     Footer footer = {.count = table->count,
                      .fingerprint =
                          hash_bytes(table->labels.data, table->labels.size, table->fingerprint),
                      .class_count = table->class_count,
                      .label_kind = table->label_kind,
                      .label_width = table->label_width,
-                     .has_boxes = table->has_boxes};
+                     .has_boxes = table->has_boxes,
+                     .details = table->objects.details,
+                     .point_count = table->objects.point_count};
     Buffer *entry = &table->rows;
     for (int i = 0; i < SECTION_COUNT; i++) {
         footer.sections[i].size = sections[i]->size;
@@ -196,7 +204,11 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
                          .label_kind = (LabelKind)footer->label_kind,
                          .label_width = (int)footer->label_width,
                          .class_count = footer->class_count,
-                         .has_boxes = footer->has_boxes};
+                         .has_boxes = footer->has_boxes,
+                         .objects.details = (unsigned)footer->details,
+                         .objects.point_count = (int)footer->point_count};
+    if (sections[FLIP_ORDER].size)
+        info->objects.flip_order = (const int32_t *)sections[FLIP_ORDER].data;
     if (sections[CLASS_NAMES].size)
         info->class_names = list_names(sections[CLASS_NAMES], &table->arena, &info->class_count);
     info->columns = list_names(sections[COLUMNS], &table->arena, &info->column_count);
@@ -295,6 +307,8 @@ bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sto
         sample->boxes_are_fractions = piece.data[0];
         sample->box_count = piece.size / sizeof(Box);
         sample->boxes = memcpy(arena_alloc(arena, piece.size), piece.data + 1, piece.size - 1);
+        if (part->info.objects.details)
+            sample->details = details_unpack(take_piece(&at), sample->box_count, arena);
     }
     if (part->info.label_kind == LABEL_CLASS)
         sample->label = table_class_of(part, row);

@@ -14,6 +14,8 @@ typedef struct {
     Buffer labels; /* int64_t for LABEL_CLASS, else float. For LABEL_TAGS, as int64_t: where each
                       row's tags start, where the last end, and the tags */
     bool has_boxes;
+    ObjectFacts objects; /* without its flip order, which is next: int32_t, or empty */
+    Buffer flip_order;
     uint64_t class_count;
     Buffer class_names, columns; /* each name, and a NUL */
     Buffer notices;              /* for every opening: each, and a NUL */
@@ -23,10 +25,12 @@ typedef struct {
     Buffer scratch;
 } TableBuilder;
 
-/* A row is its path, then each of SourceSettings.columns, then, where `has_boxes`, its boxes. */
+/* A row is its path, then each of SourceSettings.columns, then, where `has_boxes`, its boxes,
+ * then, where `objects.details` isn't 0, what details_pack made of each. */
 void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
+void table_add_details(TableBuilder *table, Bytes packed);
 void table_describe(TableBuilder *table, ListDescription list);
 void table_builder_free(TableBuilder *table);
 

@@ -83,14 +83,14 @@ static double drawn_sigma(double level, Random *random) {
     return random_uniform(random, 0.1, 2 * fmin(level, 1));
 }
 
-typedef enum { STAY, ROTATE, SHEAR, SHIFT_BY_SHARE, SHIFT_BY_PIXELS } Move;
+typedef enum { STAY, ROTATE, SHEAR, SHIFT_BY_SHARE, SHIFT_BY_PIXELS } Motion;
 
 /* A move, or else an adjustment. */
 struct TimmChange {
     const char *name;
     Adjustment adjustment;
     double (*find_amount)(double level, Random *random); /* NULL where it takes none */
-    Move move;
+    Motion move;
     bool is_vertical;
 };
 

@@ -5,14 +5,11 @@
 
 #include "base/bounds.h"
 #include "kernel/warp.h"
+#include "transform/view/objects.h"
 
 void view_clamp_boxes(View *view) {
-    float width = (float)view->image.width, height = (float)view->image.height;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){CLAMP(box->x1, 0, width), CLAMP(box->y1, 0, height), CLAMP(box->x2, 0, width),
-                     CLAMP(box->y2, 0, height), box->label};
-    }
+    for (size_t i = 0; i < view->box_count; i++)
+        view->boxes[i] = box_clamped(view->boxes[i], view_size(view));
 }
 
 bool view_settle(View *view, Error *error) {
@@ -61,6 +58,10 @@ static bool scale_up(const Layer *layer, Rect *frame, Error *error) {
 }
 
 bool view_pad(View *view, Rect frame, const Border *border, Error *error) {
+    view_move_objects(view, &(Move){MOVE_FRAME,
+                                    view_size(view),
+                                    {frame.width, frame.height},
+                                    .origin = {frame.left, frame.top}});
     Padding padding = {.mode = border->mode, .plain_fill = border->bands};
     memcpy(padding.fill, border->image, sizeof padding.fill);
     if (!canvas_frame(&view->image, frame, padding, error))
@@ -74,12 +75,6 @@ bool view_pad(View *view, Rect frame, const Border *border, Error *error) {
     }
     view->x.origin += view->x.step * frame.left;
     view->y.origin += view->y.step * frame.top;
-    float left = (float)frame.left, top = (float)frame.top;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){box->x1 - left, box->y1 - top, box->x2 - left, box->y2 - top, box->label};
-    }
-    view_clamp_boxes(view);
     return true;
 }
 
@@ -117,11 +112,7 @@ bool view_resize(View *view, double width, double height, Filter filter, Error *
     double scale_y = (double)new_height / view->image.height;
     view->x.step /= scale_x;
     view->y.step /= scale_y;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){(float)(box->x1 * scale_x), (float)(box->y1 * scale_y),
-                     (float)(box->x2 * scale_x), (float)(box->y2 * scale_y), box->label};
-    }
+    view_move_objects(view, &(Move){MOVE_RESIZE, view_size(view), .to = {new_width, new_height}});
     for (int i = 0; i < view->layer_count; i++) {
         Layer *layer = &view->layers[i];
         Rect own = {0, 0, new_width, new_height};
@@ -141,11 +132,7 @@ void view_flip_x(View *view) {
     for (int i = 0; i < view->layer_count; i++)
         view->layers[i].canvas.flip_x ^= true;
     view->x = mirrored(view->x, view->image.width);
-    float width = (float)view->image.width;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){width - box->x2, box->y1, width - box->x1, box->y2, box->label};
-    }
+    view_move_objects(view, &(Move){MOVE_FLIP_X, view_size(view), .to = view_size(view)});
 }
 
 void view_flip_y(View *view) {
@@ -153,11 +140,7 @@ void view_flip_y(View *view) {
     for (int i = 0; i < view->layer_count; i++)
         view->layers[i].canvas.flip_y ^= true;
     view->y = mirrored(view->y, view->image.height);
-    float height = (float)view->image.height;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){box->x1, height - box->y2, box->x2, height - box->y1, box->label};
-    }
+    view_move_objects(view, &(Move){MOVE_FLIP_Y, view_size(view), .to = view_size(view)});
 }
 
 bool view_transpose(View *view, Error *error) {
@@ -165,29 +148,12 @@ bool view_transpose(View *view, Error *error) {
     view->x = view->y;
     view->y = x;
     view->is_transposed ^= true;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box *box = &view->boxes[i];
-        *box = (Box){box->y1, box->x1, box->y2, box->x2, box->label};
-    }
+    Size size = view_size(view);
+    view_move_objects(view, &(Move){MOVE_TRANSPOSE, size, .to = {size.height, size.width}});
     bool ok = canvas_transpose(&view->image, error);
     for (int i = 0; ok && i < view->layer_count; i++)
         ok = canvas_transpose(&view->layers[i].canvas, error);
     return ok;
-}
-
-/* The box around the four corners of `box`, each taken backwards through the matrix. */
-static Box warp_box(const double m[8], Box box) {
-    Box around = {INFINITY, INFINITY, -INFINITY, -INFINITY, box.label};
-    for (int corner = 0; corner < 4; corner++) {
-        double u = corner & 1 ? box.x2 : box.x1, v = corner & 2 ? box.y2 : box.y1;
-        double a = m[0] - m[6] * u, b = m[1] - m[7] * u, c = u - m[2];
-        double d = m[3] - m[6] * v, e = m[4] - m[7] * v, f = v - m[5];
-        float x = (float)((c * e - b * f) / (a * e - b * d));
-        float y = (float)((a * f - c * d) / (a * e - b * d));
-        around = (Box){fminf(around.x1, x), fminf(around.y1, y), fmaxf(around.x2, x),
-                       fmaxf(around.y2, y), box.label};
-    }
-    return around;
 }
 
 static bool warp_canvas(Canvas *canvas, const Warp *warp, Rect size, Error *error) {
@@ -209,34 +175,16 @@ static bool warp_layer(Layer *layer, Warp warp, Rect size, const Border *border,
     return scale_up(layer, &size, error) && warp_canvas(&layer->canvas, &warp, size, error);
 }
 
-static bool warp_pixels(View *view, const Projection *projection, Filter filter,
-                        const Border *border, Error *error) {
+bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
+               Error *error) {
+    Move move = move_of_projection(projection, view_size(view));
+    view_move_objects(view, &move);
     Warp warp = {.filter = filter, .plain_fill = border->bands};
     memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
     memcpy(warp.fill, border->image, sizeof warp.fill);
-    Rect size = {0, 0, projection->width ?: view->image.width,
-                 projection->height ?: view->image.height};
+    Rect size = {0, 0, move.to.width, move.to.height};
     bool ok = warp_canvas(&view->image, &warp, size, error);
     for (int i = 0; ok && i < view->layer_count; i++)
         ok = warp_layer(&view->layers[i], warp, size, border, error);
     return ok;
-}
-
-bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
-               Error *error) {
-    /* On a grown canvas torchvision counts boxes from the warped image's own corner. */
-    Box origin = {0};
-    if (projection->width) {
-        Box whole = {.x2 = (float)view->image.width, .y2 = (float)view->image.height};
-        origin = warp_box(projection->matrix, whole);
-    }
-    if (!warp_pixels(view, projection, filter, border, error))
-        return false;
-    for (size_t i = 0; i < view->box_count; i++) {
-        Box box = warp_box(projection->matrix, view->boxes[i]);
-        view->boxes[i] = (Box){box.x1 - origin.x1, box.y1 - origin.y1, box.x2 - origin.x1,
-                               box.y2 - origin.y1, box.label};
-    }
-    view_clamp_boxes(view);
-    return true;
 }

@@ -1,10 +1,10 @@
 /* What operators work on: one view of a sample. Geometry is drawn for its image, and the
- * functions here do the same to its other pixels and to its boxes. */
+ * functions here do the same to its other pixels and to its objects. */
 #pragma once
 
 #include "base/sample.h"
 #include "transform/view/canvas.h"
-#include "transform/view/projection.h"
+#include "transform/view/move.h"
 
 /* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
 typedef struct {
@@ -17,12 +17,16 @@ typedef struct {
     const FieldSpec *field;
 } Layer;
 
+typedef struct ViewObject ViewObject; /* see transform/view/objects.h */
+
 typedef struct {
     Canvas image;
     Layer *layers;
     int layer_count;
-    Box *boxes; /* each one's `label` is its place among the sample's */
+    Box *boxes; /* each one's `label` is its place among `objects` */
     size_t box_count;
+    ViewObject *objects;
+    int point_count;    /* of each of them */
     AxisMap x, y;       /* warps aren't counted */
     bool is_transposed; /* so `x` leads to the decoded image's rows, and `y` to its columns */
     Size bucket;        /* the sample's, under --buckets */
@@ -39,6 +43,10 @@ typedef struct {
     float mask;         /* for categorical pixels; any others get 0 */
 } Border;
 
+static inline Size view_size(const View *view) {
+    return (Size){view->image.width, view->image.height};
+}
+
 /* The image for 0, and then each layer up to `layer_count`: NULL where that is no photo. */
 static inline Canvas *view_photo(View *view, int number) {
     if (number == 0)
@@ -50,7 +58,7 @@ static inline Canvas *view_photo(View *view, int number) {
 /* Does the pending work, so that the branches of `view` share it. */
 bool view_settle(View *view, Error *error);
 bool view_settle_layers(View *view, Error *error);
-/* A view that changes apart from `view`, and only reads its pixels. It shares the boxes. */
+/* A view that changes apart from `view`, and only reads its pixels. It shares the objects. */
 View view_branch(const View *view);
 
 /* `frame` may reach outside. Only a crop can be the first crop; a pad is otherwise the same. */

@@ -1,0 +1,93 @@
+#include "transform/view/move.h"
+
+#include <math.h>
+
+/* Takes the point backwards through the matrix. */
+static Point warp_point(const double m[8], Point point) {
+    double a = m[0] - m[6] * point.x, b = m[1] - m[7] * point.x, c = point.x - m[2];
+    double d = m[3] - m[6] * point.y, e = m[4] - m[7] * point.y, f = point.y - m[5];
+    return (Point){(c * e - b * f) / (a * e - b * d), (a * f - c * d) / (a * e - b * d)};
+}
+
+/* The box around the four corners of `box`. */
+static Box warp_box(const double m[8], Box box) {
+    Box around = {INFINITY, INFINITY, -INFINITY, -INFINITY, box.label};
+    for (int corner = 0; corner < 4; corner++) {
+        Point at =
+            warp_point(m, (Point){corner & 1 ? box.x2 : box.x1, corner & 2 ? box.y2 : box.y1});
+        float x = (float)at.x, y = (float)at.y;
+        around = (Box){fminf(around.x1, x), fminf(around.y1, y), fmaxf(around.x2, x),
+                       fmaxf(around.y2, y), box.label};
+    }
+    return around;
+}
+
+Move move_of_projection(const Projection *projection, Size from) {
+    Move move = {MOVE_WARP, from, .to = from};
+    memcpy(move.matrix, projection->matrix, sizeof move.matrix);
+    /* On a grown canvas torchvision counts boxes from the warped image's own corner. */
+    if (projection->width) {
+        Box whole = warp_box(move.matrix, (Box){.x2 = (float)from.width, .y2 = (float)from.height});
+        move.origin = (Point){whole.x1, whole.y1};
+        move.to = (Size){projection->width, projection->height};
+    }
+    return move;
+}
+
+Box box_clamped(Box box, Size image) {
+    float width = (float)image.width, height = (float)image.height;
+    return (Box){CLAMP(box.x1, 0, width), CLAMP(box.y1, 0, height), CLAMP(box.x2, 0, width),
+                 CLAMP(box.y2, 0, height), box.label};
+}
+
+Box move_box(const Move *move, Box box) {
+    float width = (float)move->from.width, height = (float)move->from.height;
+    if (move->kind == MOVE_FLIP_X)
+        return (Box){width - box.x2, box.y1, width - box.x1, box.y2, box.label};
+    if (move->kind == MOVE_FLIP_Y)
+        return (Box){box.x1, height - box.y2, box.x2, height - box.y1, box.label};
+    if (move->kind == MOVE_TRANSPOSE)
+        return (Box){box.y1, box.x1, box.y2, box.x2, box.label};
+    if (move->kind == MOVE_RESIZE) {
+        double x = (double)move->to.width / move->from.width;
+        double y = (double)move->to.height / move->from.height;
+        return (Box){(float)(box.x1 * x), (float)(box.y1 * y), (float)(box.x2 * x),
+                     (float)(box.y2 * y), box.label};
+    }
+    if (move->kind == MOVE_WARP)
+        box = warp_box(move->matrix, box);
+    float left = (float)move->origin.x, top = (float)move->origin.y;
+    return box_clamped((Box){box.x1 - left, box.y1 - top, box.x2 - left, box.y2 - top, box.label},
+                       move->to);
+}
+
+/* A frame hides a point only at a side that it cuts: some lie just past the image from the start.
+ */
+static bool is_cut_off(const Move *move, float place, double origin, int from, int to) {
+    bool warps = move->kind == MOVE_WARP;
+    return (!(place >= 0) && (warps || origin > 0)) ||
+           (place >= (float)to && (warps || origin + to < from));
+}
+
+KeyPoint move_point(const Move *move, KeyPoint point) {
+    Size from = move->from, to = move->to;
+    if (point.visibility == 0)
+        return (KeyPoint){0};
+    if (move->kind == MOVE_FLIP_X)
+        return (KeyPoint){(float)(from.width - 1) - point.x, point.y, point.visibility};
+    if (move->kind == MOVE_FLIP_Y)
+        return (KeyPoint){point.x, (float)(from.height - 1) - point.y, point.visibility};
+    if (move->kind == MOVE_TRANSPOSE)
+        return (KeyPoint){point.y, point.x, point.visibility};
+    if (move->kind == MOVE_RESIZE)
+        return (KeyPoint){point.x * (float)((double)to.width / from.width),
+                          point.y * (float)((double)to.height / from.height), point.visibility};
+    Point at = {point.x, point.y};
+    if (move->kind == MOVE_WARP)
+        at = warp_point(move->matrix, at);
+    point = (KeyPoint){(float)(at.x - move->origin.x), (float)(at.y - move->origin.y),
+                       point.visibility};
+    bool is_lost = is_cut_off(move, point.x, move->origin.x, from.width, to.width) ||
+                   is_cut_off(move, point.y, move->origin.y, from.height, to.height);
+    return is_lost ? (KeyPoint){0} : point;
+}

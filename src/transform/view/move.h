@@ -1,0 +1,37 @@
+/* One step of geometry, and what it does to boxes, key points and masks. Each goes as torchvision
+ * v2 takes it. */
+#pragma once
+
+#include "base/objects.h"
+#include "base/outline.h"
+#include "transform/view/projection.h"
+
+typedef enum {
+    MOVE_FRAME, /* a crop, a pad or both */
+    MOVE_RESIZE,
+    MOVE_FLIP_X,
+    MOVE_FLIP_Y,
+    MOVE_TRANSPOSE,
+    MOVE_WARP,
+} MoveKind;
+
+typedef struct {
+    MoveKind kind;
+    Size from, to;    /* of the image, before and after */
+    Point origin;     /* of a frame or a warp: its top left corner, in what it shows */
+    double matrix[8]; /* of a warp, as Projection's */
+    bool is_exact;    /* of a resize: masks take the pixel under the middle, not under the corner */
+} Move;
+
+static inline bool move_mirrors(const Move *move) {
+    return move->kind == MOVE_FLIP_X || move->kind == MOVE_FLIP_Y || move->kind == MOVE_TRANSPOSE;
+}
+
+/* `from` is the image that `projection` was made for. */
+Move move_of_projection(const Projection *projection, Size from);
+
+Box box_clamped(Box box, Size image);
+/* A frame or a warp also clamps it. */
+Box move_box(const Move *move, Box box);
+/* One that is unlabelled, or is cut off, becomes 0, 0, 0. */
+KeyPoint move_point(const Move *move, KeyPoint point);
