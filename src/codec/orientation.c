@@ -99,10 +99,10 @@ static void gather_rgb(const uint8_t *from, ptrdiff_t across, int count, uint8_t
 /* Fills `out` from pixels that lie `across` apart along its rows, and `down` apart along its
  * columns. Narrow bands keep the lines of a transposed source in cache. */
 static void gather(const uint8_t *first, ptrdiff_t across, ptrdiff_t down, const Image *out) {
-    enum { BAND = 128 };
     size_t size = image_pixel_size(out);
-    for (int left = 0; left < out->width; left += BAND) {
-        int width = MIN(BAND, out->width - left);
+    int band = size > 4 ? 16 : 128;
+    for (int left = 0; left < out->width; left += band) {
+        int width = MIN(band, out->width - left);
         for (int y = 0; y < out->height; y++) {
             const uint8_t *from = first + y * down + left * across;
             uint8_t *to = image_row(out, y) + left * size;

@@ -116,6 +116,20 @@ def test_quarter_turns_move_every_field(tmp_path, color):
     assert turns == {0, 1, 2, 3}
 
 
+@pytest.mark.parametrize("size", [(13, 17), (40, 45)])
+def test_quarter_turns_follow_a_resize(sets, size):
+    root = sets["u2"][0]
+    start = f"ToTensor(), Resize({size}), Pad((-1, -2, 0, -3)), RandomVerticalFlip(1)"
+    words = ("--transform", f"{start}, RandomRotate90()", "--batch-size=1", "--epochs=3")
+    shapes, upright = set(), images(root, start)
+    for batch in run(root, *RAW, *words):
+        found, wanted = batch["image"][0], upright[batch["index"][0]]
+        turned = [np.rot90(wanted, k, (1, 2)) for k in range(4)]
+        assert any(one.shape == found.shape and abs(one - found).max() < 1e-6 for one in turned)
+        shapes.add(found.shape)
+    assert len(shapes) == 2
+
+
 def test_erasing_and_mixing_take_every_band(sets):
     root, values = sets["u2"]
     erased = images(root, f"RandomErasing(1, value={list(range(1000, 1013))})")

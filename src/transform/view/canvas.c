@@ -144,16 +144,36 @@ bool canvas_read(Canvas *canvas, Image *pixels, Error *error) {
     return true;
 }
 
+/* The plain path doesn't round between its passes, so its resize may wait for the transposition. */
+static bool transposes_sooner(const Canvas *canvas) {
+    if (!canvas->is_plain || !canvas->is_resized)
+        return false;
+    DType dtype = canvas->decoder ? decoder_facts(canvas->decoder)->dtype : canvas->source.dtype;
+    return (size_t)canvas->region.width * canvas->region.height * dtype_size(dtype) <=
+           (size_t)canvas->width * canvas->height * sizeof(float);
+}
+
 /* Flips stay pending, each on the other axis. */
 bool canvas_transpose(Canvas *canvas, Error *error) {
-    bool flip_x = canvas->flip_x, flip_y = canvas->flip_y;
+    const Canvas before = *canvas;
+    bool resizes_later = transposes_sooner(canvas);
     canvas->flip_x = canvas->flip_y = false;
+    canvas->is_resized &= !resizes_later;
     if (!canvas_settle(canvas, error))
         return false;
     Image transposed = orientation_apply(ORIENTATION_TRANSPOSED, &canvas->source, canvas->arena);
     show(canvas, &transposed, true);
-    canvas->flip_x = flip_y;
-    canvas->flip_y = flip_x;
+    canvas->flip_x = before.flip_y;
+    canvas->flip_y = before.flip_x;
+    if (resizes_later) {
+        Resize old = before.resize;
+        Rect window = {old.window.top, old.window.left, old.window.height, old.window.width};
+        canvas->resize = (Resize){old.source_height, old.source_width, old.height,
+                                  old.width,         window,           old.filter};
+        canvas->is_resized = true;
+        canvas->width = window.width;
+        canvas->height = window.height;
+    }
     return true;
 }
 
