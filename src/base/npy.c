@@ -1,5 +1,7 @@
 #include "base/npy.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/arena.h"
@@ -67,4 +69,20 @@ bool npy_read_header(Bytes head, ArrayHeader *header, Error *error) {
               read_type(value_of(dict, "descr"), header, error);
     arena_free(&arena);
     return ok;
+}
+
+void npy_write_header(const ArrayHeader *header, uint8_t out[NPY_WRITTEN_HEADER_SIZE]) {
+    enum { PREFIX_SIZE = 10, LENGTH = NPY_WRITTEN_HEADER_SIZE - PREFIX_SIZE };
+    size_t size = dtype_size(header->dtype);
+    const char *order = size == 1 ? "|" : header->is_big_endian ? ">" : "<";
+    char *text = mempcpy(out, (const uint8_t[]){0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, LENGTH, 0},
+                         PREFIX_SIZE);
+    int used = snprintf(text, LENGTH, "{'descr': '%s%c%zu', 'fortran_order': False, 'shape': (",
+                        order, tolower(*dtype_name(header->dtype)), size);
+    for (int axis = 0; axis < header->rank; axis++)
+        used += snprintf(text + used, LENGTH - used, "%s%d", axis ? ", " : "",
+                         (int)header->shape[axis]);
+    used += snprintf(text + used, LENGTH - used, "), }");
+    memset(text + used, ' ', LENGTH - used);
+    text[LENGTH - 1] = '\n';
 }

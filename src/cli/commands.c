@@ -11,7 +11,7 @@
     "name "
 #define WORKING                                                                                    \
     "workers thread-pool mp-worker-nthreads mp-opencv-num-threads prefetch io simd trace "
-#define DECODING "color npy-axes exif decoder "
+#define DECODING "color axes exif decoder "
 #define TRANSFORMING DECODING "transform buckets plugin fast-decode seed on-error max-errors "
 #define CHOOSING "sampler batch-sampler weights epoch-size seed "
 #define ORDERING                                                                                   \
@@ -32,7 +32,7 @@ const Subcommand COMMANDS[] = {
     {"info", command_info, "Describe the data set, and the batches that run would make.",
      "train.csv --path 'images/{id}.jpg' --label breed",
      SOURCE_OPTIONS "batch-size sampler buckets epoch-size transform emit json preset",
-     OPENING ORDERING SHAPING "color npy-axes exif plugin workers thread-pool mp-worker-nthreads prefetch "
+     OPENING ORDERING SHAPING "color axes exif plugin workers thread-pool mp-worker-nthreads prefetch "
      "decoder device fast-decode simd", false},
     {"check", command_check, "Decode every sample, and list the bad ones.",
      "photos/ > bad.txt",

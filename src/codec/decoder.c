@@ -78,9 +78,9 @@ static void start_file(Decoder *decoder, const Codec *codec) {
 
 static const char *describe_loss(const CodecFile *file) {
     if (file->settings->mode != PIXELS_PHOTO)
-        return file->drops_pages
-                   ? "some of its pages are dropped; only gray ones that are alike become bands"
-                   : NULL;
+        return file->drops_pages ? "some of its pages or slices are dropped; only gray pages that "
+                                   "are alike become bands"
+                                 : NULL;
     if (file->dtype == DTYPE_U16)
         return file->drops_bands ? DROPPED ", and " CUT REMEDY : CUT REMEDY;
     if (file->dtype == DTYPE_F32)

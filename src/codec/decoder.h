@@ -15,11 +15,15 @@ typedef enum {
     PIXELS_STORED,  /* the file's own bands, unscaled: U8, U16, or F32 for any other type */
 } PixelMode;
 
+/* Among three axes that a file doesn't name. Usually last in a .npy file, and first in TIFF pages.
+ */
+typedef enum { BANDS_AS_USUAL, BANDS_FIRST, BANDS_LAST } BandPlace;
+
 typedef struct {
     PixelMode mode;
     int channels; /* of a photo. 3: RGB; 1: gray */
     bool apply_exif;
-    bool npy_is_planar; /* a .npy file of three axes is [C,H,W] */
+    BandPlace band_place;
     bool libjpeg_only;
     bool allow_shrink; /* --fast-decode */
     SimdLevel simd;

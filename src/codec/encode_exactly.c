@@ -1,6 +1,6 @@
 #include "codec/encode.h"
 
-enum { NPY_PREFIX_SIZE = 10, NPY_HEADER_SIZE = 128 };
+#include "base/npy.h"
 
 static Image narrow_indices(const Image *mask, Arena *arena) {
     bool fits_bytes = true;
@@ -22,16 +22,10 @@ static Image narrow_indices(const Image *mask, Arena *arena) {
     return narrow;
 }
 
-static void encode_npy(const Image *image, Arena *arena, Buffer *out) {
-    const char *type = image->dtype == DTYPE_U8 ? "|u1" : image->dtype == DTYPE_U16 ? "<u2" : "<f4";
-    const char *header =
-        arena_format(arena, "{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d, %d), }",
-                     type, image->height, image->width, image->channels);
-    int length = NPY_HEADER_SIZE - NPY_PREFIX_SIZE;
-    buffer_append(out,
-                  (const uint8_t[NPY_PREFIX_SIZE]){0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, length},
-                  NPY_PREFIX_SIZE);
-    buffer_format(out, "%-*s\n", length - 1, header);
+static void encode_npy(const Image *image, Buffer *out) {
+    ArrayHeader header = {image->dtype, .rank = 3,
+                          .shape = {image->height, image->width, image->channels}};
+    npy_write_header(&header, buffer_extend(out, NPY_WRITTEN_HEADER_SIZE));
     for (int y = 0; y < image->height; y++)
         buffer_append(out, image_row(image, y), image->width * image_pixel_size(image));
 }
@@ -40,6 +34,6 @@ bool encode_exactly(const Image *image, Arena *arena, Buffer *out, Error *error)
     Image stored = image->dtype == DTYPE_I64 ? narrow_indices(image, arena) : *image;
     if (image_is_photo(&stored))
         return encode_png(&stored, out, error);
-    encode_npy(&stored, arena, out);
+    encode_npy(&stored, out);
     return true;
 }

@@ -17,11 +17,12 @@ static bool holds_its_array(const ArrayHeader *header, size_t file_size) {
 
 typedef struct {
     int rows, columns, bands; /* the last is 2 where there is none */
-} Axes;
+} AxisNumbers;
 
-static Axes axes_of(const CodecFile *file) {
+static AxisNumbers axes_of(const CodecFile *file) {
     const ArrayHeader *header = file->state;
-    return header->rank == 3 && file->settings->npy_is_planar ? (Axes){1, 2, 0} : (Axes){0, 1, 2};
+    return header->rank == 3 && file->settings->band_place == BANDS_FIRST ? (AxisNumbers){1, 2, 0}
+                                                                          : (AxisNumbers){0, 1, 2};
 }
 
 /* In bytes. */
@@ -39,15 +40,16 @@ static bool npy_open(CodecFile *file, Error *error) {
         return false;
     if (header->rank != 2 && header->rank != 3)
         return FAIL(error, ERROR_DATA,
-                    "a NumPy array of rank %d, not an image; save it as [H,W] or [H,W,C]",
-                    header->rank);
-    Axes axes = axes_of(file);
+                    "a NumPy array of rank %d, not an image; save it as [H,W] or [H,W,C]%s",
+                    header->rank,
+                    header->rank == 4 ? ", or name it as the source if its rows are samples" : "");
+    AxisNumbers axes = axes_of(file);
     int64_t bands = header->rank == 3 ? header->shape[axes.bands] : 1;
     if (bands < 1 || bands > LIMIT_BANDS)
         return FAIL(error, ERROR_DATA,
                     "its %s axis gives %" PRId64 " bands, not 1 to %d; if it is %s",
                     axes.bands ? "last" : "first", bands, LIMIT_BANDS,
-                    axes.bands ? "[C,H,W], give --npy-axes chw" : "[H,W,C], give --npy-axes hwc");
+                    axes.bands ? "[C,H,W], give --axes chw" : "[H,W,C], give --axes hwc");
     if (!holds_its_array(header, file->encoded.size))
         return codec_fail_truncated("NumPy array", error);
     file->height = header->shape[axes.rows];
@@ -62,7 +64,7 @@ static bool npy_open(CodecFile *file, Error *error) {
 static bool npy_read(CodecFile *file, Raster *raster, Error *error) {
     (void)error;
     const ArrayHeader *header = file->state;
-    Axes axes = axes_of(file);
+    AxisNumbers axes = axes_of(file);
     Rect region = file->region;
     size_t size = dtype_size(header->dtype), bands = file->bands;
     size_t down = step_along(header, axes.rows), across = step_along(header, axes.columns);

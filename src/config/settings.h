@@ -19,7 +19,7 @@ typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
 typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
 typedef enum { HEADER_INFERRED, HEADER_PRESENT, HEADER_ABSENT } HeaderRule;
 typedef enum { COLOR_RGB, COLOR_GRAY, COLOR_RAW } Color;
-typedef enum { NPY_HWC, NPY_CHW } NpyAxes;
+typedef enum { AXES_HWC, AXES_CHW } Axes;
 typedef enum { EXIF_IGNORE, EXIF_APPLY } ExifRule; /* SETTING_AUTO: ignore, with a notice */
 typedef enum { BATCHIFY_STACK, BATCHIFY_PAD, BATCHIFY_LIST } Batchify;
 typedef enum { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_REPLACE } OnError;
@@ -104,7 +104,7 @@ typedef struct {
     int dtype;    /* DType, or SETTING_AUTO */
     int layout;   /* Layout */
     int color;    /* Color */
-    int npy_axes; /* NpyAxes, or SETTING_AUTO: hwc, with a notice where that is doubtful */
+    int axes;     /* Axes, or SETTING_AUTO: the format's usual ones, with a notice where in doubt */
     int exif;     /* ExifRule */
     int batchify; /* Batchify */
     const char *emit_text;

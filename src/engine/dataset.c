@@ -21,8 +21,11 @@ static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
         return true;
     return FAIL(error, ERROR_USAGE,
                 "%s: its rows are not images, so --transform, --dtype and --emit crop or size "
-                "don't apply; leave them out",
-                settings->source.names.items[0]);
+                "don't apply; leave them out%s",
+                settings->source.names.items[0],
+                source->array.rank == 2 || source->array.rank == 3
+                    ? ", or give --color raw --format npy"
+                    : "");
 }
 
 static bool fail_without_source(const Settings *settings, Error *error) {
@@ -57,14 +60,15 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
         .settings = &dataset->source_settings,
         .emit = &dataset->emit,
         .decoding = {.mode = transform->color == COLOR_RAW ? PIXELS_STORED : PIXELS_PHOTO,
-                     .npy_is_planar = transform->npy_axes == NPY_CHW,
+                     .band_place = transform->axes == AXES_CHW   ? BANDS_FIRST
+                                   : transform->axes == AXES_HWC ? BANDS_LAST
+                                                                 : BANDS_AS_USUAL,
                      .channels = transform->color == COLOR_GRAY ? 1 : 3,
                      .apply_exif = transform->exif == EXIF_APPLY,
                      .libjpeg_only = transform->decoder == DECODER_LIBJPEG,
                      .allow_shrink = transform->fast_decode,
                      .simd = dataset->settings->workers.simd},
         .leaves_requests_out = use.leaves_requests_out,
-        .doubts_npy_axes = transform->npy_axes == SETTING_AUTO,
     };
     return schema_open(&dataset->schema, &request, error);
 }

@@ -202,8 +202,7 @@ static void settle_shape(Prober *prober, int number) {
     }
 }
 
-static void take_bands(Prober *prober, const ImageFacts *facts, const char *name,
-                       bool doubts_npy_axes) {
+static void take_bands(Prober *prober, const ImageFacts *facts, const char *name) {
     Schema *schema = prober->schema;
     schema->first_name = arena_text(&schema->arena, bytes_of_text(name));
     for (int i = 0; i < schema->spec.count; i++) {
@@ -213,19 +212,20 @@ static void take_bands(Prober *prober, const ImageFacts *facts, const char *name
             field->dtype = facts->dtype;
         }
     }
+    if (schema->decoding.band_place != BANDS_AS_USUAL || schema->settings->quiet)
+        return;
     const char *advice = NULL;
     if (strcmp(facts->codec, "tiff") == 0 && facts->width < MIN(facts->height, facts->channels))
-        advice = "if it was an array of [H,W,C], save it with planarconfig='contig'";
-    if (strcmp(facts->codec, "npy") == 0 && facts->height < MIN(facts->width, facts->channels) &&
-        doubts_npy_axes)
-        advice = "if its bands come first, give --npy-axes chw";
-    if (advice && !schema->settings->quiet)
+        advice = "if it is an array of [H,W,C] saved as pages, give --axes hwc";
+    if (strcmp(facts->codec, "npy") == 0 && facts->height < MIN(facts->width, facts->channels))
+        advice = "if its bands come first, give --axes chw";
+    if (advice)
         notice("%s: read as %d rows of %d pixels with %d bands; %s", name, facts->height,
                facts->width, facts->channels, advice);
 }
 
 /* From the first sample that can be read; past a run of bad ones, from one further on. */
-static bool settle_bands(Prober *prober, bool doubts_npy_axes, Error *error) {
+static bool settle_bands(Prober *prober, Error *error) {
     PartFacts samples = samples_to_ask(prober->schema->source);
     size_t tries = count_tries(prober, &samples);
     for (size_t turn = 0; turn < 2 * tries; turn++) {
@@ -239,7 +239,7 @@ static bool settle_bands(Prober *prober, bool doubts_npy_axes, Error *error) {
             measure(prober, IMAGE_FIELD, &(Datum){stored.data, .pixels = stored.pixels}, &facts);
         const char *name = name_sample(prober, try, index);
         if (is_read) {
-            take_bands(prober, &facts, name, doubts_npy_axes);
+            take_bands(prober, &facts, name);
             return true;
         }
         if (turn == 0 || prober->fault.kind != ERROR_DATA) {
@@ -262,14 +262,14 @@ static bool has_shape(const Schema *schema, int field) {
            field_traits(&schema->spec.fields[field])->form != FORM_STRING;
 }
 
-bool probe_fields(Schema *schema, bool doubts_npy_axes, Error *error) {
+bool probe_fields(Schema *schema, Error *error) {
     Prober prober = {.schema = schema};
     bool ok = true;
     for (int i = 0; ok && i < schema->spec.count; i++) {
         Origin *origin = &schema->origins[i];
         ok = origin->kind != FROM_FILE || find_rules(&prober, origin, error);
         if (i == IMAGE_FIELD && is_raw(schema, i))
-            ok = settle_bands(&prober, doubts_npy_axes, error);
+            ok = settle_bands(&prober, error);
         if (ok && has_shape(schema, i))
             settle_shape(&prober, i);
     }

@@ -6,4 +6,4 @@
 
 /* Fills in the origins' rules and the fields' shapes; raw photos get the bands and type of the
  * first. It fails where a template finds no file, or no raw photo can be read. */
-bool probe_fields(Schema *schema, bool doubts_npy_axes, Error *error);
+bool probe_fields(Schema *schema, Error *error);

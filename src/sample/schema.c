@@ -102,7 +102,7 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
         add(schema, request->emit->bytes, ROLE_CELL, (Origin){.kind = FROM_BYTES});
     if (!request->leaves_requests_out)
         add_requests(schema, true);
-    return check_fields(schema, error) && probe_fields(schema, request->doubts_npy_axes, error);
+    return check_fields(schema, error) && probe_fields(schema, error);
 }
 
 void schema_close(Schema *schema) {

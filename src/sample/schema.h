@@ -45,7 +45,6 @@ typedef struct {
     const Emit *emit;
     DecoderSettings decoding; /* of photos */
     bool leaves_requests_out; /* only what the source gives by itself */
-    bool doubts_npy_axes;     /* says so where the first sample seems to have its bands first */
 } SchemaRequest;
 
 /* Borrows what `request` points to. With --fields it reads a few samples, to learn where their

@@ -53,7 +53,7 @@ static uint64_t stamp_of(const Schema *schema, uint64_t index, const Extent *ext
         return 0;
     PartFacts part = source_part_of(schema->source, index);
     uint64_t numbers[] = {facts.version, extent->offset, extent->size, part.number};
-    uint64_t stamp = hash_bytes(numbers, sizeof numbers, 0);
+    uint64_t stamp = hash_bytes(numbers, sizeof numbers, schema->decoding.band_place);
     stamp = hash_text(bytes_of_text(part.settings->path ?: ""), stamp);
     return hash_text(source_listed_key(schema->source, index, arena), stamp) | 1;
 }

@@ -1,5 +1,6 @@
 #include "source/parts.h"
 
+#include "base/npy.h"
 #include "base/parallel_try.h"
 #include "io/decompress.h"
 #include "source/arguments.h"
@@ -47,7 +48,10 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
                          !path_names_image(bytes_of_text(probe.path));
     if (part->has_no_bytes && !opening->others_are_open)
         return true;
-    const SourceFormat *format = part->files.count > 1 ? &IMAGES_FORMAT : opening->forced;
+    if (part->is_npy_image && part->files.count == 1 && !opening->settings->quiet)
+        notice("%s: read as one image; if its rows are samples, give --format npy", probe.path);
+    const SourceFormat *format =
+        part->files.count > 1 || part->is_npy_image ? &IMAGES_FORMAT : opening->forced;
     if (!format && !(format = format_of(&probe, error)) && opening->settings->encoding)
         format = &LIST_FORMAT; /* such as UTF-32, which doesn't look like text */
     if (!format)
@@ -77,20 +81,36 @@ static bool open_part(void *context, size_t number, Error *error) {
     return ok;
 }
 
+/* An array of four axes holds a whole set of them. */
+static bool is_npy_image(const char *path, const SourceSettings *settings, Arena *arena) {
+    Probe probe = {.path = path};
+    ArrayHeader header;
+    Error unwanted; /* opening it meets the same */
+    return !stream_is_named(path) &&
+           probe_path(&probe, source_timeout(settings), arena, &unwanted) && npy_fits(probe.head) &&
+           npy_read_header(probe.head, &header, &unwanted) && header.rank < 4;
+}
+
 /* Neighbours that are named as images make one part, so that none of them needs probing. */
-static PartList group_paths(TextList paths, const int64_t *arguments, const SourceFormat *forced,
+static PartList group_paths(TextList paths, const int64_t *arguments, const Opening *opening,
                             Arena *arena) {
     Buffer parts = {0};
     OpenPart *images = NULL;
     for (size_t i = 0; i < paths.count; i++) {
-        bool is_image =
-            forced ? forced == &IMAGES_FORMAT : path_names_image(bytes_of_text(paths.items[i]));
+        Bytes path = bytes_of_text(paths.items[i]);
+        bool is_image = opening->forced ? opening->forced == &IMAGES_FORMAT
+                                        : path_names_sample(path, opening->settings->takes_npy);
+        bool may_be_set = !images && !opening->forced && path_names_npy(path);
+        if (is_image && may_be_set)
+            is_image = is_npy_image(paths.items[i], opening->settings, arena);
         if (is_image && images) {
             images->files.count++;
             continue;
         }
         OpenPart *part = buffer_extend(&parts, sizeof *part);
-        *part = (OpenPart){.files = {&paths.items[i], 1}, .arguments = &arguments[i]};
+        *part = (OpenPart){.files = {&paths.items[i], 1},
+                           .arguments = &arguments[i],
+                           .is_npy_image = is_image && may_be_set};
         images = is_image ? part : NULL;
     }
     PartList list = {(OpenPart *)arena_text(arena, buffer_bytes(&parts)),
@@ -177,7 +197,7 @@ bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *aren
         return false;
     TextList paths = found.paths;
     const char *unfollowed_link = found.left_out;
-    *parts = group_paths(paths, found.arguments, opening.forced, arena);
+    *parts = group_paths(paths, found.arguments, &opening, arena);
     if (!parallel_try(parts->count, open_part, &opening, error))
         return false;
     bool is_stream = false;

@@ -8,8 +8,9 @@ typedef struct {
     const int64_t *arguments;       /* for each of them, the number of its SOURCE */
     const SourceSettings *settings; /* of its group; groups_open sets these two */
     size_t group;
-    Timeout timeout; /* for set-up reads */
-    FileFacts facts; /* zeroed for a stream */
+    Timeout timeout;   /* for set-up reads */
+    FileFacts facts;   /* zeroed for a stream */
+    bool is_npy_image; /* though by content alone it would be an array of samples */
     bool needs_stream, has_no_bytes;
     const SourceFormat *format; /* NULL until it is open */
     Part part;

@@ -11,6 +11,7 @@ from image_files import HEIGHT, WIDTH, npy_file, numbers, saved, typed_tiff, unf
 from PIL import Image
 from stand_in import clean_report, install
 
+IMAGE_DEPTH = 32997
 RAW = ("--color", "raw", "--workers", 0)
 MEAN, STD = np.linspace(0.1, 0.7, 13), np.linspace(0.05, 0.3, 13)
 NORMALIZE = f"ToTensor(), Normalize({MEAN.tolist()}, {STD.tolist()})"
@@ -212,7 +213,20 @@ def test_gray_pages_are_bands(tmp_path):
         tmp_path,
         {"a.tif": saved(first, "TIFF", save_all=True, append_images=[first.crop((0, 0, 5, 5))])},
     )
-    assert "some of its pages are dropped" in stoker("run", tmp_path, *RAW).stderr
+    assert "pages or slices are dropped" in stoker("run", tmp_path, *RAW).stderr
+    write(tmp_path, {"a.tif": typed_tiff(numbers("u2", 1), tags={IMAGE_DEPTH: [2]})})
+    assert "pages or slices are dropped" in stoker("run", tmp_path, *RAW).stderr
+
+
+@pytest.mark.parametrize(("height", "status"), [(20, 0), (70, 1)])
+def test_pages_may_be_rows(tmp_path, height, status):
+    values = np.arange(height * 30 * 5, dtype="u2").reshape(height, 30, 5)
+    first, *rest = map(Image.fromarray, values)
+    for name in ("raw", "tiff_lzw"):
+        first.save(tmp_path / f"{name}.tif", save_all=True, append_images=rest, compression=name)
+    assert "give --axes hwc" in stoker("run", tmp_path, *RAW, status=status).stderr
+    found = images(tmp_path, "Pad((-1, -2, -3, -4))", "--axes=hwc", "--layout=nhwc")
+    assert_same(found, np.stack([values[2:-4, 1:-3]] * 2))
 
 
 def test_npy_axes(tmp_path):
@@ -220,9 +234,23 @@ def test_npy_axes(tmp_path):
     write(
         tmp_path, {"a.npy": npy_file(values.copy()), "b.npy": npy_file(np.asfortranarray(values))}
     )
-    assert_same(images(tmp_path, "", "--npy-axes", "chw"), np.stack([values] * 2))
+    assert_same(images(tmp_path, "", "--axes", "chw"), np.stack([values] * 2))
     assert f"5 rows of {HEIGHT} pixels with {WIDTH} bands" in stoker("run", tmp_path, *RAW).stderr
     assert "--color raw" in stoker("run", tmp_path, status=1).stderr
+
+
+def test_npy_files_named_as_sources(tmp_path, sets):
+    values = sets["u2"][1]
+    write(tmp_path, {f"{i}.npy": npy_file(row.copy()) for i, row in enumerate(values)})
+    write(tmp_path, {"all/x.npy": npy_file(values.astype(">u2", order="C"))})
+    for source, count in (("0.npy", 1), ("*.npy", 4), ("all/x.npy", 4)):
+        found = images(tmp_path / source, "RandomVerticalFlip(1)", "--axes", "chw")
+        assert_same(found, values[:count, :, ::-1])
+    assert "if its rows are samples, give --format npy" in (
+        stoker("run", tmp_path / "0.npy", *RAW).stderr
+    )
+    assert_same(images(tmp_path / "0.npy", "Identity()", "--format=npy")[:, 0], values[0])
+    assert "name it as the source" in stoker("run", tmp_path / "all", *RAW, status=1).stderr
 
 
 def test_a_tar_of_class_folders_as_a_stream(sets):

@@ -20,16 +20,15 @@ static size_t bits_a_pixel(const Samples *samples) {
     return (size_t)samples->bits * (is_planar(samples) ? 1 : samples->count);
 }
 
-bool pieces_measure(Pieces *pieces, const LibtiffFile *tiff, const Samples *samples,
-                    const CodecFile *file, Error *error) {
+bool pieces_measure(Pieces *pieces, const LibtiffFile *tiff, const Samples *samples, Error *error) {
     *pieces = (Pieces){tiff, samples, tiff->TIFFIsTiled(tiff->handle),
-                       .image_height = (uint32_t)file->height};
+                       .image_height = libtiff_long(tiff, TIFFTAG_IMAGELENGTH)};
     if (pieces->are_tiles) {
         pieces->width = libtiff_long(tiff, TIFFTAG_TILEWIDTH);
         pieces->height = libtiff_long(tiff, TIFFTAG_TILELENGTH);
         pieces->stride = tiff->TIFFTileRowSize(tiff->handle);
     } else {
-        pieces->width = (uint32_t)file->width;
+        pieces->width = libtiff_long(tiff, TIFFTAG_IMAGEWIDTH);
         pieces->height = MIN(libtiff_long(tiff, TIFFTAG_ROWSPERSTRIP), pieces->image_height);
         pieces->stride = tiff->TIFFScanlineSize(tiff->handle);
     }
@@ -154,7 +153,7 @@ static void unpack(const Pieces *pieces, Stack *stack, const Raster *raster) {
     }
 }
 
-bool pieces_read(const Pieces *pieces, const Raster *raster, int first_band, Arena *arena,
+bool pieces_read(const Pieces *pieces, const Raster *raster, int first_band, Arena *scratch,
                  Error *error) {
     const Samples *samples = pieces->samples;
     int planes = is_planar(samples) ? MIN(samples->kept, samples->count) : 1;
@@ -162,7 +161,8 @@ bool pieces_read(const Pieces *pieces, const Raster *raster, int first_band, Are
     bool go_together =
         has_whole_bands(samples) && planes <= LIMIT_BANDS && planes * size <= MOST_BYTES_TOGETHER;
     Stack stack = {.count = go_together ? planes : 1};
-    uint8_t *buffers = arena_alloc(arena, stack.count * size);
+    arena_reset(scratch);
+    uint8_t *buffers = arena_alloc(scratch, stack.count * size);
     Rect cells = cells_of(raster->area, (int)pieces->width, (int)pieces->height);
     for (int plane = 0; plane < planes; plane += stack.count) {
         stack.band = first_band + plane;

@@ -14,8 +14,7 @@ typedef struct {
 } Pieces;
 
 /* Borrows `tiff` and `samples`. */
-bool pieces_measure(Pieces *pieces, const LibtiffFile *tiff, const Samples *samples,
-                    const CodecFile *file, Error *error);
+bool pieces_measure(Pieces *pieces, const LibtiffFile *tiff, const Samples *samples, Error *error);
 
 /* Fails if the file ends before any of them does, whether that one is wanted or not. */
 bool pieces_check_present(const Pieces *pieces, Error *error);
@@ -24,6 +23,6 @@ bool pieces_check_present(const Pieces *pieces, Error *error);
 bool pieces_borrow(const Pieces *pieces, Rect area, Raster *raster);
 
 /* Fills the raster, from its band `first_band` on, from those pieces that its area touches. Where
- * samples aren't whole bytes, the area starts at the image's left edge. */
-bool pieces_read(const Pieces *pieces, const Raster *raster, int first_band, Arena *arena,
+ * samples aren't whole bytes, the area starts at the image's left edge. Resets `scratch`. */
+bool pieces_read(const Pieces *pieces, const Raster *raster, int first_band, Arena *scratch,
                  Error *error);

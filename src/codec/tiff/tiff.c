@@ -1,16 +1,16 @@
-/* A TIFF file's first page. Where stored values are wanted, the pages of a stack are bands, and
- * only the strips or tiles of the region are decompressed. */
-#include "base/bounds.h"
+/* A TIFF file's first page. Where stored values are wanted, pages that are alike make one image,
+ * and only the strips or tiles of the region are decompressed. */
 #include "codec/codec.h"
 #include "codec/orientation.h"
+#include "codec/tiff/pages.h"
 #include "codec/tiff/pieces.h"
 #include "codec/tiff/pixels.h"
 
 typedef struct {
     LibtiffFile tiff;
     Samples samples;
-    uint64_t pages[LIMIT_BANDS]; /* the offsets of those that are read */
-    int page_count;
+    Pages pages; /* those that are read */
+    Arena scratch;
 } TiffState;
 
 static bool tiff_matches(Bytes encoded) {
@@ -31,60 +31,6 @@ static int find_orientation(const LibtiffFile *tiff) {
     return orientation_of_metadata((Bytes){0}, (Bytes){xmp, size});
 }
 
-static Samples read_sample_tags(const LibtiffFile *tiff) {
-    uint16_t extra_count = 0;
-    const uint16_t *extras = NULL;
-    tiff->TIFFGetField(tiff->handle, TIFFTAG_EXTRASAMPLES, &extra_count, &extras);
-    return (Samples){.photometric = libtiff_short(tiff, TIFFTAG_PHOTOMETRIC),
-                     .bits = libtiff_short(tiff, TIFFTAG_BITSPERSAMPLE),
-                     .count = libtiff_short(tiff, TIFFTAG_SAMPLESPERPIXEL),
-                     .number_format = libtiff_short(tiff, TIFFTAG_SAMPLEFORMAT),
-                     .planar = libtiff_short(tiff, TIFFTAG_PLANARCONFIG),
-                     .compression = libtiff_short(tiff, TIFFTAG_COMPRESSION),
-                     .extra_count = extra_count,
-                     .extras = extras,
-                     .is_big_endian = tiff->encoded.data[0] == 'M'};
-}
-
-static bool is_like_first_page(const TiffState *state, const CodecFile *file) {
-    const LibtiffFile *tiff = &state->tiff;
-    Samples own = read_sample_tags(tiff), first = state->samples;
-    return own.count == 1 && first.count == 1 && own.bits == first.bits &&
-           own.number_format == first.number_format && own.photometric == first.photometric &&
-           (own.photometric == PHOTOMETRIC_MINISBLACK ||
-            own.photometric == PHOTOMETRIC_MINISWHITE) &&
-           libtiff_long(tiff, TIFFTAG_IMAGEWIDTH) == file->width &&
-           libtiff_long(tiff, TIFFTAG_IMAGELENGTH) == file->height;
-}
-
-static bool turn_to(const TiffState *state, int page, Error *error) {
-    const LibtiffFile *tiff = &state->tiff;
-    return tiff->TIFFCurrentDirOffset(tiff->handle) == state->pages[page] ||
-           tiff->TIFFSetSubDirectory(tiff->handle, state->pages[page]) || libtiff_fail(tiff, error);
-}
-
-/* A stack is gray pages of one size and type. Overviews and masks end it, as any other page does.
- */
-static bool find_pages(TiffState *state, CodecFile *file, Error *error) {
-    LibtiffFile *tiff = &state->tiff;
-    while (!tiff->TIFFLastDirectory(tiff->handle)) {
-        if (!tiff->TIFFReadDirectory(tiff->handle))
-            return libtiff_fail(tiff, error);
-        if (libtiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
-            break;
-        file->drops_pages = !is_like_first_page(state, file);
-        if (file->drops_pages)
-            break;
-        if (state->page_count == LIMIT_BANDS)
-            return FAIL(error, ERROR_DATA,
-                        "its pages are bands, and over the limit of %d; save fewer, or an array of "
-                        "[H,W,C] as one page (planarconfig='contig' in tifffile)",
-                        LIMIT_BANDS);
-        state->pages[state->page_count++] = tiff->TIFFCurrentDirOffset(tiff->handle);
-    }
-    return turn_to(state, 0, error);
-}
-
 /* libjpeg's conversion, unlike libtiff's own, works on one strip or tile. */
 static void leave_colors_to_jpeg(const LibtiffFile *tiff, Samples *samples) {
     if (samples->compression == COMPRESSION_JPEG && samples->photometric == PHOTOMETRIC_YCBCR &&
@@ -95,15 +41,20 @@ static void leave_colors_to_jpeg(const LibtiffFile *tiff, Samples *samples) {
 
 static bool open_stored(TiffState *state, CodecFile *file, Error *error) {
     Samples *samples = &state->samples;
-    if (!find_pages(state, file, error))
+    if (!pages_find(&state->pages, &state->tiff, file, error))
         return false;
-    *samples = read_sample_tags(&state->tiff); /* turning pages has freed its `extras` */
+    *samples = page_samples(&state->tiff); /* turning pages has freed its `extras` */
     leave_colors_to_jpeg(&state->tiff, samples);
     if (!tiff_choose_format(samples, file, error))
         return false;
-    if (state->page_count > 1) {
+    int count = pages_count(&state->pages);
+    if (state->pages.are_rows) {
+        file->bands = (int)file->width;
+        file->width = file->height;
+        file->height = count;
+    } else if (count > 1) {
         samples->planar = PLANARCONFIG_SEPARATE;
-        file->bands = samples->kept = state->page_count;
+        file->bands = samples->kept = count;
     }
     return true;
 }
@@ -120,9 +71,8 @@ static bool tiff_open(CodecFile *file, Error *error) {
     file->height = libtiff_long(tiff, TIFFTAG_IMAGELENGTH);
     file->orientation = find_orientation(tiff);
     file->is_always_turned = true;
-    state->samples = read_sample_tags(tiff);
-    state->pages[0] = tiff->TIFFCurrentDirOffset(tiff->handle);
-    state->page_count = 1;
+    state->samples = page_samples(tiff);
+    pages_start(&state->pages, tiff);
     return file->settings->mode == PIXELS_STORED ? open_stored(state, file, error)
                                                  : tiff_choose_format(&state->samples, file, error);
 }
@@ -162,15 +112,19 @@ static Rect area_to_read(const CodecFile *file, const Samples *samples) {
     return samples->bits % 8 ? (Rect){0, area.top, area.left + area.width, area.height} : area;
 }
 
-static bool read_pages(const TiffState *state, const CodecFile *file, Raster *raster,
-                       Error *error) {
+static bool open_page(const TiffState *state, const CodecFile *file, int page, Pieces *pieces,
+                      Error *error) {
+    return pages_turn_to(&state->pages, &state->tiff, page, error) &&
+           pieces_measure(pieces, &state->tiff, &state->samples, error) &&
+           (file->settings->mode != PIXELS_STORED || pieces_check_present(pieces, error));
+}
+
+static bool read_pages(TiffState *state, const CodecFile *file, Raster *raster, Error *error) {
     const Samples *samples = &state->samples;
     Rect area = area_to_read(file, samples);
-    for (int page = 0; page < state->page_count; page++) {
+    for (int page = 0; page < pages_count(&state->pages); page++) {
         Pieces pieces;
-        if (!turn_to(state, page, error) ||
-            !pieces_measure(&pieces, &state->tiff, samples, file, error) ||
-            (file->settings->mode == PIXELS_STORED && !pieces_check_present(&pieces, error)))
+        if (!open_page(state, file, page, &pieces, error))
             return false;
         if (pieces_borrow(&pieces, area, raster))
             return true;
@@ -178,16 +132,39 @@ static bool read_pages(const TiffState *state, const CodecFile *file, Raster *ra
             *raster = samples->format == PIXEL_BANDS
                           ? codec_alloc_bands(file, area)
                           : raster_alloc(file->arena, samples->format, area);
-        if (!pieces_read(&pieces, raster, page, file->arena, error))
+        if (!pieces_read(&pieces, raster, page, &state->scratch, error))
+            return false;
+    }
+    return true;
+}
+
+/* A page is a gray image, with a row for each pixel and a column for each band. */
+static bool read_pages_as_rows(TiffState *state, const CodecFile *file, Raster *raster,
+                               Error *error) {
+    Rect region = file->region, wanted = {0, region.left, file->bands, region.width};
+    *raster = codec_alloc_bands(file, region);
+    Image row = {NULL,       wanted.width, wanted.height, 1, (ptrdiff_t)raster_pixel_size(raster),
+                 file->dtype};
+    for (int page = 0; page < file->height; page++) {
+        Pieces pieces;
+        if (!open_page(state, file, page, &pieces, error))
+            return false;
+        if (page < region.top || page >= region.top + region.height)
+            continue;
+        row.pixels = raster_row(raster, page - region.top);
+        Raster target = raster_of_bands(&row, wanted);
+        if (!pieces_read(&pieces, &target, 0, &state->scratch, error))
             return false;
     }
     return true;
 }
 
 static bool tiff_read(CodecFile *file, Raster *raster, Error *error) {
-    const TiffState *state = file->state;
+    TiffState *state = file->state;
     const LibtiffFile *tiff = &state->tiff;
     const Samples *samples = &state->samples;
+    if (state->pages.are_rows)
+        return read_pages_as_rows(state, file, raster, error);
     if (needs_libtiff_colors(tiff, samples))
         return read_libtiff_colors(tiff, file, raster, error);
     if (!read_pages(state, file, raster, error))
@@ -203,6 +180,8 @@ static bool tiff_read(CodecFile *file, Raster *raster, Error *error) {
 static void tiff_free_state(void *memory) {
     TiffState *state = memory;
     libtiff_close(&state->tiff);
+    buffer_free(&state->pages.offsets);
+    arena_free(&state->scratch);
 }
 
 const Codec TIFF_CODEC = {.name = "tiff",

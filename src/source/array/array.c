@@ -16,6 +16,7 @@ typedef struct {
     ArrayLabels labels;
     Image shape; /* of a row, where rows are images; else zeroed */
     bool is_planar;
+    bool is_raw; /* other rows of two or three axes are images, and reach the decoder as files */
 } Array;
 
 static bool is_channel_count(int64_t size) {
@@ -44,7 +45,9 @@ static void describe(const Array *state, SourceInfo *info) {
     const Buffer *labels = &state->labels.array.loaded;
     info->count = array->header.shape[0];
     info->fingerprint = hash_bytes(labels->data, labels->size, array->head_hash);
-    info->payload = state->shape.channels ? PAYLOAD_PIXELS : PAYLOAD_ARRAY;
+    info->payload = state->shape.channels ? PAYLOAD_PIXELS
+                    : state->is_raw       ? PAYLOAD_ENCODED
+                                          : PAYLOAD_ARRAY;
     info->heeds_label = true;
     info->array.dtype = array->header.dtype;
     info->array.rank = array->header.rank - 1;
@@ -74,6 +77,8 @@ static bool open_array(const PartRequest *request, Part *part, Error *error) {
     state->rows = (FixedRows){must_strdup(path), array->loaded.data, array->header.data_offset,
                               array->row_size, request->probe->facts.version};
     find_image_shape(state);
+    state->is_raw = request->settings->takes_npy && !state->shape.channels &&
+                    (array->header.rank == 3 || array->header.rank == 4);
     describe(state, &part->info);
     return true;
 }
@@ -93,11 +98,22 @@ static bool open_mnist(const PartRequest *request, Part *part, Error *error) {
     return true;
 }
 
+static Bytes row_as_file(const ArrayHeader *whole, Bytes row, Arena *arena) {
+    ArrayHeader header = *whole;
+    memcpy(header.shape, whole->shape + 1, --header.rank * sizeof *header.shape);
+    uint8_t *file = arena_alloc(arena, NPY_WRITTEN_HEADER_SIZE + row.size);
+    npy_write_header(&header, file);
+    memcpy(file + NPY_WRITTEN_HEADER_SIZE, row.data, row.size);
+    return (Bytes){file, NPY_WRITTEN_HEADER_SIZE + row.size};
+}
+
 static bool parse_row(const Part *part, uint64_t row, Bytes record, Arena *arena,
                       StoredSample *sample, Error *error) {
     const Array *state = part->state;
     sample->key = key_of_number(row, arena);
-    if (!state->shape.channels) {
+    if (state->is_raw) {
+        sample->data = row_as_file(&state->array.header, record, arena);
+    } else if (!state->shape.channels) {
         sample->data = record;
         if (state->array.header.is_big_endian) {
             uint8_t *swapped = arena_alloc(arena, record.size);
