@@ -1,0 +1,113 @@
+"""The jobs in examples/ learn from small made-up data. They run in this process, so that PyTorch is
+imported once."""
+
+import json
+import re
+import runpy
+import sys
+
+import datasets
+import harness
+import numpy as np
+import pytest
+import stoker
+import torch
+import webdataset
+from bucket_data import write_kohya_folder
+from PIL import Image
+
+COLOURS = {"blue": (40, 40, 220), "green": (40, 220, 40), "red": (220, 40, 40)}
+
+
+@pytest.fixture
+def run_job(tmp_path, monkeypatch, capsys):
+    """Runs examples/NAME/train.py in `tmp_path`. Returns its variables and what it printed."""
+
+    def run(name, *words):
+        script = str(harness.PROJECT / "examples" / name / "train.py")
+        monkeypatch.setattr(sys, "argv", [script, *map(str, words)])
+        torch.manual_seed(0)
+        return runpy.run_path(script, run_name="__main__"), capsys.readouterr().out
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def figures(output, name):
+    return [float(text) for text in re.findall(rf"{name} ([\d.]+)", output)]
+
+
+def tinted(count):
+    """Pairs of a picture and the name of its colour."""
+    for number in range(count):
+        name = list(COLOURS)[number % len(COLOURS)]
+        picture = harness.make_picture(number, 40 + number % 7, 36)
+        yield Image.blend(picture, Image.new("RGB", picture.size, COLOURS[name]), 0.8), name
+
+
+def test_timm_with_its_own_transforms_and_mixup(run_job, tmp_path):
+    for split, count in ("train", 48), ("val", 10):
+        for number, (picture, name) in enumerate(tinted(count)):
+            (tmp_path / split / name).mkdir(parents=True, exist_ok=True)
+            picture.save(tmp_path / split / name / f"{number}.JPEG")
+    sizes = "--size=32", "--batch-size=16", "--epochs=8"
+    job, output = run_job("timm", tmp_path, "--model=test_resnet", *sizes)
+    assert figures(output, "accuracy")[-1] == 1, output
+    assert job["train"].info()["python"] == job["val"].info()["python"] == []
+
+
+def test_trainer_on_parquet(run_job):
+    features = datasets.Features(
+        image=datasets.Image(), label=datasets.ClassLabel(names=[*COLOURS])
+    )
+    for split, count in ("train", 24), ("validation", 11):
+        rows = [{"image": picture, "label": name} for picture, name in tinted(count)]
+        table = datasets.Dataset.from_list(rows, features)
+        table.to_parquet(f"hub/data/{split}-00000-of-00001.parquet")
+    job, output = run_job("trainer", "hub", "--size=32", "--batch-size=8", "--epochs=3")
+    assert "accuracy 1.000 on 11 samples" in output
+    assert job["model"].config.id2label == dict(enumerate(COLOURS))
+    assert job["train"].info()["python"] == job["val"].info()["python"] == []
+
+
+def test_a_data_set_of_ones_own_resumes_exactly(run_job, tmp_path):
+    records = []
+    for number in range(24):
+        points = [[4 + 7 * i, 4 + number] for i in range(number % 4)]
+        pixels = np.zeros((32, 32), np.uint8)
+        for x, y in points:
+            pixels[y - 2 : y + 2, x - 2 : x + 2] = 255
+        Image.fromarray(pixels).save(f"{number}.jpg")
+        records.append({"file": f"{number}.jpg", "points": points})
+    (tmp_path / "counts.json").write_text(json.dumps(records))
+    job = "dataset", "counts.json", "--size=16", "--batch-size=2"
+    _, whole = run_job(*job, "--epochs=4", "--checkpoint=whole.pt")
+    errors = figures(whole, "off by")
+    assert errors[-1] < errors[0] / 2, whole
+    assert run_job(*job, "--epochs=2")[1] + run_job(*job, "--epochs=4")[1] == whole
+
+
+def test_open_clip_on_weighted_shards(run_job):
+    for source, count in ("large", 30), ("small", 6):
+        with webdataset.ShardWriter(f"{source}-%d.tar", maxcount=10, verbose=0) as writer:
+            for number, (picture, name) in enumerate(tinted(count)):
+                writer.write({"__key__": f"{number}", "jpg": picture, "txt": f"a {name} thing"})
+    sizes = "--size=32", "--batch-size=12", "--epochs=4"
+    job, output = run_job("clip", "large-{0..2}.tar", "small-*.tar", "--weights=2,1", *sizes)
+    assert output.count("samples {0: 24, 1: 12}") == 4, output
+    losses = figures(output, "loss")
+    assert losses[-1] < 0.8 * losses[0], output
+    assert job["loader"].info()["python"] == ["map_sample=tokenize"]
+
+
+def test_sdxls_unet_on_a_kohya_folder(run_job, tmp_path):
+    buckets = "64x64,64x96,96x64"
+    words = write_kohya_folder(tmp_path), "--format=kohya", f"--buckets={buckets}", "--epochs=6"
+    job, output = run_job("sdxl", *words)
+    losses = re.findall(r"14 samples, loss (\S+), in 64x64 64x96 96x64", output)
+    assert len(losses) == 6, output
+    assert float(losses[-1]) < 0.7 * float(losses[0]), output
+
+    options = {"preset": "sdxl", "format": "kohya", "buckets": buckets, "framework": "torch"}
+    with stoker.Loader(tmp_path / "1_dog", shuffle=False, **options) as loader:
+        assert job["time_ids"](next(iter(loader))).tolist() == [[80, 140, 0, 8, 64, 96]]
