@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     _Alignas(64) int16_t coefficients[BLOCK_LANES][LANE_SIZE]; /* zero between jobs */
     uint16_t selectors[LANE_SIZE];
+    uint8_t block_coding[LANE_BLOCKS + MAX_MCU_BLOCKS];
     Lane lanes[BLOCK_LANES];
     ValueSteps table;
     const JpegFrame *frame;

@@ -42,9 +42,11 @@ void blocks_prepare(BlockDecoder *decoder, const JpegFrame *frame, const Coding 
     for (; known < LANE_SIZE; known *= 2)
         memcpy(decoder->selectors + known, decoder->selectors,
                MIN(known, LANE_SIZE - known) * sizeof(uint16_t));
+    for (int block = 0; block < LANE_BLOCKS; block += frame->mcu_blocks)
+        memcpy(decoder->block_coding + block, frame->block_coding, MAX_MCU_BLOCKS);
     /* A resting lane sees only zeros, and takes a step that shifts by 64, which does nothing. */
     decoder->selectors[RESTING_PLACE] = SPARE_STEP;
-    decoder->table.bits[SPARE_STEP] = 64;
+    decoder->table.steps[SPARE_STEP].bits = 64;
 }
 
 static uint64_t refill(const uint8_t **from, uint64_t bits) {
@@ -76,17 +78,17 @@ __attribute__((noinline)) static int run_lanes(BlockDecoder *decoder) {
             UNROLLED
             for (int lane = 0; lane < BLOCK_LANES; lane++) {
                 size_t index = step_index(decoder->selectors[at[lane]], bits[lane]);
-                uint64_t taken = decoder->table.bits[index], before = bits[lane];
+                uint64_t taken = decoder->table.steps[index].bits, before = bits[lane];
                 stopped = lane;
                 if (__builtin_expect(taken == 0, 0))
                     goto stop;
                 bits[lane] <<= taken & 63;
-                __m128i lead = _mm_cvtepi8_epi16(_mm_loadu_si64(&decoder->table.lead[index]));
+                __m128i lead = _mm_cvtepi8_epi16(_mm_loadu_si64(decoder->table.steps[index].lead));
                 _mm_storeu_si64(&decoder->coefficients[lane][at[lane]], lead);
                 at[lane] |= decoder->table.fill[index];
-                at[lane] += decoder->table.advance[index];
+                at[lane] += decoder->table.steps[index].advance;
                 decoder->coefficients[lane][at[lane] - 1] =
-                    (int16_t)((before >> (-taken & 63)) + decoder->table.bias[index]);
+                    (int16_t)((before >> (-taken & 63)) + decoder->table.steps[index].bias);
             }
         }
     }
@@ -101,9 +103,7 @@ stop:
 
 static bool take_long_symbol(BlockDecoder *decoder, int number) {
     Lane *lane = &decoder->lanes[number];
-    const JpegFrame *frame = decoder->frame;
-    unsigned block = (unsigned)lane->at / BLOCK_SIZE % frame->mcu_blocks;
-    const Coding *coding = &decoder->codings[frame->block_coding[block]];
+    const Coding *coding = &decoder->codings[decoder->block_coding[lane->at / BLOCK_SIZE]];
     uint64_t bits = refill(&lane->from, lane->bits);
     Symbol symbol = code_read(lane->at % BLOCK_SIZE ? &coding->ac : &coding->dc, bits);
     if (symbol.advance == 0)

@@ -79,10 +79,13 @@ static inline Colors convert(Vector luma, Vector blue, Vector red) {
                     V(add_epi16)(luma, blue)};
 }
 
+/* `ahead` leads from `out` to a later row, whose samples lie there. */
 static inline void convert_row(const uint8_t *luma, const uint8_t *blue, const uint8_t *red,
-                               int width, uint8_t *out) {
+                               int width, ptrdiff_t ahead, uint8_t *out) {
     const Vector zero = {0}, centre = V(set1_epi16)(128);
     for (int x = 0; x < width; x += SAMPLES, out += 3 * SAMPLES) {
+        __builtin_prefetch(out + ahead);
+        __builtin_prefetch(out + ahead + 64);
         Vector y = load(luma + x), cb = load(blue + x), cr = load(red + x);
         Colors low =
             convert(V(unpacklo_epi8)(y, zero), V(sub_epi16)(V(unpacklo_epi8)(cb, zero), centre),
@@ -107,5 +110,5 @@ INLINE void planes_to_rgb(const Plane *planes, const JpegFrame *frame, Rect regi
         convert_row(plane_at(&planes[0], region.left, y),
                     chroma_row(&planes[1], frame, region, y, scratch),
                     chroma_row(&planes[2], frame, region, y, more_scratch), region.width,
-                    image_row(out, y - region.top));
+                    4 * out->stride, image_row(out, y - region.top));
 }

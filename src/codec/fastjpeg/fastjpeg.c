@@ -222,13 +222,36 @@ static Rect mcus_for(const JpegFrame *frame, Rect region) {
                     luma->down * BLOCK_SIDE);
 }
 
-static void start_plane(Plane *plane, const Component *component, Rect blocks, Arena *arena) {
+/* An odd number of cache lines, so that a block's rows don't compete for one cache set. */
+static ptrdiff_t row_size(const Plane *plane) {
     enum { CACHE_LINE = 64, EDGE_SAMPLES = 2 };
-    /* An odd number of cache lines, so that a block's rows don't compete for one cache set. */
-    plane->stride =
-        ROUND_UP(blocks.width * plane->block_width + EDGE_SAMPLES, CACHE_LINE) | CACHE_LINE;
-    size_t size = plane->stride * blocks.height * plane->block_height + 2 * PLANE_MARGIN;
-    plane->samples = (uint8_t *)arena_alloc(arena, size) + PLANE_MARGIN;
+    return ROUND_UP(plane->blocks.width * plane->block_width + EDGE_SAMPLES, CACHE_LINE) |
+           CACHE_LINE;
+}
+
+/* With a spare row above the first. */
+static void allocate_plane(Plane *plane, ptrdiff_t stride, Arena *arena) {
+    size_t size = stride * (plane->blocks.height * plane->block_height + 1) + 2 * PLANE_MARGIN;
+    plane->samples = (uint8_t *)arena_alloc(arena, size) + PLANE_MARGIN + stride;
+    plane->stride = stride;
+}
+
+/* A row of luma has room for a row of pixels, and until then holds the chroma if that is its size.
+ * So pixels can replace samples that are still in the cache. */
+static void allocate_planes(Plane *planes, const JpegFrame *frame, Arena *arena) {
+    ptrdiff_t size = row_size(&planes[0]);
+    allocate_plane(&planes[0], size * frame->component_count, arena);
+    for (int i = 1; i < frame->component_count; i++) {
+        if (frame->components[0].across > 1) {
+            allocate_plane(&planes[i], row_size(&planes[i]), arena);
+        } else {
+            planes[i].samples = planes[0].samples + i * size;
+            planes[i].stride = planes[0].stride;
+        }
+    }
+}
+
+static void start_plane(Plane *plane, const Component *component, Rect blocks) {
     plane->blocks = blocks;
     const uint8_t *restrict quantiser = component->quantiser;
     for (int i = 0; i < BLOCK_SIZE; i++)
@@ -253,7 +276,8 @@ static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
     luma.left -= odd;
     luma.width += odd;
     for (int i = 0; i < frame->component_count; i++)
-        start_plane(&planes[i], &frame->components[i], i == 0 ? luma : mcus, &decoder->pixels);
+        start_plane(&planes[i], &frame->components[i], i == 0 ? luma : mcus);
+    allocate_planes(planes, frame, &decoder->pixels);
     BlockRequest request = {&decoder->stream, grid, mcus, planes, decoder->stages.inverse_dct};
     return decoder->stages.blocks_decode(decoder->blocks, &request);
 }
@@ -261,20 +285,16 @@ static bool decode_planes(FastJpeg *decoder, Rect region, Plane *planes) {
 /* `region` of the planes, which hold an image like `frame`'s. */
 static Image pixels_of(FastJpeg *decoder, const JpegFrame *frame, const Plane *planes,
                        Rect region) {
-    if (frame->component_count == 1)
-        return (Image){plane_at(&planes[0], region.left, region.top),
-                       region.width,
-                       region.height,
-                       1,
-                       planes[0].stride,
-                       DTYPE_U8};
-    ptrdiff_t stride = ROUND_UP(region.width * 3, 32);
-    Image pixels = {arena_alloc(&decoder->pixels, stride * region.height + 3 * PLANE_MARGIN),
+    const Plane *luma = &planes[0];
+    Image pixels = {plane_at(luma, region.left, region.top),
                     region.width,
                     region.height,
-                    3,
-                    stride,
+                    frame->component_count,
+                    luma->stride,
                     DTYPE_U8};
+    if (frame->component_count == 1)
+        return pixels;
+    pixels.pixels = plane_at(luma, luma->blocks.left * luma->block_width, region.top - 1);
     uint8_t *scratch = arena_alloc(&decoder->pixels, 2 * (region.width + 2 * PLANE_MARGIN));
     decoder->stages.planes_to_rgb(planes, frame, region, &pixels, scratch);
     return pixels;

@@ -1,3 +1,4 @@
+#include "codec/fastjpeg/bounded_dct.h"
 #include "codec/fastjpeg/inverse_dct.h"
 #include "codec/fastjpeg/reduced_dct.h"
 
@@ -21,8 +22,12 @@ INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count) 
     }
 }
 
-bool inverse_dct_avx2(const Plane *plane, const BlockRun *run) {
+__attribute__((noinline)) static bool wrapping_dct(const Plane *plane, const BlockRun *run) {
     return inverse_dct(plane, run);
+}
+
+bool inverse_dct_avx2(const Plane *plane, const BlockRun *run) {
+    return bounded_dct(plane, run) || wrapping_dct(plane, run);
 }
 
 bool reduced_dct_avx2(const Plane *plane, const BlockRun *run) {

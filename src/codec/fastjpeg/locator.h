@@ -12,14 +12,19 @@ enum {
     MCU_STATES = MAX_MCU_BLOCKS * BLOCK_STATES,
     ROUND_STEPS = 3,
     MAX_ROUNDS = 4096, /* of a batch */
-    LANE_MARKS = MAX_ROUNDS * ROUND_STEPS + 2,
+    LANE_MARKS = MAX_ROUNDS * ROUND_STEPS + 16,
+    TRAIL_ROUNDS = 48,
+    TRAIL_SIZE = TRAIL_ROUNDS * ROUND_STEPS + 8,
 };
 
 typedef struct {
     SkipSteps table;
-    uint16_t selectors[MCU_STATES];
-    uint64_t transitions[MCU_STATES];
-    uint64_t cursors[LOCATOR_LANES];
+    const uint8_t *tables[MCU_STATES];
+    uint32_t transitions[MCU_STATES];
+    uint32_t cursors[LOCATOR_LANES];
+    uint32_t trails[LOCATOR_LANES][TRAIL_SIZE]; /* each lane's cursor before its latest steps */
+    uint64_t set_bits[256];                     /* for each byte, the numbers of its set bits */
+    int marks_ends[LOCATOR_LANES];
     uint32_t marks[LOCATOR_LANES * LANE_MARKS]; /* where each lane saw blocks start */
     uint32_t path[LOCATOR_LANES * LANE_MARKS];  /* the true ones among them */
     const JpegFrame *frame;

@@ -6,11 +6,11 @@
 
 #include "codec/fastjpeg/vector.h"
 
-/* A cursor holds, from its low bits up: a position from the batch's base, a state, and the number
- * of its next mark. A mark is the low half of a cursor between two blocks. */
+/* A cursor holds a state, and above that a position from the batch's base. A mark is a cursor
+ * between two blocks. */
 enum {
-    STATE_SHIFT = SKIP_ADVANCE_SHIFT,
-    POSITION_MASK = (1 << STATE_SHIFT) - 1,
+    POSITION_SHIFT = SKIP_BITS_SHIFT,
+    STATE_MASK = (1 << POSITION_SHIFT) - 1,
     STATE_OVERRUN = BLOCK_SIZE + 1, /* and all from there up to ADVANCE_END_OF_BLOCK */
     MIN_STRETCH = 640, /* bits between the starts of lanes; under this, one lane is quicker */
     MAX_STRETCH = 32768,
@@ -20,7 +20,7 @@ enum {
 
 _Static_assert(STREAM_PADDING > MAX_ROUNDS * (ROUND_STEPS + 1) * MAX_SYMBOL_BITS / 8,
                "a lane that starts at the stream's end stays in its padding");
-_Static_assert(POSITION_MASK > LOCATOR_LANES * MAX_STRETCH + STREAM_PADDING * 8,
+_Static_assert(UINT32_MAX >> POSITION_SHIFT > LOCATOR_LANES * MAX_STRETCH + STREAM_PADDING * 8,
                "a batch's positions fit in a cursor");
 
 /* One run of the lanes. */
@@ -43,30 +43,33 @@ typedef struct {
 void locator_prepare(Locator *locator, const JpegFrame *frame, const Coding *codings, bool narrow) {
     locator->frame = frame;
     locator->codings = codings;
+    locator->set_bits[0] = 0;
+    for (unsigned byte = 1; byte < 256; byte++)
+        locator->set_bits[byte] = locator->set_bits[byte & (byte - 1)] << 8 | __builtin_ctz(byte);
     skip_steps_build(&locator->table, codings, frame->coding_count, narrow);
+    const uint8_t *steps = locator->table.steps;
     for (int block = 0; block < frame->mcu_blocks; block++) {
         int first = block * BLOCK_STATES, next = (block + 1) % frame->mcu_blocks;
         const uint16_t *own = locator->table.selectors[frame->block_coding[block]];
         for (int state = 0; state < BLOCK_SIZE; state++) {
-            locator->selectors[first + state] = own[part_at(state, SKIP_LEAD)];
+            locator->tables[first + state] = steps + own[part_at(state, SKIP_LEAD)];
             locator->transitions[first + state] = 0;
         }
-        /* The step after a block's end is the next block's first, and keeps the mark. */
+        /* The step after a block's end is the next block's first. */
         uint16_t following = locator->table.selectors[frame->block_coding[next]][PART_FIRST];
         for (int state = first + BLOCK_SIZE; state < first + BLOCK_STATES; state++) {
-            locator->selectors[state] = following;
-            locator->transitions[state] =
-                (UINT64_C(1) << 32) + ((uint64_t)(next * BLOCK_STATES - state) << STATE_SHIFT);
+            locator->tables[state] = steps + following;
+            locator->transitions[state] = next * BLOCK_STATES - state;
         }
     }
 }
 
-static uint32_t position_of(uint64_t cursor) {
-    return cursor & POSITION_MASK;
+static uint32_t position_of(uint32_t cursor) {
+    return cursor >> POSITION_SHIFT;
 }
 
-static uint32_t state_of(uint64_t cursor) {
-    return (uint32_t)cursor >> STATE_SHIFT;
+static uint32_t state_of(uint32_t cursor) {
+    return cursor & STATE_MASK;
 }
 
 static bool follows_overrun(uint32_t mark) {
@@ -74,24 +77,25 @@ static bool follows_overrun(uint32_t mark) {
 }
 
 /* Takes the one symbol that a table had no step for. A bad code ends the block as an overrun. */
-static uint64_t take_long_symbol(const Locator *locator, const uint8_t *bytes, uint64_t cursor) {
-    uint64_t block = state_of(cursor) / BLOCK_STATES, coefficient = state_of(cursor) % BLOCK_STATES;
+__attribute__((noinline, cold)) static uint32_t
+take_long_symbol(const Locator *locator, const uint8_t *bytes, uint32_t cursor) {
+    uint32_t block = state_of(cursor) / BLOCK_STATES, coefficient = state_of(cursor) % BLOCK_STATES;
     const Coding *coding = &locator->codings[locator->frame->block_coding[block]];
     Symbol symbol =
         code_read(coefficient ? &coding->ac : &coding->dc, peek_bits(bytes, position_of(cursor)));
     if (symbol.advance == 0)
-        return cursor + 1 + ((STATE_OVERRUN - coefficient) << STATE_SHIFT);
-    return cursor + symbol.length + symbol.size + ((uint64_t)symbol.advance << STATE_SHIFT);
+        return cursor + (1 << POSITION_SHIFT) + STATE_OVERRUN - coefficient;
+    return cursor + ((symbol.length + symbol.size) << POSITION_SHIFT) + symbol.advance;
 }
 
-/* Stops early, behind a round in which a lane stalled. Returns the rounds left. */
-INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rounds, int *stalled) {
-    uint64_t cursors[LOCATOR_LANES], bits[LOCATOR_LANES];
+INLINE void run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rounds) {
+    uint32_t cursors[LOCATOR_LANES];
+    uint64_t bits[LOCATOR_LANES];
     UNROLLED
     for (int lane = 0; lane < lanes; lane++)
         cursors[lane] = locator->cursors[lane];
-    do {
-        rounds--;
+    uint32_t *trail = locator->trails[0], *end = trail + rounds * ROUND_STEPS;
+    for (; trail < end; trail += ROUND_STEPS) {
         UNROLLED
         for (int lane = 0; lane < lanes; lane++)
             bits[lane] = peek_bits(bytes, position_of(cursors[lane]));
@@ -99,30 +103,43 @@ INLINE int run_rounds(Locator *locator, const uint8_t *bytes, int lanes, int rou
         for (int i = 0; i < ROUND_STEPS; i++) {
             UNROLLED
             for (int lane = 0; lane < lanes; lane++) {
+                trail[lane * TRAIL_SIZE + i] = cursors[lane];
                 size_t state = state_of(cursors[lane]);
-                uint64_t step =
-                    locator->table.steps[step_index(locator->selectors[state], bits[lane])];
-                locator->marks[cursors[lane] >> 32] = (uint32_t)cursors[lane];
-                cursors[lane] += locator->transitions[state] + step;
-                bits[lane] <<= step & 63;
-                if (i == ROUND_STEPS - 1 && __builtin_expect(step == 0, 0)) {
-                    *stalled = lane;
-                    goto stop;
-                }
+                cursors[lane] += locator->transitions[state];
+                uint32_t step = skip_step(locator->tables[state], bits[lane]);
+                /* Keeps the transition's addition out of the wait for the step. */
+                __asm__("" : "+r"(step), "+r"(cursors[lane]));
+                cursors[lane] += step;
+                bits[lane] <<= step >> SKIP_BITS_SHIFT;
+                if (i == ROUND_STEPS - 1 && __builtin_expect(step == 0, 0))
+                    cursors[lane] = take_long_symbol(locator, bytes, cursors[lane]);
             }
         }
-    } while (rounds > 0);
-stop:
+    }
     UNROLLED
     for (int lane = 0; lane < lanes; lane++)
         locator->cursors[lane] = cursors[lane];
-    return rounds;
 }
 
 /* Apart, so that the lanes get all the registers. */
-__attribute__((noinline)) static int run_all(Locator *locator, const uint8_t *bytes, int rounds,
-                                             int *stalled) {
-    return run_rounds(locator, bytes, LOCATOR_LANES, rounds, stalled);
+__attribute__((noinline)) static void run_all(Locator *locator, const uint8_t *bytes, int rounds) {
+    run_rounds(locator, bytes, LOCATOR_LANES, rounds);
+}
+
+/* Adds the marks among a lane's latest `count` cursors to its others. */
+static void keep_marks(Locator *locator, int lane, int count) {
+    const uint32_t *trail = locator->trails[lane];
+    uint32_t *marks = locator->marks + locator->marks_ends[lane];
+    for (int i = 0; i < count; i += 8) {
+        Vector cursors = load(trail + i);
+        /* Either of a state's bits 6 and 7 goes to the sign. */
+        Vector ended = V(slli_epi32)(cursors | V(add_epi32)(cursors, cursors), 24);
+        unsigned wanted = _bzhi_u32(V(movemask_ps)((__m256)ended), count - i);
+        Vector order = V(cvtepu8_epi32)(_mm_loadu_si64(&locator->set_bits[wanted]));
+        store(marks, V(permutevar8x32_epi32)(cursors, order));
+        marks += __builtin_popcount(wanted);
+    }
+    locator->marks_ends[lane] = (int)(marks - locator->marks);
 }
 
 /* False once the batch has had all its rounds. */
@@ -130,31 +147,31 @@ static bool advance(Batch *batch, int rounds) {
     Locator *locator = batch->locator;
     rounds = MIN(rounds, batch->rounds_left);
     batch->rounds_left -= rounds;
-    if (rounds == 0)
-        return false;
-    while (rounds > 0) {
-        int lane = -1;
-        rounds = batch->lanes == 1 ? run_rounds(locator, batch->bytes, 1, rounds, &lane)
-                                   : run_all(locator, batch->bytes, rounds, &lane);
-        if (lane >= 0)
-            locator->cursors[lane] =
-                take_long_symbol(locator, batch->bytes, locator->cursors[lane]);
+    for (int left = rounds; left > 0; left -= TRAIL_ROUNDS) {
+        int now = MIN(left, TRAIL_ROUNDS);
+        if (batch->lanes == 1)
+            run_rounds(locator, batch->bytes, 1, now);
+        else
+            run_all(locator, batch->bytes, now);
+        for (int lane = 0; lane < batch->lanes; lane++)
+            keep_marks(locator, lane, now * ROUND_STEPS);
     }
-    return true;
+    return rounds > 0;
 }
 
 static Batch start_batch(Locator *locator, const BitStream *stream, const uint32_t *positions,
                          int lanes) {
     uint32_t base = positions[0] & ~7U;
-    uint64_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
-    for (int lane = 0; lane < lanes; lane++)
-        locator->cursors[lane] = (uint64_t)lane * LANE_MARKS << 32 | between_mcus << STATE_SHIFT |
-                                 (positions[lane] - base);
+    uint32_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
+    for (int lane = 0; lane < lanes; lane++) {
+        locator->cursors[lane] = (positions[lane] - base) << POSITION_SHIFT | between_mcus;
+        locator->marks_ends[lane] = lane * LANE_MARKS;
+    }
     return (Batch){locator, stream->bytes.data + base / 8, base, lanes, MAX_ROUNDS};
 }
 
 static int marks_end(const Batch *batch, int lane) {
-    return (int)(batch->locator->cursors[lane] >> 32);
+    return batch->locator->marks_ends[lane];
 }
 
 /* Runs all lanes until `lane` is at `position` or past it. */

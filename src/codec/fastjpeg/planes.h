@@ -36,8 +36,9 @@ InverseDct inverse_dct_avx2, inverse_dct_avx512;
 InverseDct reduced_dct_avx2;
 
 /* Upsamples and converts `region` of three planes into `out`, as libjpeg-turbo does. Rows are
- * written in order, and each may be overrun by PLANE_MARGIN pixels. `scratch` has room for two rows
- * of samples, with two margins each. */
+ * written in order, so each may replace the row of samples above its own, and may be overrun to a
+ * multiple of PLANE_MARGIN pixels. `scratch` has room for two rows of samples, with two margins
+ * each. */
 typedef void PlanesToRgb(const Plane *planes, const JpegFrame *frame, Rect region, const Image *out,
                          uint8_t *scratch);
 PlanesToRgb planes_to_rgb_avx2, planes_to_rgb_avx512;

@@ -21,8 +21,8 @@ enum {
     /* How many coefficients a step may pass before its last symbol. */
     SKIP_LEAD = 7,
     VALUE_LEAD = 4,
-    /* A skipping step is the bits it takes, plus the coefficients it passes shifted by this. */
-    SKIP_ADVANCE_SHIFT = 21,
+    /* A skipping step is the coefficients it passes, plus the bits it takes shifted by this. */
+    SKIP_BITS_SHIFT = 11,
     MAX_VALUE_STEP_BITS = 18,
     DC_STEP_BITS = 8,
     SPARE_STEP = 1, /* in no table, and the selector of itself for bits that start with 63 zeros */
@@ -32,19 +32,25 @@ typedef uint16_t Selectors[MAX_COMPONENTS][PART_COUNT];
 
 /* Steps that find where blocks end. A step of 0 means that the next code is too long. */
 typedef struct {
-    uint32_t steps[STEP_CAPACITY];
+    /* Of 16 bits each. Here selectors count bytes, so that an address can serve as the shift. */
+    _Alignas(64) uint8_t steps[2 * STEP_CAPACITY];
     Selectors selectors;
     /* For a DC value alone: the low byte shifts the stream down to it, and the rest is added. */
     int32_t dc_steps[MAX_COMPONENTS][(1 << DC_STEP_BITS) + 8];
 } SkipSteps;
 
-/* Steps that give coefficients: the first few from the table, and the last from the stream. */
+/* A step that gives coefficients: the first few from the table, and the last from the stream. */
 typedef struct {
-    int32_t lead[STEP_CAPACITY]; /* VALUE_LEAD coefficients, a byte each */
-    int16_t bias[STEP_CAPACITY]; /* added to all the step's bits, it gives the last value */
-    uint8_t bits[STEP_CAPACITY]; /* 0 where the next symbol is too long */
-    /* The position is ORed with `fill`, 63 for the end-of-block mark, and then advances. */
-    uint8_t fill[STEP_CAPACITY], advance[STEP_CAPACITY];
+    int8_t lead[VALUE_LEAD];
+    int16_t bias; /* added to all the step's bits, it gives the last value */
+    uint8_t bits; /* 0 where the next symbol is too long */
+    uint8_t advance;
+} ValueStep;
+
+typedef struct {
+    _Alignas(64) ValueStep steps[STEP_CAPACITY];
+    /* The position is ORed with this before it advances: 63 for the end-of-block mark. */
+    uint8_t fill[STEP_CAPACITY];
     Selectors selectors;
 } ValueSteps;
 
@@ -54,6 +60,13 @@ void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool
 
 static inline size_t step_index(size_t selector, uint64_t bits) {
     return selector + (bits >> (selector & 63));
+}
+
+/* `table` is a selector added to the address of SkipSteps.steps. */
+static inline uint32_t skip_step(const uint8_t *table, uint64_t bits) {
+    uint16_t step;
+    memcpy(&step, table + sizeof step * (bits >> ((uintptr_t)table & 63)), sizeof step);
+    return step;
 }
 
 /* The part of a block that `coefficient` is in, for steps with this lead. */

@@ -14,8 +14,14 @@ enum { FOR_LUMA, FOR_CHROMA, FOR_NARROW, WIDTH_SETS };
 static const int SKIP_WIDTHS[WIDTH_SETS][PART_COUNT] = {{10, 12, 9}, {10, 11, 8}, {7, 9, 7}};
 static const int VALUE_WIDTHS[WIDTH_SETS][PART_COUNT] = {{9, 11, 9}, {9, 10, 8}, {7, 9, 7}};
 
-/* A draft's outline is a skipping step, with the coefficients before its last symbol added in. */
-enum { LEAD_SHIFT = 8, LEAD_MASK = 0xfff << LEAD_SHIFT, NO_STEP = 0x100 << LEAD_SHIFT };
+/* A draft's outline holds, from its low bits up: the bits that the step takes, the coefficients
+ * before its last symbol, and all the coefficients that it passes. */
+enum {
+    ADVANCE_SHIFT = 21,
+    LEAD_SHIFT = 8,
+    LEAD_MASK = 0xfff << LEAD_SHIFT,
+    NO_STEP = 0x100 << LEAD_SHIFT
+};
 
 enum { DRAFTS_SIZE = (2 << MAX_TABLE_BITS) + 128 };
 
@@ -70,7 +76,7 @@ static bool has_step(Symbol symbol, int width, bool values) {
 /* Drafts the `span` entries that start with `symbol`. `left` is the width of the draft that follows
  * it; the one of width 0 has no steps. */
 INLINE void draft_symbol(Drafts *drafts, int at, int span, Symbol symbol, int left, bool values) {
-    int own = (symbol.length + symbol.size) | symbol.advance << SKIP_ADVANCE_SHIFT;
+    int own = (symbol.length + symbol.size) | symbol.advance << ADVANCE_SHIFT;
     int lead_limit = ((values ? VALUE_LEAD : SKIP_LEAD) + 1 - symbol.advance) * (1 << LEAD_SHIFT);
     int rest = draft_start(left), rest_mask = (1 << left) - 1;
     for (int i = 0; i < span; i += 8) {
@@ -143,9 +149,9 @@ INLINE int draft_part(Drafts *drafts, const Coding *coding, BlockPart part, int 
 }
 
 /* Returns the selector of a new table, and moves `used` behind it. */
-static int place_table(int *used, int width) {
+static int place_table(int *used, int width, int entry_size) {
     int selector = ROUND_UP(*used + width, 64) - width;
-    *used = selector + (1 << width);
+    *used = selector + (entry_size << width);
     return selector;
 }
 
@@ -162,6 +168,19 @@ static void build_dc_steps(int32_t *steps, const Code *code) {
     memset(steps + at, 0, ((1 << DC_STEP_BITS) - at) * sizeof *steps);
 }
 
+static __m128i to_halves(Ints values) {
+    return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)values),
+                            _mm256_extracti128_si256((__m256i)values, 1));
+}
+
+static void finish_skips(uint8_t *steps, Drafts *drafts, int from, int width) {
+    for (int i = 0; i < 1 << width; i += 8) {
+        Ints outline = *eight_at(drafts->outline, from + i);
+        _mm_storeu_si128((__m128i *)(steps + 2 * i),
+                         to_halves(outline >> ADVANCE_SHIFT | (outline & 0xff) << SKIP_BITS_SHIFT));
+    }
+}
+
 void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool narrow) {
     Drafts drafts;
     for (int coding = 0, used = SPARE_STEP + 1; coding < count; coding++) {
@@ -169,34 +188,28 @@ void skip_steps_build(SkipSteps *table, const Coding *codings, int count, bool n
         draft_rests(&drafts, &codings[coding], widths, false);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], false);
-            int to = table->selectors[coding][part] = place_table(&used, widths[part]);
-            for (int i = 0; i < 1 << widths[part]; i += 8)
-                *(Ints *)(table->steps + to + i) = *eight_at(drafts.outline, from + i) & ~LEAD_MASK;
+            int to = table->selectors[coding][part] = place_table(&used, widths[part], 2);
+            finish_skips(table->steps + to, &drafts, from, widths[part]);
         }
         build_dc_steps(table->dc_steps[coding], &codings[coding].dc);
     }
 }
 
-static __m128i to_halves(Ints values) {
-    return _mm_packus_epi32(_mm256_castsi256_si128((__m256i)values),
-                            _mm256_extracti128_si256((__m256i)values, 1));
-}
-
-static void store_bytes(uint8_t *out, Ints values) {
-    _mm_storeu_si64(out, _mm_packus_epi16(to_halves(values), to_halves(values)));
-}
-
 static void finish_values(ValueSteps *table, int to, Drafts *drafts, int from, int width) {
     for (int i = 0; i < 1 << width; i += 8, from += 8, to += 8) {
         Ints outline = *eight_at(drafts->outline, from);
-        Ints bits = outline & 0xff, advance = outline >> SKIP_ADVANCE_SHIFT;
+        Ints bits = outline & 0xff, advance = outline >> ADVANCE_SHIFT;
         Ints bias = *eight_at(drafts->last, from) - first_bits(COUNTING + i, width, bits);
         Ints ends = advance >= ADVANCE_END_OF_BLOCK;
-        *eight_at(table->lead, to) = *eight_at(drafts->lead, from);
-        _mm_storeu_si128((__m128i *)(table->bias + to), to_halves(bias & 0xffff));
-        store_bytes(table->bits + to, bits);
-        store_bytes(table->fill + to, ends & (BLOCK_SIZE - 1));
-        store_bytes(table->advance + to, choose(ends, all(1), advance));
+        Ints rest = (bias & 0xffff) | bits << 16 | choose(ends, all(1), advance) << 24;
+        Vector lead = (Vector)*eight_at(drafts->lead, from);
+        Vector low = V(unpacklo_epi32)(lead, (Vector)rest),
+               high = V(unpackhi_epi32)(lead, (Vector)rest);
+        _mm256_storeu2_m128i((__m128i *)&table->steps[to + 4], (__m128i *)&table->steps[to], low);
+        _mm256_storeu2_m128i((__m128i *)&table->steps[to + 6], (__m128i *)&table->steps[to + 2],
+                             high);
+        __m128i fill = to_halves(ends & (BLOCK_SIZE - 1));
+        _mm_storeu_si64(table->fill + to, _mm_packus_epi16(fill, fill));
     }
 }
 
@@ -207,7 +220,7 @@ void value_steps_build(ValueSteps *table, const Coding *codings, int count, bool
         draft_rests(&drafts, &codings[coding], widths, true);
         for (BlockPart part = 0; part < PART_COUNT; part++) {
             int from = draft_part(&drafts, &codings[coding], part, widths[part], true);
-            int to = table->selectors[coding][part] = place_table(&used, widths[part]);
+            int to = table->selectors[coding][part] = place_table(&used, widths[part], 1);
             finish_values(table, to, &drafts, from, widths[part]);
         }
     }
