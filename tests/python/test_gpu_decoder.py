@@ -138,8 +138,9 @@ def test_coefficients_that_overflow_wrap_as_on_the_cpu(gpu, tmp_path):
     files = []
     for pixels in noise, noise[[0] * 32]:
         data = saved(Image.fromarray(pixels), "JPEG", quality=100, subsampling=0)
-        assert data.count(b"\1" * 64) == 2
-        files += [data.replace(b"\1" * 64, bytes([step]) * 64) for step in (20, 90, 255)]
+        finest = b"\1" * 64 + b"\xff"  # up to the next marker: a table's number may be 1 too
+        assert data.count(finest) == 2
+        files += [data.replace(finest, bytes([step] * 64 + [0xFF])) for step in (20, 90, 255)]
     assert compare(gpu, write_files(tmp_path, files))["decoded"] == len(files)
 
 
