@@ -5,7 +5,8 @@
 
 /* An image; and, as asked, a mask, then boxes with their classes. */
 static inline SampleSpec test_spec(int channels, bool has_mask, bool has_boxes) {
-    SampleSpec spec = {1, {{"image", ROLE_IMAGE, DTYPE_U8, .channels = channels, .scale = 1}}};
+    SampleSpec spec = {
+        1, .fields = {{"image", ROLE_IMAGE, DTYPE_U8, .channels = channels, .scale = 1}}};
     if (has_mask)
         spec.fields[spec.count++] =
             (FieldSpec){"mask", ROLE_MASK, DTYPE_I64, .channels = 1, .scale = 1};

@@ -2,8 +2,8 @@
 
 #include <criterion/criterion.h>
 
-static const SampleSpec RGB_IMAGE = {1,
-                                     {{"image", ROLE_IMAGE, DTYPE_U8, .channels = 3, .scale = 1}}};
+static const SampleSpec RGB_IMAGE = {
+    1, .fields = {{"image", ROLE_IMAGE, DTYPE_U8, .channels = 3, .scale = 1}}};
 
 PlanRequest request_for(const char *transform) {
     return (PlanRequest){.transform = transform,
