@@ -5,6 +5,7 @@ import os
 import pickle
 import random
 from dataclasses import dataclass
+from pathlib import Path
 
 import albumentations
 import cv2
@@ -92,6 +93,14 @@ def test_mixing_follows_a_callable_on_floats(folder):
     assert ((labels > 0) & (labels < 1)).any() and torch.allclose(labels.sum(1), torch.ones(23))
 
 
+class Head:
+    def __init__(self):
+        self.transform = np.arange(4)
+
+    def __call__(self, data):
+        return torch.tensor(list(data[:4]) + self.transform)
+
+
 def test_an_image_folders_own_functions_are_called(folder):
     class Renamed(ImageFolder):
         def find_classes(self, root):
@@ -103,6 +112,8 @@ def test_an_image_folders_own_functions_are_called(folder):
         ImageFolder(folder, transform, loader=lambda path: Image.open(path).convert("L")),
         Subset(ImageFolder(folder, transform, target_transform=torch.eye(3).__getitem__), [9, 2]),
         Renamed(folder, transform),
+        ImageFolder(folder, lambda path: torch.tensor([len(path)]), loader=str),
+        ImageFolder(folder, Head(), loader=lambda path: Path(path).read_bytes()),
     ):
         batches = list(stoker.Loader(dataset, 8, num_workers=1))
         assert type(batches[0]) is stoker.Batch
@@ -223,6 +234,8 @@ def test_albumentations_moves_boxes_and_masks_through_map_sample(tmp_path):
         loader = stoker.Loader(tmp_path / "coco.json", 6, map_sample=augment, **options)
         return [batch for _ in range(2) for batch in loader]
 
+    with pytest.raises(stoker.UsageError, match="Albumentations takes named arrays"):
+        stoker.Loader(tmp_path / "coco.json", transform=pipeline)
     batches = run(2)
     for batch, again in zip(batches, run(0), strict=True):
         assert np.array_equal(batch["image"], again["image"])
@@ -245,6 +258,9 @@ def test_compile_serves_a_stock_data_loader(folder, tmp_path):
     for mode in ("L", "P", "RGBA"):
         picture.convert(mode).save(path := tmp_path / f"{mode}.png")
         assert_same(stoker.compile(small)(Image.open(path)), small(Image.open(path)))
+    both, mask = v2.Compose([v2.Resize((5, 5)), v2.ToImage()]), torch.ones(picture.size[::-1])
+    pair = picture, tv_tensors.Mask(mask)
+    assert_same(stoker.compile(both)(*pair), both(*pair))
     crop, draws = stoker.compile(v1.RandomResizedCrop(8)), []
     for seed in (1, 1, 2):
         torch.manual_seed(seed)

@@ -1,5 +1,6 @@
 """A user's own Python in the workers, without PyTorch. tests/peers has the rest."""
 
+import json
 import os
 import pickle
 import random
@@ -141,6 +142,8 @@ def test_map_sample_has_its_arrays_and_numbers_stacked_and_the_rest_listed(folde
         added = {"mean": float(sample["image"].mean()), "words": sample["key"].split("/")}
         return sample | added | {"ids": np.arange(3) + sample["label"]}
 
+    sample = small_loader(folder, emit="key", map_sample=describe).dataset[22]
+    assert (sample["words"][0], sample["ids"].tolist()) == ("cat", [2, 3, 4])
     native = small_loader(folder, emit="key")
     for batch, wanted in zip(
         small_loader(folder, emit="key", map_sample=describe), native, strict=True
@@ -212,6 +215,27 @@ def test_resuming_is_exact_and_calls_no_skipped_sample():
     resumed = numbers(draws, shuffle=True, workers=2)
     resumed.load_state_dict(first.state_dict())
     assert plain(resumed) == whole[1:]
+
+
+def test_resuming_is_exact_after_a_callable_gave_another_kind_of_image(folder):
+    def gray_at_times(image):
+        return image.convert("L") if image.size == (48 + 5 * 7, 40 + 5 * 11 % 45) else image
+
+    def start():
+        return small_loader(folder, transform=[gray_at_times, "Grayscale(3)", CROP], workers=0)
+
+    first, resumed = start(), start()
+    loop = iter(first)
+    next(loop), next(loop)
+    resumed.load_state_dict(json.loads(json.dumps(first.state_dict())))
+    assert "called" in first.state_dict() and contents(resumed) == contents(loop)
+
+
+def test_an_edited_transform_is_planned_anew(folder):
+    loader = small_loader(folder, transform=[CROP, np.array, "ToTensor()"], workers=0)
+    assert next(iter(loader))["image"].shape == (4, 3, 8, 8)
+    loader.transform.insert(1, "CenterCrop(5)")
+    assert next(iter(loader))["image"].shape == (4, 3, 5, 5)
 
 
 def test_code_runs_where_the_mode_says():
@@ -302,7 +326,7 @@ def use_cuda():
     "harm, told",
     [
         (lambda: time.sleep(99), "timeout: stuck for 0.3 s"),
-        (lambda: os._exit(3), "it crashed its worker twice"),
+        (lambda: os._exit(3), "it crashed its worker twice.*Python runs there: Numbers"),
         (lambda: sys.exit(3), "SystemExit: 3"),
         (use_cuda, ".*multiprocessing_context='spawn'"),
     ],
@@ -317,6 +341,18 @@ def test_code_that_hangs_or_crashes_is_named_and_leaves_no_process(tmp_path, har
         with pytest.raises(stoker.Error, match=rf"Numbers\[5\]: {told}"):
             list(loader)
     assert not [path.name for path in tmp_path.iterdir() if is_running(path.name)]
+
+
+def test_programs_that_code_starts_can_be_terminated_and_end_with_the_loader():
+    def start(_):
+        brief, lasting = (subprocess.Popen(["sleep", "99"]) for _ in range(2))
+        brief.terminate()
+        return brief.wait(), lasting.pid
+
+    with numbers(start, 1, timeout=20) as loader:
+        (((status,), (pid,)),) = plain(loader)
+        assert status == -signal.SIGTERM and is_running(pid)
+    assert not is_running(pid)
 
 
 def test_an_interrupt_on_the_calling_thread_loses_no_batch():
@@ -386,6 +422,11 @@ def test_compile_takes_an_image_in_any_form(folder):
     assert stoker.compile(["Resize((9, 7))", ImageOps.invert, "CenterCrop(3)"])(path).size == (3, 3)
     with pytest.raises(stoker.DataError, match=r"test_own_code\.py: "):
         fast(__file__)
+
+
+def test_a_compiled_transform_is_native_in_a_loader(folder):
+    loader = small_loader(folder, transform=stoker.compile(CROP))
+    assert contents(loader) == contents(small_loader(folder)) and not loader.info()["python"]
 
 
 def test_compile_draws_from_random(folder):

@@ -43,6 +43,18 @@ def trainer_evaluates_each_row_once(folder, work):
     with torch.no_grad():
         np.testing.assert_allclose(predicted.predictions, trainer.model(images).logits, atol=1e-6)
 
+    rows = [{"image": image, "label": label, "note": "unused"} for image, label in pairs]
+    named = lambda one: {"pixel_values": one["image"], "labels": one["label"], "n": 1}  # noqa: E731
+    for loader in (
+        stoker.Loader(rows, workers=0),
+        stoker.Loader(list(pairs), workers=0),
+        stoker.Loader(pairs, workers=0, collate_fn=torch.utils.data.default_collate),
+        stoker.Loader(folder, transform=PROCESSOR, workers=0, map_sample=named),
+    ):
+        again = trainer.predict(loader)
+        assert again.label_ids.tolist() == labels.tolist()
+        np.testing.assert_allclose(again.predictions, predicted.predictions, atol=1e-6)
+
     def collate(rows):
         batch = transformers.default_data_collator(rows)
         return batch | {"labels": 2 - batch["labels"]}
@@ -113,6 +125,9 @@ def accelerate_saves_and_skips(folder, work):
         accelerator.load_state(work / "state")
         rest = accelerator.skip_first_batches(loader, 2) if skips else loader
         assert contents(rest) == contents(batches[2:]) and contents(loader) == following
+
+    numbers = accelerator.prepare(stoker.Loader(range(7), 2, workers=0))
+    assert torch.cat([accelerator.gather_for_metrics(x) for x in numbers]).tolist() == [*range(7)]
 
     accelerator.state.device = torch.device("meta")
     images, labels = next(iter(accelerator.prepare(stoker.Loader(folder, 2, transform=TRAIN))))

@@ -32,6 +32,24 @@ typedef struct {
     int idle_crashes;
 } Server;
 
+/* They reach the job's whole process group. It is for the engine to act on them. */
+static const int JOB_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE};
+
+static void pass_over(int signal_number) {
+    (void)signal_number;
+}
+
+/* A program that the host's code starts would inherit ignored and blocked signals, and then
+ * couldn't be terminated. It inherits no handler. */
+static void keep_signals_from_programs(void) {
+    for (size_t i = 0; i < COUNT_OF(JOB_SIGNALS); i++)
+        sigaction(JOB_SIGNALS[i],
+                  &(struct sigaction){.sa_handler = pass_over, .sa_flags = SA_RESTART}, NULL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
 static _Noreturn void be_worker(const Server *server, int number, pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -39,6 +57,8 @@ static _Noreturn void be_worker(const Server *server, int number, pid_t parent) 
     prctl(PR_SET_NAME, "stoker-worker");
     close(server->lifeline);
     close(server->deaths_fd);
+    if (server->shared->dataset->host)
+        keep_signals_from_programs();
     /* A library that is loaded later reads this; one loaded already is held by each thread. */
     setenv("OMP_NUM_THREADS", "1", 1);
     opencv_set_threads((int)server->shared->dataset->settings->workers.mp_opencv_num_threads);
@@ -138,17 +158,29 @@ static bool serve(Server *server, Error *error) {
     }
 }
 
-/* Signals for the job reach its whole process group. It is for the engine to act on them. */
 static int take_over_signals(void) {
-    static const int IGNORED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE};
-    for (size_t i = 0; i < COUNT_OF(IGNORED); i++)
-        signal(IGNORED[i], SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(JOB_SIGNALS); i++)
+        signal(JOB_SIGNALS[i], SIG_IGN);
     signal(SIGCHLD, SIG_DFL);
     sigset_t deaths;
     sigemptyset(&deaths);
     sigaddset(&deaths, SIGCHLD);
     sigprocmask(SIG_SETMASK, &deaths, NULL);
     return signalfd(-1, &deaths, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+static const char OWN_CHILDREN[] = "/proc/thread-self/children";
+
+static void kill_adopted(void) {
+    FILE *list = fopen(OWN_CHILDREN, "re");
+    if (!list)
+        return;
+    for (char word[16]; fscanf(list, "%15s", word) == 1;) {
+        pid_t child = (pid_t)strtol(word, NULL, 10);
+        if (child > 0)
+            kill(child, SIGKILL);
+    }
+    fclose(list);
 }
 
 static _Noreturn void be_server(const SharedState *shared, int lifeline) {
@@ -158,6 +190,9 @@ static _Noreturn void be_server(const SharedState *shared, int lifeline) {
     prctl(PR_SET_PDEATHSIG, SIGCONT);
     if (!shared->dataset->host) /* what a plug-in prints must not enter the stream */
         dup2(STDERR_FILENO, STDOUT_FILENO);
+    /* So that what the host's code starts ends with the workers. */
+    bool adopts = shared->dataset->host && access(OWN_CHILDREN, R_OK) == 0 &&
+                  prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     Server server = {.shared = shared,
                      .lifeline = lifeline,
                      .workers = must_calloc(settings->workers.count, sizeof(pid_t)),
@@ -171,8 +206,10 @@ static _Noreturn void be_server(const SharedState *shared, int lifeline) {
         if (server.workers[number] > 0)
             kill(server.workers[number], SIGKILL);
     }
-    while (wait(NULL) > 0)
-        continue;
+    do {
+        if (adopts)
+            kill_adopted();
+    } while (wait(NULL) > 0);
     _exit(0);
 }
 

@@ -59,7 +59,7 @@ class PreparedLoader:
         progress = _Progress(loader)
         state._add_dataloader(progress)
         try:
-            for batch in _Loop(loader, naming=False):
+            for batch in _Loop(loader, finish=lambda batch: batch):
                 progress.end_of_dataloader = loader._cursor.running is None
                 progress.valid = batch["valid"]
                 yield self._finish(apply_naming(batch, self._naming))

@@ -11,11 +11,8 @@ from ._errors import UsageError
 from ._images import is_picture
 from ._members import name_of
 from ._samples import Samples
+from ._syntax import ancestor_paths
 from ._tables import is_plain_table, shown_features, usual_column
-
-
-def _ancestors(thing: Any) -> set[str]:
-    return {f"{kind.__module__}.{kind.__name__}" for kind in type(thing).__mro__}
 
 
 class CalledSource:
@@ -23,6 +20,7 @@ class CalledSource:
 
     has_fields = False  # its samples are dicts that make a Batch
     pairs = False  # but collate_fn gets them as (image, label)
+    gives_files = True  # an image that is a path or bytes is to be decoded for the transform
 
     def __init__(self, given: Any) -> None:
         self.given = self.dataset = given
@@ -50,7 +48,7 @@ class CalledSource:
     def fetches_batches(self) -> bool:
         """By a `__getitems__` that may give something else than its samples one by one would."""
         inner = inside_subsets(self.dataset)
-        is_table = "datasets.arrow_dataset.Dataset" in _ancestors(inner)
+        is_table = "datasets.arrow_dataset.Dataset" in ancestor_paths(inner)
         return callable(getattr(inner, "__getitems__", None)) and not (self.has_fields or is_table)
 
     def name_sample(self, index: int) -> str | None:
@@ -81,6 +79,7 @@ class CalledFolder(CalledSource):
     def __init__(self, given: Any) -> None:
         self.given = given
         self.dataset, self.chosen = unwrap(given)
+        self.gives_files = has_plain_loader(self.dataset)
 
     @property
     def called(self) -> list[str]:
@@ -153,7 +152,7 @@ def find_called_source(source: Any, has_collate_fn: bool) -> CalledSource | None
     if _names_sources(source):
         return None
     kind = type(source)
-    is_iterable = any(name.endswith(".IterableDataset") for name in _ancestors(source))
+    is_iterable = any(name.endswith(".IterableDataset") for name in ancestor_paths(source))
     if is_iterable or not (hasattr(kind, "__getitem__") and hasattr(kind, "__len__")):
         what = "can only be iterated" if isinstance(source, Iterable) else "isn't a data set"
         raise UsageError(
@@ -161,7 +160,7 @@ def find_called_source(source: Any, has_collate_fn: bool) -> CalledSource | None
             " give it __getitem__ and __len__, or pass the paths or URLs of its files or shards,"
             " with map_sample= for your code"
         )
-    if "datasets.dataset_dict.DatasetDict" in _ancestors(source):
+    if "datasets.dataset_dict.DatasetDict" in ancestor_paths(source):
         raise UsageError(f"the source is a DatasetDict: pass one of {', '.join(map(repr, source))}")
     inner = inside_subsets(source)
     if _is_plain_folder(inner):

@@ -4,7 +4,6 @@ import io
 import os
 import random
 import sys
-from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -12,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from ._errors import DataError, UsageError
-from ._frameworks import DTYPES
+from ._frameworks import DTYPE_BY_NUMBER
 from ._images import Form, as_tensor, is_picture, picture_of, pillow, take
 from ._members import Member, members_of, name_of
 from ._native import Array, NativeError, array_at, native, pixels_of
 
-_DTYPES = list(DTYPES.values())
 _FILES = (str, bytes, bytearray, memoryview, os.PathLike)
 _SEED_STEP = 0x9E3779B97F4A7C15
 
@@ -51,7 +49,9 @@ class Plan:
         """Takes a file, or values by row, column and channel. Returns each view."""
         made = []
         for view, has_known_size in self._views:
-            room = np.empty(self._shape(view), _DTYPES[view.dtype]) if has_known_size else None
+            room = (
+                np.empty(self._shape(view), DTYPE_BY_NUMBER[view.dtype]) if has_known_size else None
+            )
             view.data = None if room is None else room.ctypes.data
             made.append(room)
         given = (
@@ -62,7 +62,7 @@ class Plan:
         if not self._native.stoker_python_run(self._handle, *given, seed, self._error):
             raise self._error.exception()
         return [
-            array_at(view.data, self._shape(view), _DTYPES[view.dtype]).copy()
+            array_at(view.data, self._shape(view), DTYPE_BY_NUMBER[view.dtype]).copy()
             if room is None
             else room
             for room, (view, _) in zip(made, self._views, strict=True)
@@ -210,9 +210,11 @@ def _draw_seed() -> int:
 
 class Compiled:
     """Takes a path, a file's bytes, a PIL image, an array or a tensor. `called` names the members
-    that stay in Python."""
+    that stay in Python. With targets beside the image, all of them are called."""
 
-    def __init__(self, members: Iterable[Member], form: Form) -> None:
+    def __init__(self, members: list[Member], form: Form) -> None:
+        self.members = [member.given for member in members]
+        self.texts = [member.text for member in members]
         self.called: list[str] = []
         self._stages: list[Any] = []
         run: list[Member] = []
@@ -252,11 +254,20 @@ class Compiled:
             return False
         return True
 
-    def __call__(self, image: Any) -> Any:
-        return self.run(image, None)
+    def __call__(self, image: Any, *targets: Any) -> Any:
+        if not targets:
+            return self.run(image, None)
+        values = _open(image) if isinstance(image, _FILES) else image, *targets
+        for code in self.members:
+            if not callable(code):
+                raise UsageError(f"compile: as text, {code} takes an image alone: pass its object")
+            values = code(*values)
+        return values
 
-    def run(self, value: Any, seed: int | None) -> Any:
-        if isinstance(value, _FILES) and not (self._stages and isinstance(self._stages[0], _Run)):
+    def run(self, value: Any, seed: int | None, opens_files: bool = True) -> Any:
+        """Without `opens_files`, a first member that is called gets a path or bytes as they are."""
+        is_native = self._stages and isinstance(self._stages[0], _Run)
+        if opens_files and isinstance(value, _FILES) and not is_native:
             value = _open(value)
         for stage in self._stages:
             if isinstance(stage, _Run):
@@ -271,4 +282,4 @@ def compile(transform: Any) -> Compiled:
     """A picklable callable that returns what `transform` would, from a path, a file's bytes, a PIL
     image or an array. It decodes only the crop, and releases the GIL. Its draws are seeded from
     PyTorch's generator, or from `random` where PyTorch isn't imported."""
-    return Compiled(members_of(transform), Form())
+    return Compiled(list(members_of(transform)), Form())

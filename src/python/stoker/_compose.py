@@ -25,7 +25,7 @@ _TORCHVISION = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_TORCH_CHAINS = ("torch.nn.modules.container.Sequential", "torch.nn.modules.container.ModuleList")
+TORCH_CHAINS = ("torch.nn.modules.container.Sequential", "torch.nn.modules.container.ModuleList")
 
 
 def transform_text(transform: Any) -> str:
@@ -38,10 +38,12 @@ def _steps(transform: Any) -> list[str]:
     path = class_path(transform)
     if isinstance(transform, str):
         return [transform]
-    if isinstance(transform, list | tuple) or path in _TORCH_CHAINS:
+    if isinstance(transform, list | tuple) or path in TORCH_CHAINS:
         return [step for member in transform for step in _steps(member)]
     if path == "torchvision.transforms._presets.ImageClassification":
         return _weights_steps(transform)
+    if path == "stoker._compiled.Compiled" and not transform.called:
+        return list(transform.texts)
     if path in TIMM_WRITERS:
         return [TIMM_WRITERS[path](transform)]
     if path in OPEN_CLIP_CHANCES:

@@ -62,12 +62,18 @@ class DatasetView:
             )
 
     def __getitem__(self, index: int) -> Any:
-        """One sample as (image, label). A random transform draws anew each time."""
+        """One sample as (image, label), or map_sample's dict. A random transform draws anew each
+        time."""
         self._require_numbers("[i]")
         loader, count, index = self._loader, len(self), operator.index(index)
         if not -count <= index < count:
             raise IndexError(f"the data set has {count} samples, and no sample {index}")
-        if loader._folder and loader.transform is loader._folder.dataset.transform:
+        is_mapped = "map_sample" in loader._given
+        if (
+            loader._folder
+            and loader.transform is loader._folder.dataset.transform
+            and not is_mapped
+        ):
             return loader._folder.given[index]
         if loader._picker is None:
             wanted = [0]
@@ -76,6 +82,8 @@ class DatasetView:
         wanted[0] = index % count
         picker.set_transform(loader.transform)
         (batch,) = picker
+        if is_mapped:
+            return {name: rows[0] for name, rows in batch.items() if name not in ("index", "valid")}
         return _only_row(batch)
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._batch import Batch
+from ._batch import Batch, Collated
 from ._errors import UsageError
 
 # False: no dict. True: every field under its own name. Otherwise the field for each new name.
@@ -22,7 +22,9 @@ def read_naming(as_dict: Any) -> Naming:
     return dict(as_dict)
 
 
-def apply_naming(batch: Any, naming: Naming) -> Any:
+def apply_naming(taken: Batch, naming: Naming) -> Any:
+    """What a loop yields for it."""
+    batch = taken.value if type(taken) is Collated else taken
     if naming is False:
         return batch
     if isinstance(batch, list | tuple) and len(batch) == 2:

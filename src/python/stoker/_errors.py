@@ -20,5 +20,6 @@ class EngineError(Error):
 class Lesson(UsageError):
     """A worker has found that the plan doesn't fit a callable. The loader then makes another."""
 
-    place: int
-    kind: int
+    def __init__(self, message: str, place: int = 0, kind: int = 0) -> None:
+        super().__init__(message)
+        self.place, self.kind = place, kind

@@ -28,6 +28,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
     "U64": np.dtype("<u8"),
     "F64": np.dtype("<f8"),
 }
+DTYPE_BY_NUMBER = list(DTYPES.values())
 
 
 def _require(module: str, framework: str) -> Any:

@@ -33,6 +33,7 @@ from ._worker import Kept, Worker
 _TRAINER_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2}
 _GRACE_SECONDS = 2
 _MAP_NORESERVE = 0x4000
+_WORKER_LOST = re.compile("timeout: (stuck|no worker)|crashed (its worker )?twice|keep dying")
 _REPORT = re.compile(r" \[report (\w+)\]")
 
 
@@ -100,6 +101,7 @@ def _serve(
             os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
             worker.before_fork = lambda: os.dup2(standard_error, 2)
     host = _host_for(job, hosting, worker.answer)
+    host.waits_for_epochs |= job.epoch is None
     if hosting.keepsake is not None:
         host.keepsake = ctypes.addressof(ctypes.c_char.from_buffer(hosting.keepsake))
         host.keepsake_size = len(hosting.keepsake)
@@ -222,7 +224,7 @@ class HostedEngine(Engine):
             self.worker.interrupt = None
             return interrupt
         named = _REPORT.search(str(error))
-        if not named and ": timeout: " in str(error):
+        if not named and _WORKER_LOST.search(str(error)):
             return type(error)(f"{error}; Python runs there: {', '.join(self.job.called)}")
         if not named:
             return error
@@ -231,8 +233,6 @@ class HostedEngine(Engine):
         report = json.loads(next(line for line in lines if named[1].encode() in line))
         message = str(error)[: named.start()]
         if "lesson" in report:
-            lesson = Lesson(message)
-            lesson.place, lesson.kind = report["lesson"]
-            return lesson
+            return Lesson(message, *report["lesson"])
         way_out = " (on_error='skip' passes over bad samples)" * report["is_bad_sample"]
         return type(error)(f"{message}{way_out}\n\nIn the worker:\n{report['traceback'].rstrip()}")

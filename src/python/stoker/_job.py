@@ -10,7 +10,7 @@ import numpy as np
 from ._called_sources import CalledSource
 from ._collate import PIXEL_ROLES, Batchifier, collate, map_arrays
 from ._errors import UsageError
-from ._frameworks import BFLOAT16_BITS, DTYPES, Framework, Torch
+from ._frameworks import BFLOAT16_BITS, DTYPE_BY_NUMBER, Framework, Torch
 from ._generators import seed_generators
 from ._images import as_numpy, give, is_picture, is_torch
 from ._members import name_of
@@ -89,7 +89,7 @@ class Maker:
         # Only a sample that is fetched alone can be passed over.
         self._fetches_batches = job.may_fetch_batches and notes["fails_on_error"]
         self._channels_last = notes["channels_last"]
-        self._dtype = list(DTYPES.values())[notes["dtype"]] if notes["dtype"] >= 0 else None
+        self._dtype = DTYPE_BY_NUMBER[notes["dtype"]] if notes["dtype"] >= 0 else None
         self._framework = Torch() if job.for_torch else Framework()
         fields = {} if job.source is not None else notes["run"]["fields"]
         self.roles = {name: field["role"] for name, field in fields.items()}
@@ -153,7 +153,8 @@ class Maker:
     def _run_tail(self, image: Any, seed: int) -> Any:
         tail = self._job.stages.tail
         is_planar = (tail or self._job.stages).form.is_tensor and "torch" not in sys.modules
-        return self._deliver(tail.run(image, seed) if tail else image, is_planar)
+        opens_files = self._job.source is None or self._job.source.gives_files
+        return self._deliver(tail.run(image, seed, opens_files) if tail else image, is_planar)
 
     def _deliver(self, image: Any, is_planar: bool) -> Any:
         """Applies `layout` and `dtype`. In a Batch, a PIL image becomes an array. `is_planar` says

@@ -54,7 +54,7 @@ def is_keyword(name: str) -> bool:
     return name in others or name.replace("_", "-") in option_names()
 
 
-def take_source(source: Any, options: dict[str, Any]) -> Any:
+def pop_source(source: Any, options: dict[str, Any]) -> Any:
     """Removes DataLoader's name for the source from the options."""
     if source is not None and "dataset" in options:
         raise UsageError("dataset is another name for the source: pass only one")

@@ -13,10 +13,9 @@ import numpy as np
 
 from ._batch import Batch, is_worth_copying
 from ._dlpack import DeviceTensor
-from ._frameworks import DTYPES, Framework
+from ._frameworks import DTYPE_BY_NUMBER, Framework
 from ._library import HOST, CError, CTensor, library
 
-_DTYPES = list(DTYPES.values())
 TENSOR_SIZE = ctypes.sizeof(CTensor)
 
 # stoker_batch: epoch, number, state, tensors, tensor_count, rows, ends_epoch.
@@ -54,7 +53,7 @@ def read_layout(table: bytes) -> _Layout:
     for i, tensor in enumerate(stored):
         name, shape = tensor.name.decode(), tuple(tensor.shape[: tensor.rank])
         if tensor.device == HOST:
-            dtype, is_copied = _DTYPES[tensor.dtype], is_worth_copying(tensor.size, size)
+            dtype, is_copied = DTYPE_BY_NUMBER[tensor.dtype], is_worth_copying(tensor.size, size)
             on_host.append(_HostTensor(name, shape, dtype, tensor.data - start, is_copied))
         else:
             on_device.append((name, shape, i * TENSOR_SIZE))

@@ -3,18 +3,19 @@
 import operator
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
-from ._batch import Collated
+from ._batch import Batch
 from ._called_sources import CalledFolder
 from ._cursor import Cursor
 from ._dataset_view import LENGTH_UNKNOWN, DatasetView
 from ._datasets import choose_from_samples, find_folder, inside_subsets
-from ._dicts import Naming, apply_naming, read_naming
+from ._dicts import apply_naming, read_naming
 from ._errors import Error, UsageError
 from ._frameworks import framework_named
-from ._keywords import engine_options, is_keyword, source_words, take_source
+from ._keywords import engine_options, is_keyword, pop_source, source_words
 from ._members import members_of
 from ._order import take_order
 from ._program import Program
@@ -49,7 +50,7 @@ class Loader:
         options |= {"batch_size": batch_size, "shuffle": shuffle}
         options |= {"sampler": sampler, "batch_sampler": batch_sampler}
         options = {name: value for name, value in options.items() if value is not None}
-        source = take_source(source, options)
+        source = pop_source(source, options)
         self._given: dict[str, Any] = options | {
             "source": source,
             "framework": framework,
@@ -106,7 +107,7 @@ class Loader:
         super().__setattr__(name, value)
 
     def __iter__(self) -> Iterator[Any]:
-        return _Loop(self, self._naming)
+        return _Loop(self, partial(apply_naming, naming=self._naming))
 
     def __len__(self) -> int:
         """This rank's batches in the epoch under way, or between loops in the next one."""
@@ -173,13 +174,15 @@ class Loader:
 
     def state_dict(self) -> dict[str, Any]:
         """The last batch yielded, as plain JSON. It doesn't need the engine, and never waits."""
-        return self._cursor.save_state()
+        lessons = self._cursor.program.save_lessons()
+        return self._cursor.save_state() | ({"called": lessons} if lessons else {})
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Makes the next loop continue behind the saved batch."""
         if self._folder:
             self.info()  # settles how it is read
         self._cursor.load_state(state_dict)
+        self._cursor.program.load_lessons(state_dict.get("called", []), self._latest_transform())
 
     def scope(self) -> Scope:
         """`with loader.scope():` releases the batches that are taken inside it."""
@@ -234,9 +237,9 @@ class Loader:
 class _Loop:
     """One epoch. It begins at its first `next`, which ends any older loop."""
 
-    def __init__(self, loader: Loader, naming: Naming) -> None:
+    def __init__(self, loader: Loader, finish: Callable[[Batch], Any]) -> None:
         self._loader = loader
-        self._naming = naming
+        self._finish = finish
         self._identity: weakref.ref[_Loop] | None = None
 
     def __iter__(self) -> "_Loop":
@@ -261,7 +264,7 @@ class _Loop:
             if batch is not None:
                 if loader._scopes:
                     loader._scopes[-1].add(batch)
-                return apply_naming(batch.value if type(batch) is Collated else batch, self._naming)
+                return self._finish(batch)
         except BaseException as error:
             if mark and not isinstance(error, Error):
                 cursor.rewind(mark)

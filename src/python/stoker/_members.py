@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from ._compose import transform_text
+from ._compose import TORCH_CHAINS, transform_text
 from ._errors import UsageError
 from ._processors import is_image_processor
 from ._syntax import class_path
 
 _CHAIN = re.compile(r"torchvision\.transforms\..*\.Compose")
-_TORCH_CHAINS = ("torch.nn.modules.container.Sequential", "torch.nn.modules.container.ModuleList")
 _MIXERS = "MixUp|CutMix|Mixup"
 _CHOICE = re.compile(r"torchvision\.transforms\..*\.Random(Apply|Choice|Order)")
 
@@ -54,8 +53,9 @@ class _PixelValues:
 def _is_altered(thing: Any) -> bool:
     """By a hook, or a method that was replaced on the object itself."""
     own = getattr(thing, "__dict__", {})
-    hooks = ("_forward_hooks", "_forward_pre_hooks", "forward", "transform", "get_params")
-    return any(own.get(name) for name in hooks)
+    has_hook = own.get("_forward_hooks") or own.get("_forward_pre_hooks")
+    methods = ("forward", "transform", "get_params", "make_params")
+    return bool(has_hook) or any(callable(own.get(name)) for name in methods)
 
 
 def _parts(transform: Any) -> list[Any] | None:
@@ -63,7 +63,7 @@ def _parts(transform: Any) -> list[Any] | None:
     path = class_path(transform)
     if _is_altered(transform):
         return None
-    if isinstance(transform, list | tuple) or path in _TORCH_CHAINS:
+    if isinstance(transform, list | tuple) or path in TORCH_CHAINS:
         return list(transform)
     return list(transform.transforms) if _CHAIN.fullmatch(path) else None
 
@@ -89,6 +89,11 @@ def members_of(transform: Any) -> Iterator[Member]:
         return
     parts = _parts(transform)
     if parts is None:
+        if class_path(transform).startswith("albumentations."):
+            raise UsageError(
+                "transform: Albumentations takes named arrays: pass layout='nhwc' and"
+                " map_sample=lambda sample: sample | pipeline(image=sample['image'])"
+            )
         code = _PixelValues(transform) if is_image_processor(transform) else transform
         yield Member(code, translate(transform))
     for part in parts or ():

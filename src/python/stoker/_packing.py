@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from ._frameworks import DTYPES, Torch
+from ._frameworks import DTYPE_BY_NUMBER, DTYPES, Torch
 from ._images import as_numpy, is_marked, is_torch
 from ._native import Array, Call, array_at, native
 
 PICKLE = "python.values"  # named like text, so that it stays on the host
 MOST_TENSORS = 220
 _MOST_AXES = 8
-_DTYPES = list(DTYPES.values())
 _BFLOAT16 = list(DTYPES).index("BF16")
-_TYPE_NUMBERS = {dtype: i for i, dtype in enumerate(_DTYPES) if i != _BFLOAT16}
+_TYPE_NUMBERS = {dtype: i for i, dtype in enumerate(DTYPE_BY_NUMBER) if i != _BFLOAT16}
 
 
 class Reported(Exception):
@@ -37,7 +36,7 @@ def _restore(array: Any, was_torch: bool, marks: Any = None) -> Any:
 
 
 def _restore_bytes(data: bytes, number: int, shape: tuple[int, ...], *rest: Any) -> Any:
-    return _restore(np.frombuffer(data, _DTYPES[number]).reshape(shape).copy(), *rest)
+    return _restore(np.frombuffer(data, DTYPE_BY_NUMBER[number]).reshape(shape).copy(), *rest)
 
 
 @cache
@@ -166,7 +165,7 @@ class Room:
 def load_sample(address: int, size: int, copies: bool) -> Any:
     """Without `copies` its arrays are the ring's, and only to be read."""
     pickled, places = pickle.loads(ctypes.string_at(address, size))
-    arrays = [array_at(at, shape, _DTYPES[number]) for at, shape, number in places]
+    arrays = [array_at(at, shape, DTYPE_BY_NUMBER[number]) for at, shape, number in places]
     return pickle.loads(pickled, buffers=[array.copy() for array in arrays] if copies else arrays)
 
 

@@ -1,6 +1,5 @@
 """A loader's Python code, and which engine each of its loops therefore needs."""
 
-import importlib
 import importlib.util
 import os
 import stat
@@ -13,7 +12,7 @@ from ._engine import Engine
 from ._errors import Lesson, UsageError
 from ._job import Job
 from ._keywords import CODE_KEYWORDS
-from ._members import members_of
+from ._members import Member, members_of, name_of
 from ._stages import RESIZES, Lessons, Stages
 
 _START_METHODS = ("fork", "spawn", "forkserver")
@@ -58,6 +57,7 @@ class Program:
         self._for_torch = False
         self._reopens = True
         self._transform: Any = None
+        self._members: list[Any] = []  # of that, as they were given
         self._lessons: Lessons = {}
         self._has_opened = False
         self._told: list[str] = []
@@ -91,11 +91,10 @@ class Program:
 
     def follow(self, transform: Any, epoch: int | None) -> str | None:
         """Reads the transform for the loop over `epoch`, and returns the engine's part."""
-        if transform is not self._transform:
-            self._transform, self._lessons = transform, {}
+        members = self._note_transform(transform)
         lessons = self._lessons
         if not self._reopens:  # nothing can be learnt, or begun again
-            called = (i for i, one in enumerate(members_of(transform)) if one.text is None)
+            called = (place for place, member in enumerate(members) if member.text is None)
             lessons, epoch = dict.fromkeys(called, RESIZES), 0
         stages = Stages(transform, lessons, in_python=self.source is not None)
         count = self.source.count() if self.source else 0
@@ -103,6 +102,27 @@ class Program:
             self.source, count, stages, for_torch=self._for_torch, epoch=epoch, **self._code
         )
         return stages.text
+
+    def _note_transform(self, transform: Any) -> list[Member]:
+        """Lessons hold while its members are the same."""
+        members = list(members_of(transform))
+        given = [member.given for member in members]
+        if given != self._members:
+            self._lessons = {}
+        self._transform, self._members = transform, given
+        return members
+
+    def save_lessons(self) -> list[list[Any]]:
+        """Operators draw otherwise in the tail. So where a callable sent them there only at some
+        later sample, a resumed run must know of it."""
+        return [
+            [place, name_of(self._members[place]), kind] for place, kind in self._lessons.items()
+        ]
+
+    def load_lessons(self, saved: list[list[Any]], transform: Any) -> None:
+        self._note_transform(transform)
+        names = {i: name_of(one) for i, one in enumerate(self._members) if callable(one)}
+        self._lessons = {place: kind for place, name, kind in saved if names.get(place) == name}
 
     def learn(self, error: UsageError) -> bool:
         """Whether the engine's refusal can be met by calling more of the transform."""
@@ -134,10 +154,11 @@ class Program:
         """`arguments` are an Engine's."""
         if not self.job.called:
             return Engine(*arguments)
-        module = importlib.import_module("._hosting", __package__)  # with multiprocessing
+        from . import _hosting  # not sooner: it brings multiprocessing
+
         if self._keepsake[0] != os.getpid() and self._start_method == "fork" and not self.source:
-            self._keepsake = os.getpid(), module.make_keepsake()
-        hosting = module.Hosting(
+            self._keepsake = os.getpid(), _hosting.make_keepsake()
+        hosting = _hosting.Hosting(
             self._start_method,
             self._is_persistent,
             _may_run_here(options),
@@ -145,10 +166,11 @@ class Program:
             self._keepsake[1],
         )
         self._has_opened = True
-        return module.HostedEngine(self.job, hosting, *arguments)  # type: ignore[no-any-return]
+        return _hosting.HostedEngine(self.job, hosting, *arguments)
 
     def tell(self) -> None:
         """Once, and again only of code that it hasn't named."""
         if not set(self.job.called) <= set(self._told):
             self._told = self._told + self.job.called
-            print(f"stoker: runs in Python: {', '.join(self.job.called)}", file=sys.stderr)
+            notice = f"stoker: runs in Python: {', '.join(self.job.called)}\n"
+            print(notice, end="", file=sys.stderr)  # in one write, since ranks share the file

@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ._compiled import Compiled, Plan
-from ._errors import UsageError
+from ._errors import Lesson, UsageError
 from ._images import Form
 from ._members import Member, members_of, name_of, text_around, translate
 
@@ -29,6 +29,11 @@ class Painter(NamedTuple):
     form: Form
     place: int
     may_resize: bool
+
+    def teach(self, kind: int) -> Lesson:
+        names = ", ".join(map(name_of, self.code))
+        told = f"transform: {names} must return an image like the one it gets"
+        return Lesson(told, self.place, kind)
 
 
 class Stages:

@@ -13,6 +13,10 @@ def class_path(thing: Any) -> str:
     return f"{type(thing).__module__}.{type(thing).__name__}"
 
 
+def ancestor_paths(thing: Any) -> set[str]:
+    return {f"{kind.__module__}.{kind.__name__}" for kind in type(thing).__mro__}
+
+
 def literal(value: Any, where: str) -> str:
     """`where` names the value in an error."""
     if isinstance(value, enum.Enum):

@@ -1,12 +1,12 @@
 """transformers' Trainer, with Loaders as its data sets."""
 
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
 import transformers
 
 from ._accelerate import PreparedLoader, ToDevice, adopt, check_sharing, gather_rows
-from ._dicts import Naming
 from ._errors import UsageError
 from ._loader import Loader
 
@@ -40,14 +40,26 @@ def _follow_arguments(loader: Loader, args: Any, batch_size: int, is_training: b
             loader._cursor.change_option(name, value)
 
 
-def _usual_naming(loader: Loader) -> Naming:
-    fields = loader.info()["fields"]
-    return {name: field for name, field in _FIELDS.items() if field in fields}
+def _as_inputs(taken: Collection[str] | None, batch: dict[str, Any]) -> dict[str, Any]:
+    """Under the names that models use, and less what the model doesn't take, if that is known."""
+    renamed = {old: new for new, old in _FIELDS.items() if new not in batch}
+    inputs = {renamed.get(name, name): value for name, value in batch.items()}
+    return {
+        name: value
+        for name, value in inputs.items()
+        if (name not in ("index", "valid") if taken is None else name in taken)
+    }
 
 
-def _collate_rows(collator: Any, to_device: ToDevice, batch: dict[str, Any]) -> Any:
+def _collate_rows(collator: Any, batch: dict[str, Any]) -> Any:
     rows = zip(*batch.values(), strict=True)
-    return to_device(collator([dict(zip(batch, row, strict=True)) for row in rows]))
+    return collator([dict(zip(batch, row, strict=True)) for row in rows])
+
+
+def _in_turn(steps: list[Callable[[Any], Any]], batch: Any) -> Any:
+    for step in steps:
+        batch = step(batch)
+    return batch
 
 
 def _only_stacks(collator: Any) -> bool:
@@ -59,8 +71,8 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
     """Also takes a stoker.Loader wherever it takes a data set.
 
     The batch size, shuffling, seed and drop_last come from the TrainingArguments, unless the loader
-    has its own. Batches hold `pixel_values` and `labels`, unless it has `as_dict`. A data_collator
-    of your own gets their rows.
+    has its own. Unless `as_dict` names the fields, `image` and `label` become `pixel_values` and
+    `labels`, and remove_unused_columns holds. A data_collator of your own gets the rows.
     """
 
     def __init__(
@@ -81,10 +93,20 @@ class Trainer(transformers.Trainer):  # type: ignore[misc]
             loader = loader._remake()  # its loop may be under way
         check_sharing(self.accelerator, loader)
         _follow_arguments(loader, self.args, batch_size, is_training)
-        finish: Any = ToDevice(self.accelerator)
-        if not _only_stacks(self.data_collator):
-            finish = partial(_collate_rows, self.data_collator, finish)
-        return PreparedLoader(loader, finish, loader._naming or _usual_naming(loader))
+        steps: list[Callable[[Any], Any]] = []
+        is_collated = loader._cursor.program.has_collate_fn
+        if not isinstance(loader._naming, dict):
+            steps.append(partial(_as_inputs, None if is_collated else self._names_taken()))
+        if not is_collated and not _only_stacks(self.data_collator):
+            steps.append(partial(_collate_rows, self.data_collator))
+        finish = partial(_in_turn, [*steps, ToDevice(self.accelerator)])
+        return PreparedLoader(loader, finish, loader._naming or True)
+
+    def _names_taken(self) -> set[str] | None:
+        if not self.args.remove_unused_columns:
+            return None
+        self._set_signature_columns_if_needed()
+        return {*self._signature_columns, *_FIELDS}
 
     def get_train_dataloader(self) -> Any:
         if not isinstance(self.train_dataset, Loader):

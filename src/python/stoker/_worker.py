@@ -20,13 +20,12 @@ import numpy as np
 from . import _native
 from ._batch import Batch
 from ._collate import Mismatch
-from ._errors import UsageError
+from ._errors import Lesson, UsageError
 from ._frameworks import Framework
 from ._generators import seed_generators
 from ._images import as_numpy, give, take
 from ._job import Job, Maker, Misuse
 from ._lease import TENSOR_SIZE, Unbounded, read_layout
-from ._members import name_of
 from ._native import Call, Piece, Pixels, array_at, native, pixels_of
 from ._packing import MOST_TENSORS, Reported, Room, dump, load_sample
 from ._stages import RESIZES, STARTS_TAIL
@@ -39,10 +38,6 @@ _PACKAGE = os.path.dirname(__file__)
 
 class Kept(int):
     """Stands for a value that can't be pickled, and needn't be within one process."""
-
-
-class _Lesson(Exception):
-    """A member's place, and what it turned out to do."""
 
 
 class _Stored(Framework):
@@ -173,10 +168,10 @@ class Worker:
         is_alike = form and form[:2] == painter.form[:2] and not isinstance(value, np.ndarray)
         is_alike = is_alike or (form and form == painter.form and form.is_tensor)
         if result is None or not is_alike or result.shape[2] != pixels.shape[2]:
-            raise _Lesson(painter.place, STARTS_TAIL)
+            raise painter.teach(STARTS_TAIL)
         self._maker.check_followers(result.shape != pixels.shape)
         if result.shape != pixels.shape and not painter.may_resize:
-            raise _Lesson(painter.place, RESIZES)
+            raise painter.teach(RESIZES)
         if not self._native.stoker_python_take_pixels(call, pixels_of(result)):
             raise Reported
 
@@ -243,10 +238,8 @@ class Worker:
         kind = _native.SYSTEM_ERROR if call.verb == _native.START else _native.DATA_ERROR
         report: dict[str, Any] = {}
         summary = str(error)
-        if isinstance(error, _Lesson):
-            kind, report = _native.USAGE_ERROR, {"lesson": error.args}
-            names = [name_of(one) for one in self._job.stages.painters[call.number].code]
-            summary = f"transform: {', '.join(names)} must return an image like the one it gets"
+        if isinstance(error, Lesson):
+            kind, report = _native.USAGE_ERROR, {"lesson": (error.place, error.kind)}
         elif isinstance(error, Misuse | Mismatch):
             kind = _native.USAGE_ERROR if isinstance(error, Misuse) else kind
         else:
