@@ -17,5 +17,6 @@ enum {
     LIMIT_VIEWS = 32,
     LIMIT_KEY_POINTS = 1024,   /* of one object */
     LIMIT_MASK_RUNS = 1 << 24, /* likewise */
+    LIMIT_PARTNERS = 31,       /* the further samples that a transform takes for one */
     LIMIT_FIELDS = 16, /* in --fields; and of a source's columns, in --fields and --emit together */
 };

@@ -19,6 +19,7 @@ typedef enum {
     RANDOM_MIXTURE = 7,
     RANDOM_PASS = 8,
     RANDOM_BUCKETS = 9,
+    RANDOM_PARTNERS = 10,
 } RandomPurpose;
 
 /* SplitMix64's finaliser: a bijection in which every bit depends on all. */

@@ -20,6 +20,7 @@ static const BuiltInField BUILT_IN[] = {
     {"bytes", offsetof(Emit, bytes), false},
     {"original_size", offsetof(Emit, original_size), true},
     {"offset", offsetof(Emit, offset), true},
+    {"to_original", offsetof(Emit, to_original), true},
     {"source", offsetof(Emit, source), true},
 };
 

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     const char *key, *crop, *size, *bytes;
     /* A source's own column of the same name takes the place of these. */
-    const char *original_size, *offset, *source;
+    const char *original_size, *offset, *source, *to_original;
     const char *details[DETAIL_COUNT];
 } Emit;
 
@@ -111,6 +111,7 @@ typedef struct {
     Emit emit;
     int decoder; /* DecoderChoice */
     bool fast_decode;
+    bool keeps_corners; /* of boxes, whatever format the transform gives them; no option sets it */
 } TransformSettings;
 
 typedef struct {

@@ -17,7 +17,7 @@ static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
         return FAIL(error, ERROR_USAGE, "%s: its rows are not images, so leave --buckets out",
                     settings->source.names.items[0]);
     if (!settings->transform.code && !casts && !emit->crop && !emit->size && !emit->original_size &&
-        !emit->offset)
+        !emit->offset && !emit->to_original)
         return true;
     return FAIL(error, ERROR_USAGE,
                 "%s: its rows are not images, so --transform, --dtype and --emit crop or size "
@@ -84,6 +84,7 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
                            .dtype = keeps_type ? SETTING_AUTO : transform->dtype,
                            .layout = use.is_for_task ? LAYOUT_NHWC : transform->layout,
                            .simd = dataset->settings->workers.simd,
+                           .keeps_corners = use.is_for_task || transform->keeps_corners,
                            .leave_finish = use.leave_finish || use.is_for_task};
     return plan_compile(registry, &request, error);
 }

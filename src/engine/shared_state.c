@@ -130,7 +130,8 @@ static bool make_sample_cache(SharedState *shared, RegionSharing sharing, Error 
 
 static bool gains_from_shortcuts(const SharedState *shared) {
     const Settings *settings = shared->dataset->settings;
-    if (shared->task || settings->order.epochs == 1 || settings->workers.cache_size == 0 ||
+    bool reads_once = settings->order.epochs == 1 && !shared->layout.partner_count;
+    if (shared->task || reads_once || settings->workers.cache_size == 0 ||
         settings->transform.decoder == DECODER_LIBJPEG)
         return false;
     const SourceInfo *source = source_info(shared->dataset->source);

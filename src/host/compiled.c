@@ -32,10 +32,16 @@ static Plan *plan_for(const char *transform, int channels, DType dtype, Layout l
                            .simd = machine_simd_level()};
     Plan *plan = plan_compile(registry, &request, error);
     registry_destroy(registry);
-    if (!plan || plan->info.mixing.choice_count == 0)
+    if (!plan || (plan->info.mixing.choice_count == 0 && !plan->info.partner_use))
         return plan;
+    if (plan->info.partner_use)
+        error_set(error, ERROR_USAGE,
+                  "%s needs other samples, so it works only in the transform of a Loader that "
+                  "reads the files itself, and behind no Python code that changes the image's type",
+                  plan->info.partner_use);
+    else
+        error_set(error, ERROR_USAGE, "MixUp and CutMix work on batches, not on one sample");
     plan_destroy(plan);
-    error_set(error, ERROR_USAGE, "MixUp and CutMix work on batches, not on one sample");
     return NULL;
 }
 

@@ -151,6 +151,35 @@ void color_hue(SimdLevel simd, const Image *source, double turns, const Image *t
     recolor_image(simd, turn_hue, source, turns, target);
 }
 
+/* The least fixed-point factor that takes every byte as far as `factor` does. It takes none
+ * further, since fractions with a byte below the line lie more than one of its steps apart. */
+static int whole_gain(double factor) {
+    int gain = 0;
+    for (int i = 1; i < 256; i++)
+        gain = MAX(gain, DIVIDE_UP((int)(i * factor) << HSV_GAIN_SHIFT, i));
+    return gain;
+}
+
+void color_hsv(SimdLevel simd, const Image *source, double turns, double saturation, double value,
+               const Image *target) {
+    if (source->channels == 1) {
+        ColorTable table = {0};
+        for (int i = 0; i < 256; i++)
+            table.values[0][i] = (uint8_t)MIN(i * value, 255);
+        color_look_up(simd, source, &table, target);
+        return;
+    }
+    int hue = (int)floor(turns * HSV_HUES) % HSV_HUES;
+    HsvChange change = {hue < 0 ? hue + HSV_HUES : hue, whole_gain(saturation), whole_gain(value)};
+    Kernels kernels = kernels_for(simd);
+    Planes planes;
+    for (Run run = start_runs(source, target); next_run(&run);) {
+        kernels.split(run.in, run.count, planes.values, RUN);
+        kernels.change_hsv(planes.values, RUN, run.count, change);
+        kernels.join(planes.values, RUN, run.count, run.out);
+    }
+}
+
 void color_sharpness(SimdLevel simd, const Image *source, double factor, const Image *target,
                      Arena *scratch) {
     Kernels kernels = kernels_for(simd);

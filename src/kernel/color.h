@@ -38,6 +38,11 @@ void color_sharpness(SimdLevel simd, const Image *source, double factor, const I
 /* Turns the hue by `turns`, from -0.5 to 0.5. */
 void color_hue(SimdLevel simd, const Image *source, double turns, const Image *target);
 
+/* As OpenCV's 8-bit HSV gives it, where each result is truncated: turns the hue, and multiplies the
+ * saturation and the value by factors from 0 to 2. A gray image has only the value. */
+void color_hsv(SimdLevel simd, const Image *source, double turns, double saturation, double value,
+               const Image *target);
+
 /* Puts each pixel's gray in every channel of `target`, which may have 1 or 3 whatever `source` has.
  * The two may be the same image only if they have equal channels. */
 void color_gray(SimdLevel simd, const Image *source, const Image *target);

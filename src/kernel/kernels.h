@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "kernel/color.h"
 #include "kernel/taps.h"
+#include "kernel/warp.h"
 
 /* For a body that is compiled once for each constant that its callers pass. */
 #define SPECIALISED static inline __attribute__((always_inline))
@@ -50,6 +51,13 @@ typedef struct {
     bool streams;
 } PlainCast;
 
+enum { HSV_HUES = 180, HSV_GAIN_SHIFT = 16 };
+
+typedef struct {
+    int hue;               /* what is added, from 0 to under HSV_HUES */
+    int saturation, value; /* factors, with HSV_GAIN_SHIFT bits of fraction */
+} HsvChange;
+
 /* A warp works on runs of this many pixels of a target row. */
 enum { WARP_RUN = 32 };
 
@@ -63,6 +71,7 @@ typedef struct {
 
 typedef struct {
     const double *matrix; /* as in Warp */
+    WarpPart part;
     Image source;
     double origin;   /* taken from both coordinates of a point inside the source */
     int outside_row; /* any other point is put at the start of this row */
@@ -121,6 +130,8 @@ typedef struct {
     void (*gray)(const uint8_t *planes, size_t pitch, size_t count, uint8_t *grays);
     /* Adds `shift` to the 8-bit hues. Changes the planes up to a plane_pitch of `count`. */
     void (*turn_hue)(uint8_t *planes, size_t pitch, size_t count, uint8_t shift);
+    /* Likewise, through OpenCV's 8-bit HSV. */
+    void (*change_hsv)(uint8_t *planes, size_t pitch, size_t count, HsvChange change);
     /* Pillow's SMOOTH filter, for values whose eight neighbours exist. */
     void (*smooth)(const uint8_t *values, ptrdiff_t stride, int channels, size_t count,
                    uint8_t *out);

@@ -102,6 +102,7 @@ static void enter_next_row(RowRing *ring) {
 static RowSum ring_sum(RowRing *ring, int y) {
     const RowTaps *taps = &ring->taps;
     int length = taps->length[y];
+    ring->next_row = MAX(ring->next_row, taps->first[y]);
     while (ring->next_row < taps->first[y] + length)
         enter_next_row(ring);
     return (RowSum){.rows = (const Spread **)ring->rows + ring->next_slot + taps->longest - length,
@@ -156,7 +157,8 @@ static void filter_and_store(SimdLevel simd, Axis horizontal, Axis vertical, boo
 
 void resize_store(SimdLevel simd, const Resize *resize, const Image *region, const Store *store,
                   Arena *scratch) {
-    if (resize->width == resize->source_width && resize->height == resize->source_height) {
+    if (resize->width == resize->source_width && resize->height == resize->source_height &&
+        !resize->x.step) {
         image_store(simd, region, store, scratch);
     } else if (resize->filter == FILTER_NEAREST) {
         Image picked = pick_nearest(resize, region, scratch);
@@ -169,7 +171,7 @@ void resize_store(SimdLevel simd, const Resize *resize, const Image *region, con
 
 static Axis shrunk_axis(Axis axis, int size, int corner, int divisor) {
     axis.source_size = size;
-    axis.origin = -(double)corner / divisor;
+    axis.origin = (axis.origin - corner) / divisor;
     axis.step /= divisor;
     return axis;
 }

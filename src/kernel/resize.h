@@ -11,6 +11,7 @@ typedef enum {
     FILTER_LANCZOS,
     FILTER_BOX,
     FILTER_HAMMING,
+    FILTER_OPENCV_BILINEAR, /* two taps, however far it shrinks: within 1 of OpenCV's */
     /* As PyTorch resizes tensors of bytes: with weights of 16 bits, and always across first. */
     FILTER_TORCH_BILINEAR,
     FILTER_TORCH_BICUBIC,
@@ -21,12 +22,20 @@ static inline bool filter_is_torchs(Filter filter) {
     return filter >= FILTER_TORCH_BILINEAR;
 }
 
+/* Along one axis, a place lies at origin + step * place in the image that it came from. */
+typedef struct {
+    double origin, step;
+} AxisMap;
+
 /* An image is resized whole, but only `window` of the result is computed. */
 typedef struct {
     int source_width, source_height;
     int width, height;
     Rect window;
     Filter filter;
+    /* Unless they are zeroed, these place the result in the source, where it would else span it.
+     * Its pixels' centres must lie inside. Not for FILTER_NEAREST. */
+    AxisMap x, y;
 } Resize;
 
 /* Part of an image at a smaller scale: each pixel is the mean of `divisor` x `divisor`. */

@@ -52,6 +52,7 @@ static const struct {
     [FILTER_LANCZOS] = {lanczos_curve, 3, true},
     [FILTER_BOX] = {box_curve, 0.5, false},
     [FILTER_HAMMING] = {hamming_curve, 1, false},
+    [FILTER_OPENCV_BILINEAR] = {triangle_curve, 1, false},
     [FILTER_TORCH_BILINEAR] = {triangle_curve, 1, true}, /* its weights may add up to over 1 */
     [FILTER_TORCH_BICUBIC] = {cubic_curve, 2, true},
     [FILTER_TORCH_LANCZOS] = {lanczos_curve, 3, true},
@@ -65,7 +66,7 @@ enum { MOST_TAPS_UNCLAMPED = 1 << 13 };
 
 Sampling axis_sampling(const Axis *axis) {
     double step = axis->step;
-    double stretch = MAX(step, 1.0);
+    double stretch = axis->filter == FILTER_OPENCV_BILINEAR ? 1 : MAX(step, 1.0);
     double radius = step == 1 && axis->origin == 0 ? 0.5 : FILTERS[axis->filter].radius * stretch;
     return (Sampling){axis->origin, step, 1 / stretch, radius, axis->source_size};
 }

@@ -13,13 +13,17 @@ typedef struct {
 } Axis;
 
 static inline Axis horizontal_axis(const Resize *resize) {
-    return (Axis){resize->source_width, resize->window.left, resize->window.width, resize->filter,
-                  .step = (double)resize->source_width / resize->width};
+    return (Axis){
+        resize->source_width, resize->window.left,
+        resize->window.width, resize->filter,
+        resize->x.origin,     resize->x.step ?: (double)resize->source_width / resize->width};
 }
 
 static inline Axis vertical_axis(const Resize *resize) {
-    return (Axis){resize->source_height, resize->window.top, resize->window.height, resize->filter,
-                  .step = (double)resize->source_height / resize->height};
+    return (Axis){
+        resize->source_height, resize->window.top,
+        resize->window.height, resize->filter,
+        resize->y.origin,      resize->y.step ?: (double)resize->source_height / resize->height};
 }
 
 /* Each pass rounds to bytes, so their order shows. This is Pillow's. */

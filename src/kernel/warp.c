@@ -35,31 +35,36 @@ static inline uint8_t *put_nearest(const Warp *warp, Image source, int column, i
     return out + source.channels;
 }
 
-static int position_or_outside(double coordinate, int size) {
-    return coordinate >= 0 && coordinate < size ? (int)coordinate : -1;
+/* The source's pixel, or -1, for `count` of the target's from `first`: by repeated addition. */
+static int *walk_axis(AxisMap axis, int first, int count, Span source, Arena *scratch) {
+    int *positions = arena_alloc(scratch, count * sizeof *positions);
+    double at = axis.origin + axis.step / 2;
+    for (int i = -first; i < count; i++) {
+        if (i >= 0)
+            positions[i] = at >= source.begin && at < source.end ? (int)at - source.begin : -1;
+        at += axis.step;
+    }
+    return positions;
 }
 
-/* Without rotation or shear: by repeated addition. */
+/* Without rotation or shear. */
 static void nearest_by_axis(const Warp *warp, Image source, Image target, Arena *scratch) {
     const double *m = warp->matrix;
-    double across = m[2] + m[0] / 2, down = m[5] + m[4] / 2;
-    int *columns = arena_alloc(scratch, target.width * sizeof *columns);
-    for (int x = 0; x < target.width; x++) {
-        columns[x] = position_or_outside(across, source.width);
-        across += m[0];
-    }
+    WarpPart part = warp->part;
+    int *columns = walk_axis((AxisMap){m[2], m[0]}, part.left, target.width,
+                             (Span){part.source_left, part.source_left + source.width}, scratch);
+    int *rows = walk_axis((AxisMap){m[5], m[4]}, part.top, target.height,
+                          (Span){part.source_top, part.source_top + source.height}, scratch);
     for (int y = 0; y < target.height; y++) {
-        int row = position_or_outside(down, source.height);
         uint8_t *out = image_row(&target, y);
         for (int x = 0; x < target.width; x++)
-            out = put_nearest(warp, source, columns[x], row, out);
-        down += m[4];
+            out = put_nearest(warp, source, columns[x], rows[y], out);
     }
 }
 
-static bool fits_fixed_point(const double *m, const Image *target) {
+static bool fits_fixed_point(const double *m, Size size) {
     for (int corner = 0; corner < 4; corner++) {
-        double x = corner & 1 ? target->width : 0, y = corner & 2 ? target->height : 0;
+        double x = corner & 1 ? size.width : 0, y = corner & 2 ? size.height : 0;
         if (!(fabs(m[0] * x + m[1] * y + m[2]) < 32768 && fabs(m[3] * x + m[4] * y + m[5]) < 32768))
             return false;
     }
@@ -74,9 +79,14 @@ static int64_t to_fixed_point(double value) {
 static void nearest_in_fixed_point(const Warp *warp, Image source, Image target) {
     const double *m = warp->matrix;
     int64_t across_step = to_fixed_point(m[0]), down_step = to_fixed_point(m[3]);
+    WarpPart part = warp->part;
+    int64_t across_start = to_fixed_point(m[2] + m[0] / 2 + m[1] / 2) + part.left * across_step -
+                           to_fixed_point(part.source_left);
+    int64_t down_start = to_fixed_point(m[5] + m[3] / 2 + m[4] / 2) + part.left * down_step -
+                         to_fixed_point(part.source_top);
     for (int y = 0; y < target.height; y++) {
-        int64_t across = to_fixed_point(m[2] + m[0] / 2 + m[1] / 2) + y * to_fixed_point(m[1]);
-        int64_t down = to_fixed_point(m[5] + m[3] / 2 + m[4] / 2) + y * to_fixed_point(m[4]);
+        int64_t across = across_start + (part.top + y) * to_fixed_point(m[1]);
+        int64_t down = down_start + (part.top + y) * to_fixed_point(m[4]);
         uint8_t *out = image_row(&target, y);
         for (int x = 0; x < target.width; x++) {
             out = put_nearest(warp, source, (int)(across >> 16), (int)(down >> 16), out);
@@ -88,7 +98,7 @@ static void nearest_in_fixed_point(const Warp *warp, Image source, Image target)
 
 static void nearest_in_general(const Kernels *kernels, const Warp *warp, Image source,
                                Image target) {
-    WarpMap map = {warp->matrix, source, .outside_row = -1};
+    WarpMap map = {warp->matrix, warp->part, source, .outside_row = -1};
     WarpPoints points;
     for (int y = 0; y < target.height; y++) {
         uint8_t *out = image_row(&target, y);
@@ -119,7 +129,7 @@ static Image with_border(const Warp *warp, const Image *source, int *fill_row, A
 
 static void interpolate(const Kernels *kernels, const Warp *warp, const Image *source,
                         const Image *target, Arena *scratch) {
-    WarpMap map = {warp->matrix, .origin = 0.5};
+    WarpMap map = {warp->matrix, warp->part, .origin = 0.5};
     map.source = with_border(warp, source, &map.outside_row, scratch);
     size_t pitch = plane_pitch(target->width);
     uint8_t *planes = arena_alloc(scratch, source->channels * pitch);
@@ -167,9 +177,10 @@ static void interpolate_plain(const Warp *warp, const Image *source, const Image
     for (int row = 0; row < target->height; row++) {
         float *out = (float *)image_row(target, row);
         for (int column = 0; column < target->width; column++) {
-            double u = column + 0.5, v = row + 0.5, depth = m[6] * u + m[7] * v + 1;
-            double x = (m[0] * u + m[1] * v + m[2]) / depth;
-            double y = (m[3] * u + m[4] * v + m[5]) / depth;
+            double u = warp->part.left + column + 0.5, v = warp->part.top + row + 0.5;
+            double depth = m[6] * u + m[7] * v + 1;
+            double x = (m[0] * u + m[1] * v + m[2]) / depth - warp->part.source_left;
+            double y = (m[3] * u + m[4] * v + m[5]) / depth - warp->part.source_top;
             bool is_inside = x >= 0 && x < source->width && y >= 0 && y < source->height;
             if (!is_inside)
                 put_plain(warp, source, false, 0, 0, out);
@@ -180,10 +191,38 @@ static void interpolate_plain(const Warp *warp, const Image *source, const Image
     }
 }
 
+/* `margin` is for the filter, and for the drift of fixed point. */
+static Span span_around(double low, double high, int margin, int size) {
+    int begin = (int)CLAMP(low - margin, 0, size - 1);
+    return (Span){begin, (int)CLAMP(high + margin + 1, begin + 1, size)};
+}
+
+/* A projection keeps the window within its corners, unless the horizon crosses it. */
+Rect warp_source_region(const Warp *warp, Rect window, Size source) {
+    const double *m = warp->matrix;
+    double left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
+    for (int corner = 0; corner < 4; corner++) {
+        double u = window.left + (corner & 1 ? window.width : 0);
+        double v = window.top + (corner & 2 ? window.height : 0), depth = m[6] * u + m[7] * v + 1;
+        double x = (m[0] * u + m[1] * v + m[2]) / depth, y = (m[3] * u + m[4] * v + m[5]) / depth;
+        if (!(depth > 0) || !isfinite(x + y))
+            return (Rect){0, 0, source.width, source.height};
+        left = MIN(left, x);
+        right = MAX(right, x);
+        top = MIN(top, y);
+        bottom = MAX(bottom, y);
+    }
+    int margin = BORDER + (window.left + window.width + window.top + window.height) / 65536;
+    Span x = span_around(left, right, margin, source.width);
+    Span y = span_around(top, bottom, margin, source.height);
+    return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
+}
+
 void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Image *target,
                 Arena *scratch) {
     Kernels kernels = kernels_for(simd);
     const double *m = warp->matrix;
+    Size whole = warp->part.whole.width ? warp->part.whole : (Size){target->width, target->height};
     bool is_affine = m[6] == 0 && m[7] == 0;
     if (warp->filter != FILTER_NEAREST && source->dtype == DTYPE_F32)
         interpolate_plain(warp, source, target);
@@ -191,7 +230,7 @@ void warp_image(SimdLevel simd, const Warp *warp, const Image *source, const Ima
         interpolate(&kernels, warp, source, target, scratch);
     else if (is_affine && m[1] == 0 && m[3] == 0)
         nearest_by_axis(warp, *source, *target, scratch);
-    else if (is_affine && fits_fixed_point(m, target))
+    else if (is_affine && fits_fixed_point(m, whole))
         nearest_in_fixed_point(warp, *source, *target);
     else
         nearest_in_general(&kernels, warp, *source, *target);

@@ -6,6 +6,7 @@
 typedef struct {
     const Step *steps;
     Store store; /* of its photos, but for the destination and flips */
+    BoxFormat boxes;
 } ViewPlan;
 
 struct Plan {
@@ -19,3 +20,15 @@ struct Plan {
     OperatorTable operators;
     Arena arena;
 };
+
+/* One call of plan_run. */
+struct PlanRun {
+    const Plan *plan;
+    const PlanInput *input;
+    PlanOutput *output;
+    int boxes; /* their field, or 0 */
+    int partners_taken;
+};
+
+/* The sample or a partner, before any step. */
+View plan_start_view(PlanRun *run, PlanSample opened, Arena *arena);

@@ -28,6 +28,14 @@ typedef struct {
     DType pixel_type; /* what the pixels are until then: U8, U16 or F32 */
 } ViewFinish;
 
+typedef enum { BOXES_XYXY, BOXES_XYWH, BOXES_CXCYWH } BoxNumbers;
+
+/* How boxes are delivered. Until then they are corners, in pixels. */
+typedef struct {
+    BoxNumbers numbers;
+    bool in_fractions; /* of the image's sides */
+} BoxFormat;
+
 typedef enum { MIX_NONE, MIX_UP, MIX_CUT } MixKind;
 
 enum { MIX_MAX_CHOICES = 8 };

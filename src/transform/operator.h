@@ -61,13 +61,17 @@ static inline bool step_run(const Step *step, View *view, Random random, Error *
     return true;
 }
 
-/* Runs `first` and the steps after it, each on its own branch of `random`. */
+/* Runs the step, by its chance, on its own branch of `random`. */
+static inline bool step_try(const Step *step, View *view, Random random, Error *error) {
+    Random own = random_branch(random, step->number);
+    return (step->chance < 1 && random_unit(&own) >= step->chance) ||
+           step_run(step, view, own, error);
+}
+
+/* Tries `first` and the steps after it. */
 static inline bool steps_run(const Step *first, View *view, Random random, Error *error) {
     for (const Step *step = first; step; step = step->next) {
-        Random own = random_branch(random, step->number);
-        if (step->chance < 1 && random_unit(&own) >= step->chance)
-            continue;
-        if (!step_run(step, view, own, error))
+        if (!step_try(step, view, random, error))
             return false;
     }
     return true;

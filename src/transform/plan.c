@@ -74,6 +74,7 @@ static bool add_view(Plan *plan, const PlanRequest *request, const Chain *chain,
         return FAIL(error, ERROR_USAGE, "--transform: %dx%d pixels are too many for one image",
                     info->width, info->height);
     view->steps = chain->first;
+    view->boxes = request->keeps_corners ? (BoxFormat){0} : shape->boxes;
     set_finish(&info->finish, shape);
     view->store = store_for(info, request->layout);
     return true;
@@ -101,6 +102,8 @@ static bool build(Plan *plan, const PlanRequest *request, Variant variant, Error
         return false;
     plan->resizes_to_bucket = planner.resizes_to_bucket;
     plan->info.pixel_work = planner.pixel_work;
+    plan->info.partner_count = planner.partner_count;
+    plan->info.partner_use = planner.partner_use;
     plan->info.mixing = root.shape.mixing;
     plan->info.has_views = root.view_count > 0;
     if (!plan->info.has_views)

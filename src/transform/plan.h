@@ -22,6 +22,7 @@ typedef struct {
     Layout layout;
     SimdLevel simd;
     bool leave_finish;  /* always leave the finish to the caller */
+    bool keeps_corners; /* whatever format the transform gives boxes */
     BucketList buckets; /* borrowed by the plan */
 } PlanRequest;
 
@@ -43,6 +44,8 @@ typedef struct {
     Mixing mixing;
     /* The first operator that does more to pixels than crops, one resize and flips; or NULL. */
     const char *pixel_work;
+    int partner_count;       /* the most further samples that operators ask for, */
+    const char *partner_use; /* and the first that does */
 } PlanInfo;
 
 /* The bands that a field of pixels has in that view. */
@@ -74,6 +77,20 @@ typedef struct {
     bool flip_x, flip_y;
 } PendingPhoto;
 
+/* As the first two members of PlanInput. */
+typedef struct {
+    const Datum *data;
+    Decoder *const *decoders;
+} PlanSample;
+
+enum { NO_PARTNER = -1 };
+
+/* Gives a sample's partners in turn, up to `partner_count`. Each lasts until plan_run returns. */
+typedef struct PartnerSource {
+    bool (*open_next)(struct PartnerSource *self, PlanSample *partner, Error *error);
+    int failed; /* NO_PARTNER, until plan_run sets it to the one that it failed at, from 0 */
+} PartnerSource;
+
 typedef struct {
     const Datum *data;        /* for each field */
     Decoder *const *decoders; /* likewise; open for each field of pixels */
@@ -84,11 +101,13 @@ typedef struct {
     bool (*hand_over)(void *context, PlanResult result, const PendingPhoto *photo);
     void *context;
     Size bucket; /* its batch's; 0 by 0 outside one, where the image takes the nearest */
+    PartnerSource *partners; /* without it, an operator that asks for one fails */
 } PlanInput;
 
 typedef struct {
     int32_t crops[LIMIT_VIEWS][5];   /* the `crop` field of each view */
-    int32_t offsets[LIMIT_VIEWS][2]; /* likewise */
+    int32_t offsets[LIMIT_VIEWS][2]; /* likewise, as is the next */
+    float to_originals[LIMIT_VIEWS][2][BOX_NUMBERS];
 } PlanOutput;
 
 /* Decodes and transforms one sample, and places each field that field_is_transformed. Images on the

@@ -121,7 +121,10 @@ static bool check_traits(const Planner *planner, const Step *step, const Shape *
 Chain *planner_branch(const Planner *planner, const Chain *chain, int count) {
     Chain *branches = arena_calloc(planner->arena, count, sizeof *branches);
     for (int i = 0; i < count; i++)
-        branches[i] = (Chain){.shape = chain->shape, .is_nested = true};
+        branches[i] = (Chain){.shape = chain->shape,
+                              .parent = chain,
+                              .partner_count = chain->partner_count,
+                              .is_nested = true};
     return branches;
 }
 
@@ -157,10 +160,12 @@ static bool add_call(Planner *planner, const Value *call, Chain *chain, Error *e
         return FAIL_AT(call, error, "%s needs its brackets: %s(...)", op->name, op->name);
     Step *step = arena_calloc(planner->arena, 1, MAX(op->step_size, sizeof *step));
     *step = (Step){.op = op, .call = call, .chance = 1};
+    int partners_elsewhere = planner->partner_count - chain->partner_count;
     if (!schema_bind(op->parameters, op->name, call, planner->arena, step, error) ||
         !check_traits(planner, step, &chain->shape, error) ||
         (op->prepare && !op->prepare(step, planner, chain, error)))
         return false;
+    chain->partner_count = planner->partner_count - partners_elsewhere;
     return (!op->apply && !op->paint) || step->chance == 0 ||
            planner_append(planner, step, chain, error);
 }

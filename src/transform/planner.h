@@ -19,13 +19,16 @@ typedef struct {
     double scale[LIMIT_BANDS], bias[LIMIT_BANDS];
     Erasing erasing;
     Mixing mixing;
+    BoxFormat boxes;
 } Shape;
 
 struct Chain {
     Shape shape;
     Step *first, *last;
-    bool is_nested; /* in a view or a random branch */
-    Chain *views;   /* once there are any, they take all later steps */
+    const Chain *parent; /* that it branched from */
+    int partner_count;   /* the most that its steps and those before them ask for */
+    bool is_nested;      /* in a view or a random branch */
+    Chain *views;        /* once there are any, they take all later steps */
     int view_count;
 };
 
@@ -36,7 +39,9 @@ struct Planner {
     uint32_t step_count, visits, depth;
     Size bucket; /* what ResizeToBucket is to give: 0 by 0, but in a trial */
     bool resizes_to_bucket;
-    const char *pixel_work; /* as in PlanInfo */
+    const char *pixel_work; /* as in PlanInfo, like the next two */
+    int partner_count;
+    const char *partner_use;
 };
 
 /* Adds a call, or a list of them, to the end of `chain`. */

@@ -2,13 +2,6 @@
 #include "transform/compiled.h"
 #include "transform/view/objects.h"
 
-typedef struct {
-    const Plan *plan;
-    const PlanInput *input;
-    PlanOutput *output;
-    int boxes; /* their field, or 0 */
-} PlanRun;
-
 static Size bucket_of(const PlanRun *run, const Canvas *image) {
     BucketList list = run->plan->buckets;
     if (run->input->bucket.width || !list.count)
@@ -16,15 +9,16 @@ static Size bucket_of(const PlanRun *run, const Canvas *image) {
     return list.items[bucket_nearest(list, (Size){image->width, image->height})];
 }
 
-static View start_view(PlanRun *run, Arena *arena) {
+View plan_start_view(PlanRun *run, PlanSample opened, Arena *arena) {
     const SampleSpec *sample = &run->plan->sample;
-    Decoder *const *decoders = run->input->decoders;
+    Decoder *const *decoders = opened.decoders;
     SimdLevel simd = run->plan->simd;
     View view = {.image =
                      canvas_of_decoder(decoders[IMAGE_FIELD],
                                        field_is_plain(&sample->fields[IMAGE_FIELD]), simd, arena),
                  .x.step = 1,
-                 .y.step = 1};
+                 .y.step = 1,
+                 .run = run};
     view.first_crop = view.image.region;
     view.bucket = bucket_of(run, &view.image);
     for (int i = IMAGE_FIELD + 1; i < sample->count; i++) {
@@ -38,7 +32,7 @@ static View start_view(PlanRun *run, Arena *arena) {
                 (Layer){canvas_of_decoder(decoders[i], field_is_plain(field), simd, arena), field};
         }
     }
-    view_take_objects(&view, sample, run->input->data);
+    view_take_objects(&view, sample, opened.data);
     return view;
 }
 
@@ -46,7 +40,7 @@ static bool hand_over(const PlanRun *run, PlanResult result, const Canvas *canva
     if (!run->input->hand_over || result.field != IMAGE_FIELD || !canvas->decoder)
         return false;
     int width = canvas->width, height = canvas->height;
-    Resize copy = {width, height, width, height, {0, 0, width, height}, FILTER_BILINEAR};
+    Resize copy = {width, height, width, height, {0, 0, width, height}, .filter = FILTER_BILINEAR};
     PendingPhoto photo = {.decoder = canvas->decoder,
                           .resize = canvas->is_resized ? canvas->resize : copy,
                           .flip_x = canvas->flip_x,
@@ -72,6 +66,16 @@ static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
     return store.destination && canvas_store(canvas, &store, error);
 }
 
+static void format_box(BoxFormat format, Box box, Size image, float numbers[BOX_NUMBERS]) {
+    const float starts[] = {box.x1, box.y1}, ends[] = {box.x2, box.y2};
+    for (int axis = 0; axis < 2; axis++) {
+        float start = starts[axis], end = ends[axis];
+        float unit = format.in_fractions ? (float)(axis ? image.height : image.width) : 1;
+        numbers[axis] = (format.numbers == BOXES_CXCYWH ? (start + end) / 2 : start) / unit;
+        numbers[axis + 2] = (format.numbers == BOXES_XYXY ? end : end - start) / unit;
+    }
+}
+
 /* The boxes that are left, or the items of another field that belong to them. */
 static bool store_objects(const PlanRun *run, int number, int field, const View *view,
                           Error *error) {
@@ -82,11 +86,21 @@ static bool store_objects(const PlanRun *run, int number, int field, const View 
         const Box *box = &view->boxes[i];
         const ViewObject *object = view_object(view, i);
         const uint8_t *items = object->data[field].bytes.data;
-        const float corners[BOX_NUMBERS] = {box->x1, box->y1, box->x2, box->y2};
+        float corners[BOX_NUMBERS];
+        format_box(run->plan->views[number].boxes, *box, view_size(view), corners);
         memcpy(out + i * size,
                field == run->boxes ? (const void *)corners : items + object->place * size, size);
     }
     return out != NULL;
+}
+
+static void describe_way_back(const View *view, float to_original[2][BOX_NUMBERS]) {
+    bool is_lost = view->has_no_original || view->is_transposed;
+    for (int i = 0; i < BOX_NUMBERS; i++) {
+        AxisMap axis = i % 2 ? view->y : view->x;
+        to_original[0][i] = is_lost ? NAN : (float)axis.step;
+        to_original[1][i] = is_lost ? NAN : (float)axis.origin;
+    }
 }
 
 static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
@@ -99,6 +113,7 @@ static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
     memcpy(run->output->crops[number], row, sizeof row);
     run->output->offsets[number][0] = view->last_top;
     run->output->offsets[number][1] = view->last_left;
+    describe_way_back(view, run->output->to_originals[number]);
 
     bool ok = store_pixels(run, number, &sample->fields[IMAGE_FIELD], &view->image, error);
     for (int i = 0; ok && i < view->layer_count; i++)
@@ -120,8 +135,8 @@ static bool settle_for_views(const PlanRun *run, View *view, Error *error) {
 
 bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput *output,
               Error *error) {
-    PlanRun run = {plan, input, output, 0};
-    View view = start_view(&run, arena);
+    PlanRun run = {plan, input, .output = output};
+    View view = plan_start_view(&run, (PlanSample){input->data, input->decoders}, arena);
     if (!plan->info.has_views)
         return run_view(&run, 0, &view, error);
     bool ok = steps_run(plan->shared_steps, &view, input->random, error) &&

@@ -24,6 +24,7 @@ static inline Range numbers_ends(Numbers numbers) {
 /* torchvision's `fill`: one value for all, or a dict of them by type. */
 typedef struct {
     Numbers image, mask;
+    bool is_by_type;
 } Fill;
 
 /* One spelling of an enumerator. Case, and '-' against '_', don't count. */

@@ -76,7 +76,8 @@ const Value *value_for_image(const Value *dict) {
 static bool read_fill(const Parameter *parameter, const Value *value, Arena *arena, void *field) {
     Fill *fill = field;
     const Value *image = value, *mask = value;
-    if (value->kind == VALUE_DICT) {
+    fill->is_by_type = value->kind == VALUE_DICT;
+    if (fill->is_by_type) {
         image = value_for_image(value);
         mask = value_find(value, "Mask") ?: value_find(value, "others");
     }
@@ -133,6 +134,7 @@ static const Choice INTERPOLATIONS[] = {
     {"lanczos", FILTER_LANCZOS, 1},
     {"box", FILTER_BOX, 4},
     {"hamming", FILTER_HAMMING, 5},
+    {"opencv_bilinear", FILTER_OPENCV_BILINEAR, NO_CODE},
     {"torch_bilinear", FILTER_TORCH_BILINEAR, NO_CODE},
     {"torch_bicubic", FILTER_TORCH_BICUBIC, NO_CODE},
     {"torch_lanczos", FILTER_TORCH_LANCZOS, NO_CODE},

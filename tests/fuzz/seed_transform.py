@@ -11,6 +11,8 @@ SEEDS = [
     "Views([CenterCrop(3)] * 2 + [[Grayscale(), RGB()]]), RandomErasing(.3, value=(1, 2, 3))",
     "ToTensor(), RandomErasing(.2, mode='pixel'), RandomChoice([MixUp(.2), CutMix()], [1, 2])",
     "RandomRotation(90, 2, True, (1, 2)), RandomAffine(9, (1, 1), (.1, 9), (1, 2, 3, 4), 3)",
+    "Mosaic(8, 0, resize_once=True), RandomAffine(0, (.5, .5), (.1, 9), None, 2, 114), RandomHSV()",
+    "LetterBox((9, 20), stride=4), ConvertBoundingBoxFormat('CXCYWH', True)",
     "RandomPerspective(1, 1), RandomZoomOut(), RandomIoUCrop(), SanitizeBoundingBoxes()",
     "RandomOrder([ColorJitter(1, 1, (0, 2), .5), GaussianBlur((3, 5), 2), RandomLighting(9)])",
     "RandomApply([RandomSolarize(9), RandomPosterize(2), RandomAdjustSharpness(9)], .9)",

@@ -71,8 +71,9 @@ static void add_parcel(MadeUpParcels *parcels, const CoreJob *job, int row, Rand
     ParcelRequest request = {draw_excerpt(&frame, random, arena), .channels = job->channels};
     int left = below(random, 9), top = below(random, 9);
     Rect window = {left, top, core_row(job, row)->width, core_row(job, row)->height};
-    request.resize = (Resize){frame.width,         frame.height, left + window.width,
-                              top + window.height, window,       below(random, FILTER_HAMMING + 1)};
+    request.resize = (Resize){
+        frame.width,         frame.height, left + window.width,
+        top + window.height, window,       .filter = below(random, FILTER_OPENCV_BILINEAR + 1)};
     request.excerpt.region = resize_source_region(&request.resize);
     request.excerpt.mirrors_x = below(random, 2);
     request.excerpt.mirrors_y = below(random, 2);

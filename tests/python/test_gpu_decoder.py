@@ -181,6 +181,8 @@ def test_gpu_memory_is_bounded_and_workers_take_what_does_not_fit(gpu, tmp_path)
         (["--color=raw", "--transform=Pad(1)", "--batchify=pad"], "Pad"),
         (["--batchify=list"], "--batchify list"),
         (["--transform", TRAIN, "--fast-decode"], "--fast-decode"),
+        (["--transform", "Mosaic(16), RandomCrop(20)"], "Mosaic"),
+        (["--transform", "LetterBox(16)"], "LetterBox"),
         (["--transform", TRAIN, "--simd=none"], "AVX2"),
     ],
 )

@@ -49,23 +49,45 @@ static inline void *place_in_result(void *context, PlanResult placed, Error *err
     return image->pixels;
 }
 
-/* `data` has `count` fields, whose pixels are decoded. Free the result's arena. */
-static inline bool run_plan(const Plan *plan, const Datum *data, int count, Random random,
-                            PlanRunResult *result) {
-    *result = (PlanRunResult){.info = plan_info(plan)};
-    Decoder *decoders[SAMPLE_MAX_FIELDS] = {0};
-    for (int i = 0; i < count; i++) {
+/* A sample, which is also each of its own partners. */
+typedef struct {
+    PartnerSource source;
+    const Datum *data;
+    int count, opened;
+    Decoder *decoders[1 + LIMIT_PARTNERS][SAMPLE_MAX_FIELDS];
+} SampleCopies;
+
+static inline bool open_copy(PartnerSource *source, PlanSample *copy, Error *error) {
+    (void)error;
+    SampleCopies *copies = (SampleCopies *)source;
+    const Datum *data = copies->data;
+    Decoder **decoders = copies->decoders[copies->opened++];
+    for (int i = 0; i < copies->count; i++) {
         if (!data[i].pixels.pixels)
             continue;
         decoders[i] = decoder_create(&(DecoderSettings){
             i == IMAGE_FIELD ? PIXELS_PHOTO : PIXELS_INDICES, .channels = data[i].pixels.channels});
         decoder_open_pixels(decoders[i], &data[i].pixels);
     }
-    PlanInput input = {data, decoders, random, place_in_result, .context = result};
+    *copy = (PlanSample){data, decoders};
+    return true;
+}
+
+/* `data` has `count` fields, whose pixels are decoded. Free the result's arena. */
+static inline bool run_plan(const Plan *plan, const Datum *data, int count, Random random,
+                            PlanRunResult *result) {
+    *result = (PlanRunResult){.info = plan_info(plan)};
+    SampleCopies copies = {{open_copy, NO_PARTNER}, data, .count = count};
+    PlanSample own;
+    open_copy(&copies.source, &own, &result->error);
+    PlanInput input = {
+        data, own.decoders, random, place_in_result, .context = result, .partners = &copies.source};
     bool ok = plan_run(plan, &input, &result->arena, &result->output, &result->error);
-    for (int i = 0; i < count; i++) {
-        if (decoders[i])
-            decoder_destroy(decoders[i]);
+    for (int copy = 0; copy < copies.opened; copy++) {
+        for (int i = 0; i < count; i++) {
+            if (copies.decoders[copy][i])
+                decoder_destroy(copies.decoders[copy][i]);
+        }
     }
     return ok;
 }

@@ -92,6 +92,7 @@ static Settings settings_for_looking(const Settings *given) {
     own.workers.prefetch = 0;
     own.workers.prefetch_may_grow = false;
     /* Images of different sizes can't be stacked. */
+    own.transform.keeps_corners = true;
     if (!given->transform.code && !settings_given(given, "batchify"))
         own.transform.batchify = BATCHIFY_LIST;
     /* In stored order, the first batch is all of one class. */

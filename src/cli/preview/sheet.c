@@ -109,7 +109,7 @@ static void paste_scaled(const Image *view, const Image *tile, Arena *arena) {
                      tile->width,
                      tile->height,
                      (Rect){0, 0, tile->width, tile->height},
-                     tile->width < view->width ? FILTER_BILINEAR : FILTER_NEAREST};
+                     .filter = tile->width < view->width ? FILTER_BILINEAR : FILTER_NEAREST};
     Image source = image_region(view, resize_source_region(&resize));
     Image scaled = image_alloc(arena, tile->width, tile->height, 3);
     Store store = store_into(&scaled);

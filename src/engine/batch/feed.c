@@ -114,11 +114,6 @@ static bool resume(Feed *feed, const char *argument, Error *error) {
     return ok || FAIL_IN(error, "--resume %s", argument);
 }
 
-static int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
-    return feed->order ? order_index(feed->order, epoch, position)
-                       : given_order_index(&feed->given, position);
-}
-
 static int bucket_at(const void *context, uint64_t epoch, uint64_t position) {
     const Feed *feed = context;
     return feed->buckets->numbers[index_at(feed, epoch, position)];
@@ -162,6 +157,14 @@ static bool prepare(Feed *feed, const Source *source, Error *error) {
            (!settings->order.resume || resume(feed, settings->order.resume, error));
 }
 
+static bool check_partners(const Feed *feed, const PlanInfo *plan, Error *error) {
+    return !plan->partner_use || !feed->source->is_stream ||
+           FAIL(error, ERROR_USAGE,
+                "%s is a stream, since %s, and %s draws other samples at random; unpack it, or use "
+                "stoker pack",
+                stream_source_name(feed->opened), feed->source->stream_cause, plan->partner_use);
+}
+
 Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
     const Settings *settings = dataset->settings;
     const SourceInfo *source = source_info(dataset->source);
@@ -182,7 +185,8 @@ Feed *feed_open(const Dataset *dataset, bool order_is_given, Error *error) {
                   .shuffle = settings->order.shuffle},
         .most_rows = settings->order.batch_size,
     };
-    if (prepare(feed, dataset->source, error))
+    if (check_partners(feed, plan_info(dataset->plan), error) &&
+        prepare(feed, dataset->source, error))
         return feed;
     feed_close(feed);
     return NULL;
@@ -312,6 +316,10 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
             row->index = index_at(feed, row->at.epoch, row->at.position);
         else if (!deal_record(feed, slot, &step, row, error))
             return FEED_FAILED;
+        for (int partner = 0; partner < slot->layout->partner_count; partner++) {
+            slot_partners(slot, i)[partner].replacements = 0;
+            feed_choose_partner(feed, slot, i, partner);
+        }
     }
     if (feed->cursor && may_replace(feed, slot) && !deal_spare_records(feed, slot, &step, error))
         return FEED_FAILED;
@@ -327,40 +335,6 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error) {
     state_write(step.after, &feed->guard, batch->state);
     feed->place = step.after;
     return FEED_DEALT;
-}
-
-/* How many draws may look for another sample of the row's bucket. Where that has no good one, any
- * is cropped to it. */
-static uint64_t draws_for_bucket(const Feed *feed, const Row *row, uint64_t range) {
-    enum { MOST_REPLACEMENTS = 32, DRAWS_A_SAMPLE = 16, MOST_DRAWS = 1 << 22 };
-    bool may_look = feed->bucket_steps && row->replacements <= MOST_REPLACEMENTS;
-    return may_look ? MIN(DRAWS_A_SAMPLE * range, MOST_DRAWS) : 0;
-}
-
-/* From the epoch's own order, so that a sampler that holds samples out is obeyed. A stream has only
- * the batch's other records to offer, and then the epoch's first few. */
-void feed_replace(const Feed *feed, const Slot *slot, uint32_t number) {
-    Row *row = &slot->rows[number];
-    if (row->index < 0) {
-        uint32_t rows = slot->header->batch.rows, spares = slot->header->spare_count;
-        uint32_t turn = row->replacements % (rows + spares);
-        const Row *other = &slot->rows[(number + turn) % rows];
-        row->record = turn < rows && other->index < 0
-                          ? other->record
-                          : slot->header->spare_records[turn < rows ? turn % spares : turn - rows];
-        return;
-    }
-    Random random = random_for(feed->settings->order.seed, RANDOM_REPLACEMENT, row->at.epoch);
-    random = random_branch(random_branch(random, row->at.position), row->replacements);
-    uint64_t range = MAX(feed->rules.epoch_size, feed->order ? order_length(feed->order) : 0);
-    int64_t bad = row->index;
-    uint64_t draws = draws_for_bucket(feed, row, range);
-    do
-        row->index = feed->settings->order.weights
-                         ? order_sibling(feed->order, bad, &random)
-                         : index_at(feed, row->at.epoch, random_below(&random, range));
-    while (draws-- && (row->index == bad ||
-                       feed->buckets->numbers[row->index] != slot->header->bucket_number));
 }
 
 bool feed_seek(Feed *feed, const char *state, Error *error) {

@@ -26,6 +26,9 @@ FeedStatus feed_deal(Feed *feed, const Slot *slot, Error *error);
 /* Puts another sample into a faulty row, chosen by its position and `replacements`. */
 void feed_replace(const Feed *feed, const Slot *slot, uint32_t number);
 
+/* Chooses a partner of a row, by its position and the partner's `replacements`. */
+void feed_choose_partner(const Feed *feed, const Slot *slot, uint32_t row, int number);
+
 /* As their namesakes in engine/engine.h. */
 bool feed_seek(Feed *feed, const char *state, Error *error);
 void feed_seek_epoch(Feed *feed, uint64_t epoch);

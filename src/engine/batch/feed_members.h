@@ -27,6 +27,11 @@ struct Feed {
     uint32_t most_rows;
 };
 
+static inline int64_t index_at(const Feed *feed, uint64_t epoch, uint64_t position) {
+    return feed->order ? order_index(feed->order, epoch, position)
+                       : given_order_index(&feed->given, position);
+}
+
 /* Takes a list's lines as the batches, and returns the longest. */
 static inline uint64_t use_lines(StepRules *rules, const IndexList *list) {
     rules->batch_ends = (const int64_t *)list->line_ends.data;

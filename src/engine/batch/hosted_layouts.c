@@ -36,7 +36,7 @@ bool hosted_layouts_plan(SharedState *shared, const Feed *feed, bool device_fini
     const Dataset *dataset = shared->dataset;
     bool ok;
     if (dataset->host->makes_batches) {
-        layout_plan_hosted(&shared->layout, feed_most_rows(feed));
+        layout_plan_hosted(&shared->layout, dataset, feed_most_rows(feed));
         ok = dataset_is_hosts(dataset) || plan_sample(shared, error);
     } else {
         ok = layout_plan(&shared->layout, dataset, feed_most_rows(feed), device_finishes, error);

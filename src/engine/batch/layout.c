@@ -125,6 +125,11 @@ static void add_geometry(LayoutBuilder *builder, int view) {
     if (emit->offset)
         fields->offset =
             add(builder, emit->offset, view, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
+    if (emit->to_original)
+        fields->to_original =
+            add(builder, emit->to_original, view,
+                (BatchField){
+                    .role = ROLE_FLOAT, .dtype = DTYPE_F32, .rank = 2, .shape = {2, BOX_NUMBERS}});
     if (emit->original_size && view == 0)
         builder->layout->original_size =
             add(builder, emit->original_size, -1, numbers(ROLE_INT, DTYPE_I32, SIZE_NUMBERS));
@@ -204,11 +209,19 @@ static void begin(SlotLayout *layout, uint32_t rows) {
     layout->faults_offset = reserve(layout, rows * sizeof(Error));
 }
 
+static void add_partners(SlotLayout *layout, const Dataset *dataset) {
+    layout->partner_count = plan_info(dataset->plan)->partner_count;
+    if (layout->partner_count)
+        layout->partners_offset =
+            reserve(layout, sizeof(Partner) * layout->rows * layout->partner_count);
+}
+
 bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool device_finishes,
                  Error *error) {
     LayoutBuilder builder = {layout, dataset, &dataset->settings->transform,
                              .plan = plan_info(dataset->plan)};
     begin(layout, rows);
+    add_partners(layout, dataset);
     BucketList buckets = dataset->buckets.list;
     for (const Size *bucket = buckets.items; bucket < buckets.items + buckets.count; bucket++)
         layout->largest_bucket =
@@ -236,8 +249,9 @@ void layout_plan_task(SlotLayout *layout, uint32_t rows) {
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);
 }
 
-void layout_plan_hosted(SlotLayout *layout, uint32_t rows) {
+void layout_plan_hosted(SlotLayout *layout, const Dataset *dataset, uint32_t rows) {
     layout_plan_task(layout, rows);
+    add_partners(layout, dataset);
     layout->index = place(layout, (BatchField){"index", ROLE_INT, .dtype = DTYPE_I64});
     layout->valid = place(layout, (BatchField){"valid", ROLE_INT, .dtype = DTYPE_BOOL});
     layout->slot_size = ROUND_UP(layout->slot_size, PAGE);

@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     const BatchField *fields[SAMPLE_MAX_FIELDS]; /* as the sample's; see SlotLayout.views */
-    const BatchField *crop, *size, *offset;
+    const BatchField *crop, *size, *offset, *to_original;
 } ViewFields;
 
 /* For what the GPU decodes: a DecodeBatch in the slot, and the device memory that it works in. */
@@ -59,6 +59,8 @@ typedef struct {
     uint32_t rows;
     uint64_t largest_bucket;             /* in pixels */
     uint64_t rows_offset, faults_offset; /* a Row and an Error for each row */
+    int partner_count;
+    uint64_t partners_offset; /* so many Partners for each row */
     uint64_t slot_size;
     bool needs_heap;
 } SlotLayout;
@@ -68,7 +70,7 @@ bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool
                  Error *error);
 void layout_plan_task(SlotLayout *layout, uint32_t rows);
 /* For batches whose other tensors the host adds. */
-void layout_plan_hosted(SlotLayout *layout, uint32_t rows);
+void layout_plan_hosted(SlotLayout *layout, const Dataset *dataset, uint32_t rows);
 
 /* Whether its sides differ from batch to batch. */
 static inline bool batch_field_varies(const BatchField *field) {

@@ -36,14 +36,34 @@ static bool may_pass_over(const Settings *settings, const Slot *slot, uint32_t r
     return false;
 }
 
+/* A bad partner costs no row, and is reported when it has a row of its own. Returns whether any
+ * row is to be loaded again. */
+static bool replace_bad_partners(const Settings *settings, const Feed *feed, const Slot *slot) {
+    bool has_replaced = false;
+    for (uint32_t i = 0; slot->layout->partner_count && i < slot->header->batch.rows; i++) {
+        Row *row = &slot->rows[i];
+        if (row->outcome != ROW_FAULTY || !row->bad_partner || slot->faults[i].kind != ERROR_DATA ||
+            settings->workers.on_error == ON_ERROR_FAIL ||
+            slot_partners(slot, i)[row->bad_partner - 1].replacements++ >= MOST_REPLACEMENTS)
+            continue;
+        feed_choose_partner(feed, slot, i, row->bad_partner - 1);
+        row->outcome = ROW_PENDING;
+        row->harm = row->bad_partner = 0;
+        has_replaced = true;
+    }
+    return has_replaced;
+}
+
 /* Returns the phase to go to, where PHASE_GATHER stands for all that follows loading. */
 static Phase judge_rows(const SharedState *shared, const Feed *feed, const Slot *slot,
                         SlotNotes *notes) {
     const Settings *settings = shared->dataset->settings;
+    if (replace_bad_partners(settings, feed, slot))
+        return PHASE_LOAD;
     bool has_faults = false;
     for (uint32_t i = 0; i < slot->header->batch.rows; i++) {
         Row *row = &slot->rows[i];
-        row->harm = 0;
+        row->harm = row->bad_partner = 0;
         if (row->outcome != ROW_FAULTY)
             continue;
         if (!may_pass_over(settings, slot, i, &notes->failure))

@@ -37,8 +37,15 @@ typedef struct {
     RowOutcome outcome;
     uint16_t harm, replacements;
     bool is_rotated;
-    bool has_loss; /* of depth or bands, which the row's Error describes */
+    bool has_loss;       /* of depth or bands, which the row's Error describes */
+    uint8_t bad_partner; /* the one that made it faulty, from 1; or 0 */
 } Row;
+
+/* A further sample that a row's transform may ask for. */
+typedef struct {
+    int64_t index;
+    uint32_t replacements;
+} Partner;
 
 enum { SLOT_SPARE_RECORDS = 8, SLOT_LANES = 16 };
 
@@ -107,6 +114,11 @@ static inline uint64_t slot_row_size(const Slot *slot, const BatchField *field) 
 
 static inline void *slot_dense(const Slot *slot, const BatchField *field, uint32_t row) {
     return slot_part(slot, field->offset + row * slot_row_size(slot, field));
+}
+
+static inline Partner *slot_partners(const Slot *slot, uint32_t row) {
+    Partner *all = slot_part(slot, slot->layout->partners_offset);
+    return all + (size_t)row * slot->layout->partner_count;
 }
 
 /* The record of a stream's row. */

@@ -5,12 +5,15 @@
 #include "engine/shared_state.h"
 #include "io/reader.h"
 
+typedef struct OpenPartners OpenPartners;
+
 typedef struct {
     const SharedState *shared;
     Reader *reader;
     Decoders decoders;
-    CpuCore *core; /* made on first need */
-    Arena scratch; /* reset for each row */
+    OpenPartners *partners; /* or NULL */
+    CpuCore *core;          /* made on first need */
+    Arena scratch;          /* reset for each row */
     Meter meter;
     void *task_state;
     Buffer task_result;

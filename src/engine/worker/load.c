@@ -11,68 +11,47 @@ static bool pass_on(WorkerContext *context, const Slot *slot, uint32_t row, cons
                             dataset_is_hosts(context->shared->dataset) ? NULL : data, error);
 }
 
-void load_start(RowLoad *load, WorkerContext *context, const Slot *slot, const Row *row) {
-    const SharedState *shared = context->shared;
-    load->cached = shared->cache ? sample_cache_find(shared->cache, row->index) : NULL;
-    if (load->cached)
-        return;
-    if (row->index < 0)
-        sample_read_start_in_memory(&load->read, context->reader, slot_record(slot, row));
-    else
-        sample_read_start(&load->read, context->reader, &shared->dataset->schema, row->index);
+void load_start(RowLoad *load, WorkerContext *context, const Slot *slot, uint32_t row,
+                int partners) {
+    sample_load_start(&load->sample, context, slot->rows[row].index,
+                      slot_record(slot, &slot->rows[row]));
+    partner_loads_start(&load->partners, context, slot, row, partners);
 }
 
 void load_cancel(RowLoad *load, WorkerContext *context) {
-    if (!load->cached)
-        sample_read_cancel(&load->read, context->reader);
+    sample_load_cancel(&load->sample, context);
+    partner_loads_cancel(&load->partners, context);
 }
 
-/* The decoders then serve any region from what they hold. */
-static bool fill_cache(WorkerContext *context, int64_t index, Datum *data, Error *error) {
-    SampleCache *cache = context->shared->cache;
-    if (!cache || data[IMAGE_FIELD].pixels.pixels ||
-        !cache_memory_has_room(context->shared->cache_memory,
-                               decoders_whole_size(&context->decoders)))
-        return true;
-    if (!decoders_read_whole(&context->decoders, data, error))
-        return false;
-    sample_cache_add(cache, index, data);
-    return true;
+void load_free(RowLoad *load) {
+    sample_read_free(&load->sample.read);
+    partner_loads_free(&load->partners);
 }
 
-static bool open_pixels(WorkerContext *context, const Slot *slot, uint32_t number, Datum *data,
-                        Error *error) {
+static void note_facts(const Decoders *decoders, const Slot *slot, uint32_t number,
+                       const Datum *data) {
     Row *row = &slot->rows[number];
-    const Decoders *decoders = &context->decoders;
-    if (!decoders->items[IMAGE_FIELD])
-        return true;
-    meter_enter(&context->meter, STAGE_DECODE);
-    Bytes seek_entry;
-    if (!seek_index_read(context->shared->seek_index, row->index, &context->scratch, &seek_entry,
-                         error) ||
-        !decoders_open(decoders, data, seek_entry, error))
-        return false;
     row->is_rotated = decoder_facts(decoders->items[IMAGE_FIELD])->orientation > 1;
     row->has_loss = decoders_find_loss(decoders, data, &slot->faults[number]);
-    return fill_cache(context, row->index, data, error);
 }
 
-static bool write_row_with_shortcuts(WorkerContext *context, const Slot *slot, uint32_t row,
-                                     const Datum *data, Error *error) {
-    ShortcutCache *cache = context->shared->shortcuts;
-    const Decoders *decoders = &context->decoders;
-    ShortcutVisit visits[SAMPLE_MAX_FIELDS];
-    int count = 0;
-    for (int i = 0; cache && i < decoders->schema->spec.count; i++) {
-        if (decoders->items[i] && !data[i].pixels.pixels)
-            visits[count++] = shortcut_cache_lend(cache, slot->rows[row].index, i,
-                                                  decoders->items[i], data[i].bytes);
-    }
-    if (!pass_on(context, slot, row, data, error))
+static bool open_and_write(RowLoad *load, WorkerContext *context, const Slot *slot, uint32_t row,
+                           LoadedSample *sample, Error *error) {
+    bool opens_files = !load->sample.cached && context->decoders.items[IMAGE_FIELD];
+    if (opens_files)
+        meter_enter(&context->meter, STAGE_DECODE);
+    if (!sample_load_open(&load->sample, context, &context->decoders, sample, error))
         return false;
-    for (int i = 0; i < count; i++)
-        shortcut_cache_collect(cache, &visits[i]);
-    return true;
+    if (opens_files)
+        note_facts(&context->decoders, slot, row, sample->data);
+    if (context->partners)
+        partners_begin(context->partners, &load->partners, slot, row);
+    bool is_written = pass_on(context, slot, row, sample->data, error);
+    if (is_written)
+        sample_load_keep_shortcuts(sample, context);
+    if (context->partners)
+        partners_end(context->partners, sample->data, is_written, error);
+    return is_written;
 }
 
 static bool do_task(WorkerContext *context, const Slot *slot, uint32_t row,
@@ -89,18 +68,14 @@ static bool do_task(WorkerContext *context, const Slot *slot, uint32_t row,
 
 bool load_finish(RowLoad *load, WorkerContext *context, const Slot *slot, uint32_t row,
                  Error *error) {
-    if (load->cached)
-        return slot->header->is_dropped ||
-               (decoders_open(&context->decoders, load->cached, (Bytes){0}, error) &&
-                pass_on(context, slot, row, load->cached, error));
-    StoredSample stored;
-    Datum data[SAMPLE_MAX_FIELDS];
-    meter_enter(&context->meter, STAGE_READ);
-    if (!sample_read_finish(&load->read, context->reader, &context->shared->dataset->schema,
-                            &context->scratch, &stored, data, error))
-        return false;
-    if (context->shared->task)
-        return do_task(context, slot, row, &stored, data, error);
-    return slot->header->is_dropped || (open_pixels(context, slot, row, data, error) &&
-                                        write_row_with_shortcuts(context, slot, row, data, error));
+    LoadedSample sample;
+    if (!load->sample.cached)
+        meter_enter(&context->meter, STAGE_READ);
+    bool ok = sample_load_finish(&load->sample, context, &sample, error);
+    if (ok && context->shared->task)
+        ok = do_task(context, slot, row, &sample.stored, sample.own, error);
+    else if (ok && !slot->header->is_dropped)
+        ok = open_and_write(load, context, slot, row, &sample, error);
+    partner_loads_cancel(&load->partners, context);
+    return ok;
 }

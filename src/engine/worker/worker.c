@@ -38,6 +38,10 @@ static uint32_t reads_a_sample(const SharedState *shared) {
     return MAX(source_info(schema->source)->gather_reads, 1) + schema->file_count;
 }
 
+static uint32_t reads_a_row(const SharedState *shared) {
+    return reads_a_sample(shared) * (1 + partners_read_ahead(shared, reads_a_sample(shared)));
+}
+
 Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *turns) {
     Worker *worker = NEW(Worker);
     worker_context_init(&worker->context, shared, thread);
@@ -46,7 +50,7 @@ Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *t
     worker->turns = turns;
     uint64_t in_flight = (uint64_t)MAX(shared->prefetch, 1) * shared->layout.rows;
     worker->fair_share = CLAMP(in_flight / shared->thread_count, 1,
-                               MIN(MOST_CLAIMS, READER_MAX_READS / reads_a_sample(shared)));
+                               MIN(MOST_CLAIMS, READER_MAX_READS / reads_a_row(shared)));
     worker->load_nanoseconds = RUN_NANOSECONDS;
     return worker;
 }
@@ -61,7 +65,7 @@ void worker_destroy(Worker *worker) {
             load_cancel(&claim->load, &worker->context);
     }
     for (int i = 0; i < MOST_CLAIMS; i++)
-        sample_read_free(&worker->claims[i].load.read);
+        load_free(&worker->claims[i].load);
     worker_context_free(&worker->context);
     free(worker);
 }
@@ -78,7 +82,7 @@ static bool needs_loading(const Slot *slot, const Row *row) {
 /* Each claim keeps a buffer for the largest file that it has met, and now most will lie idle. */
 static void drop_read_ahead_buffers(Worker *worker) {
     for (int i = 0; i < MOST_CLAIMS; i++) {
-        sample_read_free(&worker->claims[i].load.read);
+        load_free(&worker->claims[i].load);
         worker->claims[i] = (Claim){0};
     }
     malloc_trim(0);
@@ -87,7 +91,7 @@ static void drop_read_ahead_buffers(Worker *worker) {
 
 static void claim_rows(Worker *worker) {
     WorkerContext *context = &worker->context;
-    uint32_t depth = 2 * reader_depth(context->reader) / MAX(reads_a_sample(context->shared), 2);
+    uint32_t depth = 2 * reader_depth(context->reader) / MAX(reads_a_row(context->shared), 2);
     depth = CLAMP(depth, 1, worker->fair_share);
     uint32_t wanted = MAX(depth, run_length(worker));
     if (worker->count >= wanted)
@@ -97,6 +101,10 @@ static void claim_rows(Worker *worker) {
         drop_read_ahead_buffers(worker);
     if (worker->count == 0)
         worker->first = 0; /* whose buffers are in the cache */
+    /* From the page cache, a partner is read only if the transform asks for it. */
+    int partners = reader_depth(context->reader) > 1
+                       ? partners_read_ahead(context->shared, reads_a_sample(context->shared))
+                       : 0;
     RowRef rows[MOST_CLAIMS];
     uint32_t count = board_claim(worker->board, worker->owner, wanted - worker->count, rows);
     for (uint32_t i = 0; i < count; i++) {
@@ -106,7 +114,7 @@ static void claim_rows(Worker *worker) {
         claim->at = rows[i];
         claim->is_loading = needs_loading(&slot, row) && row->harm < HARM_FATAL;
         if (claim->is_loading)
-            load_start(&claim->load, context, &slot, row);
+            load_start(&claim->load, context, &slot, rows[i].row, partners);
     }
 }
 

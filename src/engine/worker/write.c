@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "engine/batch/parcels.h"
+#include "engine/worker/partners.h"
 
 /* A photo that the plan writes aside, for the core to finish into the slot. */
 typedef struct Unfinished {
@@ -105,6 +106,10 @@ static bool finish_alone(const RowWriter *writer, const Unfinished *photo, Error
     return worker_context_run_core(writer->context, job, photo->pixels, photo->in_slot, 0, error);
 }
 
+static uint64_t decoding_time(const WorkerContext *context) {
+    return decoders_busy_time(&context->decoders) + partners_busy_time(context->partners);
+}
+
 static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
     WorkerContext *context = writer->context;
     const Dataset *dataset = context->shared->dataset;
@@ -116,6 +121,7 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         .place = place_result,
         .context = writer,
         .bucket = writer->slot->header->bucket,
+        .partners = partners_source(context->partners),
     };
     if (layout->tickets) {
         memset(parcels_tickets(writer->slot, writer->row), 0, layout->tickets->item_size);
@@ -128,15 +134,15 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         return false;
     write_dense(writer, layout->original_size, (int32_t[]){image->height, image->width});
     meter_enter(&context->meter, STAGE_TRANSFORM);
-    uint64_t decoding_before = decoders_busy_time(&context->decoders);
+    uint64_t decoding_before = decoding_time(context);
     bool ok = plan_run(dataset->plan, &input, &context->scratch, &output, error);
-    meter_reassign(&context->meter, STAGE_DECODE,
-                   decoders_busy_time(&context->decoders) - decoding_before);
+    meter_reassign(&context->meter, STAGE_DECODE, decoding_time(context) - decoding_before);
     if (!ok)
         decoders_explain(&context->decoders, data, error);
     for (int view = 0; ok && view < layout->view_count; view++) {
         write_dense(writer, layout->views[view].crop, output.crops[view]);
         write_dense(writer, layout->views[view].offset, output.offsets[view]);
+        write_dense(writer, layout->views[view].to_original, output.to_originals[view]);
     }
     for (const Unfinished *photo = writer->unfinished; ok && photo; photo = photo->next)
         ok = finish_alone(writer, photo, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/kernels.h"
+#include "kernel/loops/hsv.h"
 
 static inline void blend(const uint8_t *base, const uint8_t *values, size_t count, float factor,
                          uint8_t *out) {
@@ -109,5 +110,6 @@ static inline void add_color_loops(Kernels *kernels) {
     kernels->blend = blend;
     kernels->gray = gray;
     kernels->turn_hue = turn_hue;
+    kernels->change_hsv = change_hsv;
     kernels->smooth = smooth;
 }

@@ -26,11 +26,11 @@ static inline int64_t whole_number(double value) {
 static inline void locate_with(bool divides, WarpMap map, int x, int y,
                                WarpPoints *restrict points) {
     const double *m = map.matrix;
-    double v = y + 0.5, stride = (double)map.source.stride;
+    double v = map.part.top + y + 0.5, stride = (double)map.source.stride;
     for (int i = 0; i < WARP_RUN; i++) {
-        double u = x + i + 0.5, depth = divides ? m[6] * u + m[7] * v + 1 : 1;
-        double across = (m[0] * u + m[1] * v + m[2]) / depth;
-        double down = (m[3] * u + m[4] * v + m[5]) / depth;
+        double u = map.part.left + x + i + 0.5, depth = divides ? m[6] * u + m[7] * v + 1 : 1;
+        double across = (m[0] * u + m[1] * v + m[2]) / depth - map.part.source_left;
+        double down = (m[3] * u + m[4] * v + m[5]) / depth - map.part.source_top;
         bool is_inside =
             (across >= 0) & (across < map.source.width) & (down >= 0) & (down < map.source.height);
         across = is_inside ? across - map.origin : 0;

@@ -19,7 +19,10 @@ from ._members import Member, members_of, name_of, text_around, translate
 IS_CALLED, RESIZES, STARTS_TAIL = 1, 2, 3
 Lessons = dict[int, int]
 
-_MOVES_PIXELS = r"\w*(Flip|Crop|Resize|Pad|Rotation|Affine|Perspective|Zoom|Size|Scale|[aA]ug)\w*"
+_MOVES_PIXELS = (
+    r"\w*(Flip|Crop|Resize|Pad|Rotation|Affine|Perspective|Zoom|Size|Scale|[aA]ug)\w*"
+    "|LetterBox|Mosaic"
+)
 
 
 class Painter(NamedTuple):

@@ -1,5 +1,9 @@
-/* RandomErasing, MixUp and CutMix, which the plan describes and the compute core carries out. */
+/* RandomErasing, MixUp and CutMix, which the plan describes and the compute core carries out. With
+ * boxes, MixUp is a step like any other. */
 #include "transform/operators/builtin.h"
+#include "transform/partners.h"
+#include "transform/view/blend.h"
+#include "transform/view/objects.h"
 
 typedef enum { ERASE_CONSTANT, ERASE_NOISE, ERASE_FLAT_NOISE } EraseMode;
 
@@ -95,6 +99,7 @@ typedef struct {
     Step step;
     double alpha;
     int num_classes, labels_getter;
+    PartnerPlan partners;
 } Mix;
 
 static bool check_can_mix(const Step *step, const Planner *planner, const Mixing *mixing,
@@ -116,8 +121,37 @@ static bool add_mixing(const Step *step, const Planner *planner, Mixing *mixing,
     return true;
 }
 
+static bool cannot_be_blended(const FieldSpec *field) {
+    return field_is_pixels(field) && field_is_plain(field);
+}
+
+/* A label of the whole image would have to be mixed, which takes its batch. */
 static bool prepare_mix_up(Step *step, Planner *planner, Chain *chain, Error *error) {
-    return add_mixing(step, planner, &chain->shape.mixing, MIX_UP, error);
+    if (!planner_find_field(planner, field_is_boxes) ||
+        sample_find(planner->request->sample, "label") >= 0) {
+        step->chance = 0;
+        return add_mixing(step, planner, &chain->shape.mixing, MIX_UP, error);
+    }
+    const FieldSpec *unmixable = planner_find_field(planner, cannot_be_blended);
+    if (unmixable)
+        return REFUSE(step, error, "can't mix the field '%s' beside boxes; leave one out",
+                      unmixable->name);
+    return partners_plan(step, 1, planner, chain, &((Mix *)step)->partners, error);
+}
+
+static bool apply_mix_up(const Step *step, View *view, Random *random, Error *error) {
+    const Mix *self = (const Mix *)step;
+    View partner;
+    if (!partners_take(&self->partners, view, random, &partner, error))
+        return false;
+    Rect both = {0, 0, MAX(view->image.width, partner.image.width),
+                 MAX(view->image.height, partner.image.height)};
+    if (!view_pad(view, both, &(Border){0}, error) ||
+        !view_pad(&partner, both, &(Border){0}, error))
+        return false;
+    view_add_objects(view, &partner, 0, 0);
+    view->has_no_original = true;
+    return view_blend(view, &partner, random_beta(random, self->alpha), error);
 }
 
 static bool prepare_cut_mix(Step *step, Planner *planner, Chain *chain, Error *error) {
@@ -189,8 +223,10 @@ const Operator BATCH_OPERATORS[] = {
          {0},
      },
      sizeof(Erase), .prepare = prepare_erasing},
-    {"MixUp", "Blends each sample and its label with the one before it in the batch.",
-     MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_mix_up},
+    {"MixUp",
+     "Blends each sample and its label with the one before it in the batch; with boxes, with any "
+     "other.",
+     MIX_PARAMETERS, sizeof(Mix), prepare_mix_up, .apply = apply_mix_up},
     {"CutMix", "Pastes a box from the sample before in the batch, and blends the labels.",
      MIX_PARAMETERS, sizeof(Mix), .prepare = prepare_cut_mix},
     {"Mixup", "timm's: MixUp or CutMix with the batch in reverse order, and label smoothing.",

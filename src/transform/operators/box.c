@@ -1,9 +1,10 @@
 /* Operators that look at a sample's boxes. */
 #include "transform/operators/builtin.h"
+#include "transform/view/objects.h"
 
 typedef struct {
     Step step;
-    double min_size, min_area;
+    double min_size, min_area, min_visibility, max_ratio;
     int labels_getter;
 } Sanitize;
 
@@ -16,7 +17,11 @@ static bool apply_sanitize(const Step *step, View *view, Random *random, Error *
         float width = box.x2 - box.x1, height = box.y2 - box.y1;
         bool is_inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= (float)view->image.width &&
                          box.y2 <= (float)view->image.height;
-        if (is_inside && MIN(width, height) >= self->min_size && width * height >= self->min_area)
+        bool is_telling =
+            1 - view_object(view, i)->share_lost >= self->min_visibility &&
+            (!self->max_ratio || MAX(width, height) < self->max_ratio * MIN(width, height));
+        if (is_inside && is_telling && MIN(width, height) >= self->min_size &&
+            width * height >= self->min_area)
             view->boxes[kept++] = box;
     }
     view->box_count = kept;
@@ -29,14 +34,30 @@ static bool apply_clamp(const Step *step, View *view, Random *random, Error *err
     return true;
 }
 
-/* The arguments of operators that take a word, of which only one meaning exists here. */
 typedef struct {
     Step step;
-    int format, clamping_mode;
-} Wording;
+    BoxNumbers format;
+    bool normalize;
+} Conversion;
 
 static const ParameterType TYPE_BOX_FORMAT = {
-    "only", read_choice, .choices = (const Choice[]){{"xyxy", 0, NO_CODE}, {0}}};
+    "one of", read_choice,
+    .choices = (const Choice[]){{"xyxy", BOXES_XYXY, NO_CODE},
+                                {"xywh", BOXES_XYWH, NO_CODE},
+                                {"cxcywh", BOXES_CXCYWH, NO_CODE},
+                                {0}}};
+
+static bool prepare_conversion(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)planner, (void)error;
+    const Conversion *self = (const Conversion *)step;
+    chain->shape.boxes = (BoxFormat){self->format, self->normalize};
+    return true;
+}
+
+typedef struct {
+    Step step;
+    int clamping_mode;
+} Clamping;
 
 /* They differ only for rotated boxes. */
 static const ParameterType TYPE_CLAMPING_MODE = {
@@ -121,15 +142,22 @@ const Operator BOX_OPERATORS[] = {
          {FIELD(Sanitize, min_size), &TYPE_NUMBER, "1.0", .min = 1, .max = INFINITY},
          {FIELD(Sanitize, min_area), &TYPE_NUMBER, "1.0", .min = 1, .max = INFINITY},
          {FIELD(Sanitize, labels_getter), &TYPE_LABELS_GETTER, "'default'", .allows_none = true},
+         {FIELD(Sanitize, min_visibility), &TYPE_NUMBER, "0.0", FRACTION},
+         {FIELD(Sanitize, max_ratio), &TYPE_NUMBER, "None", .min = 1, .max = INFINITY},
          {0},
      },
      sizeof(Sanitize), .apply = apply_sanitize, .traits = ONLY_BOXES},
     {"ClampBoundingBoxes", "Cuts boxes off at the image's edges.",
-     (const Parameter[]){{FIELD(Wording, clamping_mode), &TYPE_CLAMPING_MODE, "'auto'"}, {0}},
-     sizeof(Wording), .apply = apply_clamp, .traits = ONLY_BOXES},
-    {"ConvertBoundingBoxFormat", "Changes nothing, since boxes are always x1, y1, x2, y2.",
-     (const Parameter[]){{FIELD(Wording, format), &TYPE_BOX_FORMAT}, {0}},
-     .step_size = sizeof(Wording)},
+     (const Parameter[]){{FIELD(Clamping, clamping_mode), &TYPE_CLAMPING_MODE, "'auto'"}, {0}},
+     sizeof(Clamping), .apply = apply_clamp, .traits = ONLY_BOXES},
+    {"ConvertBoundingBoxFormat",
+     "Delivers boxes in this format; with normalize, as fractions of the image's sides.",
+     (const Parameter[]){
+         {FIELD(Conversion, format), &TYPE_BOX_FORMAT},
+         {FIELD(Conversion, normalize), &TYPE_BOOL, "False"},
+         {0},
+     },
+     sizeof(Conversion), .prepare = prepare_conversion},
     {"RandomIoUCrop", "SSD's crop, which overlaps a box well. Boxes outside it become empty.",
      (const Parameter[]){
          {FIELD(OverlapCrop, min_scale), &TYPE_NUMBER, "0.3", FRACTION},

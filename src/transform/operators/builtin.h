@@ -16,6 +16,7 @@ extern const Operator TENSOR_OPERATORS[];
 extern const Operator TIMM_OPERATORS[];
 extern const Operator VIEW_OPERATORS[];
 extern const Operator WARP_OPERATORS[];
+extern const Operator YOLO_OPERATORS[];
 
 extern const ParameterType TYPE_PADDING_MODE; /* PadMode */
 

@@ -198,6 +198,25 @@ static bool paint_lighting(const Step *step, Canvas *canvas, Random *random, Err
 
 static const Parameter HALF_THE_TIME[] = {{CHANCE("0.5")}, {0}};
 
+typedef struct {
+    Step step;
+    double hgain, sgain, vgain;
+} HsvJitter;
+
+static bool paint_hsv(const Step *step, Canvas *canvas, Random *random, Error *error) {
+    const HsvJitter *self = (const HsvJitter *)step;
+    double turns = self->hgain * random_uniform(random, -1, 1);
+    double saturation = 1 + self->sgain * random_uniform(random, -1, 1);
+    double value = 1 + self->vgain * random_uniform(random, -1, 1);
+    Image source, target;
+    if (self->hgain == 0 && self->sgain == 0 && self->vgain == 0)
+        return true; /* the way through HSV alone would change pixels */
+    if (!canvas_edit(canvas, &source, &target, error))
+        return false;
+    color_hsv(canvas->simd, &source, turns, saturation, value, &target);
+    return true;
+}
+
 const Operator COLOR_OPERATORS[] = {
     {"ColorJitter",
      "Changes brightness, contrast, saturation and hue at random, in a random order.",
@@ -220,6 +239,14 @@ const Operator COLOR_OPERATORS[] = {
          {0},
      },
      sizeof(Jitter), prepare_jitter, .paint = paint_distort, .traits = NEEDS_COLORS},
+    {"RandomHSV", "YOLO's: shifts the hue, and scales saturation and value, by up to these shares.",
+     (const Parameter[]){
+         {FIELD(HsvJitter, hgain), &TYPE_NUMBER, "0.015", FRACTION},
+         {FIELD(HsvJitter, sgain), &TYPE_NUMBER, "0.7", FRACTION},
+         {FIELD(HsvJitter, vgain), &TYPE_NUMBER, "0.4", FRACTION},
+         {0},
+     },
+     sizeof(HsvJitter), .paint = paint_hsv, .traits = NEEDS_COLORS},
     {"RandomChannelPermutation", "Shuffles the channels.", .paint = paint_permutation,
      .traits = NEEDS_COLORS},
     {"Grayscale", "Makes the image gray.",

@@ -48,6 +48,9 @@ static bool merge_shape(const Step *step, const Shape *before, const Shape *bran
                     branch->bias[channel] == merged->bias[channel];
     if (!is_alike)
         return REFUSE(step, error, "would cast or normalise only some images; do that behind it");
+    if (branch->boxes.numbers != merged->boxes.numbers ||
+        branch->boxes.in_fractions != merged->boxes.in_fractions)
+        return REFUSE(step, error, "would convert only some samples' boxes; do that behind it");
     merged->has_fractions |= branch->has_fractions;
     if (branch->size.width != merged->size.width || branch->size.height != merged->size.height)
         merged->size = (Size){0};

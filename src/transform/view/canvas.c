@@ -30,6 +30,14 @@ Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena) {
     return canvas;
 }
 
+Canvas canvas_of_deferred(const Deferred *deferred, Size size, const Canvas *like) {
+    Canvas canvas = whole_canvas(size.width, size.height, like->channels, like->simd, like->arena);
+    canvas.deferred = deferred;
+    canvas.is_plain = like->is_plain;
+    canvas.owns_source = true;
+    return canvas;
+}
+
 static void show(Canvas *canvas, const Image *image, bool is_owned) {
     bool is_plain = canvas->is_plain;
     *canvas = canvas_of_image(image, canvas->simd, canvas->arena);
@@ -67,8 +75,18 @@ static Rect within(Rect outer, Rect inner) {
 static bool read_source(const Canvas *canvas, Rect region, Image *pixels, Error *error) {
     if (canvas->decoder)
         return decoder_read(canvas->decoder, region, pixels, error);
+    if (canvas->deferred) {
+        Canvas made = *canvas;
+        return canvas_renew(&made, region.width, region.height, made.channels, pixels, error) &&
+               canvas->deferred->make(canvas->deferred, region, pixels, error);
+    }
     *pixels = image_region(&canvas->source, region);
     return true;
+}
+
+bool canvas_check_source(const Canvas *canvas, Error *error) {
+    Image pixel;
+    return read_source(canvas, (Rect){0, 0, 1, 1}, &pixel, error);
 }
 
 static bool store_plain(const Canvas *canvas, const Store *store, Error *error) {
@@ -169,7 +187,7 @@ bool canvas_transpose(Canvas *canvas, Error *error) {
         Resize old = before.resize;
         Rect window = {old.window.top, old.window.left, old.window.height, old.window.width};
         canvas->resize = (Resize){old.source_height, old.source_width, old.height,
-                                  old.width,         window,           old.filter};
+                                  old.width,         window,           .filter = old.filter};
         canvas->is_resized = true;
         canvas->width = window.width;
         canvas->height = window.height;
@@ -236,8 +254,8 @@ bool canvas_resize(Canvas *canvas, int width, int height, Filter filter, Error *
     if (must_settle && !canvas_settle(canvas, error))
         return false;
     canvas->is_resized = true;
-    canvas->resize =
-        (Resize){canvas->width, canvas->height, width, height, {0, 0, width, height}, filter};
+    canvas->resize = (Resize){canvas->width, canvas->height,        width,
+                              height,        {0, 0, width, height}, .filter = filter};
     canvas->width = width;
     canvas->height = height;
     return true;

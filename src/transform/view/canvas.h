@@ -7,13 +7,20 @@
 #include "kernel/pad.h"
 #include "kernel/resize.h"
 
+/* Pixels that are made when they are read. It is the first member of what makes them. */
+typedef struct Deferred {
+    bool (*make)(const struct Deferred *self, Rect region, const Image *target, Error *error);
+} Deferred;
+
 typedef struct {
     int width, height, channels; /* of the result */
     bool is_plain; /* reads give F32, whatever the source has; otherwise gray or RGB bytes */
     Arena *arena;
     SimdLevel simd;
 
-    Decoder *decoder; /* where the pixels come from; NULL once they are in `source` */
+    /* Where the pixels come from; both are NULL once they are in `source`. */
+    Decoder *decoder;
+    const Deferred *deferred;
     Image source;
     bool owns_source; /* it may be changed in place */
     Rect region;      /* of the source */
@@ -25,6 +32,9 @@ typedef struct {
 Canvas canvas_of_decoder(Decoder *decoder, bool is_plain, SimdLevel simd, Arena *arena);
 /* `image` is only read. */
 Canvas canvas_of_image(const Image *image, SimdLevel simd, Arena *arena);
+
+/* Its pixels are of the kind that `like` has. */
+Canvas canvas_of_deferred(const Deferred *deferred, Size size, const Canvas *like);
 
 /* Keeps `frame`. Whatever of it lies outside the canvas is padded, by the mode and fill of
  * `padding`. */
@@ -42,6 +52,8 @@ bool canvas_edit(Canvas *canvas, Image *source, Image *target, Error *error);
 /* Makes the canvas show a new image, which the caller fills. Pixels read before stay valid. */
 bool canvas_renew(Canvas *canvas, int width, int height, int channels, Image *target, Error *error);
 
+/* For a canvas that nothing is read from: fails where any read would. */
+bool canvas_check_source(const Canvas *canvas, Error *error);
 /* Fails if so many pixels are past the limit. */
 bool canvas_check_size(int width, int height, Error *error);
 /* Says so, and returns false. */

@@ -40,6 +40,13 @@ Box box_clamped(Box box, Size image) {
                  CLAMP(box.y2, 0, height), box.label};
 }
 
+static Box framed_box(const Move *move, Box box) {
+    if (move->kind == MOVE_WARP)
+        box = warp_box(move->matrix, box);
+    float left = (float)move->origin.x, top = (float)move->origin.y;
+    return (Box){box.x1 - left, box.y1 - top, box.x2 - left, box.y2 - top, box.label};
+}
+
 Box move_box(const Move *move, Box box) {
     float width = (float)move->from.width, height = (float)move->from.height;
     if (move->kind == MOVE_FLIP_X)
@@ -54,11 +61,19 @@ Box move_box(const Move *move, Box box) {
         return (Box){(float)(box.x1 * x), (float)(box.y1 * y), (float)(box.x2 * x),
                      (float)(box.y2 * y), box.label};
     }
-    if (move->kind == MOVE_WARP)
-        box = warp_box(move->matrix, box);
-    float left = (float)move->origin.x, top = (float)move->origin.y;
-    return box_clamped((Box){box.x1 - left, box.y1 - top, box.x2 - left, box.y2 - top, box.label},
-                       move->to);
+    return box_clamped(framed_box(move, box), move->to);
+}
+
+static float box_area(Box box) {
+    return (box.x2 - box.x1) * (box.y2 - box.y1);
+}
+
+float move_cut_share(const Move *move, Box box) {
+    if (move->kind != MOVE_FRAME && move->kind != MOVE_WARP)
+        return 0;
+    box = framed_box(move, box);
+    float share = 1 - box_area(box_clamped(box, move->to)) / box_area(box);
+    return share > 0 ? MIN(share, 1) : 0;
 }
 
 /* A frame hides a point only at a side that it cuts: some lie just past the image from the start.

@@ -33,5 +33,7 @@ Move move_of_projection(const Projection *projection, Size from);
 Box box_clamped(Box box, Size image);
 /* A frame or a warp also clamps it. */
 Box move_box(const Move *move, Box box);
+/* How much of its area that clamping takes, from 0 to 1. */
+float move_cut_share(const Move *move, Box box);
 /* One that is unlabelled, or is cut off, becomes 0, 0, 0. */
 KeyPoint move_point(const Move *move, KeyPoint point);

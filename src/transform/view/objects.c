@@ -52,6 +52,7 @@ void view_move_objects(View *view, const Move *move) {
     Trail *trail = NULL; /* shared by neighbours with the same past */
     for (size_t i = 0; i < view->box_count; i++) {
         ViewObject *object = view_object(view, i);
+        object->share_lost += (1 - object->share_lost) * move_cut_share(move, view->boxes[i]);
         view->boxes[i] = move_box(move, view->boxes[i]);
         for (int point = 0; point < view->point_count; point++)
             object->points[point] = move_point(move, object->points[point]);

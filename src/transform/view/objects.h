@@ -15,6 +15,7 @@ struct ViewObject {
     size_t place;      /* among that sample's objects */
     Size image;        /* that sample's, as decoded */
     float area;        /* of its box as stored, in pixels */
+    float share_lost;  /* of its box, to the edges of frames and warps */
     Bytes outline;
     const Trail *trail;
     KeyPoint *points; /* View.point_count of them, in the order that they were stored in */

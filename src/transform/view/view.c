@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
-#include "kernel/warp.h"
+#include "transform/view/collage.h"
 #include "transform/view/objects.h"
 
 void view_clamp_boxes(View *view) {
@@ -156,15 +156,6 @@ bool view_transpose(View *view, Error *error) {
     return ok;
 }
 
-static bool warp_canvas(Canvas *canvas, const Warp *warp, Rect size, Error *error) {
-    Image source, target;
-    if (!canvas_read(canvas, &source, error) ||
-        !canvas_renew(canvas, size.width, size.height, source.channels, &target, error))
-        return false;
-    warp_image(canvas->simd, warp, &source, &target, canvas->arena);
-    return true;
-}
-
 static bool warp_layer(Layer *layer, Warp warp, Rect size, const Border *border, Error *error) {
     warp.filter = filter_for(layer, warp.filter);
     warp.plain_fill = plain_fill(layer, border);
@@ -172,7 +163,8 @@ static bool warp_layer(Layer *layer, Warp warp, Rect size, const Border *border,
     warp.matrix[5] *= layer->field->scale;
     warp.matrix[6] /= layer->field->scale;
     warp.matrix[7] /= layer->field->scale;
-    return scale_up(layer, &size, error) && warp_canvas(&layer->canvas, &warp, size, error);
+    return scale_up(layer, &size, error) &&
+           canvas_warp(&layer->canvas, &warp, (Size){size.width, size.height}, error);
 }
 
 bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
@@ -183,8 +175,48 @@ bool view_warp(View *view, const Projection *projection, Filter filter, const Bo
     memcpy(warp.matrix, projection->matrix, sizeof warp.matrix);
     memcpy(warp.fill, border->image, sizeof warp.fill);
     Rect size = {0, 0, move.to.width, move.to.height};
-    bool ok = warp_canvas(&view->image, &warp, size, error);
+    view->has_no_original = true;
+    bool ok = canvas_warp(&view->image, &warp, move.to, error);
     for (int i = 0; ok && i < view->layer_count; i++)
         ok = warp_layer(&view->layers[i], warp, size, border, error);
     return ok;
+}
+
+/* Of the layer of that number, or of the image for -1. */
+static Canvas paste_canvases(const Pasting *pasting, int number) {
+    const View *first = &pasting->parts->view;
+    const Layer *layer = number < 0 ? NULL : &first->layers[number];
+    const Border *border = pasting->border;
+    int scale = layer ? layer->field->scale : 1;
+    Sheet sheet = {{pasting->size.width * scale, pasting->size.height * scale},
+                   {.plain_fill = layer ? plain_fill(layer, border) : border->bands},
+                   arena_alloc(first->image.arena, pasting->count * sizeof(Tile)),
+                   pasting->count,
+                   pasting->resizes_once};
+    memcpy(sheet.blank.fill, border->image, sizeof sheet.blank.fill);
+    for (int i = 0; i < pasting->count; i++) {
+        const Pasted *part = &pasting->parts[i];
+        sheet.tiles[i] = (Tile){layer ? part->view.layers[number].canvas : part->view.image,
+                                part->left * scale, part->top * scale};
+    }
+    return canvas_of_sheet(&sheet);
+}
+
+bool view_paste(View *view, const Pasting *pasting, Error *error) {
+    const Pasted *first = pasting->parts;
+    *view = first->view;
+    for (int i = 0; i < view->layer_count; i++) {
+        Rect whole = {0, 0, pasting->size.width, pasting->size.height};
+        if (!scale_up(&view->layers[i], &whole, error))
+            return false;
+        view->layers[i].canvas = paste_canvases(pasting, i);
+    }
+    view->image = paste_canvases(pasting, -1);
+    view->x.origin -= view->x.step * first->left;
+    view->y.origin -= view->y.step * first->top;
+    view->has_no_original |= pasting->count > 1;
+    view->box_count = 0;
+    for (const Pasted *part = first; part < first + pasting->count; part++)
+        view_add_objects(view, &part->view, part->left, part->top);
+    return true;
 }

@@ -6,11 +6,6 @@
 #include "transform/view/canvas.h"
 #include "transform/view/move.h"
 
-/* Along one axis, a place on the canvas lies at origin + step * place in the decoded image. */
-typedef struct {
-    double origin, step;
-} AxisMap;
-
 /* A field of pixels beside the image. */
 typedef struct {
     Canvas canvas;
@@ -18,6 +13,7 @@ typedef struct {
 } Layer;
 
 typedef struct ViewObject ViewObject; /* see transform/view/objects.h */
+typedef struct PlanRun PlanRun;
 
 typedef struct {
     Canvas image;
@@ -33,6 +29,8 @@ typedef struct {
     bool is_cropped;
     Rect first_crop;         /* in the decoded image; all of it until there is one */
     int last_top, last_left; /* of the last crop, in the pixels that it was cut from, padding too */
+    bool has_no_original;    /* after a warp, or with other samples in it */
+    PlanRun *run;            /* for transform/partners.h */
 } View;
 
 /* What shows where geometry reaches past the image. Zeroed, it is black. */
@@ -75,5 +73,22 @@ bool view_transpose(View *view, Error *error);
 
 bool view_warp(View *view, const Projection *projection, Filter filter, const Border *border,
                Error *error);
+
+typedef struct {
+    View view;
+    int left, top;
+} Pasted;
+
+typedef struct {
+    const Pasted *parts; /* of one run; later ones lie on top */
+    int count;
+    Size size;
+    const Border *border; /* its mode doesn't count */
+    bool resizes_once;    /* as in Sheet */
+} Pasting;
+
+/* Makes `view` a sheet with the parts and their objects on it, which nothing is decoded for yet.
+ * The first part is the view as it was, but for a resize. */
+bool view_paste(View *view, const Pasting *pasting, Error *error);
 
 void view_clamp_boxes(View *view);

@@ -10,6 +10,10 @@ static void turn_hue(SimdLevel simd, const Image *source, double amount, const I
     color_hue(simd, source, (amount - 1) / 2, target);
 }
 
+static void change_hsv(SimdLevel simd, const Image *source, double amount, const Image *target) {
+    color_hsv(simd, source, amount - 1, 2 - amount, amount, target);
+}
+
 static void sharpen(SimdLevel simd, const Image *source, double amount, const Image *target) {
     Arena scratch = {0};
     color_sharpness(simd, source, amount, target, &scratch);
@@ -28,8 +32,9 @@ static void equalize(SimdLevel simd, const Image *source, double amount, const I
 }
 
 Test(color, changes_are_the_same_at_every_level_and_in_place) {
-    static Change *const CHANGES[] = {color_brightness, color_contrast, color_saturation, turn_hue,
-                                      sharpen,          make_gray,      equalize};
+    static Change *const CHANGES[] = {color_brightness, color_contrast, color_saturation,
+                                      turn_hue,         sharpen,        make_gray,
+                                      equalize,         change_hsv};
     Random random = {4, 0};
     Arena arena = {0};
     for (size_t i = 0; i < 700; i++, arena_reset(&arena)) {

@@ -42,7 +42,8 @@ static bool holds(const Store *store, const Image *image) {
 }
 
 static Resize whole_resize(const Image *source, int width, int height, Filter filter) {
-    return (Resize){source->width, source->height, width, height, {0, 0, width, height}, filter};
+    return (Resize){source->width, source->height,        width,
+                    height,        {0, 0, width, height}, .filter = filter};
 }
 
 static void resize_from(SimdLevel simd, const Resize *resize, const Image *source,
@@ -197,7 +198,7 @@ Test(resize, a_shrunk_source_keeps_its_place_to_a_fraction_of_a_pixel) {
     enum { DIVISOR = 4, SIDE = 18, WINDOW = 7 };
     Arena arena = {0};
     Image ramp = image_alloc(&arena, SIDE, SIDE, 1), out = image_alloc(&arena, WINDOW, WINDOW, 1);
-    Resize resize = {64, 64, 11, 11, {2, 2, WINDOW, WINDOW}, FILTER_BILINEAR};
+    Resize resize = {64, 64, 11, 11, {2, 2, WINDOW, WINDOW}, .filter = FILTER_BILINEAR};
     Store store = store_into(&out);
     for (int down = 0; down < 2; down++) {
         for (int i = 0; i < SIDE * SIDE; i++)
