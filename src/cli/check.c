@@ -4,17 +4,19 @@
 
 #include "base/report.h"
 #include "cli/check/label_advice.h"
+#include "cli/check/object_flaws.h"
 #include "cli/check/path_advice.h"
 #include "cli/commands.h"
 #include "cli/tasks.h"
 #include "sample/read.h"
 #include "source/stream.h"
 
-enum { MOST_PASSED_OVER_NAMED = 100 };
+enum { MOST_NAMED = 100 };
 
 /* What a worker learns of a sample that is not bad. The text of a warning follows it. */
 typedef struct {
     bool is_rotated, has_loss;
+    ObjectFlaws objects;
 } Findings;
 
 typedef struct {
@@ -29,7 +31,8 @@ typedef struct {
     Arena names;
     Report *report;
     uint64_t samples, rotated, lossy;
-    Listing bad, doubtful, passed_over;
+    ObjectCheck objects;
+    Listing bad, doubtful, passed_over, lone_labels;
     const char *advice_if_all_fail;
 } Check;
 
@@ -56,7 +59,8 @@ static bool check_sample(const TaskItem *item, Buffer *result, Error *error) {
     const Decoder *image = item->decoders->items[IMAGE_FIELD];
     Error warning;
     Findings findings = {image && decoder_facts(image)->orientation != 1,
-                         decoders_find_loss(item->decoders, item->data, &warning)};
+                         decoders_find_loss(item->decoders, item->data, &warning),
+                         object_flaws_find(item)};
     buffer_append(result, &findings, sizeof findings);
     if (findings.has_loss || find_damage(item, &warning))
         buffer_format(result, "%s", warning.message);
@@ -105,6 +109,10 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     memcpy(&findings, result.data, sizeof findings);
     check->rotated += findings.is_rotated;
     check->lossy += findings.has_loss;
+    if (object_check_add(&check->objects, &findings.objects)) {
+        progress_clear(&check->progress);
+        object_check_list(&check->objects, &findings.objects, index, name_sample(check, index));
+    }
     Bytes warning = bytes_after(result, sizeof findings);
     if (warning.size) {
         Error line; /* for its escaping of names */
@@ -115,20 +123,20 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
 }
 
 /* They are not bad, so they stay off the list on standard output. */
-static void list_passed_over(Check *check) {
+static void list_files(Check *check, void (*list)(const Source *source, Buffer *paths),
+                       const char *what, Listing *listing) {
     const Settings *settings = check->dataset->settings;
-    Listing *listing = &check->passed_over;
     Buffer paths = {0};
-    source_list_passed_over(check->dataset->source, &paths);
+    list(check->dataset->source, &paths);
     for (size_t at = 0; at < paths.size; listing->count++) {
         const char *path = (const char *)paths.data + at;
         at += strlen(path) + 1;
         if (settings->command.json) {
             report_add_text(listing->entries, NULL, path);
-        } else if (listing->count < MOST_PASSED_OVER_NAMED) {
-            notice("passed over: %s", path);
-        } else if (listing->count == MOST_PASSED_OVER_NAMED) {
-            notice("passed over more; --json lists them all");
+        } else if (listing->count < MOST_NAMED) {
+            notice("%s: %s", what, path);
+        } else if (listing->count == MOST_NAMED) {
+            notice("%s more; --json lists them all", what);
         }
     }
     buffer_free(&paths);
@@ -148,6 +156,16 @@ static void start_report(Check *check) {
     check->passed_over.entries = report_add(check->report, "passed_over", report_new_array());
 }
 
+static void start_lists(Check *check) {
+    list_files(check, source_list_passed_over, "passed over", &check->passed_over);
+    if (!check->dataset->schema.has_boxes)
+        return;
+    object_check_start(&check->objects, check->dataset, check->report);
+    check->lone_labels.entries =
+        report_add(check->report, "labels_without_images", report_new_array());
+    list_files(check, source_list_lone_labels, "without an image", &check->lone_labels);
+}
+
 static void add_left_out(Report *report, const char *left_out) {
     Error line; /* for its removal of a URL's secrets */
     error_set(&line, ERROR_DATA, "%s", left_out);
@@ -159,6 +177,7 @@ static bool give_verdict(Check *check, Error *error) {
     const char *left_out =
         source_info(source)->is_stream ? stream_left_out(source) : source_info(source)->left_out;
     const Settings *settings = check->dataset->settings;
+    bool has_flaws = object_check_finish(&check->objects) || check->lone_labels.count;
     if (settings->command.json) {
         add_counts(check);
         if (left_out)
@@ -186,8 +205,9 @@ static bool give_verdict(Check *check, Error *error) {
                check->samples, check->samples == 1 ? "" : "s", check->lossy);
     else if (!settings->command.json && !settings->command.quiet)
         notice("checked %" PRIu64 " sample%s: %s", check->samples, check->samples == 1 ? "" : "s",
-               left_out ? "all can be read, but other data is left out, as said above"
-                        : "none is bad");
+               left_out    ? "all can be read, but other data is left out, as said above"
+               : has_flaws ? "all can be read, but some labels are doubtful, as said above"
+                           : "none is bad");
     return true;
 }
 
@@ -198,7 +218,7 @@ bool command_check(const Settings *settings, Error *error) {
     bool ok = dataset_open(&dataset, settings, (DatasetUse){.is_for_task = true}, error) &&
               open_chosen_part(&dataset, "check", &check.order, error);
     if (ok)
-        list_passed_over(&check);
+        start_lists(&check);
     if (ok && !settings->command.quiet) {
         advise_on_paths(dataset.source, &settings->source);
         advise_on_labels(source_info(dataset.source));

@@ -17,6 +17,7 @@ enum { SETTING_AUTO = -1 };
 
 typedef enum { LAST_KEEP, LAST_DISCARD, LAST_ROLLOVER, LAST_PAD } LastBatch;
 typedef enum { LABEL_TYPE_AUTO, LABEL_TYPE_FLOAT, LABEL_TYPE_TAGS } LabelType;
+typedef enum { BOX_XYWH, BOX_XYXY, BOX_CXCYWH, BOX_YXYX, BOX_ORDER_COUNT } BoxOrder;
 typedef enum { HEADER_INFERRED, HEADER_PRESENT, HEADER_ABSENT } HeaderRule;
 typedef enum { COLOR_RGB, COLOR_GRAY, COLOR_RAW } Color;
 typedef enum { AXES_HWC, AXES_CHW } Axes;
@@ -56,7 +57,8 @@ typedef struct SourceSettings {
     TextList names; /* as given: braces and globs are not expanded yet */
     const char *format, *root, *path, *label, *classes, *mask, *fields_text, *index;
     const char *split;
-    int label_type; /* LabelType */
+    int label_type;  /* LabelType */
+    int bbox_format; /* a BoxOrder; plus BOX_ORDER_COUNT for fractions of the sides */
     const char *encoding, *delimiter_text;
     char delimiter;    /* 0 unless set; ' ' for runs of spaces, and '\n' for none */
     int header_switch; /* 0, 1 or SETTING_AUTO */

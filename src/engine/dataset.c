@@ -53,7 +53,7 @@ static bool open_hosts_source(Dataset *dataset, Error *error) {
     return true;
 }
 
-static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
+static bool open_schema(Dataset *dataset, DatasetUse use, bool with_boxes, Error *error) {
     const TransformSettings *transform = &dataset->settings->transform;
     SchemaRequest request = {
         .source = dataset->source,
@@ -68,6 +68,7 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
                      .libjpeg_only = transform->decoder == DECODER_LIBJPEG,
                      .allow_shrink = transform->fast_decode,
                      .simd = dataset->settings->workers.simd},
+        .leaves_boxes_out = !with_boxes,
         .leaves_requests_out = use.leaves_requests_out,
     };
     return schema_open(&dataset->schema, &request, error);
@@ -75,8 +76,6 @@ static bool open_schema(Dataset *dataset, DatasetUse use, Error *error) {
 
 static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
     const TransformSettings *transform = &dataset->settings->transform;
-    if (use.host && !called_operator_add(registry, use.host, error))
-        return NULL;
     bool keeps_type = use.is_for_task || (use.host && use.host->casts);
     PlanRequest request = {.transform = transform->code,
                            .sample = dataset_spec(dataset),
@@ -87,6 +86,27 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
                            .keeps_corners = use.is_for_task || transform->keeps_corners,
                            .leave_finish = use.leave_finish || use.is_for_task};
     return plan_compile(registry, &request, error);
+}
+
+/* What is refused with optional boxes is tried without them. Failing that too, the first refusal
+ * stands. */
+static bool open_plan(Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
+    if (use.host && !called_operator_add(registry, use.host, error))
+        return false;
+    if (open_schema(dataset, use, true, error) &&
+        (dataset->plan = compile(dataset, registry, use, error)))
+        return true;
+    if (!source_info(dataset->source)->boxes_are_optional || error->kind != ERROR_USAGE)
+        return false;
+    schema_close(&dataset->schema);
+    Error again;
+    if (!open_schema(dataset, use, false, &again) ||
+        !(dataset->plan = compile(dataset, registry, use, &again)))
+        return false;
+    if (!dataset->settings->source.quiet)
+        notice("%s: its boxes are left out, since with them: %s",
+               dataset->settings->source.names.items[0], error->message);
+    return true;
 }
 
 bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error) {
@@ -103,8 +123,8 @@ bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Er
         return false;
     bool is_open = dataset_is_hosts(dataset) ? open_hosts_source(dataset, error)
                                              : requests_open_source(dataset, use, error);
-    if (is_open && check_arrays_are_left_alone(dataset, error) && open_schema(dataset, use, error))
-        dataset->plan = compile(dataset, registry, use, error);
+    if (is_open && check_arrays_are_left_alone(dataset, error))
+        open_plan(dataset, registry, use, error);
     registry_destroy(registry);
     return dataset->plan && (!buckets || use.is_for_task ||
                              buckets_assign(&dataset->buckets, &dataset->schema, error));

@@ -139,7 +139,12 @@ const char *text_file_read(const char *path, TextRequest request, Buffer *text, 
 }
 
 bool text_file_convert(Bytes raw, const char *code_page, Arena *arena, Bytes *text, Error *error) {
-    const char *encoding = default_encoding(raw, code_page ?: UTF8);
+    return text_file_convert_from(raw, default_encoding(raw, code_page ?: UTF8), arena, text,
+                                  error);
+}
+
+bool text_file_convert_from(Bytes raw, const char *encoding, Arena *arena, Bytes *text,
+                            Error *error) {
     Buffer converted = {0};
     buffer_append(&converted, raw.size ? raw.data : (const uint8_t *)"", raw.size);
     bool ok = make_utf8(&converted, encoding, false, error);

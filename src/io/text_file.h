@@ -36,6 +36,9 @@ const char *text_file_read(const char *path, TextRequest request, Buffer *text, 
 /* The same for a small file that has been read, into `arena`. It is UTF-8 or UTF-16, or else in
  * `code_page` unless that is NULL. Errors give the cause alone. */
 bool text_file_convert(Bytes raw, const char *code_page, Arena *arena, Bytes *text, Error *error);
+/* The same where its encoding is known. */
+bool text_file_convert_from(Bytes raw, const char *encoding, Arena *arena, Bytes *text,
+                            Error *error);
 
 /* The same for a file's first bytes, to tell its format: only ASCII is sure to be right. False if
  * they are not text. */

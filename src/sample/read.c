@@ -149,6 +149,8 @@ static bool take_request(SampleRead *read, Reader *reader, const Schema *schema,
 
 static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,
                         const StoredSample *stored, Arena *arena, Datum *data, Error *error) {
+    if (schema->has_boxes && stored->box_fault)
+        return FAIL(error, ERROR_DATA, "%s", stored->box_fault);
     for (int i = 0; i < schema->spec.count; i++) {
         const FieldSpec *field = &schema->spec.fields[i];
         const Origin *origin = &schema->origins[i];

@@ -92,7 +92,8 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
     add_label(schema, source);
     if (!request->leaves_requests_out)
         add_requests(schema, false);
-    if (source->has_boxes)
+    schema->has_boxes = source->has_boxes && !request->leaves_boxes_out;
+    if (schema->has_boxes)
         add_objects(schema);
     if (request->emit->key)
         add(schema, request->emit->key, ROLE_CELL, (Origin){.kind = FROM_KEY});

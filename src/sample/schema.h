@@ -34,6 +34,7 @@ typedef struct {
     Origin origins[SAMPLE_MAX_FIELDS];
     int file_count;
     int label; /* its field, or -1 */
+    bool has_boxes;
     DecoderSettings decoding;
     const char *first_name; /* of the sample that gave raw photos their bands and type */
     Arena arena;
@@ -45,6 +46,7 @@ typedef struct {
     const Emit *emit;
     DecoderSettings decoding; /* of photos */
     bool leaves_requests_out; /* only what the source gives by itself */
+    bool leaves_boxes_out;
 } SchemaRequest;
 
 /* Borrows what `request` points to. With --fields it reads a few samples, to learn where their

@@ -1,9 +1,11 @@
 #include "source/arguments.h"
 
 #include "base/name_table.h"
+#include "base/url.h"
 #include "source/expand.h"
 #include "source/folder/contents.h"
 #include "source/folder/splits.h"
+#include "source/formats.h"
 #include "source/image_file.h"
 
 typedef struct {
@@ -51,9 +53,23 @@ static bool expand_each(const SourceSettings *settings, Arena *arena, FoundPaths
     return ok;
 }
 
+static bool has_own_splits(const char *path, const SourceSettings *settings, Arena *arena) {
+    uint8_t *head = arena_alloc(arena, FILE_HEAD_SIZE);
+    Probe probe = {path, .head = {head, 0}};
+    Error unwanted;
+    const SourceFormat *format =
+        !url_is_remote(path) && file_probe(path, source_timeout(settings), &probe.facts, head,
+                                           &probe.head.size, &unwanted)
+            ? format_of(&probe, &unwanted)
+            : NULL;
+    return format && format->has_own_splits;
+}
+
 /* Over all the arguments, since a shell may have made them of one pattern. */
 static bool narrow_to_split(const SourceSettings *settings, Arena *arena, FoundPaths *found,
                             Error *error) {
+    if (has_own_splits(found->paths.items[0], settings, arena))
+        return true;
     NameTable paths = {0};
     int64_t *arguments = arena_calloc(arena, found->paths.count, sizeof *arguments);
     for (size_t i = 0; i < found->paths.count; i++)

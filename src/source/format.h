@@ -48,6 +48,7 @@ typedef struct {
     int64_t (*class_of)(const Part *part, uint64_t row);
     bool (*read_numbers)(const Part *part, const char *column, double *numbers, Error *error);
     void (*list_passed_over)(const Part *part, Buffer *paths);
+    void (*list_lone_labels)(const Part *part, Buffer *paths);
     uint32_t (*repeats_of)(const Part *part, uint64_t row); /* where `has_repeats` */
     /* In place of `parse`, where a sample is no single record. The first starts the reads that the
      * second is likely to want. `locate` then gives the image's own file, or else no bytes of the
@@ -57,4 +58,5 @@ typedef struct {
                    Error *error);
     /* Optional, in place of `class_of`: every row's. */
     bool (*read_classes)(const Part *part, int64_t *classes, Error *error);
+    bool has_own_splits; /* `open` acts on --split */
 } SourceFormat;

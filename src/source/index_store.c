@@ -110,6 +110,8 @@ static char *default_path(const SourceSettings *settings) {
         hash = hash_place(settings->root, hash);
     if (settings->path)
         hash = hash_bytes(settings->path, strlen(settings->path), hash);
+    if (settings->split) /* whose loaders would otherwise push out each other's entries */
+        hash = hash_bytes(settings->split, strlen(settings->split), hash + 1);
 
     char *name = must_format("%016" PRIx64 ".index", hash), *path = path_in_cache(name);
     free(name);

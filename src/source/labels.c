@@ -218,7 +218,7 @@ bool labels_join(PartList parts, const SourceSettings *settings, Arena *arena, S
     info->is_multi_hot = are_sets_of_classes(parts, settings);
     if (!info->is_multi_hot && !labels_are_off(settings) && !join_kinds(parts, arena, info, error))
         return false;
-    if (info->label_kind == LABEL_CLASS || info->has_boxes || info->is_multi_hot) {
+    if (info->label_kind == LABEL_CLASS || classes_are_of_boxes(info) || info->is_multi_hot) {
         if (!join_classes(parts, settings, arena, info, error) ||
             (info->is_multi_hot && !make_multi_hot(parts, info, error)))
             return false;
@@ -268,7 +268,7 @@ static bool apply_multi_hot(const OpenPart *part, const SourceInfo *info, Arena 
 
 bool labels_apply(const OpenPart *part, const SourceSettings *settings, const SourceInfo *info,
                   Arena *arena, StoredSample *sample, Error *error) {
-    for (size_t i = 0; i < sample->box_count; i++) {
+    for (size_t i = 0; i < sample->box_count && classes_are_of_boxes(&part->part.info); i++) {
         if (!apply_class(part, settings, info, &sample->boxes[i].label, error))
             return false;
     }

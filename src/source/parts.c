@@ -191,7 +191,8 @@ bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *aren
     Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
-    bool looks_inside = opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT;
+    bool looks_inside = opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT &&
+                        !(opening.forced && opening.forced->has_own_splits);
     FoundPaths found;
     if (!arguments_find_paths(settings, looks_inside, arena, &found, error))
         return false;

@@ -79,6 +79,9 @@ static bool join_parts(Source *source, Error *error) {
         if (own->has_boxes)
             info->objects =
                 info->has_boxes ? object_facts_shared(info->objects, own->objects) : own->objects;
+        if (own->has_boxes)
+            info->boxes_are_optional =
+                own->boxes_are_optional && (info->boxes_are_optional || !info->has_boxes);
         info->has_boxes |= own->has_boxes;
         info->has_repeats |= own->has_repeats;
         info->gather_reads = MAX(info->gather_reads, own->gather_reads);
@@ -181,6 +184,14 @@ void source_list_passed_over(const Source *source, Buffer *paths) {
         const OpenPart *part = &source->parts.items[i];
         if (part->format->list_passed_over)
             part->format->list_passed_over(&part->part, paths);
+    }
+}
+
+void source_list_lone_labels(const Source *source, Buffer *paths) {
+    for (size_t i = 0; i < source->parts.count; i++) {
+        const OpenPart *part = &source->parts.items[i];
+        if (part->format->list_lone_labels)
+            part->format->list_lone_labels(&part->part, paths);
     }
 }
 

@@ -48,9 +48,10 @@ typedef struct {
     const char *const *class_names; /* NULL when classes are bare numbers */
     bool is_multi_hot;              /* LABEL_VECTOR has an element for each class */
     bool has_boxes;
-    ObjectFacts objects; /* what goes with them; a source has what all its parts have */
-    bool has_repeats;    /* see source_repeats */
-    int gather_reads;    /* the most that source_foresee starts; 0 where all samples are records */
+    bool boxes_are_optional; /* a transform that can't move them runs without them */
+    ObjectFacts objects;     /* what goes with them; a source has what all its parts have */
+    bool has_repeats;        /* see source_repeats */
+    int gather_reads; /* the most that source_foresee starts; 0 where all samples are records */
     /* NULL, or one line on data that the source holds and no sample delivers. The user was told. */
     const char *left_out;
     bool heeds_label, heeds_path; /* whether --label and --path choose anything in it */
@@ -65,6 +66,11 @@ typedef struct {
         int64_t shape[TENSOR_MAX_RANK - 1];
     } array; /* one row, for PAYLOAD_ARRAY */
 } SourceInfo;
+
+/* Where images have labels too, the classes are theirs, and those of boxes are bare numbers. */
+static inline bool classes_are_of_boxes(const SourceInfo *info) {
+    return info->has_boxes && info->label_kind == LABEL_NONE;
+}
 
 /* Borrows from the source, the record and the arena. */
 typedef struct {
@@ -81,6 +87,7 @@ typedef struct {
     size_t box_count;
     bool boxes_are_fractions;     /* of the image's sides, not pixels */
     const ObjectDetails *details; /* one for each box; or NULL, which is as if all were zeroed */
+    const char *box_fault; /* NULL, or why its objects are malformed; bad for whoever uses them */
 } StoredSample;
 
 typedef struct Source Source;
@@ -161,6 +168,8 @@ uint32_t source_repeats(const Source *source, uint64_t index);
 
 /* Appends the path of each file that a folder's scan left out, with its NUL. */
 void source_list_passed_over(const Source *source, Buffer *paths);
+/* The same for each label file that has no image. */
+void source_list_lone_labels(const Source *source, Buffer *paths);
 
 /* The file that holds, or would hold, this source's index; NULL if there is no place for one. Other
  * indexes of the source add a suffix to it. */

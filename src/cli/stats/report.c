@@ -16,6 +16,8 @@ static const struct {
     double share;
 } QUANTILES[] = {{"min", 0}, {"p5", 0.05}, {"median", 0.5}, {"p95", 0.95}, {"max", 1}};
 
+static const char *const SIZE_NAMES[OBJECT_SIZE_COUNT] = {"small", "medium", "large"};
+
 typedef struct {
     int channels;
     int more_decimals; /* than photos need, so that a small deviation keeps its digits */
@@ -39,6 +41,45 @@ static size_t count_of(const Buffer *numbers) {
 static void sort(Buffer *numbers) {
     if (numbers->size)
         qsort(numbers->data, count_of(numbers), sizeof(int64_t), compare_numbers);
+}
+
+static size_t count_up_to(const Buffer *sorted, int64_t label, bool with_itself) {
+    const int64_t *labels = (const int64_t *)sorted->data;
+    size_t low = 0, high = count_of(sorted);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (labels[middle] < label || (with_itself && labels[middle] == label))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Of one class, or of all for NULL. */
+static size_t count_objects(const Measurements *measured, ObjectSize size, const int64_t *label) {
+    const Buffer *sorted = &measured->objects[size];
+    return label ? count_up_to(sorted, *label, true) - count_up_to(sorted, *label, false)
+                 : count_of(sorted);
+}
+
+static void add_sizes(Report *report, const Measurements *measured, const int64_t *label) {
+    for (ObjectSize size = 0; size < OBJECT_SIZE_COUNT; size++)
+        report_add_integer(report, SIZE_NAMES[size], (int64_t)count_objects(measured, size, label));
+}
+
+static void append_sizes(Buffer *out, const Measurements *measured, const int64_t *label) {
+    for (ObjectSize size = 0; size < OBJECT_SIZE_COUNT; size++)
+        buffer_format(out, "%s%zu %s", size ? ", " : " (", count_objects(measured, size, label),
+                      SIZE_NAMES[size]);
+    buffer_format(out, ")");
+}
+
+static size_t count_all_objects(const Measurements *measured) {
+    size_t count = 0;
+    for (ObjectSize size = 0; size < OBJECT_SIZE_COUNT; size++)
+        count += count_objects(measured, size, NULL);
+    return count;
 }
 
 static int64_t quantile(const Buffer *sorted, double share) {
@@ -162,6 +203,11 @@ static void append_json(Buffer *out, const Measurements *measured, const ClassCo
     report_add_integer(report, "skipped", (int64_t)measured->skipped);
     if (has_pixels(measured))
         add_pixels(report, measured);
+    if (measured->source->has_boxes) {
+        Report *objects = report_add(report, "objects", report_new_object());
+        report_add_integer(objects, "count", (int64_t)count_all_objects(measured));
+        add_sizes(objects, measured, NULL);
+    }
     Report *rows = report_add(report, "classes", report_new_array());
     for (size_t i = 0; i < class_count; i++) {
         Report *row = report_new_object();
@@ -169,6 +215,8 @@ static void append_json(Buffer *out, const Measurements *measured, const ClassCo
         report_add_integer(row, "count", (int64_t)classes[i].count);
         if (class_name(measured, classes[i].label))
             report_add_text(row, "name", class_name(measured, classes[i].label));
+        if (classes_are_of_boxes(measured->source))
+            add_sizes(row, measured, &classes[i].label);
         report_add_row(rows, row);
     }
     report_write(report, REPORT_INDENTED, out);
@@ -183,6 +231,8 @@ static void append_class_line(Buffer *out, const Measurements *measured, ClassCo
                   name ? " " : "");
     if (name)
         json_append_string(out, bytes_of_text(name));
+    if (classes_are_of_boxes(measured->source))
+        append_sizes(out, measured, &entry.label);
     buffer_format(out, "\n");
 }
 
@@ -211,6 +261,11 @@ static void append_text(Buffer *out, const Measurements *measured, const ClassCo
     buffer_format(out, "samples  %" PRIu64 "\n", measured->samples);
     if (measured->skipped)
         buffer_format(out, "skipped  %" PRIu64 "\n", measured->skipped);
+    if (measured->source->has_boxes) {
+        buffer_format(out, "objects  %zu", count_all_objects(measured));
+        append_sizes(out, measured, NULL);
+        buffer_format(out, "\n");
+    }
     if (class_count)
         append_class_lines(out, measured, classes, class_count);
     if (!has_pixels(measured))
@@ -232,6 +287,8 @@ void measurements_print(Measurements *measured, bool json) {
     sort(&measured->widths);
     sort(&measured->heights);
     sort(&measured->classes);
+    for (ObjectSize size = 0; size < OBJECT_SIZE_COUNT; size++)
+        sort(&measured->objects[size]);
     Buffer classes = count_classes(measured);
     Buffer out = {0};
     const ClassCount *counts = (const ClassCount *)classes.data;

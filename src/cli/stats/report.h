@@ -9,14 +9,17 @@ typedef struct {
     long double count, sum, squares;
 } Totals;
 
+typedef enum { OBJECT_SMALL, OBJECT_MEDIUM, OBJECT_LARGE, OBJECT_SIZE_COUNT } ObjectSize;
+
 typedef struct {
     const SourceInfo *source;
     const ViewInfo *view;
     const FieldSpec *image;
     uint64_t samples, skipped;
     Totals totals[LIMIT_BANDS];
-    Buffer widths, heights, classes; /* of int64_t */
+    Buffer widths, heights, classes;   /* of int64_t */
+    Buffer objects[OBJECT_SIZE_COUNT]; /* likewise: the class of each of that size */
 } Measurements;
 
-/* To standard output. It sorts the three lists. */
+/* To standard output. It sorts the lists. */
 void measurements_print(Measurements *measured, bool json);

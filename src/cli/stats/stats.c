@@ -7,12 +7,18 @@
 #include "codec/samples.h"
 #include "core/core.h"
 
-/* What a worker learns of a sample. The Totals of each channel follow, and its classes as int64_t.
+/* What a worker learns of a sample. The Totals of each channel follow, a Counted for each object,
+ * and its classes as int64_t.
  */
 typedef struct {
     int64_t width, height;
     int channels;
+    size_t object_count;
 } Findings;
+
+typedef struct {
+    int64_t label, size; /* an ObjectSize */
+} Counted;
 
 typedef struct {
     Dataset *dataset;
@@ -77,18 +83,33 @@ static bool measure_image(const TaskItem *item, Findings *findings, Totals *tota
     return ok;
 }
 
+/* As COCO's evaluation goes: by the stored area where there is one, in the image as it is stored.
+ */
+static Counted count_object(const StoredSample *sample, size_t number, const Findings *image) {
+    enum { LEAST_MEDIUM = 32 * 32, LEAST_LARGE = 96 * 96 };
+    const Box *box = &sample->boxes[number];
+    double area = fmax(box->x2 - box->x1, 0) * fmax(box->y2 - box->y1, 0);
+    if (sample->boxes_are_fractions) /* to a 64th, lest rounding decide */
+        area = round(area * (double)(image->width * image->height) * 64) / 64;
+    if (sample->details && sample->details[number].has_area)
+        area = sample->details[number].area;
+    return (Counted){box->label, OBJECT_SMALL + (area >= LEAST_MEDIUM) + (area >= LEAST_LARGE)};
+}
+
 static bool measure_sample(const TaskItem *item, Buffer *result, Error *error) {
     const SourceInfo *source = source_info(item->dataset->source);
     const StoredSample *sample = item->stored;
-    Findings findings = {0};
+    Findings findings = {.object_count = sample->box_count};
     Totals totals[LIMIT_BANDS];
     if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, totals, error))
         return false;
     buffer_append(result, &findings, sizeof findings);
     buffer_append(result, totals, findings.channels * sizeof *totals);
+    for (size_t i = 0; i < sample->box_count; i++)
+        buffer_append(result, (Counted[]){count_object(sample, i, &findings)}, sizeof(Counted));
     if (source->label_kind == LABEL_CLASS)
         buffer_append(result, &sample->label, sizeof(int64_t));
-    else
+    else if (classes_are_of_boxes(source))
         for (size_t i = 0; i < sample->box_count; i++)
             buffer_append(result, &sample->boxes[i].label, sizeof(int64_t));
     for (int64_t tag = 0; source->is_multi_hot && tag < source->label_width; tag++) {
@@ -115,6 +136,12 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
         memcpy(&totals, result.data, sizeof totals);
         totals_add(&measured->totals[channel], totals);
         result = bytes_after(result, sizeof totals);
+    }
+    for (size_t i = 0; i < findings.object_count; i++) {
+        Counted object;
+        memcpy(&object, result.data, sizeof object);
+        buffer_append(&measured->objects[object.size], &object.label, sizeof object.label);
+        result = bytes_after(result, sizeof object);
     }
     buffer_append(&measured->widths, &findings.width, sizeof(int64_t));
     buffer_append(&measured->heights, &findings.height, sizeof(int64_t));
@@ -148,6 +175,8 @@ bool command_stats(const Settings *settings, Error *error) {
     buffer_free(&stats.measured.widths);
     buffer_free(&stats.measured.heights);
     buffer_free(&stats.measured.classes);
+    for (ObjectSize size = 0; size < OBJECT_SIZE_COUNT; size++)
+        buffer_free(&stats.measured.objects[size]);
     order_close(stats.order);
     dataset_close(&dataset);
     return ok;

@@ -14,6 +14,7 @@
 #include "source/folder/splits.h"
 #include "source/image_file.h"
 #include "source/label_option.h"
+#include "source/labelled/voc.h"
 
 /* Also true where the storage fails, which opening it as a list then reports. */
 static bool mentions_file_name(const char *path, Timeout timeout) {
@@ -182,6 +183,10 @@ bool folder_contents_add(const char *folder, const SourceSettings *settings, Are
         return add_from_s3(folder, settings, arena, paths, error);
     if (path_is_url(bytes_of_text(folder)))
         return true;
+    if (!settings->format && voc_root_fits(folder)) {
+        add_metadata(folder, source_timeout(settings), arena, paths);
+        return true;
+    }
     size_t size_before = paths->size;
     const char *whole = folder;
     if (settings->split && !splits_choose(&folder, settings, arena, paths, error))

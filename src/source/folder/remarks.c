@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/text.h"
 #include "io/path.h"
 
 /* Counts the paths that `fits`. The first in sorted order is the example, on any file system. */
@@ -62,6 +63,25 @@ static const char *best_match(const char *const *patterns, const char **names, s
     return best;
 }
 
+static bool names_text(Bytes path) {
+    return text_ends_with(path, ".txt");
+}
+
+static bool remark_on_yolo(const char *root, const Listing *top, const PassedOver *files) {
+    static const char *const SETTINGS[] = {"data.yaml", "dataset.yaml", NULL};
+    static const char *const IMAGES[] = {"images", NULL}, *const LABELS[] = {"labels", NULL};
+    const char *yaml = best_match(SETTINGS, files->paths, files->count);
+    if (!yaml && !(best_match(IMAGES, top->folders, top->folder_count) &&
+                   best_match(LABELS, top->folders, top->folder_count) &&
+                   count_fitting(files, names_text, &(const char *){NULL})))
+        return false;
+    notice(
+        "%s: its folders are read as classes, but it looks like a YOLO data set; for its objects, "
+        "%s%s",
+        root, yaml ? "give its " : "add ", yaml ?: "--format yolo");
+    return true;
+}
+
 void remark_on_top_folder(const char *root, const Listing *top, const PassedOver *files) {
     static const char *const PARTS[] = {"train",
                                         "train20[0-9][0-9]",
@@ -75,7 +95,7 @@ void remark_on_top_folder(const char *root, const Listing *top, const PassedOver
     static const char *const LISTS[] = {
         "train.[ct]sv", "train*.[ct]sv", "*label*.[ct]sv", "*.jsonl", "*.lst", "*.[ct]sv", NULL};
     enum { MOST_PARTS = 6 };
-    if (top->folder_count > MOST_PARTS)
+    if (top->folder_count > MOST_PARTS || remark_on_yolo(root, top, files))
         return;
     const char *part = best_match(PARTS, top->folders, top->folder_count);
     const char *list = best_match(LISTS, files->paths, files->count);

@@ -230,12 +230,6 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
 }
 
 static bool open_list(const PartRequest *request, Part *part, Error *error) {
-    Bytes path = bytes_of_text(request->probe->path);
-    if (!request->settings->format &&
-        (text_ends_with(path, ".yaml") || text_ends_with(path, ".yml")))
-        return FAIL(error, ERROR_DATA,
-                    "%s: YAML is not read as a list; give the images' folder, or a list of them",
-                    request->probe->path);
     if (!table_open(request, LIST_FORMAT.name, build_table, part, error))
         return false;
     part->info.heeds_label = part->info.heeds_path = true;

@@ -9,9 +9,12 @@
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 6 };
+enum { TABLE_VERSION = 7 };
 
 enum { TABLE_SAMPLES_TRIED = 4 };
+
+/* The first byte of a row's boxes. */
+enum { BOXES_IN_PIXELS, BOXES_IN_FRACTIONS, BOXES_HAVE_FAULT };
 
 enum {
     ROWS,
@@ -30,7 +33,7 @@ enum {
  * copied. A row is pieces, each after its size as 32 bits. */
 typedef struct {
     uint64_t count, fingerprint, class_count;
-    uint64_t label_kind, label_width, has_boxes, details, point_count;
+    uint64_t label_kind, label_width, has_boxes, boxes_are_optional, details, point_count;
     struct {
         uint64_t start, size;
     } sections[SECTION_COUNT];
@@ -79,16 +82,23 @@ void table_add_row(TableBuilder *table, Bytes path) {
 
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions) {
     uint8_t *piece = add_piece(table, 1 + count * sizeof *boxes);
-    *piece = are_fractions;
+    *piece = are_fractions ? BOXES_IN_FRACTIONS : BOXES_IN_PIXELS;
     if (count)
         memcpy(piece + 1, boxes, count * sizeof *boxes);
-    table->fingerprint = hash_bytes(piece, 1 + count * sizeof *boxes, table->fingerprint);
+    if (!table->boxes_are_optional) /* states from before such boxes were read stay valid */
+        table->fingerprint = hash_bytes(piece, 1 + count * sizeof *boxes, table->fingerprint);
     for (size_t i = 0; i < count; i++)
         table->class_count = MAX(table->class_count, (uint64_t)boxes[i].label + 1);
 }
 
 void table_add_details(TableBuilder *table, Bytes packed) {
     add_text(table, packed, packed);
+}
+
+void table_add_box_fault(TableBuilder *table, const char *fault) {
+    uint8_t *piece = add_piece(table, 1 + strlen(fault) + 1);
+    *piece = BOXES_HAVE_FAULT;
+    memcpy(piece + 1, fault, strlen(fault) + 1);
 }
 
 void table_describe(TableBuilder *table, ListDescription list) {
@@ -126,6 +136,7 @@ static void seal(TableBuilder *table) {
                      .label_kind = table->label_kind,
                      .label_width = table->label_width,
                      .has_boxes = table->has_boxes,
+                     .boxes_are_optional = table->boxes_are_optional,
                      .details = table->objects.details,
                      .point_count = table->objects.point_count};
     Buffer *entry = &table->rows;
@@ -145,18 +156,19 @@ static uint64_t hash_text(const char *text, uint64_t seed) {
     return hash_bytes(text, text ? strlen(text) + 1 : 0, seed);
 }
 
-static uint64_t stamp_of(const PartRequest *request, const char *format) {
+static uint64_t stamp_of(const PartRequest *request, const TableRecipe *recipe) {
     const Probe *probe = request->probe;
     const SourceSettings *settings = request->settings;
-    uint64_t stamp =
-        index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_ALL_BYTES);
-    stamp = hash_text(format, stamp + TABLE_VERSION);
+    uint64_t stamp = recipe->root ? recipe->stamp
+                                  : index_store_stamp(request->indexes, probe->path, &probe->facts,
+                                                      STAMP_ALL_BYTES);
+    stamp = hash_text(recipe->format, stamp + TABLE_VERSION);
     stamp = hash_text(settings->root, stamp);
     stamp = hash_text(settings->path, stamp + (settings->label_type == LABEL_TYPE_TAGS));
     stamp = hash_text(settings->label, stamp + (settings->classes != NULL));
     stamp = hash_text(settings->encoding,
                       hash_bytes(&settings->header, sizeof settings->header, stamp));
-    stamp = hash_bytes(&settings->delimiter, 1, stamp);
+    stamp = hash_bytes(&settings->delimiter, 1, stamp + settings->bbox_format);
     for (int i = 0; i < settings->column_count; i++)
         stamp = hash_text(settings->columns[i], stamp);
     return stamp;
@@ -164,14 +176,14 @@ static uint64_t stamp_of(const PartRequest *request, const char *format) {
 
 /* A pipe's table is never found again, since its stamp says nothing of its content. Nor is one
  * whose URLs may hold credentials, which are never stored. */
-static bool find_or_build(const PartRequest *request, const char *format, TableBuild *build,
+static bool find_or_build(const PartRequest *request, const TableRecipe *recipe,
                           SampleTable *opening, Bytes *entry, Error *error) {
-    bool is_file = request->probe->facts.is_seekable;
-    uint64_t stamp = is_file ? stamp_of(request, format) : 0;
+    bool is_file = request->probe->facts.is_seekable || recipe->root;
+    uint64_t stamp = is_file ? stamp_of(request, recipe) : 0;
     if (is_file && index_store_find(request->indexes, opening->path, stamp, entry))
         return true;
     TableBuilder table = {0};
-    bool ok = build(opening, &table, error);
+    bool ok = recipe->build(opening, &table, error);
     if (ok) {
         seal(&table);
         if (is_file && !table.has_secrets)
@@ -205,6 +217,7 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
                          .label_width = (int)footer->label_width,
                          .class_count = footer->class_count,
                          .has_boxes = footer->has_boxes,
+                         .boxes_are_optional = footer->boxes_are_optional,
                          .objects.details = (unsigned)footer->details,
                          .objects.point_count = (int)footer->point_count};
     if (sections[FLIP_ORDER].size)
@@ -226,18 +239,27 @@ static void use_entry(SampleTable *table, Bytes entry, SourceInfo *info) {
 
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
                 Error *error) {
+    return table_open_by(request, &(TableRecipe){format, .build = build}, part, error);
+}
+
+bool table_open_by(const PartRequest *request, const TableRecipe *recipe, Part *part,
+                   Error *error) {
     SampleTable *table = part->state = NEW(SampleTable);
     const SourceSettings *settings = table->settings = request->settings;
     table->path = arena_text(&table->arena, bytes_of_text(request->probe->path));
-    if (settings->root)
+    table->own = recipe->context;
+    if (recipe->root)
+        table->root = arena_copy(&table->arena, *recipe->root);
+    else if (settings->root)
         table->root = bytes_of_text(settings->root);
     else if (request->probe->facts.is_seekable || url_is_remote(table->path))
         table->root = path_folder(url_before_query(bytes_of_text(table->path)));
     Bytes entry;
-    if (!find_or_build(request, format, build, table, &entry, error)) {
+    if (!find_or_build(request, recipe, table, &entry, error)) {
         table_close(part);
         return false;
     }
+    table->own = NULL;
     use_entry(table, entry, &part->info);
     return true;
 }
@@ -293,6 +315,19 @@ static void take_tags(const Part *part, uint64_t row, StoredSample *sample) {
     sample->tag_count = starts[row + 1] - starts[row];
 }
 
+static void take_objects(const Part *part, const uint8_t *at, Arena *arena, StoredSample *sample) {
+    Bytes piece = take_piece(&at);
+    if (piece.data[0] == BOXES_HAVE_FAULT) {
+        sample->box_fault = (const char *)piece.data + 1;
+        return;
+    }
+    sample->boxes_are_fractions = piece.data[0] == BOXES_IN_FRACTIONS;
+    sample->box_count = piece.size / sizeof(Box);
+    sample->boxes = memcpy(arena_alloc(arena, piece.size), piece.data + 1, piece.size - 1);
+    if (part->info.objects.details)
+        sample->details = details_unpack(take_piece(&at), sample->box_count, arena);
+}
+
 bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, StoredSample *sample,
                  Error *error) {
     (void)error;
@@ -302,14 +337,8 @@ bool table_parse(const Part *part, uint64_t row, Bytes record, Arena *arena, Sto
     sample->data = record;
     for (int i = 0; i < table->settings->column_count; i++)
         sample->fields[i] = take_piece(&at);
-    if (part->info.has_boxes) {
-        Bytes piece = take_piece(&at);
-        sample->boxes_are_fractions = piece.data[0];
-        sample->box_count = piece.size / sizeof(Box);
-        sample->boxes = memcpy(arena_alloc(arena, piece.size), piece.data + 1, piece.size - 1);
-        if (part->info.objects.details)
-            sample->details = details_unpack(take_piece(&at), sample->box_count, arena);
-    }
+    if (part->info.has_boxes)
+        take_objects(part, at, arena, sample);
     if (part->info.label_kind == LABEL_CLASS)
         sample->label = table_class_of(part, row);
     else if (part->info.label_kind == LABEL_TAGS)

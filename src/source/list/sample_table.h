@@ -13,7 +13,7 @@ typedef struct {
     int label_width;
     Buffer labels; /* int64_t for LABEL_CLASS, else float. For LABEL_TAGS, as int64_t: where each
                       row's tags start, where the last end, and the tags */
-    bool has_boxes;
+    bool has_boxes, boxes_are_optional;
     ObjectFacts objects; /* without its flip order, which is next: int32_t, or empty */
     Buffer flip_order;
     uint64_t class_count;
@@ -31,6 +31,8 @@ void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
 void table_add_details(TableBuilder *table, Bytes packed);
+/* In place of both: StoredSample.box_fault. */
+void table_add_box_fault(TableBuilder *table, const char *fault);
 void table_describe(TableBuilder *table, ListDescription list);
 void table_builder_free(TableBuilder *table);
 
@@ -44,6 +46,7 @@ typedef struct {
     Bytes root; /* where the paths start */
     const uint8_t *rows, *labels;
     const uint64_t *row_starts;
+    void *own; /* the format's; while the table is built, its recipe's context */
     Arena arena;
 } SampleTable;
 
@@ -53,6 +56,17 @@ typedef bool TableBuild(const SampleTable *opening, TableBuilder *table, Error *
  * --root, or the file's folder. */
 bool table_open(const PartRequest *request, const char *format, TableBuild *build, Part *part,
                 Error *error);
+
+/* For a table that is made from other files than the one probed. */
+typedef struct {
+    const char *format;
+    TableBuild *build;
+    uint64_t stamp;    /* of all those */
+    const Bytes *root; /* NULL for a table of the probed file, which then gives the stamp too */
+    void *context;
+} TableRecipe;
+
+bool table_open_by(const PartRequest *request, const TableRecipe *recipe, Part *part, Error *error);
 
 /* Whether any of a few samples is a file below the root. */
 bool table_finds_images(const Part *part);
@@ -66,6 +80,7 @@ const char *table_name_row(const Part *part, uint64_t row, Arena *arena);
 Bytes table_key_of(const Part *part, uint64_t row, Arena *arena);
 int64_t table_class_of(const Part *part, uint64_t row);
 
-#define READS_TABLE_ROWS                                                                           \
-    .close = table_close, .locate = table_locate, .parse = table_parse,                            \
-    .name_row = table_name_row, .key_of = table_key_of, .class_of = table_class_of
+#define FINDS_TABLE_ROWS                                                                           \
+    .close = table_close, .locate = table_locate, .name_row = table_name_row,                      \
+    .key_of = table_key_of, .class_of = table_class_of
+#define READS_TABLE_ROWS FINDS_TABLE_ROWS, .parse = table_parse

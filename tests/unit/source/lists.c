@@ -210,7 +210,7 @@ Test(lists, ids_and_coordinates_are_no_labels) {
     };
     check(CASES, COUNT_OF(CASES), false);
     scratch_write_text("data.yaml", "download: ftp://nowhere.invalid/a.zip\n");
-    expect_refusal("data.yaml", "error", "data.yaml: YAML is not read as a list");
+    expect_refusal("data.yaml", "error", "data.yaml: names no images under train");
 }
 
 Test(lists, the_code_page_is_told_at_every_opening) {
