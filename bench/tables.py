@@ -84,14 +84,15 @@ def engine_megabytes(rows: int, workers: int) -> float:
 def list_entries(data: Data, tables: Path) -> list[Entry]:
     """Later epochs decode faster, by the seek points that a run keeps, so reading counts more."""
     peer = Entry("datasets with DataLoader", "with_datasets", "peers", tables / "saved", TRAIN)
-    first = [uncached(", folder", data.folder, TRAIN), peer]
+    first = [replace(peer, warm_batches=2, share=2)]
     later = [ours(", folder", data.folder, TRAIN, is_baseline=True)]
     for layout, name in LAYOUTS.items():
         has_target = layout in ("old", "new")
-        entry = uncached(f", {name}", tables / layout, TRAIN)
-        first.append(replace(entry, target=TIMES_DATASETS if has_target else None))
         if has_target:
-            later.append(replace(ours(f", {name}", tables / layout, TRAIN), target=FOLDER_SHARE))
+            entry = uncached(f", {name}", tables / layout, TRAIN)
+            first.append(replace(entry, target=TIMES_DATASETS))
+        entry = ours(f", {name}", tables / layout, TRAIN)
+        later.append(replace(entry, target=FOLDER_SHARE if has_target else None))
     entries = [replace(entry, group="First epoch") for entry in first]
     warm = len(data.files) // peer.batch_size + 1
     entries += [replace(entry, group="Later epochs", warm_batches=warm) for entry in later]
@@ -108,13 +109,9 @@ def main() -> None:
     tables = write_tables(data)
     seconds = arguments.seconds or SECONDS
     result = run_suite(list_entries(data, tables), arguments.workers, seconds, data)
-    rates = {
-        row["name"]: row.get("rate") for row in result["rows"] if row["group"] == "First epoch"
-    }
     remarks = [
-        f"{LAYOUTS[layout].capitalize()}: "
-        f"{rates[f'Stoker, {LAYOUTS[layout]}'] / rates['Stoker, folder']:.0%} of the folder's first"
-        f" epoch, indexed at {indexing_rate(tables / layout):,.0f} MB a second."
+        f"{LAYOUTS[layout].capitalize()} are indexed at {indexing_rate(tables / layout):,.0f} MB"
+        " a second."
         for layout in ("old", "new")
     ]
     remarks += [

@@ -115,3 +115,8 @@ bool text_to_real(Bytes text, double *value) {
     *value = number;
     return true;
 }
+
+const char *variable_text(const char *name) {
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
+}

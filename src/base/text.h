@@ -37,3 +37,6 @@ bool text_ends_with(Bytes text, const char *suffix);
  */
 bool text_to_integer(Bytes text, int64_t *value);
 bool text_to_real(Bytes text, double *value);
+
+/* NULL for an environment variable that is unset or empty. */
+const char *variable_text(const char *name);

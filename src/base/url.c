@@ -98,7 +98,8 @@ void url_remove_secrets(char *text) {
     }
 }
 
-char *url_encode(char *out, Bytes text, const char *kept) {
+const char *url_encoded(Bytes text, const char *kept, Arena *arena) {
+    char *start = arena_alloc(arena, 3 * text.size + 1), *out = start;
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
         if (byte && byte < 0x80 && (isalnum(byte) || strchr("-._~", byte) || strchr(kept, byte)))
@@ -107,5 +108,5 @@ char *url_encode(char *out, Bytes text, const char *kept) {
             out += snprintf(out, 4, "%%%02X", byte);
     }
     *out = '\0';
-    return out;
+    return start;
 }

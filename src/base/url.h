@@ -1,7 +1,7 @@
 /* The URLs that Stoker reads, and the parts of any URL that may be credentials. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/arena.h"
 
 /* http:// or https://. */
 bool url_is_http(Bytes path);
@@ -38,6 +38,5 @@ Bytes url_before_query(Bytes path);
 /* Removes the user, the password and the query from every URL in `text`. */
 void url_remove_secrets(char *text);
 
-/* Writes `text` with %XX for all but letters, digits, "-._~" and `kept`, then a NUL, and returns
- * where that is. `out` needs 3 * size + 1 bytes. */
-char *url_encode(char *out, Bytes text, const char *kept);
+/* With %XX for all but letters, digits, "-._~" and `kept`. */
+const char *url_encoded(Bytes text, const char *kept, Arena *arena);

@@ -133,7 +133,7 @@ static void print_report(const Indexing *indexing) {
 
 bool command_index(const Settings *settings, Error *error) {
     Dataset dataset;
-    DatasetUse use = {.is_for_task = true, .leaves_requests_out = true};
+    DatasetUse use = {.is_for_task = true, .leaves_requests_out = true, .indexes_all = true};
     Indexing indexing = {.dataset = &dataset};
     bool ok =
         dataset_open(&dataset, settings, use, error) && build_seek_index(&indexing, error) &&

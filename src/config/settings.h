@@ -70,7 +70,8 @@ typedef struct SourceSettings {
     const char *columns[LIMIT_FIELDS]; /* the columns or members that each sample is read with */
     const char *column_options[LIMIT_FIELDS]; /* the option that asks for each */
     bool wants_keys;
-    bool takes_npy; /* a .npy file is named as an image */
+    bool indexes_all; /* also what a run would learn only as it goes */
+    bool takes_npy;   /* a .npy file is named as an image */
     double timeout;
     struct Network *network; /* the Settings own it */
     bool quiet;

@@ -79,8 +79,11 @@ bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
     if (settings->group_count)
         settings->groups = (SourceSettings *)arena_text(&dataset->arena, groups);
     settings->wants_keys |= use.wants_keys;
-    for (size_t i = 0; i < settings->group_count; i++)
+    settings->indexes_all = use.indexes_all;
+    for (size_t i = 0; i < settings->group_count; i++) {
         settings->groups[i].wants_keys |= use.wants_keys;
+        settings->groups[i].indexes_all = use.indexes_all;
+    }
     if (!(dataset->source = source_open(settings, error)))
         return false;
     compare_with_other_split(settings, source_info(dataset->source));

@@ -57,8 +57,7 @@ char *path_join(Arena *arena, Bytes folder, Bytes path) {
 char *path_below(Arena *arena, Bytes root, Bytes name) {
     if (!url_is_http(root) || path_is_url(name) || bytes_start_with(name, "/", 1))
         return path_join(arena, root, name);
-    char *encoded = arena_alloc(arena, 3 * name.size + 1);
-    url_encode(encoded, name, "/");
+    const char *encoded = url_encoded(name, "/", arena);
     Bytes folder = url_before_query(root);
     return arena_format(arena, "%s%.*s", path_join(arena, folder, bytes_of_text(encoded)),
                         BYTES_ARG(bytes_after(root, folder.size)));

@@ -9,7 +9,7 @@
 #include "io/glob.h"
 #include "io/path.h"
 #include "io/pipe.h"
-#include "io/remote/s3_listing.h"
+#include "io/remote/listing.h"
 
 enum { LARGEST_TOTAL_BYTES = 1 << 28 };
 
@@ -67,10 +67,10 @@ static bool key_matches(const char *pattern, const char *name, Arena *arena) {
 static bool add_objects(Expansion *expansion, const char *pattern) {
     Bytes fixed = {(const uint8_t *)pattern, strcspn(pattern, "*?[")};
     const char *prefix = arena_text(expansion->arena, fixed);
-    S3Depth depth = strchr(pattern + fixed.size, '/') ? S3_ALL_LEVELS : S3_ONE_LEVEL;
+    ListingDepth depth = strchr(pattern + fixed.size, '/') ? LIST_ALL_LEVELS : LIST_ONE_LEVEL;
     Buffer names = {0};
     Arena scratch = {0};
-    bool ok = s3_list(prefix, depth, expansion->timeout, &names, expansion->error);
+    bool ok = store_list(prefix, depth, expansion->timeout, &names, expansion->error);
     for (size_t at = 0; ok && at < names.size; at += strlen((char *)names.data + at) + 1) {
         arena_reset(&scratch);
         const char *url = arena_format(&scratch, "%s%s", prefix, (char *)names.data + at);

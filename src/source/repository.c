@@ -9,7 +9,7 @@
 #include "source/image_file.h"
 
 #define SHARD_NUMBER "[0-9][0-9][0-9][0-9][0-9]"
-#define WORD_BREAKS "-._ 0123456789/"
+#define WORD_BREAKS "-._ 0123456789/="
 
 enum { TRAIN, MOST_SHOWN = 12, NO_SPLIT = -1 };
 
@@ -93,28 +93,28 @@ bool repository_is_table(const char *path) {
 /* What a path says of its file. The subset is the folder above the split's name. */
 typedef struct {
     Bytes split, subset;
-} Place;
+} Membership;
 
-static Place place_by_word(const char *path, Bytes within) {
+static Membership place_by_word(const char *path, Bytes within) {
     for (const char *at = (const char *)within.data;
          at < (const char *)within.data + within.size;) {
         Bytes word = {(const uint8_t *)at, strcspn(at, WORD_BREAKS)};
         int split = usual_split(word);
         if (split != NO_SPLIT)
-            return (Place){bytes_of_text(USUAL_SPLITS[split][0]),
-                           path_folder(bytes_between(path, at))};
+            return (Membership){bytes_of_text(USUAL_SPLITS[split][0]),
+                                path_folder(bytes_between(path, at))};
         at += word.size + 1;
     }
-    return (Place){0};
+    return (Membership){0};
 }
 
-static Place place_by_folder(const char *path) {
+static Membership place_by_folder(const char *path) {
     return place_by_word(path, path_folder(bytes_of_text(path)));
 }
 
 /* An image's name is no sign, since any word may occur among thousands. */
-static Place place_by_name(const char *path) {
-    return kind_of(path) == IMAGE ? (Place){0}
+static Membership place_by_name(const char *path) {
+    return kind_of(path) == IMAGE ? (Membership){0}
                                   : place_by_word(path, path_name(bytes_of_text(path)));
 }
 
@@ -125,21 +125,21 @@ bool repository_is_numbered(Bytes file_name) {
 }
 
 /* As push_to_hub names its files. save_to_disk calls them all data, in a folder for each split. */
-static Place place_by_shard(const char *path) {
+static Membership place_by_shard(const char *path) {
     Bytes name = path_name(bytes_of_text(path)), folder = path_folder(bytes_of_text(path));
     Bytes word = {name.data, strcspn((const char *)name.data, "-")};
     if (!repository_is_numbered(name) || !isdigit(name.data[word.size + 1]))
-        return (Place){0};
+        return (Membership){0};
     if (!bytes_are(word, "data") || kind_of(path) != ARROW)
-        return (Place){word, folder};
+        return (Membership){word, folder};
     folder.size -= folder.size > 0;
-    return (Place){path_name(folder), path_folder(folder)};
+    return (Membership){path_name(folder), path_folder(folder)};
 }
 
 /* Elsewhere, such a name is a split's only beside a usual one. */
 static bool shards_name_splits(TextList files) {
     for (size_t i = 0; i < files.count; i++) {
-        Place place = place_by_shard(files.items[i]);
+        Membership place = place_by_shard(files.items[i]);
         if (place.split.size &&
             (bytes_are(place.subset, "data/") || usual_split(place.split) != NO_SPLIT ||
              strstr(files.items[i], "/data-")))
@@ -149,9 +149,10 @@ static bool shards_name_splits(TextList files) {
 }
 
 /* The first rule that places any file places all; those that it doesn't are no data. */
-static const Place *place_files(TextList files, Arena *arena) {
-    static Place (*const RULES[])(const char *) = {place_by_shard, place_by_folder, place_by_name};
-    Place *places = arena_calloc(arena, files.count, sizeof *places);
+static const Membership *place_files(TextList files, Arena *arena) {
+    static Membership (*const RULES[])(const char *) = {place_by_shard, place_by_folder,
+                                                        place_by_name};
+    Membership *places = arena_calloc(arena, files.count, sizeof *places);
     for (size_t rule = !shards_name_splits(files); rule < COUNT_OF(RULES); rule++) {
         bool places_any = false;
         for (size_t i = 0; i < files.count; i++) {
@@ -162,7 +163,7 @@ static const Place *place_files(TextList files, Arena *arena) {
             return places;
     }
     for (size_t i = 0; i < files.count; i++)
-        places[i] = (Place){bytes_of_text(USUAL_SPLITS[TRAIN][0]), bytes_of_text("")};
+        places[i] = (Membership){bytes_of_text(USUAL_SPLITS[TRAIN][0]), bytes_of_text("")};
     return places;
 }
 
@@ -199,7 +200,7 @@ static TextList list_names(const NameTable *table, Arena *arena) {
 }
 
 /* Subsets hold the same samples in other forms as often as not, so they are never joined. */
-static bool choose_subset(const char *name, TextList files, const Place *places, Arena *arena,
+static bool choose_subset(const char *name, TextList files, const Membership *places, Arena *arena,
                           Bytes *subset, Error *error) {
     NameTable seen = {0};
     for (size_t i = 0; i < files.count; i++) {
@@ -221,13 +222,39 @@ static bool choose_subset(const char *name, TextList files, const Place *places,
     return false;
 }
 
-bool repository_choose(const char *name, TextList files, const char *split, Arena *arena,
-                       TextList *chosen, Error *error) {
+/* A partition's folder is named COLUMN=VALUE. */
+static bool is_in_other_partition(const char *path) {
+    for (const char *at = strchr(path, '='); at && strchr(at, '/'); at = strchr(at + 1, '=')) {
+        if (usual_split(bytes_between(at + 1, strchr(at, '/'))) == NO_SPLIT)
+            return true;
+    }
+    return false;
+}
+
+static void tell_of_left_out(const char *name, TextList files, const Membership *places) {
+    size_t count = 0;
+    const char *example = NULL;
+    for (size_t i = 0; i < files.count; i++) {
+        if (!places[i].split.size && kind_of(files.items[i]) != IMAGE && !count++)
+            example = files.items[i];
+    }
+    if (count)
+        notice("%s: %zu files, such as %s, are named for no split and are left out; a pattern "
+               "reads all that it matches",
+               name, count, example);
+    if (repository_is_table(*files.items) && is_in_other_partition(*files.items))
+        notice("%s: what the folders of %s say is no column; write the table without partitions to "
+               "use it",
+               name, *files.items);
+}
+
+bool repository_choose(const char *name, TextList files, const char *split, bool quiet,
+                       Arena *arena, TextList *chosen, Error *error) {
     files = keep_data_files(files, arena);
     if (!files.count)
         return FAIL(error, ERROR_DATA, "%s: holds no Parquet or Arrow files, shards or images",
                     name);
-    const Place *places = place_files(files, arena);
+    const Membership *places = place_files(files, arena);
     Bytes subset;
     if (!choose_subset(name, files, places, arena, &subset, error))
         return false;
@@ -241,6 +268,8 @@ bool repository_choose(const char *name, TextList files, const char *split, Aren
     size_t found;
     if (!repository_find_split(name, splits, split, &found, error))
         return false;
+    if (!quiet)
+        tell_of_left_out(name, files, places);
     *chosen = (TextList){files.items, 0};
     for (size_t i = 0; i < files.count; i++) {
         if (bytes_are(places[i].split, splits.items[found]) &&

@@ -7,8 +7,8 @@
  * gets those to open as sources, sorted. They are of one kind, the first there is of: Parquet,
  * Arrow, shards, metadata files, images, zips, lists. `split` is --split, or NULL for the only
  * split or else train. The array is in `arena`, and borrows the paths. Errors start with `name`. */
-bool repository_choose(const char *name, TextList files, const char *split, Arena *arena,
-                       TextList *chosen, Error *error);
+bool repository_choose(const char *name, TextList files, const char *split, bool quiet,
+                       Arena *arena, TextList *chosen, Error *error);
 
 /* The place in `splits` of the one that `split` means: val stands for validation, and so on. */
 bool repository_find_split(const char *name, TextList splits, const char *split, size_t *found,

@@ -285,6 +285,16 @@ def test_a_dataset_is_called_where_the_engine_would_lose_a_value(photos, column,
     assert [np.asarray(cell, object).tolist() for cell in batch["more"]] == column
 
 
+def test_a_datasets_real_labels_stay_real_and_errors_name_its_row(photos):
+    images = [*photos.data["image"][:1].to_pylist(), None]
+    dataset = datasets.Dataset.from_dict({"image": images, "label": [1.0, 2.0]})
+    with package.Loader(dataset.cast_column("image", datasets.Image()), 1, workers=0) as loader:
+        batches = iter(loader)
+        assert next(batches)["label"].dtype == torch.float32
+        with pytest.raises(package.DataError, match="the Dataset: row 1: its image is null"):
+            next(batches)
+
+
 def test_datasets_join_a_mixture(saved, photos):
     sources = [saved.select(range(4)), {"source": photos.rename_column("label", "kind")}]
     options = {"weights": [3, 1], "epoch_size": 16, "emit": "source", "transform": CROP}

@@ -51,19 +51,35 @@ def test_workers_share_pages_and_the_index_is_found_again(mode):
         check_rows(f"{server.url}/large-snappy.parquet", LARGE, mode)
 
 
+def list_sizes(server):
+    ranges = (request.headers["range"].split("=")[1].split("-") for request in server.requests)
+    return [int(last) - int(first) + 1 for first, last in ranges]
+
+
 def test_with_a_disk_cache_later_epochs_ask_for_nothing(tmp_path):
-    def list_sizes(*words):
+    def list_requests(epochs):
         server.requests.clear()
-        source = f"{server.url}/large-snappy.parquet"
-        run(source, "--shuffle", "--workers=0", "--prefetch=0", *words, env=cache)
-        ranges = (request.headers["range"].split("=")[1].split("-") for request in server.requests)
-        return [int(last) - int(first) + 1 for first, last in ranges]
+        words = ["--shuffle", "--workers=0", "--prefetch=0", "--disk-cache=10M"]
+        cache = {"XDG_CACHE_HOME": tmp_path / str(epochs)}
+        run(f"{server.url}/large-snappy.parquet", *words, f"--epochs={epochs}", env=cache)
+        return list_sizes(server)
 
     with FileServer(STORED) as server:
-        cache = {"XDG_CACHE_HOME": tmp_path / "a"}
-        once = list_sizes("--disk-cache=10M")
-        cache = {"XDG_CACHE_HOME": tmp_path / "b"}
-        assert list_sizes("--disk-cache=10M", "--epochs=3") == once
+        assert list_requests(1) == list_requests(3)
+
+
+def test_an_index_spares_a_remote_table_its_pages(tmp_path):
+    def count_requests(*words):
+        server.requests.clear()
+        (batch,) = run(source, "--emit=bytes", "--sampler=interval:23", "--epoch-size=2", *words)
+        assert cells([batch], "bytes") == [LARGE[i]["image"]["bytes"] for i in (0, 23)]
+        return len(server.requests)
+
+    with FileServer(STORED) as server:
+        source, index = f"{server.url}/large-snappy.parquet", f"--index={tmp_path / 'index'}"
+        without = count_requests()
+        stoker("index", source, index)
+        assert count_requests(index) < without
 
 
 def test_only_codecs_without_entry_points_get_a_notice():
@@ -122,6 +138,18 @@ def test_a_repository_has_splits(tmp_path):
     assert "takes train, validation" in stoker("info", tmp_path, "--split=x", status=2).stderr
     (tmp_path / "data/train-00001-of-00002.parquet").unlink()
     assert "1 files of the split are there" in stoker("info", tmp_path).stderr
+
+
+def test_partitions_name_splits_and_what_is_left_out_gets_a_notice(tmp_path):
+    small, large = STORED / "small-snappy.parquet", STORED / "large-snappy.parquet"
+    lay_out(tmp_path / "a", {"split=train/0.parquet": small, "split=test/0.parquet": large})
+    assert report("info", tmp_path / "a")["samples"] == 10
+    assert report("info", tmp_path / "a", "--split=test")["samples"] == 24
+    assert stoker("info", tmp_path / "a").stderr == ""
+    lay_out(tmp_path / "b", {"label=0/0.parquet": small, "label=1/0.parquet": small})
+    assert "label=0/0.parquet say is no column" in stoker("info", tmp_path / "b").stderr
+    lay_out(tmp_path / "c", dict.fromkeys(["x.parquet", "y.parquet", "z_test.parquet"], small))
+    assert "2 files, such as x.parquet, are named for no" in stoker("info", tmp_path / "c").stderr
 
 
 def test_a_saved_set_is_read_by_its_own_list(tmp_path):
@@ -188,3 +216,13 @@ def test_a_bad_file_is_refused_by_name(tmp_path, name, damage, cause):
     message = stoker("run", tmp_path / name, status=1).stderr
     assert name in message
     assert cause in message
+
+
+def test_metadata_cannot_ask_for_far_more_memory_than_the_file_has_bytes(tmp_path):
+    """In Thrift: a root of 8192 structs without members, and as many groups of one row."""
+    many, twice = b"\x80\x40", b"\x80\x80\x01"
+    schema = b"\x29\xfc\x81\x40" + b"\x55" + twice + b"\0" + b"\0" * 8192
+    footer = schema + b"\x29\xfc" + many + b"\x36\x02\0" * 8192 + b"\0"
+    path = tmp_path / "wide.parquet"
+    path.write_bytes(b"PAR1\x15" + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+    assert "far more columns and groups of rows" in stoker("info", path, status=1).stderr

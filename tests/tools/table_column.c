@@ -41,7 +41,7 @@ int main(int count, char **words) {
     bool ok = table.format->open(&table, head, access) &&
               column_choice_find(&table, "COLUMN", words[2], &node, &error) &&
               cells_want(&cells, node, WANT_TEXT, &error) && cells_make_shelf(&cells, &error) &&
-              cells_fill_shelf(&cells, access) && print_cells(&cells, access, node);
+              cells_fill_shelf(&cells, access, true) && print_cells(&cells, access, node);
     if (!ok)
         notice("%s", error.message);
     access_close(&own);

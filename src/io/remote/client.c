@@ -85,7 +85,7 @@ static void start_over(Transfer *transfer) {
 
 static void send_request(Client *client, Download *download, const char *target) {
     Transfer *transfer = &download->transfer;
-    if (transfer->range.s3_query) /* an answer that is made afresh can't be resumed */
+    if (transfer->range.listing_query) /* an answer that is made afresh can't be resumed */
         start_over(transfer);
     download->activity_time = client->now;
     download->seen_position = 0;

@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/url.h"
@@ -28,18 +28,12 @@ struct DiskCache {
     atomic_bool has_failed;
 };
 
-static uint64_t wall_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 DiskCache *disk_cache_create(uint64_t size) {
     static const char *const HOSTS[] = {"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_S3", "AWS_PROFILE",
                                         "HF_ENDPOINT"};
     DiskCache *cache = NEW(DiskCache);
     cache->size = size;
-    cache->started_at = wall_nanoseconds();
+    cache->started_at = clock_wall();
     for (size_t i = 0; i < COUNT_OF(HOSTS); i++) {
         Bytes value = bytes_of_text(getenv(HOSTS[i]) ?: "");
         cache->hosts = hash_bytes(value.data, value.size, cache->hosts);
@@ -101,7 +95,7 @@ static CacheAnswer get(DiskCache *cache, CacheKey key, uint64_t *version, Buffer
     CacheNote note;
     if (!file_of(cache) || !cache_file_get(cache->file, key, &note, out))
         return CACHE_MISS;
-    bool is_fresh = note.checked_at >= cache->started_at && note.checked_at <= wall_nanoseconds();
+    bool is_fresh = note.checked_at >= cache->started_at && note.checked_at <= clock_wall();
     if (is_fresh ? versions_agree(*version, note.version)
                  : note.is_lasting && *version == note.version)
         return CACHE_HIT;
@@ -119,7 +113,7 @@ static void put(DiskCache *cache, CacheKey key, CacheProof proof, Bytes bytes) {
     bool is_wanted = file_of(cache) && !cache->has_failed &&
                      get(cache, key, &(uint64_t){proof.version}, &kept) != CACHE_HIT;
     buffer_free(&kept);
-    CacheNote note = {proof.version, proof.is_lasting, wall_nanoseconds()};
+    CacheNote note = {proof.version, proof.is_lasting, clock_wall()};
     if (is_wanted && !cache_file_put(cache->file, key, note, bytes) &&
         !atomic_exchange(&cache->has_failed, true))
         notice("--disk-cache keeps no more: %s", errno_text(errno));
@@ -155,7 +149,7 @@ static bool gather_blocks(DiskCache *cache, const Extent *extent, uint64_t *numb
 }
 
 static ClaimOutcome claim(DiskCache *cache, CacheKey key) {
-    uint64_t now = wall_nanoseconds();
+    uint64_t now = clock_wall();
     return cache_file_claim(cache->file, key, now - CLAIM_NANOSECONDS, now);
 }
 
@@ -209,7 +203,7 @@ CacheAnswer disk_cache_get(DiskCache *cache, const Extent *extent, Errand *erran
 }
 
 void disk_cache_confirm(DiskCache *cache, const Extent *extent) {
-    cache_file_touch(cache->file, key_of_extent(cache, extent), wall_nanoseconds());
+    cache_file_touch(cache->file, key_of_extent(cache, extent), clock_wall());
 }
 
 void disk_cache_put(DiskCache *cache, const Errand *errand, CacheProof proof, Bytes bytes) {

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "base/url.h"
-#include "io/remote/s3_account.h"
 #include "io/text_file.h"
 
 #define DEFAULT_ENDPOINT "https://huggingface.co"
@@ -69,12 +68,6 @@ const char *hub_token_for(const HubAccount *account, const char *address) {
     return is_own ? account->token : NULL;
 }
 
-static const char *encoded(Bytes text, const char *kept, Arena *arena) {
-    char *out = arena_alloc(arena, 3 * text.size + 1);
-    url_encode(out, text, kept);
-    return out;
-}
-
 const char *hub_address(const HubAccount *account, const char *url, const char *query, Arena *arena,
                         Error *error) {
     HubUrl parts = url_hub_parts(url);
@@ -82,17 +75,17 @@ const char *hub_address(const HubAccount *account, const char *url, const char *
         error_set(error, ERROR_USAGE, "write hf://datasets/OWNER/NAME[@REVISION][/PATH]");
         return NULL;
     }
-    const char *repository = encoded(parts.repository, "/", arena);
+    const char *repository = url_encoded(parts.repository, "/", arena);
     const char *revision = bytes_are(parts.revision, "~parquet") ? "refs%2Fconvert%2Fparquet"
-                           : parts.revision.size ? encoded(parts.revision, "%", arena)
+                           : parts.revision.size ? url_encoded(parts.revision, "%", arena)
                                                  : "main";
     Bytes path = bytes_of_text(parts.path);
     if (!query)
         return arena_format(arena, "%s/datasets/%s/resolve/%s/%s", account->endpoint, repository,
-                            revision, encoded(path, "/", arena));
+                            revision, url_encoded(path, "/", arena));
     path.size -= text_ends_with(path, "/");
     return arena_format(arena, "%s/api/datasets/%s/tree/%s%s%s?%s", account->endpoint, repository,
-                        revision, path.size ? "/" : "", encoded(path, "/", arena), query);
+                        revision, path.size ? "/" : "", url_encoded(path, "/", arena), query);
 }
 
 const char *hub_advice(const HubAccount *account, const Response *response) {

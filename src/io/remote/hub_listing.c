@@ -7,7 +7,7 @@
 
 enum { LARGEST_PAGE = 64 << 20 };
 
-static bool take_page(Bytes page, Bytes start, S3Depth depth, Buffer *names, Error *error) {
+static bool take_page(Bytes page, Bytes start, ListingDepth depth, Buffer *names, Error *error) {
     Arena arena = {0};
     JsonItems entries = json_items(json_skip_space(page));
     bool is_listing = json_is_array(json_skip_space(page));
@@ -18,7 +18,8 @@ static bool take_page(Bytes page, Bytes start, S3Depth depth, Buffer *names, Err
             break;
         bool is_file = json_string_is(type, "file");
         path = json_text(path, &arena);
-        if (bytes_start_with(path, start.data, start.size) && (is_file || depth == S3_ONE_LEVEL)) {
+        if (bytes_start_with(path, start.data, start.size) &&
+            (is_file || depth != LIST_ALL_LEVELS)) {
             buffer_format(names, "%.*s%s", BYTES_ARG(bytes_after(path, start.size)),
                           is_file ? "" : "/");
             buffer_append(names, "", 1);
@@ -29,14 +30,15 @@ static bool take_page(Bytes page, Bytes start, S3Depth depth, Buffer *names, Err
            FAIL(error, ERROR_SYSTEM, "the answer is not a listing of the hub; check HF_ENDPOINT");
 }
 
-bool hub_list(Client *client, const char *prefix, S3Depth depth, Buffer *names, Error *error) {
+bool hub_list(Client *client, const char *prefix, ListingDepth depth, Buffer *names, Error *error) {
     Arena arena = {0};
     Buffer page = {0}, next = {0};
     NameTable seen = {0};
     Bytes start = bytes_of_text(url_hub_parts(prefix).path);
     size_t folder_size = strlen(prefix) - path_name(start).size;
     HttpRange range = {.url = arena_text(&arena, (Bytes){(const uint8_t *)prefix, folder_size}),
-                       .s3_query = depth == S3_ALL_LEVELS ? "recursive=true" : "recursive=false",
+                       .listing_query =
+                           depth == LIST_ALL_LEVELS ? "recursive=true" : "recursive=false",
                        .size = SIZE_UNKNOWN,
                        .limit = LARGEST_PAGE,
                        .decodes = true,
@@ -56,7 +58,7 @@ bool hub_list(Client *client, const char *prefix, S3Depth depth, Buffer *names, 
              (name_table_add(&seen, buffer_bytes(&next)) == pages ||
               FAIL(error, ERROR_SYSTEM, "the listing's pages go in a circle; check HF_ENDPOINT"));
         range.address = arena_text(&arena, buffer_bytes(&next));
-    } while (ok && next.size);
+    } while (ok && next.size && (depth != LIST_FIRST_NAMES || !names->size));
     name_table_free(&seen);
     buffer_free(&page);
     buffer_free(&next);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/remote/client.h"
-#include "io/remote/s3_listing.h"
+#include "io/remote/listing.h"
 
-/* As s3_list, for an hf:// URL. Errors give the cause alone. */
-bool hub_list(Client *client, const char *prefix, S3Depth depth, Buffer *names, Error *error);
+/* As store_list, for an hf:// URL. Errors give the cause alone. */
+bool hub_list(Client *client, const char *prefix, ListingDepth depth, Buffer *names, Error *error);

@@ -8,9 +8,9 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "io/remote/client.h"
+#include "io/remote/listing.h"
 #include "io/remote/mistaken_url.h"
 #include "io/remote/network.h"
-#include "io/remote/s3_listing.h"
 
 enum {
     /* Passing over this much takes about as long as a new request. As much is kept behind the last
@@ -198,7 +198,7 @@ static bool find_object_or_folder(RemoteFile *file, FileFacts *facts, Error *err
         bool found = read_facts(file, facts, error);
         /* Some stores show a folder as an empty object. */
         bool may_be_folder = found ? facts->size == 0 : facts->is_missing;
-        if (!may_be_folder || !s3_has_folder(file->client, file->url))
+        if (!may_be_folder || !store_has_folder(file->client, file->url))
             return found;
     }
     *facts = (FileFacts){.is_folder = true};

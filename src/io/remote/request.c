@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/machine.h"
+#include "base/text.h"
 #include "base/url.h"
 
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
@@ -176,12 +177,11 @@ static const char *address_in_s3(Requester *requester, const HttpRange *range, R
     }
     setup->key = account->key;
     setup->region = account->key ? s3_region(account, range->url) : NULL;
-    return s3_address(account, range->url, range->s3_query, &requester->scratch, error);
+    return s3_address(account, range->url, range->listing_query, &requester->scratch, error);
 }
 
 static const char *address_of_url(const char *url, RequestSetup *setup, Arena *arena) {
-    char *address = arena_alloc(arena, 3 * strlen(url) + 1);
-    url_encode(address, bytes_of_text(url), "%:/?#[]@!$&'()*+,;=");
+    const char *address = url_encoded(bytes_of_text(url), "%:/?#[]@!$&'()*+,;=", arena);
     setup->is_secure = url_is_https(bytes_of_text(url));
     return address;
 }
@@ -193,7 +193,7 @@ static const char *address_on_hub(Requester *requester, const HttpRange *range, 
     Arena *arena = &requester->scratch;
     if (!hub->endpoint && !hub_account_load(hub, error))
         return NULL;
-    const char *url = target ?: range->address ?: hub_address(hub, range->url, range->s3_query, arena, error);
+    const char *url = target ?: range->address ?: hub_address(hub, range->url, range->listing_query, arena, error);
     if (!url)
         return NULL;
     if (*url == '/')

@@ -17,11 +17,6 @@ typedef struct {
     Arena *arena;
 } Profile;
 
-const char *variable_text(const char *name) {
-    const char *text = getenv(name);
-    return text && *text ? text : NULL;
-}
-
 static const char *either(const char *first, const char *second) {
     return first ? first : second;
 }

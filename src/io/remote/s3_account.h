@@ -22,6 +22,3 @@ typedef struct {
 /* Loading again picks up keys that were renewed in the file. */
 bool s3_account_load(S3Account *account, Error *error);
 void s3_account_free(S3Account *account);
-
-/* NULL for a variable that is unset or empty. */
-const char *variable_text(const char *name);

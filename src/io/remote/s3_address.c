@@ -73,10 +73,7 @@ const char *s3_address(const S3Account *account, const char *url, const char *qu
         error_set(error, ERROR_USAGE, "that is not a bucket's name; write s3://BUCKET/KEY");
         return NULL;
     }
-    Bytes key = bytes_of_text(url_s3_key(url));
-    char *path = arena_alloc(arena, 3 * key.size + 1);
-    url_encode(path, key, "/");
-    const char *rest = query ? query : path;
+    const char *rest = query ?: url_encoded(bytes_of_text(url_s3_key(url)), "/", arena);
     Bytes endpoint = endpoint_of(account, s3_region(account, url), arena);
     int scheme_size = (int)strlen(url_is_https(endpoint) ? "https://" : "http://");
     Bytes host = bytes_after(endpoint, scheme_size);

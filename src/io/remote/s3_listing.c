@@ -6,14 +6,12 @@
 
 #include "base/memory.h"
 #include "base/url.h"
-#include "io/remote/client.h"
-#include "io/remote/hub_listing.h"
 
 enum { LARGEST_PAGE = 64 << 20, NAME_DEPTH = 3 };
 
 typedef struct {
     const char *url;
-    S3Depth depth;
+    ListingDepth depth;
     Buffer *names;
     Buffer token; /* of the next page */
     /* Of the page being parsed. */
@@ -94,18 +92,13 @@ static bool parse_page(Pages *pages, Bytes page, Error *error) {
            FAIL(error, ERROR_SYSTEM, "the answer is not an S3 listing; check AWS_ENDPOINT_URL");
 }
 
-static const char *encoded(Bytes text, Arena *arena) {
-    char *out = arena_alloc(arena, 3 * text.size + 1);
-    url_encode(out, text, "");
-    return out;
-}
-
 /* Parameters are in sorted order, as they are signed. */
 static const char *query_of(const Pages *pages, Bytes token, Arena *arena) {
     return arena_format(arena, "%s%s%s%sencoding-type=url&list-type=2&prefix=%s",
-                        token.size ? "continuation-token=" : "", encoded(token, arena),
-                        token.size ? "&" : "", pages->depth == S3_ONE_LEVEL ? "delimiter=%2F&" : "",
-                        encoded(bytes_of_text(url_s3_key(pages->url)), arena));
+                        token.size ? "continuation-token=" : "", url_encoded(token, "", arena),
+                        token.size ? "&" : "",
+                        pages->depth != LIST_ALL_LEVELS ? "delimiter=%2F&" : "",
+                        url_encoded(bytes_of_text(url_s3_key(pages->url)), "", arena));
 }
 
 static bool read_page(Client *client, Pages *pages, Error *error) {
@@ -115,7 +108,7 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
     Bytes token = arena_copy(&arena, buffer_bytes(&pages->token));
     client_start(client, &download,
                  &(HttpRange){.url = pages->url,
-                              .s3_query = query_of(pages, token, &arena),
+                              .listing_query = query_of(pages, token, &arena),
                               .size = SIZE_UNKNOWN,
                               .limit = LARGEST_PAGE,
                               .decodes = true,
@@ -134,29 +127,11 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
     return ok;
 }
 
-bool s3_list(const char *prefix, S3Depth depth, Timeout timeout, Buffer *names, Error *error) {
+bool s3_list(Client *client, const char *prefix, ListingDepth depth, Buffer *names, Error *error) {
     Pages pages = {prefix, depth, names, .is_truncated = true};
-    Client *client = client_create(timeout, error);
-    bool is_hub = url_is_hub(bytes_of_text(prefix));
-    bool ok = client && (!is_hub || hub_list(client, prefix, depth, names, error));
-    while (ok && !is_hub && pages.is_truncated)
+    bool ok = true;
+    while (ok && pages.is_truncated && (depth != LIST_FIRST_NAMES || !names->size))
         ok = read_page(client, &pages, error);
-    client_destroy(client);
     buffer_free(&pages.token);
-    return ok || FAIL_IN(error, "%s", prefix);
-}
-
-bool s3_has_folder(Client *client, const char *url) {
-    char *prefix = must_format("%s/", url);
-    Buffer names = {0};
-    Pages pages = {.url = prefix, .depth = S3_ONE_LEVEL, .names = &names, .is_truncated = true};
-    bool is_hub = url_is_hub(bytes_of_text(prefix));
-    bool ok = !is_hub || hub_list(client, prefix, S3_ONE_LEVEL, &names, &(Error){0});
-    while (ok && !is_hub && pages.is_truncated && !names.size) /* a page may be empty */
-        ok = read_page(client, &pages, &(Error){0});
-    bool found = ok && names.size;
-    buffer_free(&pages.token);
-    buffer_free(&names);
-    free(prefix);
-    return found;
+    return ok;
 }

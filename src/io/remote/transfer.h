@@ -8,9 +8,9 @@
 
 typedef struct {
     const char *url;
-    const char *s3_query; /* asks the URL's bucket this instead, in canonical form; or its folder on
-                             the hub */
-    const char *address;  /* where to ask in the URL's place, as for a further page; or NULL */
+    const char *listing_query; /* asks the URL's bucket this instead, in canonical form; or its
+                             folder on the hub */
+    const char *address;       /* where to ask in the URL's place, as for a further page; or NULL */
     uint64_t offset;
     uint64_t size;      /* SIZE_UNKNOWN for all the rest; the object may end sooner */
     uint64_t version;   /* that the object must have; 0 for any */

@@ -231,6 +231,8 @@ def _read_table(dataset: Any, options: Mapping[str, Any], has_choice: bool) -> T
         return None
     needed = {"path": image, "label": label, "root": os.getcwd(), "format": "arrow"}
     needed["exif"] = "apply" if getattr(features.get(image), "decode", False) else None
+    is_real = label in view.column_names and _role_of(view[label]) == "float"
+    needed["label_type"] = "float" if is_real and "label" not in options else None
     needed["fields"] = {name: f"{role}:{name}" for name, role in roles.items()}
     return Table(dataset, view, {name: value for name, value in needed.items() if value})
 

@@ -172,7 +172,7 @@ static bool hold_page_indexes(const Cells *cells, TableAccess *access, bool *are
     return start >= end || !*are_held || access_hold(access, (Span){start, end - start});
 }
 
-bool cells_fill_shelf(const Cells *cells, TableAccess *access) {
+bool cells_fill_shelf(const Cells *cells, TableAccess *access, bool is_thorough) {
     const Table *table = cells->table;
     bool are_held = false, had_nulls = true;
     if (table->is_remote && !hold_page_indexes(cells, access, &are_held))
@@ -181,14 +181,15 @@ bool cells_fill_shelf(const Cells *cells, TableAccess *access) {
         const Wanted *wanted = wanted_at(cells, i % wanted_count(cells));
         ChunkName chunk = {i / wanted_count(cells), wanted->leaf};
         bool is_listed = wanted->is_placed && are_held && table_chunk(table, chunk)->has_page_list;
-        bool is_needed = table->is_remote ? is_listed : had_nulls || !wanted->is_fallback;
+        bool is_needed = is_thorough ? had_nulls || !wanted->is_fallback : is_listed;
         had_nulls = true;
         if (!is_needed)
             continue;
         arena_reset(access->arena);
-        if (!(wanted->is_placed ? places_learn(placed(cells, chunk), access, &had_nulls) ||
-                                      blame_column(access, chunk.leaf)
-                                : cells_entries(cells, access, chunk, &(Entries){0})))
+        if (!(wanted->is_placed
+                  ? places_learn(placed(cells, chunk), access, is_thorough, &had_nulls) ||
+                        blame_column(access, chunk.leaf)
+                  : cells_entries(cells, access, chunk, &(Entries){0})))
             return FAIL_IN(access->error, "row group %zu", chunk.group);
     }
     return true;

@@ -2,7 +2,7 @@
  *
  * Small values are decoded a chunk at a time, and kept. Large ones, such as images, stay in the
  * file: what is kept is each one's Place, learnt a page at a time. Both are kept on a shelf, which
- * is filled when a local file is indexed, and by the workers as they go where the file is remote.
+ * is filled when the file is indexed, or by the workers as they go where a remote one has not been.
  */
 #pragma once
 
@@ -39,9 +39,9 @@ bool cells_want(Cells *cells, int node, Want want, Error *error);
 bool cells_make_shelf(Cells *cells, Error *error);
 void cells_free(Cells *cells);
 
-/* Puts on the shelf all that there is to learn; of a remote table, what its page index says. The
- * second puts all entries of one leaf there. Both reset the access's arena. */
-bool cells_fill_shelf(const Cells *cells, TableAccess *access);
+/* Puts on the shelf all that there is to learn or, unless it `is_thorough`, what a remote table's
+ * page index says. The second puts all entries of one leaf there. Both reset the access's arena. */
+bool cells_fill_shelf(const Cells *cells, TableAccess *access, bool is_thorough);
 bool cells_load_leaf(const Cells *cells, TableAccess *access, int leaf);
 
 /* The codec of a placed leaf whose values can't be decoded one by one, or BLOCK_PLAIN. */

@@ -304,9 +304,10 @@ bool column_choice_make(Table *table, const SourceSettings *settings, ColumnChoi
     start(&chooser, table, error);
     find_features(&chooser);
     Bytes stated; /* which, unlike the names of the files, is the same on every machine */
-    if (json_find(table->features, RANGE_FINGERPRINT, &stated))
+    *choice = (ColumnChoice){.is_view = json_find(table->features, RANGE_FINGERPRINT, &stated),
+                             .files = list_range_files(table)};
+    if (choice->is_view)
         table->fingerprint = hash_bytes(stated.data, stated.size, 0);
-    *choice = (ColumnChoice){.files = list_range_files(table)};
     bool ok = choose_image(&chooser, settings->path, choice) &&
               choose_labels(&chooser, settings, choice) &&
               choose_fields(&chooser, settings, choice);

@@ -16,6 +16,7 @@ typedef struct {
     Pick image; /* all are NO_NODE where a template builds its path */
     Template template;
     int template_nodes[LIMIT_FIELDS], template_node_count;
+    bool is_view; /* Python's, of a Dataset */
     TextList files;
     int key; /* or NO_NODE */
     int *labels;

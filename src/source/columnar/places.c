@@ -1,6 +1,6 @@
 #include "source/columnar/places.h"
 
-#include "source/columnar/snappy_blocks.h"
+#include "source/columnar/snappy_values.h"
 
 #define NULL_NUMBER UINT32_MAX
 
@@ -149,19 +149,15 @@ bool places_read(PlacedChunk chunk, TableAccess *access, uint64_t row, Bytes *va
         return read_whole_page(access, chunk.name, &place, value);
     if (place.kind == PLACE_PLAIN)
         return access_read_lasting(access, span, value);
-    if (!access_read(access, span, value) ||
-        !snappy_decode_blocks(access, *value, place.decoded, value))
-        return false;
-    *value = (Bytes){value->data + place.skip, place.size};
-    return true;
+    return access_read(access, span, value) && snappy_decode_value(access, *value, &place, value);
 }
 
-bool places_learn(PlacedChunk chunk, TableAccess *access, bool *has_nulls) {
+bool places_learn(PlacedChunk chunk, TableAccess *access, bool is_thorough, bool *has_nulls) {
     *has_nulls = false;
     if (!find_pages(chunk, access))
         return false;
     PageList *list = (PageList *)shelf_item(chunk.shelf, chunk.slot);
-    for (size_t i = 0; list && !access->table->is_remote && i < list->count; i++) {
+    for (size_t i = 0; list && is_thorough && i < list->count; i++) {
         arena_reset(access->arena);
         const PlaceList *places = find_places(chunk, access, &list->pages[i]);
         if (!places)

@@ -17,5 +17,5 @@ typedef struct {
 /* `value->data` is NULL for a null. The value lasts as long as the access's arena and fetch. */
 bool places_read(PlacedChunk chunk, TableAccess *access, uint64_t row, Bytes *value);
 
-/* Lists the pages and, if the table is local, places all their values. It resets the arena. */
-bool places_learn(PlacedChunk chunk, TableAccess *access, bool *has_nulls);
+/* Lists the pages and, if it `is_thorough`, places all their values. It resets the arena. */
+bool places_learn(PlacedChunk chunk, TableAccess *access, bool is_thorough, bool *has_nulls);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 enum { LEAST_ALLOWANCE = 64 << 20, LARGEST_EXPANSION = 4096, BYTES_AN_ENTRY = 16 };
+enum { LARGEST_METADATA_EXPANSION = 64 };
 
 size_t table_group_of(const Table *table, uint64_t row) {
     size_t group = 0;
@@ -52,6 +53,14 @@ bool table_add_node(Table *table, int parent, Node node, bool is_nullable, int *
     return true;
 }
 
+bool table_check_metadata(const Table *table, const Buffer *described, Error *error) {
+    return described->size <=
+               LEAST_ALLOWANCE + LARGEST_METADATA_EXPANSION * MIN(table->size, UINT64_C(1) << 40) ||
+           FAIL(error, ERROR_DATA,
+                "states far more columns and groups of rows than its size allows; it may be "
+                "damaged");
+}
+
 bool table_add_group(Table *table, uint64_t rows, Error *error) {
     uint64_t end = table_group_start(table, table_group_count(table)) + rows;
     if (rows > UINT32_MAX || end > table_most_entries(table))
@@ -61,7 +70,7 @@ bool table_add_group(Table *table, uint64_t rows, Error *error) {
     buffer_append(&table->group_ends, &end, sizeof end);
     size_t size = table_node_count(table) * sizeof(Chunk);
     memset(buffer_extend(&table->chunks, size), 0, size);
-    return true;
+    return table_check_metadata(table, &table->chunks, error);
 }
 
 bool table_holds(const Table *table, Span span) {

@@ -70,7 +70,7 @@ typedef struct {
 typedef enum {
     PLACE_NULL,
     PLACE_PLAIN,      /* `stored` bytes at `offset` */
-    PLACE_BLOCKS,     /* those are Snappy's elements, and give `decoded` bytes */
+    PLACE_SNAPPY,     /* those are `literal` bytes, and then Snappy's elements */
     PLACE_PAGE,       /* those are a whole page, for TableFormat.unpack */
     PLACE_DICTIONARY, /* the entry `skip` of the chunk's dictionary */
 } PlaceKind;
@@ -78,7 +78,7 @@ typedef enum {
 /* Where a value is: `size` bytes after the first `skip` that the stored ones decode to. */
 typedef struct {
     uint64_t offset : 56, kind : 8;
-    uint32_t stored, decoded, skip, size;
+    uint32_t stored, literal, skip, size;
 } Place;
 
 typedef struct Table Table;
@@ -158,6 +158,8 @@ uint64_t table_most_entries(const Table *table);
 /* Sets the node's links and levels, and gives its number; `parent` is NO_NODE for the root. */
 bool table_add_node(Table *table, int parent, Node node, bool is_nullable, int *number,
                     Error *error);
+/* Fails once a list of what the metadata describes is far larger than the file. */
+bool table_check_metadata(const Table *table, const Buffer *described, Error *error);
 /* Appends a zeroed Chunk for each node. */
 bool table_add_group(Table *table, uint64_t rows, Error *error);
 /* Whether the span lies within the file. Negative numbers, cast, do not. */

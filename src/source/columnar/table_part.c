@@ -8,7 +8,7 @@
 #include "io/path.h"
 
 /* Part of every stamp: raise it when the layout or the meaning of a shelf's items changes. */
-enum { SHELF_VERSION = 2 };
+enum { SHELF_VERSION = 3 };
 
 /* A sample's image and labels. Each field may need one more. */
 enum { USUAL_READS = 2 };
@@ -39,9 +39,10 @@ static bool want_columns(TablePart *own, const PartRequest *request, SourceInfo 
 
 static uint64_t stamp_of(const TablePart *own, const PartRequest *request) {
     const Probe *probe = request->probe;
-    uint64_t facts[] = {
-        index_store_stamp(request->indexes, probe->path, &probe->facts, STAMP_SOME_BYTES),
-        own->table.fingerprint, SHELF_VERSION};
+    uint64_t facts[] = {own->table.is_remote ? probe->facts.stamp
+                                             : index_store_stamp(request->indexes, probe->path,
+                                                                 &probe->facts, STAMP_SOME_BYTES),
+                        own->table.fingerprint, SHELF_VERSION};
     uint64_t stamp = hash_bytes(facts, sizeof facts, 0);
     for (size_t i = 0; i < own->cells.wanted.size / sizeof(Wanted); i++) {
         const Wanted *wanted = (const Wanted *)own->cells.wanted.data + i;
@@ -51,17 +52,22 @@ static uint64_t stamp_of(const TablePart *own, const PartRequest *request) {
     return stamp;
 }
 
-/* A local table's shelf is filled at once, and kept in the index, unless the file is a process's
- * own and so has no lasting name. */
+static bool fill_new_shelf(Cells *cells, TableAccess *access, bool is_thorough) {
+    return cells_make_shelf(cells, access->error) && cells_fill_shelf(cells, access, is_thorough);
+}
+
+/* A full shelf is kept in the index, but a view has no lasting name, and a remote table would have
+ * to be downloaded for one. */
 static bool stock_shelf(TablePart *own, const PartRequest *request, TableAccess *access) {
     Cells *cells = &own->cells;
-    if (own->table.is_remote ||
-        bytes_start_with(bytes_of_text(own->table.path), "/proc/", strlen("/proc/")))
-        return cells_make_shelf(cells, access->error) && cells_fill_shelf(cells, access);
+    if (own->choice.is_view)
+        return fill_new_shelf(cells, access, true);
     uint64_t stamp = stamp_of(own, request);
     Bytes entry;
     if (!index_store_find(request->indexes, own->table.path, stamp, &entry)) {
-        if (!cells_make_shelf(cells, access->error) || !cells_fill_shelf(cells, access))
+        if (own->table.is_remote && !own->settings->indexes_all)
+            return fill_new_shelf(cells, access, false);
+        if (!fill_new_shelf(cells, access, true))
             return false;
         Bytes contents = shelf_contents(&cells->shelf);
         Buffer copy = {0};

@@ -165,8 +165,9 @@ static Extent locate(const Part *part, uint64_t row, Arena *arena) {
 static const char *name_row(const Part *part, uint64_t row, Arena *arena) {
     const TablePart *own = part->state;
     const char *path = known_path(own, row, arena);
-    return arena_format(arena, "%s: row %" PRIu64 "%s%s", own->table.path, row, path ? ": " : "",
-                        path ? path : "");
+    return arena_format(arena, "%s: row %" PRIu64 "%s%.300s",
+                        own->choice.is_view ? "the Dataset" : own->table.path, row,
+                        path ? ": " : "", path ? path : "");
 }
 
 /* A bad label is reported when its sample is read. */

@@ -5,7 +5,7 @@
 #include "base/url.h"
 #include "io/file.h"
 #include "io/path.h"
-#include "io/remote/s3_listing.h"
+#include "io/remote/listing.h"
 #include "source/image_file.h"
 #include "source/repository.h"
 
@@ -42,7 +42,7 @@ static void add_below(const char *folder, Bytes name, Arena *arena, Buffer *path
 static bool add_chosen(const char *url, const char *folder, TextList files,
                        const SourceSettings *settings, Arena *arena, Buffer *paths, Error *error) {
     TextList chosen;
-    if (!repository_choose(url, files, settings->split, arena, &chosen, error))
+    if (!repository_choose(url, files, settings->split, settings->quiet, arena, &chosen, error))
         return false;
     Bytes images;
     if (path_names_image(bytes_of_text(chosen.items[0])) &&
@@ -65,7 +65,7 @@ bool hub_contents_add(const char *url, const SourceSettings *settings, Arena *ar
         return true;
     const char *folder = path_join(arena, bytes_of_text(url), bytes_of_text(""));
     Buffer names = {0};
-    bool ok = s3_list(folder, S3_ALL_LEVELS, timeout, &names, error);
+    bool ok = store_list(folder, LIST_ALL_LEVELS, timeout, &names, error);
     TextList files = {0};
     for (size_t i = 0; i < names.size; i++)
         files.count += !names.data[i];

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/url.h"
 #include "io/path.h"
-#include "io/remote/s3_listing.h"
+#include "io/remote/listing.h"
 #include "source/image_file.h"
 
 /* Folders that all link to each other offer more paths than could ever be walked. */
@@ -97,7 +97,7 @@ static bool read_folder(Walk *walk, const char *full_path, Listing *listing) {
 static bool read_prefix(Walk *walk, const char *url, Listing *listing) {
     Buffer names = {0};
     const char *prefix = path_join(&walk->scan->arena, bytes_of_text(url), bytes_of_text(""));
-    bool ok = s3_list(prefix, S3_ONE_LEVEL, walk->timeout, &names, walk->error);
+    bool ok = store_list(prefix, LIST_ONE_LEVEL, walk->timeout, &names, walk->error);
     for (size_t at = 0, size; ok && at < names.size; at += size + 1) {
         char *name = (char *)names.data + at;
         size = strlen(name);

@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 #include "base/url.h"
-#include "io/remote/s3_listing.h"
+#include "io/remote/listing.h"
 #include "io/text_file.h"
 #include "source/repository.h"
 
@@ -128,7 +128,7 @@ static TextList find_files(const char *folder, bool only_tables, Arena *arena) {
 
 static bool add_chosen(const char *folder, TextList files, const char *split, bool quiet,
                        Arena *arena, Buffer *paths, Error *error) {
-    if (!repository_choose(folder, files, split, arena, &files, error))
+    if (!repository_choose(folder, files, split, quiet, arena, &files, error))
         return false;
     append_below(paths, folder, files, arena);
     Bytes name = path_name(bytes_of_text(files.items[0]));
@@ -212,8 +212,9 @@ bool splits_add_from_s3(const char *folder, const Listing *top, const SourceSett
         holds(top->files, top->file_count, SAVED_FILES))
         return add_saved(folder, settings->split, timeout, arena, paths, error);
     Buffer found = {0}, names = {0};
-    bool ok = !holds(top->folders, top->folder_count, DATA_FOLDER) ||
-              s3_list(below(folder, DATA_FOLDER "/", arena), S3_ONE_LEVEL, timeout, &names, error);
+    bool ok =
+        !holds(top->folders, top->folder_count, DATA_FOLDER) ||
+        store_list(below(folder, DATA_FOLDER "/", arena), LIST_ONE_LEVEL, timeout, &names, error);
     for (size_t at = 0; at < names.size; at += strlen((char *)names.data + at) + 1)
         buffer_append(&found, &(const char *){below(DATA_FOLDER, (char *)names.data + at, arena)},
                       sizeof(char *));
@@ -253,7 +254,7 @@ bool splits_narrow_files(TextList *paths, const SourceSettings *settings, Arena 
     root = root.size > above.size && root.data[above.size] == '.' ? root : above;
     for (size_t i = 0; i < paths->count; i++)
         paths->items[i] += root.size;
-    if (!repository_choose(name, *paths, settings->split, arena, paths, error))
+    if (!repository_choose(name, *paths, settings->split, settings->quiet, arena, paths, error))
         return false;
     for (size_t i = 0; i < paths->count; i++)
         paths->items[i] -= root.size;

@@ -36,7 +36,7 @@ Test(repositories, a_split_is_chosen_by_names) {
         for (char *rest = arena_text(&arena, bytes_of_text(CASES[i][0])); rest;)
             paths[files.count++] = strsep(&rest, " ");
         Error error;
-        bool ok = repository_choose("R", files, CASES[i][1], &arena, &chosen, &error);
+        bool ok = repository_choose("R", files, CASES[i][1], true, &arena, &chosen, &error);
         const char *text = ok ? "" : error.message;
         for (size_t j = 0; ok && j < chosen.count; j++)
             text = arena_format(&arena, "%s%s%s", text, j ? " " : "", chosen.items[j]);

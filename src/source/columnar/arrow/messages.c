@@ -130,7 +130,8 @@ static bool add_dictionary(Table *table, Flat header, Span body, TableAccess *ac
         buffer_append(dictionaries, &array, sizeof array);
         column->latest_dictionary = dictionaries->size / sizeof array;
     }
-    return true;
+    return table_check_metadata(table, dictionaries, access->error) &&
+           table_check_metadata(table, &table->own[ARROW_BUFFERS], access->error);
 }
 
 /* The metadata is empty at the end of a stream. */

@@ -3,7 +3,7 @@
 
 #include "source/columnar/entries.h"
 #include "source/columnar/parquet/parquet.h"
-#include "source/columnar/snappy_blocks.h"
+#include "source/columnar/snappy_values.h"
 
 /* The kinds of page; the fields of a header; those of a kind's own, in version 1 and 2. */
 enum { DATA_PAGE = 0, DICTIONARY_PAGE = 2, DATA_PAGE_2 };
