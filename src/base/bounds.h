@@ -16,7 +16,7 @@ enum {
     LIMIT_BANDS = 64,
     LIMIT_VIEWS = 32,
     LIMIT_KEY_POINTS = 1024,   /* of one object */
-    LIMIT_MASK_RUNS = 1 << 24, /* likewise */
+    LIMIT_MASK_RUNS = 1 << 24, /* in the masks of one sample */
     LIMIT_PARTNERS = 31,       /* the further samples that a transform takes for one */
     LIMIT_FIELDS = 16, /* in --fields; and of a source's columns, in --fields and --emit together */
 };

@@ -193,6 +193,11 @@ static size_t take_character(Bytes *rest, uint8_t *out) {
     return 1;
 }
 
+bool json_is_blank(Bytes value) {
+    return !value.size || bytes_are(value, "null") ||
+           (json_take_mark(&value, '[') && json_take_mark(&value, ']'));
+}
+
 static Bytes inside_quotes(Bytes string) {
     return (Bytes){string.data + 1, string.size - 2};
 }

@@ -45,6 +45,8 @@ bool json_end(JsonItems *items);
 /* Says why `items` failed, without naming the file, and returns false. */
 bool json_fail(const JsonItems *items, Error *error);
 
+/* Whether it is absent, null or an empty array. */
+bool json_is_blank(Bytes value);
 /* Whether `string` is the JSON string for `text`. */
 bool json_string_is(Bytes string, const char *text);
 /* The first member of `object` with that name. */

@@ -59,11 +59,25 @@ bool outline_add_runs(Buffer *outline, Size size, const uint32_t *runs, size_t c
     return true;
 }
 
+static void bars_reserve(Bars *bars, size_t more, Arena *arena) {
+    if (bars->count + more <= bars->capacity)
+        return;
+    bars->capacity = 2 * bars->count + more;
+    Bar *items = arena_alloc(arena, bars->capacity * sizeof *items);
+    bars->items = bars->count ? memcpy(items, bars->items, bars->count * sizeof *items) : items;
+}
+
+void bars_add(Bars *bars, Bar bar, Arena *arena) {
+    if (bar.left >= bar.right || bar.top >= bar.bottom)
+        return;
+    bars_reserve(bars, 1, arena);
+    bars->items[bars->count++] = bar;
+}
+
 typedef struct {
     Size size;
     Arena *arena;
     Bars bars;
-    size_t capacity;
     Error *error;
 } Tracing;
 
@@ -71,22 +85,20 @@ static bool fail_as_damaged(const Tracing *tracing) {
     return FAIL(tracing->error, ERROR_DATA, "an outline is damaged");
 }
 
+bool outline_fail_too_fine(Error *error) {
+    return FAIL(error, ERROR_DATA, "they have over %d runs of pixels, which is the limit",
+                LIMIT_MASK_RUNS);
+}
+
 static bool make_room(Tracing *tracing, uint64_t more) {
-    Bars *bars = &tracing->bars;
-    if (bars->count + more > LIMIT_MASK_RUNS)
-        return FAIL(tracing->error, ERROR_DATA, "an outline has over %d runs of pixels",
-                    LIMIT_MASK_RUNS);
-    if (bars->count + more <= tracing->capacity)
-        return true;
-    tracing->capacity = 2 * bars->count + more;
-    Bar *items = arena_alloc(tracing->arena, tracing->capacity * sizeof *items);
-    bars->items = bars->count ? memcpy(items, bars->items, bars->count * sizeof *items) : items;
+    if (tracing->bars.count + more > LIMIT_MASK_RUNS)
+        return outline_fail_too_fine(tracing->error);
+    bars_reserve(&tracing->bars, more, tracing->arena);
     return true;
 }
 
 static void add_bar(Tracing *tracing, Bar bar) {
-    if (bar.left < bar.right && bar.top < bar.bottom)
-        tracing->bars.items[tracing->bars.count++] = bar;
+    bars_add(&tracing->bars, bar, tracing->arena);
 }
 
 static bool trace_runs(Tracing *tracing, Bytes rest) {

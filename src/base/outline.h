@@ -22,9 +22,14 @@ typedef struct {
 /* A mask, as the union of bars, which may overlap. None is empty. */
 typedef struct {
     Bar *items;
-    size_t count;
+    size_t count, capacity;
 } Bars;
+
+/* Leaves an empty bar out. Growing moves the items into the arena. */
+void bars_add(Bars *bars, Bar bar, Arena *arena);
 
 /* The mask that pycocotools makes of it for an image of `size`, in the arena. The outline may be
  * any bytes; errors give the cause alone. */
 bool outline_trace(Bytes outline, Size size, Arena *arena, Bars *bars, Error *error);
+/* Says that LIMIT_MASK_RUNS is passed, and returns false. */
+bool outline_fail_too_fine(Error *error);

@@ -100,7 +100,29 @@ bool text_to_integer(Bytes text, int64_t *value) {
     return true;
 }
 
+/* With so few digits both sides of the division are exact, so it rounds as strtod does. */
+static bool short_decimal_to_real(Bytes text, double *value) {
+    static const double TENS[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                  1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (text.size == 0 || text.size > COUNT_OF(TENS) || text.data[0] == '.')
+        return false;
+    int64_t digits = 0;
+    size_t point = text.size - 1;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] >= '0' && text.data[i] <= '9')
+            digits = 10 * digits + (text.data[i] - '0');
+        else if (text.data[i] == '.' && i < point && point == text.size - 1)
+            point = i;
+        else
+            return false;
+    }
+    *value = (double)digits / TENS[text.size - 1 - point];
+    return true;
+}
+
 bool text_to_real(Bytes text, double *value) {
+    if (short_decimal_to_real(text, value))
+        return true;
     char copy[128];
     if (text.size == 0 || text.size >= sizeof copy)
         return false;

@@ -66,7 +66,7 @@ static void print_fields(const SlotLayout *layout) {
         if (!*field.name)
             continue;
         printf("%-9s %-12s %-4s [%u%s", i ? "" : "fields", field.name, dtype_name(field.delivered),
-               layout->rows, field.kind == FIELD_RAGGED ? ", ?" : "");
+               layout->rows, batch_field_is_ragged(&field) ? ", ?" : "");
         for (int axis = 0; axis < field.rank; axis++) {
             if (field.shape[axis])
                 printf(", %" PRId64, field.shape[axis]);

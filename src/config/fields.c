@@ -24,8 +24,19 @@ static const BuiltInField BUILT_IN[] = {
     {"source", offsetof(Emit, source), true},
 };
 
-static const char **emitted_name(Emit *emit, const BuiltInField *field) {
-    return (const char **)((char *)emit + field->offset);
+enum { BUILT_IN_COUNT = COUNT_OF(BUILT_IN) + DETAIL_COUNT };
+
+/* Objects' details follow those of the table. */
+static BuiltInField built_in_at(size_t number) {
+    if (number < COUNT_OF(BUILT_IN))
+        return BUILT_IN[number];
+    size_t detail = number - COUNT_OF(BUILT_IN);
+    return (BuiltInField){DETAIL_NAMES[detail],
+                          offsetof(Emit, details) + detail * sizeof(const char *), true};
+}
+
+static const char **emitted_name(Emit *emit, BuiltInField field) {
+    return (const char **)((char *)emit + field.offset);
 }
 
 static bool same(const char *known, const char *name) {
@@ -99,8 +110,8 @@ bool fields_request(SourceSettings *source, const char *option, const char *name
 
 static bool is_taken(const Settings *settings, const char *name) {
     Emit emit = settings->transform.emit;
-    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++) {
-        if (same(*emitted_name(&emit, &BUILT_IN[i]), name))
+    for (size_t i = 0; i < BUILT_IN_COUNT; i++) {
+        if (same(*emitted_name(&emit, built_in_at(i)), name))
             return true;
     }
     return is_among(STANDING_NAMES, name) || fields_find(&settings->source, name);
@@ -171,9 +182,9 @@ static bool add_fields(Settings *settings, Error *error) {
 }
 
 static const char **built_in_field(Emit *emit, const char *column) {
-    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++) {
-        if (same(BUILT_IN[i].name, column))
-            return emitted_name(emit, &BUILT_IN[i]);
+    for (size_t i = 0; i < BUILT_IN_COUNT; i++) {
+        if (same(built_in_at(i).name, column))
+            return emitted_name(emit, built_in_at(i));
     }
     return NULL;
 }
@@ -219,16 +230,18 @@ bool derive_fields(Settings *settings, Error *error) {
 }
 
 bool fields_yield_to_columns(Emit *emit, SourceSettings *source, const char *const *columns,
-                             size_t column_count, Arena *arena, Error *error) {
-    for (const BuiltInField *field = BUILT_IN; field < BUILT_IN + COUNT_OF(BUILT_IN); field++) {
+                             size_t column_count, bool has_boxes, Arena *arena, Error *error) {
+    for (size_t number = 0; number < BUILT_IN_COUNT; number++) {
+        BuiltInField field = built_in_at(number);
         const char **name = emitted_name(emit, field);
-        for (size_t i = 0; field->yields && *name && i < column_count; i++) {
-            if (!same(columns[i], field->name))
-                continue;
-            if (!fields_request(source, "--emit", *name, ROLE_CELL, field->name, arena, error))
-                return false;
-            *name = NULL;
-        }
+        bool yields = number >= COUNT_OF(BUILT_IN) && !has_boxes;
+        for (size_t i = 0; field.yields && *name && i < column_count; i++)
+            yields |= same(columns[i], field.name);
+        if (!*name || !yields)
+            continue;
+        if (!fields_request(source, "--emit", *name, ROLE_CELL, field.name, arena, error))
+            return false;
+        *name = NULL;
     }
     return true;
 }

@@ -15,9 +15,9 @@ bool fields_request(SourceSettings *source, const char *option, const char *name
                     const char *where, Arena *arena, Error *error);
 
 /* Takes out of `emit` each built-in field that gives way to one of an open source's `columns`, and
- * requests that column. */
+ * requests that column. Without boxes, the name of an object's detail can only be a column's. */
 bool fields_yield_to_columns(Emit *emit, SourceSettings *source, const char *const *columns,
-                             size_t column_count, Arena *arena, Error *error);
+                             size_t column_count, bool has_boxes, Arena *arena, Error *error);
 
 /* NULL if no field of that name is requested. */
 const FieldRequest *fields_find(const SourceSettings *source, const char *name);

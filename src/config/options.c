@@ -82,7 +82,7 @@ const Option OPTIONS[] = {
     OPTION("batchify", CHOICE, transform.batchify, "stack|pad|list", "stack",
            "Images of unequal size are refused, padded at the bottom and right, or listed."),
     OPTION("emit", TEXT, transform.emit_text, "FIELD,...", "none",
-           "More fields: key, crop, size, original_size, offset, to_original, source, bytes, or a source's own. NEW=FIELD renames one."),
+           "More fields: key, crop, size, original_size, offset, to_original, source, bytes; for each box, masks, keypoints, iscrowd, area, difficult; or a source's own. NEW=FIELD renames one."),
     OPTION("on-error", CHOICE, workers.on_error, "fail|skip|replace", "fail", "What a bad sample does."),
     OPTION("max-errors", INTEGER, workers.max_errors, "N", "100",
            "Bad samples allowed for each rank and epoch. -1 allows any.", RANGE(-1, ANY)),

@@ -45,7 +45,7 @@ static void add_field(Report *fields, const BatchField *field, bool is_listed) {
     Report *report = report_add(fields, field->name, report_new_object());
     report_add_text(report, "role", ROLES[field->role].name);
     report_add_text(report, "dtype", dtype_name(field->delivered));
-    report_add_flag(report, "ragged", field->kind == FIELD_RAGGED || is_listed);
+    report_add_flag(report, "ragged", batch_field_is_ragged(field) || is_listed);
     Report *shape = report_add(report, "shape", report_new_array());
     for (int axis = 0; axis < field->rank; axis++)
         add_number(shape, NULL,

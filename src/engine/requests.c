@@ -13,7 +13,7 @@ static bool add_to_group(Dataset *dataset, DatasetUse use, size_t number, Source
     int columns = settings->column_count;
     dataset->emit = dataset->settings->transform.emit; /* every group yields the same */
     if (!fields_yield_to_columns(&dataset->emit, settings, source->columns, source->column_count,
-                                 &dataset->arena, error))
+                                 source->has_boxes, &dataset->arena, error))
         return false;
     bool has_yielded = settings->column_count > columns;
     if (!stored_fields_request(settings, group.info, &dataset->arena, error))

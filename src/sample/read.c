@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "sample/details.h"
 #include "sample/values.h"
 #include "source/stream.h"
 
@@ -133,7 +134,6 @@ static bool take_request(SampleRead *read, Reader *reader, const Schema *schema,
     const Origin *origin = &schema->origins[number];
     PartFacts part = source_part_of(schema->source, read->index);
     const FieldRequest *request = schema_request_in(schema, &part, origin->request);
-    *datum = (Datum){0};
     if (request_names_file(request)) {
         datum->path = read->files[origin->file].extent.path;
         if (!reader_finish(reader, &read->files[origin->file], &datum->bytes, error))
@@ -154,9 +154,15 @@ static bool take_fields(SampleRead *read, Reader *reader, const Schema *schema,
     for (int i = 0; i < schema->spec.count; i++) {
         const FieldSpec *field = &schema->spec.fields[i];
         const Origin *origin = &schema->origins[i];
-        if (!origin->request)
+        bool ok = true;
+        data[i] = (Datum){0};
+        if (origin->kind == FROM_DETAIL)
+            ok = detail_read(origin->detail, field, stored, arena, &data[i], error);
+        else if (origin->request)
+            ok = take_request(read, reader, schema, i, stored, arena, &data[i], error);
+        else
             data[i] = own_datum(origin->kind, field, stored, arena);
-        else if (!take_request(read, reader, schema, i, stored, arena, &data[i], error))
+        if (!ok)
             return sample_blame_field(field, data[i].path, error);
     }
     return true;

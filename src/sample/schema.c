@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "config/fields.h"
+#include "sample/details.h"
 #include "sample/probe.h"
 
 static FieldSpec *add(Schema *schema, const char *name, Role role, Origin origin) {
@@ -40,7 +41,16 @@ static void add_label(Schema *schema, const SourceInfo *source) {
     }
 }
 
-static void add_objects(Schema *schema) {
+static void describe_points(SampleSpec *spec, FieldSpec *field, const ObjectFacts *facts) {
+    field->rank = 2;
+    field->shape[0] = MAX(facts->point_count, 1); /* there are none where all are malformed */
+    field->shape[1] = KEY_POINT_NUMBERS;
+    spec->has_flip_order = facts->flip_order != NULL;
+    for (int i = 0; facts->flip_order && i < facts->point_count; i++)
+        spec->flip_order[i] = (uint16_t)facts->flip_order[i];
+}
+
+static bool add_objects(Schema *schema, const Emit *emit, Error *error) {
     int objects = schema->spec.count;
     FieldSpec *boxes = add(schema, "boxes", ROLE_BOXES, (Origin){.kind = FROM_BOXES});
     boxes->rank = 1;
@@ -48,6 +58,19 @@ static void add_objects(Schema *schema) {
     FieldSpec *classes = add(schema, "labels", ROLE_INT, (Origin){.kind = FROM_BOX_CLASSES});
     classes->is_ragged = true;
     classes->objects = objects;
+    for (Detail detail = 0; detail < DETAIL_COUNT; detail++) {
+        if (!emit->details[detail])
+            continue;
+        if (!detail_check_source(detail, schema->source, schema->settings->names.items[0], error))
+            return false;
+        FieldSpec *field = add(schema, emit->details[detail], detail_role(detail),
+                               (Origin){FROM_DETAIL, .detail = detail});
+        field->is_ragged = true;
+        field->objects = objects;
+        if (detail == DETAIL_POINTS)
+            describe_points(&schema->spec, field, &source_info(schema->source)->objects);
+    }
+    return true;
 }
 
 /* Those of --fields, or else those of --emit. */
@@ -93,8 +116,8 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
     if (!request->leaves_requests_out)
         add_requests(schema, false);
     schema->has_boxes = source->has_boxes && !request->leaves_boxes_out;
-    if (schema->has_boxes)
-        add_objects(schema);
+    if (schema->has_boxes && !add_objects(schema, request->emit, error))
+        return false;
     if (request->emit->key)
         add(schema, request->emit->key, ROLE_CELL, (Origin){.kind = FROM_KEY});
     if (request->emit->source)

@@ -13,6 +13,7 @@ typedef enum {
     FROM_REALS,
     FROM_BOXES,
     FROM_BOX_CLASSES,
+    FROM_DETAIL,
     FROM_KEY,
     FROM_BYTES,
     FROM_ARGUMENT,
@@ -25,6 +26,7 @@ typedef struct {
     const FieldRequest *request; /* for the last two */
     int file;                    /* for FROM_FILE: its place among those */
     PathRule *rules;             /* likewise: one for each part of the source */
+    Detail detail;               /* for FROM_DETAIL */
 } Origin;
 
 typedef struct {

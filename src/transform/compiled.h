@@ -26,7 +26,6 @@ struct PlanRun {
     const Plan *plan;
     const PlanInput *input;
     PlanOutput *output;
-    int boxes; /* their field, or 0 */
     int partners_taken;
 };
 

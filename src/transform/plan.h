@@ -63,7 +63,8 @@ Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error)
 void plan_destroy(Plan *plan);
 const PlanInfo *plan_info(const Plan *plan);
 
-/* What a transformed field has in one view: pixels, or `width` items in a `height` of 1. */
+/* What a transformed field has in one view: pixels, or `width` items in a `height` of 1.
+ * Instance masks are the `width` bytes of a MaskSet (kernel/masks.h). */
 typedef struct {
     int view, field;
     int width, height;

@@ -1,5 +1,6 @@
 /* Runs a plan on one sample: its fields become a View, and each view's results are placed. */
 #include "transform/compiled.h"
+#include "transform/store_objects.h"
 #include "transform/view/objects.h"
 
 static Size bucket_of(const PlanRun *run, const Canvas *image) {
@@ -23,10 +24,7 @@ View plan_start_view(PlanRun *run, PlanSample opened, Arena *arena) {
     view.bucket = bucket_of(run, &view.image);
     for (int i = IMAGE_FIELD + 1; i < sample->count; i++) {
         const FieldSpec *field = &sample->fields[i];
-        const RoleTraits *traits = field_traits(field);
-        if (traits->form == FORM_BOXES) {
-            run->boxes = i;
-        } else if (traits->form == FORM_PIXELS) {
+        if (field_is_pixels(field)) {
             view.layers = view.layers ?: arena_alloc(arena, sample->count * sizeof(Layer));
             view.layers[view.layer_count++] =
                 (Layer){canvas_of_decoder(decoders[i], field_is_plain(field), simd, arena), field};
@@ -66,34 +64,6 @@ static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
     return store.destination && canvas_store(canvas, &store, error);
 }
 
-static void format_box(BoxFormat format, Box box, Size image, float numbers[BOX_NUMBERS]) {
-    const float starts[] = {box.x1, box.y1}, ends[] = {box.x2, box.y2};
-    for (int axis = 0; axis < 2; axis++) {
-        float start = starts[axis], end = ends[axis];
-        float unit = format.in_fractions ? (float)(axis ? image.height : image.width) : 1;
-        numbers[axis] = (format.numbers == BOXES_CXCYWH ? (start + end) / 2 : start) / unit;
-        numbers[axis + 2] = (format.numbers == BOXES_XYXY ? end : end - start) / unit;
-    }
-}
-
-/* The boxes that are left, or the items of another field that belong to them. */
-static bool store_objects(const PlanRun *run, int number, int field, const View *view,
-                          Error *error) {
-    PlanResult result = {number, field, (int)view->box_count, 1};
-    uint8_t *out = run->input->place(run->input->context, result, error);
-    size_t size = field_item_size(&run->plan->sample.fields[field]);
-    for (size_t i = 0; out && i < view->box_count; i++) {
-        const Box *box = &view->boxes[i];
-        const ViewObject *object = view_object(view, i);
-        const uint8_t *items = object->data[field].bytes.data;
-        float corners[BOX_NUMBERS];
-        format_box(run->plan->views[number].boxes, *box, view_size(view), corners);
-        memcpy(out + i * size,
-               field == run->boxes ? (const void *)corners : items + object->place * size, size);
-    }
-    return out != NULL;
-}
-
 static void describe_way_back(const View *view, float to_original[2][BOX_NUMBERS]) {
     bool is_lost = view->has_no_original || view->is_transposed;
     for (int i = 0; i < BOX_NUMBERS; i++) {
@@ -118,11 +88,7 @@ static bool run_view(const PlanRun *run, int number, View *view, Error *error) {
     bool ok = store_pixels(run, number, &sample->fields[IMAGE_FIELD], &view->image, error);
     for (int i = 0; ok && i < view->layer_count; i++)
         ok = store_pixels(run, number, view->layers[i].field, &view->layers[i].canvas, error);
-    for (int i = run->boxes; ok && run->boxes && i < sample->count; i++) {
-        if (i == run->boxes || sample->fields[i].objects == run->boxes)
-            ok = store_objects(run, number, i, view, error);
-    }
-    return ok;
+    return ok && store_objects(run->plan, run->input, number, view, error);
 }
 
 /* Views share the work that is done here, but an image that may be handed over keeps it pending. */
@@ -143,6 +109,7 @@ bool plan_run(const Plan *plan, const PlanInput *input, Arena *arena, PlanOutput
               (plan->info.view_count == 1 || settle_for_views(&run, &view, error));
     for (int number = 0; ok && number < plan->info.view_count; number++) {
         View own = view_branch(&view);
+        view_copy_objects(&own);
         ok = run_view(&run, number, &own, error);
     }
     return ok;

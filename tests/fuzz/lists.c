@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "kernel/masks.h"
 #include "source/class_source.h"
 #include "source/source.h"
 
@@ -11,6 +12,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void require(bool condition) {
     if (!condition)
         abort();
+}
+
+static void trace_outlines(const StoredSample *sample, Arena *arena) {
+    const Size size = {8, 6};
+    for (size_t i = 0; sample->details && i < sample->box_count; i++) {
+        Bars bars;
+        if (outline_trace(sample->details[i].outline, size, arena, &bars, &(Error){0}))
+            mask_paint(mask_of_bars(bars, size, arena), size,
+                       image_alloc(arena, size.width, size.height, 1).pixels);
+    }
 }
 
 static void read_rows(const SourceSettings *settings) {
@@ -24,6 +35,8 @@ static void read_rows(const SourceSettings *settings) {
         require(sample.key.size > 0);
         require(info->label_kind != LABEL_CLASS || sample.label < 0 ||
                 (uint64_t)sample.label < info->class_count);
+        require(!info->objects.details || sample.details);
+        trace_outlines(&sample, &arena);
         arena_reset(&arena);
     }
     arena_free(&arena);

@@ -5,13 +5,19 @@ import json
 import sys
 from pathlib import Path
 
+DETAILS = [
+    {"segmentation": [[1, 2, 9.5, 1, 4, 30], [-1, 0, 2, 2, 0, 3]], "keypoints": [1, 2, 2, 0, 0, 0]},
+    {"segmentation": {"size": [6, 8], "counts": [3, 10, 35]}, "iscrowd": 1, "area": 10},
+    {"segmentation": {"size": [6, 8], "counts": "3:2Im0"}, "difficult": True},
+]
 COCO = {
     "images": [{"id": 1, "file_name": "a.jpg"}, {"id": "b", "coco_url": "x/val/b.jpg"}],
     "annotations": [
         {"image_id": 1, "bbox": [1, 2.5, 3, 4], "category_id": 2, "segmentation": [[1, 2]]},
+        *({"image_id": 1, "bbox": [0, 0, 2, 2], "category_id": 2} | more for more in DETAILS),
         {"image_id": "b", "caption": "a \U0001f600"},
     ],
-    "categories": [{"id": 2, "name": "cat"}],
+    "categories": [{"id": 2, "name": "cat", "keypoints": ["LEar", "REar"], "flip_idx": [1, 0]}],
 }
 TEXTS = [
     'Title,,\n\npath,label,text\na.jpg,cat,"x, ""y""\r\nz"\nb.png,dog,\n',

@@ -14,6 +14,7 @@ import stoker
 import torch
 import webdataset
 from bucket_data import write_kohya_folder
+from coco_objects import write_blocks
 from PIL import Image
 
 COLOURS = {"blue": (40, 40, 220), "green": (40, 220, 40), "red": (220, 40, 40)}
@@ -111,3 +112,11 @@ def test_sdxls_unet_on_a_kohya_folder(run_job, tmp_path):
     options = {"preset": "sdxl", "format": "kohya", "buckets": buckets, "framework": "torch"}
     with stoker.Loader(tmp_path / "1_dog", shuffle=False, **options) as loader:
         assert job["time_ids"](next(iter(loader))).tolist() == [[80, 140, 0, 8, 64, 96]]
+
+
+@pytest.mark.parametrize(("head", "words"), [("mask", ()), ("keypoint", ("--keypoints=3",))])
+def test_mask_and_keypoint_rcnn_learn_from_targets(run_job, tmp_path, head, words):
+    sizes = "--size=32", "--batch-size=3", "--epochs=8"
+    _, output = run_job("mask_rcnn", write_blocks(tmp_path), *words, *sizes)
+    losses = figures(output, f"loss_{head}")
+    assert 0 < losses[-1] < 0.9 * losses[0], output

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from bucket_data import write_kohya_folder
+from coco_objects import write_blocks
 from container_files import png, tar_bytes, write_recordio
 from harness import BUILD, PROJECT, make_picture, stoker, write_class_folders
 from manual import EXAMPLES
@@ -105,6 +106,7 @@ def write_data(root):
     write_recordio(root / "train.rec", [(n, n % 3, png(n)) for n in range(33)], with_list=True)
     write_captioned_shards(root / "captioned", 2)
     write_voc(root / "VOC2012")
+    write_blocks(root / "coco")
     write_paired(root / "scenes")
     write_failed_downloads(root / "downloads")
     write_kohya_folder(root / "my_lora")

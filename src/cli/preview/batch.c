@@ -184,6 +184,58 @@ static Image restore_tint(const SheetRow *row, const BatchField *field) {
     return tint;
 }
 
+/* Later objects cover earlier ones. Padded masks are larger than the picture. */
+static Image restore_instances(const SheetRow *row, const char *name, const Picture *picture) {
+    const stoker_tensor *all = find(row, name, ".values");
+    Image numbers = image_alloc(row->arena, picture->pixels.width, picture->pixels.height, 1);
+    memset(numbers.pixels, 0, numbers.stride * numbers.height);
+    size_t width = all->rank > 1 ? all->shape[2] : numbers.width;
+    size_t height = all->rank > 1 ? all->shape[1] : numbers.height;
+    const uint8_t *mask = values_of(row, name).data;
+    for (size_t i = 0; i < picture->box_count; i++, mask += width * height) {
+        for (int y = 0; y < numbers.height; y++) {
+            for (int x = 0; x < numbers.width; x++) {
+                if (mask[y * width + x])
+                    image_row(&numbers, y)[x] = (uint8_t)(1 + i % (UINT8_MAX - 1));
+            }
+        }
+    }
+    return numbers;
+}
+
+static void restore_boxes(const SheetRow *row, const char *name, const char *classes,
+                          Picture *picture) {
+    RowValues corners = values_of(row, name), labels = values_of(row, classes);
+    picture->box_count = corners.shape[0];
+    Box *boxes = arena_calloc(row->arena, picture->box_count, sizeof *boxes);
+    for (size_t i = 0; i < picture->box_count; i++) {
+        const float *at = (const float *)corners.data + BOX_NUMBERS * i;
+        boxes[i] = (Box){at[0], at[1], at[2], at[3], (int64_t)element(&labels, i)};
+    }
+    picture->boxes = boxes;
+}
+
+/* The classes are the first field that follows the boxes. */
+static void restore_objects(const SheetRow *row, const ViewFields *view, Picture *picture) {
+    const SampleSpec *spec = dataset_spec(row->dataset);
+    for (int i = 0; i < spec->count; i++) {
+        const FieldSpec *field = &spec->fields[i];
+        if (!field->objects)
+            continue;
+        const char *name = view->fields[i]->name;
+        if (!picture->boxes) {
+            restore_boxes(row, view->fields[field->objects]->name, name, picture);
+        } else if (field_traits(field)->form == FORM_OUTLINES) {
+            picture->instances = restore_instances(row, name, picture);
+        } else if (field_traits(field)->form == FORM_POINTS) {
+            picture->points = (const KeyPoint *)arena_text(
+                row->arena,
+                (Bytes){values_of(row, name).data, picture->box_count * field_item_size(field)});
+            picture->point_count = field->shape[0];
+        }
+    }
+}
+
 /* The first categorical field tints the image, and each later one a copy of it. */
 static void add_pictures(const SheetRow *row, const ViewFields *view, PreviewSample *sample) {
     const SampleSpec *spec = dataset_spec(row->dataset);
@@ -201,19 +253,7 @@ static void add_pictures(const SheetRow *row, const ViewFields *view, PreviewSam
         if (is_tint)
             picture->tint = restore_tint(row, view->fields[i]);
     }
-}
-
-/* `classes` is the first field that follows them. */
-static void restore_objects(const SheetRow *row, const FieldSpec *classes, PreviewSample *sample) {
-    RowValues corners = values_of(row, dataset_spec(row->dataset)->fields[classes->objects].name);
-    RowValues labels = values_of(row, classes->name);
-    sample->box_count = corners.shape[0];
-    Box *boxes = arena_calloc(row->arena, sample->box_count, sizeof *boxes);
-    for (size_t i = 0; i < sample->box_count; i++) {
-        const float *at = (const float *)corners.data + BOX_NUMBERS * i;
-        boxes[i] = (Box){at[0], at[1], at[2], at[3], (int64_t)element(&labels, i)};
-    }
-    sample->boxes = boxes;
+    restore_objects(row, view, image);
 }
 
 static void describe_label(const SheetRow *row, Buffer *caption) {
@@ -280,15 +320,10 @@ static const char *describe(const SheetRow *row) {
 PreviewSample preview_sample_of(const stoker_batch *batch, uint32_t row, const Engine *engine,
                                 Arena *arena) {
     const SheetRow at = {batch, row, engine_dataset(engine), engine_layout(engine), arena};
-    const SampleSpec *spec = dataset_spec(at.dataset);
     PreviewSample sample = {.pictures =
                                 arena_calloc(arena, at.layout->field_count, sizeof(Picture)),
                             .caption = describe(&at)};
     for (int view = 0; view < at.layout->view_count; view++)
         add_pictures(&at, &at.layout->views[view], &sample);
-    for (int i = 0; !sample.boxes && i < spec->count; i++) {
-        if (spec->fields[i].objects)
-            restore_objects(&at, &spec->fields[i], &sample);
-    }
     return sample;
 }

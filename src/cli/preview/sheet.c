@@ -7,7 +7,7 @@
 #include "kernel/resize.h"
 
 /* In pixels of the sheet. A sample is scaled only where its longest side is out of the range. */
-enum { SMALLEST_SIDE = 96, LARGEST_SIDE = 400, GAP = 8, VIEW_GAP = 2, BOX_LINE = 2 };
+enum { SMALLEST_SIDE = 96, LARGEST_SIDE = 400, GAP = 8, VIEW_GAP = 2, BOX_LINE = 2, DOT = 5 };
 enum { TEXT_HEIGHT = 10, TEXT_MARGIN = 4, LINE_HEIGHT = TEXT_HEIGHT + 2 * TEXT_MARGIN };
 enum { MASK_BACKGROUND = 0, MASK_IGNORED = 255 };
 
@@ -87,6 +87,28 @@ static bool draw_box(const Image *tile, Box box, double scale, const char *name,
     return draw_line(&area, name, &TAG_STYLE, error);
 }
 
+/* Each of an object's points has a colour of its own, so that left and right can be told. */
+static void draw_point(const Image *tile, KeyPoint point, double scale, size_t number) {
+    int x = place_corner(point.x, scale, tile->width),
+        y = place_corner(point.y, scale, tile->height);
+    fill(tile, (Rect){x - DOT / 2 - 1, y - DOT / 2 - 1, DOT + 2, DOT + 2}, PAPER);
+    fill(tile, (Rect){x - DOT / 2, y - DOT / 2, DOT, DOT}, class_paint((int64_t)number));
+}
+
+static bool draw_objects(const Picture *picture, const SourceInfo *source, const Image *tile,
+                         double scale, Arena *scratch, Error *error) {
+    for (size_t i = 0; i < picture->box_count; i++) {
+        Box box = picture->boxes[i];
+        if (!draw_box(tile, box, scale, preview_class_name(source, box.label, scratch), error))
+            return false;
+    }
+    for (size_t i = 0; i < picture->box_count * picture->point_count; i++) {
+        if (picture->points[i].visibility > 0)
+            draw_point(tile, picture->points[i], scale, i % picture->point_count);
+    }
+    return true;
+}
+
 static double choose_scale(const PreviewSample *sample) {
     int longest = 1;
     for (int i = 0; i < sample->picture_count; i++)
@@ -126,15 +148,14 @@ static bool draw_sample(const PreviewSample *sample, const SourceInfo *source, c
     for (int i = 0; i < sample->picture_count; i++) {
         if (sample->pictures[i].tint.pixels)
             tint_by_class(&sample->pictures[i].pixels, &sample->pictures[i].tint);
+        if (sample->pictures[i].instances.pixels)
+            tint_by_class(&sample->pictures[i].pixels, &sample->pictures[i].instances);
         place = place_picture(&sample->pictures[i].pixels, scale, place);
         bottom = MAX(bottom, place.height);
         Image tile = image_region(cell, place);
         paste_scaled(&sample->pictures[i].pixels, &tile, scratch);
-        for (size_t b = 0; i == 0 && b < sample->box_count; b++) {
-            Box box = sample->boxes[b];
-            if (!draw_box(&tile, box, scale, preview_class_name(source, box.label, scratch), error))
-                return false;
-        }
+        if (!draw_objects(&sample->pictures[i], source, &tile, scale, scratch, error))
+            return false;
     }
     Image line = image_region(cell, (Rect){0, bottom, cell->width, LINE_HEIGHT});
     return draw_line(&line, sample->caption, &CAPTION_STYLE, error);

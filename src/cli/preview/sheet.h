@@ -1,18 +1,20 @@
-/* Draws samples side by side, with their labels, boxes and masks. */
+/* Draws samples side by side, with their labels, boxes, masks and key points. */
 #pragma once
 
 #include "source/source.h"
 
 typedef struct {
-    Image pixels; /* RGB */
-    Image tint;   /* classes, which cover those pixels; no pixels without any */
+    Image pixels;    /* RGB */
+    Image tint;      /* classes, which cover those pixels; no pixels without any */
+    Image instances; /* likewise, a number for each object */
+    const Box *boxes;
+    const KeyPoint *points; /* `point_count` for each box */
+    size_t box_count, point_count;
 } Picture;
 
 typedef struct {
     int picture_count;
     Picture *pictures;
-    const Box *boxes; /* in the first picture's pixels */
-    size_t box_count;
     const char *caption;
 } PreviewSample;
 

@@ -2,6 +2,7 @@
 
 #include "core/core.h"
 #include "engine/batch/parcels.h"
+#include "kernel/masks.h"
 
 typedef struct {
     const Slot *slot;
@@ -71,6 +72,24 @@ static void shape_with_sides(const BatchField *field, int height, int width, int
     shape[field->height_axis + 1] = width;
 }
 
+/* Starts the field's target, and its `offsets`, of which it sets the first. */
+static int64_t *add_starts(Assembly *assembly, const BatchField *field, Error *error) {
+    BatchTensor *offsets =
+        add_tensor(assembly, field, ".offsets", DTYPE_I64, assembly->batch->rows + 1, 0, NULL);
+    int64_t *starts = place_in_heap(assembly, offsets, error);
+    *slot_target(assembly->slot, field) = (Target){.starts_offset = offsets->offset};
+    if (starts)
+        starts[0] = 0;
+    return starts;
+}
+
+static int64_t *add_shapes(Assembly *assembly, const BatchField *field, int64_t rank,
+                           Error *error) {
+    return place_in_heap(
+        assembly,
+        add_tensor(assembly, field, ".shapes", DTYPE_I64, assembly->batch->rows, 1, &rank), error);
+}
+
 /* Ragged fields, and listed images, whose values are flat. */
 static bool add_listed(Assembly *assembly, const BatchField *field, Error *error) {
     const Piece *pieces = slot_pieces(assembly->slot, field);
@@ -78,16 +97,12 @@ static bool add_listed(Assembly *assembly, const BatchField *field, Error *error
     bool is_flat = field->kind == FIELD_SIZED;
     DType dtype = field->dtype;
     uint64_t values_an_item = is_flat ? field->item_size / dtype_size(field->dtype) : 1;
-    BatchTensor *offsets = add_tensor(assembly, field, ".offsets", DTYPE_I64, rows + 1, 0, NULL);
-    int64_t *starts = place_in_heap(assembly, offsets, error);
+    int64_t *starts = add_starts(assembly, field, error);
     if (!starts)
         return false;
-    starts[0] = 0;
     for (uint32_t row = 0; row < rows; row++)
         starts[row + 1] = starts[row] + (int64_t)(pieces[row].count * values_an_item);
-    *slot_target(assembly->slot, field) =
-        (Target){.starts_offset = offsets->offset,
-                 .start_unit = is_flat ? dtype_size(dtype) : field->item_size};
+    slot_target(assembly->slot, field)->start_unit = is_flat ? dtype_size(dtype) : field->item_size;
     BatchTensor *values = add_tensor(assembly, field, ".values", dtype, starts[rows],
                                      is_flat ? 0 : field->rank, field->shape);
     if (!place_target(assembly, field, values, error))
@@ -95,11 +110,47 @@ static bool add_listed(Assembly *assembly, const BatchField *field, Error *error
     if (!is_flat)
         return true;
     int64_t rank = field->rank;
-    int64_t *shapes = place_in_heap(
-        assembly, add_tensor(assembly, field, ".shapes", DTYPE_I64, rows, 1, &rank), error);
+    int64_t *shapes = add_shapes(assembly, field, rank, error);
     for (uint32_t row = 0; shapes && row < rows; row++)
         shape_with_sides(field, pieces[row].height, pieces[row].width, shapes + row * rank);
     return shapes != NULL;
+}
+
+static const MaskSet *masks_in(const Slot *slot, const BatchField *field, uint32_t row) {
+    return (const MaskSet *)(slot->ring + slot_pieces(slot, field)[row].offset);
+}
+
+/* Beside listed images they are flat too. Otherwise all have the sides of the batch's images. */
+static bool add_masks(Assembly *assembly, const BatchField *field, Error *error) {
+    enum { MASKS_RANK = 3 };
+    uint32_t rows = assembly->batch->rows;
+    bool is_flat = assembly->dataset->settings->transform.batchify == BATCHIFY_LIST;
+    int64_t *starts = add_starts(assembly, field, error),
+            sides[] = {field->shape[0], field->shape[1]};
+    if (!starts)
+        return false;
+    for (uint32_t row = 0; row < rows; row++) {
+        const MaskSet *set = masks_in(assembly->slot, field, row);
+        int64_t each = is_flat ? (int64_t)set->size.height * set->size.width : 1;
+        starts[row + 1] = starts[row] + (int64_t)set->count * each;
+        sides[0] = MAX(sides[0], set->size.height);
+        sides[1] = MAX(sides[1], set->size.width);
+    }
+    Target *target = slot_target(assembly->slot, field);
+    target->height = is_flat ? 0 : (int32_t)sides[0];
+    target->width = is_flat ? 0 : (int32_t)sides[1];
+    target->start_unit = is_flat ? 1 : sides[0] * sides[1];
+    BatchTensor *values = add_tensor(assembly, field, ".values", field->dtype, starts[rows],
+                                     is_flat ? 0 : field->rank, sides);
+    if (!place_target(assembly, field, values, error))
+        return false;
+    int64_t *shapes = is_flat ? add_shapes(assembly, field, MASKS_RANK, error) : NULL;
+    for (uint32_t row = 0; shapes && row < rows; row++) {
+        const MaskSet *set = masks_in(assembly->slot, field, row);
+        const int64_t shape[MASKS_RANK] = {(int64_t)set->count, set->size.height, set->size.width};
+        memcpy(shapes + (size_t)row * MASKS_RANK, shape, sizeof shape);
+    }
+    return shapes || !is_flat;
 }
 
 static bool fail_on_sizes(const Assembly *assembly, const Piece *pieces, uint32_t row,
@@ -145,6 +196,8 @@ static bool add_field(Assembly *assembly, const BatchField *field, Error *error)
         tensor->offset = slot_field_offset(assembly->slot, field);
         return true;
     }
+    if (field->kind == FIELD_MASKS)
+        return add_masks(assembly, field, error);
     if (field->kind == FIELD_RAGGED ||
         assembly->dataset->settings->transform.batchify == BATCHIFY_LIST)
         return add_listed(assembly, field, error);

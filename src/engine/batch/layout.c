@@ -27,7 +27,7 @@ static BatchField *place(SlotLayout *layout, BatchField shape) {
     *field = shape;
     field->delivered = field->dtype;
     field->item_size = dtype_size(field->dtype);
-    for (int axis = 0; axis < field->rank; axis++)
+    for (int axis = 0; field->kind != FIELD_MASKS && axis < field->rank; axis++)
         field->item_size *= MAX(field->shape[axis], batch_field_varies(field));
     if (field->bucket_pixel_size) {
         field->bucket_pixel_size = field->item_size * field->scale * field->scale;
@@ -42,8 +42,9 @@ static BatchField *place(SlotLayout *layout, BatchField shape) {
 /* A `view` of 0 or more is appended to the name, if there are views. Past the limit on tensors it
  * only counts them. */
 static BatchField *add(LayoutBuilder *builder, const char *name, int view, BatchField shape) {
-    bool is_listed = shape.kind == FIELD_SIZED && builder->settings->batchify == BATCHIFY_LIST;
-    builder->tensor_count += !*name ? 0 : is_listed ? 3 : shape.kind == FIELD_RAGGED ? 2 : 1;
+    bool is_listed = (shape.kind == FIELD_SIZED || shape.kind == FIELD_MASKS) &&
+                     builder->settings->batchify == BATCHIFY_LIST;
+    builder->tensor_count += !*name ? 0 : is_listed ? 3 : batch_field_is_ragged(&shape) ? 2 : 1;
     builder->layout->field_count -= builder->layout->field_count == LAYOUT_MAX_FIELDS;
     shape.view = MAX(view, 0);
     snprintf(shape.name, sizeof shape.name, view >= 0 && builder->plan->has_views ? "%s.%d" : "%s",
@@ -85,6 +86,14 @@ static BatchField pixels_shape(const LayoutBuilder *builder, const FieldSpec *sp
     return field;
 }
 
+static BatchField masks_shape(const FieldSpec *spec, const ViewInfo *view) {
+    return (BatchField){.role = spec->role,
+                        .kind = FIELD_MASKS,
+                        .dtype = spec->dtype,
+                        .rank = 2,
+                        .shape = {view->height, view->width}};
+}
+
 static const BatchField *add_photo(LayoutBuilder *builder, const FieldSpec *spec, int view) {
     SlotLayout *layout = builder->layout;
     const ViewFinish *finish = &builder->plan->views[view].finish;
@@ -108,6 +117,8 @@ static void add_in_view(LayoutBuilder *builder, int number, int view) {
     const BatchField **field = &builder->layout->views[view].fields[number];
     if (field_traits(spec)->is_photo)
         *field = add_photo(builder, spec, view);
+    else if (field_traits(spec)->form == FORM_OUTLINES)
+        *field = add(builder, spec->name, view, masks_shape(spec, &builder->plan->views[view]));
     else
         *field = add(builder, spec->name, field_is_transformed(spec) ? view : -1,
                      field_is_pixels(spec) ? pixels_shape(builder, spec, view) : items_shape(spec));

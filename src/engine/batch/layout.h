@@ -8,6 +8,7 @@ typedef enum {
     FIELD_DENSE,  /* every row has `shape`, and workers write it in place */
     FIELD_RAGGED, /* a row has any number of items of `shape` */
     FIELD_SIZED,  /* pixels whose sides, 0 in `shape`, vary: stacked, padded or listed */
+    FIELD_MASKS,  /* a row is a MaskSet, and gives any number of masks with its image's sides */
 } FieldKind;
 
 /* A field of the sample in one view, or one that the engine adds. */
@@ -74,7 +75,12 @@ void layout_plan_hosted(SlotLayout *layout, const Dataset *dataset, uint32_t row
 
 /* Whether its sides differ from batch to batch. */
 static inline bool batch_field_varies(const BatchField *field) {
-    return field->kind == FIELD_SIZED || field->bucket_pixel_size;
+    return field->kind == FIELD_SIZED || field->kind == FIELD_MASKS || field->bucket_pixel_size;
+}
+
+/* Whether a row has any number of items. */
+static inline bool batch_field_is_ragged(const BatchField *field) {
+    return field->kind == FIELD_RAGGED || field->kind == FIELD_MASKS;
 }
 
 static inline const BatchField *layout_end(const SlotLayout *layout) {

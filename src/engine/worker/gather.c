@@ -1,5 +1,7 @@
 #include "engine/worker/gather.h"
 
+#include "kernel/masks.h"
+
 /* A padding other than 0 is that of a categorical field, which is I64. */
 static uint8_t *fill(const BatchField *field, uint8_t *out, size_t size) {
     int64_t padding = ROLES[field->role].padding;
@@ -34,7 +36,10 @@ static void gather_field(const Slot *slot, const BatchField *field, uint32_t row
     else
         start = ((const int64_t *)(slot->ring + target->starts_offset))[row] * target->start_unit;
     uint8_t *out = slot->ring + target->offset + start;
-    if (is_stacked && piece->count != pixels)
+    const MaskSet *masks = field->kind == FIELD_MASKS ? (const MaskSet *)in : NULL;
+    if (masks)
+        mask_set_paint(masks, pixels ? (Size){target->width, target->height} : masks->size, out);
+    else if (is_stacked && piece->count != pixels)
         pad_pixels(field, piece, target, in, out);
     else
         memcpy(out, in, piece->count * field->item_size);

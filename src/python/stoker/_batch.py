@@ -8,6 +8,7 @@ import numpy as np
 
 from ._errors import UsageError
 from ._frameworks import Framework
+from ._targets import targets_of
 
 _PAIR = ("image", "label")
 
@@ -71,9 +72,14 @@ class Batch:
             self._fields[name] = field
         return field
 
+    @property
+    def targets(self) -> list[Any]:
+        """A dict of each row's objects, for torchvision; with views, such a list for each."""
+        return targets_of(self.get)
+
     def __contains__(self, name: object) -> bool:
         tensors = self._live()
-        return any(f"{name}{suffix}" in tensors for suffix in ("", ".values", ".0"))
+        return any(f"{name}{suffix}" in tensors for suffix in ("", ".values", ".0", ".0.values"))
 
     def keys(self) -> list[str]:
         """The fields. A ragged one's tensors, `X.values` and `X.offsets`, may be asked for too."""

@@ -165,6 +165,7 @@ class Batchifier:
         self._sides = slice(0, 2) if notes["channels_last"] else slice(-2, None)
         self._has_size = "size" in fields or self._rule == PAD
         self._masks = {name for name, field in fields.items() if field["role"] == "mask"}
+        self._instances = {name for name, field in fields.items() if field["role"] == "masks"}
         self._ragged = {
             name
             for name, field in fields.items()
@@ -197,6 +198,11 @@ class Batchifier:
         is_uniform = len(ranks) == 1 and ranks != {0} and len({a.dtype for a in arrays}) == 1
         if is_uniform and self._rule == LIST and arrays[0].ndim > 1 and name not in self._ragged:
             return _cut_into_rows(name, arrays, flat=True)
+        if is_uniform and name in self._instances and self._rule == LIST:
+            return _cut_into_rows(name, arrays, flat=True)
+        if is_uniform and name in self._instances and self._rule == PAD:
+            sides = np.max([array.shape[1:] for array in arrays], axis=0)
+            arrays = [np.pad(a, [(0, 0), *((0, n) for n in sides - a.shape[1:])]) for a in arrays]
         if name in self._ragged and 0 not in ranks:
             items = {array.shape[1:] for array in arrays if len(array)}
             is_like_text = arrays[0].dtype == np.uint8 and arrays[0].ndim == 1

@@ -98,6 +98,8 @@ class Maker:
         followers = (name for name, role in stems.items() if role in (*PIXEL_ROLES, "boxes"))
         self._follower = next((name for name in followers if name not in self._photos), None)
         nested = {"image", *self._photos, *["label"] * bool(job.source and job.source.pairs)}
+        has_views = (name for name in stems if fields.get(f"{name}.0", {}).get("ragged"))
+        nested |= {name for name in has_views if stems[name] not in PIXEL_ROLES}
         self._batchify = Batchifier(notes, fields, nested, job.for_torch)
 
     def seed(self, seed: int) -> None:

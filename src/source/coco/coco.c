@@ -19,7 +19,7 @@ typedef struct {
     CocoFile coco;
     size_t *first, *next; /* each id's annotations, as a chain */
     NameTable columns;
-    Buffer scratch, tags;
+    Buffer scratch, tags, details;
     size_t unlabelled, with_more_classes; /* images */
     Arena arena, row_arena;
 } Building;
@@ -146,6 +146,22 @@ static void add_label(Building *building, const CocoImage *image, TableBuilder *
     buffer_append(&table->labels, is_class ? &first : &tags_end, sizeof(int64_t));
 }
 
+static void add_objects(Building *building, const CocoImage *image, TableBuilder *table) {
+    Buffer *boxes = &building->scratch, *details = &building->details;
+    boxes->size = details->size = 0;
+    for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
+        const CocoAnnotation *object = annotation_at(building, i);
+        if (object->kind != COCO_BOX)
+            continue;
+        buffer_append(boxes, &object->box, sizeof(Box));
+        buffer_append(details, building->coco.details.packed.data + object->details.start,
+                      object->details.size);
+    }
+    table_add_boxes(table, (const Box *)boxes->data, boxes->size / sizeof(Box), false);
+    if (table->objects.details)
+        table_add_details(table, buffer_bytes(details));
+}
+
 static bool add_row(Building *building, const CocoImage *image, TableBuilder *table, Error *error) {
     arena_reset(&building->row_arena);
     Bytes path = path_of(building, image);
@@ -158,14 +174,8 @@ static bool add_row(Building *building, const CocoImage *image, TableBuilder *ta
     const SourceSettings *settings = building->opening->settings;
     for (int i = 0; i < settings->column_count; i++)
         table_add_field(table, field_of(building, image, settings->columns[i]));
-    Buffer *boxes = &building->scratch;
-    boxes->size = 0;
-    for (size_t i = building->first[image->id]; i != NO_ANNOTATION; i = building->next[i]) {
-        if (annotation_at(building, i)->kind == COCO_BOX)
-            buffer_append(boxes, &annotation_at(building, i)->box, sizeof(Box));
-    }
     if (table->has_boxes)
-        table_add_boxes(table, (const Box *)boxes->data, boxes->size / sizeof(Box), false);
+        add_objects(building, image, table);
     if (table->label_kind != LABEL_NONE)
         add_label(building, image, table);
     return true;
@@ -198,6 +208,11 @@ static void name_classes(Building *building, TableBuilder *table) {
 static void choose_labels(const Building *building, TableBuilder *table) {
     const size_t *counts = building->coco.counts;
     table->has_boxes = counts[COCO_BOX] || !(counts[COCO_CAPTION] || counts[COCO_CLASS]);
+    if (table->has_boxes) {
+        Bytes order = coco_details_flip_order(&building->coco.details);
+        table->objects = building->coco.details.facts;
+        buffer_append(&table->flip_order, order.data, order.size);
+    }
     if (table->has_boxes || !counts[COCO_CLASS])
         return;
     bool wants_tags = building->opening->settings->label_type == LABEL_TYPE_TAGS;
@@ -258,6 +273,7 @@ static bool build_table(const SampleTable *opening, TableBuilder *table, Error *
     name_table_free(&building.columns);
     buffer_free(&building.scratch);
     buffer_free(&building.tags);
+    buffer_free(&building.details);
     arena_free(&building.arena);
     arena_free(&building.row_arena);
     return ok;

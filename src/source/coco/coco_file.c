@@ -51,6 +51,7 @@ static bool add_category(CocoFile *coco, Bytes object, Error *error) {
         return false;
     if (json_find(object, "name", &value))
         category.name = keep_text(coco, scalar(coco, value));
+    coco_details_add_category(&coco->details, object, &coco->scratch);
     buffer_append(&coco->categories, &category, sizeof category);
     return true;
 }
@@ -73,26 +74,21 @@ static bool read_box(CocoFile *coco, Bytes array, Box *box, Error *error) {
     return true;
 }
 
-/* Exporters write null or [] for no box. */
-static bool is_blank(Bytes bbox) {
-    Bytes side;
-    JsonItems sides = json_items(bbox);
-    return !bbox.size || bytes_are(bbox, "null") ||
-           (json_is_array(bbox) && !json_next(&sides, NULL, &side));
-}
-
 static bool add_annotation(CocoFile *coco, Bytes object, Error *error) {
-    enum { IMAGE_ID, BBOX, CATEGORY_ID, CAPTION, MEMBER_COUNT };
-    static const char *const NAMES[] = {"image_id", "bbox", "category_id", "caption"};
-    Bytes members[MEMBER_COUNT] = {0};
+    enum { IMAGE_ID, BBOX, CATEGORY_ID, CAPTION, ID, MEMBER_COUNT };
+    static const char *const NAMES[] = {"image_id", "bbox", "category_id", "caption", "id"};
+    Bytes members[MEMBER_COUNT] = {0}, details[DETAIL_COUNT] = {0};
     JsonItems items = json_items(object);
     for (Bytes name, value; json_next(&items, &name, &value);) {
+        name = json_text(name, &coco->scratch);
         for (int i = 0; i < MEMBER_COUNT; i++)
-            members[i] = json_string_is(name, NAMES[i]) ? value : members[i];
+            members[i] = bytes_are(name, NAMES[i]) ? value : members[i];
+        for (int i = 0; i < DETAIL_COUNT; i++)
+            details[i] = bytes_are(name, COCO_DETAIL_NAMES[i]) ? value : details[i];
     }
-    CocoKind kind = !is_blank(members[BBOX]) ? COCO_BOX
-                    : members[CAPTION].size  ? COCO_CAPTION
-                                             : COCO_CLASS;
+    CocoKind kind = !json_is_blank(members[BBOX]) ? COCO_BOX
+                    : members[CAPTION].size       ? COCO_CAPTION
+                                                  : COCO_CLASS;
     if (!members[IMAGE_ID].size || (kind != COCO_CAPTION && !members[CATEGORY_ID].size))
         return FAIL(error, ERROR_DATA, "an annotation has no \"%s\"",
                     NAMES[members[IMAGE_ID].size ? CATEGORY_ID : IMAGE_ID]);
@@ -102,6 +98,10 @@ static bool add_annotation(CocoFile *coco, Bytes object, Error *error) {
     else if ((kind == COCO_BOX && !read_box(coco, members[BBOX], &annotation.box, error)) ||
              !read_category_number(coco, members[CATEGORY_ID], &annotation.box.label, error))
         return false;
+    size_t start = coco->details.packed.size;
+    if (kind == COCO_BOX)
+        coco_details_add(&coco->details, details, coco->path, members[ID], &coco->scratch);
+    annotation.details = (CocoText){start, coco->details.packed.size - start};
     coco->counts[kind]++;
     buffer_append(&coco->annotations, &annotation, sizeof annotation);
     return true;
@@ -123,6 +123,7 @@ static bool add_element(void *context, Bytes section, Bytes element, Error *erro
 }
 
 bool coco_file_read(const char *path, Timeout timeout, CocoFile *coco, Error *error) {
+    coco->path = path;
     buffer_reserve(&coco->text, 0);
     return json_walk(path, timeout, add_element, coco, error) &&
            (coco->images.size ||
@@ -135,5 +136,6 @@ void coco_file_free(CocoFile *coco) {
     buffer_free(&coco->annotations);
     buffer_free(&coco->categories);
     buffer_free(&coco->text);
+    coco_details_free(&coco->details);
     arena_free(&coco->scratch);
 }

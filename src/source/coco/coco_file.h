@@ -1,10 +1,11 @@
-/* What Stoker needs of a COCO annotation file. Outlines, which are most of one, are passed over. */
+/* What Stoker needs of a COCO annotation file. */
 #pragma once
 
 #include "base/error.h"
 #include "base/image.h"
 #include "base/name_table.h"
 #include "io/timeout.h"
+#include "source/coco/coco_details.h"
 
 /* A place in CocoFile.text. */
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
         Box box; /* COCO_CLASS has only its label */
         CocoText caption;
     };
+    CocoText details; /* of a box; in CocoFile.details, not in its text */
 } CocoAnnotation;
 
 typedef struct {
@@ -37,6 +39,8 @@ typedef struct {
     NameTable ids; /* of images, as text: some sets use names */
     Buffer images, annotations, categories;
     Buffer text;
+    CocoDetails details;
+    const char *path;
     size_t counts[COCO_KIND_COUNT]; /* of annotations */
     Arena scratch;
 } CocoFile;

@@ -66,3 +66,6 @@ static inline void draw_order(Random *random, int *order, int count) {
         order[other] = i;
     }
 }
+
+/* For an operator that may flip: refuses key points whose sides are not known. */
+bool prepare_mirror(Step *step, Planner *planner, Chain *chain, Error *error);

@@ -168,6 +168,21 @@ static bool apply_zoom_out(const Step *step, View *view, Random *random, Error *
     return view_pad(view, frame, &self->border, error);
 }
 
+static bool is_points(const FieldSpec *field) {
+    return field_traits(field)->form == FORM_POINTS;
+}
+
+bool prepare_mirror(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)chain;
+    const FieldSpec *points = planner_find_field(planner, is_points);
+    return !points || points->shape[0] == 1 || step->chance == 0 ||
+           planner->request->sample->has_flip_order ||
+           REFUSE(step, error,
+                  "nothing tells which key points are left and right; give the data set one "
+                  "flip_idx (in data.yaml, or in each COCO category), name the points as in "
+                  "left_eye and right_eye, or leave the flip out");
+}
+
 static bool apply_flip_x(const Step *step, View *view, Random *random, Error *error) {
     (void)step, (void)random, (void)error;
     view_flip_x(view);
@@ -232,9 +247,9 @@ const Operator CROP_OPERATORS[] = {
      },
      sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
     {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_x, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
+     .prepare = prepare_mirror, .apply = apply_flip_x, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
     {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){{CHANCE("0.5")}, {0}},
-     .apply = apply_flip_y, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
+     .prepare = prepare_mirror, .apply = apply_flip_y, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
     {"RandomRotate90", "Turns the image by 0, 1, 2 or 3 quarters, each as likely.",
      (const Parameter[]){{CHANCE("1.0")}, {0}}, .prepare = prepare_quarter_turns,
      .apply = apply_quarter_turns, .traits = KEEPS_VALUES},

@@ -5,8 +5,6 @@ static bool start_views(const Step *step, int count, const Planner *planner, Cha
                         Error *error) {
     if (chain->is_nested)
         return REFUSE(step, error, "views can be made only once, and not inside a random operator");
-    if (planner_find_field(planner, field_is_boxes))
-        return REFUSE(step, error, "can't give each view its own boxes; use one view");
     if (count > LIMIT_VIEWS)
         return REFUSE(step, error, "takes at most %d views", LIMIT_VIEWS);
     chain->views = planner_branch(planner, chain, count);
@@ -62,7 +60,8 @@ static bool prepare_five_crop(Step *step, Planner *planner, Chain *chain, Error 
 }
 
 static bool prepare_ten_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
-    return add_spot_crops((SpotCrop *)step, 2 * SPOT_COUNT, planner, chain, error);
+    return prepare_mirror(step, planner, chain, error) &&
+           add_spot_crops((SpotCrop *)step, 2 * SPOT_COUNT, planner, chain, error);
 }
 
 static Rect place_crop(Spot spot, Size size, int width, int height) {

@@ -2,19 +2,12 @@
 
 #include <math.h>
 
-/* Takes the point backwards through the matrix. */
-static Point warp_point(const double m[8], Point point) {
-    double a = m[0] - m[6] * point.x, b = m[1] - m[7] * point.x, c = point.x - m[2];
-    double d = m[3] - m[6] * point.y, e = m[4] - m[7] * point.y, f = point.y - m[5];
-    return (Point){(c * e - b * f) / (a * e - b * d), (a * f - c * d) / (a * e - b * d)};
-}
-
 /* The box around the four corners of `box`. */
 static Box warp_box(const double m[8], Box box) {
     Box around = {INFINITY, INFINITY, -INFINITY, -INFINITY, box.label};
     for (int corner = 0; corner < 4; corner++) {
-        Point at =
-            warp_point(m, (Point){corner & 1 ? box.x2 : box.x1, corner & 2 ? box.y2 : box.y1});
+        Point at = projection_reverse(
+            m, (Point){corner & 1 ? box.x2 : box.x1, corner & 2 ? box.y2 : box.y1});
         float x = (float)at.x, y = (float)at.y;
         around = (Box){fminf(around.x1, x), fminf(around.y1, y), fmaxf(around.x2, x),
                        fmaxf(around.y2, y), box.label};
@@ -99,7 +92,7 @@ KeyPoint move_point(const Move *move, KeyPoint point) {
                           point.y * (float)((double)to.height / from.height), point.visibility};
     Point at = {point.x, point.y};
     if (move->kind == MOVE_WARP)
-        at = warp_point(move->matrix, at);
+        at = projection_reverse(move->matrix, at);
     point = (KeyPoint){(float)(at.x - move->origin.x), (float)(at.y - move->origin.y),
                        point.visibility};
     bool is_lost = is_cut_off(move, point.x, move->origin.x, from.width, to.width) ||

@@ -20,7 +20,6 @@ typedef struct {
     Size from, to;    /* of the image, before and after */
     Point origin;     /* of a frame or a warp: its top left corner, in what it shows */
     double matrix[8]; /* of a warp, as Projection's */
-    bool is_exact;    /* of a resize: masks take the pixel under the middle, not under the corner */
 } Move;
 
 static inline bool move_mirrors(const Move *move) {
@@ -37,3 +36,5 @@ Box move_box(const Move *move, Box box);
 float move_cut_share(const Move *move, Box box);
 /* One that is unlabelled, or is cut off, becomes 0, 0, 0. */
 KeyPoint move_point(const Move *move, KeyPoint point);
+/* By the nearest pixel; padding is 0. The bars change in place, or grow into the arena. */
+void move_bars(const Move *move, Bars *bars, Arena *arena);

@@ -10,6 +10,12 @@ static Point project(const double m[8], Point point) {
     return (Point){m[0] * point.x + m[1] * point.y + m[2], m[3] * point.x + m[4] * point.y + m[5]};
 }
 
+Point projection_reverse(const double m[8], Point point) {
+    double a = m[0] - m[6] * point.x, b = m[1] - m[7] * point.x, c = point.x - m[2];
+    double d = m[3] - m[6] * point.y, e = m[4] - m[7] * point.y, f = point.y - m[5];
+    return (Point){(c * e - b * f) / (a * e - b * d), (a * f - c * d) / (a * e - b * d)};
+}
+
 /* Sets the matrix's shift, so that the result's point `from` shows the source's point `to`. */
 static void anchor(double m[8], Point from, Point to) {
     m[2] = m[5] = 0;

@@ -18,6 +18,9 @@ typedef struct {
     double scale;
 } Affine;
 
+/* The result's point that shows the source's `point`. */
+Point projection_reverse(const double m[8], Point point);
+
 Projection projection_of_affine(const Affine *affine);
 
 /* Counter-clockwise, about `center`, or about the middle if that is NULL. */

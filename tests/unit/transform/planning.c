@@ -107,15 +107,9 @@ Test(planning, what_cannot_move_boxes_or_masks_is_refused) {
         request.sample = i % 2 ? &with_mask : &with_boxes;
         expect_refusal(request, i % 2 ? "'mask'" : "'boxes'");
     }
-    static const char *const FOR_BOXES[][2] = {
-        {"Views([Identity()])", "its own boxes"},
-        {"FiveCrop(8)", "its own boxes"},
-        {"Pad(2, padding_mode='reflect')", "can't repeat boxes"}};
-    for (size_t i = 0; i < COUNT_OF(FOR_BOXES); i++) {
-        PlanRequest request = request_for(FOR_BOXES[i][0]);
-        request.sample = &with_boxes;
-        expect_refusal(request, FOR_BOXES[i][1]);
-    }
+    PlanRequest mirrored = request_for("Pad(2, padding_mode='reflect')");
+    mirrored.sample = &with_boxes;
+    expect_refusal(mirrored, "can't repeat boxes");
     PlanRequest request = request_for("Pad(2, fill=(1, 2, 3))");
     request.sample = &with_mask;
     expect_refusal(request, "a mask takes one fill");
