@@ -14,18 +14,6 @@ enum { LARGEST_COLUMN_SUM = 2900 };
 /* A vector's order of columns. Neighbours are the pairs that the second pass multiplies. */
 static const uint8_t COLUMNS[BLOCK_SIDE] = {0, 4, 2, 6, 7, 1, 3, 5};
 
-/* What each row adds to a column's first four results. The last four have odd rows negated. */
-static const int16_t BASIS[4][BLOCK_SIDE] = {
-    {1 << SCALE_BITS, C1_501 - C0_899 + C1_175 - C0_390, C0_541 + C0_765, C1_175, 1 << SCALE_BITS,
-     C1_175 - C0_390, C0_541, C1_175 - C0_899},
-    {1 << SCALE_BITS, C1_175, C0_541, C3_072 - C2_562 + C1_175 - C1_961, -(1 << SCALE_BITS),
-     C1_175 - C2_562, C0_541 - C1_847, C1_175 - C1_961},
-    {1 << SCALE_BITS, C1_175 - C0_390, -C0_541, C1_175 - C2_562, -(1 << SCALE_BITS),
-     C2_053 - C2_562 + C1_175 - C0_390, C1_847 - C0_541, C1_175},
-    {1 << SCALE_BITS, C1_175 - C0_899, -C0_541 - C0_765, C1_175 - C1_961, 1 << SCALE_BITS, C1_175,
-     -C0_541, C0_298 - C0_899 + C1_175 - C1_961},
-};
-
 #define FOR_EIGHT(item) item(0), item(1), item(2), item(3), item(4), item(5), item(6), item(7)
 
 INLINE Vector load_two(const int16_t *const *blocks, int at) {

@@ -1,20 +1,30 @@
-/* The inverse DCT, for any vector width: each 128 bits of a vector hold a row of a different block.
- * Sums wrap and saturate exactly where they do in libjpeg-turbo's vector code. The file that
- * includes this defines load_blocks and store_rows. */
+/* The inverse DCT for AVX2: each half of a vector holds a row of a different block. Sums wrap and
+ * saturate exactly where they do in libjpeg-turbo's vector code. */
 #pragma once
 
-#include "codec/fastjpeg/dct_constants.h"
-#include "codec/fastjpeg/planes.h"
-#include "codec/fastjpeg/vector.h"
-
-enum { BLOCKS = sizeof(Vector) / 16 };
+#include "codec/fastjpeg/dct_basis.h"
 
 /* Each block's dequantised coefficients, as eight vectors. */
-INLINE void load_blocks(const int16_t *const *blocks, const int16_t *quantiser, Vector *out);
-/* Two rows of each block, for no more than `count` blocks. */
-INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count);
+INLINE void load_blocks(const int16_t *const *blocks, const int16_t *quantiser, Vector *out) {
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        out[i] = _mm256_mullo_epi16(
+            _mm256_loadu2_m128i((const __m128i *)blocks[1] + i, (const __m128i *)blocks[0] + i),
+            _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)quantiser + i)));
+}
 
-static const uint8_t ZIGZAG[BLOCK_SIDE][BLOCK_SIDE] = ZIGZAG_PLACES;
+/* Two rows of each block, for no more than `count` blocks. */
+INLINE void store_rows(uint8_t *out, ptrdiff_t stride, Vector pairs, int count) {
+    Vector rows = _mm256_permute4x64_epi64(pairs, 0xd8);
+    __m128i upper = _mm256_castsi256_si128(rows), lower = _mm256_extracti128_si256(rows, 1);
+    if (count >= BLOCKS) {
+        _mm_storeu_si128((__m128i *)out, upper);
+        _mm_storeu_si128((__m128i *)(out + stride), lower);
+    } else {
+        _mm_storeu_si64(out, upper);
+        _mm_storeu_si64(out + stride, lower);
+    }
+}
 
 /* The byte shuffle that moves what one eighth of the zigzag holds of `row` into place. */
 INLINE short pick(int row, int column, int eighth) {
@@ -153,13 +163,6 @@ INLINE void to_samples(const Vector *columns, Vector *pairs) {
         pairs[2 * half] = V(unpacklo_epi32)(left, right);
         pairs[2 * half + 1] = V(unpackhi_epi32)(left, right);
     }
-}
-
-/* Past the run's end, its last block again. */
-INLINE const int16_t *block_of_run(const BlockRun *run, int block) {
-    block = MIN(block, run->count - 1);
-    return run->coefficients + (block >> (run->across - 1)) * run->mcu_size +
-           (block & (run->across - 1)) * BLOCK_SIZE;
 }
 
 INLINE bool is_quarter(const Vector *zigzag) {
