@@ -6,12 +6,11 @@
 #include "codec/fastjpeg/vector.h"
 
 enum {
-    USUAL_JOB_BLOCKS = 96,
+    SHORT_JOB_BLOCKS = 24,
     ROUND_STEPS = 56 / MAX_VALUE_STEP_BITS, /* a refill brings 56 bits or more */
     RESTING_PLACE = LANE_SIZE - BLOCK_SIZE + 1,
 };
 
-_Static_assert(2 * USUAL_JOB_BLOCKS <= MAX_JOB_BLOCKS, "a job may be rounded up to a point");
 _Static_assert(STREAM_PADDING > LANE_SIZE * MAX_SYMBOL_BITS / 8,
                "a lane that starts at the stream's end stays in its padding");
 
@@ -25,7 +24,6 @@ typedef struct {
     BlockDecoder *decoder;
     const BlockRequest *request;
     int row, column; /* the first MCU that no job has yet */
-    int job_mcus;
     Job jobs[BLOCK_LANES];
     int busy;
 } Schedule;
@@ -115,6 +113,18 @@ static bool take_long_symbol(BlockDecoder *decoder, int number) {
     return true;
 }
 
+/* A whole number of steps between points. Long jobs cost least, but the last ones are short, so
+ * that the lanes end together. */
+static int choose_job_mcus(const Schedule *schedule) {
+    Rect mcus = schedule->request->mcus;
+    int blocks = schedule->decoder->frame->mcu_blocks, step = schedule->request->grid.step;
+    int remaining =
+        (mcus.top + mcus.height - schedule->row) * mcus.width - (schedule->column - mcus.left);
+    int least = MIN(SHORT_JOB_BLOCKS / blocks, DIVIDE_UP(mcus.width * mcus.height, BLOCK_LANES));
+    int wanted = MAX(remaining / BLOCK_LANES, least);
+    return MIN(DIVIDE_UP(wanted, step), MAX_JOB_BLOCKS / blocks / step) * step;
+}
+
 /* Starts at the nearest point or restart that isn't behind the next MCU. */
 static Job next_job(Schedule *schedule) {
     const JpegFrame *frame = schedule->decoder->frame;
@@ -130,8 +140,8 @@ static Job next_job(Schedule *schedule) {
         size_t number = (size_t)row * DIVIDE_UP(frame->mcu_columns, step) + point;
         job.start = load_le64(request->grid.points + number * sizeof(Point));
     }
-    job.right =
-        MIN(right, MIN(point * step + schedule->job_mcus, restart + frame->restart_interval));
+    job.right = MIN(
+        right, MIN(point * step + choose_job_mcus(schedule), restart + frame->restart_interval));
     schedule->row += job.right == right;
     schedule->column = job.right == right ? request->mcus.left : job.right;
     return job;
@@ -199,19 +209,11 @@ static void clear_lane(BlockDecoder *decoder, int number) {
            (decoder->lanes[number].at + VALUE_LEAD) * sizeof(int16_t));
 }
 
-/* Short enough that every lane gets a job, and a whole number of steps between points. */
-static int choose_job_mcus(const JpegFrame *frame, const BlockRequest *request) {
-    int share = DIVIDE_UP(request->mcus.width * request->mcus.height, BLOCK_LANES);
-    int mcus = MIN(share, USUAL_JOB_BLOCKS / frame->mcu_blocks);
-    return ROUND_UP(mcus, request->grid.step);
-}
-
 bool blocks_decode(BlockDecoder *decoder, const BlockRequest *request) {
     Schedule schedule = {.decoder = decoder,
                          .request = request,
                          .row = request->mcus.top,
-                         .column = request->mcus.left,
-                         .job_mcus = choose_job_mcus(decoder->frame, request)};
+                         .column = request->mcus.left};
     for (int lane = 0; lane < BLOCK_LANES; lane++)
         give_job(&schedule, lane);
     bool ok = true;
