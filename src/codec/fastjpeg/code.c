@@ -1,7 +1,5 @@
 #include "codec/fastjpeg/code.h"
 
-enum { SIXTEEN_ZEROS = 0xf0 };
-
 static Symbol describe(int byte, int length, bool is_dc) {
     int run = byte >> 4, size = byte & 15;
     if (is_dc)

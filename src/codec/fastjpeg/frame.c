@@ -2,16 +2,13 @@
 
 #include "codec/jpeg/markers.h"
 
-enum {
-    TABLE_SLOTS = 4,
-    MAX_SIDE = 65500, /* libjpeg's */
-};
+enum { MAX_SIDE = 65500 }; /* libjpeg's */
 
 /* The segments that came before the scan's. */
 typedef struct {
     Bytes frame;
     const uint8_t *quantisers[TABLE_SLOTS];
-    CodeSpec codes[2][TABLE_SLOTS]; /* DC, then AC */
+    CodeSlots codes;
     int restart_interval;
     bool denies_ycbcr;
 } Segments;
@@ -23,26 +20,11 @@ static bool read_quantisers(Segments *segments, Bytes body) {
     return body.size == 0;
 }
 
-static bool read_codes(Segments *segments, Bytes body) {
-    while (body.size > MAX_CODE_BITS) {
-        int kind = body.data[0] >> 4, slot = body.data[0] & 15;
-        size_t symbols = 0;
-        for (int length = 1; length <= MAX_CODE_BITS; length++)
-            symbols += body.data[length];
-        size_t size = MAX_CODE_BITS + symbols;
-        if (kind > 1 || slot >= TABLE_SLOTS || symbols > 256 || size >= body.size)
-            return false;
-        segments->codes[kind][slot] = (CodeSpec){body.data + 1, size};
-        body = bytes_after(body, 1 + size);
-    }
-    return body.size == 0;
-}
-
 static bool read_segment(Segments *segments, int marker, Bytes body) {
     if (marker == MARKER_DQT)
         return read_quantisers(segments, body);
     if (marker == MARKER_DHT)
-        return read_codes(segments, body);
+        return code_slots_read(&segments->codes, body);
     if (marker == MARKER_SOF0 && !segments->frame.data) {
         segments->frame = body;
         return true;
@@ -117,7 +99,7 @@ static bool read_scan_header(JpegFrame *frame, const Segments *segments, Bytes b
         int dc = fields[1] >> 4, ac = fields[1] & 15;
         if (fields[0] != segments->frame.data[6 + 3 * i] || dc >= TABLE_SLOTS || ac >= TABLE_SLOTS)
             return false;
-        CodingSpec spec = {segments->codes[0][dc], segments->codes[1][ac]};
+        CodingSpec spec = {segments->codes.specs[0][dc], segments->codes.specs[1][ac]};
         if (!spec.dc.data || !spec.ac.data)
             return false;
         const Component *component = &frame->components[i];
@@ -132,14 +114,8 @@ bool frame_parse(JpegFrame *frame, Bytes file) {
         return false;
     *frame = (JpegFrame){0};
     Segments segments = {0};
-    Bytes rest = bytes_after(file, 2);
-    while (rest.size >= 4 && rest.data[0] == 0xff) {
-        int marker = rest.data[1];
-        size_t length = load_be16(rest.data + 2);
-        if (length < 2 || length > rest.size - 2)
-            return false;
-        Bytes body = {rest.data + 4, length - 2};
-        rest = bytes_after(rest, 2 + length);
+    Bytes rest = bytes_after(file, 2), body;
+    for (int marker; take_segment(&rest, &marker, &body);) {
         if (marker == MARKER_SOS) {
             frame->scan = rest;
             return read_frame(frame, &segments) && read_scan_header(frame, &segments, body);

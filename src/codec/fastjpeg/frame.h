@@ -2,17 +2,14 @@
 #pragma once
 
 #include "base/image.h"
+#include "codec/jpeg/segments.h"
 
 enum {
     BLOCK_SIDE = 8,
     BLOCK_SIZE = BLOCK_SIDE * BLOCK_SIDE,
     MAX_COMPONENTS = 3,
     MAX_MCU_BLOCKS = 6,
-    MAX_CODE_BITS = 16,
 };
-
-/* A Huffman table as the file holds it: how many codes have each length, then their symbols. */
-typedef Bytes CodeSpec;
 
 /* The tables that code one or more components. */
 typedef struct {

@@ -1,10 +1,7 @@
-/* Writes the coefficients of a JPEG file as one baseline scan, with the standard Huffman codes. */
+/* Writes coefficients as one baseline scan. */
 #pragma once
 
-#include "base/bytes.h"
-#include "codec/jpeg/libjpeg_support.h"
+#include "codec/jpeg/coefficients.h"
 
-/* `source` has read `coefficients` through a LibjpegMemory. Replaces what `out` holds, and leaves
- * ARENA_SLACK readable bytes after it. False where baseline JPEG can't hold the same values. No
- * metadata is copied. */
-bool baseline_write(j_decompress_ptr source, jvirt_barray_ptr *coefficients, Buffer *out);
+/* Appends Huffman codes that suit the image, the scan, and the end marker. */
+void baseline_append_scan(const Coefficients *image, Arena *scratch, Buffer *file);

@@ -3,13 +3,15 @@
 #include "codec/fastjpeg/fastjpeg.h"
 #include "codec/jpeg/libjpeg_reader.h"
 #include "codec/jpeg/markers.h"
+#include "codec/jpeg/progressive.h"
 #include "codec/orientation.h"
 
 typedef struct {
     LibjpegReader *libjpeg;
-    FastJpeg *fast; /* NULL where there is no such path */
-    bool is_fast;   /* it has not declined this file */
-    Bytes baseline; /* read in place of this file, unless empty */
+    FastJpeg *fast;   /* NULL where there is no such path */
+    bool is_fast;     /* it has not declined this file */
+    bool may_rewrite; /* this file is progressive, and that hasn't been tried */
+    Bytes baseline;   /* read in place of this file, unless empty */
     Buffer rewritten;
 } JpegState;
 
@@ -66,8 +68,14 @@ static bool jpeg_open(CodecFile *file, Error *error) {
     FastJpegHeader header;
     state->is_fast =
         state->fast && fastjpeg_open(state->fast, file->encoded, file->seek_entry, &header);
-    if (!state->is_fast)
-        return libjpeg_reader_open(state->libjpeg, file, error);
+    state->may_rewrite = false;
+    if (!state->is_fast) {
+        if (!libjpeg_reader_open(state->libjpeg, file, error))
+            return false;
+        state->may_rewrite =
+            !file->settings->libjpeg_only && libjpeg_reader_is_progressive(state->libjpeg);
+        return true;
+    }
     libjpeg_reader_forget(state->libjpeg);
     file->width = header.width;
     file->height = header.height;
@@ -75,8 +83,25 @@ static bool jpeg_open(CodecFile *file, Error *error) {
     return true;
 }
 
+/* What the metadata says has been taken from the file itself. */
+static void switch_to_baseline(CodecFile *file, Bytes baseline) {
+    JpegState *state = file->state;
+    file->encoded = state->baseline = baseline;
+    libjpeg_reader_forget(state->libjpeg);
+    FastJpegHeader header;
+    state->is_fast = state->fast && fastjpeg_open(state->fast, baseline, (Bytes){0}, &header);
+}
+
+static void try_rewriting(CodecFile *file) {
+    JpegState *state = file->state;
+    if (state->may_rewrite && progressive_rewrite(file->encoded, file->arena, &state->rewritten))
+        switch_to_baseline(file, buffer_bytes(&state->rewritten));
+    state->may_rewrite = false;
+}
+
 static bool jpeg_read(CodecFile *file, Raster *raster, Error *error) {
     JpegState *state = file->state;
+    try_rewriting(file); /* quicker than libjpeg-turbo, even for one read */
     if (state->is_fast) {
         Image pixels;
         state->is_fast = file->shrink == 1 ? fastjpeg_read(state->fast, file->region, &pixels)
@@ -94,25 +119,16 @@ static size_t jpeg_likely_shortcut_size(const CodecFile *file) {
     const JpegState *state = file->state;
     if (state->is_fast)
         return fastjpeg_all_points_size(state->fast);
-    bool rewrites = !file->settings->libjpeg_only && libjpeg_reader_is_progressive(state->libjpeg);
-    return rewrites ? file->encoded.size + file->encoded.size / 4 : 0;
-}
-
-/* What the metadata says has been taken from the file itself. */
-static void switch_to_baseline(CodecFile *file, Bytes baseline) {
-    JpegState *state = file->state;
-    file->encoded = state->baseline = baseline;
-    libjpeg_reader_forget(state->libjpeg);
-    FastJpegHeader header;
-    state->is_fast = state->fast && fastjpeg_open(state->fast, baseline, (Bytes){0}, &header);
+    return state->may_rewrite ? file->encoded.size + file->encoded.size / 4 : 0;
 }
 
 static void jpeg_take_shortcut(CodecFile *file, const Shortcut *kept) {
     JpegState *state = file->state;
     if (kept && kept->baseline.size)
         switch_to_baseline(file, kept->baseline);
-    else if (!kept && !state->is_fast && libjpeg_reader_rewrite(state->libjpeg, &state->rewritten))
-        switch_to_baseline(file, buffer_bytes(&state->rewritten));
+    else if (!kept)
+        try_rewriting(file);
+    state->may_rewrite = false; /* what was kept without a copy has been declined before */
     if (state->is_fast)
         fastjpeg_gather_points(state->fast, kept ? kept->points : (Bytes){0});
 }

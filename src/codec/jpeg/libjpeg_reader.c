@@ -4,12 +4,10 @@
 
 #include "base/bounds.h"
 #include "base/memory.h"
-#include "codec/jpeg/baseline_writer.h"
+#include "codec/jpeg/coefficients.h"
 #include "codec/jpeg/libjpeg_support.h"
 
 #include <jerror.h>
-
-enum { SMOOTHED_COEFFICIENTS = 10 };
 
 struct LibjpegReader {
     struct jpeg_decompress_struct jpeg;
@@ -153,15 +151,6 @@ static bool smooths_blocks(j_decompress_ptr jpeg) {
 
 bool libjpeg_reader_is_progressive(const LibjpegReader *reader) {
     return reader->jpeg.progressive_mode;
-}
-
-bool libjpeg_reader_rewrite(LibjpegReader *reader, Buffer *baseline) {
-    reader->is_at_scan = false;
-    if (setjmp(reader->errors.escape))
-        return false;
-    jvirt_barray_ptr *coefficients = jpeg_read_coefficients(&reader->jpeg);
-    return coefficients && !reader->errors.met_damage && !smooths_blocks(&reader->jpeg) &&
-           baseline_write(&reader->jpeg, coefficients, baseline);
 }
 
 /* Returns the first column that will be decoded. Upsampling treats a crop's edges as the image's,

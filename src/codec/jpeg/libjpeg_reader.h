@@ -13,8 +13,5 @@ bool libjpeg_reader_open(LibjpegReader *reader, CodecFile *file, Error *error);
 bool libjpeg_reader_read(LibjpegReader *reader, CodecFile *file, Raster *raster, Error *error);
 /* Of the file that was opened last. */
 bool libjpeg_reader_is_progressive(const LibjpegReader *reader);
-/* Writes the progressive file that was just opened to `baseline`, as baseline_write does. False
- * unless it is sound and complete, so that both give the same pixels. It may be read after. */
-bool libjpeg_reader_rewrite(LibjpegReader *reader, Buffer *baseline);
 /* Call it when a file starts that may be read without having been opened here. */
 void libjpeg_reader_forget(LibjpegReader *reader);

@@ -88,7 +88,7 @@ static void keep_pool(j_common_ptr object, int pool) {
     (void)pool;
 }
 
-/* The methods left out serve only compressing pixels, colour quantisation and lossless frames. */
+/* The methods left out serve only compression, colour quantisation and lossless frames. */
 struct jpeg_memory_mgr *libjpeg_memory_init(LibjpegMemory *memory) {
     memory->manager = (struct jpeg_memory_mgr){.alloc_small = allocate,
                                                .alloc_large = allocate,

@@ -3,6 +3,7 @@
 
 enum {
     MARKER_SOF0 = 0xc0, /* a baseline frame; the lowest that has a payload */
+    MARKER_SOF2 = 0xc2, /* a progressive frame */
     MARKER_DHT = 0xc4,  /* Huffman codes */
     MARKER_RST0 = 0xd0, /* the first of eight restart markers */
     MARKER_EOI = 0xd9,  /* the image's end */

@@ -87,11 +87,11 @@ static void add_points(ShortcutEntry *entry, Bytes points) {
     entry->is_growing = false;
 }
 
-static bool add_entry(ShortcutCache *cache, const ShortcutVisit *visit, Shortcut found) {
+static void add_entry(ShortcutCache *cache, const ShortcutVisit *visit, Shortcut found) {
     ShortcutEntry *entry = cache_memory_take(cache->memory, sizeof *entry + found.baseline.size +
                                                                 found.all_points_size);
     if (!entry)
-        return false;
+        return;
     entry->file_hash = visit->file_hash;
     entry->baseline_size = found.baseline.size;
     entry->all_points_size = found.all_points_size;
@@ -99,7 +99,6 @@ static bool add_entry(ShortcutCache *cache, const ShortcutVisit *visit, Shortcut
         memcpy(entry->bytes, found.baseline.data, found.baseline.size);
     add_points(entry, found.points);
     *visit->place = entry;
-    return true;
 }
 
 void shortcut_cache_collect(ShortcutCache *cache, const ShortcutVisit *visit) {
@@ -109,6 +108,6 @@ void shortcut_cache_collect(ShortcutCache *cache, const ShortcutVisit *visit) {
     ShortcutEntry *entry = entry_for(visit);
     if (entry)
         add_points(entry, found.points);
-    else if (!add_entry(cache, visit, found))
-        add_entry(cache, visit, (Shortcut){0}); /* so that it isn't rewritten in vain again */
+    else
+        add_entry(cache, visit, found);
 }

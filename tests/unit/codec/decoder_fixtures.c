@@ -30,6 +30,40 @@ static void change_content(const Image *picture, Content content) {
     }
 }
 
+/* One more bit of a component's AC values up to `last`, in bands that end anywhere. */
+static jpeg_scan_info *draw_bands(jpeg_scan_info *scan, jpeg_scan_info model, int last,
+                                  Random *random) {
+    for (int first = 1; first <= last; first = scan++->Se + 1) {
+        *scan = model;
+        scan->Ss = first;
+        scan->Se = random_below(random, 2) ? last : random_between(random, first, last);
+    }
+    return scan;
+}
+
+/* Values come in up to four parts. High frequencies may lack their last bit. */
+static void draw_script(j_compress_ptr jpeg, int seed, Arena *arena) {
+    Random random = {.key = seed};
+    int count = jpeg->num_components, top = random_between(&random, 0, 3);
+    jpeg_scan_info *scan = arena_calloc(arena, 4 * count * DCTSIZE2, sizeof *scan);
+    jpeg->scan_info = scan;
+    for (int bit = top; bit >= 0; bit--) {
+        jpeg_scan_info model = {1, .Ah = bit == top ? 0 : bit + 1, .Al = bit};
+        for (int c = 0; c < count; scan++) {
+            *scan = model;
+            scan->comps_in_scan = random_between(&random, 1, count - c);
+            for (int i = 0; i < scan->comps_in_scan; i++)
+                scan->component_index[i] = c++;
+        }
+        for (int c = count - 1; c >= 0; c--) {
+            bool lacks = bit == 0 && random_below(&random, 4) == 0;
+            model.component_index[0] = c;
+            scan = draw_bands(scan, model, lacks ? random_between(&random, 9, 62) : 63, &random);
+        }
+    }
+    jpeg->num_scans = (int)(scan - jpeg->scan_info);
+}
+
 static void follow_recipe(j_compress_ptr jpeg, const JpegRecipe *recipe, Arena *arena) {
     jpeg_set_defaults(jpeg);
     jpeg_set_colorspace(jpeg, recipe->space);
@@ -44,7 +78,9 @@ static void follow_recipe(j_compress_ptr jpeg, const JpegRecipe *recipe, Arena *
         jpeg->scan_info = scans;
         jpeg->num_scans = jpeg->num_components;
     }
-    if (recipe->progressive)
+    if (recipe->progressive && recipe->script)
+        draw_script(jpeg, recipe->script, arena);
+    else if (recipe->progressive)
         jpeg_simple_progression(jpeg);
     jpeg->arith_code = recipe->arithmetic;
     jpeg->optimize_coding = recipe->own_tables;

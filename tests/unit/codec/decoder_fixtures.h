@@ -21,6 +21,7 @@ typedef struct {
     int restart_interval;
     int quality; /* 0 for 90 */
     Content content;
+    int script; /* of a progressive file: 0 for libjpeg's scans, or a seed for drawn ones */
 } JpegRecipe;
 
 /* Waves with noise on them. */

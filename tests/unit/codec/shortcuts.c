@@ -29,13 +29,14 @@ static bool compare_region(void) {
     Error wanted_error, error;
     bool ok = decoder_read_shrunk(oracle, region, room, &wanted, &wanted_error);
     cr_assert_eq(decoder_read_shrunk(decoder, region, room, &found, &error), ok);
-    if (ok)
-        cr_assert_eq(image_distance(&found.pixels, &wanted.pixels), 0, "%dx%d at %d,%d of %dx%d",
-                     region.width, region.height, region.left, region.top, whole.width,
-                     whole.height);
-    else
+    if (!ok) {
         cr_assert_str_eq(error.message, wanted_error.message);
-    return ok;
+        return false;
+    }
+    cr_assert_eq(image_distance(&found.pixels, &wanted.pixels), 0, "%dx%d at %d,%d of %dx%d",
+                 region.width, region.height, region.left, region.top, whole.width, whole.height);
+    cr_assert(!decoder_shortcut(decoder).baseline.size || !decoder_warning(oracle));
+    return true;
 }
 
 /* Opens the file several times, each with what the time before left. Returns the last shortcut. */
@@ -78,6 +79,7 @@ static JpegRecipe draw_recipe(int number) {
     recipe.quality = (int[]){3, 60, 90, 100}[random_between(&draws, 0, 3)];
     recipe.content = (Content)(number % CONTENT_COUNT);
     recipe.restart_interval = random_between(&draws, 0, 1) * random_between(&draws, 1, 60);
+    recipe.script = random_between(&draws, 0, 2) ? number : 0;
     return recipe;
 }
 
@@ -99,6 +101,20 @@ Test(shortcuts, every_kind_of_progressive_file_is_rewritten_to_the_same_pixels) 
         JpegRecipe recipe = draw_recipe(i);
         recipe.progressive = true;
         cr_assert_gt(compare_epochs(fixture_jpeg(&arena, &recipe)).baseline.size, 0, "file %d", i);
+    }
+}
+
+Test(shortcuts, a_read_without_one_rewrites_too) {
+    for (int i = 0; i < 20; i++, arena_reset(&arena)) {
+        JpegRecipe recipe = draw_recipe(i);
+        recipe.progressive = true;
+        recipe.arithmetic = i == 2;
+        Bytes file = fixture_jpeg(&arena, &recipe);
+        Error error;
+        cr_assert(decoder_open(oracle, file, (Bytes){0}, &error));
+        cr_assert(decoder_open(decoder, file, (Bytes){0}, &error));
+        cr_assert(compare_region() && compare_region());
+        cr_assert_eq(decoder_shortcut(decoder).baseline.size > 0, !recipe.arithmetic, "file %d", i);
     }
 }
 
