@@ -148,8 +148,9 @@ static bool shards_name_splits(TextList files) {
     return false;
 }
 
-/* The first rule that places any file places all; those that it doesn't are no data. */
-static const Membership *place_files(TextList files, Arena *arena) {
+/* The first rule that places any file places all; those that it doesn't are no data. NULL without
+ * such a rule. */
+static Membership *place_by_rule(TextList files, Arena *arena) {
     static Membership (*const RULES[])(const char *) = {place_by_shard, place_by_folder,
                                                         place_by_name};
     Membership *places = arena_calloc(arena, files.count, sizeof *places);
@@ -162,9 +163,25 @@ static const Membership *place_files(TextList files, Arena *arena) {
         if (places_any)
             return places;
     }
-    for (size_t i = 0; i < files.count; i++)
+    return NULL;
+}
+
+static const Membership *place_in_train(size_t count, Arena *arena) {
+    Membership *places = arena_calloc(arena, count, sizeof *places);
+    for (size_t i = 0; i < count; i++)
         places[i] = (Membership){bytes_of_text(USUAL_SPLITS[TRAIN][0]), bytes_of_text("")};
     return places;
+}
+
+RepositoryContent repository_content(TextList files, Arena *arena) {
+    for (size_t i = 0; i < files.count; i++) {
+        if (repository_is_table(files.items[i]))
+            return CONTENT_DATA_SET;
+    }
+    files = keep_data_files(files, arena);
+    return !files.count                                                    ? CONTENT_NONE
+           : kind_of(*files.items) == SHARD && place_by_rule(files, arena) ? CONTENT_DATA_SET
+                                                                           : CONTENT_DOUBTFUL;
 }
 
 static void append_names(TextList names, Error *error) {
@@ -254,7 +271,7 @@ bool repository_choose(const char *name, TextList files, const char *split, bool
     if (!files.count)
         return FAIL(error, ERROR_DATA, "%s: holds no Parquet or Arrow files, shards or images",
                     name);
-    const Membership *places = place_files(files, arena);
+    const Membership *places = place_by_rule(files, arena) ?: place_in_train(files.count, arena);
     Bytes subset;
     if (!choose_subset(name, files, places, arena, &subset, error))
         return false;

@@ -10,6 +10,14 @@
 bool repository_choose(const char *name, TextList files, const char *split, bool quiet,
                        Arena *arena, TextList *chosen, Error *error);
 
+typedef enum {
+    CONTENT_NONE,
+    CONTENT_DOUBTFUL, /* files that are chosen from only where a split is asked for */
+    CONTENT_DATA_SET, /* tables, or shards that are named for splits */
+} RepositoryContent;
+
+RepositoryContent repository_content(TextList files, Arena *arena);
+
 /* The place in `splits` of the one that `split` means: val stands for validation, and so on. */
 bool repository_find_split(const char *name, TextList splits, const char *split, size_t *found,
                            Error *error);

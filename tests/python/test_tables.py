@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from container_files import shard_bytes
 from file_server import FileServer
 from harness import every_mode, joined, report, run, stoker
 from table_rows import LARGE, NAMES, SMALL, STORED, gray_image
@@ -150,6 +151,20 @@ def test_partitions_name_splits_and_what_is_left_out_gets_a_notice(tmp_path):
     assert "label=0/0.parquet say is no column" in stoker("info", tmp_path / "b").stderr
     lay_out(tmp_path / "c", dict.fromkeys(["x.parquet", "y.parquet", "z_test.parquet"], small))
     assert "2 files, such as x.parquet, are named for no" in stoker("info", tmp_path / "c").stderr
+
+
+@pytest.mark.parametrize("name", ["data/{}-0.tar", "{}.tar", "{}/0.tar"])
+def test_shards_that_are_named_for_splits_stand_for_train(tmp_path, name):
+    counts = {"train": 5, "val": 2}
+    lay_out(tmp_path, {name.format(split): shard_bytes(range(counts[split])) for split in counts})
+    assert report("info", tmp_path)["samples"] == 5
+    assert report("info", tmp_path, "--split=validation")["samples"] == 2
+
+
+def test_a_repositorys_pictures_are_not_its_data(tmp_path):
+    files = {"train.parquet": STORED / "small-snappy.parquet", "assets/a.pgm": gray_image(0, 6)}
+    lay_out(tmp_path, files | {".gitattributes": b""})
+    assert report("info", tmp_path)["samples"] == 10
 
 
 def test_a_saved_set_is_read_by_its_own_list(tmp_path):

@@ -196,7 +196,7 @@ bool folder_contents_add(const char *folder, const SourceSettings *settings, Are
     if (is_folder_without_images(folder) && !add_listed(folder, settings, arena, paths, error))
         return false;
     if (paths->size == size_before &&
-        !splits_add_tables(folder, settings->quiet, arena, paths, error))
+        !splits_add_default(folder, settings->quiet, arena, paths, error))
         return false;
     if (paths->size == size_before && folder != whole)
         buffer_append(paths, &folder, sizeof folder);

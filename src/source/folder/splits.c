@@ -12,6 +12,7 @@
 #define SAVED_SPLITS "dataset_dict.json"
 #define SAVED_FILES "state.json"
 #define DATA_FOLDER "data"
+#define HUB_MARK ".gitattributes"
 
 /* A repository's page shows a few images. More make it a folder of them, which is listed no
  * further. */
@@ -110,18 +111,23 @@ static void walk_folder(Walk *walk, const char *inside, int depth) {
         walk_folder(walk, names.items[i], depth + 1);
 }
 
-/* Its files, less images. Beside images only numbered tables count: others describe the images. */
-static TextList find_files(const char *folder, bool only_tables, Arena *arena) {
+/* Beside images a table mostly describes them, unless it is numbered or in the hub's repository. */
+static bool counts_beside_images(const char *path, bool is_from_hub) {
+    return repository_is_table(path) &&
+           (is_from_hub || repository_is_numbered(path_name(bytes_of_text(path))));
+}
+
+/* Its files, less images. */
+static TextList find_files(const char *folder, Arena *arena) {
     Walk walk = {folder, .arena = arena};
     walk_folder(&walk, DATA_FOLDER, 1);
     walk_folder(&walk, "", 0);
+    bool is_from_hub =
+        walk.image_count <= MOST_STRAY_IMAGES && path_exists(below(folder, HUB_MARK, arena));
     TextList files = take_list(&walk.files, arena), kept = {files.items, 0};
     for (size_t i = 0; i < files.count; i++) {
-        const char *path = files.items[i];
-        bool is_table = repository_is_table(path);
-        if (walk.image_count ? is_table && repository_is_numbered(path_name(bytes_of_text(path)))
-                             : is_table || !only_tables)
-            kept.items[kept.count++] = path;
+        if (!walk.image_count || counts_beside_images(files.items[i], is_from_hub))
+            kept.items[kept.count++] = files.items[i];
     }
     return kept;
 }
@@ -142,14 +148,15 @@ static bool add_chosen(const char *folder, TextList files, const char *split, bo
     return true;
 }
 
-bool splits_add_tables(const char *folder, bool quiet, Arena *arena, Buffer *paths, Error *error) {
+bool splits_add_default(const char *folder, bool quiet, Arena *arena, Buffer *paths, Error *error) {
     size_t size_before = paths->size;
     if (!is_folder(folder))
         return true;
     if (!add_saved(folder, NULL, (Timeout){0}, arena, paths, error))
         return false;
-    TextList files = paths->size > size_before ? (TextList){0} : find_files(folder, true, arena);
-    return !files.count || add_chosen(folder, files, NULL, quiet, arena, paths, error);
+    TextList files = paths->size > size_before ? (TextList){0} : find_files(folder, arena);
+    return repository_content(files, arena) != CONTENT_DATA_SET ||
+           add_chosen(folder, files, NULL, quiet, arena, paths, error);
 }
 
 static bool holds(const char **names, size_t count, const char *name) {
@@ -188,18 +195,17 @@ bool splits_choose(const char **folder, const SourceSettings *settings, Arena *a
     if (path_exists(below(whole, SAVED_SPLITS, arena)))
         return add_saved(whole, settings->split, (Timeout){0}, arena, paths, error);
     bool is_saved = path_exists(below(whole, SAVED_FILES, arena));
-    TextList files = is_saved ? (TextList){0} : find_files(whole, true, arena);
-    if (files.count)
-        return add_chosen(whole, find_files(whole, false, arena), settings->split, settings->quiet,
-                          arena, paths, error);
+    TextList files = is_saved ? (TextList){0} : find_files(whole, arena);
+    RepositoryContent content = repository_content(files, arena);
+    if (content == CONTENT_DATA_SET)
+        return add_chosen(whole, files, settings->split, settings->quiet, arena, paths, error);
     if (!choose_folder(folder, settings, arena, error) ||
         (*folder == whole && is_folder(data) && !choose_folder(&inner, settings, arena, error)))
         return false;
     *folder = inner != data ? inner : *folder;
     if (*folder != whole)
         return true;
-    files = is_saved ? (TextList){0} : find_files(whole, false, arena);
-    if (files.count)
+    if (content == CONTENT_DOUBTFUL)
         return add_chosen(whole, files, settings->split, settings->quiet, arena, paths, error);
     notice_no_splits(whole, settings);
     return true;
@@ -220,17 +226,16 @@ bool splits_add_from_s3(const char *folder, const Listing *top, const SourceSett
                       sizeof(char *));
     buffer_free(&names);
     append_below(&found, "", (TextList){top->files, top->file_count}, arena);
-    TextList files = take_list(&found, arena), tables = {files.items, 0};
+    TextList files = take_list(&found, arena), kept = {files.items, 0};
     bool has_images = top->folder_count > holds(top->folders, top->folder_count, DATA_FOLDER);
     for (size_t i = 0; i < files.count; i++)
         has_images |= path_names_image(bytes_of_text(files.items[i]));
     for (size_t i = 0; i < files.count; i++) {
-        if (repository_is_table(files.items[i]) &&
-            (!has_images || repository_is_numbered(path_name(bytes_of_text(files.items[i])))))
-            tables.items[tables.count++] = files.items[i];
+        if (!has_images || counts_beside_images(files.items[i], false))
+            kept.items[kept.count++] = files.items[i];
     }
-    return ok && (!tables.count || add_chosen(folder, tables, settings->split, settings->quiet,
-                                              arena, paths, error));
+    return ok && (repository_content(kept, arena) != CONTENT_DATA_SET ||
+                  add_chosen(folder, kept, settings->split, settings->quiet, arena, paths, error));
 }
 
 /* Names are judged from the folder that holds them all, which counts too. */

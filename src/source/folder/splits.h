@@ -10,8 +10,8 @@
 bool splits_choose(const char **folder, const SourceSettings *settings, Arena *arena, Buffer *paths,
                    Error *error);
 
-/* Appends the Parquet or Arrow files of the default split, unless the folder is one of images. */
-bool splits_add_tables(const char *folder, bool quiet, Arena *arena, Buffer *paths, Error *error);
+/* Appends the tables or shards of the default split, unless the folder is one of images. */
+bool splits_add_default(const char *folder, bool quiet, Arena *arena, Buffer *paths, Error *error);
 /* The same for --split too, where `top` lists an S3 prefix. */
 bool splits_add_from_s3(const char *folder, const Listing *top, const SourceSettings *settings,
                         Arena *arena, Buffer *paths, Error *error);

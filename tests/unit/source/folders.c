@@ -106,7 +106,7 @@ Test(folders, metadata_replaces_the_folders_labels) {
     expect_listing("notes", "a/1.jpg=0 {a}");
 }
 
-Test(folders, shards_of_two_splits_are_not_joined) {
-    touch_all("d/train-0.tar d/val-0.tar");
+Test(folders, shards_of_two_series_are_not_joined) {
+    touch_all("d/seen-0.tar d/unseen-0.tar");
     expect_refusal("d", "error", "holds no images");
 }
