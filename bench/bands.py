@@ -8,10 +8,7 @@ tiles are made up: smooth 12-bit ground with a sensor's noise, which deflate shr
 
 import argparse
 import os
-import statistics
 import tempfile
-import time
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +20,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import v2
 from torchvision.transforms.v2 import functional
+from turns import CPUS, LONGER_EPOCH, take_turns
 
 BANDS, DISTINCT = 13, 32
 MEAN, STD = [1500.0 + 50 * band for band in range(BANDS)], [600.0] * BANDS
@@ -36,7 +34,7 @@ class Case:
     crop: str  # the name of its operator
     size: int
     batch_size: int
-    count: int
+    count: int  # for each CPU
 
     def transform(self, crop: str) -> str:
         flips = "RandomHorizontalFlip(), RandomVerticalFlip(), RandomRotate90(), "
@@ -49,9 +47,9 @@ class Case:
 PIXELS, PLANES = {"planarconfig": "contig"}, {"planarconfig": "separate"}
 DEFLATE = {"compression": "zlib", "predictor": True}
 CASES = [
-    Case("64 px, uncompressed", 64, PIXELS, "RandomCrop", 64, 64, 8192),
-    Case("264 px, uncompressed", 264, PIXELS, "RandomResizedCrop", 224, 16, 768),
-    Case("264 px, planes", 264, PLANES, "RandomResizedCrop", 224, 16, 768),
+    Case("64 px, uncompressed", 64, PIXELS, "RandomCrop", 64, 64, 3072),
+    Case("264 px, uncompressed", 264, PIXELS, "RandomResizedCrop", 224, 16, 384),
+    Case("264 px, planes", 264, PLANES, "RandomResizedCrop", 224, 16, 384),
     Case(
         "264 px, deflate strips",
         264,
@@ -59,7 +57,7 @@ CASES = [
         "RandomResizedCrop",
         224,
         16,
-        384,
+        192,
     ),
     Case(
         "1024 px, deflate tiles",
@@ -68,7 +66,7 @@ CASES = [
         "RandomCrop",
         224,
         4,
-        48,
+        24,
     ),
 ]
 
@@ -115,13 +113,6 @@ class Tiles(Dataset[torch.Tensor]):
         return tile.transpose(1, 2) if transposed else tile
 
 
-def rate_of(batches: Iterable[Any]) -> float:
-    """From the start of the workers to their end, so that no work goes uncounted."""
-    start = time.perf_counter()
-    count = sum(len(batch) for batch in batches)
-    return count / (time.perf_counter() - start)
-
-
 def compare(paths: list[Path], case: Case, rounds: int) -> str:
     def loader_for(crop: str) -> stoker.Loader:
         options = {"color": "raw", "framework": "torch", "transform": case.transform(crop)}
@@ -132,16 +123,16 @@ def compare(paths: list[Path], case: Case, rounds: int) -> str:
     if not torch.allclose(first, Tiles(paths, case, "CenterCrop")[0], atol=1e-5):
         raise SystemExit(f"{case.name}: the two recipes give different values")
 
-    def ours() -> float:
-        with loader_for(case.crop) as loader:
-            return rate_of(batch["image"] for batch in loader)
+    def peer() -> int:
+        tiles = Tiles(paths[: len(paths) // LONGER_EPOCH], case, case.crop)
+        return sum(map(len, DataLoader(tiles, case.batch_size, num_workers=CPUS)))
 
-    tiles, cpus = Tiles(paths, case, case.crop), len(os.sched_getaffinity(0))
-    peer = DataLoader(tiles, case.batch_size, num_workers=cpus)
-    rates = zip(*((rate_of(peer), ours()) for _ in range(rounds)), strict=True)
-    theirs, own = map(statistics.median, rates)
-    line = f"{case.name:23} {case.crop:18} DataLoader {theirs:6.0f}/s, Stoker {own:6.0f}/s"
-    return f"{line}: {own / theirs:.1f}x"
+    def ours() -> int:
+        with loader_for(case.crop) as loader:
+            return sum(len(batch["image"]) for batch in loader)
+
+    title = f"{case.name:23} {case.crop:18}"
+    return take_turns(title, {"DataLoader": peer, "Stoker": ours}, rounds)
 
 
 def main() -> None:
@@ -153,7 +144,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work:
         os.environ["XDG_CACHE_HOME"] = work
         for number, case in enumerate(CASES):
-            paths = write_tiles(Path(work, str(number)), case, 4 if tiny else case.count)
+            paths = write_tiles(Path(work, str(number)), case, 4 if tiny else case.count * CPUS)
             print(compare(paths, case, 1 if tiny else 3), flush=True)
 
 

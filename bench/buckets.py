@@ -14,21 +14,19 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy
 import stoker
 import torch
 from PIL import Image, ImageOps
 from torch.utils.data import DataLoader, Dataset
 from torchvision.transforms import functional
+from turns import CPUS, LONGER_EPOCH, Epoch, take_turns
 
 PHOTOS = Path(__file__).resolve().parents[2] / "shared" / "data" / "photos"
-CPUS = len(os.sched_getaffinity(0))
 BATCH_SIZE = 4
-LONGER_EPOCH = 3  # Stoker's, so that starting and ending weigh about as much in both turns
 LARGE = [(4000, 3000), (3000, 4000), (4240, 2832), (3464, 3464)]
 SMALL = [(1920, 1080), (1080, 1920), (1632, 1224), (1440, 1440)]
 KINDS: dict[str, tuple[list[tuple[int, int]], dict[str, Any]]] = {
@@ -88,13 +86,6 @@ def loader_for(folder: Path, method: str, **options: Any) -> stoker.Loader:
     )
 
 
-def seconds_an_image(epoch: Callable[[], int]) -> tuple[float, float]:
-    """By the clock and of CPU time, from the start of the workers to their end."""
-    start, cpu_start = time.perf_counter(), sum(os.times()[:4])
-    images = epoch()
-    return (time.perf_counter() - start) / images, (sum(os.times()[:4]) - cpu_start) / images
-
-
 def compare(paths: list[Path], method: str, rounds: int) -> str:
     folder = paths[0].parent
     with loader_for(folder, method) as loader:
@@ -112,16 +103,10 @@ def compare(paths: list[Path], method: str, rounds: int) -> str:
         with loader_for(folder, method, framework="torch", epochs=1, **options) as loader:
             return sum(len(batch["image"]) for batch in loader)
 
-    epochs: dict[str, Callable[[], int]] = {"DataLoader": peer, "Stoker": ours}
+    epochs: dict[str, Epoch] = {"DataLoader": peer, "Stoker": ours}
     if paths[0].suffix == ".jpg":
         epochs["--fast-decode (other pixels)"] = lambda: ours(fast_decode=True)
-    turns = [[seconds_an_image(epoch) for epoch in epochs.values()] for _ in range(rounds)]
-    medians = numpy.median(turns, axis=0)
-    return "\n".join(
-        f"{folder.name:5} {name:29} {1 / wall:6.1f} images/s"
-        f" {medians[0][0] / wall:5.1f}x; by CPU time {medians[0][1] / cpu:.1f}x"
-        for name, (wall, cpu) in zip(epochs, medians, strict=True)
-    )
+    return take_turns(f"{folder.name:5}", epochs, rounds)
 
 
 def measure_sizes(paths: list[Path], count: int) -> str:
