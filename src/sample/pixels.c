@@ -40,6 +40,12 @@ static bool check_shape(const FieldSpec *field, const ImageFacts *image, const I
             error, ERROR_DATA,
             "it is %dx%d, but the image is %dx%d; make it %d times that, as in other samples",
             own->width, own->height, image->width, image->height, field->scale);
+    if (pixels_scale(own, image) > 1)
+        return FAIL(
+            error, ERROR_DATA,
+            "it is %dx%d, but the image is %dx%d; make them equal, or make the small images "
+            "the source, and the large ones the field",
+            own->width, own->height, image->width, image->height);
     if (scale != field->scale)
         return FAIL(
             error, ERROR_DATA,

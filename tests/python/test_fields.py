@@ -255,6 +255,11 @@ def test_a_bad_field_is_a_bad_sample_that_is_named(copy, file, damage, cause):
     assert survivors.tolist() == [i for i in range(COUNT) if i != index]
 
 
+def test_a_smaller_field_is_told_to_be_the_source(copy):
+    words = (copy / "big", "--fields", "small=image:images/{key}.png", *CROP)
+    assert "make the small images the source" in stoker("run", *words, status=1).stderr
+
+
 def test_bad_numbers_and_unknown_columns_are_explained(copy):
     text = (copy / "all.csv").read_text().replace("[0.0, -1e-3]", "[0.0]").replace("[0.25,", "[x,")
     (copy / "all.csv").write_text(text)
