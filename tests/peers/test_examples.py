@@ -11,6 +11,7 @@ import harness
 import numpy as np
 import pytest
 import stoker
+import tifffile
 import torch
 import webdataset
 from bucket_data import write_kohya_folder
@@ -120,3 +121,49 @@ def test_mask_and_keypoint_rcnn_learn_from_targets(run_job, tmp_path, head, word
     _, output = run_job("mask_rcnn", write_blocks(tmp_path), *words, *sizes)
     losses = figures(output, f"loss_{head}")
     assert 0 < losses[-1] < 0.9 * losses[0], output
+
+
+def test_super_resolution_on_div2ks_names(run_job, tmp_path):
+    for number in range(1, 11):
+        split = "train" if number < 9 else "valid"
+        large = harness.make_picture(number, 8, 8).resize((48 + 4 * number, 48), Image.BICUBIC)
+        small = large.resize((large.width // 4, 12), Image.BICUBIC)
+        for picture, name in (large, "HR/{:04}.png"), (small, "LR_bicubic/X4/{:04}x4.png"):
+            path = tmp_path / f"DIV2K/DIV2K_{split}_{name.format(number)}"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            picture.save(path)
+    job, output = run_job("superres", "DIV2K", "--patch=8", "--batch-size=1", "--epochs=10")
+    ratios = figures(output, "PSNR")
+    assert ratios[-1] > max(ratios[0] + 3, 28), output
+    assert next(iter(job["train"]))["large"].shape == (1, 3, 32, 32)
+
+
+def test_depth_with_holes(run_job, tmp_path):
+    (tmp_path / "room").mkdir()
+    for number in range(12):
+        picture = harness.make_picture(number, 32, 24)
+        millimetres = 500 * np.exp(np.asarray(picture)[..., 0] / 100)
+        millimetres[number::7] = 0
+        picture.save(f"room/{number}.jpg", quality=95, subsampling=0)
+        Image.fromarray(millimetres.astype("u2")).save(f"room/{number}.png")
+    (tmp_path / "pairs.csv").write_text("".join(f"room/{n}.jpg,room/{n}.png\n" for n in range(12)))
+    job, output = run_job("depth", "pairs.csv", "--size=16", "--batch-size=2", "--epochs=6")
+    assert figures(output, "error")[-1] < 0.25, output
+    batch = next(iter(job["loader"]))
+    assert batch["depth"].min() == 0
+    assert "label" not in batch
+
+
+def test_tiles_that_differ_only_in_their_last_bands(run_job, tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(48):
+        tile = random.normal(1500, 40, (16, 16, 13))
+        tile[..., 10 + number % 3] += 60  # under a level of 8 bits
+        path = tmp_path / "tiles" / ("Forest", "River", "Road")[number % 3] / f"{number}.tif"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tifffile.imwrite(path, tile.astype("u2"), photometric="minisblack", planarconfig="contig")
+    job, output = run_job("bands", "tiles", "--batch-size=8", "--epochs=3")
+    assert figures(output, "accuracy")[-1] == 1, output
+    tiles = torch.cat([tiles for tiles, _ in job["train"]])
+    assert tiles.mean((0, 2, 3)).abs().max() < 0.01
+    assert (tiles.std((0, 2, 3)) - 1).abs().max() < 0.01
