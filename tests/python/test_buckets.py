@@ -257,6 +257,7 @@ def test_a_kohya_folder_is_read_as_it_lies(tmp_path):
     root = write_kohya_folder(tmp_path)
     (root / "3_sks dog/0.txt").write_bytes("café\r\n".encode("utf-16"))
     (root / "3_sks dog/1.txt").rename(root / "3_sks dog/1.caption")
+    (root / "3_sks dog/2.txt").rename(root / "3_sks dog/2.TXT")
     result = stoker("info", root, "--preset=kohya")
     assert result.stderr == ""
     assert b"6 in the source, 14 an epoch" in result.stdout
@@ -267,6 +268,8 @@ def test_a_kohya_folder_is_read_as_it_lies(tmp_path):
     plain = stoker("run", root, "--preset=sdxl", *LIST, status=1).stderr
     assert "add --format kohya" in plain
     assert "5.png: it has no caption" in plain
+    (root / "1_dog/5.Txt").write_text("unread")
+    assert "5.Txt" in stoker("info", root, "--preset=kohya").stderr
 
 
 def test_a_mixture_keeps_its_shares_and_each_source_its_options(folder, tmp_path):

@@ -8,10 +8,16 @@
 #include "io/text_file.h"
 #include "source/source.h"
 
-static const char *const EXTENSIONS[] = {".txt", ".caption"};
+static const char *const EXTENSIONS[] = {".txt", ".caption", ".TXT", ".CAPTION"};
 
+/* By exact case, since a file that caption_read wouldn't find must be reported as passed over. */
 bool path_names_caption(Bytes path) {
-    return text_ends_with(path, EXTENSIONS[0]) || text_ends_with(path, EXTENSIONS[1]);
+    Bytes extension = bytes_after(path, path_stem(path).size);
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
+        if (bytes_equal(extension, bytes_of_text(EXTENSIONS[i])))
+            return true;
+    }
+    return false;
 }
 
 FolderName folder_name_parse(Bytes name) {
