@@ -61,6 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Random random = {.key = hash_bytes(data, size, 0)};
     DecoderSettings settings = {.channels = random_below(&random, 4) ? 3 : 1,
                                 .apply_exif = true,
+                                .band_place = (BandPlace)random_below(&random, BANDS_LAST + 1),
                                 .libjpeg_only = true,
                                 .allow_shrink = true,
                                 .mode = MODES[random_below(&random, COUNT_OF(MODES))],

@@ -325,6 +325,9 @@ def stored_files():
     for magic, bands, scale, order in [("Pf", 1, 2.0, ">"), ("PF", 3, -1.0, "<")]:
         values, header = numbers("f4", bands), f"{magic}\n{WIDTH} {HEIGHT}\n{scale}\n".encode()
         files[f"{bands}.pfm"] = header + values[::-1].astype(f"{order}f4").tobytes(), values
+    values = numbers("u2", 3)
+    first, *rest = map(Image.fromarray, values.transpose(2, 0, 1))
+    files["pages.tif"] = saved(first, "TIFF", save_all=True, append_images=rest), values
     files["bool.npy"] = npy_file(noise(1) > 0), noise(1).astype("u1")
     return files
 
