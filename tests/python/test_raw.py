@@ -281,6 +281,14 @@ def test_stats_measure_each_band_without_nan(sets, dtype, scale):
     np.testing.assert_allclose(normalised.std((0, 2, 3)), 1, atol=1e-3)
 
 
+def test_stats_give_a_usable_line_for_bands_that_never_vary(tmp_path):
+    values = np.full((40, 50, 4), [np.nan, 0.1, 0, 2], "f4")
+    values[::2, :, 3] = 4
+    line = report("stats", write(tmp_path, {"a.npy": npy_file(values)}), *RAW)["normalize"]
+    found = images(tmp_path, line)[0, :, 0, 0]
+    np.testing.assert_allclose(found, [np.nan, 0, 0, 1], atol=1e-6)
+
+
 def test_preview_stretches_each_of_three_bands(tmp_path):
     ramp = np.linspace(0, 1, 100)[None, :, None].repeat(100, 0)
     values = (ramp * [40, -300, 0, 9000] + [100, 500, 7, 0]).astype("u2")

@@ -1,5 +1,6 @@
 #include "cli/stats/report.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -153,8 +154,15 @@ static void append_moments(Buffer *out, Moments moments, const char *before_mean
                 digits + moments.more_decimals);
 }
 
+/* A band that never varies, such as opaque alpha, or that is all NaN, has nothing to divide by. */
 static void append_normalize(Buffer *out, const Measurements *measured) {
-    append_moments(out, moments_of(measured, NULL), "Normalize(mean=", ", std=", 4);
+    Moments moments = moments_of(measured, NULL);
+    for (int i = 0; i < moments.channels; i++) {
+        moments.mean[i] = isnan(moments.mean[i]) ? 0 : moments.mean[i];
+        if (!(moments.deviation[i] > FLT_EPSILON * fabs(moments.mean[i])))
+            moments.deviation[i] = 1;
+    }
+    append_moments(out, moments, "Normalize(mean=", ", std=", 4);
     buffer_format(out, ")");
 }
 
