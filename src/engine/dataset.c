@@ -96,7 +96,10 @@ static bool open_plan(Dataset *dataset, Registry *registry, DatasetUse use, Erro
     if (open_schema(dataset, use, true, error) &&
         (dataset->plan = compile(dataset, registry, use, error)))
         return true;
-    if (!source_info(dataset->source)->boxes_are_optional || error->kind != ERROR_USAGE)
+    bool may_leave_out = source_info(dataset->source)->boxes_are_optional;
+    for (Detail detail = 0; detail < DETAIL_COUNT; detail++)
+        may_leave_out &= !dataset->emit.details[detail];
+    if (!may_leave_out || error->kind != ERROR_USAGE)
         return false;
     schema_close(&dataset->schema);
     Error again;

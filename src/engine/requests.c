@@ -1,5 +1,7 @@
 #include "engine/requests.h"
 
+#include <sys/stat.h>
+
 #include "config/fields.h"
 #include "engine/other_split.h"
 #include "sample/stored_fields.h"
@@ -11,7 +13,6 @@ static bool add_to_group(Dataset *dataset, DatasetUse use, size_t number, Source
     const SourceInfo *source = source_info(dataset->source);
     GroupFacts group = source_group(dataset->source, number);
     int columns = settings->column_count;
-    dataset->emit = dataset->settings->transform.emit; /* every group yields the same */
     if (!fields_yield_to_columns(&dataset->emit, settings, source->columns, source->column_count,
                                  source->has_boxes, &dataset->arena, error))
         return false;
@@ -72,6 +73,13 @@ static bool reopen(Dataset *dataset, Error *error) {
     return (dataset->source = source_open(settings, error)) != NULL;
 }
 
+/* It is read only once, so its columns can't be learnt first. */
+static bool is_list_in_pipe(const SourceSettings *settings) {
+    struct stat facts;
+    return !settings->groups && settings->format && strcmp(settings->format, "list") == 0 &&
+           stat(settings->names.items[0], &facts) == 0 && S_ISFIFO(facts.st_mode);
+}
+
 /* An index may hold just the columns that were asked for. */
 bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
     SourceSettings *settings = &dataset->source_settings;
@@ -84,12 +92,16 @@ bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
         settings->groups[i].wants_keys |= use.wants_keys;
         settings->groups[i].indexes_all = use.indexes_all;
     }
+    if (is_list_in_pipe(settings) &&
+        !fields_yield_to_columns(&dataset->emit, settings, NULL, 0, false, &dataset->arena, error))
+        return false;
+    const Emit asked = dataset->emit;
     if (!(dataset->source = source_open(settings, error)))
         return false;
     compare_with_other_split(settings, source_info(dataset->source));
     bool needs_reopening = false;
     for (size_t i = 0; i < source_group_count(dataset->source); i++) {
-        dataset->emit = dataset->settings->transform.emit; /* every group yields the same */
+        dataset->emit = asked; /* every group yields the same */
         if (!add_to_group(dataset, use, i, settings->group_count ? &settings->groups[i] : settings,
                           &needs_reopening, error))
             return false;

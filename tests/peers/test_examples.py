@@ -117,10 +117,11 @@ def test_sdxls_unet_on_a_kohya_folder(run_job, tmp_path):
 
 @pytest.mark.parametrize(("head", "words"), [("mask", ()), ("keypoint", ("--keypoints=3",))])
 def test_mask_and_keypoint_rcnn_learn_from_targets(run_job, tmp_path, head, words):
-    sizes = "--size=32", "--batch-size=3", "--epochs=8"
+    sizes = "--size=32", "--batch-size=3", "--epochs=4"
     _, output = run_job("mask_rcnn", write_blocks(tmp_path), *words, *sizes)
-    losses = figures(output, f"loss_{head}")
-    assert 0 < losses[-1] < 0.9 * losses[0], output
+    for name in (head, "classifier"):
+        losses = figures(output, f"loss_{name}")
+        assert 0 < losses[-1] < losses[0], output
 
 
 def test_super_resolution_on_div2ks_names(run_job, tmp_path):

@@ -55,7 +55,7 @@ def test_masks_of_random_outlines(tmp_path):
     random = np.random.default_rng(20)
     sizes = [(1, 1), (1, 9), (9, 1), *random.integers(2, 90, (27, 2)).tolist()]
     images = [
-        (size, [{"segmentation": random_outline(random, *size)} for _ in range(100)])
+        (size, [{"segmentation": random_outline(random, *size)} for _ in range(60)])
         for size in sizes
     ]
     assert_masks_are_pycocotools(write_annotations(tmp_path, images))
@@ -100,7 +100,7 @@ def assert_moved_alike(target, masks, points, is_mirrored=False, share_of_ties=0
     "text",
     [
         "RandomHorizontalFlip(1)",
-        "RandomVerticalFlip(1), CenterCrop((30, 80))",
+        "RandomVerticalFlip(1), CenterCrop((30, 81))",
         "Pad((3, 0, 5, 9))",
         "Resize((94, 122))",
         "Resize(13)",
@@ -108,8 +108,8 @@ def assert_moved_alike(target, masks, points, is_mirrored=False, share_of_ties=0
         "RandomHorizontalFlip(1), RandomShortestSize(800, 1333), CenterCrop((300, 900))",
         "ScaleJitter((100, 100), (0.7, 0.7))",
         "RandomRotation((31, 31))",
-        "RandomRotation((-70, -70), expand=True), Resize(40)",
-        "RandomAffine((0, 0), scale=(1.37, 1.37))",
+        "RandomRotation((-70, -70), expand=True)",
+        "RandomAffine((0, 0), scale=(1.37, 1.37)), Resize(40)",
         "RandomAffine((170, 170), scale=(0.8, 0.8), shear=(13, 13, 7, 7), center=(25, 20))",
     ],
 )

@@ -14,11 +14,17 @@ import numpy as np
 import pytest
 import stoker
 import torch
+from coco_objects import write_blocks
 from PIL import Image, ImageOps
 from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, default_collate
 from torchvision import transforms as v1
 from torchvision import tv_tensors
-from torchvision.datasets import ImageFolder
+from torchvision.datasets import (
+    CocoDetection,
+    ImageFolder,
+    VOCDetection,
+    wrap_dataset_for_transforms_v2,
+)
 from torchvision.transforms import v2
 
 NORMALIZE = v1.Normalize([0.4, 0.5, 0.6], [0.2, 0.3, 0.4])
@@ -246,6 +252,42 @@ def test_albumentations_moves_boxes_and_masks_through_map_sample(tmp_path):
             for box in boxes:
                 assert np.allclose(box, [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1], atol=1e-3)
     assert not np.array_equal(batches[0]["mask"], batches[1]["mask"])
+
+
+def detection_set(kind, root):
+    write_blocks(root)
+    if kind == "voc":
+        voc = root / "VOCdevkit/VOC2012"
+        for name in ("ImageSets/Main", "Annotations"):
+            (voc / name).mkdir(parents=True)
+        (voc / "JPEGImages").symlink_to(root)
+        (voc / "ImageSets/Main/train.txt").write_text("2\n0\n")
+        for key in "02":
+            xml = f"<annotation><object><name>cat {key}</name></object></annotation>"
+            (voc / f"Annotations/{key}.xml").write_text(xml)
+        return VOCDetection(root, transform=v1.Compose([SQUARE, v1.ToTensor()]))
+    if kind == "coco":
+        transform = v1.Compose([SQUARE, ImageOps.mirror, v1.ToTensor()])
+        return Subset(CocoDetection(root, root / "coco.json", transform, len), [2, 0, 1])
+    joint = v2.Compose([v2.RandomHorizontalFlip(1), v2.ToImage()])
+    dataset = CocoDetection(root, root / "coco.json", transforms=joint)
+    return wrap_dataset_for_transforms_v2(dataset, ["boxes", "labels", "masks"])
+
+
+@pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")
+@pytest.mark.parametrize(
+    ("kind", "called"),
+    [
+        ("voc", ["VOCDetection's targets"]),
+        ("coco", ["CocoDetection's targets", "mirror"]),
+        ("wrapped", ["WrappedCocoDetection.__getitem__"]),
+    ],
+)
+def test_torchvisions_detection_sets_give_what_they_would(tmp_path, kind, called):
+    dataset, options = detection_set(kind, tmp_path), {"collate_fn": list}
+    with stoker.Loader(dataset, 2, num_workers=1, **options) as loader:
+        assert_same(list(loader), list(DataLoader(dataset, 2, **options)))
+        assert loader.info()["python"] == [*called, "collate_fn=list"]
 
 
 def test_compile_serves_a_stock_data_loader(folder, tmp_path):

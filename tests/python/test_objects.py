@@ -181,8 +181,12 @@ def test_a_column_keeps_its_name(tmp_path):
     assert batch["area"] == ["up"]
     assert list(batch.targets[0]) == ["boxes", "labels"]
     (tmp_path / "list.csv").write_text("path,area\n0.jpg,north\n")
-    (frame,) = run(tmp_path / "list.csv", "--emit", "area")
-    assert frame["area.values"].tobytes() == b"north"
+    piped = {"input": (tmp_path / "list.csv").read_bytes()}
+    for (frame,) in (
+        run(tmp_path / "list.csv", "--emit", "area"),
+        run("/dev/stdin", "--format", "list", "--root", tmp_path, "--emit", "area", **piped),
+    ):
+        assert frame["area.values"].tobytes() == b"north"
 
 
 def test_the_key_points_of_a_real_file(shared_data):

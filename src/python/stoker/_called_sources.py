@@ -1,17 +1,19 @@
 """Data set objects that the engine can't read, so that workers call them for each sample."""
 
+import importlib
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ._datasets import has_plain_loader, inside_subsets, unwrap
+from ._compiled import Compiled, compile
+from ._datasets import has_plain_loader, inside_subsets, is_subset, unwrap
 from ._engine import Indices
 from ._errors import UsageError
 from ._images import is_picture
 from ._members import name_of
 from ._samples import Samples
-from ._syntax import ancestor_paths
+from ._syntax import ancestor_paths, class_path
 from ._tables import is_plain_table, shown_features, usual_column
 
 
@@ -25,6 +27,9 @@ class CalledSource:
     def __init__(self, given: Any) -> None:
         self.given = self.dataset = given
         self.chosen: Indices | None = None  # of `dataset`, by the Subsets around it
+
+    def look_again(self) -> None:
+        """Before each loop, as DataLoader's new workers would."""
 
     def count(self) -> int:
         count = len(self.dataset)
@@ -101,6 +106,54 @@ class CalledFolder(CalledSource):
         return {"image": image, "label": label if change is None else change(label)}
 
 
+def _coco_sample(dataset: Any, index: int) -> tuple[str, Any]:
+    image_id = dataset.ids[index]
+    name = dataset.coco.loadImgs(image_id)[0]["file_name"]
+    return os.path.join(dataset.root, name), dataset._load_target(image_id)
+
+
+def _voc_sample(dataset: Any, index: int) -> tuple[str, Any]:
+    tree = importlib.import_module(type(dataset).__module__).ET_parse(dataset.annotations[index])
+    return dataset.images[index], dataset.parse_voc_xml(tree.getroot())
+
+
+_DETECTION_SETS = {
+    "torchvision.datasets.coco.CocoDetection": _coco_sample,
+    "torchvision.datasets.voc.VOCDetection": _voc_sample,
+}
+
+
+class CalledDetection(CalledSource):
+    """torchvision's CocoDetection or VOCDetection. Where its transform takes the image alone, that
+    is decoded and transformed natively. The targets are its own raw annotations."""
+
+    _transform: Compiled | None = None
+
+    def look_again(self) -> None:
+        inner = inside_subsets(self.dataset)
+        joint = getattr(inner, "transforms", None)
+        is_apart = class_path(joint) == "torchvision.datasets.vision.StandardTransform"
+        is_plain = class_path(inner) in _DETECTION_SETS and "_load_image" not in vars(inner)
+        alone = getattr(joint, "transform", None) if is_apart and is_plain else None
+        self._transform = compile(alone) if callable(alone) else None
+
+    @property
+    def called(self) -> list[str]:
+        if self._transform is None:
+            return super().called
+        return [f"{type(inside_subsets(self.dataset)).__name__}'s targets", *self._transform.called]
+
+    def fetch(self, index: int, takes_files: bool) -> Any:
+        dataset = self.dataset
+        if self._transform is None:
+            return dataset[index]
+        while is_subset(dataset):
+            dataset, index = dataset.dataset, dataset.indices[index]
+        path, target = _DETECTION_SETS[class_path(dataset)](dataset, index)
+        image, change = self._transform(path), dataset.transforms.target_transform
+        return image, target if change is None else change(target)
+
+
 class CalledTable(CalledSource):
     """A datasets.Dataset without a transform of its own. Its first image is "image"."""
 
@@ -167,4 +220,4 @@ def find_called_source(source: Any, has_collate_fn: bool) -> CalledSource | None
         return CalledFolder(source)
     if is_plain_table(inner) and not has_collate_fn:
         return CalledTable(source)
-    return CalledSource(source)
+    return (CalledDetection if class_path(inner) in _DETECTION_SETS else CalledSource)(source)

@@ -97,6 +97,8 @@ class Program:
             called = (place for place, member in enumerate(members) if member.text is None)
             lessons, epoch = dict.fromkeys(called, RESIZES), 0
         stages = Stages(transform, lessons, in_python=self.source is not None)
+        if self.source:
+            self.source.look_again()
         count = self.source.count() if self.source else 0
         self.job = Job(
             self.source, count, stages, for_torch=self._for_torch, epoch=epoch, **self._code

@@ -25,7 +25,7 @@ static bool take_packed(Bytes *rest, uint64_t stated, size_t used, unsigned widt
 
 bool parquet_decode_runs(Bytes runs, unsigned width, uint32_t *numbers, size_t count) {
     for (uint64_t header; count;) {
-        if (width > 32 || !take_varint(&runs, &header) || header > UINT32_MAX)
+        if (width > 32 || !varint_take(&runs, &header) || header > UINT32_MAX)
             return false;
         bool is_packed = header & 1;
         uint64_t stated = (header >> 1) * (is_packed ? GROUP : 1);
@@ -96,8 +96,8 @@ static const uint64_t *take_deltas(Decoding *decoding) {
     size_t count = decoding->values->count;
     uint64_t block, miniblocks, stated;
     int64_t first, least;
-    if (!take_varint(rest, &block) || !take_varint(rest, &miniblocks) ||
-        !take_varint(rest, &stated) || !take_signed_varint(rest, &first) || stated != count ||
+    if (!varint_take(rest, &block) || !varint_take(rest, &miniblocks) ||
+        !varint_take(rest, &stated) || !take_signed_varint(rest, &first) || stated != count ||
         block > LARGEST_DELTA_BLOCK || !miniblocks || miniblocks > block)
         return NULL;
     uint64_t *numbers = arena_alloc(decoding->access->arena, count * sizeof *numbers);

@@ -5,22 +5,10 @@
 enum { STOP, YES, NO, BYTE, I16, I32, I64, DOUBLE, STRING, LIST, SET, MAP, STRUCT, UUID };
 enum { LONG_LIST = 15, UUID_SIZE = 16 };
 
-bool take_varint(Bytes *rest, uint64_t *number) {
-    *number = 0;
-    for (size_t i = 0; i < rest->size && 7 * i < 64; i++) {
-        *number |= (uint64_t)(rest->data[i] & 0x7f) << 7 * i;
-        if (rest->data[i] < 0x80) {
-            *rest = bytes_after(*rest, i + 1);
-            return true;
-        }
-    }
-    return false;
-}
-
 bool take_signed_varint(Bytes *rest, int64_t *number) {
     uint64_t zigzag;
-    bool ok = take_varint(rest, &zigzag);
-    *number = (int64_t)(zigzag >> 1 ^ -(zigzag & 1));
+    bool ok = varint_take(rest, &zigzag);
+    *number = zigzag_unfold(zigzag);
     return ok;
 }
 
@@ -45,7 +33,7 @@ static bool take_list_header(Bytes *rest, int *type, uint64_t *count) {
         return false;
     *type = byte & 15;
     *count = byte >> 4;
-    return *count != LONG_LIST || take_varint(rest, count);
+    return *count != LONG_LIST || varint_take(rest, count);
 }
 
 static bool take_value(Bytes *rest, int type, int depth, ThriftValue *value);
@@ -59,7 +47,7 @@ static bool skip_container(Bytes *rest, bool is_map, int depth) {
     uint64_t count;
     uint8_t types = 0;
     int type = STOP;
-    if (is_map ? !take_varint(rest, &count) || (count && !take_byte(rest, &types))
+    if (is_map ? !varint_take(rest, &count) || (count && !take_byte(rest, &types))
                : !take_list_header(rest, &type, &count))
         return false;
     for (; count; count--) {
@@ -106,7 +94,7 @@ static bool take_value(Bytes *rest, int type, int depth, ThriftValue *value) {
     case UUID:
         return take_bytes(rest, type == UUID ? UUID_SIZE : sizeof(double), &value->bytes);
     case STRING:
-        return take_varint(rest, &size) && take_bytes(rest, size, &value->bytes);
+        return varint_take(rest, &size) && take_bytes(rest, size, &value->bytes);
     default:
         if (type < LIST || type > STRUCT || depth >= LIMIT_NESTING ||
             !(type == STRUCT ? take_fields(rest, depth + 1, NULL)

@@ -1,7 +1,7 @@
 /* Thrift's compact protocol, as far as Parquet's metadata needs it. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/varint.h"
 
 enum { THRIFT_FIELDS = 20 };
 
@@ -33,6 +33,5 @@ ThriftList thrift_list(const ThriftValue *value);
 bool thrift_next(ThriftList *list, ThriftStruct *item);
 
 /* The varints that Parquet's encodings share with Thrift. */
-bool take_varint(Bytes *rest, uint64_t *number);
 bool take_signed_varint(Bytes *rest, int64_t *number);
 bool take_bytes(Bytes *rest, uint64_t size, Bytes *taken);
