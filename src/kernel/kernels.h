@@ -51,7 +51,7 @@ typedef struct {
     bool streams;
 } PlainCast;
 
-enum { HSV_HUES = 180, HSV_GAIN_SHIFT = 16 };
+enum { HSV_BLOCK = 128, HSV_HUES = 180, HSV_GAIN_SHIFT = 16 };
 
 typedef struct {
     int hue;               /* what is added, from 0 to under HSV_HUES */
@@ -130,7 +130,7 @@ typedef struct {
     void (*gray)(const uint8_t *planes, size_t pitch, size_t count, uint8_t *grays);
     /* Adds `shift` to the 8-bit hues. Changes the planes up to a plane_pitch of `count`. */
     void (*turn_hue)(uint8_t *planes, size_t pitch, size_t count, uint8_t shift);
-    /* Likewise, through OpenCV's 8-bit HSV. */
+    /* Through OpenCV's 8-bit HSV. Changes the planes up to a multiple of HSV_BLOCK. */
     void (*change_hsv)(uint8_t *planes, size_t pitch, size_t count, HsvChange change);
     /* Pillow's SMOOTH filter, for values whose eight neighbours exist. */
     void (*smooth)(const uint8_t *values, ptrdiff_t stride, int channels, size_t count,

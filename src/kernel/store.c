@@ -20,7 +20,7 @@ bool store_should_stream(const Store *store, size_t width, size_t height, size_t
 void image_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch) {
     Kernels kernels = kernels_for(simd);
     int width = image->width, height = image->height, channels = image->channels;
-    int strip_rows = CLAMP(STRIP_PIXELS / width, 1, height);
+    int strip_rows = store->row_pitch ? 1 : CLAMP(STRIP_PIXELS / width, 1, height);
     Writer writer = writer_start(&kernels, store, width, height, channels, strip_rows, scratch);
     Image strip = image_alloc(scratch, width, strip_rows, channels);
     bool is_ready = !store->flip_x && !store->flip_y && image->stride == strip.stride;

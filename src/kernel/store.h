@@ -17,6 +17,7 @@ typedef struct {
     float scale[3], bias[3];
     bool flip_x, flip_y;
     bool is_final; /* nothing reads it soon, so it may bypass the cache */
+    int row_pitch; /* if not 0, interleaved rows lie so many pixels apart; not for the plain path */
 
     /* The plain path has these in place of `scale` and `bias`, and also stores U16 and I64. */
     float largest; /* unless it is 0, values are first rounded, and held between 0 and this */

@@ -30,6 +30,7 @@ Writer writer_start(const Kernels *kernels, const Store *store, int width, int h
                      .destination = store->destination,
                      .width = width,
                      .height = height,
+                     .row_pitch = store->row_pitch ?: width,
                      .element_size = dtype_size(store->dtype),
                      .channels = channels,
                      .is_planar = store->layout == LAYOUT_NCHW || channels == 1,
@@ -42,7 +43,7 @@ Writer writer_start(const Kernels *kernels, const Store *store, int width, int h
 
 static uint8_t *row_at(const Writer *writer, int plane, int y) {
     size_t row = writer->is_planar ? plane * writer->height + y : (size_t)y * writer->channels;
-    return writer->destination + row * writer->width * writer->element_size;
+    return writer->destination + row * writer->row_pitch * writer->element_size;
 }
 
 static void put_values(const Writer *writer, int plane, int y, const uint8_t *values,

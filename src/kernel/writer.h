@@ -6,7 +6,7 @@
 typedef struct {
     const Kernels *kernels;
     uint8_t *destination;
-    size_t width, height, element_size;
+    size_t width, height, row_pitch, element_size;
     int channels;
     bool is_planar;
     Conversion conversions[3]; /* one for each plane; interleaved pixels use the first */

@@ -28,6 +28,7 @@ def test_hsv_has_the_bytes_of_opencv(tmp_path, gains):
     pixels[:64] //= 16
     pixels[64:96, :, 1] = pixels[64:96, :, 0]
     pixels[80:112, :, 2] = pixels[80:112, :, 1]
+    pixels[112:116] = np.arange(512)[:, None] // 2
     Image.fromarray(pixels).save(tmp_path / "0.ppm")
     images = images_of(tmp_path, f"RandomHSV{gains}", "--epoch-size=24")
     for position, image in enumerate(images):

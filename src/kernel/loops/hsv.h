@@ -6,7 +6,7 @@
 
 #include "kernel/kernels.h"
 
-enum { HSV_BLOCK = 64, HSV_SHIFT = 12, HSV_HALF = 1 << (HSV_SHIFT - 1) };
+enum { HSV_SHIFT = 12, HSV_HALF = 1 << (HSV_SHIFT - 1) };
 
 typedef struct {
     uint8_t high[HSV_BLOCK], range[HSV_BLOCK];
@@ -37,8 +37,8 @@ static inline int hsv_divide(int value, int unit, uint8_t divisor) {
     return (value * reciprocal + HSV_HALF) >> HSV_SHIFT;
 }
 
-static inline float hsv_gain(int value, int gain) {
-    return (float)MIN(value * gain >> HSV_GAIN_SHIFT, 255) * (1.0F / 255);
+static inline int hsv_gain(int value, int gain) {
+    return MIN(value * gain >> HSV_GAIN_SHIFT, 255);
 }
 
 static inline void hsv_find_levels(const HsvParts *restrict parts, HsvChange change,
@@ -47,13 +47,14 @@ static inline void hsv_find_levels(const HsvParts *restrict parts, HsvChange cha
         int hue = hsv_divide(parts->sixths[i], HSV_HUES / 6, parts->range[i]) + change.hue;
         hue += hue < 0 ? HSV_HUES : 0;
         hue -= hue >= HSV_HUES ? HSV_HUES : 0;
-        float saturation =
+        int high = hsv_gain(parts->high[i], change.value);
+        int strength =
             hsv_gain(hsv_divide(parts->range[i], 255, parts->high[i]), change.saturation);
-        float value = hsv_gain(parts->high[i], change.value);
+        float value = (float)high * (1.0F / 255), saturation = (float)strength * (1.0F / 255);
         float sixths = (float)hue * (6.0F / HSV_HUES);
         int sector = (int)sixths;
         float past = sixths - (float)sector, fall = sector & 1 ? past : 1 - past;
-        levels->high[i] = (uint8_t)(int)(value * 255);
+        levels->high[i] = (uint8_t)high;
         levels->middle[i] = (uint8_t)(int)(value * fmaf(-saturation, fall, 1) * 255);
         levels->low[i] = (uint8_t)(int)(value * (1 - saturation) * 255);
         levels->sector[i] = (uint8_t)sector;
@@ -72,12 +73,27 @@ static inline void hsv_put_together(const HsvLevels *restrict levels, uint8_t *r
     }
 }
 
+static inline bool hsv_has_color(const HsvParts *parts) {
+    uint64_t words[HSV_BLOCK / sizeof(uint64_t)], any = 0;
+    memcpy(words, parts->range, sizeof words);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        any |= words[i];
+    return any != 0;
+}
+
 static inline void change_hsv(uint8_t *planes, size_t pitch, size_t count, HsvChange change) {
     for (uint8_t *reds = planes; reds < planes + count; reds += HSV_BLOCK) {
         HsvParts parts;
         HsvLevels levels;
         hsv_take_apart(reds, pitch, &parts);
-        hsv_find_levels(&parts, change, &levels);
-        hsv_put_together(&levels, reds, reds + pitch, reds + 2 * pitch);
+        if (hsv_has_color(&parts)) {
+            hsv_find_levels(&parts, change, &levels);
+            hsv_put_together(&levels, reds, reds + pitch, reds + 2 * pitch);
+            continue;
+        }
+        for (int i = 0; i < HSV_BLOCK; i++) /* gray, as padding is */
+            levels.high[i] = (uint8_t)hsv_gain(parts.high[i], change.value);
+        for (size_t channel = 0; channel < 3; channel++)
+            memcpy(reds + channel * pitch, levels.high, HSV_BLOCK);
     }
 }

@@ -7,7 +7,8 @@
 #include "kernel/pad.h"
 #include "kernel/resize.h"
 
-/* Pixels that are made when they are read. It is the first member of what makes them. */
+/* Pixels that are made when they are read. It is the first member of what makes them, which
+ * fills a `target` without gaps between rows. */
 typedef struct Deferred {
     bool (*make)(const struct Deferred *self, Rect region, const Image *target, Error *error);
 } Deferred;

@@ -24,29 +24,64 @@ static Rect covered(const Tile *tile, Rect region) {
     return (Rect){left, top, right - left, bottom - top};
 }
 
+static bool is_empty(Rect rect) {
+    return rect.width <= 0 || rect.height <= 0;
+}
+
 static bool read_part(Canvas canvas, Rect part, Image *pixels, Error *error) {
     return canvas_frame(&canvas, part, (Padding){0}, error) && canvas_read(&canvas, pixels, error);
 }
 
+static Image part_of(const Image *target, Rect region, Rect part) {
+    return image_region(
+        target, (Rect){part.left - region.left, part.top - region.top, part.width, part.height});
+}
+
 static bool paste(const Tile *tile, Rect region, const Image *target, Error *error) {
     Rect shown = covered(tile, region);
-    if (shown.width <= 0 || shown.height <= 0)
+    if (is_empty(shown))
         return canvas_check_source(&tile->canvas, error);
-    Image pixels;
+    Canvas canvas = tile->canvas;
     Rect part = {shown.left - tile->left, shown.top - tile->top, shown.width, shown.height};
-    if (!read_part(tile->canvas, part, &pixels, error))
+    Image pixels, place = part_of(target, region, shown);
+    if (canvas.is_resized && !canvas.is_plain) {
+        Store store = store_into(&place);
+        store.row_pitch = target->width;
+        return canvas_frame(&canvas, part, (Padding){0}, error) &&
+               canvas_store(&canvas, &store, error);
+    }
+    if (!read_part(canvas, part, &pixels, error))
         return false;
-    shown.left -= region.left;
-    shown.top -= region.top;
-    Image place = image_region(target, shown);
     pad_image(&(Padding){0}, &pixels, &place);
     return true;
 }
 
+/* Fills what none of the tiles from `first` on covers of `area`, which `target` shows. */
+static void fill_gaps(const Sheet *sheet, int first, Rect area, const Image *target) {
+    Rect hole = {0};
+    while (is_empty(hole) && first < sheet->count)
+        hole = covered(&sheet->tiles[first++], area);
+    if (is_empty(hole)) {
+        pad_image(&sheet->blank, &(Image){.channels = target->channels, .dtype = target->dtype},
+                  target);
+        return;
+    }
+    int right = hole.left + hole.width, bottom = hole.top + hole.height;
+    const Rect around[] = {{area.left, area.top, area.width, hole.top - area.top},
+                           {area.left, hole.top, hole.left - area.left, hole.height},
+                           {right, hole.top, area.left + area.width - right, hole.height},
+                           {area.left, bottom, area.width, area.top + area.height - bottom}};
+    for (size_t i = 0; i < COUNT_OF(around); i++) {
+        if (is_empty(around[i]))
+            continue;
+        Image part = part_of(target, area, around[i]);
+        fill_gaps(sheet, first, around[i], &part);
+    }
+}
+
 static bool make_collage(const Deferred *deferred, Rect region, const Image *target, Error *error) {
     const Sheet *sheet = &((const Collage *)deferred)->sheet;
-    pad_image(&sheet->blank, &(Image){.channels = target->channels, .dtype = target->dtype},
-              target);
+    fill_gaps(sheet, 0, region, target);
     for (int i = 0; i < sheet->count; i++) {
         if (!paste(&sheet->tiles[i], region, target, error))
             return false;
