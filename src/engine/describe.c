@@ -79,6 +79,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(report, "default_gpu", settings_default_gpu(settings));
     add_number(report, "workers", settings->workers.count);
     add_number(report, "prefetch", shared_state_prefetch(dataset, layout));
+    report_add_text(report, "transform", settings->transform.code);
     report_add_text(report, "decoder", layout->tickets ? "cuda" : "cpu");
     add_number(report, "decoder_gpu_memory", (int64_t)parcels_device_memory(layout));
     Report *fields = report_add(report, "fields", report_new_object());

@@ -16,6 +16,7 @@ import torch
 import webdataset
 from bucket_data import write_kohya_folder
 from coco_objects import write_blocks
+from label_files import write
 from PIL import Image
 
 COLOURS = {"blue": (40, 40, 220), "green": (40, 220, 40), "red": (220, 40, 40)}
@@ -168,3 +169,22 @@ def test_tiles_that_differ_only_in_their_last_bands(run_job, tmp_path):
     tiles = torch.cat([tiles for tiles, _ in job["train"]])
     assert tiles.mean((0, 2, 3)).abs().max() < 0.01
     assert (tiles.std((0, 2, 3)) - 1).abs().max() < 0.01
+
+
+def test_a_detector_on_mosaics_finds_boxes_in_the_original_images(run_job, tmp_path):
+    random = np.random.default_rng(0)
+    for split, count in ("train", 48), ("val", 8):
+        for number in range(count):
+            left, top, side = random.integers((0, 0, 26), (60, 30, 36))
+            picture = Image.new("RGB", (96, 66), (20, 30, 20))
+            picture.paste(COLOURS["red"], (left, top, left + side, top + side))
+            box = np.array([left + side / 2, top + side / 2, side, side]) / (96, 66, 96, 66)
+            write(f"labels/{split}/{number}.txt", f"0 {' '.join(map(str, box))}")
+            picture.save(write(f"images/{split}/{number}.png", ""))
+    write("data.yaml", "train: images/train\nval: images/val\nnames: [square]\n")
+    job, output = run_job("yolo", "data.yaml", "--size=48", "--batch-size=4", "--epochs=10")
+    *with_mosaics, last = figures(output, "objects")
+    assert last <= 48 < min(with_mosaics), output
+    assert figures(output, "overlap")[0] > 0.5, output
+    stored = torch.tensor([[left, top, left + side, top + side]])
+    assert job["box_iou"](job["found"][-1][None], stored) > 0.4

@@ -78,6 +78,33 @@ def test_four_samples_meet_at_a_point_with_all_their_fields(marked):
     assert dropped > 0
 
 
+def test_instance_masks_and_key_points_follow_their_tiles(marked):
+    options = {"emit": "masks,keypoints,area", "batchify": "list", "workers": 0}
+    with Loader(marked, **options) as plain, Loader(marked, transform=MOSAIC, **options) as loader:
+        own, batch = next(iter(plain)).targets, next(iter(loader))
+    for row, target in enumerate(batch.targets):
+        labels = target["labels"]
+        corners = corners_of(row, labels[labels % 2 == 0] // 2)
+        for i, label in enumerate(labels):
+            corner = corners[sum(labels[: i + 1] % 2 == 0) - 1]
+            stored = {name: items[label % 2] for name, items in own[label // 2].items()}
+            assert np.array_equal(target["masks"][i], pasted([stored["masks"]], [corner], 0))
+            points = np.add(stored["keypoints"], (*corner, 0))
+            points[((points < 0) | (points >= 2 * SIDE)).any(1)] = 0
+            assert np.array_equal(target["keypoints"][i], points)
+            assert target["area"][i] == stored["area"]
+
+    with Loader(marked, transform="RandomHorizontalFlip(), MixUp()", **options) as loader:
+        for target in next(iter(loader)).targets:
+            assert len(target["masks"]) == 4
+            for mask, box, points in zip(
+                *map(target.get, ("masks", "boxes", "keypoints")), strict=True
+            ):
+                left, top, right, bottom = box.astype(int)
+                assert 0 < mask.sum() == mask[top:bottom, left:right].sum()
+                assert left <= points[0, 0] < points[1, 0] < right
+
+
 def test_a_sample_that_stays_alone_is_centred_on_the_same_sheet(photos):
     batch = one_batch(photos, f"Mosaic({SIDE}, p=0.5)", "--epoch-size=40")
     alone = one_batch(photos, f"Mosaic({SIDE}, p=0)", "--epoch-size=40")
@@ -184,6 +211,19 @@ def test_resizing_once_moves_nothing(tmp_path):
     assert np.array_equal(batch_of(True, 10)["image"], batch_of(False, 10)["image"])
 
 
+def test_resizing_once_keeps_its_bound_in_tiles_that_are_not_scaled(marked):
+    warp = "RandomAffine(0, (0.1, 0.1), (0.5, 1.5), None, 'bilinear', 114)"
+    once, twice = (
+        one_batch(marked, f"Mosaic({SIDE}, resize_once={flag}), {warp}") for flag in (True, False)
+    )
+    changes = abs(once["image"].astype(int) - twice["image"])
+    for change, boxes, labels in zip(
+        changes, once.ragged("boxes"), once.ragged("labels"), strict=True
+    ):
+        for left, top, right, bottom in boxes[labels % 2 == 0].round().astype(int):
+            assert change[top:bottom, left:right][1:-1, 1:-1].max(initial=0) <= 2
+
+
 def test_mix_up_keeps_the_objects_of_both(marked):
     batch = one_batch(marked, "MixUp(32), CenterCrop(32)", "--sampler=interval:1")
     alone = one_batch(marked, "RandomApply([MixUp()], p=0)", "--batchify=pad")
@@ -212,11 +252,16 @@ def test_a_partner_goes_through_the_steps_before(marked):
 
 def test_set_transform_turns_it_off(marked):
     with Loader(marked, preset="yolo-train", batch_size=3, workers=1) as loader:
-        recipe = f"Mosaic({SIDE}, p=1), CenterCrop(60)"
-        for text, count in (recipe, 4), (recipe.replace("p=1", "p=0"), 1):
+        recipe = loader.info()["transform"].replace("640", str(SIDE))
+        for text, is_on in (recipe, True), (recipe.replace("p=1.0", "p=0"), False):
             loader.set_transform(text)
-            rows = [labels for batch in loader for labels in batch["labels"]]
-            assert [sum(labels % 2 == 0) for labels in rows] == [count] * len(SIZES)
+            strangers = [
+                set(labels // 2) - {index}
+                for batch in loader
+                for index, labels in zip(batch["index"], batch["labels"], strict=True)
+            ]
+            assert len(strangers) == len(SIZES)
+            assert any(strangers) == is_on
 
 
 def test_python_code_works_on_either_side(marked):
