@@ -7,7 +7,8 @@
 /* Groups of options, by the part of the work that reads them. */
 #define OPENING                                                                                    \
     SOURCE_OPTIONS                                                                                 \
-    "source label-type encoding delimiter header index disk-cache timeout quiet preset config "    \
+    "source label-type bbox-format encoding delimiter header index disk-cache timeout quiet "      \
+    "preset config "                                                                               \
     "name "
 #define WORKING                                                                                    \
     "workers thread-pool mp-worker-nthreads mp-opencv-num-threads prefetch io simd trace "

@@ -23,6 +23,8 @@ const Option OPTIONS[] = {
     OPTION("label", TEXT, source.label, "COLUMN,...", "auto", "The columns or fields that hold the labels, a file of them for arrays, folder, or none."),
     OPTION("label-type", CHOICE, source.label_type, "auto|float|tags", "auto",
            "With float, whole-number labels are F32 too. With tags, a cell is a set of classes, and the label is multi-hot."),
+    OPTION("bbox-format", CHOICE, source.bbox_format, "xywh|xyxy|cxcywh|yxyx|rel-xywh|rel-xyxy|rel-cxcywh|rel-yxyx", "xywh",
+           "The four numbers of a bbox in the column objects. With rel- they are fractions of the image's sides."),
     OPTION("encoding", TEXT, source.encoding, "NAME", "auto",
            "A list's encoding, as iconv names it. Unless set: UTF-16, UTF-8, or else Windows-1252."),
     OPTION("delimiter", TEXT, source.delimiter_text, "C", "auto",

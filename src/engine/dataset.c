@@ -88,6 +88,13 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
     return plan_compile(registry, &request, error);
 }
 
+static bool can_do_without_boxes(const Dataset *dataset) {
+    bool wants_details = false;
+    for (Detail detail = 0; detail < DETAIL_COUNT; detail++)
+        wants_details |= dataset->settings->transform.emit.details[detail] != NULL;
+    return source_info(dataset->source)->boxes_are_optional && !wants_details;
+}
+
 /* What is refused with optional boxes is tried without them. Failing that too, the first refusal
  * stands. */
 static bool open_plan(Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
@@ -96,10 +103,7 @@ static bool open_plan(Dataset *dataset, Registry *registry, DatasetUse use, Erro
     if (open_schema(dataset, use, true, error) &&
         (dataset->plan = compile(dataset, registry, use, error)))
         return true;
-    bool may_leave_out = source_info(dataset->source)->boxes_are_optional;
-    for (Detail detail = 0; detail < DETAIL_COUNT; detail++)
-        may_leave_out &= !dataset->emit.details[detail];
-    if (!may_leave_out || error->kind != ERROR_USAGE)
+    if (!can_do_without_boxes(dataset) || error->kind != ERROR_USAGE)
         return false;
     schema_close(&dataset->schema);
     Error again;

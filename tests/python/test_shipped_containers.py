@@ -201,9 +201,7 @@ def test_several_images_of_a_sample_stay_together(ends, store):
 
 
 def test_boxes_in_a_tfrecord_are_reported():
-    write(
-        "a", tfrecord_bytes([{"image": png(0)}, {"image": png(1), "image/object/bbox/xmin": [0.5]}])
-    )
+    write("a", tfrecord_bytes([{"image": png(0)}, {"image": png(1), "faces/bbox": [0.5]}]))
     assert "has boxes" in left_out("a")
     assert stoker("info", *["a"] * 9).stderr.count("\n") == 4
 

@@ -5,6 +5,7 @@
 #include "io/path.h"
 #include "source/archive/tar_kind.h"
 #include "source/container/pack_notes.h"
+#include "source/container/packed_objects.h"
 #include "source/image_file.h"
 
 enum { MOST_FIELDS = 4096, JSON_SAMPLES_SURVEYED = 64 };
@@ -203,6 +204,14 @@ static bool survey_sample(Survey *survey, Window *window, Span span, StoredLabel
            members_read_label(&members, &survey->catalog, label, error);
 }
 
+static bool read_objects(const Catalog *catalog, const Members *members, StoredSample *sample,
+                         Error *error) {
+    const Member *member = members_find(members, bytes_of_text(PACKED_OBJECTS_MEMBER));
+    Bytes packed = {0};
+    return (!member || members_view(members, member->span, &packed, error)) &&
+           packed_objects_read(packed, &catalog->header.objects, members->arena, sample, error);
+}
+
 static bool parse_sample(const Catalog *catalog, const Record *record, Arena *arena,
                          StoredSample *sample, StoredLabel *label, Error *error) {
     const SourceSettings *settings = catalog->settings;
@@ -221,6 +230,8 @@ static bool parse_sample(const Catalog *catalog, const Record *record, Arena *ar
     if (!image)
         return members_fail_imageless(settings, error);
     return read_inflated(&members, image, &sample->data, error) &&
+           (!catalog->header.objects.are_packed ||
+            read_objects(catalog, &members, sample, error)) &&
            (!scheme_has_labels(&catalog->header.scheme) ||
             members_read_label(&members, catalog, label, error)) &&
            members_emit(&members, settings, sample, error);

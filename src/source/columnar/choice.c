@@ -69,7 +69,7 @@ static bool is_plain(const Table *table, int node, ValueKind value) {
     return leaf && leaf->kind == NODE_LEAF && !leaf->repeated && leaf->value == value;
 }
 
-static int member_of(const Table *table, int node, const char *name) {
+int column_member(const Table *table, int node, const char *name) {
     const Node *parent = table_node(table, node);
     for (int child = node + 1; parent->kind == NODE_STRUCT && child < parent->end;
          child = table_node(table, child)->end) {
@@ -81,8 +81,8 @@ static int member_of(const Table *table, int node, const char *name) {
 
 /* A member that is null in every row may have lost its type. */
 static Pick pick(const Table *table, int node) {
-    int bytes = member_of(table, node, "bytes"), path = member_of(table, node, "path");
-    int range = member_of(table, node, RANGE_MEMBER);
+    int bytes = column_member(table, node, "bytes"), path = column_member(table, node, "path");
+    int range = column_member(table, node, RANGE_MEMBER);
     bool has_range =
         is_plain(table, range, VALUE_BYTES) && table_node(table, range)->width == RANGE_SIZE;
     Pick image = {is_plain(table, bytes, VALUE_BYTES) ? bytes : NO_NODE,
@@ -159,7 +159,7 @@ static int score_as_label(const Chooser *chooser, int node) {
     int leaf = column_only_leaf(table, node), rank = rank_of(chooser, node, COLUMN_LABEL);
     if (leaf == NO_NODE || table_node(table, leaf)->value == VALUE_BYTES ||
         (strcmp(table_node(table, node)->name, "y") == 0 &&
-         member_of(table, TABLE_ROOT, "x") != NO_NODE))
+         column_member(table, TABLE_ROOT, "x") != NO_NODE))
         return 0;
     if (feature_of(chooser, node, "ClassLabel").size && (rank || leaf == node))
         return DECLARED + rank;
@@ -239,7 +239,7 @@ static bool choose_labels(Chooser *chooser, const SourceSettings *settings, Colu
     choice->labels = arena_calloc(&table->arena, asked.size + 1, sizeof *choice->labels);
     choice->labels_are_asked = asked.size > 0;
     choice->labels_are_folders = labels_are_folders(settings) && choice->image.path != NO_NODE &&
-                                 member_of(table, TABLE_ROOT, FOLDER_LABEL) == NO_NODE;
+                                 column_member(table, TABLE_ROOT, FOLDER_LABEL) == NO_NODE;
     if (choice->labels_are_folders) {
         choice->labels[choice->label_count++] = choice->image.path;
         return true;
@@ -251,7 +251,7 @@ static bool choose_labels(Chooser *chooser, const SourceSettings *settings, Colu
     if (!settings->label) {
         *choice->labels = best_column(chooser, score_as_label);
         if (*choice->labels == NO_NODE && settings->label_type == LABEL_TYPE_TAGS)
-            *choice->labels = member_of(table, TABLE_ROOT, "tags");
+            *choice->labels = column_member(table, TABLE_ROOT, "tags");
         choice->label_count = *choice->labels != NO_NODE;
     }
     if (choice->label_count == 1 && !json_find(feature_of(chooser, *choice->labels, "ClassLabel"),

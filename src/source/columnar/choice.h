@@ -36,5 +36,7 @@ bool column_choice_make(Table *table, const SourceSettings *settings, ColumnChoi
 bool column_choice_find(Table *table, const char *option, const char *name, int *node,
                         Error *error);
 
+/* A struct's member of that name; otherwise NO_NODE. */
+int column_member(const Table *table, int node, const char *name);
 /* The only leaf of a column of values, or of lists of them; otherwise NO_NODE. */
 int column_only_leaf(const Table *table, int node);

@@ -113,22 +113,21 @@ bool row_labels_want(RowLabels *labels, const ColumnChoice *choice, const PartRe
 }
 
 /* All shards have the same, which are held once. */
-static void take_stated_names(RowLabels *labels, Bytes array, IndexStore *indexes, Arena *arena,
-                              SourceInfo *info) {
+size_t row_labels_take_names(Bytes array, IndexStore *indexes, Arena *arena, SourceInfo *info) {
     Buffer packed = {0};
     Bytes name;
-    for (JsonItems items = json_items(array); json_next(&items, NULL, &name);
-         labels->stated_count++)
+    info->class_count = 0;
+    for (JsonItems items = json_items(array); json_next(&items, NULL, &name); info->class_count++)
         buffer_format(&packed, "%.*s%c", BYTES_ARG(json_text(name, arena)), '\0');
-    info->class_count = labels->stated_count;
     if (packed.size)
         info->class_names = index_store_names(indexes, hash_bytes(packed.data, packed.size, 0),
-                                              labels->stated_count, buffer_bytes(&packed));
+                                              info->class_count, buffer_bytes(&packed));
     buffer_free(&packed);
+    return info->class_count;
 }
 
 /* It saves a remote table a request for each row group. */
-static bool take_stated_largest(const Table *table, int leaf, SourceInfo *info) {
+bool row_labels_take_largest(const Table *table, int leaf, SourceInfo *info) {
     int64_t largest = -1;
     for (size_t group = 0; group < table_group_count(table); group++) {
         const Chunk *chunk = table_chunk(table, (ChunkName){group, leaf});
@@ -235,7 +234,8 @@ bool row_labels_settle(RowLabels *labels, const ColumnChoice *choice, const Part
     bool is_class = labels->leaf_count == 1 && leaf_is_whole(leaf);
     labels->kind = wants_tags ? LABEL_TAGS : LABEL_CLASS;
     if (is_class)
-        take_stated_names(labels, choice->class_names, request->indexes, access->arena, info);
+        labels->stated_count =
+            row_labels_take_names(choice->class_names, request->indexes, access->arena, info);
     if (labels->stated_count && leaf->repeated && !wants_tags) {
         labels->is_multi_hot = true;
         labels->kind = LABEL_VECTOR;
@@ -243,7 +243,7 @@ bool row_labels_settle(RowLabels *labels, const ColumnChoice *choice, const Part
     }
     bool is_stated =
         labels->stated_count || (is_class && cells->table->is_remote && !leaf->repeated &&
-                                 take_stated_largest(cells->table, *labels->leaves, info));
+                                 row_labels_take_largest(cells->table, *labels->leaves, info));
     if (!is_stated && !settle_by_values(labels, choice, cells, access, info))
         return false;
     info->label_kind = labels->kind;

@@ -30,3 +30,8 @@ void row_labels_free(RowLabels *labels);
 
 bool row_labels_read(const RowLabels *labels, const Cells *cells, TableAccess *access, RowName name,
                      StoredSample *sample);
+
+/* These set the classes of `info`: from a JSON array of names, returning how many; and from the
+ * largest value that each of a leaf's chunks states, if all do. */
+size_t row_labels_take_names(Bytes array, IndexStore *indexes, Arena *arena, SourceInfo *info);
+bool row_labels_take_largest(const Table *table, int leaf, SourceInfo *info);

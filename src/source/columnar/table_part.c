@@ -34,7 +34,8 @@ static bool want_columns(TablePart *own, const PartRequest *request, SourceInfo 
         ok = want(&own->cells, choice->template_nodes[i], WANT_ENTRIES, error);
     for (int i = 0; ok && i < own->settings->column_count; i++)
         ok = want_pick(&own->cells, choice->fields[i], false, error);
-    return ok && row_labels_want(&own->labels, choice, request, &own->cells, info, error);
+    return ok && row_labels_want(&own->labels, choice, request, &own->cells, info, error) &&
+           row_objects_want(&own->objects, own->settings, &own->cells, info, error);
 }
 
 static uint64_t stamp_of(const TablePart *own, const PartRequest *request) {
@@ -98,7 +99,8 @@ static void describe(const TablePart *own, SourceInfo *info) {
     info->columns = choice->columns;
     info->column_count = choice->column_count;
     info->heeds_label = info->heeds_path = true;
-    info->gather_reads = USUAL_READS + own->settings->column_count;
+    info->gather_reads =
+        USUAL_READS + own->settings->column_count + (info->has_boxes ? MEMBER_COUNT : 0);
 }
 
 static bool read_table(TablePart *own, const PartRequest *request, TableAccess *access,
@@ -111,11 +113,11 @@ static bool read_table(TablePart *own, const PartRequest *request, TableAccess *
         return true;
     Arena lasting = {0}; /* filling the shelf resets the access's arena */
     table->features = arena_copy(&lasting, table->features);
-    bool ok =
-        column_choice_make(table, own->settings, &own->choice, error) &&
-        ((want_columns(own, request, info, error) && stock_shelf(own, request, access) &&
-          row_labels_settle(&own->labels, &own->choice, request, &own->cells, access, info)) ||
-         FAIL_IN(error, "%s", table->path));
+    bool ok = column_choice_make(table, own->settings, &own->choice, error) &&
+              ((want_columns(own, request, info, error) && stock_shelf(own, request, access) &&
+                row_labels_settle(&own->labels, &own->choice, request, &own->cells, access, info) &&
+                row_objects_settle(&own->objects, request->indexes, &own->cells, access, info)) ||
+               FAIL_IN(error, "%s", table->path));
     arena_free(&lasting);
     table->features = own->choice.class_names = (Bytes){0};
     if (ok)
@@ -154,6 +156,7 @@ bool table_part_open(const PartRequest *request, const TableFormat *format, Part
 void table_part_close(Part *part) {
     TablePart *own = part->state;
     row_labels_free(&own->labels);
+    row_objects_free(&own->objects);
     cells_free(&own->cells);
     table_free(&own->table);
     free(own);

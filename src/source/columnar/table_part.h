@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/columnar/row_labels.h"
+#include "source/columnar/row_objects.h"
 
 /* A Part's state. */
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     ColumnChoice choice;
     Cells cells;
     RowLabels labels;
+    RowObjects objects;
     Bytes root; /* where the paths of images start */
 } TablePart;
 

@@ -119,7 +119,8 @@ static bool read_row(const TablePart *own, TableAccess *access, uint64_t row,
     RowName name = name_of(&own->table, row);
     bool goes_on = access->is_ahead;
     if ((!read_image(own, access, name, sample) && !goes_on) ||
-        (!row_labels_read(&own->labels, &own->cells, access, name, sample) && !goes_on))
+        (!row_labels_read(&own->labels, &own->cells, access, name, sample) && !goes_on) ||
+        (!row_objects_read(&own->objects, &own->cells, access, name, sample) && !goes_on))
         return false;
     for (int i = 0; i < own->settings->column_count; i++) {
         if (!read_pick(own, access, name, own->choice.fields[i], &sample->fields[i]) && !goes_on)

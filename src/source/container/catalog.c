@@ -35,7 +35,8 @@ void catalog_load(Catalog *catalog, Bytes entry, const SourceSettings *settings)
                          .framing = framing_numbered(header->framing),
                          .header = *header,
                          .rows = (const CatalogRow *)(header + 1)};
-    const char *at = (const char *)(catalog->rows + header->row_count);
+    catalog->flip_order = (const int32_t *)(catalog->rows + header->row_count);
+    const char *at = (const char *)(catalog->flip_order + header->objects.flip_count);
     if (!header->names_id)
         catalog->class_names = names_unpack(&at, header->name_count, &catalog->arena);
     catalog->columns = names_unpack(&at, header->column_count, &catalog->arena);
@@ -118,6 +119,11 @@ bool catalog_describe(const Catalog *catalog, const char *name, SourceInfo *info
                          .columns = catalog->columns,
                          .stored_fields = *catalog->stored_fields ? catalog->stored_fields : NULL};
     scheme_describe(&catalog->header.scheme, info);
+    const ObjectScheme *objects = &catalog->header.objects;
+    info->has_boxes |= objects->has_boxes;
+    info->boxes_are_optional = objects->are_optional;
+    info->objects = (ObjectFacts){objects->details, (int)objects->point_count,
+                                  objects->flip_count ? catalog->flip_order : NULL};
     if (*catalog->notice && !catalog->settings->quiet)
         notice("%s: %s", name, catalog->notice);
     Arena arena = {0};

@@ -5,7 +5,7 @@
 #include "source/container/framing.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
-enum { CATALOG_VERSION = 5 };
+enum { CATALOG_VERSION = 6 };
 
 /* What a tar's first members show, beyond its framing. */
 typedef enum {
@@ -21,14 +21,24 @@ typedef struct {
     uint64_t extra; /* as in Record */
 } CatalogRow;
 
-/* An entry is this, the rows, and strings that each end in a NUL: the class names, the columns,
- * the root, the label, the notice, what is left out and the stored fields. The notes fill the rest.
+/* Of objects that the framing reads itself, apart from the label. Zeroed without any. */
+typedef struct {
+    uint32_t details, point_count, flip_count; /* as in ObjectFacts */
+    uint32_t has_boxes, are_optional;
+    uint32_t are_by_name;           /* their classes are the sorted names */
+    uint32_t are_packed, are_label; /* see source/container/packed_objects.h */
+} ObjectScheme;
+
+/* An entry is this, the rows, the flip order, and strings that each end in a NUL: the class names,
+ * the columns, the root, the label, the notice, what is left out and the stored fields. The notes
+ * fill the rest.
  */
 typedef struct {
     uint64_t row_count, fingerprint, name_count, column_count;
     uint64_t names_id; /* where it isn't 0, the class names are in the index store instead */
     uint64_t framing, tar_variant, image_count;
     LabelScheme scheme;
+    ObjectScheme objects;
 } CatalogHeader;
 
 struct Catalog {
@@ -36,6 +46,7 @@ struct Catalog {
     const Framing *framing;
     CatalogHeader header;
     const CatalogRow *rows;
+    const int32_t *flip_order;
     const char **class_names; /* NULL without any; sorted where the scheme is by name */
     const char **columns;
     Bytes root;                /* the folder of an archive that holds the classes */

@@ -2,6 +2,7 @@
 
 #include "io/decompress.h"
 #include "io/path.h"
+#include "source/container/packed_objects.h"
 #include "source/label_option.h"
 
 void members_add(Members *members, Member field) {
@@ -81,7 +82,8 @@ bool members_emit(const Members *members, const SourceSettings *settings, Stored
 void members_survey(const Members *members, const Member *image, Survey *survey) {
     survey->image_count += image != NULL;
     for (size_t i = 0; i < members->count; i++)
-        if (&members->items[i] != image)
+        if (&members->items[i] != image &&
+            !bytes_are(members->items[i].name, PACKED_OBJECTS_MEMBER))
             survey_add_column(survey, members->items[i].name);
 }
 

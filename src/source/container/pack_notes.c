@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "source/container/packed_objects.h"
 
 static JsonItems items_of(Bytes notes, const char *name) {
     Bytes list;
@@ -29,7 +30,7 @@ bool pack_notes_read(Bytes notes, Survey *survey, Error *error) {
     }
     for (JsonItems columns = items_of(notes, "columns"); json_next(&columns, NULL, &value);)
         survey_add_column(survey, json_text(value, &survey->arena));
-    return true;
+    return !json_find(notes, "objects", &value) || packed_objects_tell(value, survey, error);
 }
 
 bool pack_notes_list_is(Bytes notes, const char *list, const char *const *names, size_t count,

@@ -1,6 +1,7 @@
 /* What `stoker pack` stores that tar and RecordIO have no place for. Notes are a JSON object:
  * {"stoker": VERSION, "bytes": the size of a .rec, "label": as for --label, "classes": [...],
- * "columns": [...], and with --fields "fields": as sample/stored_fields.h has them}.
+ * "columns": [...], and with --fields "fields": as sample/stored_fields.h has them, and with boxes
+ * "objects": as source/container/packed_objects.h has them}.
  *
  * A tar has them as the comment of a global pax header, and the comment of a sample's first member
  * may give its key. X.rec has them as the first line of X.meta, and the next lines, one for each

@@ -125,16 +125,16 @@ static int compare_with_name(const void *wanted, const void *entry) {
     return order ? order : -(b[a->size] != '\0');
 }
 
-static bool apply_name(const LabelScheme *scheme, const char *const *names, Bytes name,
-                       StoredSample *sample, Error *error) {
+bool class_number_find(const char *const *sorted_names, size_t count, Bytes name, int64_t *number,
+                       Error *error) {
     const char *const *found =
         memchr(name.data, '\0', name.size)
             ? NULL
-            : bsearch(&name, names, scheme->class_count, sizeof *names, compare_with_name);
+            : bsearch(&name, sorted_names, count, sizeof *sorted_names, compare_with_name);
     if (!found)
         return FAIL(error, ERROR_DATA, "its class '%.*s' is not among the data set's classes",
                     BYTES_ARG(name));
-    sample->label = found - names;
+    *number = found - sorted_names;
     return true;
 }
 
@@ -159,7 +159,8 @@ bool scheme_apply(const LabelScheme *scheme, const char *const *sorted_names,
     if (scheme->has_boxes && label->kind == STORED_VECTOR)
         return detection_labels_parse(label->vector, label->width, arena, sample, error);
     if (scheme->is_by_name && label->kind == STORED_NAME)
-        return apply_name(scheme, sorted_names, label->name, sample, error);
+        return class_number_find(sorted_names, scheme->class_count, label->name, &sample->label,
+                                 error);
     if (scheme->kind == LABEL_CLASS && !scheme->is_by_name && label->kind == STORED_INTEGER) {
         sample->label = label->integer;
     } else if (scheme->kind == LABEL_REAL &&

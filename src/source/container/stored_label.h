@@ -57,6 +57,9 @@ static inline bool scheme_has_labels(const LabelScheme *scheme) {
 LabelScheme tally_scheme(const LabelTally *tally, const SourceSettings *settings);
 void scheme_describe(const LabelScheme *scheme, SourceInfo *info);
 
+bool class_number_find(const char *const *sorted_names, size_t count, Bytes name, int64_t *number,
+                       Error *error);
+
 /* Sets the sample's label or boxes. `sorted_names` serves a scheme that is by name. */
 bool scheme_apply(const LabelScheme *scheme, const char *const *sorted_names,
                   const StoredLabel *label, Arena *arena, StoredSample *sample, Error *error);

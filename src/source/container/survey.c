@@ -20,6 +20,7 @@ void survey_free(Survey *survey) {
     catalog_free(&survey->catalog);
     buffer_free(&survey->rows);
     name_table_free(&survey->tally.names);
+    box_classes_free(&survey->box_classes);
     name_table_free(&survey->columns);
     buffer_free(&survey->class_names);
     name_table_free(&survey->image_fields);
@@ -130,16 +131,37 @@ static void sort_names(Survey *survey) {
     survey->class_name_count = names->count;
 }
 
+/* Objects' classes are the container's only where its images have no labels. */
+static void settle_objects(Survey *survey, LabelScheme *scheme) {
+    Catalog *catalog = &survey->catalog;
+    ObjectScheme *objects = &catalog->header.objects;
+    if (scheme->has_boxes ||
+        (objects->are_label && !(catalog->settings->label && catalog->framing->has_fields)))
+        *scheme = (LabelScheme){.kind = LABEL_NONE};
+    if (scheme->kind != LABEL_NONE)
+        return;
+    scheme->class_count = survey->box_classes.count;
+    objects->are_by_name = box_classes_are_by_name(&survey->box_classes);
+    if (!objects->are_packed)
+        survey->class_name_count = box_classes_name(&survey->box_classes, &survey->class_names);
+    else if (!objects->are_label) /* they name the labels that are turned off */
+        survey->class_names.size = survey->class_name_count = 0;
+}
+
 static LabelScheme settle_labels(Survey *survey) {
     if (survey->catalog.framing->has_folders)
         folders_find_classes(survey);
     LabelScheme scheme = tally_scheme(&survey->tally, survey->catalog.settings);
     if (survey->catalog.label && !label_columns(survey->catalog.label).size)
         scheme = (LabelScheme){.kind = LABEL_NONE};
+    bool has_objects = survey->catalog.header.objects.has_boxes;
+    if (has_objects)
+        settle_objects(survey, &scheme);
     if (scheme.is_by_name)
         sort_names(survey);
     bool has_classes =
         scheme.kind == LABEL_CLASS || scheme.has_boxes ||
+        (has_objects && scheme.kind == LABEL_NONE) ||
         (scheme.kind == LABEL_VECTOR && (uint64_t)scheme.width == survey->class_name_count);
     if (!has_classes || scheme.class_count > survey->class_name_count)
         survey->class_names.size = survey->class_name_count = 0;
@@ -162,7 +184,8 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
                             .framing = framing_number(survey->catalog.framing),
                             .tar_variant = known->header.tar_variant,
                             .image_count = survey->image_count,
-                            .scheme = scheme};
+                            .scheme = scheme,
+                            .objects = known->header.objects};
     Bytes names = buffer_bytes(&survey->class_names);
     if (survey->indexes && names.size && !scheme.is_by_name) {
         header.names_id = hash_bytes(names.data, names.size, 0) | 1;
@@ -171,6 +194,7 @@ bool survey_finish(Survey *survey, Buffer *entry, Error *error) {
     }
     buffer_append(entry, &header, sizeof header);
     buffer_append(entry, survey->rows.data, survey->rows.size);
+    buffer_append(entry, known->flip_order, header.objects.flip_count * sizeof *known->flip_order);
     buffer_append(entry, names.data, names.size);
     buffer_append(entry, survey->columns.text.data, survey->columns.text.size);
     append_string(entry, survey->catalog.root);

@@ -1,6 +1,7 @@
 /* A pass over a container's records, which makes the index entry behind a Catalog. */
 #pragma once
 
+#include "source/container/box_classes.h"
 #include "source/container/catalog.h"
 #include "source/index_store.h"
 
@@ -13,6 +14,7 @@ struct Survey {
 
     Buffer rows; /* CatalogRow */
     LabelTally tally;
+    BoxClasses box_classes;
     uint64_t label_hash, image_count;
     NameTable columns, image_fields;
     Buffer class_names; /* given for numbered classes; each ends in a NUL */

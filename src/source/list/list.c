@@ -9,6 +9,7 @@
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/label_option.h"
+#include "source/list/object_cells.h"
 #include "source/list/tag_cells.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     ListReader list;
     Columns columns;
     LabelCells labels;
+    ObjectCells objects;
     LabelOutcome (*add_labels)(LabelCells *labels, ListReader *list,
                                const Columns *columns); /* or NULL */
     Buffer path, detection;                             /* of the present row */
@@ -41,6 +43,7 @@ static void reading_close(OpenList *reading) {
     buffer_free(&reading->text);
     list_close(&reading->list);
     label_cells_free(&reading->labels);
+    object_cells_free(&reading->objects);
     buffer_free(&reading->path);
     buffer_free(&reading->detection);
     arena_free(&reading->boxes);
@@ -129,6 +132,8 @@ static LabelOutcome add_rows(OpenList *reading, TableBuilder *table) {
     ListReader *list = &reading->list;
     const Columns *columns = &reading->columns;
     table->has_boxes = columns->is_detection;
+    if (reading->objects.has_boxes)
+        object_cells_start(&reading->objects, list, table);
     bool may_cut_names = list->dialect.delimiter == ' ' && !list->has_header;
     while (list_next_row(list) && columns_read_path(list, columns, &reading->path) &&
            check_shape(reading)) {
@@ -136,6 +141,8 @@ static LabelOutcome add_rows(OpenList *reading, TableBuilder *table) {
         table_add_row(table, buffer_bytes(&reading->path));
         for (int i = 0; i < reading->opening->settings->column_count; i++)
             table_add_field(table, list_cell(list, columns->fields[i]));
+        if (reading->objects.has_boxes)
+            object_cells_add(&reading->objects, list, table);
         if (reading->add_labels) {
             if (reading->add_labels(&reading->labels, list, columns) == LABELS_ARE_NAMES)
                 return LABELS_ARE_NAMES;
@@ -198,6 +205,8 @@ static bool fill_table(OpenList *reading, TableBuilder *table) {
     ListReader *list = &reading->list;
     const Columns *columns = &reading->columns;
     const SourceSettings *settings = reading->opening->settings;
+    if (!columns->is_detection)
+        object_cells_survey(&reading->objects, list, settings);
     reading->labels.as_names = columns->by_folder;
     if (columns->label_count) {
         bool are_tags = settings->label_type == LABEL_TYPE_TAGS &&
@@ -216,9 +225,16 @@ static bool fill_table(OpenList *reading, TableBuilder *table) {
     for (size_t i = 0; i < list->column_count; i++)
         buffer_append(&table->columns, list->columns[i], strlen(list->columns[i]) + 1);
     describe(reading, table);
-    if (columns->label_count || columns->by_folder)
+    if (!reading->objects.has_boxes && reading->objects.left_out)
+        buffer_format(&table->left_out, "%s", reading->objects.left_out);
+    if (columns->label_count || columns->by_folder) {
+        table->class_count = 0; /* not that of any boxes */
         return label_cells_finish(&reading->labels, list, columns, settings->classes, table);
-    notice_missing_labels(reading, table);
+    }
+    if (reading->objects.has_boxes)
+        object_cells_name_classes(&reading->objects, table);
+    else
+        notice_missing_labels(reading, table);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/json.h"
+#include "source/container/packed_objects.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied as they are stored");
 
@@ -194,7 +195,11 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     Bytes line = record->extra ? bytes_after(catalog->notes, record->extra) : record->note;
     if (line.size)
         read_notes(catalog, line, arena, sample);
-    return window_view(&window, head.image, &sample->data, error);
+    if (!window_view(&window, head.image, &sample->data, error))
+        return false;
+    Bytes objects = packed_objects_take_trailer(&sample->data);
+    return !catalog->header.objects.are_packed ||
+           packed_objects_read(objects, &catalog->header.objects, arena, sample, error);
 }
 
 const Framing RECORDIO_FRAMING = {

@@ -228,6 +228,16 @@ static bool settle_classes(const Opening *opening, Error *error) {
     Catalog *catalog = &opening->stream->catalog;
     const char *name = shard_display_name(&opening->stream->shards[0]);
     bool has_folders = catalog->framing->has_folders;
+    ObjectScheme *objects = &catalog->header.objects;
+    if (objects->are_by_name && opening->has_only_files)
+        return survey_everything(opening, error);
+    if (objects->are_by_name) {
+        *objects = (ObjectScheme){0};
+        catalog->left_out = "has boxes whose classes are names, which a pipe can't be searched for";
+        catalog->class_names = NULL;
+    }
+    if (objects->has_boxes && !objects->are_packed && !catalog->header.scheme.is_by_name)
+        catalog->class_names = NULL;
     if (!has_folders && !catalog->header.scheme.is_by_name) {
         if (!catalog->class_names)
             catalog->header.scheme.class_count = 0;

@@ -173,3 +173,42 @@ bool example_read_text(const Members *members, Bytes column, Bytes *text, Error 
     *text = (Bytes){(const uint8_t *)start, end > start ? end - start - 1 : 0};
     return true;
 }
+
+static bool take_number(Bytes *rest, bool is_float, double *number) {
+    uint64_t whole;
+    float real;
+    if (is_float ? rest->size < sizeof real : !take_varint(rest, &whole))
+        return false;
+    if (is_float) {
+        memcpy(&real, rest->data, sizeof real);
+        *rest = bytes_after(*rest, sizeof real);
+    }
+    *number = is_float ? real : (double)(int64_t)whole;
+    return true;
+}
+
+bool example_read_numbers(const Members *members, const Member *feature, Numbers *numbers,
+                          Error *error) {
+    *numbers = (Numbers){0};
+    Item list = {0};
+    if (feature && !find_list(members->window, feature->span, &list, error))
+        return false;
+    if (!feature || !list.value.size)
+        return true;
+    if (list.number == LIST_OF_BYTES || list.value.size > LIMIT_LINE_BYTES)
+        return FAIL(error, ERROR_DATA, "its %.*s is no short list of numbers",
+                    BYTES_ARG(feature->name));
+    double *values = arena_alloc(members->arena, list.value.size * sizeof *values);
+    numbers->values = values;
+    for (Item item; list.value.size;) {
+        Bytes rest;
+        if (!take_item(members->window, &list.value, &item, error) ||
+            !window_view(members->window, item.value, &rest, error))
+            return false;
+        while (item.number == FIRST_NUMBER && rest.size) {
+            if (!take_number(&rest, list.number == LIST_OF_FLOATS, &values[numbers->count++]))
+                return fail_malformed(error);
+        }
+    }
+    return true;
+}

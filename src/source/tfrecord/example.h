@@ -12,3 +12,12 @@ bool example_find_bytes(const Members *members, const Member *feature, Span *byt
 /* For Members.read_text. Several numbers are parted by spaces, and several strings by line breaks.
  */
 bool example_read_text(const Members *members, Bytes column, Bytes *text, Error *error);
+
+typedef struct {
+    const double *values;
+    size_t count;
+} Numbers;
+
+/* A feature's floats or integers, in the members' arena. `feature` may be NULL, for none. */
+bool example_read_numbers(const Members *members, const Member *feature, Numbers *numbers,
+                          Error *error);

@@ -7,6 +7,7 @@
 #include "source/formats.h"
 #include "source/image_file.h"
 #include "source/tfrecord/example.h"
+#include "source/tfrecord/objects.h"
 
 enum { LENGTH_SIZE = 8, CHECKSUM_SIZE = 4, HEADER_SIZE = LENGTH_SIZE + CHECKSUM_SIZE };
 
@@ -72,8 +73,7 @@ static const Member *find_image(const Members *members, const SourceSettings *se
                           : find_usual(members, USUAL_IMAGES);
 }
 
-/* The Object Detection API has "image/object/bbox/xmin", and TFDS "objects/bbox". */
-static void survey_boxes(const Members *members, Survey *survey) {
+static void survey_other_boxes(const Members *members, Survey *survey) {
     for (size_t i = 0; i < members->count && !survey->left_out.size; i++) {
         Bytes name = members->items[i].name, text;
         Error ignored;
@@ -81,7 +81,7 @@ static void survey_boxes(const Members *members, Survey *survey) {
             memmem(name.data, name.size, "bbox", strlen("bbox")) || text_ends_with(name, "boxes");
         if (names_boxes && example_read_text(members, name, &text, &ignored) && text.size)
             buffer_format(survey_left_out(survey),
-                          "has boxes, which Stoker doesn't read from a TFRecord; --emit gives a "
+                          "has boxes, but not under TensorFlow's usual keys; --emit gives a "
                           "feature such as %.*s as text, which no transform moves",
                           BYTES_ARG(name));
     }
@@ -94,7 +94,8 @@ static bool survey_record(Survey *survey, Window *window, Span span, StoredLabel
     if (!list_features(window, span, &survey->arena, &members, error))
         return false;
     members_survey(&members, find_image(&members, settings), survey);
-    survey_boxes(&members, survey);
+    if (!example_survey_objects(&members, survey))
+        survey_other_boxes(&members, survey);
     return members_read_label(&members, &survey->catalog, label, error);
 }
 
@@ -151,8 +152,11 @@ static bool parse_record(const Catalog *catalog, const Record *record, Arena *ar
     sample->key = usual_text(&members, USUAL_KEYS);
     if (!sample->key.size)
         sample->key = key_of_number(record->number, arena);
-    return members_read_label(&members, catalog, label, error) &&
-           members_emit(&members, settings, sample, error);
+    if (!members_read_label(&members, catalog, label, error))
+        return false;
+    if (catalog->header.objects.has_boxes)
+        example_read_objects(&members, catalog, label, sample);
+    return members_emit(&members, settings, sample, error);
 }
 
 const Framing TFRECORD_FRAMING = {
