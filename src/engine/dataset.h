@@ -22,10 +22,11 @@ typedef struct {
 } Dataset;
 
 typedef struct {
-    bool leave_finish; /* as in PlanRequest */
-    bool is_for_task;  /* not for batches: photos come out as interleaved bytes, and unfinished */
-    bool wants_keys;   /* though no field asks for them */
-    bool indexes_all;  /* as in SourceSettings */
+    bool leave_finish;  /* as in PlanRequest */
+    bool is_for_task;   /* not for batches: photos come out as interleaved bytes, and unfinished */
+    bool wants_keys;    /* though no field asks for them */
+    bool indexes_all;   /* as in SourceSettings */
+    bool wants_details; /* likewise: all that the source stores of its objects */
     bool leaves_requests_out; /* as in SchemaRequest */
     /* Optional: requests more fields, once the source has shown its columns. */
     void (*add_fields)(SourceSettings *settings, const SourceInfo *source, Arena *arena);

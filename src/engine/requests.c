@@ -106,6 +106,12 @@ bool requests_open_source(Dataset *dataset, DatasetUse use, Error *error) {
                           &needs_reopening, error))
             return false;
     }
+    unsigned details = use.wants_details ? source_info(dataset->source)->objects.details : 0;
+    for (Detail detail = 0; detail < DETAIL_COUNT; detail++) {
+        if (details & DETAIL_BIT(detail))
+            dataset->emit.details[detail] =
+                arena_format(&dataset->arena, "objects' %s", DETAIL_NAMES[detail]);
+    }
     return share_fields(settings, &dataset->settings->source, error) &&
            (!needs_reopening || reopen(dataset, error));
 }

@@ -92,6 +92,8 @@ def message(field, data):
 
 def feature(value, packed):
     values = value if isinstance(value, list) else [value]
+    if not values:
+        return message(2, b"")
     if isinstance(values[0], bytes):
         return message(1, b"".join(message(1, item) for item in values))
     is_real = isinstance(values[0], float)

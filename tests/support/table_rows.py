@@ -39,6 +39,19 @@ def make_rows(count, side):
 SMALL, LARGE = make_rows(10, 6), make_rows(24, 100)
 
 
+OBJECT_NAMES = ["zebra", "ant", "unused"]
+OBJECTS = [
+    {"bbox": [[1, 2, 3, 0.5], [0, 0, 2, 2]], "category": [1, 0], "area": [7, 9], "iscrowd": [0, 1]},
+    {"bbox": [], "category": [], "area": [], "iscrowd": []},
+    {"bbox": [[1, 2, 3]], "category": [0], "area": [1], "iscrowd": [0]},
+]
+
+
+def list_of_structs(lists):
+    lists = lists | {"category": [OBJECT_NAMES[number] for number in lists["category"]]}
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+
 def make_table(rows):
     import pyarrow as pa
 
@@ -83,6 +96,22 @@ def write_all():
     pq.write_table(pa.table({"image": [row["image"] for row in nulls]}), STORED / "nulls.parquet")
     listed = {"file_name": ["b.pgm", "a.pgm"], "label": ["dog", "cat"], "id": [7, 8]}
     pq.write_table(pa.table(listed), STORED / "metadata.parquet")
+    write_objects()
+
+
+def write_objects():
+    """OBJECTS as a struct of lists with named numbers, and as a list of structs with names."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    images = [row["image"] for row in SMALL[: len(OBJECTS)]]
+    named = {"feature": {"names": OBJECT_NAMES, "_type": "ClassLabel"}, "_type": "List"}
+    features = json.dumps({"info": {"features": {"objects": {"category": named}}}})
+    table = pa.table({"image": images, "objects": OBJECTS}, metadata={"huggingface": features})
+    pq.write_table(table, STORED / "objects.parquet", row_group_size=2)
+    table = pa.table({"image": images, "objects": [list_of_structs(row) for row in OBJECTS]})
+    with pa.ipc.new_stream(STORED / "objects.arrow", table.schema) as writer:
+        writer.write_table(table)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@
 typedef struct {
     const Settings *settings;
     Dataset dataset;
-    Order *order; /* NULL for a stream */
+    Order *order;      /* NULL for a stream */
+    SourceInfo source; /* without boxes that the transform left out */
     PackContents contents;
     PackOutput output;
     Progress progress;
@@ -107,13 +108,16 @@ static bool run_pack(Pack *pack, Error *error) {
     OrderSettings order = pack_one_pass(settings);
     DatasetUse use = {.is_for_task = true,
                       .wants_keys = true,
+                      .wants_details = settings->transform.code != NULL,
                       .add_fields = settings->transform.emit_text ? NULL : keep_all_columns};
     if (!pack_output_plan(&pack->output, settings, error) ||
         !dataset_open(dataset, settings, use, error) || !pack_check_dataset(dataset, error) ||
         !pack_open_order(dataset, &order, &pack->order, error) ||
         (pack->order && !pack_output_expect(&pack->output, order_length(pack->order), error)))
         return false;
-    pack->contents = (PackContents){source_info(dataset->source), &dataset->source_settings};
+    pack->source = *source_info(dataset->source);
+    pack->source.has_boxes = dataset->schema.has_boxes;
+    pack->contents = (PackContents){&pack->source, &dataset->source_settings};
     Task task = {pack_sample_make, write_sample, pack, .order = pack->order,
                  .shuffles_stream = order.shuffle};
     if (!task_run_with_progress(dataset, task, &pack->progress, error) ||

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/pack/writer.h"
 #include "source/container/pack_notes.h"
+#include "source/container/packed_objects.h"
 #include "source/recordio/recordio.h"
 #include "source/recordio/recordio_notes.h"
 
@@ -78,14 +79,17 @@ static bool format(PackShard *shard, const PackSample *sample, Error *error) {
         reals.size = 0;
     }
     header.label_count = reals.size / sizeof(float);
-    size_t size = sizeof header + reals.size + sample->image.size;
-    if (!check_fits(shard, sample, size, error))
-        return false;
-    uint8_t *payload = arena_alloc(&shard->arena, size);
-    uint8_t *end = mempcpy(payload, &header, sizeof header);
-    memcpy(mempcpy(end, reals.data, reals.size), sample->image.data, sample->image.size);
-    append_record(&shard->record, (Bytes){payload, size});
-    return true;
+    Buffer payload = {0};
+    buffer_append(&payload, &header, sizeof header);
+    buffer_append(&payload, reals.data, reals.size);
+    buffer_append(&payload, sample->image.data, sample->image.size);
+    if (sample->objects.size)
+        packed_objects_append_trailer(sample->objects, &payload);
+    bool fits = check_fits(shard, sample, payload.size, error);
+    if (fits)
+        append_record(&shard->record, buffer_bytes(&payload));
+    buffer_free(&payload);
+    return fits;
 }
 
 static bool note(PackShard *shard, const PackSample *sample, Error *error) {

@@ -1,14 +1,13 @@
-/* A result is the class, the key, the reals, the requested fields and the image, each after its
- * size. */
+/* A result is the class, the key, the reals, the objects, the requested fields and the image, each
+ * after its size. */
 #include "cli/pack/sample.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <strings.h>
 
+#include "cli/pack/objects.h"
 #include "codec/encode.h"
-
-enum { DETECTION_HEADER = 2, DETECTION_OBJECT = 1 + BOX_NUMBERS };
 
 /* A tar's members are told apart without regard to letter case. */
 static bool check_names(const SourceSettings *settings, Error *error) {
@@ -57,40 +56,19 @@ PackSample pack_sample_view(Bytes result, int field_count) {
     memcpy(&sample.label, take_sized(&result).data, sizeof sample.label);
     sample.key = take_sized(&result);
     sample.reals = take_sized(&result);
+    sample.objects = take_sized(&result);
     for (int i = 0; i < field_count; i++)
         sample.fields[i] = take_sized(&result);
     sample.image = take_sized(&result);
     return sample;
 }
 
-/* As MXNet lays them out: in shares of the image's sides, each after its class. */
-static Bytes detection_labels(const TaskItem *item, int field) {
-    const Datum *boxes = &item->data[field], *image = &item->data[IMAGE_FIELD];
-    const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
-    double sides[] = {image->pixels.width ?: facts->width, image->pixels.height ?: facts->height};
-    const float *corners = (const float *)boxes->bytes.data;
-    const int64_t *classes = (const int64_t *)item->data[field + 1].bytes.data;
-    size_t count = boxes->bytes.size / (BOX_NUMBERS * sizeof *corners);
-    size_t size = (DETECTION_HEADER + count * DETECTION_OBJECT) * sizeof(float);
-    float *labels = arena_alloc(item->arena, size), *end = labels;
-    *end++ = DETECTION_HEADER;
-    *end++ = DETECTION_OBJECT;
-    for (size_t i = 0; i < count; i++) {
-        *end++ = (float)classes[i];
-        for (int j = 0; j < BOX_NUMBERS; j++)
-            *end++ = (float)(*corners++ * (boxes->in_fractions ? 1 : 1 / sides[j % 2]));
-    }
-    return (Bytes){(const uint8_t *)labels, size};
-}
-
 static Bytes reals_of(const TaskItem *item) {
     const Schema *schema = &item->dataset->schema;
-    for (int i = 0; i < schema->spec.count; i++) {
-        if (schema->origins[i].kind == FROM_BOXES)
-            return detection_labels(item, i);
-    }
-    return pack_has_reals(source_info(schema->source)) ? item->data[schema->label].bytes
-                                                       : (Bytes){0};
+    const SourceInfo *source = source_info(schema->source);
+    if (classes_are_of_boxes(source))
+        return schema->has_boxes ? pack_objects_as_label(item) : (Bytes){0};
+    return pack_has_reals(source) ? item->data[schema->label].bytes : (Bytes){0};
 }
 
 static void append_numbers(const FieldSpec *field, Bytes values, Buffer *out) {
@@ -146,6 +124,11 @@ bool pack_sample_make(const TaskItem *item, Buffer *result, Error *error) {
     append_sized(result, (Bytes){(const uint8_t *)&label, sizeof label});
     append_sized(result, item->stored->key);
     append_sized(result, reals_of(item));
+    Buffer objects = {0};
+    if (dataset->schema.has_boxes)
+        pack_objects_append(item, &objects);
+    append_sized(result, buffer_bytes(&objects));
+    buffer_free(&objects);
     for (int i = 0; i < kept->field_count; i++) {
         if (!append_field(item, schema_field_of(&dataset->schema, &kept->fields[i]), result, error))
             return false;

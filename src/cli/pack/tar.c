@@ -8,6 +8,7 @@
 #include "source/archive/folders.h"
 #include "source/archive/webdataset.h"
 #include "source/container/pack_notes.h"
+#include "source/container/packed_objects.h"
 #include "source/image_file.h"
 
 enum { END_SIZE = 2 * TAR_BLOCK };
@@ -126,6 +127,9 @@ static bool append_fields(PackShard *shard, const PackSample *sample, Bytes base
     const char *label = label_field(shard->contents->source);
     if (label)
         append_member(shard, base, bytes_of_text(label), label_text(sample, &shard->arena),
+                      (Bytes){0});
+    if (sample->objects.size)
+        append_member(shard, base, bytes_of_text(PACKED_OBJECTS_MEMBER), sample->objects,
                       (Bytes){0});
     for (int i = 0; i < kept->field_count; i++) {
         const FieldRequest *field = &kept->fields[i];

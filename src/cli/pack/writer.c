@@ -3,6 +3,7 @@
 #include "base/json_text.h"
 #include "sample/stored_fields.h"
 #include "source/container/pack_notes.h"
+#include "source/container/packed_objects.h"
 #include "source/label_option.h"
 
 void pack_append_notes(const PackContents *contents, const char *label, const char *more,
@@ -20,6 +21,11 @@ void pack_append_notes(const PackContents *contents, const char *label, const ch
     }
     Buffer fields = {0};
     stored_fields_describe(contents->settings, &fields);
-    buffer_format(out, "]%s%.*s}", fields.size ? ",\"fields\":" : "", BYTES_ARG(fields));
+    buffer_format(out, "]%s%.*s", fields.size ? ",\"fields\":" : "", BYTES_ARG(fields));
     buffer_free(&fields);
+    if (source->has_boxes) {
+        buffer_format(out, ",\"objects\":");
+        packed_objects_describe(source, out);
+    }
+    buffer_format(out, "}");
 }

@@ -15,6 +15,7 @@ typedef struct {
     Bytes key, image;
     int64_t label; /* for LABEL_CLASS */
     Bytes reals;   /* floats: any other labels, or the boxes as MXNet lays them out */
+    Bytes objects; /* as source/container/packed_objects.h has them; empty without boxes */
     Bytes fields[2 * LIMIT_FIELDS]; /* as requested: an image file, a string, or numbers as text */
 } PackSample;
 
@@ -53,7 +54,7 @@ static inline int pack_file_count(const PackWriter *writer) {
 }
 
 static inline bool pack_has_reals(const SourceInfo *source) {
-    return source->has_boxes || source->label_kind == LABEL_REAL ||
+    return classes_are_of_boxes(source) || source->label_kind == LABEL_REAL ||
            source->label_kind == LABEL_VECTOR;
 }
 
