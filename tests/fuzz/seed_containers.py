@@ -58,6 +58,10 @@ def seeds():
     yield from (records(1, 2), records([1, 2], [3, 4]), records([2, 5, 0, 0, 0, 1, 1], [2, 5]))
     yield records([1, 2], image=b"") + records(0, 1)
     yield from (tfrecord, files.tfrecord_bytes([example], packed=False)[12:-4])
+    objects = {"objects/bbox": [0.0, 0.0, 1.0, 1.0], "image/object/class/text": b"a"}
+    corners = {f"image/object/bbox/{name}": 0.5 for name in ("xmin", "ymin", "xmax", "ymax")}
+    yield files.tfrecord_bytes([{"image": b"x"} | objects])
+    yield files.tfrecord_bytes([{"image": b"x", "image/object/class/label": 2} | corners | objects])
     yield from (module.compress(tfrecord) for module in (gzip, zlib, bz2, lzma))
     yield gzip.compress(files.tar_bytes(folders))
     yield from (saved(np.zeros((2, 3, 4, 5), "u1")), saved(np.zeros((2, 3), ">f4", order="F")))

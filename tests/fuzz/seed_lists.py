@@ -26,6 +26,7 @@ TEXTS = [
     "0\t4\t5\t9\t9\t1\t0\t0\t1\t1\ta.jpg\n1\t2\t5\tb.jpg\n",
     '{"file_name": "a.jpg", "label": [1, 2]}\n{"file_name": "\\u00e9.jpg", "label": "3 4"}\n',
     json.dumps(COCO),
+    '{"file_name": "a.jpg", "objects": {"bbox": [[1, 2, 3, 4]], "category": ["x"], "area": [2]}}',
     "id,name\n0,cat\n1,dog\n",
     '{"0": ["n1", "cat"], "dog": 1}',
 ]

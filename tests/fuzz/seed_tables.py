@@ -5,5 +5,5 @@ import sys
 
 from table_rows import STORED
 
-for path in STORED.glob("small-*"):
+for path in [*STORED.glob("small-*"), *STORED.glob("objects.*")]:
     shutil.copy(path, sys.argv[1])
