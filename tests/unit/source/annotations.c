@@ -33,7 +33,7 @@ Test(annotations, coco_captions_are_fields) {
                                  "\"one\"}, {\"image_id\": 9, \"caption\": \"t\\nwo\"}]}");
     expect_listing("c.json --emit caption,captions", "a.jpg|one|one\nt wo b.jpg||");
     expect_listing("c.json --emit txt", "a.jpg|one b.jpg|");
-    expect_refusal("c.json --emit area", "usage",
+    expect_refusal("c.json --emit score", "usage",
                    "its columns are caption, captions, txt, image_id");
 }
 
