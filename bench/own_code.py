@@ -77,17 +77,18 @@ def contestants(folder: Path) -> dict[str, Callable[[], Any]]:
     }
 
 
-def rate(loader: Any) -> float:
-    """Ends with the work that the loader does ahead, so that the next turn has the machine."""
-    start = time.perf_counter()
+def rates(loader: Any) -> tuple[float, float]:
+    """Samples a second, and a second of CPU. A turn ends with the work that the loader does ahead,
+    so that the next has the machine."""
+    start, busy_at_start = time.perf_counter(), cpu_ticks()
     samples = sum(len(labels) for _images, labels in loader)
-    seconds = time.perf_counter() - start
-    ahead = time.perf_counter()
-    before = -1
-    while (busy := sum(map(cpu_ticks, family(os.getpid())[1:]))) != before:
+    end = ahead = time.perf_counter()
+    own, before = ticks_of(os.getpid()), -1
+    while (busy := cpu_ticks(with_trainer=False)) != before:
         before, ahead = busy, time.perf_counter()
         time.sleep(0.03)
-    return samples / (ahead - start if isinstance(loader, stoker.Loader) else seconds)
+    seconds = (ahead if isinstance(loader, stoker.Loader) else end) - start
+    return samples / seconds, samples / (own + busy - busy_at_start) * os.sysconf("SC_CLK_TCK")
 
 
 def family(pid: int) -> list[int]:
@@ -98,7 +99,11 @@ def family(pid: int) -> list[int]:
     return members
 
 
-def cpu_ticks(pid: int) -> int:
+def cpu_ticks(with_trainer: bool = True) -> int:
+    return sum(map(ticks_of, family(os.getpid())[0 if with_trainer else 1 :]))
+
+
+def ticks_of(pid: int) -> int:
     with suppress(OSError):
         return sum(
             map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])
@@ -106,24 +111,41 @@ def cpu_ticks(pid: int) -> int:
     return 0
 
 
-def mebibytes(path: str, key: str) -> float:
-    with suppress(OSError, StopIteration):
+def mebibytes(path: str, *keys: str) -> float:
+    with suppress(OSError):
         lines = Path(path).read_text().splitlines()
-        return int(next(line for line in lines if line.startswith(key)).split()[1]) / 1024
+        return sum(int(line.split()[1]) for line in lines if line.startswith(keys)) / 1024
     return 0
 
 
+def unmapped_shared_memory(pids: list[int]) -> float:
+    """DataLoader's queue holds files that nobody maps."""
+    sizes, mapped = {}, set()
+    for pid in pids:
+        with suppress(OSError):
+            mapped |= {
+                line.split()[4] for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+            }
+            for link in Path(f"/proc/{pid}/fd").iterdir():
+                with suppress(OSError):
+                    if os.readlink(link).startswith("/dev/shm/"):
+                        sizes[str(link.stat().st_ino)] = link.stat().st_blocks / 2048
+    return sum(size for inode, size in sizes.items() if inode not in mapped)
+
+
 def memory_in_use() -> float:
-    """Shared memory is the machine's, since DataLoader's queue holds some that nobody maps."""
-    own = sum(mebibytes(f"/proc/{pid}/smaps_rollup", "Pss_Anon:") for pid in family(os.getpid()))
-    return own + mebibytes("/proc/meminfo", "Shmem:")
+    pids = family(os.getpid())
+    files = (f"/proc/{pid}/smaps_rollup" for pid in pids)
+    return unmapped_shared_memory(pids) + sum(
+        mebibytes(f, "Pss_Anon:", "Pss_Shmem:") for f in files
+    )
 
 
 def peak_memory(make: Callable[[], Any]) -> float:
     before, seen, is_done = memory_in_use(), [], threading.Event()
 
     def watch() -> None:
-        while not is_done.wait(0.1):
+        while not is_done.wait(0.25):
             seen.append(memory_in_use())
 
     watcher = threading.Thread(target=watch)
@@ -148,12 +170,13 @@ def main() -> None:
     makers = contestants(data.folder)
     memory = {name: peak_memory(makers[name]) for name in ("DataLoader", "opaque data set")}
     loaders = {name: make() for name, make in makers.items()}
-    turns = [{n: rate(one) for n, one in loaders.items()} for _ in range(arguments.rounds + 1)][1:]
+    turns = [{n: rates(one) for n, one in loaders.items()} for _ in range(arguments.rounds + 1)][1:]
     for name in loaders:
-        print(f"{name:32} {statistics.median(turn[name] for turn in turns):7.0f} samples/s")
+        wall, cpu = (statistics.median(turn[name][by] for turn in turns) for by in (0, 1))
+        print(f"{name:32} {wall:7.0f} samples/s {cpu:7.0f} a CPU second")
     for name, other, target in RATIOS:
-        ratio = statistics.median(turn[name] / turn[other] for turn in turns)
-        print(f"{name} over {other}: {ratio:.2f} (target: {target})")
+        wall, cpu = (statistics.median(t[name][by] / t[other][by] for t in turns) for by in (0, 1))
+        print(f"{name} over {other}: {wall:.2f}, by CPU {cpu:.2f} (target: {target})")
     for name, size in memory.items():
         print(f"{name}: {size:.0f} MiB")
 

@@ -85,7 +85,10 @@ static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use,
                            .simd = dataset->settings->workers.simd,
                            .keeps_corners = use.is_for_task || transform->keeps_corners,
                            .leave_finish = use.leave_finish || use.is_for_task};
-    return plan_compile(registry, &request, error);
+    Plan *plan = plan_compile(registry, &request, error);
+    if (plan && use.host && use.host->makes_batches)
+        plan_store_for_host(plan);
+    return plan;
 }
 
 static bool can_do_without_boxes(const Dataset *dataset) {

@@ -74,8 +74,7 @@ Compiled *stoker_python_compile(const char *transform, int channels, bool is_flo
         .mode = is_float ? PIXELS_STORED : PIXELS_PHOTO, .channels = channels, .simd = plan->simd};
     *compiled =
         (Compiled){plan, layout, decoder_create(&decoding), .result = describe_result(plan)};
-    for (int i = 0; i < plan->info.view_count; i++)
-        plan->views[i].store.is_final = false; /* the caller reads it next */
+    plan_store_for_host(plan);
     return compiled;
 }
 

@@ -24,6 +24,10 @@ STOKER_API int stoker_python_serve(int socket, int parent, const Host *host);
 
 STOKER_API void stoker_python_fail(const HostCall *call, ErrorKind kind, const char *message);
 STOKER_API bool stoker_python_take_pixels(const HostCall *call, const HostPixels *pixels);
+/* Both take the export of a PIL image that is RGB and of the size of the call's input. */
+struct ArrowArray;
+STOKER_API void stoker_python_fill_picture(const HostCall *call, const struct ArrowArray *picture);
+STOKER_API bool stoker_python_take_picture(const HostCall *call, const struct ArrowArray *picture);
 STOKER_API void *stoker_python_place(const HostCall *call, int64_t lane, uint64_t size);
 STOKER_API void *stoker_python_place_piece(const HostCall *call, uint64_t size);
 STOKER_API bool stoker_python_add_tensor(const HostCall *call, const char *name, int dtype,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "transform/compiled.h"
 #include "transform/planner.h"
 
 /* Sets its stream apart from those that the operator before it branches into. */
@@ -67,6 +68,11 @@ void host_pixels_copy(const HostPixels *from, const Image *to) {
         else
             interleave_row(in, strides, image_row(to, y), to->width, to->channels, sizeof(float));
     }
+}
+
+void plan_store_for_host(Plan *plan) {
+    for (int i = 0; i < plan->info.view_count; i++)
+        plan->views[i].store.is_final = false;
 }
 
 bool called_operator_take(const HostCall *call, const HostPixels *result) {

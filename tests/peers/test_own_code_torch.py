@@ -195,6 +195,9 @@ def test_tensors_that_dont_stack_and_iterables_are_refused():
     with pytest.raises(stoker.DataError, match=told):
         list(stoker.Loader(ragged, num_workers=0))
 
+    with pytest.raises(stoker.DataError, match=r"Subset\[1\]: list\[2\]: AssertionError"):
+        list(stoker.Loader(Subset([0, 1, "2"], [1, 2]), transform=expect(int), num_workers=0))
+
     class Endless(IterableDataset):
         def __iter__(self):
             yield 0

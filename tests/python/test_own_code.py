@@ -95,6 +95,21 @@ def test_a_callable_may_return_any_image(folder):
         )
 
 
+def test_photos_of_any_width_reach_a_callable_and_return(folder):
+    mapped = lambda one: Image.fromarrow(one, "RGB", one.size)  # noqa: E731
+    for width in (1, 5, 6, 7, 13):
+        crop = f"CenterCrop((3, {width}))"
+        got = images(folder, [crop, ImageOps.mirror, "Pad(1)"], workers=0)
+        assert np.array_equal(got[..., 1:-1, 1:-1], images(folder, crop, workers=0)[..., ::-1])
+    assert np.array_equal(images(folder, [crop, mapped, "Pad(1)"]), got[..., ::-1])
+
+
+def test_a_callable_alone_beats_a_presets_transform(folder):
+    sizes = lambda image: np.array(image.size)  # noqa: E731
+    assert images(folder, sizes, preset="imagenet-val")[0].tolist() == [48, 40]
+    assert plain(numbers(same, 2, transform=lambda x: x + 1, preset="imagenet-val")) == [[1, 2]]
+
+
 def test_a_callable_after_to_tensor_gets_floats(folder):
     got = images(folder, [CROP, "ToTensor()", lambda x: x**2, NORMALIZE], dtype="f16")
     mean, std = np.reshape([[0.1, 0.2, 0.3], [0.5, 0.25, 2]], (2, 3, 1, 1))

@@ -58,7 +58,10 @@ class CalledSource:
 
     def name_sample(self, index: int) -> str | None:
         """Beyond its number."""
-        return None
+        inner = self.dataset
+        while is_subset(inner):
+            inner, index = inner.dataset, inner.indices[index]
+        return None if inner is self.dataset else f"{type(inner).__name__}[{index}]"
 
     def fetch(self, index: int, takes_files: bool) -> Any:
         """Where the transform `takes_files`, the image may be a path."""

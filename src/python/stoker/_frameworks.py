@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import sys
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +34,7 @@ DTYPE_BY_NUMBER = list(DTYPES.values())
 
 def _require(module: str, framework: str) -> Any:
     try:
-        return importlib.import_module(module)
+        return sys.modules.get(module) or importlib.import_module(module)
     except ImportError as error:
         raise UsageError(f"framework={framework!r} needs {module}: {error}") from error
 

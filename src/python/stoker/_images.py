@@ -3,6 +3,7 @@
 import importlib
 import re
 import sys
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from ._frameworks import BFLOAT16_BITS, DTYPES, Framework, Torch
 from ._native import Array
 
 _MODES = {1: "L", 3: "RGB"}
+_HELD_TYPES = frozenset(DTYPES.values())
 _CASTS = re.compile(
     r"#.*|\b(ToTensor|ToImage|PILToTensor|ToPureTensor|ToPILImage|Normalize"
     r"|(?:ToDtype|ConvertImageDtype)(?=(\([^,)]*uint8)?))\b"
@@ -43,6 +45,7 @@ class Form(NamedTuple):
         return "ToImage(), " * self.is_tensor
 
 
+@cache
 def pillow() -> Any:
     try:
         return importlib.import_module("PIL.Image")
@@ -68,7 +71,7 @@ def is_marked(value: Any) -> bool:
 def as_numpy(value: Any) -> Array | None:
     """The memory of an array or a plain tensor on the host, in a type that a batch can hold."""
     if type(value) in (np.ndarray, np.memmap):
-        return np.asarray(value) if value.dtype in DTYPES.values() else None
+        return np.asarray(value) if value.dtype in _HELD_TYPES else None
     if not is_torch(value):
         return None
     torch = sys.modules["torch"]

@@ -147,7 +147,8 @@ def _translate_aliases(options: dict[str, Any]) -> None:
     elif drop_last is not None and "batch_sampler" not in options:
         options.setdefault("last_batch", "keep")
     if "prefetch_factor" in options:
-        batches = options.pop("prefetch_factor") * max(options.get("workers", 1), 1)
+        workers = str(options.get("workers"))
+        batches = options.pop("prefetch_factor") * max(int(workers) if workers.isdigit() else 1, 1)
         _put_option(options, "prefetch", batches, "prefetch_factor")
     if "generator" in options:
         _put_option(options, "seed", options.pop("generator").initial_seed() % 2**63, "generator")

@@ -110,6 +110,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "stoker_python_serve": (c_int, c_int, c_int, POINTER(Host)),
     "stoker_python_fail": (None, _CALL, c_int, c_char_p),
     "stoker_python_take_pixels": (c_bool, _CALL, _PIXELS),
+    "stoker_python_fill_picture": (None, _CALL, c_void_p),
+    "stoker_python_take_picture": (c_bool, _CALL, c_void_p),
     "stoker_python_place": (c_void_p, _CALL, c_int64, c_uint64),
     "stoker_python_place_piece": (c_void_p, _CALL, c_uint64),
     "stoker_python_add_tensor": (c_bool, _CALL, c_char_p, c_int, c_int, c_void_p, c_void_p),

@@ -61,6 +61,8 @@ class Stages:
         elif transform is not None:
             self.text = translate(transform)
             self.form = self.form.after(self.text or "")
+        if transform is not None and not self.text:
+            self.text = ""  # or a preset's or a variable's would hold
 
     @property
     def called(self) -> list[str]:

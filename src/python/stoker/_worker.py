@@ -20,14 +20,15 @@ import numpy as np
 from . import _native
 from ._batch import Batch
 from ._collate import Mismatch
-from ._errors import Lesson, UsageError
+from ._errors import DataError, Lesson, UsageError
 from ._frameworks import Framework
 from ._generators import seed_generators
 from ._images import as_numpy, give, take
 from ._job import Job, Maker, Misuse
 from ._lease import TENSOR_SIZE, Unbounded, read_layout
-from ._native import Call, Piece, Pixels, array_at, native, pixels_of
+from ._native import Call, Piece, Pixels, native, pixels_of
 from ._packing import MOST_TENSORS, Reported, Room, dump, load_sample
+from ._pictures import make_picture, take_picture
 from ._stages import RESIZES, STARTS_TAIL
 
 _LONGEST_NAME = 60
@@ -158,19 +159,25 @@ class Worker:
     def _paint(self, call: Call) -> None:
         assert self._maker is not None
         painter, given = self._job.stages.painters[call.number], Pixels.from_address(call.input)
-        memory = Unbounded.from_address(given.pixels)
-        pixels = np.ndarray(tuple(given.shape), np.uint8, memory, 0, tuple(given.strides))
-        value = give(pixels, painter.form)
+        height, width, channels = shape = tuple(given.shape[:])
+        is_rgb_picture = channels == 3 and not painter.form.is_tensor
+        value = make_picture(call, (width, height)) if is_rgb_picture else None
+        if value is None:
+            memory = Unbounded.from_address(given.pixels)
+            value = give(np.ndarray(shape, np.uint8, memory, 0, given.strides[:]), painter.form)
         self._maker.seed(call.seed)
         for code in painter.code:
             value = code(value)
+        if is_rgb_picture and take_picture(call, value, (width, height)):
+            self._maker.check_followers(is_resized=False)
+            return
         result, form = take(value, painter.form) or (None, None)
         is_alike = form and form[:2] == painter.form[:2] and not isinstance(value, np.ndarray)
         is_alike = is_alike or (form and form == painter.form and form.is_tensor)
-        if result is None or not is_alike or result.shape[2] != pixels.shape[2]:
+        if result is None or not is_alike or result.shape[2] != channels:
             raise painter.teach(STARTS_TAIL)
-        self._maker.check_followers(result.shape != pixels.shape)
-        if result.shape != pixels.shape and not painter.may_resize:
+        self._maker.check_followers(result.shape != shape)
+        if result.shape != shape and not painter.may_resize:
             raise painter.teach(RESIZES)
         if not self._native.stoker_python_take_pixels(call, pixels_of(result)):
             raise Reported
@@ -179,17 +186,22 @@ class Worker:
         """Of the engine's batch of one row. They borrow its memory."""
         assert self._maker is not None
         start, table, *_ = read_layout(ctypes.string_at(call.input, call.count * TENSOR_SIZE))
-        tensors = {one.name: array_at(start + one.offset, one.shape, one.dtype) for one in table}
-        del tensors["index"], tensors["valid"]
+        memory = Unbounded.from_address(start)
+        tensors = {
+            name: np.ndarray(shape, dtype, memory, offset)
+            for name, shape, dtype, offset, _ in table
+            if name not in ("index", "valid")
+        }
+        if not any("." in name for name in tensors):  # none is ragged, or a view
+            return {name: _first_of(rows) for name, rows in tensors.items()}
         batch = Batch(tensors, _Stored(), 0, 0, "", self._maker.roles)
         fields: dict[str, Any] = {}
         for name, rows in batch.items():
-            value = int(rows[0]) if isinstance(rows[0], np.integer) else rows[0]
             stem, _, view = name.rpartition(".")
             if view.isdigit() and f"{stem}.0" in batch:
-                fields.setdefault(stem, []).append(value)
+                fields.setdefault(stem, []).append(_first_of(rows))
             else:
-                fields[name] = value
+                fields[name] = _first_of(rows)
         return fields
 
     def _dump(self, value: Any, most: int, what: str) -> tuple[bytes, list[Any]]:
@@ -265,8 +277,9 @@ class Worker:
             trace = trace.tb_next
         lines = traceback.format_exception(type(error), error, trace)
         text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
-        summary = text[:_LONGEST_SUMMARY]
-        if frames := traceback.extract_tb(trace):
+        is_own = isinstance(error, DataError) and trace and not trace.tb_next  # of a bad file
+        summary = str(error) if is_own else text[:_LONGEST_SUMMARY]
+        if not is_own and (frames := traceback.extract_tb(trace)):
             last = frames[-1]
             summary += f" (in {last.name}, {os.path.basename(last.filename)}:{last.lineno})"
         if call.verb == _native.START:
@@ -274,8 +287,13 @@ class Worker:
         elif call.verb == _native.COLLATE:
             summary = f"collating its batch failed: {summary}"
         elif self._job.source and (name := self._job.source.name_sample(call.number)):
-            summary = f"{name}: {summary}"
+            summary = f"{name}: {summary.removeprefix(f'{name}: ')}"
         return summary, {"traceback": "".join(lines)}
+
+
+def _first_of(rows: Any) -> Any:
+    first = rows[0]
+    return int(first) if isinstance(first, np.integer) else first
 
 
 def _hold_threads(opencv_threads: int) -> None:
