@@ -439,6 +439,13 @@ def test_compile_takes_an_image_in_any_form(folder):
         fast(__file__)
 
 
+def test_compile_never_overwrites_a_result_that_is_held(folder):
+    fast, paths = stoker.compile("CenterCrop(4), ToTensor()"), sorted(folder.glob("*/*"))
+    wanted = [fast(path)[0].tolist() for path in paths]
+    held = [(fast(paths[0]), fast(path)[0])[1] for path in paths]
+    assert [view.tolist() for view in held] == wanted
+
+
 def test_a_compiled_transform_is_native_in_a_loader(folder):
     loader = small_loader(folder, transform=stoker.compile(CROP))
     assert contents(loader) == contents(small_loader(folder)) and not loader.info()["python"]

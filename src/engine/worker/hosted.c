@@ -48,11 +48,13 @@ void hosted_stop(WorkerContext *context) {
 }
 
 static bool map_own_slot(WorkerContext *context, Error *error) {
+    if (context->own_slot.memory)
+        return true;
     const SlotLayout *layout = context->shared->sample_layout;
     uint64_t most = MIN(region_largest(REGION_PRIVATE), machine_memory_limit());
     uint64_t heap = layout->needs_heap ? MIN(OWN_HEAP_SPACE, most / 2) : 0;
-    return context->own_slot.memory || region_map(&context->own_slot, layout->slot_size + heap,
-                                                  REGION_PRIVATE, "a sample", error);
+    return region_map(&context->own_slot, layout->slot_size + heap, REGION_PRIVATE, "a sample",
+                      error);
 }
 
 static void list_tensors(const Slot *own, Arena *arena, HostCall *call) {

@@ -22,7 +22,7 @@ class CalledSource:
 
     has_fields = False  # its samples are dicts that make a Batch
     pairs = False  # but collate_fn gets them as (image, label)
-    gives_files = True  # an image that is a path or bytes is to be decoded for the transform
+    gives_files = False  # an image that is a path or bytes is to be decoded for the transform
 
     def __init__(self, given: Any) -> None:
         self.given = self.dataset = given
@@ -92,7 +92,7 @@ class CalledFolder(CalledSource):
     @property
     def called(self) -> list[str]:
         folder = self.dataset
-        loader = None if has_plain_loader(folder) else folder.loader
+        loader = None if self.gives_files else folder.loader
         parts = {"loader": loader, "target_transform": folder.target_transform}
         names = [f"{part}={name_of(code)}" for part, code in parts.items() if code is not None]
         return names or [f"{self.name}.samples"]
@@ -103,7 +103,7 @@ class CalledFolder(CalledSource):
     def fetch(self, index: int, takes_files: bool) -> Any:
         folder = self.dataset
         path, label = folder.samples[index]
-        is_native = takes_files and has_plain_loader(folder) and isinstance(path, str | os.PathLike)
+        is_native = takes_files and self.gives_files and isinstance(path, str | os.PathLike)
         image = path if is_native else folder.loader(path)
         change = folder.target_transform
         return {"image": image, "label": label if change is None else change(label)}
@@ -160,7 +160,7 @@ class CalledDetection(CalledSource):
 class CalledTable(CalledSource):
     """A datasets.Dataset without a transform of its own. Its first image is "image"."""
 
-    has_fields = True
+    has_fields = gives_files = True
 
     def __init__(self, given: Any) -> None:
         self.given = given

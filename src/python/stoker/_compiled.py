@@ -4,6 +4,7 @@ import io
 import os
 import random
 import sys
+from collections import deque
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -17,7 +18,29 @@ from ._members import Member, members_of, name_of
 from ._native import Array, NativeError, array_at, native, pixels_of
 
 _FILES = (str, bytes, bytearray, memoryview, os.PathLike)
+_MOST_RECYCLED, _MOST_RECYCLED_BYTES = 1024, 192 << 20  # a batch's worth
 _SEED_STEP = 0x9E3779B97F4A7C15
+
+
+class _Recycler:
+    """Arrays that are used again once nothing refers to them. Under DataLoader, malloc returns each
+    batch's samples to the kernel, and the next would fault them in again."""
+
+    def __init__(self) -> None:
+        self._lent: deque[Array] = deque([np.empty(0)])
+        self._unused = sys.getrefcount(self._lent[0])
+        self._lent.clear()
+
+    def empty(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        lent = self._lent
+        is_free = lent and sys.getrefcount(lent[0]) == self._unused
+        array = lent.popleft() if is_free else None
+        if array is None or (array.shape, array.dtype) != (shape, dtype) or not array.flags.carray:
+            array = np.empty(shape, dtype)
+        lent.append(array)
+        if len(lent) * array.nbytes > _MOST_RECYCLED_BYTES or len(lent) > _MOST_RECYCLED:
+            lent.popleft()
+        return array
 
 
 class Plan:
@@ -35,7 +58,8 @@ class Plan:
             raise self._error.exception()
         result = self._native.stoker_python_result(self._handle).contents
         self.has_views, self.only_rescales = result.has_views, result.only_rescales
-        self._views = [(view, bool(view.width)) for view in result.views[: result.view_count]]
+        views = result.views[: result.view_count]
+        self._views = [(view, _Recycler() if view.width else None) for view in views]
 
     def __del__(self) -> None:
         if self._handle:
@@ -48,10 +72,8 @@ class Plan:
     def run(self, source: bytes | Array, seed: int) -> list[Array]:
         """Takes a file, or values by row, column and channel. Returns each view."""
         made = []
-        for view, has_known_size in self._views:
-            room = (
-                np.empty(self._shape(view), DTYPE_BY_NUMBER[view.dtype]) if has_known_size else None
-            )
+        for view, arrays in self._views:
+            room = arrays.empty(self._shape(view), DTYPE_BY_NUMBER[view.dtype]) if arrays else None
             view.data = None if room is None else room.ctypes.data
             made.append(room)
         given = (
