@@ -10,7 +10,7 @@ from ._errors import UsageError
 from ._frameworks import Framework
 from ._targets import targets_of
 
-_PAIR = ("image", "label")
+PAIR = ("image", "label")
 
 
 def is_worth_copying(size: int, batch_size: int) -> bool:
@@ -93,7 +93,7 @@ class Batch:
         return iter((self.get("image"), self.get("label")))
 
     def __len__(self) -> int:
-        return len(_PAIR)
+        return len(PAIR)
 
     def to(self, device: Any, non_blocking: bool = False) -> "Batch":
         """The same batch on `device`. Text and the offsets of ragged fields stay on the host."""

@@ -190,7 +190,7 @@ class _Run:
     def _call(self, value: Any, seed: int) -> Any:
         if len(self._members) > 1:
             for alone in self._each:
-                value = alone(value, seed := next_seed(seed))
+                value = alone(value, seed := _next_seed(seed))
             return value
         given = self._members[0].given
         if callable(given):
@@ -219,7 +219,7 @@ def _open(file: Any, first_error: DataError | None = None) -> Any:
         raise DataError(f"{name}: {first_error or error}") from error
 
 
-def next_seed(seed: int) -> int:
+def _next_seed(seed: int) -> int:
     return (seed + _SEED_STEP) % 2**64
 
 
@@ -293,7 +293,7 @@ class Compiled:
             value = _open(value)
         for stage in self._stages:
             if isinstance(stage, _Run):
-                seed = _draw_seed() if seed is None else next_seed(seed)
+                seed = _draw_seed() if seed is None else _next_seed(seed)
                 value = stage(value, seed)
             else:
                 value = stage(value)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ._batch import Batch, Collated
+from ._batch import PAIR, Batch, Collated
 from ._errors import UsageError
 
 # False: no dict. True: every field under its own name. Otherwise the field for each new name.
@@ -27,8 +27,8 @@ def apply_naming(taken: Batch, naming: Naming) -> Any:
     batch = taken.value if type(taken) is Collated else taken
     if naming is False:
         return batch
-    if isinstance(batch, list | tuple) and len(batch) == 2:
-        batch = {"image": batch[0], "label": batch[1]}
+    if isinstance(batch, list | tuple) and len(batch) == len(PAIR):
+        batch = dict(zip(PAIR, batch, strict=True))
     if not isinstance(batch, Batch | Mapping):
         raise UsageError(f"as_dict: the batch is a {type(batch).__name__}, which names no fields")
     if naming is True:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._batch import PAIR
 from ._called_sources import CalledSource
 from ._collate import PIXEL_ROLES, Batchifier, collate, map_arrays
 from ._errors import UsageError
@@ -19,7 +20,6 @@ from ._packing import Room
 from ._stages import Stages
 
 Code = Callable[[Any], Any]
-_PAIR = {"image", "label"}
 
 
 class Misuse(UsageError):
@@ -124,7 +124,7 @@ class Maker:
         if job.map_sample is not None:
             return self._map(sample, index)
         if job.collate_fn is not None and (fields is not None or (job.source and job.source.pairs)):
-            return (sample["image"], sample["label"]) if set(sample) == _PAIR else sample
+            return (sample["image"], sample["label"]) if set(sample) == set(PAIR) else sample
         return sample
 
     def _own(self, fields: dict[str, Any], seed: int) -> dict[str, Any]:
@@ -185,8 +185,8 @@ class Maker:
 
     def _map(self, sample: Any, index: int) -> dict[str, Any]:
         assert self._job.map_sample is not None
-        if isinstance(sample, list | tuple) and len(sample) == len(_PAIR):
-            sample = {"image": sample[0], "label": sample[1]}
+        if isinstance(sample, list | tuple) and len(sample) == len(PAIR):
+            sample = dict(zip(PAIR, sample, strict=True))
         if not isinstance(sample, Mapping):
             raise Misuse(f"map_sample takes a dict, but the sample is a {type(sample).__name__}")
         has_index = self._job.yields_batch and "index" not in sample
