@@ -53,6 +53,7 @@ static bool fail_damaged(TableAccess *access) {
     return ACCESS_FAIL(access, "its Parquet footer is damaged");
 }
 
+/* It lasts until the next read. */
 static bool read_footer(TableAccess *access, Bytes *footer) {
     uint64_t file_size = access->table->size;
     Span last = {file_size - MIN(file_size, FIRST_READ), MIN(file_size, FIRST_READ)};
@@ -73,7 +74,7 @@ static bool read_footer(TableAccess *access, Bytes *footer) {
     if (size > LIMIT_TABLE_METADATA)
         return ACCESS_FAIL(access, "its Parquet footer is larger than the limit of %d MiB",
                            (int)(LIMIT_TABLE_METADATA >> 20));
-    return access_read_lasting(access, (Span){file_size - TAIL_SIZE - size, size}, footer);
+    return access_read(access, (Span){file_size - TAIL_SIZE - size, size}, footer);
 }
 
 static void take_largest(const Node *leaf, const ThriftValue *statistics, Chunk *chunk) {
@@ -151,7 +152,7 @@ bool parquet_open(Table *table, Bytes head, TableAccess *access) {
     for (ThriftList pairs = thrift_list(&file.fields[KEYS_AND_VALUES]);
          thrift_next(&pairs, &item);) {
         if (bytes_are(item.fields[1].bytes, TABLE_FEATURES_KEY))
-            table->features = item.fields[2].bytes;
+            table->features = arena_copy(access->arena, item.fields[2].bytes);
     }
     return true;
 }
