@@ -295,6 +295,15 @@ def test_a_datasets_real_labels_stay_real_and_errors_name_its_row(photos):
             next(batches)
 
 
+def test_a_datasets_objects_are_boxes(photos):
+    objects = [{"bbox": [[i, 2.0, 30.0, 40.0]] * i, "category": [7] * i} for i in range(3)]
+    dataset = photos.select(range(3)).add_column("objects", objects).select([2, 0])
+    flip = transforms.RandomHorizontalFlip(1)
+    with package.Loader(dataset, transform=flip, batchify="pad", workers=0) as loader:
+        (batch,) = loader
+    assert [boxes.tolist() for boxes in batch["boxes"]] == [[[190, 2, 220, 42]] * 2, []]
+
+
 def test_datasets_join_a_mixture(saved, photos):
     sources = [saved.select(range(4)), {"source": photos.rename_column("label", "kind")}]
     options = {"weights": [3, 1], "epoch_size": 16, "emit": "source", "transform": CROP}

@@ -205,6 +205,14 @@ def _holds_labels(column: Any, feature: Any) -> bool:
     return is_classes or _role_of(column) not in (None, "bytes")
 
 
+def _has_boxes(dataset: Any, features: Mapping[str, Any]) -> bool:
+    """In `objects`, a struct or a list of them, which the engine reads by itself."""
+    kind = dataset.data.table["objects"].type if "objects" in features else None
+    kind = getattr(kind, "value_type", kind)
+    is_struct = isinstance(kind, sys.modules["pyarrow"].StructType)
+    return is_struct and any(member.name in ("bbox", "bboxes") for member in kind or ())
+
+
 def _read_table(dataset: Any, options: Mapping[str, Any], has_choice: bool) -> Table | None:
     """None unless the engine gives what calling it would. With `has_choice`, the only columns
     beside the image and the label are those that the options name."""
@@ -218,13 +226,14 @@ def _read_table(dataset: Any, options: Mapping[str, Any], has_choice: bool) -> T
         return None
     if not _gives_pixels_as_stored(dataset, features.get(image)):
         return None
-    asked = [image, label, *(map(options.get, _CHOOSING) if has_choice else features)]
+    taken = [image, label, "objects" if _has_boxes(dataset, features) else None]
+    asked = [*taken, *(map(options.get, _CHOOSING) if has_choice else features)]
     view = _make_view(dataset, features, images, str(asked))
     if view is None:
         return None
     if label and "label" not in options and not _holds_labels(view[label], features[label]):
         return None
-    others = [] if has_choice else [name for name in features if name not in (image, label)]
+    others = [] if has_choice else [name for name in features if name not in taken]
     roles = {name: _FIELD_NAME.fullmatch(name) and _role_of(view[name]) for name in others}
     roles = {name: role for name, role in roles.items() if name != "label"}
     if len(roles) > _MOST_FIELDS or not all(roles.values()):
