@@ -91,6 +91,7 @@ void snappy_narrow_places(Bytes stored, uint64_t offset, Place *places, size_t c
     while (stored.data[header - 1] & 0x80)
         header++;
     Walk walk = {stored, .rest = bytes_after(stored, header)};
+    buffer_append(&walk.openings, &(Opening){.stored = (uint32_t)header}, sizeof(Opening));
     for (Place *place = places; place < places + count; place++) {
         if (place->kind == PLACE_PAGE)
             narrow(&walk, offset, place);

@@ -166,18 +166,26 @@ static bool holds(const char **names, size_t count, const char *name) {
 }
 
 /* Leaves `*folder` alone unless one of its folders is named as a split. */
-static bool choose_folder(const char **folder, const SourceSettings *settings, Arena *arena,
+static bool choose_listed(const char **folder, const Listing *top, const char *split, Arena *arena,
                           Error *error) {
-    Scan scan = {0};
-    bool ok = scan_root(&scan, *folder, USUAL_IMAGE_NAME, source_timeout(settings), error);
-    const Listing *top = ok ? scan_listing(&scan, 0) : &(Listing){0};
     TextList names = {top->folders, top->folder_count};
-    bool has_splits = holds(names.items, names.count, settings->split);
+    bool has_splits = holds(names.items, names.count, split);
     for (size_t i = 0; i < names.count; i++)
         has_splits |= repository_is_usual_split(names.items[i]);
     size_t found;
-    if (has_splits && (ok = repository_find_split(*folder, names, settings->split, &found, error)))
-        *folder = below(*folder, names.items[found], arena);
+    if (!has_splits)
+        return true;
+    if (!repository_find_split(*folder, names, split, &found, error))
+        return false;
+    *folder = below(*folder, names.items[found], arena);
+    return true;
+}
+
+static bool choose_folder(const char **folder, const SourceSettings *settings, Arena *arena,
+                          Error *error) {
+    Scan scan = {0};
+    bool ok = scan_root(&scan, *folder, USUAL_IMAGE_NAME, source_timeout(settings), error) &&
+              choose_listed(folder, scan_listing(&scan, 0), settings->split, arena, error);
     scan_free(&scan);
     return ok;
 }
