@@ -3,6 +3,7 @@
 #include "config/options.h"
 #include "config/value.h"
 #include "engine/requests.h"
+#include "source/object_lists.h"
 #include "transform/called.h"
 
 static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
@@ -103,7 +104,9 @@ static bool can_do_without_boxes(const Dataset *dataset) {
 static bool open_plan(Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {
     if (use.host && !called_operator_add(registry, use.host, error))
         return false;
-    if (open_schema(dataset, use, true, error) &&
+    bool with_boxes =
+        dataset->settings->source.bbox_format != BBOX_FORMAT_NONE || !can_do_without_boxes(dataset);
+    if (open_schema(dataset, use, with_boxes, error) &&
         (dataset->plan = compile(dataset, registry, use, error)))
         return true;
     if (!can_do_without_boxes(dataset) || error->kind != ERROR_USAGE)

@@ -7,6 +7,9 @@
 
 #define OBJECTS_COLUMN "objects"
 
+/* The last choice of --bbox-format. */
+enum { BBOX_FORMAT_NONE = 2 * BOX_ORDER_COUNT };
+
 typedef enum {
     MEMBER_BOX,
     MEMBER_CLASS,

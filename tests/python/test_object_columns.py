@@ -101,6 +101,7 @@ def test_imagenets_records_have_a_label_and_boxes():
     (batch,) = run("a", "--transform", "AutoAugment()")
     assert batch["label"].tolist() == [7, 7]
     assert "boxes.values" not in batch.tensors
+    assert set(run("a", "--bbox-format", "none")[0].tensors) == set(batch.tensors)
     (bad,) = report("check", "a", status=1)["bad"]
     assert "has 2 of image/object/bbox/xmin, but 1 of image/object/bbox/xmax" in bad["message"]
     for packed in ("b.tar", "b.rec"):

@@ -5,8 +5,10 @@ import shutil
 import pytest
 from container_files import png
 from harness import report, stoker
+from label_files import voc_object, write_voc, write_yolo
 from real_servers import KEY, SECRET, s3_serving
 from remote_runs import SOURCES, failure, output
+from table_rows import STORED
 
 KEYS = {"AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": SECRET}
 
@@ -19,6 +21,9 @@ def bucket(served, tmp_path_factory):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(png(n))
     shutil.copytree(served, root / "shards", ignore=shutil.ignore_patterns("[!s]*"))
+    write_yolo({"a": "1 .5 .5 .2 .4", "b": None}, root=root / "yolo")
+    write_voc({"a": voc_object("cat", [1, 2, 3, 4])}, root=root / "voc")
+    shutil.copy(STORED / "objects.parquet", root)
     return root
 
 
@@ -36,6 +41,16 @@ def endpoint_is_set(endpoint, monkeypatch):
 @pytest.mark.parametrize("source", [*SOURCES, "images", "shards", "shards/", "s?.tar", "sh*/*.tar"])
 def test_bytes_and_state_equal_the_local_run(bucket, source):
     assert output(f"s3://data/{source}", env=KEYS) == output(bucket / source)
+
+
+@pytest.mark.parametrize(
+    "words", ["yolo/data.yaml --split train", "voc --format voc", "objects.parquet --on-error skip"]
+)
+def test_objects_equal_the_local_ones(bucket, words):
+    source, *options = words.split()
+    local = output(bucket / source, *options)
+    assert b"boxes.values" in local
+    assert output(f"s3://data/{source}", *options, env=KEYS) == local
 
 
 def test_a_prefix_is_listed_across_pages(bucket):
