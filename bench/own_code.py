@@ -163,7 +163,7 @@ def main() -> None:
     )
     parser.add_argument("--photos", type=Path, default=PROJECT.parent / "shared/data/photos")
     parser.add_argument("--samples", type=int, default=3072, help="in an epoch")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     data = Data(arguments.photos, arguments.samples, None, PROJECT / "build" / "bench")

@@ -319,11 +319,20 @@ def test_an_exception_is_a_bad_sample(mode):
     ]
 
 
+def test_the_bad_sample_of_a_fetched_batch_is_named():
+    class Batched(Numbers):
+        def __getitems__(self, indices):
+            return [self[index] for index in indices]
+
+    with pytest.raises(stoker.DataError, match=r"(?s)failed: Batched\[4\]: KeyError.*fail_on_some"):
+        list(stoker.Loader(Batched(fail_on_some), 8, workers=0, framework="numpy"))
+
+
 def test_each_kind_of_code_is_named_with_its_failure(folder):
     for keyword, told in {
         "transform": r"\.jpg: ZeroDivisionError",
         "map_sample": r"\.jpg: ZeroDivisionError",
-        "collate_fn": "collating its batch failed: ZeroDivisionError",
+        "collate_fn": "making its batch failed: ZeroDivisionError",
         "worker_init_fn": "its worker failed to start: ZeroDivisionError",
     }.items():
         with pytest.raises(stoker.Error, match=f"(?s){told}.*Traceback"):

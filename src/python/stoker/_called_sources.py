@@ -9,7 +9,7 @@ from typing import Any
 from ._compiled import Compiled, compile
 from ._datasets import has_plain_loader, inside_subsets, is_subset, unwrap
 from ._engine import Indices
-from ._errors import UsageError
+from ._errors import DataError, UsageError
 from ._images import is_picture
 from ._members import name_of
 from ._samples import Samples
@@ -66,6 +66,19 @@ class CalledSource:
     def fetch(self, index: int, takes_files: bool) -> Any:
         """Where the transform `takes_files`, the image may be a path."""
         return self.dataset[index]
+
+    def fetch_batch(self, indices: list[int]) -> Any:
+        """After a failure each sample is tried alone, so that the bad one is named."""
+        try:
+            return self.dataset.__getitems__(indices)
+        except Exception:
+            for index in indices:
+                try:
+                    self.dataset.__getitems__([index])
+                except Exception as error:
+                    told = f"{self.name}[{index}]: {type(error).__name__}: {error}"
+                    raise DataError(told) from error
+            raise
 
     def change_image(self, sample: Any, change: Callable[[Any], Any]) -> Any:
         """A dict's "image", the first of a sequence, or else all."""

@@ -203,7 +203,7 @@ class Maker:
         if job.collate_fn is not None or job.stages.mixers or self._fetches_batches:
             self.seed(seed)
         if self._fetches_batches and job.source:
-            samples = job.source.dataset.__getitems__(samples)
+            samples = job.source.fetch_batch(samples)
         if job.collate_fn is not None:
             batch = job.collate_fn(samples)
         elif job.yields_batch:

@@ -277,7 +277,7 @@ class Worker:
             trace = trace.tb_next
         lines = traceback.format_exception(type(error), error, trace)
         text = " ".join("".join(traceback.format_exception_only(type(error), error)).split())
-        is_own = isinstance(error, DataError) and trace and not trace.tb_next  # of a bad file
+        is_own = isinstance(error, DataError) and trace and not trace.tb_next  # it names its cause
         summary = str(error) if is_own else text[:_LONGEST_SUMMARY]
         if not is_own and (frames := traceback.extract_tb(trace)):
             last = frames[-1]
@@ -285,7 +285,7 @@ class Worker:
         if call.verb == _native.START:
             summary = f"its worker failed to start: {summary}"
         elif call.verb == _native.COLLATE:
-            summary = f"collating its batch failed: {summary}"
+            summary = f"making its batch failed: {summary}"
         elif self._job.source and (name := self._job.source.name_sample(call.number)):
             summary = f"{name}: {summary.removeprefix(f'{name}: ')}"
         return summary, {"traceback": "".join(lines)}
