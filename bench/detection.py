@@ -38,9 +38,10 @@ OBJECTS, CLASSES, CORNERS = 7, 80, 28
 SIDE, GRAY, YOLO_BATCH, MASKS_BATCH = 640, 114, 16, 4
 COCO_IMAGES, COCO_OUTLINES = 118_287, 860_000
 # A child of this process would count this one's memory as its own.
-PEAK_OF_CHILD = """import resource, subprocess, sys
+USAGE_OF_CHILD = """import resource, subprocess, sys
 subprocess.check_call(sys.argv[1:])
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)"""
 
 
 def made_up_object(width: int, height: int) -> str:
@@ -242,11 +243,11 @@ def time_opening(work: Path, images: int, outlines: int) -> None:
     os.utime(path, (0, time.time() - 60))
     for turn in "first", "again":
         start = time.perf_counter()
-        words = [sys.executable, "-Sc", PEAK_OF_CHILD, "stoker", "info", str(path), "--emit=masks"]
-        peak = int(subprocess.check_output(words).split()[-1]) * 1024 / 1e6
+        words = [sys.executable, "-Sc", USAGE_OF_CHILD, "stoker", "info", str(path), "--emit=masks"]
+        cpu, peak = map(float, subprocess.check_output(words).split()[-2:])
         seconds = time.perf_counter() - start
         size = f"{outlines:,} outlines, {path.stat().st_size / 1e6:.0f} MB"
-        print(f"opening {size}, {turn}: {seconds:.2f} s, {peak:.0f} MB", flush=True)
+        print(f"opening {size}, {turn}: {seconds:.2f} s ({cpu:.2f} of CPU), {peak:.0f} MB")
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ typedef struct {
     Rect window;
     Filter filter;
     /* Unless they are zeroed, these place the result in the source, where it would else span it.
-     * Its pixels' centres must lie inside. Not for FILTER_NEAREST. */
+     * Its pixels' centres must lie inside. Not for FILTER_NEAREST or FILTER_BOX. */
     AxisMap x, y;
 } Resize;
 

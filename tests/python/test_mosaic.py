@@ -5,6 +5,7 @@ import pytest
 from container_files import tar_bytes
 from harness import joined, run, stoker
 from mosaic_data import INNER, draws, write_marked
+from paired_data import COUNT, TEMPLATES, caption_of, fields_text, write_paired
 from PIL import Image
 from stoker import Loader, UsageError, compile
 
@@ -140,6 +141,34 @@ def test_partners_depend_on_the_position_alone(photos):
     assert rows("--resume", batches[0].metadata["state"])[0] == expected[4:]
 
 
+def test_partners_that_are_read_ahead_need_not_be_used(photos):
+    words = "--transform", f"Mosaic({SIDE}, 0.5), RandomApply([MixUp()], 0.3)", "--batch-size=4"
+    expected = stoker("run", photos, *words, "--io=pread").stdout
+    assert stoker("run", photos, *words, "--io=uring").stdout == expected
+
+
+def test_fields_of_any_scale_and_depth_follow(tmp_path):
+    """`big` is made an enlarged copy of the image."""
+    root = write_paired(tmp_path)
+    for i in range(COUNT):
+        small = Image.open(root / f"big/{i}.jpg").reduce(4)
+        small.resize((4 * small.width, 4 * small.height), Image.BILINEAR).save(
+            root / f"big/{i}.jpg"
+        )
+        small.save(root / f"images/{i}.png")
+    warp = "RandomAffine(0, (0.1, 0.1), (0.8, 1.5), None, 'bilinear', 114)"
+    words = (
+        f"Mosaic(60, resize_once=True), {warp}, RandomCrop(50)",
+        "--fields",
+        fields_text(TEMPLATES),
+    )
+    batch = one_batch(root / "images", *words)
+    means = batch["big"].reshape(COUNT, 50, 4, 50, 4, 3).mean((2, 4))
+    assert abs(means - batch["image"]).mean() < 2
+    assert batch["depth"].max() > 255
+    assert batch.texts("caption") == [caption_of(i) for i in range(COUNT)]
+
+
 def test_partners_come_only_from_the_samples_in_use(marked, tmp_path):
     (tmp_path / "some.txt").write_text("1\n4\n5\n")
     words = marked, "--transform", MOSAIC, "--epochs=6"
@@ -222,6 +251,17 @@ def test_resizing_once_keeps_its_bound_in_tiles_that_are_not_scaled(marked):
     ):
         for left, top, right, bottom in boxes[labels % 2 == 0].round().astype(int):
             assert change[top:bottom, left:right][1:-1, 1:-1].max(initial=0) <= 2
+
+
+@pytest.mark.parametrize("filter_name", ["opencv_bilinear", "lanczos", "box", "nearest"])
+def test_only_the_first_warp_joins_the_resize(photos, filter_name):
+    mosaic = f"Mosaic(20, interpolation='{filter_name}', resize_once=True)"
+    warp = "RandomAffine(0, (0.5, 0.5), (0.02, 6), None, 'bilinear', 114)"
+    lazy, whole = (
+        one_batch(photos, f"{mosaic}, {warp}, {step}, {warp}", "--epoch-size=64")["image"]
+        for step in ("RandomHSV(0, 0, 0)", "RandomSolarize(256, p=1)")
+    )
+    assert np.array_equal(lazy, whole)
 
 
 def test_mix_up_keeps_the_objects_of_both(marked):

@@ -126,7 +126,8 @@ static const Sheet *sheet_to_zoom(const Canvas *canvas, const Warp *warp) {
                 memcmp(warp->fill, sheet->blank.fill, canvas->channels) == 0;
     for (int i = 0; fits && i < sheet->count; i++) {
         const Canvas *tile = &sheet->tiles[i].canvas;
-        fits = is_upright(tile) && !(tile->is_resized && tile->resize.filter == FILTER_NEAREST);
+        Filter filter = tile->is_resized ? tile->resize.filter : FILTER_BILINEAR;
+        fits = is_upright(tile) && filter != FILTER_NEAREST && filter != FILTER_BOX;
     }
     return fits ? sheet : NULL;
 }
@@ -176,6 +177,7 @@ static Canvas zoom_sheet(const Canvas *canvas, Sheet sheet, const Warp *warp, Si
     size_t bytes = sheet.count * sizeof(Tile);
     sheet.tiles = memcpy(arena_alloc(canvas->arena, bytes), sheet.tiles, bytes);
     sheet.size = size;
+    sheet.resizes_once = false; /* the rims of its tiles' pixels now reach past their sources */
     for (Tile *tile = sheet.tiles; tile < sheet.tiles + sheet.count; tile++) {
         if (!zoom_tile(tile, canvas->region, warp, size))
             tile->left = size.width; /* it stays, so that a bad file is still found */
