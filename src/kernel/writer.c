@@ -8,16 +8,14 @@ static bool divides_by_255(const Store *store, int channels) {
     return true;
 }
 
-static Conversion conversion_for(const Writer *writer, const Store *store, int plane) {
-    Conversion conversion = {
-        store->dtype, .gain = 1,
-        .streams = store_should_stream(store, writer->width, writer->height, writer->channels)};
+Conversion writer_conversion(const Store *store, int channels, int plane) {
+    Conversion conversion = {store->dtype, .gain = 1};
     /* No one float multiplies every byte to exactly its 255th, but 3 and then 1/765 do. */
-    bool divides = divides_by_255(store, writer->channels);
+    bool divides = divides_by_255(store, channels);
     if (divides)
         conversion.gain = 3;
     for (int phase = 0; phase < 3; phase++) {
-        int c = writer->is_planar ? plane : phase;
+        int c = store->layout == LAYOUT_NCHW || channels == 1 ? plane : phase;
         conversion.scale[phase] = divides ? 1.0F / 765 : store->scale[c];
         conversion.bias[phase] = store->bias[c];
     }
@@ -36,8 +34,10 @@ Writer writer_start(const Kernels *kernels, const Store *store, int width, int h
                      .is_planar = store->layout == LAYOUT_NCHW || channels == 1,
                      .planes = arena_alloc(scratch, 3 * plane_pitch((size_t)width * most_rows)),
                      .pixels = arena_alloc(scratch, 3 * (size_t)width)};
-    for (int c = 0; c < channels; c++)
-        writer.conversions[c] = conversion_for(&writer, store, c);
+    for (int c = 0; c < channels; c++) {
+        writer.conversions[c] = writer_conversion(store, channels, c);
+        writer.conversions[c].streams = store_should_stream(store, width, height, channels);
+    }
     return writer;
 }
 

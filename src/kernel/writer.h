@@ -13,6 +13,9 @@ typedef struct {
     uint8_t *planes, *pixels;  /* room for rows on their way, in each form */
 } Writer;
 
+/* Without streaming. Interleaved pixels are one plane. */
+Conversion writer_conversion(const Store *store, int channels, int plane);
+
 /* No call will bring more than `most_rows` rows. */
 Writer writer_start(const Kernels *kernels, const Store *store, int width, int height, int channels,
                     int most_rows, Arena *scratch);

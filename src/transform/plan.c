@@ -170,3 +170,7 @@ void plan_destroy(Plan *plan) {
 const PlanInfo *plan_info(const Plan *plan) {
     return &plan->info;
 }
+
+const Store *plan_store(const Plan *plan, int view) {
+    return &plan->views[view].store;
+}

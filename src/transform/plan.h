@@ -5,6 +5,7 @@
 #include "base/sample.h"
 #include "codec/decoder.h"
 #include "config/settings.h"
+#include "kernel/store.h"
 #include "sampler/bucket_list.h"
 #include "transform/finish.h"
 
@@ -62,6 +63,8 @@ static inline DType plan_pixel_type(const PlanInfo *info, int view, const FieldS
 Plan *plan_compile(Registry *registry, const PlanRequest *request, Error *error);
 void plan_destroy(Plan *plan);
 const PlanInfo *plan_info(const Plan *plan);
+/* How a view's photos are written, but for the destination and flips. */
+const Store *plan_store(const Plan *plan, int view);
 
 /* What a transformed field has in one view: pixels, or `width` items in a `height` of 1.
  * Instance masks are the `width` bytes of a MaskSet (kernel/masks.h). */
@@ -103,6 +106,9 @@ typedef struct {
     void *context;
     Size bucket; /* its batch's; 0 by 0 outside one, where the image takes the nearest */
     PartnerSource *partners; /* without it, an operator that asks for one fails */
+    /* A bit for each view whose photos stay bytes, for the caller to cast by plan_store. Only for
+     * gray or RGB ones whose finish isn't left. */
+    uint32_t uncast_views;
 } PlanInput;
 
 typedef struct {

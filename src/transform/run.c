@@ -56,6 +56,8 @@ static bool store_pixels(const PlanRun *run, int number, const FieldSpec *field,
     Store store = run->plan->views[number].store;
     if (!field_traits(field)->is_photo)
         store = (Store){.dtype = field->dtype, .layout = store.layout, .is_final = store.is_final};
+    else if (run->input->uncast_views >> number & 1)
+        store = (Store){.dtype = DTYPE_U8, .layout = store.layout};
     PlanResult result = {number, (int)(field - run->plan->sample.fields), canvas->width,
                          canvas->height};
     if (hand_over(run, result, canvas))

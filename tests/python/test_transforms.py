@@ -4,7 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import PROJECT, joined, report, run, stoker
+from harness import PROJECT, joined, make_picture, report, run, stoker
 from PIL import Image
 
 EXAMPLE = PROJECT / "examples" / "plugin" / "salt_and_pepper.c"
@@ -171,3 +171,27 @@ def test_segmentation_pads_masks_with_255_and_images_with_black(tmp_path):
     assert batch["mask"].shape == (16, 480, 480)
     assert (batch["mask"] == 255).any()
     np.testing.assert_array_equal(batch["mask"], np.where(batch["image"][:, 0] > 0, 3, 255))
+
+
+@pytest.mark.parametrize("batchify", ["pad", "list"])
+@pytest.mark.parametrize(
+    "words",
+    [("--dtype", "f32"), ("--dtype", "f16", "--layout", "nhwc"), ("--color", "gray")],
+    ids=" ".join,
+)
+def test_images_of_unknown_size_are_cast_as_others_are(tmp_path, batchify, words):
+    sizes = [(151, 120), (97, 131), (5, 3)]
+    for number, size in enumerate(sizes):
+        make_picture(number, *size).save(tmp_path / f"{number}.png")
+    means = [0.4] if "gray" in words else [0.4, 0.5, 0.6]
+    finish = f"ToTensor(), Normalize({means}, {means})"
+    (batch,) = run(tmp_path, "--transform", finish, "--batchify", batchify, *words)
+    for row, (width, height) in enumerate(sizes):
+        transform = f"CenterCrop(({height}, {width})), {finish}"
+        wanted = run(tmp_path, "--transform", transform, *words)[0]["image"][row]
+        if batchify == "list":
+            got = batch["image.values"][slice(*batch["image.offsets"][row : row + 2])]
+        else:
+            got = batch["image"][row]
+            wanted = np.pad(wanted, [(0, n) for n in np.subtract(got.shape, wanted.shape)])
+        assert got.tobytes() == wanted.tobytes()

@@ -103,6 +103,11 @@ static const BatchField *add_photo(LayoutBuilder *builder, const FieldSpec *spec
     shape.dtype = is_staged ? finish->pixel_type : finished;
     BatchField *field = add(builder, spec->name, view, shape);
     field->delivered = finished;
+    if (field->kind == FIELD_SIZED && !field_is_plain(spec) && finished != DTYPE_U8 && !is_staged &&
+        !builder->plan->views[view].finish_is_left) {
+        field->late_cast = plan_store(builder->dataset->plan, view);
+        layout->uncast_views |= UINT32_C(1) << view;
+    }
     if (is_staged)
         field->job_offset = reserve(layout, core_job_size((int)layout->rows));
     if (is_staged && !layout->device_finishes && field->kind == FIELD_DENSE)
@@ -239,6 +244,7 @@ bool layout_plan(SlotLayout *layout, const Dataset *dataset, uint32_t rows, bool
             MAX(layout->largest_bucket, (uint64_t)bucket->width * bucket->height);
     layout->mixes = builder.plan->mixing.choice_count > 0;
     layout->device_finishes = device_finishes;
+    layout->simd = dataset->settings->workers.simd;
     layout->needs_heap = source_info(dataset->source)->is_stream;
     if (field_is_pixels(&dataset_spec(dataset)->fields[IMAGE_FIELD]))
         layout->view_count = builder.plan->view_count;

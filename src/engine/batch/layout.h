@@ -29,6 +29,9 @@ typedef struct {
     /* Not 0 where the core finishes whole batches, and this field is its input. */
     uint64_t job_offset;
     uint64_t finished_offset; /* of its output, if that is dense and made on the CPU */
+    /* Or NULL. A photo in the heap stays bytes until it is gathered, and this then casts it: so its
+     * floats are written once, and never read. */
+    const Store *late_cast;
 } BatchField;
 
 typedef struct {
@@ -56,6 +59,8 @@ typedef struct {
     const BatchField *tickets; /* of parcels, where the GPU decodes */
     ParcelRoom parcel_room;
 
+    uint32_t uncast_views; /* as in PlanInput: those with a `late_cast` */
+    SimdLevel simd;
     bool mixes, device_finishes;
     uint32_t rows;
     uint64_t largest_bucket;             /* in pixels */

@@ -24,6 +24,14 @@ static void pad_pixels(const BatchField *field, const Piece *piece, const Target
     }
 }
 
+static void cast_pixels(const Slot *slot, const BatchField *field, const uint8_t *in, Size size,
+                        Size padded, void *out) {
+    Store store = *field->late_cast;
+    store.destination = out;
+    int channels = (int)(field->item_size / dtype_size(field->dtype));
+    store_cast(slot->layout->simd, in, size, channels, padded, &store);
+}
+
 static void gather_field(const Slot *slot, const BatchField *field, uint32_t row) {
     const Piece *piece = &slot_pieces(slot, field)[row];
     const Target *target = slot_target(slot, field);
@@ -37,8 +45,12 @@ static void gather_field(const Slot *slot, const BatchField *field, uint32_t row
         start = ((const int64_t *)(slot->ring + target->starts_offset))[row] * target->start_unit;
     uint8_t *out = slot->ring + target->offset + start;
     const MaskSet *masks = field->kind == FIELD_MASKS ? (const MaskSet *)in : NULL;
+    Size own = masks ? masks->size : (Size){piece->width, piece->height};
+    Size padded = pixels ? (Size){target->width, target->height} : own;
     if (masks)
-        mask_set_paint(masks, pixels ? (Size){target->width, target->height} : masks->size, out);
+        mask_set_paint(masks, padded, out);
+    else if (field->late_cast)
+        cast_pixels(slot, field, in, own, padded, out);
     else if (is_stacked && piece->count != pixels)
         pad_pixels(field, piece, target, in, out);
     else

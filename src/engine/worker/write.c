@@ -44,7 +44,8 @@ static void *place_in_slot(const RowWriter *writer, const BatchField *field, uin
     if (field->kind == FIELD_DENSE)
         return slot_dense(writer->slot, field, writer->row);
     Piece piece = {.count = width * height, .height = height, .width = (int32_t)width};
-    piece.offset = slot_allocate(writer->slot, piece.count * field->item_size, error);
+    uint64_t item_size = field->item_size / (field->late_cast ? dtype_size(field->dtype) : 1);
+    piece.offset = slot_allocate(writer->slot, piece.count * item_size, error);
     slot_pieces(writer->slot, field)[writer->row] = piece;
     return piece.offset ? writer->slot->ring + piece.offset : NULL;
 }
@@ -120,6 +121,7 @@ static bool write_views(RowWriter *writer, const Datum *data, Error *error) {
         .random = row_random(&writer->slot->rows[writer->row], dataset->settings->order.seed),
         .place = place_result,
         .context = writer,
+        .uncast_views = layout->uncast_views,
         .bucket = writer->slot->header->bucket,
         .partners = partners_source(context->partners),
     };
