@@ -54,10 +54,14 @@ def make_model(classes: int, points: int | None, size: int) -> nn.Module:
     return MaskRCNN(backbone, **options)
 
 
+def without_crowds(target: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+    return {name: rows[target["iscrowd"] == 0] for name, rows in target.items()}
+
+
 def main() -> None:
     arguments = parse_arguments()
     torch.manual_seed(0)
-    size, emit = arguments.size, "keypoints" if arguments.keypoints else "masks"
+    size, emit = arguments.size, "iscrowd,keypoints" if arguments.keypoints else "iscrowd,masks"
     transform = f"""
         Resize({size}, max_size={2 * size}), RandomHorizontalFlip(),
         ClampBoundingBoxes(), SanitizeBoundingBoxes(), ToTensor()
@@ -69,7 +73,7 @@ def main() -> None:
     for epoch in range(arguments.epochs):
         totals: dict[str, float] = {}
         for batch in loader:
-            losses = model(batch["image"], batch.targets)
+            losses = model(batch["image"], list(map(without_crowds, batch.targets)))
             sum(losses.values()).backward()
             optimizer.step()
             optimizer.zero_grad()

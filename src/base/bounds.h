@@ -6,6 +6,7 @@
 #define LIMIT_IMAGE_PIXELS (UINT64_C(1) << 28)
 #define LIMIT_SAMPLE_BYTES (UINT64_C(1) << 30)
 #define LIMIT_INFLATED_BYTES (UINT64_C(1) << 32) /* of a file that is inflated whole */
+#define LIMIT_MASK_BYTES (UINT64_C(1) << 32)     /* of one sample's instance masks */
 #define LIMIT_SETTINGS_BYTES (UINT64_C(1) << 26) /* of a file of settings or classes */
 #define LIMIT_LINE_BYTES (UINT64_C(1) << 24)
 

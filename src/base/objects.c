@@ -9,6 +9,15 @@
 const char *const DETAIL_NAMES[DETAIL_COUNT] = {"masks", "keypoints", "iscrowd", "area",
                                                 "difficult"};
 
+size_t object_facts_list(ObjectFacts facts, const char *names[DETAIL_COUNT]) {
+    size_t count = 0;
+    for (Detail detail = 0; detail < DETAIL_COUNT; detail++) {
+        if (facts.details & DETAIL_BIT(detail))
+            names[count++] = DETAIL_NAMES[detail];
+    }
+    return count;
+}
+
 ObjectFacts object_facts_shared(ObjectFacts a, ObjectFacts b) {
     ObjectFacts shared = {.details = a.details & b.details};
     if (a.point_count != b.point_count) {

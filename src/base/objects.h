@@ -46,6 +46,8 @@ typedef struct {
     const int32_t *flip_order;
 } ObjectFacts;
 
+/* The names of the details that it stores. Returns their number. */
+size_t object_facts_list(ObjectFacts facts, const char *names[DETAIL_COUNT]);
 /* What two sets have in common. */
 ObjectFacts object_facts_shared(ObjectFacts a, ObjectFacts b);
 

@@ -52,6 +52,12 @@ static void print_source(const Dataset *dataset, const Feed *feed) {
         printf("classes   %zu%s", source->class_count, source->class_names ? ": " : "");
         print_names(source->class_names, source->class_names ? source->class_count : 0);
     }
+    const char *details[DETAIL_COUNT];
+    size_t detail_count = object_facts_list(source->objects, details);
+    if (detail_count) {
+        printf("objects   have ");
+        print_names(details, detail_count);
+    }
     if (source->column_count) {
         printf("columns   ");
         print_names(source->columns, source->column_count);

@@ -66,6 +66,9 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     add_number(report, "class_count", (int64_t)source->class_count);
     add_names(report, "classes", source->class_names, source->class_count);
     add_names(report, "columns", source->columns, source->column_count);
+    const char *details[DETAIL_COUNT];
+    size_t detail_count = object_facts_list(source->objects, details);
+    add_names(report, "objects", source->has_boxes ? details : NULL, detail_count);
     add_list(report, &source->list);
     add_number(report, "batch_size", layout->rows);
     add_number(report, "batches", feed_epoch_batches(feed, 0));

@@ -54,11 +54,11 @@ bool detail_check_source(Detail detail, const Source *source, const char *name, 
     unsigned offered = source_info(source)->objects.details | WITH_DEFAULTS;
     if (offered & DETAIL_BIT(detail))
         return true;
+    const char *others[DETAIL_COUNT];
     Buffer names = {0};
-    for (Detail other = 0; other < DETAIL_COUNT; other++) {
-        if (offered & DETAIL_BIT(other))
-            buffer_format(&names, ", %s", DETAIL_NAMES[other]);
-    }
+    for (size_t i = 0, count = object_facts_list((ObjectFacts){.details = offered}, others);
+         i < count; i++)
+        buffer_format(&names, ", %s", others[i]);
     bool is_joined = source_part_count(source) > 1;
     error_set(error, ERROR_USAGE, "--emit: %s %s no %s%s; %s objects have boxes, labels%s",
               is_joined ? "the sources" : name, is_joined ? "have" : "has", DETAIL_NAMES[detail],

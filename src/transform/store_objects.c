@@ -15,6 +15,11 @@ static void follow(const Trail *trail, Bars *bars, Arena *arena) {
 
 static bool store_masks(const PlanInput *input, PlanResult result, const View *view, Error *error) {
     Arena *arena = view->image.arena;
+    Size size = view_size(view);
+    if (view->box_count * size.width * size.height > LIMIT_MASK_BYTES)
+        return FAIL(error, ERROR_DATA,
+                    "%zu of %dx%d pixels are over %d GiB, which is the limit; crop or resize it",
+                    view->box_count, size.width, size.height, (int)(LIMIT_MASK_BYTES >> 30));
     Mask *masks = arena_alloc(arena, view->box_count * sizeof *masks);
     size_t runs = 0;
     for (size_t i = 0; i < view->box_count; i++) {
@@ -24,7 +29,7 @@ static bool store_masks(const PlanInput *input, PlanResult result, const View *v
             return false;
         runs += bars.count;
         follow(object->trail, &bars, arena);
-        masks[i] = mask_of_bars(bars, view_size(view), arena);
+        masks[i] = mask_of_bars(bars, size, arena);
         runs += masks[i].count;
         if (runs > LIMIT_MASK_RUNS)
             return outline_fail_too_fine(error);
@@ -32,7 +37,7 @@ static bool store_masks(const PlanInput *input, PlanResult result, const View *v
     result.width = (int)mask_set_size(masks, view->box_count);
     MaskSet *set = input->place(input->context, result, error);
     if (set)
-        mask_set_write(set, view_size(view), masks, view->box_count);
+        mask_set_write(set, size, masks, view->box_count);
     return set != NULL;
 }
 

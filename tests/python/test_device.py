@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from coco_objects import write_blocks
 from harness import BUILD, stoker
 from stand_in import MODULE, clean_report, install
 
@@ -45,6 +46,16 @@ def test_the_device_gives_the_bytes_of_the_cpu(gpu, folder, words):
     result = gpu.attempt(*words, "--device", "cuda")
     assert result.returncode == 0, result.stderr
     clean_report(result.stderr)
+    assert result.stdout == stoker("run", *words).stdout
+
+
+@pytest.mark.parametrize("batchify", ["pad", "list"])
+def test_objects_reach_the_device(gpu, tmp_path, batchify):
+    words = [write_blocks(tmp_path), "--emit=masks,keypoints,area", f"--batchify={batchify}"]
+    words += ["--transform", f"Resize(20), RandomHorizontalFlip(), {FLOATS}"]
+    result = gpu.attempt(*words, "--device=cuda", "--decoder=cuda")
+    assert result.returncode == 0, result.stderr
+    assert clean_report(result.stderr)["decoded"] == 3
     assert result.stdout == stoker("run", *words).stdout
 
 

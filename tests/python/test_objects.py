@@ -39,7 +39,9 @@ def test_the_stream_has_a_mask_of_the_padded_size_for_each_box(blocks):
     assert frame["iscrowd.values"].tolist() == [0, 1, 0]
     assert frame["area.values"].tolist() == [7.5, 99, 420]
     assert frame["difficult.values"].tolist() == [0, 0, 0]
-    masks = report("info", blocks, "--emit", ALL, "--transform", "CenterCrop(8)")["fields"]["masks"]
+    info = report("info", blocks, "--emit", ALL, "--transform", "CenterCrop(8)")
+    assert info["objects"] == ["masks", "keypoints", "iscrowd", "area"]
+    masks = info["fields"]["masks"]
     assert masks == {"role": "masks", "dtype": "U8", "ragged": True, "shape": [8, 8]}
 
 
@@ -60,6 +62,20 @@ def test_masks_have_their_images_size(blocks, batchify, options):
             assert target["masks"].dtype == np.uint8
             wanted = masks_of_boxes(target["boxes"], *image.shape[1:])
             assert np.array_equal(target["masks"], wanted)
+
+
+def test_masks_have_their_buckets_size(blocks):
+    frames = run(blocks, "--emit", "masks", "--buckets", "48x64,56x40,32x80")
+    assert len(frames) == 3
+    for frame in frames:
+        wanted = masks_of_boxes(frame["boxes.values"], *frame["image"].shape[2:])
+        assert np.array_equal(frame["masks.values"], wanted)
+
+
+def test_masks_past_the_limit_are_refused(tmp_path):
+    source = write_annotations(tmp_path, [((8, 8), [block(1, 1, 2, 2)] * 5000)])
+    words = "run", source, "--emit", "masks", "--transform", "Resize(1000)"
+    assert "5000 of 1000x1000 pixels are over 4 GiB" in command(*words, status=1).stderr
 
 
 def test_a_dropped_box_takes_its_object_along(blocks):
