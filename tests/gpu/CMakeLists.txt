@@ -12,10 +12,10 @@ endif()
 include_directories(${root}/tests)
 
 set(base ${root}/src/base/error.c ${root}/src/base/url.c ${root}/src/base/memory.c ${root}/src/base/tensor.c
-    ${root}/src/base/text_utf8.c)
+    ${root}/src/base/text_utf8.c ${root}/src/base/arena.c)
 file(GLOB staging CONFIGURE_DEPENDS ${root}/src/client/device/*.c)
 set(packing ${root}/src/core/decode/parcel.c ${root}/src/kernel/taps.c
-            ${root}/src/codec/fastjpeg/code.c ${root}/src/base/arena.c)
+            ${root}/src/codec/fastjpeg/code.c)
 add_library(gpu_drill STATIC drill.c made_up_parcels.c ${packing} ${staging} ${base}
                              ${root}/src/base/random.c
                              ${root}/src/core/job.c)
