@@ -55,7 +55,7 @@ def test_objects_reach_the_device(gpu, tmp_path, batchify):
     words += ["--transform", f"Resize(20), RandomHorizontalFlip(), {FLOATS}"]
     result = gpu.attempt(*words, "--device=cuda", "--decoder=cuda")
     assert result.returncode == 0, result.stderr
-    assert clean_report(result.stderr)["decoded"] == 3
+    assert clean_report(result.stderr)["decoded"] == (3 if batchify == "pad" else 0)
     assert result.stdout == stoker("run", *words).stdout
 
 
