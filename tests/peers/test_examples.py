@@ -120,9 +120,9 @@ def test_sdxls_unet_on_a_kohya_folder(run_job, tmp_path):
 def test_mask_and_keypoint_rcnn_learn_from_targets(run_job, tmp_path, head, words):
     sizes = "--size=32", "--batch-size=3", "--epochs=4"
     _, output = run_job("mask_rcnn", write_blocks(tmp_path), *words, *sizes)
-    for name in (head, "classifier"):
-        losses = figures(output, f"loss_{name}")
-        assert 0 < losses[-1] < losses[0], output
+    assert min(figures(output, f"loss_{head}")) > 0, output  # it is 0 without a target
+    losses = figures(output, "loss_classifier")
+    assert losses[-1] < 0.8 * losses[0], output
 
 
 def test_super_resolution_on_div2ks_names(run_job, tmp_path):

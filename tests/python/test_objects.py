@@ -232,3 +232,10 @@ def test_preview_draws_masks_and_key_points(tmp_path, batchify):
     ys, xs = np.nonzero((tile("--emit", "keypoints") != plain).any(axis=2))
     assert set(ys) <= set(range(37, 44))
     assert set(xs) == {*range(17, 24), *range(76, 83)}
+
+
+def test_categories_without_boxes_are_labels(tmp_path):
+    outlined = block(1, 1, 2, 2) | {"bbox": None, "category_id": 4}
+    (frame,) = run(write_annotations(tmp_path, [((8, 8), [outlined]), ((8, 8), [{"bbox": []}])]))
+    assert frame["label"].tolist() == [4, 1]
+    assert "boxes.values" not in frame.tensors

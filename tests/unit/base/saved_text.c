@@ -1,4 +1,5 @@
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -20,6 +21,13 @@ Test(saved_text, numbers_are_whole_and_plain) {
     cr_expect(text_to_integer(bytes_of_text("-9223372036854775808"), &whole) && whole == INT64_MIN);
     cr_expect(text_to_integer(bytes_of_text("+3.000"), &whole) && whole == 3);
     cr_expect(text_to_integer(bytes_of_text("1.200e+01"), &whole) && whole == 12);
+    static const char *const DECIMALS[] = {
+        "0.3", "007", "5.", "427.13", "0.1234567890123", "9007199254740993.1"};
+    for (size_t i = 0; i < COUNT_OF(DECIMALS); i++)
+        cr_expect(text_to_real(bytes_of_text(DECIMALS[i]), &real) &&
+                      real == strtod(DECIMALS[i], NULL),
+                  "%s", DECIMALS[i]);
+    cr_expect_not(text_to_real(bytes_of_text("1.2.3"), &real));
     cr_expect(text_to_real(bytes_of_text("-.5e1"), &real) && real == -5);
     static const char *const NOT_WHOLE[] = {"", "-", "3.5", "3x", "9223372036854775808"};
     for (size_t i = 0; i < COUNT_OF(NOT_WHOLE); i++)
