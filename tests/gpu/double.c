@@ -391,6 +391,12 @@ static GpuStatus decode(const DecodeBatch *batch, const DecodeBatch *device_batc
         if (entry->parcel + job->size > batch->size ||
             job->scratch + job->scratch_size > batch->scratch_size)
             fault("a parcel that lies outside its batch's memory");
+        uintptr_t parts = ((uintptr_t)device_batch + entry->parcel) | job->codes | job->points |
+                          job->bits | job->axes[0].table | job->axes[1].table |
+                          ((uintptr_t)scratch + job->scratch) | job->lookups | job->coefficients |
+                          job->planes[0] | job->planes[1] | job->planes[2];
+        if (parts % sizeof(Vector128))
+            fault("a parcel with a misaligned part");
     }
     gpu.record.decoded_rows += batch->entry_count;
     Task task = {.run = run_decoder,

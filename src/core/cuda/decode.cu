@@ -10,7 +10,8 @@ template <DecodeStage stage>
 __global__ void __launch_bounds__(DECODE_THREADS)
     decode_kernel(const DecodeBatch *__restrict__ batch, uint8_t *__restrict__ scratch,
                   uint8_t *__restrict__ memory) {
-    decode_threads(stage, batch, scratch, memory, blockIdx.x, threadIdx.x, 1);
+    DecodeShare share = decode_share(stage, batch, scratch, memory, blockIdx.x);
+    decode_thread(stage, &share, threadIdx.x);
 }
 
 template <int stage>

@@ -36,28 +36,43 @@ HOST_AND_DEVICE void decode_item(DecodeStage stage, const DecodeJob *job, uint8_
         resize_second(job, scratch, item, target, row);
 }
 
-/* The work of `threads` threads of a block, from the one numbered `thread`. */
-HOST_AND_DEVICE void decode_threads(DecodeStage stage, const DecodeBatch *batch, uint8_t *scratch,
-                                    uint8_t *memory, uint32_t block, uint32_t thread,
-                                    uint32_t threads) {
+/* What the threads of a block have in common. */
+typedef struct {
+    const DecodeJob *job;
+    const DecodeTarget *target;
+    uint8_t *scratch, *row;
+    uint32_t first, end; /* of its items */
+} DecodeShare;
+
+HOST_AND_DEVICE DecodeShare decode_share(DecodeStage stage, const DecodeBatch *batch,
+                                         uint8_t *scratch, uint8_t *memory, uint32_t block) {
     const DecodeEntry *entry = decode_find_entry(batch, stage, block);
     const DecodeJob *job = (const DecodeJob *)((const uint8_t *)batch + entry->parcel);
     const DecodeTarget *target = &batch->targets[entry->target];
-    uint8_t *row = memory + target->offset +
-                   (size_t)entry->row * target->width * target->height * job->channels;
-    scratch += job->scratch;
+    size_t row_size = (size_t)target->width * target->height * job->channels;
     uint32_t block_items = DECODE_THREADS * decode_thread_items(stage);
     uint32_t first = (block - entry->first_blocks[stage]) * block_items;
-    uint32_t end = MIN(first + block_items, job->items[stage]);
-    for (uint32_t item = first + thread; item < end; item += DECODE_THREADS)
-        for (uint32_t i = 0; i < threads && item + i < end; i++)
-            decode_item(stage, job, scratch, item + i, target, row);
+    DecodeShare share = {job,
+                         target,
+                         scratch + job->scratch,
+                         memory + target->offset + entry->row * row_size,
+                         first,
+                         MIN(first + block_items, job->items[stage])};
+    return share;
 }
 
-/* All the launches, on the calling thread. Blocks run backwards, so that any which counted on the
- * one before it would show. */
+HOST_AND_DEVICE void decode_thread(DecodeStage stage, const DecodeShare *share, uint32_t thread) {
+    for (uint32_t item = share->first + thread; item < share->end; item += DECODE_THREADS)
+        decode_item(stage, share->job, share->scratch, item, share->target, share->row);
+}
+
+/* All the launches, on the calling thread. Blocks and threads run backwards, so that any which
+ * counted on the one before it would show. */
 static inline void decode_on_host(const DecodeBatch *batch, uint8_t *scratch, uint8_t *memory) {
     for (int stage = 0; stage < DECODE_STAGES; stage++)
-        for (uint32_t block = batch->blocks[stage]; block-- > 0;)
-            decode_threads((DecodeStage)stage, batch, scratch, memory, block, 0, DECODE_THREADS);
+        for (uint32_t block = batch->blocks[stage]; block-- > 0;) {
+            DecodeShare share = decode_share((DecodeStage)stage, batch, scratch, memory, block);
+            for (uint32_t thread = MIN(share.end - share.first, DECODE_THREADS); thread-- > 0;)
+                decode_thread((DecodeStage)stage, &share, thread);
+        }
 }
