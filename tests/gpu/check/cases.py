@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import stoker
 import torch
-from isolation import require
+from isolation import SkippedError, require
 from PIL import ImageOps
 
 CASES = {}
@@ -206,7 +206,8 @@ def read_gives_the_whole_batches_of_a_cut_stream(inputs):
 def jax_arrays(inputs):
     inputs.need_real_gpu()
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    require("jax")
+    if require("jax").default_backend() == "cpu":
+        raise SkippedError("this JAX has no CUDA")
     host, gpu = inputs.loader(framework="numpy"), inputs.loader(framework="jax", device="cuda")
     for a, b in zip(host, gpu, strict=True):
         assert np.array_equal(a["image"], np.asarray(b["image"]))
@@ -326,5 +327,8 @@ def lightning_fit(inputs):
 @case
 def accelerate_prepare(inputs):
     inputs.need_real_gpu()
-    images, _ = next(iter(require("accelerate").Accelerator().prepare(inputs.loader())))
+    require("accelerate")
+    from stoker.huggingface import Accelerator
+
+    images, _ = next(iter(Accelerator().prepare(inputs.loader())))
     assert images.is_cuda, "the batch stayed on the CPU"

@@ -5,6 +5,7 @@ A tensor "on the GPU" is ordinary memory that is remembered as such. Streams do 
 
 import contextlib
 import ctypes
+from types import SimpleNamespace
 
 import torch
 
@@ -53,6 +54,13 @@ class Stream:
         pass
 
 
+def profile(activities):
+    """Kernels under the names that a profiler gives them, each of one microsecond."""
+    names = [f"decode_kernel<(DecodeStage){i}>" for i in range(8)] + ["finish_kernel<(DType)1>"]
+    events = [SimpleNamespace(key=f"void (anonymous namespace)::{n}", device_time=1) for n in names]
+    return contextlib.nullcontext(SimpleNamespace(key_averages=lambda: events))
+
+
 def to_have_cuda(module):
     read = ctypes.CDLL(module).stand_in_read
     read.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
@@ -82,6 +90,7 @@ def to_have_cuda(module):
         return real_to(tensor, *words, **options)
 
     torch.empty, torch.from_dlpack = empty, Borrowed
+    torch.profiler.profile = profile
     torch.Tensor.to = to
     torch.Tensor.cuda = lambda tensor, **options: to(tensor, "cuda")
     torch.Tensor.is_cuda = property(lambda tensor: place_of(tensor) == "cuda")

@@ -1,15 +1,18 @@
 """Images a second that reach the GPU, for the train recipe in normalised float32."""
 
 import os
+import re
 import time
 from functools import partial
 from itertools import repeat
 
 import torch
-from isolation import require
+from isolation import SkippedError, require
 
 MEAN, STD = [0.485 * 255, 0.456 * 255, 0.406 * 255], [0.229 * 255, 0.224 * 255, 0.225 * 255]
 SIDE = 224
+# In the order of DecodeStage.
+STAGES = "clear", "tables", "taps", "Huffman", "IDCT", "colour", "first pass", "second pass"
 
 
 def from_stoker(inputs, source, rows, cpus, **options):
@@ -79,9 +82,38 @@ def resnet50_step(inputs):
     return step
 
 
+def sizes(inputs):
+    """The rows of a batch, the samples of an epoch, and the seconds to measure for."""
+    return (2, 4, 0.01) if inputs.double else (256, 5120, 3)
+
+
+def time_kernels(inputs):
+    """In the second epoch. PyTorch's profiler sees every kernel of the process."""
+    rows, samples, _ = sizes(inputs)
+    batches = from_stoker(inputs, inputs.copies(samples), rows, 2, decoder="cuda")
+    for _ in range(samples // rows):
+        next(batches)
+    torch.cuda.synchronize()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        for _ in range(samples // rows):
+            next(batches)
+        torch.cuda.synchronize()
+    means = {event.key: event.device_time for event in profile.key_averages()}
+    stages = {
+        STAGES[int(found[1])]: mean
+        for name, mean in sorted(means.items())
+        if (found := re.search(r"decode_kernel.*?DecodeStage\)?(\d)", name))
+    }
+    if not stages:
+        raise SkippedError(f"the profiler saw no decoder among {len(means)} kinds of event")
+    parts = ", ".join(f"{stage} {mean:.0f}" for stage, mean in stages.items())
+    core = sum(mean for name, mean in means.items() if "finish_kernel" in name)
+    return f"{sum(stages.values()):,.0f} us to decode ({parts}), {core:.0f} us in the core"
+
+
 def measure(contestant, cpus, inputs, trains=False):
     """After a whole epoch, on CPUs that the trainer shares."""
-    rows, samples, seconds = (2, 4, 0.01) if inputs.double else (256, 5120, 3)
+    rows, samples, seconds = sizes(inputs)
     source = inputs.copies(samples)
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cpus])
     torch.set_num_threads(1)
@@ -118,7 +150,8 @@ def measurements(inputs):
         for name, contestant in contestants.items()
     }
     feeders = {"no loader": from_nowhere} | dict(list(contestants.items())[1::2])
-    return alone | {
+    trained = {
         f"ResNet-50 on {counts[0]} CPUs, {name}": partial(measure, feeder, counts[0], trains=True)
         for name, feeder in feeders.items()
     }
+    return {"GPU time of a batch, --decoder cuda": time_kernels} | alone | trained
