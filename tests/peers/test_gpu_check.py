@@ -32,7 +32,7 @@ def test_all_passes_that_takes_no_real_gpu(gpu_check):
     assert set(re.findall(r"(?m)^skipped .*: (.*)", result.stdout)) == {"it takes a real GPU"}
     assert set(re.findall(r"(?m)^passed +(\w+)/", result.stdout)) == {"drills", "cases", "rates"}
     assert ": 8 us to decode (clear 1, tables 1," in result.stdout
-    assert set(re.findall(r"fault=(.*)", result.stderr)) == {"none"}
+    assert set(re.findall(r"fault=(.*) decoded=", result.stderr)) == {"none"}
 
 
 def test_a_failure_is_reported(gpu_check):
