@@ -1,7 +1,8 @@
 """What a photo of the train recipe costs the host in CPU time, with --decoder cuda and without.
 
 The GPU is the tests' double, told to do nothing, so this needs none, and says nothing of one. Run
-scripts/test first, then this with build/envs/light/bin/python.
+scripts/test first, then this with build/envs/light/bin/python. Some of the photos are progressive:
+where nothing is kept, the worker decodes those in both contestants.
 """
 
 import argparse

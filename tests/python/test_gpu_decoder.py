@@ -77,6 +77,14 @@ def test_presets_for_classes_and_captions(gpu, tmp_path, preset):
     assert compare(gpu, source, "--preset", preset, "--batch-size=3")["decoded"] == 3
 
 
+@pytest.mark.parametrize("preset", ["kohya", "sdxl"])
+def test_presets_for_buckets(gpu, tmp_path, preset):
+    for number, size in enumerate([(200, 150), (90, 160), (64, 64)]):
+        make_picture(number, *size).save(tmp_path / f"{number}.jpg")
+        (tmp_path / f"{number}.txt").write_text("a caption")
+    assert compare(gpu, tmp_path, "--preset", preset, "--buckets=48x64,64x48")["decoded"] == 3
+
+
 def test_presets_for_boxes_and_masks(gpu, shared_data):
     few = "--epoch-size=2", "--batch-size=2"
     (coco, *_) = sorted((shared_data / "sets/coco-tiny").rglob("instances*.json"))
