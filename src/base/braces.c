@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/bounds.h"
+#include "base/buffer.h"
 #include "base/text.h"
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
 

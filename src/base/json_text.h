@@ -1,6 +1,7 @@
 /* Writing JSON strings. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 /* Appends `text` in quotes. Control characters are escaped, and a byte that isn't UTF-8 becomes

@@ -2,6 +2,7 @@
  * or run, which need no alignment and may be stored. No bytes make an empty mask. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/image.h"
 

@@ -2,6 +2,7 @@
  * `key` is NULL, an element to an array. A parent owns all that is added to it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 typedef struct json_object Report;

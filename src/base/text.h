@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "base/error.h"
 
 bool text_is_utf8(Bytes text);
 /* The length of the well-formed multi-byte character that `text` starts with, or 0. */

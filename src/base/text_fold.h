@@ -2,6 +2,7 @@
  * of `out`. Text that is not UTF-8 keeps its form. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 /* Unicode's NFC: a letter and its accent become one character. */

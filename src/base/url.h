@@ -1,7 +1,7 @@
 /* The URLs that Stoker reads, and the parts of any URL that may be credentials. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/bytes.h"
 
 /* http:// or https://. */
 bool url_is_http(Bytes path);
@@ -37,6 +37,3 @@ Bytes url_before_query(Bytes path);
 
 /* Removes the user, the password and the query from every URL in `text`. */
 void url_remove_secrets(char *text);
-
-/* With %XX for all but letters, digits, "-._~" and `kept`. */
-const char *url_encoded(Bytes text, const char *kept, Arena *arena);

@@ -1,6 +1,7 @@
 /* Whole numbers in groups of 7 bits, the lowest first. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 enum { VARINT_MAX_SIZE = 10 };

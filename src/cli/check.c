@@ -8,6 +8,7 @@
 #include "cli/check/path_advice.h"
 #include "cli/commands.h"
 #include "cli/tasks.h"
+#include "engine/dataset_open.h"
 #include "sample/read.h"
 #include "source/stream.h"
 

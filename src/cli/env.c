@@ -9,6 +9,7 @@
 #include "config/presets.h"
 #include "config/value.h"
 #include "io/reader.h"
+#include "transform/known_operators.h"
 #include "transform/listing.h"
 #include "transform/plan.h"
 

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/tasks.h"
 #include "codec/fastjpeg/fastjpeg.h"
+#include "engine/dataset_open.h"
 #include "engine/seek_index.h"
 #include "io/file.h"
 #include "source/stream.h"

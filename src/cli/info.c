@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "client/device/device.h"
 #include "engine/batch/parcels.h"
+#include "engine/dataset_open.h"
 #include "engine/describe.h"
 
 enum { MOST_NAMES_SHOWN = 8 };

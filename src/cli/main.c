@@ -9,6 +9,7 @@
 #include "cli/complete.h"
 #include "cli/help.h"
 #include "cli/signals.h"
+#include "config/resolve.h"
 
 enum { EXIT_FAILED = 1, EXIT_USAGE = 2 };
 

@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+#include "config/options.h"
+#include "engine/task_run.h"
+
 typedef struct {
     Task inner;
     Progress *progress;

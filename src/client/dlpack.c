@@ -2,7 +2,7 @@
 #include <dlpack/dlpack.h>
 #include <stdlib.h>
 
-#include "client/loader.h"
+#include "client/handles.h"
 
 enum { DL_BOOL = 6 }; /* kDLBool, which headers before 0.8 lack */
 

@@ -1,5 +1,3 @@
-#include "client/loader.h"
-
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,11 +94,6 @@ static bool check_open(const stoker_loader *loader, Error *error) {
            FAIL(error, ERROR_USAGE, "the loader isn't open yet: call stoker_wait_open first");
 }
 
-void loader_return_slot(stoker_loader *loader, uint32_t slot) {
-    loader->slots_held--;
-    loader->link->methods->release(loader->link, slot);
-}
-
 static void return_released_slots(stoker_loader *loader) {
     for (uint32_t slot = 0; slot < loader->link->shape.slot_count; slot++) {
         if (!atomic_load(&loader->released[slot]))
@@ -108,13 +101,6 @@ static void return_released_slots(stoker_loader *loader) {
         atomic_store(&loader->released[slot], false);
         loader_return_slot(loader, slot);
     }
-}
-
-stoker_status loader_receive(stoker_loader *loader, int timeout_ms, Arrival *arrival,
-                             Error *error) {
-    stoker_status status = loader->link->methods->receive(loader->link, timeout_ms, arrival, error);
-    loader->slots_held += status == STOKER_OK;
-    return status;
 }
 
 static stoker_status take_batch(stoker_loader *loader, int timeout_ms, Loan **loan, Error *error) {

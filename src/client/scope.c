@@ -1,5 +1,5 @@
 /* Scopes are depths in one list of batches, so opening one can't fail. */
-#include "client/loader.h"
+#include "client/handles.h"
 
 void scope_adopt(stoker_loader *loader, Loan *loan) {
     if (loader->scope_depth == 0)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "client/loader.h"
+#include "client/handles.h"
 #include "client/process.h"
 #include "client/protocol.h"
 

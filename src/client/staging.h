@@ -2,7 +2,7 @@
  * holds the lock that lets any thread release a batch. */
 #pragma once
 
-#include "client/loader.h"
+#include "client/handles.h"
 
 /* For a link that is open, and whose `device` is in use. */
 Staging *staging_open(stoker_loader *loader, Error *error);

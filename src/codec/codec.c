@@ -10,8 +10,3 @@ int codec_find(Bytes encoded) {
             return i;
     return -1;
 }
-
-const char *codec_name_of(Bytes encoded) {
-    int found = codec_find(encoded);
-    return found < 0 ? NULL : CODECS[found]->name;
-}

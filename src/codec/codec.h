@@ -2,8 +2,11 @@
  * codec.c. */
 #pragma once
 
-#include "codec/decoder.h"
+#include "base/error.h"
+#include "codec/image_facts.h"
 #include "codec/raster.h"
+
+typedef struct JpegExcerpt JpegExcerpt;
 
 /* One image file, from its header to its pixels. */
 typedef struct {

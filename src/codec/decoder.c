@@ -314,3 +314,8 @@ const char *decoder_warning(const Decoder *decoder) {
 uint64_t decoder_busy_time(const Decoder *decoder) {
     return decoder->busy_time;
 }
+
+const char *codec_name_of(Bytes encoded) {
+    int found = codec_find(encoded);
+    return found < 0 ? NULL : CODECS[found]->name;
+}

@@ -1,6 +1,7 @@
 /* Writes image files. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/image.h"
 

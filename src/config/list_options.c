@@ -3,6 +3,7 @@
 
 #include "base/macros.h"
 #include "config/derive.h"
+#include "config/options.h"
 #include "io/text_file.h"
 
 /* 0 if `text` names none. */

@@ -177,3 +177,8 @@ const char *option_variable(const Option *option, const char *loader, Arena *are
         *at = isalnum(*at) ? toupper(*at) : '_';
     return variable;
 }
+
+const char *settings_origin(const Settings *settings, const char *name) {
+    const Option *option = option_find(bytes_of_text(name));
+    return option && settings->origins ? settings->origins[option - OPTIONS] : NULL;
+}

@@ -38,3 +38,14 @@ const Option *option_find(Bytes name);
 
 /* "STOKER_BATCH_SIZE" where `loader` is NULL, and else such as "STOKER_VAL__BATCH_SIZE". */
 const char *option_variable(const Option *option, const char *loader, Arena *arena);
+
+/* What set the option `name` ("batch-size"), for messages; NULL if it has its default. */
+const char *settings_origin(const Settings *settings, const char *name);
+
+static inline bool settings_given_as_flag(const Settings *settings, const char *name) {
+    return bytes_start_with(bytes_of_text(settings_origin(settings, name) ?: ""), "--", 2);
+}
+
+static inline bool settings_given(const Settings *settings, const char *name) {
+    return settings_origin(settings, name) != NULL;
+}

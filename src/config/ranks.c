@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "config/derive.h"
+#include "config/options.h"
 
 enum { MOST_RANKS = 1 << 20 };
 

@@ -165,25 +165,5 @@ typedef struct {
     int current_gpu, gpu_count; /* PyTorch's: -1 until CUDA is initialised; 0 where unknown */
 } SettingsInput;
 
-/* Resolves flags, variables, --config, --preset and defaults, in that order of strength. `workers`,
- * `prefetch`, `rank`, `world_size` and `simd` come out as numbers. Free it after a failure too. */
-bool settings_load(Settings *settings, const SettingsInput *input, Error *error);
-void settings_free(Settings *settings);
-
-/* What set the option `name` ("batch-size"), for messages; NULL if it has its default. */
-const char *settings_origin(const Settings *settings, const char *name);
-
-/* Where `error` speaks of an option whose bare variable is set but unread, adds which one to set.
- */
-void settings_explain(const Settings *settings, Error *error);
-
 /* The GPU that a --device without a number stands for; -1 for any other --device. */
 int settings_default_gpu(const Settings *settings);
-
-static inline bool settings_given_as_flag(const Settings *settings, const char *name) {
-    return bytes_start_with(bytes_of_text(settings_origin(settings, name) ?: ""), "--", 2);
-}
-
-static inline bool settings_given(const Settings *settings, const char *name) {
-    return settings_origin(settings, name) != NULL;
-}

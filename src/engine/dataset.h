@@ -33,10 +33,6 @@ typedef struct {
     const Host *host; /* or NULL; borrowed */
 } DatasetUse;
 
-/* Borrows `settings`. Close it after a failure too. */
-bool dataset_open(Dataset *dataset, const Settings *settings, DatasetUse use, Error *error);
-void dataset_close(Dataset *dataset);
-
 static inline const SampleSpec *dataset_spec(const Dataset *dataset) {
     return &dataset->schema.spec;
 }

@@ -8,6 +8,7 @@
 #include "engine/batch/parcels.h"
 #include "engine/batch/phases.h"
 #include "engine/batch/task_feed.h"
+#include "engine/dataset_open.h"
 #include "engine/describe.h"
 #include "engine/fault_log.h"
 #include "engine/pool/worker_pool.h"

@@ -35,9 +35,6 @@ typedef struct {
 /* The number of samples; 0 for a stream. */
 uint64_t task_length(const Dataset *dataset, const Task *task);
 
-/* `dataset` was opened for a task. It forks, as engine_open does. */
-bool task_run(Dataset *dataset, const Task *task, Error *error);
-
 /* For `work`, once the item's decoders are open. Replaces each field that field_is_transformed by
  * its first view, with the draws that the sample gets in epoch 0 of a run in order. Pixels are
  * interleaved: bytes for photos, and else of the field's type. */

@@ -1,6 +1,7 @@
 /* --trace: a timeline in Chrome's trace event format, to which every worker appends. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
 

@@ -6,6 +6,7 @@
 #include "core/core.h"
 #include "transform/called.h"
 #include "transform/compiled.h"
+#include "transform/known_operators.h"
 
 struct Compiled {
     Plan *plan;

@@ -8,6 +8,7 @@
 #include "cli/link/local_loader.h"
 #include "cli/link/serve.h"
 #include "client/spawned_link.h"
+#include "config/resolve.h"
 #include "engine/shared_state.h"
 
 /* A local link whose workers end when the loader is closed, though batches may outlive that. */

@@ -1,6 +1,7 @@
 /* The compressions that may wrap a whole file. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 /* A step moves both ends forward. */

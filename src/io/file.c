@@ -258,3 +258,9 @@ bool file_hash(const char *path, Timeout timeout, uint64_t most_blocks, uint64_t
     file_close(file);
     return ok;
 }
+
+bool path_is_file(const char *path, Timeout timeout) {
+    FileFacts facts = {0};
+    Error unwanted;
+    return file_facts(path, timeout, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
+}

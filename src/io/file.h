@@ -3,25 +3,13 @@
  * holds connections, so it must be closed before a fork. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "io/file_facts.h"
 #include "io/timeout.h"
 
-enum { FILE_HEAD_SIZE = 64 << 10 };
-
-#define FILE_HAS_CHANGED "the file changed while it was in use; start again once it is complete"
-
 typedef struct File File;
-
-typedef struct {
-    bool is_folder;
-    bool is_seekable;   /* false for a pipe, a device, or a server without ranges */
-    bool is_missing;    /* after a failure: it isn't there, rather than out of reach for now */
-    uint64_t size;      /* 0 where it isn't known */
-    uint64_t stamp;     /* changes when the content may have; every time, if a server can't tell */
-    uint64_t version;   /* every later read is checked against it; 0 for a folder or a pipe */
-    uint64_t head_hash; /* only from file_probe */
-} FileFacts;
 
 /* `timeout` is with a server. */
 bool file_facts(const char *path, Timeout timeout, FileFacts *facts, Error *error);
@@ -54,3 +42,7 @@ bool file_read(File *file, uint64_t offset, void *out, size_t size, Error *error
 /* The same, but `*got` may be less than `size` at the end, which need not be known before. The
  * error of a URL gives the cause alone. */
 bool file_read_some(File *file, uint64_t offset, void *out, size_t size, size_t *got, Error *error);
+
+/* A URL that is out of reach counts as one, so that reading it fails with the
+ * cause, and an outage never passes for a data set without labels. */
+bool path_is_file(const char *path, Timeout timeout);

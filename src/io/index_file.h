@@ -2,6 +2,7 @@
  * whole disturbs no reader. Threads and forked children may share one. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 /* Closed, and as if empty, when zeroed. */

@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/url.h"
-#include "io/file.h"
+#include "io/url_encoding.h"
 
 bool path_is_url(Bytes path) {
     size_t scheme = 0;
@@ -87,12 +87,6 @@ char *path_in_cache(const char *name) {
 void path_use_slashes(char *path) {
     while ((path = strchr(path, '\\')))
         *path = '/';
-}
-
-bool path_is_file(const char *path, Timeout timeout) {
-    FileFacts facts = {0};
-    Error unwanted;
-    return file_facts(path, timeout, &facts, &unwanted) ? !facts.is_folder : !facts.is_missing;
 }
 
 bool paths_are_one(const char *a, const char *b) {

@@ -5,7 +5,6 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "io/timeout.h"
 
 bool path_is_url(Bytes path);
 
@@ -43,9 +42,6 @@ void path_use_slashes(char *path);
 /* Local paths only. */
 bool path_exists(const char *path);
 bool paths_are_one(const char *a, const char *b);
-/* Local or remote. A URL that is out of reach counts as one, so that reading it fails with the
- * cause, and an outage never passes for a data set without labels. */
-bool path_is_file(const char *path, Timeout timeout);
 
 /* The facts of what a link leads to. A broken link counts as a file, as in ImageFolder, but is an
  * error where it may have led to a folder, whose loss would renumber the classes. */

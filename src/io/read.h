@@ -1,6 +1,7 @@
 /* One extent on its way into memory: the steps that every way of reading shares. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "io/extent.h"
 #include "io/open_files.h"

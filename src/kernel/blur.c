@@ -11,9 +11,8 @@ static int useful_size(int size, double sigma) {
 
 bool blur_image(const Blur *blur, const Image *source, const Image *target, Arena *scratch,
                 Error *error) {
-    Blur useful = {useful_size(blur->width, blur->sigma), useful_size(blur->height, blur->sigma),
-                   blur->sigma};
+    Size useful = {useful_size(blur->width, blur->sigma), useful_size(blur->height, blur->sigma)};
     size_t values = (size_t)source->width * source->height * source->channels;
     float *floats = arena_alloc(scratch, values * sizeof *floats);
-    return opencv_gaussian_blur(&useful, source, floats, target, error);
+    return opencv_gaussian_blur(useful, blur->sigma, source, floats, target, error);
 }

@@ -5,27 +5,11 @@
 
 #include "base/image.h"
 #include "base/machine.h"
+#include "kernel/color_table.h"
 #include "kernel/gray.h"
-
-/* A new value for each value of each channel. */
-typedef struct {
-    uint8_t values[3][256];
-} ColorTable;
 
 void color_look_up(SimdLevel simd, const Image *source, const ColorTable *table,
                    const Image *target);
-
-ColorTable color_table_invert(void);
-/* Keeps the highest `bits` bits, 0 to 8. */
-ColorTable color_table_posterize(int bits);
-/* Inverts the values from `threshold` up. */
-ColorTable color_table_solarize(double threshold);
-/* Adds `gain` to the values under 128. */
-ColorTable color_table_solarize_add(int gain);
-/* Adds each channel's shift, clamps, and cuts off the fraction. */
-ColorTable color_table_shift(const double shifts[3]);
-ColorTable color_table_autocontrast(const Image *image);
-ColorTable color_table_equalize(const Image *image);
 
 /* A factor of 1 changes nothing, and 0 gives black, the mean gray, each pixel's gray, and a
  * smoothed image. */

@@ -1,5 +1,4 @@
-/* The look-up tables of kernel/color.h. */
-#include "kernel/color.h"
+#include "kernel/color_table.h"
 
 #include "base/macros.h"
 

@@ -3,10 +3,11 @@
  * where it says so. */
 #pragma once
 
+#include "base/machine.h"
 #include "base/macros.h"
-#include "kernel/color.h"
+#include "kernel/color_table.h"
+#include "kernel/gray.h"
 #include "kernel/taps.h"
-#include "kernel/warp.h"
 
 /* For a body that is compiled once for each constant that its callers pass. */
 #define SPECIALISED static inline __attribute__((always_inline))

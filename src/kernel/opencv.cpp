@@ -43,11 +43,11 @@ void opencv_set_threads(int count) {
         notice("%s", error.message);
 }
 
-bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
-                          Error *error) {
+bool opencv_gaussian_blur(Size kernel, double sigma, const Image *source, float *floats,
+                          const Image *target, Error *error) {
     return guarded(error, [&] {
-        cv::Mat across = cv::getGaussianKernel(blur->width, blur->sigma, CV_32F);
-        cv::Mat down = cv::getGaussianKernel(blur->height, blur->sigma, CV_32F);
+        cv::Mat across = cv::getGaussianKernel(kernel.width, sigma, CV_32F);
+        cv::Mat down = cv::getGaussianKernel(kernel.height, sigma, CV_32F);
         cv::Mat values(source->height, source->width, CV_32FC(source->channels), floats);
         borrow(source).convertTo(values, CV_32F);
         /* A range of rows still sees those around it. */

@@ -6,7 +6,8 @@
 extern "C" {
 #endif
 
-#include "kernel/blur.h"
+#include "base/error.h"
+#include "base/image.h"
 
 /* How many threads OpenCV may use in this process, the caller included; under 1: it starts none.
  * Its threads don't survive a fork, so a process that will fork sets 0 before any other call. */
@@ -14,8 +15,8 @@ void opencv_set_threads(int count);
 
 /* As blur_image, with exactly this kernel. `floats` has room for each value of the image: on bytes
  * OpenCV would round the weights to 256ths. */
-bool opencv_gaussian_blur(const Blur *blur, const Image *source, float *floats, const Image *target,
-                          Error *error);
+bool opencv_gaussian_blur(Size kernel, double sigma, const Image *source, float *floats,
+                          const Image *target, Error *error);
 
 typedef struct {
     int height; /* of a capital letter, in pixels */

@@ -6,6 +6,7 @@
  * rows as they enter the ring, or else on their sums. */
 #include "kernel/resize.h"
 
+#include "kernel/image_store.h"
 #include "kernel/writer.h"
 
 static Image pick_nearest(const Resize *resize, const Image *region, Arena *scratch) {

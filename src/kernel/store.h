@@ -1,4 +1,4 @@
-/* Writes pixels into a batch row: flipped, cast, normalised and laid out. */
+/* How pixels are written into a batch row: flipped, cast, normalised and laid out. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,6 +25,9 @@ typedef struct {
     float remainder;
 } Store;
 
+/* Batches of smaller images tend to fit in the cache, where their reader finds them. */
+enum { LEAST_STREAMED_BYTES = 64 << 10 };
+
 /* Whether an image of that size should bypass the cache. */
 bool store_should_stream(const Store *store, size_t width, size_t height, size_t channels);
 
@@ -32,11 +35,3 @@ bool store_should_stream(const Store *store, size_t width, size_t height, size_t
 static inline Store store_into(const Image *image) {
     return (Store){.destination = image->pixels, .dtype = image->dtype, .layout = LAYOUT_NHWC};
 }
-
-/* The bytes are the same at every SimdLevel. */
-void image_store(SimdLevel simd, const Image *image, const Store *store, Arena *scratch);
-
-/* Finishes `bytes`, which are what `store` would give with DTYPE_U8, so it heeds no flips. The
- * destination has the sides of `padded`, with zeros at the bottom and right. */
-void store_cast(SimdLevel simd, const uint8_t *bytes, Size size, int channels, Size padded,
-                const Store *store);

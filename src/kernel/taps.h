@@ -1,7 +1,7 @@
 /* Which source pixels make each resized pixel along one axis, and with what weights: Pillow's. */
 #pragma once
 
-#include "kernel/resize.h"
+#include "kernel/filter.h"
 #include "kernel/sampling.h"
 
 /* Of the pixels that `source_size` are resized to, `count` from `start` are wanted. */

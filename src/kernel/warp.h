@@ -3,13 +3,6 @@
 
 #include "kernel/resize.h"
 
-/* For making only part of a warped image, to the same bytes. Zeroed, both images are whole. */
-typedef struct {
-    Size whole;                  /* the warped image */
-    int left, top;               /* of the target in that */
-    int source_left, source_top; /* of the source, which covers warp_source_region */
-} WarpPart;
-
 typedef struct {
     /* Pillow's coefficients a to h. The target's point (x, y) shows the source's point
      * (a x + b y + c, d x + e y + f) / (g x + h y + 1), with pixel centres at halves. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/kernels.h"
+#include "kernel/store.h"
 
 typedef struct {
     const Kernels *kernels;

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "io/file.h"
 #include "io/path.h"
 #include "source/image_file.h"
 

@@ -4,7 +4,6 @@
 
 #include "config/fields.h"
 #include "sample/details.h"
-#include "sample/probe.h"
 
 static FieldSpec *add(Schema *schema, const char *name, Role role, Origin origin) {
     schema->origins[schema->spec.count] = origin;
@@ -126,7 +125,7 @@ bool schema_open(Schema *schema, const SchemaRequest *request, Error *error) {
         add(schema, request->emit->bytes, ROLE_CELL, (Origin){.kind = FROM_BYTES});
     if (!request->leaves_requests_out)
         add_requests(schema, true);
-    return check_fields(schema, error) && probe_fields(schema, error);
+    return check_fields(schema, error);
 }
 
 void schema_close(Schema *schema) {

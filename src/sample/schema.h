@@ -51,9 +51,8 @@ typedef struct {
     bool leaves_boxes_out;
 } SchemaRequest;
 
-/* Borrows what `request` points to. With --fields it reads a few samples, to learn where their
- * files lie and what shapes they have, and for raw photos the first. Close it after a failure too.
- */
+/* Borrows what `request` points to. It is complete only after probe_fields. Close it after a
+ * failure too. */
 bool schema_open(Schema *schema, const SchemaRequest *request, Error *error);
 void schema_close(Schema *schema);
 

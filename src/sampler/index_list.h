@@ -1,6 +1,7 @@
 /* Sample numbers that a user lists, in a file or through the API. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
 

@@ -1,7 +1,7 @@
 /* From the SOURCE arguments of one group to the files and folders that are opened. */
 #pragma once
 
-#include "source/source.h"
+#include "source/stored.h"
 
 typedef struct {
     TextList paths;

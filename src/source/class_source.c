@@ -34,10 +34,11 @@ static bool open_parts(ClassSource *other, const SourceSettings *settings, const
     if (!is_text || labels_are_off(own))
         own->label = NULL;
     other->indexes = index_store_open(own, error);
-    if (!other->indexes || !parts_open(own, other->indexes, &other->arena, &other->parts, error))
+    if (!other->indexes ||
+        !parts_open(own, other->indexes, NULL, &other->arena, &other->parts, error))
         return false;
     other->info.has_boxes = other->parts.items->part.info.has_boxes;
-    return labels_join(other->parts, own, &other->arena, &other->info, error);
+    return labels_join(other->parts, own, NULL, &other->arena, &other->info, error);
 }
 
 /* "0,cat" may be a row of either. Only a list has more rows than classes, and leads to images. */

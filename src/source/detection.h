@@ -2,7 +2,7 @@
  * width, the rest of the header, then for each object its class, its corners and any extras. */
 #pragma once
 
-#include "source/source.h"
+#include "source/stored.h"
 
 /* Whether `labels` has that layout, with any number of objects. */
 bool detection_labels_fit(const float *labels, size_t count);

@@ -2,10 +2,12 @@
  * classes and their label kinds are joined into one data set. */
 #pragma once
 
+#include "config/classes/class_map.h"
+#include "io/extent.h"
 #include "io/fetch.h"
 #include "io/file.h"
 #include "source/index_store.h"
-#include "source/source.h"
+#include "source/stored.h"
 
 typedef struct {
     const char *path;

@@ -1,5 +1,6 @@
 #include "source/groups.h"
 
+#include "source/class_source.h"
 #include "source/label_option.h"
 
 static bool open_group(const SourceSettings *settings, IndexStore *indexes, Arena *arena,
@@ -8,7 +9,7 @@ static bool open_group(const SourceSettings *settings, IndexStore *indexes, Aren
     if (settings->index && strcmp(settings->index, shared ?: "") != 0 &&
         !(indexes = group->indexes = index_store_open(settings, error)))
         return false;
-    return parts_open(settings, indexes, arena, parts, error) &&
+    return parts_open(settings, indexes, class_map_read, arena, parts, error) &&
            (!group->indexes || index_store_save(indexes, error));
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/hash.h"
 #include "base/name_table.h"
-#include "source/class_source.h"
 #include "source/label_option.h"
 
 static const char *describe_labels(const SourceInfo *info, Arena *arena) {
@@ -108,10 +107,11 @@ static void join_names(PartList parts, const NameTable *all, Arena *arena, Sourc
         renumber_by_name(parts, &parts.items[i], all, NULL, arena);
 }
 
-static bool use_class_file(PartList parts, const SourceSettings *settings, const NameTable *all,
-                           Arena *arena, SourceInfo *info, Error *error) {
+static bool use_class_file(PartList parts, const SourceSettings *settings,
+                           ClassMapReader *read_classes, const NameTable *all, Arena *arena,
+                           SourceInfo *info, Error *error) {
     ClassMap map;
-    if (!class_map_read(settings, all, arena, &map, error))
+    if (!read_classes(settings, all, arena, &map, error))
         return false;
     for (size_t i = 0; i < parts.count; i++) {
         OpenPart *part = &parts.items[i];
@@ -156,8 +156,9 @@ static void join_own_classes(PartList parts, const NameTable *all, const SourceS
                part_path(named), part_path(bare));
 }
 
-static bool join_classes(PartList parts, const SourceSettings *settings, Arena *arena,
-                         SourceInfo *info, Error *error) {
+static bool join_classes(PartList parts, const SourceSettings *settings,
+                         ClassMapReader *read_classes, Arena *arena, SourceInfo *info,
+                         Error *error) {
     NameTable all = {0};
     for (size_t i = 0; i < parts.count; i++) {
         for (size_t number = 0; number < new_name_count(parts, &parts.items[i]); number++) {
@@ -168,7 +169,7 @@ static bool join_classes(PartList parts, const SourceSettings *settings, Arena *
     free(name_table_sort(&all));
     bool ok = true;
     if (settings->classes)
-        ok = use_class_file(parts, settings, &all, arena, info, error);
+        ok = use_class_file(parts, settings, read_classes, &all, arena, info, error);
     else
         join_own_classes(parts, &all, settings, arena, info);
     name_table_free(&all);
@@ -213,18 +214,19 @@ static bool make_multi_hot(PartList parts, SourceInfo *info, Error *error) {
     return true;
 }
 
-bool labels_join(PartList parts, const SourceSettings *settings, Arena *arena, SourceInfo *info,
-                 Error *error) {
+bool labels_join(PartList parts, const SourceSettings *settings, ClassMapReader *read_classes,
+                 Arena *arena, SourceInfo *info, Error *error) {
     info->is_multi_hot = are_sets_of_classes(parts, settings);
     if (!info->is_multi_hot && !labels_are_off(settings) && !join_kinds(parts, arena, info, error))
         return false;
     if (info->label_kind == LABEL_CLASS || classes_are_of_boxes(info) || info->is_multi_hot) {
-        if (!join_classes(parts, settings, arena, info, error) ||
+        if (!join_classes(parts, settings, read_classes, arena, info, error) ||
             (info->is_multi_hot && !make_multi_hot(parts, info, error)))
             return false;
     } else if (settings->classes) {
         /* The names are then those of the columns of labels, or of the values in masks. */
-        if (!use_class_file((PartList){0}, settings, &(NameTable){0}, arena, info, error))
+        if (!use_class_file((PartList){0}, settings, read_classes, &(NameTable){0}, arena, info,
+                            error))
             return false;
     }
     if (info->label_kind == LABEL_CLASS && settings->label_type == LABEL_TYPE_FLOAT)

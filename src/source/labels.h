@@ -5,8 +5,8 @@
 
 /* Fills the label and class members of `info`, and each part's `classes`, from the parts,
  * --classes and --label-type. All of it lives in `arena`. */
-bool labels_join(PartList parts, const SourceSettings *settings, Arena *arena, SourceInfo *info,
-                 Error *error);
+bool labels_join(PartList parts, const SourceSettings *settings, ClassMapReader *read_classes,
+                 Arena *arena, SourceInfo *info, Error *error);
 
 /* The source's number for the part's class `number`. */
 static inline int64_t labels_renumber(const OpenPart *part, int64_t number) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/name_table.h"
-#include "source/source.h"
+#include "source/stored.h"
 
 #define OBJECTS_COLUMN "objects"
 

@@ -31,6 +31,7 @@ static bool probe_path(Probe *probe, Timeout timeout, Arena *arena, Error *error
 typedef struct {
     const SourceSettings *settings;
     IndexStore *indexes;
+    ClassMapReader *read_classes;
     const SourceFormat *forced;
     bool others_are_open; /* but for the files without a byte */
     PartList *parts;
@@ -126,7 +127,7 @@ static bool reopen_as_stream(const Opening *opening, TextList paths, Error *erro
     OpenPart *part = opening->parts->items;
     *part = (OpenPart){.files = paths, .arguments = part->arguments};
     if (!stream_part_open(paths.items, paths.count, opening->settings, opening->indexes,
-                          &part->part, error))
+                          opening->read_classes, &part->part, error))
         return false;
     part->format = &STREAM_FORMAT;
     return true;
@@ -186,9 +187,10 @@ static bool drop_empty_parts(PartList *parts, Error *error) {
     return kept || FAIL(error, ERROR_DATA, "%s: holds no samples", first);
 }
 
-bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
-                Error *error) {
-    Opening opening = {.settings = settings, .indexes = indexes, .parts = parts};
+bool parts_open(const SourceSettings *settings, IndexStore *indexes, ClassMapReader *read_classes,
+                Arena *arena, PartList *parts, Error *error) {
+    Opening opening = {
+        .settings = settings, .indexes = indexes, .read_classes = read_classes, .parts = parts};
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;
     bool looks_inside = opening.forced != &FOLDER_FORMAT && opening.forced != &KOHYA_FORMAT &&

@@ -25,9 +25,9 @@ typedef struct {
 } PartList;
 
 /* Expands `settings->names`, and opens what they name in parallel. `parts` lives in `arena`, and
- * must be closed after a failure too. */
-bool parts_open(const SourceSettings *settings, IndexStore *indexes, Arena *arena, PartList *parts,
-                Error *error);
+ * must be closed after a failure too. `read_classes` may be NULL without --classes. */
+bool parts_open(const SourceSettings *settings, IndexStore *indexes, ClassMapReader *read_classes,
+                Arena *arena, PartList *parts, Error *error);
 void parts_close(PartList *parts);
 
 static inline const char *part_path(const OpenPart *part) {

@@ -8,6 +8,7 @@
 #include "base/parallel_try.h"
 #include "base/url.h"
 #include "io/path.h"
+#include "source/class_source.h"
 #include "source/counted.h"
 #include "source/groups.h"
 #include "source/label_option.h"
@@ -121,7 +122,8 @@ static bool open_source(Source *source, Error *error) {
            groups_open(settings, source->indexes, &source->arena, &source->groups, &source->parts,
                        error) &&
            index_store_save(source->indexes, error) && join_parts(source, error) &&
-           labels_join(source->parts, settings, &source->arena, &source->info, error);
+           labels_join(source->parts, settings, class_map_read, &source->arena, &source->info,
+                       error);
 }
 
 Source *source_open(const SourceSettings *settings, Error *error) {

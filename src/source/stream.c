@@ -300,3 +300,18 @@ void stream_peek(const Source *source, size_t part_number, Arena *arena, Bytes *
     buffer_free(&record);
     arena_free(&stream.arena);
 }
+
+uint64_t stream_record_index(Bytes record) {
+    RecordTrailer trailer;
+    shard_unwrap(record, &trailer);
+    return SOURCE_STREAM_INDEX + trailer.part;
+}
+
+const char *stream_name_record(const Source *source, Bytes record, Arena *arena) {
+    RecordTrailer trailer;
+    Record own = shard_unwrap(record, &trailer);
+    const StreamPart *stream = source_stream_part(source, trailer.part)->state;
+    Window window = {.bytes = own.bytes};
+    return catalog_name_record(&stream->catalog, shard_display_name(&stream->shards[trailer.shard]),
+                               &own, &window, (Span){0, window.bytes.size}, arena);
+}

@@ -9,6 +9,3 @@ bool advice_check_origin(const Value *call, Error *error);
 
 /* For a name or call that `operators` lacks. Returns false. */
 bool advice_fail_unknown(const OperatorTable *operators, const Value *call, Error *error);
-
-/* What to do with a keyword that Gluon or an old torchvision gives to `owner`; otherwise NULL. */
-const char *advice_for_keyword(const char *owner, const char *keyword);

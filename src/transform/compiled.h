@@ -1,6 +1,7 @@
-/* What plan.c makes of a transform list, and run.c carries out. */
+/* What compile.c makes of a transform list, and run.c carries out. */
 #pragma once
 
+#include "transform/plan.h"
 #include "transform/registry.h"
 
 typedef struct {

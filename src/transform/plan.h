@@ -9,12 +9,8 @@
 #include "sampler/bucket_list.h"
 #include "transform/finish.h"
 
-typedef struct Registry Registry;
+typedef struct Registry Registry; /* see transform/known_operators.h */
 typedef struct Plan Plan;
-
-/* The built-in operators, and those of `plugins`. */
-Registry *registry_create(TextList plugins, Error *error);
-void registry_destroy(Registry *registry);
 
 typedef struct {
     const char *transform; /* NULL for none */

@@ -5,6 +5,7 @@
 #include <stoker/plugin.h>
 
 #include "base/memory.h"
+#include "kernel/image_store.h"
 
 enum { MOST_PARAMETERS = 32 };
 

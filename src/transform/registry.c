@@ -5,8 +5,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "transform/operators/builtin.h"
-#include "transform/plugin.h"
 
 typedef struct Entry {
     const Operator *op;
@@ -18,12 +16,6 @@ typedef struct Entry {
 struct Registry {
     pthread_mutex_t lock;
     OperatorTable table;
-};
-
-static const Operator *const BUILT_IN[] = {
-    BATCH_OPERATORS,   BOX_OPERATORS,    COLOR_OPERATORS,  CONTAINER_OPERATORS, CROP_OPERATORS,
-    DEGRADE_OPERATORS, POLICY_OPERATORS, RESIZE_OPERATORS, TENSOR_OPERATORS,    TIMM_OPERATORS,
-    FIT_OPERATORS,     VIEW_OPERATORS,   WARP_OPERATORS,   YOLO_OPERATORS,
 };
 
 static void release_entry(Entry *entry) {
@@ -114,19 +106,10 @@ bool registry_deregister(Registry *registry, const char *name) {
     return is_there;
 }
 
-Registry *registry_create(TextList plugins, Error *error) {
+Registry *registry_create_empty(void) {
     Registry *registry = NEW(Registry);
     pthread_mutex_init(&registry->lock, NULL);
-    bool is_filled = true;
-    for (size_t i = 0; i < COUNT_OF(BUILT_IN); i++)
-        for (const Operator *op = BUILT_IN[i]; is_filled && op->name; op++)
-            is_filled = registry_register(registry, op, NULL, NULL, error);
-    for (size_t i = 0; is_filled && i < plugins.count; i++)
-        is_filled = plugin_load(registry, plugins.items[i], error);
-    if (is_filled)
-        return registry;
-    registry_destroy(registry);
-    return NULL;
+    return registry;
 }
 
 void registry_destroy(Registry *registry) {

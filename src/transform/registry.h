@@ -3,7 +3,11 @@
 #pragma once
 
 #include "transform/operator.h"
-#include "transform/plan.h"
+
+typedef struct Registry Registry;
+
+Registry *registry_create_empty(void);
+void registry_destroy(Registry *registry);
 
 /* Adds `op`, unless its name is taken. `release`, if not NULL, is called with `owner` once neither
  * the registry nor any table holds the operator: after a failure, at once. */

@@ -1,7 +1,7 @@
 #include "transform/schema.h"
 
 #include "base/suggest.h"
-#include "transform/advice.h"
+#include "transform/other_keywords.h"
 
 static int count_parameters(const Parameter *parameters) {
     int count = 0;

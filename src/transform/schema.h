@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/buffer.h"
 #include "base/image.h"
 #include "transform/syntax/value.h"
 

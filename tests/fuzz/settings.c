@@ -1,5 +1,6 @@
 /* Any bytes as a config file, as flags and variables (a line each), a state and an index list. */
 #include "base/memory.h"
+#include "config/resolve.h"
 #include "config/value.h"
 #include "sampler/index_list.h"
 #include "sampler/state.h"

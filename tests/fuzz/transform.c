@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "support/plans.h"
+#include "transform/known_operators.h"
 
 static void run(const Plan *plan, const SampleSpec *spec, uint64_t seed, Arena *arena) {
     enum { WIDTH = 9, HEIGHT = 6 };

@@ -18,7 +18,7 @@ set(packing ${root}/src/core/decode/parcel.c ${root}/src/kernel/taps.c
             ${root}/src/codec/fastjpeg/code.c)
 add_library(gpu_drill STATIC drill.c made_up_parcels.c ${packing} ${staging} ${base}
                              ${root}/src/base/random.c
-                             ${root}/src/core/job.c)
+                             ${root}/src/core/draw.c)
 target_link_libraries(gpu_drill PUBLIC m ${CMAKE_DL_LIBS})
 
 add_executable(test_gpu gpu_test.c)

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "support/plans.h"
+#include "transform/known_operators.h"
 #include "transform/registry.h"
 
 enum { THREADS = 10, ROUNDS = 300 };

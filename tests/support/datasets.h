@@ -4,6 +4,7 @@
 #include <criterion/criterion.h>
 #include <unistd.h>
 
+#include "config/resolve.h"
 #include "config/settings.h"
 #include "support/scratch.h"
 

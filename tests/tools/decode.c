@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/buffer.h"
 #include "codec/decoder.h"
 
 static Buffer load(const char *path) {

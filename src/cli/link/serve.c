@@ -13,6 +13,7 @@
 #include "cli/link/engine_end.h"
 #include "client/process.h"
 #include "client/protocol.h"
+#include "config/resolve.h"
 #include "engine/own_signals.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* The files that are in the way of `stoker pack`, or that would pass for a part of its output. */
 #pragma once
 
-#include "cli/pack/output.h"
+#include "cli/pack/shard_names.h"
 
 /* Sets `old_end` and `old_set`. Fails on any such file without --overwrite, and on a source's. */
 bool old_files_find(PackOutput *output, Error *error);

@@ -1,5 +1,6 @@
 #include "cli/pack/order.h"
 
+#include "config/options.h"
 #include "source/stream.h"
 
 static bool is_from_preset(const char *origin) {

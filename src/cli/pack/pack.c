@@ -12,8 +12,9 @@
 #include "cli/pack/sample.h"
 #include "cli/tasks.h"
 #include "config/fields.h"
+#include "engine/dataset_open.h"
 #include "io/path.h"
-#include "source/archive/webdataset.h"
+#include "source/archive/webdataset_members.h"
 #include "source/container/members.h"
 
 typedef struct {

@@ -6,7 +6,7 @@
 #include "codec/decoder.h"
 #include "io/path.h"
 #include "source/archive/folders.h"
-#include "source/archive/webdataset.h"
+#include "source/archive/webdataset_members.h"
 #include "source/container/pack_notes.h"
 #include "source/container/packed_objects.h"
 #include "source/image_file.h"

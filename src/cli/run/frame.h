@@ -3,6 +3,7 @@
 
 #include <stoker/stoker.h>
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "ring/batch.h"
 

@@ -6,6 +6,7 @@
 #include "cli/tasks.h"
 #include "codec/samples.h"
 #include "core/core.h"
+#include "engine/dataset_open.h"
 
 /* What a worker learns of a sample. The Totals of each channel follow, a Counted for each object,
  * and its classes as int64_t.

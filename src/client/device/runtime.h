@@ -1,4 +1,4 @@
-/* Between device.c, which finds the CUDA module, and the code that drives it. */
+/* Between module_search.c, which finds the CUDA module, and the code that drives it. */
 #pragma once
 
 #include "client/device/device.h"

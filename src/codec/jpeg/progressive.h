@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 
 /* libjpeg must have accepted the file's header. Replaces what `baseline` holds, and leaves
  * ARENA_SLACK readable bytes after it. No metadata is copied.

@@ -1,6 +1,7 @@
 /* The segments of a regular JPEG file. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 
 enum { TABLE_SLOTS = 4, MAX_CODE_BITS = 16, SIXTEEN_ZEROS = 0xf0 /* a symbol */ };

@@ -1,6 +1,7 @@
 /* The gray pages of one size and type that a TIFF file starts with: an array of three axes. */
 #pragma once
 
+#include "base/buffer.h"
 #include "codec/tiff/format.h"
 #include "codec/tiff/libtiff_file.h"
 

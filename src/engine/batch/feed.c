@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "config/options.h"
 #include "engine/batch/feed_members.h"
 #include "io/text_file.h"
 #include "source/stream.h"

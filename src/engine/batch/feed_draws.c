@@ -1,4 +1,5 @@
 /* The part of a Feed that draws samples beside the order's own: replacements and partners. */
+#include "engine/batch/feed.h"
 #include "engine/batch/feed_members.h"
 
 /* How many draws may look for another sample of the row's bucket. Where that has no good one, any

@@ -1,4 +1,5 @@
 /* The part of a Feed that follows orders which the caller gives. */
+#include "engine/batch/feed.h"
 #include "engine/batch/feed_members.h"
 
 bool feed_set_order(Feed *feed, const OrderRequest *request, Error *error) {

@@ -1,12 +1,14 @@
 /* What the files of a Feed share. */
 #pragma once
 
-#include "engine/batch/feed.h"
 #include "engine/batch/mixed_streams.h"
 #include "engine/batch/stream_cursor.h"
 #include "sampler/bucket_steps.h"
+#include "sampler/given_order.h"
 #include "sampler/order.h"
 #include "sampler/state.h"
+
+typedef struct Feed Feed;
 
 struct Feed {
     const Settings *settings;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "core/core.h"
-#include "engine/batch/parcels.h"
+#include "core/decode/parcel.h"
 
 enum { PAGE = 4096 };
 enum { CROP_NUMBERS = 5, SIZE_NUMBERS = 2 };
@@ -202,7 +202,12 @@ static bool add_fields(LayoutBuilder *builder, Error *error) {
 static void add_parcels(SlotLayout *layout) {
     int64_t size = layout->view_count * (int64_t)sizeof(ParcelTicket);
     layout->tickets = place(layout, numbers(ROLE_INT, DTYPE_U8, size));
-    layout->parcel_room = parcels_room_for(layout);
+    uint64_t row_size = 0;
+    for (int view = 0; view < layout->view_count; view++) {
+        const BatchField *image = layout->views[view].fields[IMAGE_FIELD];
+        row_size += image->kind == FIELD_DENSE ? image->item_size : PARCELS_UNKNOWN_VIEW_SIZE;
+    }
+    layout->parcel_room = parcels_room_for(layout->rows, layout->view_count, row_size);
     layout->parcel_room.offset = reserve(layout, layout->parcel_room.size);
 }
 

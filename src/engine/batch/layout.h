@@ -1,7 +1,8 @@
 /* The fields of a batch, and where each lies in a slot. Decided once, before the first sample. */
 #pragma once
 
-#include "engine/dataset.h"
+#include "engine/batch/parcel_room.h"
+#include "engine/batch/slot_records.h"
 #include "ring/batch.h"
 
 typedef enum {
@@ -38,14 +39,6 @@ typedef struct {
     const BatchField *fields[SAMPLE_MAX_FIELDS]; /* as the sample's; see SlotLayout.views */
     const BatchField *crop, *size, *offset, *to_original;
 } ViewFields;
-
-/* For what the GPU decodes: a DecodeBatch in the slot, and the device memory that it works in. */
-typedef struct {
-    uint64_t offset, size, scratch_size;
-} ParcelRoom;
-
-/* Each has a tensor or more, but for a label that is mixed, and the tickets. */
-enum { LAYOUT_MAX_FIELDS = BATCH_MAX_TENSORS + 2 };
 
 /* It points into itself, so it stays where it was planned. Absent fields are NULL. */
 typedef struct {

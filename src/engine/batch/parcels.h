@@ -5,13 +5,6 @@
 #include "core/decode/parcel.h"
 #include "engine/batch/slot.h"
 
-/* For a run with a GPU: whether it decodes. */
-bool parcels_are_made(const Dataset *dataset);
-/* For such a run: where --decoder cuda has no effect, a notice says why. */
-void parcels_tell_of_obstacle(const Dataset *dataset);
-
-/* For a layout that has its images. */
-ParcelRoom parcels_room_for(const SlotLayout *layout);
 /* All that the decoder takes on the GPU; 0 where there is none. */
 static inline uint64_t parcels_device_memory(const SlotLayout *layout) {
     return DECODE_INBOXES * layout->parcel_room.size + layout->parcel_room.scratch_size;

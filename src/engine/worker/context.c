@@ -1,8 +1,6 @@
 #include "engine/worker/context.h"
 
 #include "base/clock.h"
-#include "engine/worker/hosted.h"
-#include "engine/worker/partners.h"
 
 void worker_context_init(WorkerContext *context, const SharedState *shared, int thread) {
     const Settings *settings = shared->dataset->settings;
@@ -17,23 +15,19 @@ void worker_context_init(WorkerContext *context, const SharedState *shared, int 
                   .stage_start = clock_now()}};
     reader_use_network(context->reader, settings->source.network);
     decoders_init(&context->decoders, &shared->dataset->schema);
-    context->partners = partners_create(context);
     if (shared->task && shared->task->start_thread)
         context->task_state = shared->task->start_thread(shared->dataset);
     if (settings->transform.plugins.count)
         core_hold_openmp();
-    hosted_start(context);
 }
 
 void worker_context_free(WorkerContext *context) {
-    hosted_stop(context);
     if (context->core)
         cpu_core_destroy(context->core);
     if (context->task_state)
         context->shared->task->stop_thread(context->task_state);
     buffer_free(&context->task_result);
     decoders_free(&context->decoders);
-    partners_destroy(context->partners);
     reader_destroy(context->reader);
     arena_free(&context->scratch);
     buffer_free(&context->meter.events);

@@ -1,5 +1,6 @@
 #include "engine/worker/gather.h"
 
+#include "kernel/image_store.h"
 #include "kernel/masks.h"
 
 /* A padding other than 0 is that of a categorical field, which is I64. */

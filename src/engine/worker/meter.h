@@ -5,6 +5,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "engine/stages.h"
 #include "ring/board.h"

@@ -45,6 +45,8 @@ static uint32_t reads_a_row(const SharedState *shared) {
 Worker *worker_create(const SharedState *shared, int thread, pthread_rwlock_t *turns) {
     Worker *worker = NEW(Worker);
     worker_context_init(&worker->context, shared, thread);
+    worker->context.partners = partners_create(&worker->context);
+    hosted_start(&worker->context);
     worker->board = shared->board;
     worker->owner = thread;
     worker->turns = turns;
@@ -66,6 +68,8 @@ void worker_destroy(Worker *worker) {
     }
     for (int i = 0; i < MOST_CLAIMS; i++)
         load_free(&worker->claims[i].load);
+    hosted_stop(&worker->context);
+    partners_destroy(worker->context.partners);
     worker_context_free(&worker->context);
     free(worker);
 }

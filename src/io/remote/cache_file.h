@@ -6,6 +6,7 @@
  * after a fork. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
 

@@ -3,6 +3,7 @@
  * is done without. Thread-safe. */
 #pragma once
 
+#include "base/buffer.h"
 #include "io/extent.h"
 
 typedef struct DiskCache DiskCache;

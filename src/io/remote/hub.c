@@ -5,7 +5,8 @@
 
 #include "base/text.h"
 #include "base/url.h"
-#include "io/text_file.h"
+#include "io/remote/account_file.h"
+#include "io/url_encoding.h"
 
 #define DEFAULT_ENDPOINT "https://huggingface.co"
 
@@ -26,8 +27,7 @@ static Bytes find_token(Arena *arena) {
     const char *path = given ? NULL : token_path(arena);
     Buffer file = {0};
     if (path)
-        text_file_read(path, (TextRequest){LIMIT_SETTINGS_BYTES, .quiet = true}, &file,
-                       &(Error){0}); /* it is optional */
+        account_file_read(path, &file);
     Bytes token = arena_copy(arena, given ? bytes_of_text(given) : buffer_bytes(&file));
     buffer_free(&file);
     while (token.size && isspace(token.data[token.size - 1]))

@@ -2,15 +2,11 @@
  * as many pages as there are. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
+#include "io/remote/listing_depth.h"
 #include "io/timeout.h"
-
-typedef enum {
-    LIST_ONE_LEVEL, /* what follows a further slash shows as one name, which ends in it */
-    LIST_ALL_LEVELS,
-    LIST_FIRST_NAMES, /* of one level, up to the first page that has any */
-} ListingDepth;
 
 /* `prefix` is an s3:// or hf:// URL. Appends to `names` the rest of each key, and a NUL. Errors
  * name it. */

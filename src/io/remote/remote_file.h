@@ -3,7 +3,9 @@
  * the cause alone. */
 #pragma once
 
-#include "io/file.h"
+#include "base/error.h"
+#include "io/file_facts.h"
+#include "io/timeout.h"
 
 typedef struct RemoteFile RemoteFile;
 

@@ -8,6 +8,7 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "base/url.h"
+#include "io/url_encoding.h"
 
 #define SHA256_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "io/remote/account_file.h"
 #include "io/remote/aws_config.h"
-#include "io/text_file.h"
 
 /* The sections that may describe one profile, by rank. Both titles are taken in both files. */
 typedef struct {
@@ -26,8 +26,7 @@ static void read_aws_file(const char *variable, const char *usual_path, Buffer *
     const char *path = either(variable_text(variable), usual_path), *home = variable_text("HOME");
     if (home && strncmp(path, "~/", 2) == 0)
         path = arena_format(arena, "%s%s", home, path + 1);
-    Error ignored; /* both files are optional */
-    text_file_read(path, (TextRequest){LIMIT_SETTINGS_BYTES, .quiet = true}, text, &ignored);
+    account_file_read(path, text);
 }
 
 static const char *profile_value(const Profile *profile, const char *group, const char *key) {

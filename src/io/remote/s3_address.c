@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "io/url_encoding.h"
 
 #define HOST_LABEL "abcdefghijklmnopqrstuvwxyz0123456789-"
 

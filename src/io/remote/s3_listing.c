@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/url.h"
+#include "io/url_encoding.h"
 
 enum { LARGEST_PAGE = 64 << 20, NAME_DEPTH = 3 };
 

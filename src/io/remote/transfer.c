@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "io/file.h"
+#include "io/file_facts.h"
 
 static bool fail_changed(Transfer *transfer) {
     return FAIL(&transfer->error, ERROR_SYSTEM, FILE_HAS_CHANGED);

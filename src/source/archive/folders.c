@@ -8,72 +8,18 @@
 #include "io/path.h"
 #include "source/image_file.h"
 
-Bytes folders_path(Bytes name) {
-    while (bytes_start_with(name, "./", 2) || bytes_start_with(name, "/", 1))
-        name = bytes_after(name, 1);
-    return name;
-}
-
-Bytes folders_given_root(const SourceSettings *settings, Arena *arena) {
-    Bytes root = bytes_of_text(settings->root ? settings->root : "");
-    return folders_path(bytes_of_text(path_join(arena, root, bytes_of_text(""))));
-}
-
-bool folders_hide(Bytes path) {
-    while (path.size) {
-        Bytes part = path_top(path);
-        if (path_is_hidden(part) && !bytes_start_with(bytes_of_text(".."), part.data, part.size))
-            return true;
-        path = bytes_after(path, part.size + 1);
-    }
-    return false;
-}
-
-Bytes folders_last_name(Bytes folder) {
-    return path_name((Bytes){folder.data, folder.size - 1});
-}
-
-bool folders_name_is_generic(Bytes name) {
-    static const char *const NAMES[] = {"train", "val",    "valid", "validation",
-                                        "test",  "images", "data"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-        if (bytes_are(name, NAMES[i]))
-            return true;
-    return false;
-}
-
-static bool is_in_root(const Catalog *catalog, Bytes path) {
-    return bytes_start_with(path, catalog->root.data, catalog->root.size);
-}
-
-Bytes folders_key(const Catalog *catalog, Bytes path) {
-    return is_in_root(catalog, path) ? bytes_after(path, catalog->root.size) : path;
-}
-
-Bytes folders_class(const Catalog *catalog, Bytes path) {
-    Bytes folder = path_folder(folders_key(catalog, path));
-    if (catalog->class_is_parent && folder.size)
-        return folders_last_name(folder);
-    return path_top(folder);
-}
-
 bool folders_take(const Catalog *catalog, Bytes path) {
-    return path_names_sample(path, catalog->settings->takes_npy) && is_in_root(catalog, path) &&
-           !folders_hide(folders_key(catalog, path)) && !memchr(path.data, '\0', path.size) &&
-           (!catalog->header.scheme.is_by_name || folders_class(catalog, path).size);
+    return path_names_sample(path, catalog->settings->takes_npy) &&
+           catalog_root_holds(catalog, path) && !folders_hide(catalog_key_of(catalog, path)) &&
+           !memchr(path.data, '\0', path.size) &&
+           (!catalog->header.scheme.is_by_name || catalog_class_of(catalog, path).size);
 }
 
 bool folders_miss(const Catalog *catalog, Bytes path) {
     bool is_archive = text_ends_with(path, ".zip") || text_ends_with(path, ".tgz") ||
                       text_ends_with(path, ".tar") || text_ends_with(path_stem(path), ".tar");
-    return (is_archive || path_names_unread_image(path)) && is_in_root(catalog, path) &&
-           !folders_hide(folders_key(catalog, path));
-}
-
-Bytes folders_join(Bytes folder, Bytes path, Arena *arena) {
-    if (!folder.size)
-        return path;
-    return bytes_of_text(arena_format(arena, "%.*s%.*s", BYTES_ARG(folder), BYTES_ARG(path)));
+    return (is_archive || path_names_unread_image(path)) && catalog_root_holds(catalog, path) &&
+           !folders_hide(catalog_key_of(catalog, path));
 }
 
 static Bytes common_folder(const NameTable *folders) {
@@ -131,7 +77,7 @@ void folders_find_classes(Survey *survey) {
     NameTable *folders = &survey->tally.names, classes = {0};
     int64_t *class_of_folder = must_calloc(folders->count, sizeof *class_of_folder);
     for (size_t i = 0; i < folders->count; i++) {
-        Bytes name = folders_class(&survey->catalog, bytes_of_text(name_table_get(folders, i)));
+        Bytes name = catalog_class_of(&survey->catalog, bytes_of_text(name_table_get(folders, i)));
         class_of_folder[i] = name.size ? (int64_t)name_table_add(&classes, name) : -1;
     }
     if (classes.count)

@@ -103,6 +103,7 @@ const Framing TAR_FRAMING = {
     .name = "tar",
     .fits = tar_is_header,
     .has_folders = true,
+    .find_classes = folders_find_classes,
     .begin = tar_choose_framing,
     .next = next_file,
     .survey = survey_member,

@@ -6,7 +6,7 @@
 #include "base/url.h"
 #include "io/path.h"
 #include "source/archive/folders.h"
-#include "source/archive/webdataset.h"
+#include "source/archive/webdataset_members.h"
 #include "source/container/pack_notes.h"
 #include "source/image_file.h"
 #include "source/label_option.h"

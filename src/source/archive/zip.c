@@ -79,6 +79,7 @@ static bool parse_member(const Catalog *catalog, const Record *record, Arena *ar
 const Framing ZIP_FRAMING = {
     .name = "zip",
     .has_folders = true,
+    .find_classes = folders_find_classes,
     .parse = parse_member,
     .name_record = name_member,
 };

@@ -1,6 +1,7 @@
 /* Files that hold one array: NumPy's .npy and MNIST's IDX, plain or compressed. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/npy.h"
 #include "io/timeout.h"
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/url.h"
+#include "io/file.h"
 #include "io/path.h"
 #include "source/label_option.h"
 

@@ -4,8 +4,7 @@
 
 #include "base/hash.h"
 #include "base/suggest.h"
-#include "source/archive/folders.h"
-#include "source/container/members.h"
+#include "io/path.h"
 #include "source/label_option.h"
 
 enum { MOST_COLUMNS_SHOWN = 24 };
@@ -139,6 +138,17 @@ Bytes catalog_folder_of(const Catalog *catalog, const Record *record) {
                              : bytes_of_text((const char *)catalog->notes.data + record->extra);
 }
 
+Bytes catalog_key_of(const Catalog *catalog, Bytes path) {
+    return catalog_root_holds(catalog, path) ? bytes_after(path, catalog->root.size) : path;
+}
+
+Bytes catalog_class_of(const Catalog *catalog, Bytes path) {
+    Bytes folder = path_folder(catalog_key_of(catalog, path));
+    if (catalog->class_is_parent && folder.size)
+        return folders_last_name(folder);
+    return path_top(folder);
+}
+
 bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, StoredSample *sample,
                    Error *error) {
     StoredLabel label = {0};
@@ -146,8 +156,8 @@ bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, S
         return false;
     if (catalog->framing->has_folders) {
         label.name = folders_join(catalog_folder_of(catalog, record), label.name, arena);
-        sample->key = folders_key(catalog, label.name);
-        label.name = folders_class(catalog, label.name);
+        sample->key = catalog_key_of(catalog, label.name);
+        label.name = catalog_class_of(catalog, label.name);
     }
     return scheme_apply(&catalog->header.scheme, catalog->class_names, &label, arena, sample,
                         error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "source/container/framing.h"
+#include "source/container/member_names.h"
 
 /* Part of every stamp: raise it when an entry's layout or meaning changes. */
 enum { CATALOG_VERSION = 6 };
@@ -80,3 +81,12 @@ bool catalog_parse(const Catalog *catalog, const Record *record, Arena *arena, S
 /* "NAME: record NUMBER", and the record's own name if `window` shows one at `span`. */
 const char *catalog_name_record(const Catalog *catalog, const char *name, const Record *record,
                                 Window *window, Span span, Arena *arena);
+
+static inline bool catalog_root_holds(const Catalog *catalog, Bytes path) {
+    return bytes_start_with(path, catalog->root.data, catalog->root.size);
+}
+
+/* Of the file at that path in an archive of class folders. */
+Bytes catalog_key_of(const Catalog *catalog, Bytes path);
+/* Empty for a file that lies in the root. */
+Bytes catalog_class_of(const Catalog *catalog, Bytes path);

@@ -52,6 +52,8 @@ struct Framing {
     /* Fills all of the sample but its label. */
     bool (*parse)(const Catalog *catalog, const Record *record, Arena *arena, StoredSample *sample,
                   StoredLabel *label, Error *error);
+    /* Optional: turns the labels that `survey` read into classes, once all are known. */
+    void (*find_classes)(Survey *survey);
     /* Optional: a name for messages. */
     Bytes (*name_record)(const Catalog *catalog, Window *window, Span span, Arena *arena);
 };

@@ -92,15 +92,3 @@ bool members_fail_imageless(const SourceSettings *settings, Error *error) {
         return FAIL(error, ERROR_DATA, "has no field '%s'", settings->path);
     return FAIL(error, ERROR_DATA, "has no image");
 }
-
-bool field_is_within(Bytes wanted, Bytes key) {
-    return bytes_start_with(wanted, key.data, key.size) &&
-           (wanted.size == key.size || wanted.data[key.size] == '.');
-}
-
-bool column_holds(Bytes column, Bytes wanted) {
-    size_t prefix = strlen(JSON_COLUMN_PREFIX);
-    if (!bytes_start_with(column, JSON_COLUMN_PREFIX, prefix))
-        return bytes_equal(column, wanted) || bytes_equal(path_stem(column), wanted);
-    return field_is_within(wanted, column) || field_is_within(wanted, bytes_after(column, prefix));
-}

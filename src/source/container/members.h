@@ -39,18 +39,3 @@ bool members_emit(const Members *members, const SourceSettings *settings, Stored
 /* Tells the survey of every field but `image`, which may be NULL. */
 void members_survey(const Members *members, const Member *image, Survey *survey);
 bool members_fail_imageless(const SourceSettings *settings, Error *error);
-
-/* A key of a sample's JSON member is the column "json.KEY", or just "KEY". */
-#define JSON_COLUMN_PREFIX "json."
-
-/* Whether `wanted` is `key`, or that, a dot and more. */
-bool field_is_within(Bytes wanted, Bytes key);
-
-/* Such a member is not the sample's own image. */
-static inline bool field_may_be_member(const FieldRequest *field) {
-    return ROLES[field->role].form == FORM_PIXELS && !field->is_template;
-}
-
-/* Whether `wanted` names the listed `column`, perhaps less its extension, or something within it.
- */
-bool column_holds(Bytes column, Bytes wanted);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/name_table.h"
-#include "source/source.h"
+#include "source/stored.h"
 
 typedef enum {
     STORED_NOTHING,

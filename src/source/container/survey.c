@@ -4,7 +4,6 @@
 
 #include "base/hash.h"
 #include "io/path.h"
-#include "source/archive/folders.h"
 #include "source/label_option.h"
 
 enum { MOST_COLUMNS = 1024 };
@@ -149,8 +148,8 @@ static void settle_objects(Survey *survey, LabelScheme *scheme) {
 }
 
 static LabelScheme settle_labels(Survey *survey) {
-    if (survey->catalog.framing->has_folders)
-        folders_find_classes(survey);
+    if (survey->catalog.framing->find_classes)
+        survey->catalog.framing->find_classes(survey);
     LabelScheme scheme = tally_scheme(&survey->tally, survey->catalog.settings);
     if (survey->catalog.label && !label_columns(survey->catalog.label).size)
         scheme = (LabelScheme){.kind = LABEL_NONE};

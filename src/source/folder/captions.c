@@ -6,7 +6,7 @@
 #include "io/file.h"
 #include "io/path.h"
 #include "io/text_file.h"
-#include "source/source.h"
+#include "source/stored.h"
 
 static const char *const EXTENSIONS[] = {".txt", ".caption", ".TXT", ".CAPTION"};
 

@@ -1,7 +1,7 @@
 /* Folders that stand for other sources than their images. */
 #pragma once
 
-#include "source/source.h"
+#include "source/stored.h"
 
 /* Appends to `paths` (char *, in `arena`) the Hugging Face metadata file of `folder`, or that of
  * each folder in it; or its shards, if it holds no images, and they are one series or, by --label,

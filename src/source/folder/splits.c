@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/url.h"
+#include "io/file.h"
 #include "io/remote/listing.h"
 #include "io/text_file.h"
 #include "source/repository.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "source/folder/scan.h"
-#include "source/source.h"
+#include "source/stored.h"
 
 /* Acts on --split, for a local path. It appends the split's files, or else may replace `*folder`
  * by the split's own. */

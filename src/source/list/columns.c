@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/suggest.h"
 #include "base/text.h"
+#include "io/file.h"
 #include "io/path.h"
 #include "source/detection.h"
 #include "source/image_file.h"

@@ -1,6 +1,7 @@
 /* The .idx file of a .rec: a key and an offset on each line. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "io/timeout.h"

@@ -8,9 +8,7 @@
 #include "base/url.h"
 #include "io/decompress.h"
 #include "source/archive/tar_member.h"
-#include "source/class_source.h"
 #include "source/container/pack_notes.h"
-#include "source/stream.h"
 #include "source/stream/shard_notes.h"
 
 /* Labels and columns are told from this many records. */
@@ -52,6 +50,7 @@ typedef struct {
     StreamPart *stream;
     const SourceSettings *settings;
     IndexStore *indexes;
+    ClassMapReader *read_classes;
     const Framing *framing;
     uint64_t fingerprint, stamp, content_hash;
     bool has_only_files, lacks_ranges;
@@ -212,9 +211,9 @@ static bool survey_everything(const Opening *opening, Error *error) {
     return true;
 }
 
-static bool take_names_from_classes(Catalog *catalog, Error *error) {
+static bool take_names_from_classes(Catalog *catalog, ClassMapReader *read_classes, Error *error) {
     ClassMap map;
-    if (!class_map_read(catalog->settings, &(NameTable){0}, &catalog->arena, &map, error))
+    if (!read_classes(catalog->settings, &(NameTable){0}, &catalog->arena, &map, error))
         return false;
     names_sort(map.names, map.count);
     catalog->class_names = map.names;
@@ -247,7 +246,7 @@ static bool settle_classes(const Opening *opening, Error *error) {
         return survey_everything(opening, error);
     if (settings->classes) {
         catalog->class_is_parent = has_folders && !settings->root;
-        return take_names_from_classes(catalog, error);
+        return take_names_from_classes(catalog, opening->read_classes, error);
     }
     if (!has_folders)
         return FAIL(error, ERROR_USAGE,
@@ -275,13 +274,13 @@ static void close_stream(Part *part) {
 }
 
 bool stream_part_open(const char *const *names, size_t count, const SourceSettings *settings,
-                      IndexStore *indexes, Part *part, Error *error) {
+                      IndexStore *indexes, ClassMapReader *read_classes, Part *part, Error *error) {
     const Framing *forced = settings->format ? framing_named(settings->format) : NULL;
     if (settings->format && !forced)
         return FAIL(error, ERROR_USAGE,
                     "--format %s needs a plain file, not a stream; a list may be /dev/stdin",
                     settings->format);
-    Opening opening = {NEW(StreamPart), settings, indexes, .framing = forced};
+    Opening opening = {NEW(StreamPart), settings, indexes, read_classes, .framing = forced};
     StreamPart *stream = part->state = opening.stream;
     stream->shard_count = count;
     bool ok =
@@ -301,18 +300,11 @@ bool stream_part_open(const char *const *names, size_t count, const SourceSettin
     return true;
 }
 
-static Record unwrap(Bytes record, RecordTrailer *trailer) {
-    record.size -= sizeof *trailer;
-    memcpy(trailer, record.data + record.size, sizeof *trailer);
-    Bytes own = {record.data, record.size - trailer->note_size};
-    return (Record){.bytes = own, .number = trailer->number, .note = bytes_after(record, own.size)};
-}
-
 static bool parse_record(const Part *part, uint64_t row, Bytes record, Arena *arena,
                          StoredSample *sample, Error *error) {
     (void)row;
     RecordTrailer trailer;
-    Record own = unwrap(record, &trailer);
+    Record own = shard_unwrap(record, &trailer);
     return catalog_parse(&((const StreamPart *)part->state)->catalog, &own, arena, sample, error);
 }
 
@@ -323,23 +315,8 @@ static const char *name_stream(const Part *part, uint64_t row, Arena *arena) {
 
 size_t stream_shards_from(const Part *part, Bytes record) {
     RecordTrailer trailer;
-    unwrap(record, &trailer);
+    shard_unwrap(record, &trailer);
     return ((const StreamPart *)part->state)->shard_count - trailer.shard;
-}
-
-uint64_t stream_record_index(Bytes record) {
-    RecordTrailer trailer;
-    unwrap(record, &trailer);
-    return SOURCE_STREAM_INDEX + trailer.part;
-}
-
-const char *stream_name_record(const Source *source, Bytes record, Arena *arena) {
-    RecordTrailer trailer;
-    Record own = unwrap(record, &trailer);
-    const StreamPart *stream = source_stream_part(source, trailer.part)->state;
-    Window window = {.bytes = own.bytes};
-    return catalog_name_record(&stream->catalog, shard_display_name(&stream->shards[trailer.shard]),
-                               &own, &window, (Span){0, window.bytes.size}, arena);
 }
 
 const SourceFormat STREAM_FORMAT = {

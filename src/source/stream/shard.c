@@ -62,3 +62,10 @@ bool shard_check_framing(const Shard *shard, Window *window, const Framing **fra
            FAIL(error, ERROR_DATA, "%s: is %s, not %s; the shards of a stream need one format",
                 shard_display_name(shard), found->name, (*framing)->name);
 }
+
+Record shard_unwrap(Bytes record, RecordTrailer *trailer) {
+    record.size -= sizeof *trailer;
+    memcpy(trailer, record.data + record.size, sizeof *trailer);
+    Bytes own = {record.data, record.size - trailer->note_size};
+    return (Record){.bytes = own, .number = trailer->number, .note = bytes_after(record, own.size)};
+}

@@ -36,6 +36,8 @@ typedef struct {
     uint64_t part, shard, number, note_size;
 } RecordTrailer;
 
+Record shard_unwrap(Bytes record, RecordTrailer *trailer);
+
 const char *shard_display_name(const Shard *shard);
 
 static inline const char *shard_path(const Shard *shard) {

@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "codec/orientation.h"
+#include "kernel/image_store.h"
 #include "kernel/plain.h"
 
 static Canvas whole_canvas(int width, int height, int channels, SimdLevel simd, Arena *arena) {

@@ -2,7 +2,7 @@
  * samples. An object is dropped by taking its box out of `View.boxes`. */
 #pragma once
 
-#include "transform/view/view.h"
+#include "transform/view/parts.h"
 
 /* The moves that an outline is still to go through, from the last to the first. */
 typedef struct Trail {

@@ -2,6 +2,7 @@
 
 #include <criterion/criterion.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 Test(error, a_long_message_is_cut_between_characters) {

@@ -1,5 +1,6 @@
 #include <criterion/criterion.h>
 
+#include "kernel/image_store.h"
 #include "kernel/store.h"
 #include "support/core_jobs.h"
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "engine/dataset_open.h"
 #include "support/datasets.h"
 
 enum { HEAP_SIZE = 1 << 16 };

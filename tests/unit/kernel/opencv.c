@@ -90,7 +90,7 @@ Test(opencv, an_exception_becomes_an_error) {
     Arena arena = {0};
     Image source = gray_image(3, 3, (uint8_t[9]){0}, &arena), target = copy_of(&source, &arena);
     Error error;
-    cr_assert_not(opencv_gaussian_blur(&(Blur){0, 0, 1}, &source, (float[9]){0}, &target, &error));
+    cr_assert_not(opencv_gaussian_blur((Size){0, 0}, 1, &source, (float[9]){0}, &target, &error));
     cr_assert_eq(error.kind, ERROR_SYSTEM);
     cr_assert_not_null(strstr(error.message, "getGaussianKernel"), "%s", error.message);
     arena_free(&arena);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernel/half.h"
+#include "kernel/image_store.h"
 #include "kernel/resize.h"
 #include "support/pictures.h"
 

@@ -1,3 +1,4 @@
+#include "sample/probe.h"
 #include "sample/schema.h"
 #include "support/datasets.h"
 
@@ -35,7 +36,7 @@ static void expect_files(const char *words, const char *expected) {
     Source *source = source_open(&settings.source, &error);
     SchemaRequest request = {source, &settings.source, &settings.transform.emit,
                              .decoding.channels = 3};
-    if (source && schema_open(&schema, &request, &error) &&
+    if (source && schema_open(&schema, &request, &error) && probe_fields(&schema, &error) &&
         list_files(&schema, &settings.arena, &listing, &error))
         cr_expect_str_eq((const char *)listing.data, expected, "%s gave %s", words, listing.data);
     else

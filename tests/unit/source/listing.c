@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "config/resolve.h"
+
 static Arena texts;
 
 static int split_words(const char *text, char **words) {

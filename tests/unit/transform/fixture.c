@@ -2,6 +2,8 @@
 
 #include <criterion/criterion.h>
 
+#include "transform/known_operators.h"
+
 static const SampleSpec RGB_IMAGE = {
     1, .fields = {{"image", ROLE_IMAGE, DTYPE_U8, .channels = 3, .scale = 1}}};
 

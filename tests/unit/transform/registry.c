@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "fixture.h"
 #include "io/text_file.h"
+#include "transform/known_operators.h"
 #include "transform/listing.h"
 #include "transform/registry.h"
 

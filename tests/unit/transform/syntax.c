@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "base/bounds.h"
+#include "base/buffer.h"
 #include "transform/syntax/value.h"
 
 static Arena arena;

@@ -1,10 +1,12 @@
-#include "engine/dataset.h"
+#include "engine/dataset_open.h"
 
 #include "config/options.h"
 #include "config/value.h"
 #include "engine/requests.h"
+#include "sample/probe.h"
 #include "source/object_lists.h"
 #include "transform/called.h"
+#include "transform/known_operators.h"
 
 static bool check_arrays_are_left_alone(const Dataset *dataset, Error *error) {
     const Settings *settings = dataset->settings;
@@ -72,7 +74,7 @@ static bool open_schema(Dataset *dataset, DatasetUse use, bool with_boxes, Error
         .leaves_boxes_out = !with_boxes,
         .leaves_requests_out = use.leaves_requests_out,
     };
-    return schema_open(&dataset->schema, &request, error);
+    return schema_open(&dataset->schema, &request, error) && probe_fields(&dataset->schema, error);
 }
 
 static Plan *compile(const Dataset *dataset, Registry *registry, DatasetUse use, Error *error) {

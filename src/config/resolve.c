@@ -1,4 +1,4 @@
-#include "config/settings.h"
+#include "config/resolve.h"
 
 #include <ctype.h>
 
@@ -213,11 +213,6 @@ void settings_free(Settings *settings) {
     network_destroy(settings->source.network);
     settings->source.network = NULL;
     arena_free(&settings->arena);
-}
-
-const char *settings_origin(const Settings *settings, const char *name) {
-    const Option *option = option_find(bytes_of_text(name));
-    return option && settings->origins ? settings->origins[option - OPTIONS] : NULL;
 }
 
 static bool mentions(const char *message, const char *flag) {

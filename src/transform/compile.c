@@ -1,5 +1,4 @@
-#include "transform/plan.h"
-
+/* From a transform list to a Plan. */
 #include <stdlib.h>
 
 #include "base/memory.h"

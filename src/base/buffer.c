@@ -1,4 +1,4 @@
-#include "base/bytes.h"
+#include "base/buffer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
