@@ -134,15 +134,15 @@ typedef struct {
 /* The columns from `begin` up to `end`. */
 typedef struct {
     int32_t begin, end;
-} Columns;
+} ColumnRange;
 
 /* How many of the image's `count` columns or rows have their middle before `fifths`. */
 static int32_t middles_before(int32_t fifths, int32_t count) {
     return CLAMP((fifths + FIFTHS - 1 - MIDDLE_FIFTH) / FIFTHS, 0, count);
 }
 
-static Columns columns_between(int32_t a, int32_t b, int32_t width) {
-    return (Columns){middles_before(MIN(a, b), width), middles_before(MAX(a, b), width)};
+static ColumnRange columns_between(int32_t a, int32_t b, int32_t width) {
+    return (ColumnRange){middles_before(MIN(a, b), width), middles_before(MAX(a, b), width)};
 }
 
 /* An edge as pycocotools walks it: upwards along its longer axis, a fifth at a time. */
@@ -196,11 +196,11 @@ static void add_column(Tracing *tracing, int32_t x, int32_t *rows, size_t count)
 /* The first corner is there again after the last. */
 static bool trace_corners(Tracing *tracing, const Corner *corners, size_t count) {
     int32_t width = tracing->size.width;
-    Columns all = {width, 0};
+    ColumnRange all = {width, 0};
     uint64_t crossings = 0;
     for (size_t i = 0; i < count; i++) {
-        Columns own = columns_between(corners[i].x, corners[i + 1].x, width);
-        all = (Columns){MIN(all.begin, own.begin), MAX(all.end, own.end)};
+        ColumnRange own = columns_between(corners[i].x, corners[i + 1].x, width);
+        all = (ColumnRange){MIN(all.begin, own.begin), MAX(all.end, own.end)};
         crossings += own.end - own.begin;
     }
     if (!crossings || !make_room(tracing, crossings / 2))
@@ -208,7 +208,7 @@ static bool trace_corners(Tracing *tracing, const Corner *corners, size_t count)
     /* Where each column's next crossing goes among `rows`. */
     uint32_t *next = arena_calloc(tracing->arena, all.end - all.begin + 1, sizeof *next);
     for (size_t i = 0; i < count; i++) {
-        Columns own = columns_between(corners[i].x, corners[i + 1].x, width);
+        ColumnRange own = columns_between(corners[i].x, corners[i + 1].x, width);
         for (int32_t x = own.begin; x < own.end; x++)
             next[x - all.begin + 1]++;
     }
@@ -216,7 +216,7 @@ static bool trace_corners(Tracing *tracing, const Corner *corners, size_t count)
         next[i + 1] += next[i];
     int32_t *rows = arena_alloc(tracing->arena, crossings * sizeof *rows);
     for (size_t i = 0; i < count; i++) {
-        Columns own = columns_between(corners[i].x, corners[i + 1].x, width);
+        ColumnRange own = columns_between(corners[i].x, corners[i + 1].x, width);
         if (own.begin == own.end)
             continue;
         Edge edge = edge_between(corners[i], corners[i + 1]);

@@ -18,12 +18,12 @@ enum { MOST_NAMED = 100 };
 typedef struct {
     bool is_rotated, has_loss;
     ObjectFlaws objects;
-} Findings;
+} SampleFlaws;
 
 typedef struct {
     uint64_t count;
     Report *entries; /* an array in the report */
-} Listing;
+} ReportList;
 
 typedef struct {
     const Dataset *dataset;
@@ -33,7 +33,7 @@ typedef struct {
     Report *report;
     uint64_t samples, rotated, lossy;
     ObjectCheck objects;
-    Listing bad, doubtful, passed_over, lone_labels;
+    ReportList bad, doubtful, passed_over, lone_labels;
     const char *advice_if_all_fail;
 } Check;
 
@@ -59,9 +59,9 @@ static bool check_sample(const TaskItem *item, Buffer *result, Error *error) {
         return false;
     const Decoder *image = item->decoders->items[IMAGE_FIELD];
     Error warning;
-    Findings findings = {image && decoder_facts(image)->orientation != 1,
-                         decoders_find_loss(item->decoders, item->data, &warning),
-                         object_flaws_find(item)};
+    SampleFlaws findings = {image && decoder_facts(image)->orientation != 1,
+                            decoders_find_loss(item->decoders, item->data, &warning),
+                            object_flaws_find(item)};
     buffer_append(result, &findings, sizeof findings);
     if (findings.has_loss || find_damage(item, &warning))
         buffer_format(result, "%s", warning.message);
@@ -77,7 +77,7 @@ static const char *name_sample(Check *check, uint64_t index) {
                : source_name(source, index, &check->names);
 }
 
-static void list_sample(Check *check, Listing *listing, uint64_t index, const char *message) {
+static void list_sample(Check *check, ReportList *listing, uint64_t index, const char *message) {
     if (check->dataset->settings->command.json) {
         Report *entry = report_new_object();
         report_add_integer(entry, "index", (int64_t)index);
@@ -106,7 +106,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
         list_sample(check, &check->bad, index, fault->message);
         return true;
     }
-    Findings findings;
+    SampleFlaws findings;
     memcpy(&findings, result.data, sizeof findings);
     check->rotated += findings.is_rotated;
     check->lossy += findings.has_loss;
@@ -125,7 +125,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
 
 /* They are not bad, so they stay off the list on standard output. */
 static void list_files(Check *check, void (*list)(const Source *source, Buffer *paths),
-                       const char *what, Listing *listing) {
+                       const char *what, ReportList *listing) {
     const Settings *settings = check->dataset->settings;
     Buffer paths = {0};
     list(check->dataset->source, &paths);

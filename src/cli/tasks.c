@@ -8,18 +8,18 @@
 typedef struct {
     Task inner;
     Progress *progress;
-} Counted;
+} CountedTask;
 
 static bool collect(void *context, uint64_t position, Bytes result, const Error *fault,
                     Error *error) {
-    const Counted *counted = context;
+    const CountedTask *counted = context;
     progress_add(counted->progress, 1);
     return counted->inner.collect(counted->inner.context, position, result, fault, error);
 }
 
 bool task_run_with_progress(Dataset *dataset, Task task, Progress *progress, Error *error) {
     *progress = progress_start(dataset->settings, task_length(dataset, &task));
-    Counted counted = {task, progress};
+    CountedTask counted = {task, progress};
     task.collect = collect;
     task.context = &counted;
     bool ok = task_run(dataset, &task, error);

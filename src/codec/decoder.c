@@ -296,17 +296,6 @@ bool decoder_excerpt(Decoder *decoder, Rect region, JpegExcerpt *excerpt) {
     return ok;
 }
 
-bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
-                       Error *error) {
-    if (!decoder_open(decoder, encoded, (Bytes){0}, error))
-        return false;
-    const ImageFacts *facts = &decoder->facts;
-    if (facts->width != image->width || facts->height != image->height)
-        return FAIL(error, ERROR_DATA, "it is %dx%d, but the image is %dx%d; make them equal",
-                    facts->width, facts->height, image->width, image->height);
-    return decoder_read_whole(decoder, mask, error);
-}
-
 const char *decoder_warning(const Decoder *decoder) {
     return decoder->file.warning;
 }

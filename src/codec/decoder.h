@@ -50,10 +50,6 @@ bool decoder_has_excerpts(const Decoder *decoder);
  * can still be read. */
 bool decoder_excerpt(Decoder *decoder, Rect region, JpegExcerpt *excerpt);
 
-/* Opens and reads the mask of `image`, which must be of its size. It needs PIXELS_INDICES. */
-bool decoder_read_mask(Decoder *decoder, Bytes encoded, const ImageFacts *image, Image *mask,
-                       Error *error);
-
 /* Damage that the reads of this image met and, like Pillow, decoded past; NULL for none. Unlike
  * errors, it depends on the regions read. */
 const char *decoder_warning(const Decoder *decoder);

@@ -9,14 +9,14 @@ typedef struct {
     Bytes rest;
     bool ran_out;
     uint8_t backdrop; /* the index around a frame that is smaller than the screen */
-} Reader;
+} GifReader;
 
 static bool gif_matches(Bytes encoded) {
     return bytes_start_with(encoded, "GIF87a", 6) || bytes_start_with(encoded, "GIF89a", 6);
 }
 
 static int read_bytes(GifFileType *gif, GifByteType *out, int count) {
-    Reader *reader = gif->UserData;
+    GifReader *reader = gif->UserData;
     if ((size_t)count > reader->rest.size) {
         /* Only the empty block that ends a frame may be missing: it makes earlier ones fail. */
         reader->ran_out = true;
@@ -28,7 +28,7 @@ static int read_bytes(GifFileType *gif, GifByteType *out, int count) {
     return count;
 }
 
-static bool read_extension(Reader *reader) {
+static bool read_extension(GifReader *reader) {
     int kind;
     GifByteType *block; /* its length, then its bytes */
     if (!DGifGetExtension(reader->gif, &kind, &block))
@@ -44,7 +44,7 @@ static bool read_extension(Reader *reader) {
     return true;
 }
 
-static bool find_frame(Reader *reader) {
+static bool find_frame(GifReader *reader) {
     for (;;) {
         GifRecordType type = UNDEFINED_RECORD_TYPE; /* stays so at a stray byte, which is passed */
         DGifGetRecordType(reader->gif, &type);
@@ -58,10 +58,10 @@ static bool find_frame(Reader *reader) {
     }
 }
 
-typedef bool FrameUse(const Reader *reader, CodecFile *file, Raster *raster);
+typedef bool FrameUse(const GifReader *reader, CodecFile *file, Raster *raster);
 
 static bool with_first_frame(CodecFile *file, FrameUse *use, Raster *raster, Error *error) {
-    Reader reader = {.rest = file->encoded};
+    GifReader reader = {.rest = file->encoded};
     int code = 0;
     reader.gif = DGifOpen(&reader, read_bytes, &code);
     bool ok = reader.gif && find_frame(&reader) && use(&reader, file, raster);
@@ -88,7 +88,7 @@ static bool has_only_grays(const ColorMapObject *map) {
 }
 
 /* The screen grows to hold the frame. */
-static bool measure(const Reader *reader, CodecFile *file, Raster *unused) {
+static bool measure(const GifReader *reader, CodecFile *file, Raster *unused) {
     (void)unused;
     const GifFileType *gif = reader->gif;
     file->width = MAX(gif->SWidth, gif->Image.Left + gif->Image.Width);
@@ -109,7 +109,7 @@ static bool is_gray(const ColorMapObject *map) {
     return true;
 }
 
-static bool decode(const Reader *reader, CodecFile *file, Raster *raster) {
+static bool decode(const GifReader *reader, CodecFile *file, Raster *raster) {
     static const struct {
         int first, step;
     } passes[] = {{0, 1}, {0, 8}, {4, 8}, {2, 4}, {1, 2}}; /* the plain order, then interlaced */

@@ -11,10 +11,10 @@ typedef union {
     uint64_t u64;
     float f32;
     double f64;
-} Number;
+} StoredNumber;
 
-static inline Number load_number(const uint8_t *at, size_t size, bool swaps) {
-    Number number = {0};
+static inline StoredNumber load_number(const uint8_t *at, size_t size, bool swaps) {
+    StoredNumber number = {0};
     memcpy(number.bytes, at, size);
     for (size_t i = 0; swaps && i < size; i++)
         number.bytes[i] = at[size - 1 - i];
@@ -24,7 +24,7 @@ static inline Number load_number(const uint8_t *at, size_t size, bool swaps) {
 /* A loop for each type, so that its size is a constant. */
 #define COPY(type, member, value)                                                                  \
     for (size_t i = 0; i < count; i++) {                                                           \
-        Number number = load_number(run.first + i * run.step, sizeof number.member, swaps);        \
+        StoredNumber number = load_number(run.first + i * run.step, sizeof number.member, swaps);  \
         ((type *)out)[i * out_step] = (type)(value);                                               \
     }                                                                                              \
     break

@@ -7,7 +7,7 @@
 
 enum { PREFIX_LENGTH = sizeof VARIABLE_PREFIX - 1 };
 
-typedef enum { FOR_OTHERS, FROM_OLD_NAME, FROM_BARE_NAME, FROM_LOADER_NAME } Strength;
+typedef enum { FOR_OTHERS, FROM_OLD_NAME, FROM_BARE_NAME, FROM_LOADER_NAME } Precedence;
 
 static const Option *find_by_old_variable(Bytes name) {
     for (const Option *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
@@ -62,7 +62,7 @@ static const char *option_part(const char *variable) {
     return part;
 }
 
-static Strength classify(const char *variable, VariableScope scope, const Option **found) {
+static Precedence classify(const char *variable, VariableScope scope, const Option **found) {
     *found = find_by_old_variable(bytes_of_text(variable));
     if (*found)
         return FROM_OLD_NAME;
@@ -101,7 +101,7 @@ void select_variables(const Buffer *variables, VariableScope scope, Arena *arena
         if (*list[i].value)
             warn_if_unknown(&list[i], arena);
     }
-    for (Strength strength = FROM_OLD_NAME; strength <= FROM_LOADER_NAME; strength++) {
+    for (Precedence strength = FROM_OLD_NAME; strength <= FROM_LOADER_NAME; strength++) {
         for (size_t i = 0; i < count; i++) {
             Assignment assignment = {.value = list[i].value, .origin = list[i].origin};
             if (*list[i].value && classify(list[i].name, scope, &assignment.option) == strength)

@@ -10,15 +10,16 @@ static inline void fetch_ahead(const void *address) {
 
 typedef struct {
     __m256 scale, remainder, bias;
-} Phase;
+} VectorScale;
 
-static inline Phase phase_at(const SpanScales *scales, size_t at) {
-    return (Phase){_mm256_loadu_ps(scales->scale + at % 3),
-                   _mm256_loadu_ps(scales->remainder + at % 3),
-                   _mm256_loadu_ps(scales->bias + at % 3)};
+static inline VectorScale phase_at(const SpanScales *scales, size_t at) {
+    return (VectorScale){_mm256_loadu_ps(scales->scale + at % 3),
+                         _mm256_loadu_ps(scales->remainder + at % 3),
+                         _mm256_loadu_ps(scales->bias + at % 3)};
 }
 
-static inline void normalise_8(float *out, const uint8_t *pixels, Phase phase, __m256 weight) {
+static inline void normalise_8(float *out, const uint8_t *pixels, VectorScale phase,
+                               __m256 weight) {
     __m256 values = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(pixels)));
     __m256 rest = _mm256_fmadd_ps(values, phase.remainder, phase.bias);
     _mm256_storeu_ps(out, _mm256_fmadd_ps(values, phase.scale, rest) * weight);
@@ -29,7 +30,7 @@ static void normalise(float *out, const uint8_t *pixels, size_t count, const Spa
         PORTABLE_SPANS.normalise(out, pixels, count, scales);
         return;
     }
-    Phase phases[3] = {phase_at(scales, 0), phase_at(scales, 8), phase_at(scales, 16)};
+    VectorScale phases[3] = {phase_at(scales, 0), phase_at(scales, 8), phase_at(scales, 16)};
     __m256 weight = _mm256_set1_ps(scales->weight);
     size_t at = 0;
     for (; at + 24 <= count; at += 24) {

@@ -59,17 +59,17 @@ bool buckets_check_size(const Buckets *buckets, const Schema *schema, int64_t in
 typedef struct {
     uint64_t samples, enlarged, unmeasured;
     double cropped; /* the sum of the shares */
-} Tally;
+} BucketTally;
 
 /* One for each bucket, and one for them all; to be freed. */
-static Tally *tally(const Buckets *buckets) {
-    Tally *tallies = must_calloc(buckets->list.count + 1, sizeof *tallies);
+static BucketTally *tally(const Buckets *buckets) {
+    BucketTally *tallies = must_calloc(buckets->list.count + 1, sizeof *tallies);
     for (uint64_t i = 0; i < buckets->sample_count; i++) {
         Size image = buckets->sizes[i], bucket = buckets->list.items[buckets->numbers[i]];
         double width = bucket.width, height = bucket.height;
         if (image.width)
             bucket_cover(bucket, image, &width, &height);
-        Tally *both[] = {&tallies[buckets->numbers[i]], &tallies[buckets->list.count]};
+        BucketTally *both[] = {&tallies[buckets->numbers[i]], &tallies[buckets->list.count]};
         for (size_t j = 0; j < COUNT_OF(both); j++) {
             both[j]->samples++;
             both[j]->unmeasured += !image.width;
@@ -80,14 +80,14 @@ static Tally *tally(const Buckets *buckets) {
     return tallies;
 }
 
-static double mean_cropped(const Tally *tally) {
+static double mean_cropped(const BucketTally *tally) {
     return tally->cropped / (double)MAX(tally->samples - tally->unmeasured, 1);
 }
 
 Report *buckets_report(const Buckets *buckets) {
     if (!buckets->sizes)
         return NULL;
-    Tally *tallies = tally(buckets);
+    BucketTally *tallies = tally(buckets);
     Report *all = report_new_array();
     for (int i = 0; i < buckets->list.count; i++) {
         Report *one = report_add(all, NULL, report_new_object());
@@ -101,7 +101,7 @@ Report *buckets_report(const Buckets *buckets) {
     return all;
 }
 
-static void describe_tally(const char *name, const Tally *tally, Buffer *text) {
+static void describe_tally(const char *name, const BucketTally *tally, Buffer *text) {
     buffer_format(text, "%9s %-14s %8" PRIu64 " %7.1f%% %9" PRIu64 "\n", "", name, tally->samples,
                   100 * mean_cropped(tally), tally->enlarged);
 }
@@ -109,7 +109,7 @@ static void describe_tally(const char *name, const Tally *tally, Buffer *text) {
 void buckets_describe(const Buckets *buckets, Buffer *text) {
     if (!buckets->sizes)
         return;
-    Tally *tallies = tally(buckets), *all = &tallies[buckets->list.count];
+    BucketTally *tallies = tally(buckets), *all = &tallies[buckets->list.count];
     Arena arena = {0};
     int used = 0;
     buffer_format(text, "buckets   height x width  samples  cropped  enlarged\n");

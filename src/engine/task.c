@@ -8,11 +8,11 @@ uint64_t task_length(const Dataset *dataset, const Task *task) {
 typedef struct {
     const TaskItem *item;
     Datum results[SAMPLE_MAX_FIELDS];
-} Placing;
+} TaskResults;
 
 static void *place(void *context, PlanResult result, Error *error) {
     (void)error;
-    Placing *placing = context;
+    TaskResults *placing = context;
     const TaskItem *item = placing->item;
     const FieldSpec *field = &dataset_spec(item->dataset)->fields[result.field];
     Datum datum = {0};
@@ -34,7 +34,7 @@ static void *place(void *context, PlanResult result, Error *error) {
 
 bool task_transform(const TaskItem *item, Error *error) {
     const Dataset *dataset = item->dataset;
-    Placing placing = {.item = item};
+    TaskResults placing = {.item = item};
     PlanInput input = {.data = item->data,
                        .decoders = item->decoders->items,
                        .random = sample_random(dataset->settings->order.seed, 0, item->position),

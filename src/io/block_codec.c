@@ -14,9 +14,9 @@
 
 #define POINTER(name) __typeof__(name) *(name)
 #define FUNCTION(name)                                                                             \
-    { #name, offsetof(BlockDecoder, name) }
+    { #name, offsetof(BlockDecompressor, name) }
 
-struct BlockDecoder {
+struct BlockDecompressor {
     bool is_loaded[BLOCK_CODEC_COUNT];
     POINTER(snappy_uncompress);
     POINTER(BrotliDecoderDecompress);
@@ -38,14 +38,14 @@ static const Library BROTLI = {"brotli", "libbrotlidec", "libbrotli-dev", BROTLI
                                COUNT_OF(BROTLI_FUNCTIONS)};
 static const Library LZ4 = {"lz4", "liblz4", "liblz4-dev", LZ4_FUNCTIONS, COUNT_OF(LZ4_FUNCTIONS)};
 
-static bool decode_snappy(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_snappy(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size) {
     size_t got = size;
     return decoder->snappy_uncompress((const char *)stored.data, stored.size, out, &got) ==
                SNAPPY_OK &&
            got == size;
 }
 
-static bool decode_gzip(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_gzip(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size) {
     (void)decoder;
     Buffer inflated = {0};
     bool ok = gzip_inflate(stored, size + 1, &inflated) && inflated.size == size;
@@ -55,25 +55,26 @@ static bool decode_gzip(const BlockDecoder *decoder, Bytes stored, void *out, si
     return ok;
 }
 
-static bool decode_brotli(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_brotli(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size) {
     size_t got = size;
     return decoder->BrotliDecoderDecompress(stored.size, stored.data, &got, out) ==
                BROTLI_DECODER_RESULT_SUCCESS &&
            got == size;
 }
 
-static bool decode_zstd(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_zstd(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size) {
     (void)decoder;
     return ZSTD_decompress(out, size, stored.data, stored.size) == size;
 }
 
-static bool decode_lz4(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_lz4(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size) {
     return MAX(stored.size, size) <= INT_MAX &&
            decoder->LZ4_decompress_safe((const char *)stored.data, out, (int)stored.size,
                                         (int)size) == (int)size;
 }
 
-static bool decode_lz4_frame(const BlockDecoder *decoder, Bytes stored, void *out, size_t size) {
+static bool decode_lz4_frame(const BlockDecompressor *decoder, Bytes stored, void *out,
+                             size_t size) {
     LZ4F_dctx *context = NULL;
     decoder->LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
     size_t got = size;
@@ -85,7 +86,7 @@ static bool decode_lz4_frame(const BlockDecoder *decoder, Bytes stored, void *ou
 
 static const struct {
     const char *name;
-    bool (*decode)(const BlockDecoder *decoder, Bytes stored, void *out, size_t size);
+    bool (*decode)(const BlockDecompressor *decoder, Bytes stored, void *out, size_t size);
     const Library *library;
 } CODECS[BLOCK_CODEC_COUNT] = {
     [BLOCK_PLAIN] = {"uncompressed", NULL, NULL},
@@ -97,15 +98,15 @@ static const struct {
     [BLOCK_LZ4_FRAME] = {"LZ4", decode_lz4_frame, &LZ4},
 };
 
-BlockDecoder *block_decoder_create(void) {
-    return NEW(BlockDecoder);
+BlockDecompressor *block_decoder_create(void) {
+    return NEW(BlockDecompressor);
 }
 
-void block_decoder_destroy(BlockDecoder *decoder) {
+void block_decoder_destroy(BlockDecompressor *decoder) {
     free(decoder);
 }
 
-bool block_decoder_load(BlockDecoder *decoder, BlockCodec codec, Error *error) {
+bool block_decoder_load(BlockDecompressor *decoder, BlockCodec codec, Error *error) {
     const Library *library = CODECS[codec].library;
     if (!decoder->is_loaded[codec])
         decoder->is_loaded[codec] = !library || library_load(library, decoder, error);
@@ -116,7 +117,7 @@ const char *block_codec_name(BlockCodec codec) {
     return CODECS[codec].name;
 }
 
-bool block_decode(const BlockDecoder *decoder, BlockCodec codec, Bytes stored, size_t size,
+bool block_decode(const BlockDecompressor *decoder, BlockCodec codec, Bytes stored, size_t size,
                   Arena *arena, Bytes *decoded, Error *error) {
     bool ok = stored.size == size || !size;
     *decoded = (Bytes){stored.data, size};

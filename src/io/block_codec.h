@@ -17,15 +17,15 @@ typedef enum {
 } BlockCodec;
 
 /* The libraries' functions. Once its codecs are loaded, threads and children may share it. */
-typedef struct BlockDecoder BlockDecoder;
+typedef struct BlockDecompressor BlockDecompressor;
 
-BlockDecoder *block_decoder_create(void);
-void block_decoder_destroy(BlockDecoder *decoder);
-bool block_decoder_load(BlockDecoder *decoder, BlockCodec codec, Error *error);
+BlockDecompressor *block_decoder_create(void);
+void block_decoder_destroy(BlockDecompressor *decoder);
+bool block_decoder_load(BlockDecompressor *decoder, BlockCodec codec, Error *error);
 
 const char *block_codec_name(BlockCodec codec);
 
 /* It is an error unless `stored` holds exactly `size` bytes. `decoded` borrows from `stored` or
  * from `arena`. The error gives the cause alone. */
-bool block_decode(const BlockDecoder *decoder, BlockCodec codec, Bytes stored, size_t size,
+bool block_decode(const BlockDecompressor *decoder, BlockCodec codec, Bytes stored, size_t size,
                   Arena *arena, Bytes *decoded, Error *error);

@@ -12,7 +12,7 @@
 
 enum { DOS_END_OF_FILE = 0x1a };
 
-typedef enum { CONVERTED, UNKNOWN_ENCODING, INVALID_BYTES } Conversion;
+typedef enum { CONVERTED, UNKNOWN_ENCODING, INVALID_BYTES } IconvResult;
 
 static const char *default_encoding(Bytes raw, const char *code_page) {
     if (bytes_start_with(raw, "\xff\xfe", 2) || bytes_start_with(raw, "\xfe\xff", 2))
@@ -23,7 +23,7 @@ static const char *default_encoding(Bytes raw, const char *code_page) {
 }
 
 /* Appends all that comes before any invalid bytes. */
-static Conversion convert(Bytes raw, const char *encoding, Buffer *text) {
+static IconvResult convert(Bytes raw, const char *encoding, Buffer *text) {
     enum { STEP = 1 << 16 };
     iconv_t converter = iconv_open(UTF8, encoding);
     if ((intptr_t)converter == -1)
@@ -77,7 +77,7 @@ static uint64_t line_after(Buffer *text, size_t size) {
 /* In place. `is_utf8` saves copying what is known to be valid. */
 static bool make_utf8(Buffer *text, const char *encoding, bool is_utf8, Error *error) {
     const Compression *compression = compression_of(buffer_bytes(text));
-    Conversion conversion = CONVERTED;
+    IconvResult conversion = CONVERTED;
     if (!is_utf8) {
         Buffer raw = *text;
         *text = (Buffer){0};

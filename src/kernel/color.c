@@ -15,15 +15,15 @@ typedef struct {
     const Image *source, *target;
     size_t width, x;
     int height, y;
-} Run;
+} PixelRun;
 
 static bool has_gaps(const Image *image) {
     return image->stride != (ptrdiff_t)image->width * image->channels;
 }
 
 /* Images without gaps are walked as one long row. */
-static Run start_runs(const Image *source, const Image *target) {
-    Run run = {
+static PixelRun start_runs(const Image *source, const Image *target) {
+    PixelRun run = {
         .source = source, .target = target, .width = source->width, .height = source->height};
     if (!has_gaps(source) && !has_gaps(target)) {
         run.width *= run.height;
@@ -32,7 +32,7 @@ static Run start_runs(const Image *source, const Image *target) {
     return run;
 }
 
-static bool next_run(Run *run) {
+static bool next_run(PixelRun *run) {
     run->x += run->count;
     if (run->x == run->width) {
         run->x = 0;
@@ -58,7 +58,7 @@ typedef struct {
     uint8_t grays[RUN + ARENA_SLACK];
 } Planes;
 
-static const uint8_t *grays_of(const Kernels *kernels, const Run *run, Planes *planes) {
+static const uint8_t *grays_of(const Kernels *kernels, const PixelRun *run, Planes *planes) {
     if (run->source->channels == 1)
         return run->in;
     kernels->split(run->in, run->count, planes->values, RUN);
@@ -69,7 +69,7 @@ static const uint8_t *grays_of(const Kernels *kernels, const Run *run, Planes *p
 void color_gray(SimdLevel simd, const Image *source, const Image *target) {
     Kernels kernels = kernels_for(simd);
     Planes planes;
-    for (Run run = start_runs(source, target); next_run(&run);) {
+    for (PixelRun run = start_runs(source, target); next_run(&run);) {
         const uint8_t *grays = grays_of(&kernels, &run, &planes);
         if (target->channels == 1)
             memmove(run.out, grays, run.count);
@@ -87,7 +87,7 @@ static void blend_from_level(const Kernels *kernels, const Image *source, uint8_
                              double factor, const Image *target) {
     uint8_t base[3 * RUN];
     memset(base, level, sizeof base);
-    for (Run run = start_runs(source, target); next_run(&run);)
+    for (PixelRun run = start_runs(source, target); next_run(&run);)
         kernels->blend(base, run.in, run.count * source->channels, blend_factor(factor), run.out);
 }
 
@@ -99,7 +99,7 @@ void color_brightness(SimdLevel simd, const Image *source, double factor, const 
 static uint8_t mean_gray(const Kernels *kernels, const Image *image) {
     Planes planes;
     uint64_t total = 0;
-    for (Run run = start_runs(image, image); next_run(&run);) {
+    for (PixelRun run = start_runs(image, image); next_run(&run);) {
         const uint8_t *grays = grays_of(kernels, &run, &planes);
         uint32_t sum = 0;
         for (size_t i = 0; i < run.count; i++)
@@ -115,7 +115,7 @@ void color_contrast(SimdLevel simd, const Image *source, double factor, const Im
 }
 
 /* Makes a run's output from its planes, which it may change. */
-typedef void Recolor(const Kernels *kernels, const Run *run, Planes *planes, double amount);
+typedef void Recolor(const Kernels *kernels, const PixelRun *run, Planes *planes, double amount);
 
 /* Leaves a gray image as it is. */
 static void recolor_image(SimdLevel simd, Recolor *recolor, const Image *source, double amount,
@@ -126,19 +126,19 @@ static void recolor_image(SimdLevel simd, Recolor *recolor, const Image *source,
     }
     Kernels kernels = kernels_for(simd);
     Planes planes;
-    for (Run run = start_runs(source, target); next_run(&run);) {
+    for (PixelRun run = start_runs(source, target); next_run(&run);) {
         kernels.split(run.in, run.count, planes.values, RUN);
         recolor(&kernels, &run, &planes, amount);
     }
 }
 
-static void saturate(const Kernels *kernels, const Run *run, Planes *planes, double factor) {
+static void saturate(const Kernels *kernels, const PixelRun *run, Planes *planes, double factor) {
     kernels->gray(planes->values, RUN, run->count, planes->grays);
     kernels->join(planes->grays, 0, run->count, planes->values);
     kernels->blend(planes->values, run->in, 3 * run->count, blend_factor(factor), run->out);
 }
 
-static void turn_hue(const Kernels *kernels, const Run *run, Planes *planes, double turns) {
+static void turn_hue(const Kernels *kernels, const PixelRun *run, Planes *planes, double turns) {
     kernels->turn_hue(planes->values, RUN, run->count, (uint8_t)(int)(turns * 255));
     kernels->join(planes->values, RUN, run->count, run->out);
 }
@@ -173,7 +173,7 @@ void color_hsv(SimdLevel simd, const Image *source, double turns, double saturat
     HsvChange change = {hue < 0 ? hue + HSV_HUES : hue, whole_gain(saturation), whole_gain(value)};
     Kernels kernels = kernels_for(simd);
     Planes planes;
-    for (Run run = start_runs(source, target); next_run(&run);) {
+    for (PixelRun run = start_runs(source, target); next_run(&run);) {
         kernels.split(run.in, run.count, planes.values, RUN);
         kernels.change_hsv(planes.values, RUN, run.count, change);
         kernels.join(planes.values, RUN, run.count, run.out);
@@ -197,13 +197,13 @@ void color_sharpness(SimdLevel simd, const Image *source, double factor, const I
 void color_look_up(SimdLevel simd, const Image *source, const ColorTable *table,
                    const Image *target) {
     Kernels kernels = kernels_for(simd);
-    for (Run run = start_runs(source, target); next_run(&run);)
+    for (PixelRun run = start_runs(source, target); next_run(&run);)
         kernels.look_up(table, run.in, run.count, source->channels, run.out);
 }
 
 void color_permute(const Image *source, const int order[3], const Image *target) {
     int red = order[0], green = order[1], blue = order[2];
-    for (Run run = start_runs(source, target); next_run(&run);) {
+    for (PixelRun run = start_runs(source, target); next_run(&run);) {
         for (size_t i = 0; i < 3 * run.count; i += 3) {
             const uint8_t pixel[] = {run.in[i + red], run.in[i + green], run.in[i + blue]};
             memcpy(run.out + i, pixel, sizeof pixel);

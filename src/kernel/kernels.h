@@ -83,10 +83,10 @@ typedef struct {
 typedef uint32_t WarpQuads[3][WARP_RUN];
 
 /* Which of the four rows have any weight. */
-static inline Span warp_rows(const WarpPoints *points, Filter filter) {
+static inline Interval warp_rows(const WarpPoints *points, Filter filter) {
     if (!points->is_between_rows)
-        return (Span){1, 2};
-    return filter == FILTER_BILINEAR ? (Span){1, 3} : (Span){0, 4};
+        return (Interval){1, 2};
+    return filter == FILTER_BILINEAR ? (Interval){1, 3} : (Interval){0, 4};
 }
 
 typedef struct {

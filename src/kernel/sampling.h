@@ -10,7 +10,7 @@
 
 typedef struct {
     int begin, end;
-} Span;
+} Interval;
 
 typedef struct {
     double origin;
@@ -25,11 +25,11 @@ HOST_AND_DEVICE double sampling_centre(const Sampling *sampling, int pixel) {
 }
 
 /* The source pixels that make a resized one. */
-HOST_AND_DEVICE Span sampling_span(const Sampling *sampling, int pixel) {
+HOST_AND_DEVICE Interval sampling_span(const Sampling *sampling, int pixel) {
     double centre = sampling_centre(sampling, pixel);
     int begin = (int)(centre - sampling->radius + 0.5);
     int end = (int)(centre + sampling->radius + 0.5);
-    Span span = {MAX(begin, 0), MIN(end, sampling->source_size)};
+    Interval span = {MAX(begin, 0), MIN(end, sampling->source_size)};
     return span;
 }
 

@@ -73,12 +73,12 @@ Sampling axis_sampling(const Axis *axis) {
 
 /* Pillow finds nearest pixels by repeated addition, whose rounding decides the ties. `positions`
  * may be NULL. */
-static Span walk_nearest(const Axis *axis, int32_t *positions) {
+static Interval walk_nearest(const Axis *axis, int32_t *positions) {
     double step = axis_sampling(axis).step, centre = step / 2;
     for (int i = 0; i < axis->start; i++)
         centre += step;
     int last = axis->source_size - 1;
-    Span span = {MIN((int)centre, last), 0};
+    Interval span = {MIN((int)centre, last), 0};
     for (int i = 0; i < axis->count; i++) {
         span.end = MIN((int)centre, last) + 1;
         if (positions)
@@ -88,16 +88,16 @@ static Span walk_nearest(const Axis *axis, int32_t *positions) {
     return span;
 }
 
-Span axis_source_span(const Axis *axis) {
+Interval axis_source_span(const Axis *axis) {
     if (axis->filter == FILTER_NEAREST)
         return walk_nearest(axis, NULL);
     Sampling sampling = axis_sampling(axis);
-    return (Span){sampling_span(&sampling, axis->start).begin,
-                  sampling_span(&sampling, axis->start + axis->count - 1).end};
+    return (Interval){sampling_span(&sampling, axis->start).begin,
+                      sampling_span(&sampling, axis->start + axis->count - 1).end};
 }
 
 Rect axes_source_region(Axis horizontal, Axis vertical) {
-    Span x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
+    Interval x = axis_source_span(&horizontal), y = axis_source_span(&vertical);
     return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
 }
 
@@ -129,7 +129,7 @@ static Taps find_taps(const Axis *axis, int count, bool reversed, Arena *arena) 
     int from = axis->start + (reversed ? last : 0), direction = reversed ? -1 : 1;
     for (int i = 0; i < count; i++) {
         pixels[i] = from + direction * MIN(i, last);
-        Span span = sampling_span(&sampling, pixels[i]);
+        Interval span = sampling_span(&sampling, pixels[i]);
         begin[i] = span.begin;
         end[i] = span.end;
         longest = MAX(longest, span.end - span.begin);
@@ -237,7 +237,7 @@ static bool needs_clamping(const Axis *axis, const Taps *taps) {
 ColumnTaps column_taps(const Axis *axis, bool reversed, Arena *arena) {
     int count = ROUND_UP(axis->count, COLUMN_GROUP);
     Taps taps = find_taps(axis, count, reversed, arena);
-    Span span = axis_source_span(axis);
+    Interval span = axis_source_span(axis);
     int latest_first = span.end - taps.longest;
     taps.first = arena_alloc(arena, count * sizeof *taps.first);
     for (int i = 0; i < count; i++)

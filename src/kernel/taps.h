@@ -36,7 +36,7 @@ static inline bool runs_rows_first(const Resize *resize) {
 Sampling axis_sampling(const Axis *axis);
 
 /* The source pixels that the wanted ones depend on. Positions below count from its beginning. */
-Span axis_source_span(const Axis *axis);
+Interval axis_source_span(const Axis *axis);
 Rect axes_source_region(Axis horizontal, Axis vertical);
 
 /* For FILTER_NEAREST: the position that each wanted pixel shows. */

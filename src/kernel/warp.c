@@ -36,7 +36,7 @@ static inline uint8_t *put_nearest(const Warp *warp, Image source, int column, i
 }
 
 /* The source's pixel, or -1, for `count` of the target's from `first`: by repeated addition. */
-static int *walk_axis(AxisMap axis, int first, int count, Span source, Arena *scratch) {
+static int *walk_axis(AxisMap axis, int first, int count, Interval source, Arena *scratch) {
     int *positions = arena_alloc(scratch, count * sizeof *positions);
     double at = axis.origin + axis.step / 2;
     for (int i = -first; i < count; i++) {
@@ -51,10 +51,11 @@ static int *walk_axis(AxisMap axis, int first, int count, Span source, Arena *sc
 static void nearest_by_axis(const Warp *warp, Image source, Image target, Arena *scratch) {
     const double *m = warp->matrix;
     WarpPart part = warp->part;
-    int *columns = walk_axis((AxisMap){m[2], m[0]}, part.left, target.width,
-                             (Span){part.source_left, part.source_left + source.width}, scratch);
+    int *columns =
+        walk_axis((AxisMap){m[2], m[0]}, part.left, target.width,
+                  (Interval){part.source_left, part.source_left + source.width}, scratch);
     int *rows = walk_axis((AxisMap){m[5], m[4]}, part.top, target.height,
-                          (Span){part.source_top, part.source_top + source.height}, scratch);
+                          (Interval){part.source_top, part.source_top + source.height}, scratch);
     for (int y = 0; y < target.height; y++) {
         uint8_t *out = image_row(&target, y);
         for (int x = 0; x < target.width; x++)
@@ -138,7 +139,7 @@ static void interpolate(const Kernels *kernels, const Warp *warp, const Image *s
     for (int y = 0; y < target->height; y++) {
         for (int x = 0; x < target->width; x += WARP_RUN) {
             kernels->locate(&map, x, y, &points);
-            Span used = warp_rows(&points, warp->filter);
+            Interval used = warp_rows(&points, warp->filter);
             for (int row = used.begin; row < used.end; row++)
                 kernels->gather(&map.source, &points, row - 1, rows[row]);
             kernels->sample(&points, warp->filter, rows, source->channels, planes + x, pitch);
@@ -192,9 +193,9 @@ static void interpolate_plain(const Warp *warp, const Image *source, const Image
 }
 
 /* `margin` is for the filter, and for the drift of fixed point. */
-static Span span_around(double low, double high, int margin, int size) {
+static Interval span_around(double low, double high, int margin, int size) {
     int begin = (int)CLAMP(low - margin, 0, size - 1);
-    return (Span){begin, (int)CLAMP(high + margin + 1, begin + 1, size)};
+    return (Interval){begin, (int)CLAMP(high + margin + 1, begin + 1, size)};
 }
 
 /* A projection keeps the window within its corners, unless the horizon crosses it. */
@@ -213,8 +214,8 @@ Rect warp_source_region(const Warp *warp, Rect window, Size source) {
         bottom = MAX(bottom, y);
     }
     int margin = BORDER + (window.left + window.width + window.top + window.height) / 65536;
-    Span x = span_around(left, right, margin, source.width);
-    Span y = span_around(top, bottom, margin, source.height);
+    Interval x = span_around(left, right, margin, source.width);
+    Interval y = span_around(top, bottom, margin, source.height);
     return (Rect){x.begin, y.begin, x.end - x.begin, y.end - y.begin};
 }
 

@@ -21,7 +21,7 @@ typedef struct {
      * a compare-and-swap, which fails if rows were freed meanwhile. */
     alignas(CACHE_LINE) _Atomic uint64_t hint;
     alignas(CACHE_LINE) _Atomic uint32_t rows[];
-} Lane;
+} PostedRows;
 
 struct Board {
     Region region;
@@ -35,14 +35,15 @@ struct Board {
     _Atomic uint32_t queue[];
 };
 
-static Lane *lane_of(const Board *board, uint32_t slot) {
-    return (Lane *)((uint8_t *)board + board->lanes_offset + slot * board->lane_size);
+static PostedRows *lane_of(const Board *board, uint32_t slot) {
+    return (PostedRows *)((uint8_t *)board + board->lanes_offset + slot * board->lane_size);
 }
 
 Board *board_create(uint32_t slot_count, uint32_t rows_per_slot, RegionSharing sharing,
                     Error *error) {
     uint64_t lanes_offset = ROUND_UP(sizeof(Board) + slot_count * sizeof(uint32_t), CACHE_LINE);
-    uint64_t lane_size = ROUND_UP(sizeof(Lane) + rows_per_slot * sizeof(uint32_t), CACHE_LINE);
+    uint64_t lane_size =
+        ROUND_UP(sizeof(PostedRows) + rows_per_slot * sizeof(uint32_t), CACHE_LINE);
     Region region;
     if (!region_map(&region, lanes_offset + slot_count * lane_size, sharing, "the work board",
                     error))
@@ -93,14 +94,14 @@ static void wake_workers(Board *board, uint32_t count) {
 }
 
 /* Begins the next generation, at row 0. */
-static void restart_search(Lane *lane) {
+static void restart_search(PostedRows *lane) {
     uint64_t hint = lane->hint;
     while (!atomic_compare_exchange_weak(&lane->hint, &hint, (hint | UINT32_MAX) + 1))
         continue;
 }
 
 void board_post(Board *board, uint32_t slot, uint32_t rows) {
-    Lane *lane = lane_of(board, slot);
+    PostedRows *lane = lane_of(board, slot);
     for (uint32_t row = 0; row < rows; row++)
         atomic_store_explicit(&lane->rows[row], ROW_FREE, memory_order_release);
     restart_search(lane);
@@ -108,7 +109,7 @@ void board_post(Board *board, uint32_t slot, uint32_t rows) {
 }
 
 /* Rows finish roughly in order, so looking at the later ones first ends early. */
-static bool all_done(const Board *board, const Lane *lane, uint32_t from) {
+static bool all_done(const Board *board, const PostedRows *lane, uint32_t from) {
     for (uint32_t row = from; row < board->rows_per_slot; row++) {
         if (lane->rows[row] != ROW_DONE)
             return false;
@@ -140,7 +141,7 @@ void board_stop(Board *board) {
 
 static uint32_t claim_in_slot(Board *board, uint32_t slot, uint32_t owner, uint32_t most,
                               RowRef *rows) {
-    Lane *lane = lane_of(board, slot);
+    PostedRows *lane = lane_of(board, slot);
     uint64_t hint = lane->hint;
     uint32_t row = (uint32_t)hint;
     uint32_t count = 0;
@@ -166,7 +167,7 @@ uint32_t board_claim(Board *board, uint32_t owner, uint32_t most, RowRef *rows) 
 }
 
 void board_complete(Board *board, RowRef row) {
-    Lane *lane = lane_of(board, row.slot);
+    PostedRows *lane = lane_of(board, row.slot);
     lane->rows[row.row] = ROW_DONE;
     if (all_done(board, lane, row.row))
         eventfd_write(board->signal_fd, 1);
@@ -193,7 +194,7 @@ bool board_is_owned(const Board *board, RowRef row, uint32_t owner) {
 
 void board_recover(Board *board, uint32_t owner) {
     for (uint32_t slot = 0; slot < board->slot_count; slot++) {
-        Lane *lane = lane_of(board, slot);
+        PostedRows *lane = lane_of(board, slot);
         for (uint32_t row = 0; row < board->rows_per_slot; row++) {
             if (lane->rows[row] == ROW_OWNED + owner)
                 lane->rows[row] = ROW_FREE;

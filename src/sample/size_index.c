@@ -1,4 +1,4 @@
-/* The file is a Header, then the entries in the order of their stamps. */
+/* The file is a SizeIndexHeader, then the entries in the order of their stamps. */
 #include "sample/size_index.h"
 
 #include <stdlib.h>
@@ -14,12 +14,12 @@ enum { VERSION = 1 };
 typedef struct {
     char magic[8];
     uint64_t version, checksum;
-} Header;
+} SizeIndexHeader;
 
-static Header header_for(const Buffer *entries) {
-    return (Header){{'S', 'T', 'K', 'R', 'S', 'I', 'Z', 'E'},
-                    VERSION,
-                    hash_bytes(entries->data, entries->size, 0)};
+static SizeIndexHeader header_for(const Buffer *entries) {
+    return (SizeIndexHeader){{'S', 'T', 'K', 'R', 'S', 'I', 'Z', 'E'},
+                             VERSION,
+                             hash_bytes(entries->data, entries->size, 0)};
 }
 
 char *size_index_path(const Source *source, bool apply_exif) {
@@ -29,11 +29,11 @@ char *size_index_path(const Source *source, bool apply_exif) {
 
 void size_index_load(const char *path, Buffer *entries) {
     IndexFile file;
-    Header found;
+    SizeIndexHeader found;
     bool ok = index_file_open(&file, path) && index_file_read(&file, 0, &found, sizeof found) &&
               index_file_load(&file, sizeof found, file.size - sizeof found, entries);
     index_file_close(&file);
-    Header expected = header_for(entries);
+    SizeIndexHeader expected = header_for(entries);
     if (!ok || memcmp(&found, &expected, sizeof found) != 0)
         buffer_free(entries);
 }
@@ -54,7 +54,7 @@ Size size_index_find(const Buffer *entries, uint64_t stamp) {
 
 bool size_index_save(const char *path, Buffer *entries, Error *error) {
     qsort(entries->data, entries->size / sizeof(SizeEntry), sizeof(SizeEntry), compare_stamps);
-    Header header = header_for(entries);
+    SizeIndexHeader header = header_for(entries);
     char *folder = must_format("%.*s.", BYTES_ARG(path_folder(bytes_of_text(path))));
     OutputFile *file = make_folders(folder, error) ? output_file_create(path, true, error) : NULL;
     free(folder);

@@ -22,7 +22,7 @@ typedef struct {
     uint64_t *stamps;
     Size *sizes;
     atomic_bool has_news;
-} Survey;
+} SizeScan;
 
 /* What one thread holds for a run of samples. */
 typedef struct {
@@ -84,7 +84,7 @@ static bool measure_record(Measurer *measurer, uint64_t index, Size *size, Error
     return true;
 }
 
-static bool find_size(Survey *survey, Measurer *measurer, uint64_t index, Error *error) {
+static bool find_size(SizeScan *survey, Measurer *measurer, uint64_t index, Error *error) {
     arena_reset(&measurer->arena);
     Extent extent = source_locate(survey->schema->source, index, &measurer->arena);
     uint64_t stamp = stamp_of(survey->schema, index, &extent, &measurer->arena);
@@ -105,7 +105,7 @@ static bool find_size(Survey *survey, Measurer *measurer, uint64_t index, Error 
 }
 
 static bool survey_run(void *context, size_t run, Error *error) {
-    Survey *survey = context;
+    SizeScan *survey = context;
     DecoderSettings decoding = schema_decoding(survey->schema, IMAGE_FIELD);
     decoding.libjpeg_only = true; /* which reads no further than the header */
     Measurer measurer = {survey->schema, .decoder = decoder_create(&decoding)};
@@ -120,7 +120,7 @@ static bool survey_run(void *context, size_t run, Error *error) {
     return index == end;
 }
 
-static bool survey_all(Survey *survey, Error *error) {
+static bool survey_all(SizeScan *survey, Error *error) {
     Arena arena = {0};
     Extent first = source_locate(survey->schema->source, 0, &arena);
     bool waits_for_servers = is_remote(&first);
@@ -134,7 +134,7 @@ static bool survey_all(Survey *survey, Error *error) {
 }
 
 /* The index only saves time, so a place that can't be written to is no failure. */
-static void save(Survey *survey, const char *path) {
+static void save(SizeScan *survey, const char *path) {
     Buffer *entries = &survey->known;
     entries->size = 0;
     for (uint64_t i = 0; i < survey->count; i++) {
@@ -147,8 +147,8 @@ static void save(Survey *survey, const char *path) {
 
 bool sizes_read(const Schema *schema, Size *sizes, Error *error) {
     uint64_t count = source_info(schema->source)->count;
-    Survey survey = {schema, count, CLAMP(count / FEWEST_RUNS, 1, LONGEST_RUN),
-                     .stamps = must_calloc(count, sizeof(uint64_t)), .sizes = sizes};
+    SizeScan survey = {schema, count, CLAMP(count / FEWEST_RUNS, 1, LONGEST_RUN),
+                       .stamps = must_calloc(count, sizeof(uint64_t)), .sizes = sizes};
     char *path = size_index_path(schema->source, schema->decoding.apply_exif);
     if (path)
         size_index_load(path, &survey.known);

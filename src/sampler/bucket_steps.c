@@ -13,11 +13,11 @@ static const uint64_t LONGEST_REPLAY = UINT64_C(1) << 32;
 
 typedef struct {
     uint32_t epoch, position;
-} Member;
+} BucketedSample;
 
 /* One step: `count` members of a bucket, from its `first`. */
 typedef struct {
-    Member leader;
+    BucketedSample leader;
     uint32_t bucket, first, count;
 } Group;
 
@@ -25,10 +25,10 @@ struct BucketSteps {
     BucketedOrder order;
     bool is_planned;
     uint64_t epoch;
-    Member *members;  /* by bucket */
-    uint32_t *starts; /* of each bucket's, then their end */
-    Buffer groups;    /* Group */
-    Buffer unused;    /* Member */
+    BucketedSample *members; /* by bucket */
+    uint32_t *starts;        /* of each bucket's, then their end */
+    Buffer groups;           /* Group */
+    Buffer unused;           /* Member */
     /* A trainer asks for the length of its epoch while the next is being dealt. */
     struct {
         uint64_t epoch, steps;
@@ -62,19 +62,20 @@ static uint64_t step_size(const BucketSteps *steps) {
 }
 
 /* Those that are carried over, which `unused` holds, and then the epoch's own. */
-static Member member_at(const BucketSteps *steps, uint64_t number) {
-    uint64_t carried = steps->unused.size / sizeof(Member);
-    return number < carried ? ((const Member *)steps->unused.data)[number]
-                            : (Member){(uint32_t)steps->epoch, (uint32_t)(number - carried)};
+static BucketedSample member_at(const BucketSteps *steps, uint64_t number) {
+    uint64_t carried = steps->unused.size / sizeof(BucketedSample);
+    return number < carried
+               ? ((const BucketedSample *)steps->unused.data)[number]
+               : (BucketedSample){(uint32_t)steps->epoch, (uint32_t)(number - carried)};
 }
 
 static void sort_into_buckets(BucketSteps *steps) {
     const BucketedOrder *order = &steps->order;
-    uint64_t count = steps->unused.size / sizeof(Member) + order->rules->epoch_size;
+    uint64_t count = steps->unused.size / sizeof(BucketedSample) + order->rules->epoch_size;
     uint16_t *buckets = must_calloc(count, sizeof *buckets);
     uint32_t *next = must_calloc(order->bucket_count, sizeof *next);
     for (uint64_t i = 0; i < count; i++) {
-        Member member = member_at(steps, i);
+        BucketedSample member = member_at(steps, i);
         buckets[i] = (uint16_t)order->bucket_at(order->context, member.epoch, member.position);
         next[buckets[i]]++;
     }
@@ -92,7 +93,7 @@ static void sort_into_buckets(BucketSteps *steps) {
 static void cut_bucket(BucketSteps *steps, uint32_t bucket) {
     LastBatch last_batch = steps->order.rules->last_batch;
     bool keeps_short = last_batch == LAST_KEEP || last_batch == LAST_PAD;
-    const Member *members = steps->members + steps->starts[bucket];
+    const BucketedSample *members = steps->members + steps->starts[bucket];
     uint64_t size = steps->starts[bucket + 1] - steps->starts[bucket];
     if (steps->order.settings->one_step_a_bucket)
         size = MIN(size, step_size(steps));
@@ -107,7 +108,7 @@ static void cut_bucket(BucketSteps *steps, uint32_t bucket) {
 }
 
 static int compare_leaders(const void *left, const void *right) {
-    Member a = ((const Group *)left)->leader, b = ((const Group *)right)->leader;
+    BucketedSample a = ((const Group *)left)->leader, b = ((const Group *)right)->leader;
     if (a.epoch != b.epoch)
         return a.epoch < b.epoch ? -1 : 1;
     return (a.position > b.position) - (a.position < b.position);
@@ -201,13 +202,13 @@ Position bucket_step_position(const BucketSteps *steps, const GlobalStep *step, 
     const Group *group = (const Group *)steps->groups.data + step->first;
     uint64_t turn = rules->rank + row * rules->world_size;
     uint32_t start = steps->starts[group->bucket], size = steps->starts[group->bucket + 1] - start;
-    Member member = steps->members[start + (group->first + turn) % size];
+    BucketedSample member = steps->members[start + (group->first + turn) % size];
     return (Position){member.epoch, member.position, turn < group->count};
 }
 
 Position bucket_steps_unused(const BucketSteps *steps, uint64_t number) {
-    if (number >= steps->unused.size / sizeof(Member))
+    if (number >= steps->unused.size / sizeof(BucketedSample))
         return (Position){0};
-    Member member = member_at(steps, number);
+    BucketedSample member = member_at(steps, number);
     return (Position){member.epoch, member.position, true};
 }

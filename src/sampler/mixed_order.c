@@ -9,7 +9,7 @@
 typedef struct {
     uint64_t first, count;
     Buffer chosen; /* int64_t, in place of the run from `first` */
-} Member;
+} SourceOrder;
 
 struct MixedOrder {
     const Source *source;
@@ -17,7 +17,7 @@ struct MixedOrder {
     uint64_t length, seed;
     bool shuffle;
     size_t count;
-    Member members[];
+    SourceOrder members[];
 };
 
 static void share_out(MixedOrder *order, const Source *source, const IndexList *chosen) {
@@ -27,7 +27,7 @@ static void share_out(MixedOrder *order, const Source *source, const IndexList *
                       sizeof *indices);
     for (size_t i = 0; i < order->count; i++) {
         GroupFacts group = source_group(source, i);
-        Member *member = &order->members[i];
+        SourceOrder *member = &order->members[i];
         member->first = group.first;
         member->count =
             index_list_length(chosen) ? member->chosen.size / sizeof *indices : group.count;
@@ -76,14 +76,14 @@ Draw mixed_order_draw(const MixedOrder *order, uint64_t epoch, uint64_t position
     return mixture_draw(order->mixture, epoch, position);
 }
 
-static int64_t sample_at(const Member *member, uint64_t place) {
+static int64_t sample_at(const SourceOrder *member, uint64_t place) {
     return member->chosen.size ? ((const int64_t *)member->chosen.data)[place]
                                : (int64_t)(member->first + place);
 }
 
 int64_t mixed_order_index(const MixedOrder *order, uint64_t epoch, uint64_t position) {
     Draw draw = mixed_order_draw(order, epoch, position);
-    const Member *member = &order->members[draw.source];
+    const SourceOrder *member = &order->members[draw.source];
     if (!member->count)
         return -1;
     uint64_t place = draw.number % member->count;
@@ -95,7 +95,7 @@ int64_t mixed_order_index(const MixedOrder *order, uint64_t epoch, uint64_t posi
 }
 
 int64_t mixed_order_sibling(const MixedOrder *order, int64_t index, Random *random) {
-    const Member *member = &order->members[source_group_of(order->source, index)];
+    const SourceOrder *member = &order->members[source_group_of(order->source, index)];
     return sample_at(member, random_below(random, member->count));
 }
 

@@ -1,6 +1,6 @@
-/* The file is a Header, a table of Slots sorted by id, the entries, and the magic again. It is only
- * ever replaced whole, so ranks that start together need no lock: each reads a whole file, and the
- * last to finish writes what the others wrote. */
+/* The file is a StoreHeader, a table of EntryPlaces sorted by id, the entries, and the magic again.
+ * It is only ever replaced whole, so ranks that start together need no lock: each reads a whole
+ * file, and the last to finish writes what the others wrote. */
 #include "source/index_store.h"
 
 #include <errno.h>
@@ -31,17 +31,17 @@ enum {
 typedef struct {
     char magic[sizeof MAGIC];
     uint64_t version, slot_count, table_checksum;
-} Header;
+} StoreHeader;
 
 typedef struct {
     uint64_t id, offset, size, checksum;
-} Slot;
+} EntryPlace;
 
 /* An entry that was found or added. */
 typedef struct {
     uint64_t id;
     Buffer owned;
-} Entry;
+} AddedEntry;
 
 typedef struct {
     uint64_t id;
@@ -127,12 +127,13 @@ static bool looks_like_index(const IndexFile *file) {
 }
 
 static void read_table(IndexStore *store) {
-    Header header;
+    StoreHeader header;
     Buffer *slots = &store->slots;
     if (!index_file_read(&store->file, 0, &header, sizeof header) ||
         memcmp(header.magic, MAGIC, sizeof MAGIC) != 0 || header.version != VERSION ||
         header.slot_count > store->file.size ||
-        !index_file_load(&store->file, sizeof header, header.slot_count * sizeof(Slot), slots) ||
+        !index_file_load(&store->file, sizeof header, header.slot_count * sizeof(EntryPlace),
+                         slots) ||
         header.table_checksum != hash_bytes(slots->data, slots->size, 0))
         buffer_free(slots);
 }
@@ -170,7 +171,7 @@ IndexStore *index_store_open(const SourceSettings *settings, Error *error) {
 void index_store_close(IndexStore *store) {
     if (!store)
         return;
-    Entry *entries = (Entry *)store->entries.data;
+    AddedEntry *entries = (AddedEntry *)store->entries.data;
     for (size_t i = 0; i < store->entries.size / sizeof *entries; i++)
         buffer_free(&entries[i].owned);
     buffer_free(&store->entries);
@@ -201,14 +202,14 @@ static uint64_t entry_id(const IndexStore *store, const char *path, uint64_t sta
     return hash_bytes(name.data, name.size, stamp);
 }
 
-/* For Slot and Entry, which both start with an id. */
+/* For EntryPlace and AddedEntry, which both start with an id. */
 static int compare_ids(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
     return (a > b) - (a < b);
 }
 
 /* `mark`, if not NULL, is one of the store's flags, to be set. */
-static void keep(IndexStore *store, Entry entry, bool *mark) {
+static void keep(IndexStore *store, AddedEntry entry, bool *mark) {
     pthread_mutex_lock(&store->lock);
     buffer_append(&store->entries, &entry, sizeof entry);
     if (mark)
@@ -217,8 +218,8 @@ static void keep(IndexStore *store, Entry entry, bool *mark) {
 }
 
 static bool find_by_id(IndexStore *store, uint64_t id, Bytes *entry) {
-    size_t count = store->slots.size / sizeof(Slot);
-    const Slot *slot =
+    size_t count = store->slots.size / sizeof(EntryPlace);
+    const EntryPlace *slot =
         count ? bsearch(&id, store->slots.data, count, sizeof *slot, compare_ids) : NULL;
     Buffer bytes = {0};
     if (!slot || !index_file_load(&store->file, slot->offset, slot->size, &bytes) ||
@@ -226,7 +227,7 @@ static bool find_by_id(IndexStore *store, uint64_t id, Bytes *entry) {
         buffer_free(&bytes);
         return false;
     }
-    keep(store, (Entry){id, bytes}, NULL);
+    keep(store, (AddedEntry){id, bytes}, NULL);
     *entry = buffer_bytes(&bytes);
     return true;
 }
@@ -236,7 +237,7 @@ bool index_store_find(IndexStore *store, const char *path, uint64_t stamp, Bytes
 }
 
 Bytes index_store_add(IndexStore *store, const char *path, uint64_t stamp, Buffer *entry) {
-    Entry added = {entry_id(store, path, stamp), *entry};
+    AddedEntry added = {entry_id(store, path, stamp), *entry};
     *entry = (Buffer){0};
     keep(store, added, &store->has_new_entries);
     return buffer_bytes(&added.owned);
@@ -247,7 +248,7 @@ static const char **load_names(IndexStore *store, uint64_t id, size_t count, Byt
     if (!find_by_id(store, id, &stored)) {
         if (!packed.size)
             return NULL;
-        Entry entry = {.id = id};
+        AddedEntry entry = {.id = id};
         buffer_append(&entry.owned, packed.data, packed.size);
         keep(store, entry, &store->has_new_entries);
         stored = buffer_bytes(&entry.owned);
@@ -285,20 +286,20 @@ uint64_t index_store_stamp(IndexStore *store, const char *path, const FileFacts 
         return facts->stamp; /* whoever indexes the file will meet the failure too */
     Buffer entry = {0};
     buffer_append(&entry, &stamp, sizeof stamp);
-    keep(store, (Entry){id, entry}, &store->has_new_stamps);
+    keep(store, (AddedEntry){id, entry}, &store->has_new_stamps);
     return stamp;
 }
 
-static bool write_entries(OutputFile *file, const Entry *entries, size_t count, Error *error) {
+static bool write_entries(OutputFile *file, const AddedEntry *entries, size_t count, Error *error) {
     static const uint8_t PADDING[ALIGNMENT] = {0};
-    Slot *slots = must_calloc(count, sizeof *slots);
-    uint64_t offset = sizeof(Header) + count * sizeof *slots;
+    EntryPlace *slots = must_calloc(count, sizeof *slots);
+    uint64_t offset = sizeof(StoreHeader) + count * sizeof *slots;
     for (size_t i = 0; i < count; i++) {
         Bytes bytes = buffer_bytes(&entries[i].owned);
-        slots[i] = (Slot){entries[i].id, offset, bytes.size, checksum_of(bytes)};
+        slots[i] = (EntryPlace){entries[i].id, offset, bytes.size, checksum_of(bytes)};
         offset += ROUND_UP(bytes.size, ALIGNMENT);
     }
-    Header header = {.version = VERSION, .slot_count = count};
+    StoreHeader header = {.version = VERSION, .slot_count = count};
     memcpy(header.magic, MAGIC, sizeof MAGIC);
     header.table_checksum = hash_bytes(slots, count * sizeof *slots, 0);
 
@@ -314,7 +315,7 @@ static bool write_entries(OutputFile *file, const Entry *entries, size_t count, 
 }
 
 static bool write_store(IndexStore *store, Error *error) {
-    Entry *entries = (Entry *)store->entries.data;
+    AddedEntry *entries = (AddedEntry *)store->entries.data;
     size_t count = store->entries.size / sizeof *entries;
     qsort(entries, count, sizeof *entries, compare_ids);
     char *folder = must_format("%.*s.", BYTES_ARG(path_folder(bytes_of_text(store->path))));

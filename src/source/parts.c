@@ -35,9 +35,10 @@ typedef struct {
     const SourceFormat *forced;
     bool others_are_open; /* but for the files without a byte */
     PartList *parts;
-} Opening;
+} PartsOpening;
 
-static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena, Error *error) {
+static bool probe_and_open(const PartsOpening *opening, OpenPart *part, Arena *arena,
+                           Error *error) {
     Probe probe = {.path = part_path(part), .head = bytes_of_text("")};
     bool is_named_stream = stream_is_named(probe.path);
     if (!is_named_stream && !probe_path(&probe, source_timeout(opening->settings), arena, error))
@@ -75,7 +76,7 @@ static bool probe_and_open(const Opening *opening, OpenPart *part, Arena *arena,
 }
 
 static bool open_part(void *context, size_t number, Error *error) {
-    const Opening *opening = context;
+    const PartsOpening *opening = context;
     Arena arena = {0};
     bool ok = probe_and_open(opening, &opening->parts->items[number], &arena, error);
     arena_free(&arena);
@@ -93,7 +94,7 @@ static bool is_npy_image(const char *path, const SourceSettings *settings, Arena
 }
 
 /* Neighbours that are named as images make one part, so that none of them needs probing. */
-static PartList group_paths(TextList paths, const int64_t *arguments, const Opening *opening,
+static PartList group_paths(TextList paths, const int64_t *arguments, const PartsOpening *opening,
                             Arena *arena) {
     Buffer parts = {0};
     OpenPart *images = NULL;
@@ -121,7 +122,7 @@ static PartList group_paths(TextList paths, const int64_t *arguments, const Open
 }
 
 /* One stream among the paths makes them all the shards of one part. */
-static bool reopen_as_stream(const Opening *opening, TextList paths, Error *error) {
+static bool reopen_as_stream(const PartsOpening *opening, TextList paths, Error *error) {
     parts_close(opening->parts);
     opening->parts->count = 1;
     OpenPart *part = opening->parts->items;
@@ -134,7 +135,7 @@ static bool reopen_as_stream(const Opening *opening, TextList paths, Error *erro
 }
 
 /* A file without a byte shows no format. It takes that of another, if that may be so empty. */
-static bool open_empty_files(Opening opening, Error *error) {
+static bool open_empty_files(PartsOpening opening, Error *error) {
     const PartList *parts = opening.parts;
     for (size_t i = 0; i < parts->count && !opening.forced; i++) {
         const SourceFormat *format = parts->items[i].format;
@@ -189,7 +190,7 @@ static bool drop_empty_parts(PartList *parts, Error *error) {
 
 bool parts_open(const SourceSettings *settings, IndexStore *indexes, ClassMapReader *read_classes,
                 Arena *arena, PartList *parts, Error *error) {
-    Opening opening = {
+    PartsOpening opening = {
         .settings = settings, .indexes = indexes, .read_classes = read_classes, .parts = parts};
     if (settings->format && !(opening.forced = format_named(settings->format, error)))
         return false;

@@ -19,7 +19,7 @@ typedef struct {
     RecordioNotes notes;
     size_t shard;
     uint64_t records_read;
-} Lane;
+} OpenShard;
 
 struct SampleStream {
     StreamPart *part;
@@ -31,7 +31,7 @@ struct SampleStream {
     size_t *shards; /* this rank's, in order */
     size_t shard_count, shards_started;
     uint64_t turn, sharers; /* it takes the records whose number is `turn` modulo `sharers` */
-    Lane lanes[INTERLEAVED_SHARDS];
+    OpenShard lanes[INTERLEAVED_SHARDS];
     size_t lane_count;
     Arena arena;
 
@@ -116,7 +116,7 @@ SampleStream *stream_open(const Source *source, const StreamRequest *request, Er
     return stream;
 }
 
-static void close_lane(Lane *lane) {
+static void close_lane(OpenShard *lane) {
     window_close(&lane->window);
     recordio_notes_free(&lane->notes);
 }
@@ -135,9 +135,9 @@ void stream_close(SampleStream *stream) {
     free(stream);
 }
 
-static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
+static bool start_shard(SampleStream *stream, OpenShard *lane, Error *error) {
     StreamPart *part = stream->part;
-    *lane = (Lane){.shard = stream->shards[stream->shards_started++]};
+    *lane = (OpenShard){.shard = stream->shards[stream->shards_started++]};
     const Shard *shard = &part->shards[lane->shard];
     lane->cursor.path = shard_path(shard);
     if (lane->shard == 0 && part->waiting.input) {
@@ -157,8 +157,8 @@ static bool start_shard(SampleStream *stream, Lane *lane, Error *error) {
            FAIL_IN(error, "%s", shard_display_name(shard));
 }
 
-static bool wrap_record(const SampleStream *stream, const Lane *lane, Bytes bytes, Buffer *record,
-                        Error *error) {
+static bool wrap_record(const SampleStream *stream, const OpenShard *lane, Bytes bytes,
+                        Buffer *record, Error *error) {
     uint64_t number = lane->records_read - 1;
     Span line;
     if (!recordio_notes_find(&lane->notes, number, &line, error))
@@ -182,7 +182,7 @@ const char *stream_left_out(const Source *source) {
     return left_out;
 }
 
-static void tell_of_left_out(StreamPart *part, const Lane *lane) {
+static void tell_of_left_out(StreamPart *part, const OpenShard *lane) {
     if (!*lane->cursor.left_out || *part->catalog.left_out || part->left_out)
         return;
     part->left_out =
@@ -193,7 +193,7 @@ static void tell_of_left_out(StreamPart *part, const Lane *lane) {
 }
 
 /* Leaves `record` empty at the end of the shard. */
-static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Error *error) {
+static bool read_from_lane(SampleStream *stream, OpenShard *lane, Buffer *record, Error *error) {
     const Catalog *catalog = &stream->part->catalog;
     Window *window = &lane->window;
     const Span *span = &lane->cursor.span;
@@ -213,11 +213,11 @@ static bool read_from_lane(SampleStream *stream, Lane *lane, Buffer *record, Err
 static bool read_record(SampleStream *stream, Buffer *record, Error *error) {
     record->size = 0;
     while (stream->lane_count) {
-        Lane *lane = &stream->lanes[random_below(&stream->random, stream->lane_count)];
+        OpenShard *lane = &stream->lanes[random_below(&stream->random, stream->lane_count)];
         if (!lane->window.input && stream->shards_started == stream->shard_count) {
-            Lane *last = &stream->lanes[--stream->lane_count];
+            OpenShard *last = &stream->lanes[--stream->lane_count];
             *lane = *last;
-            *last = (Lane){0};
+            *last = (OpenShard){0};
             continue;
         }
         if (!lane->window.input && !start_shard(stream, lane, error))
@@ -277,7 +277,7 @@ void stream_peek(const Source *source, size_t part_number, Arena *arena, Bytes *
                            .part_number = part_number,
                            .timeout = source_timeout(part->catalog.settings),
                            .shards = &(size_t){0}};
-    Lane lane = {.window = part->waiting};
+    OpenShard lane = {.window = part->waiting};
     Error unwanted;
     bool ok = part->waiting.input || start_shard(&stream, &lane, &unwanted);
     size_t most = *count;

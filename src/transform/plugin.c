@@ -25,14 +25,14 @@ typedef struct {
 typedef struct {
     StokerSample sample;
     Random *random;
-} Turn;
+} PluginCall;
 
 static double draw_uniform(StokerSample *sample) {
-    return random_unit(((Turn *)sample)->random);
+    return random_unit(((PluginCall *)sample)->random);
 }
 
 static double draw_normal(StokerSample *sample) {
-    return random_normal(((Turn *)sample)->random);
+    return random_normal(((PluginCall *)sample)->random);
 }
 
 static bool paint_foreign(const Step *step, Canvas *canvas, Random *random, Error *error) {
@@ -43,9 +43,9 @@ static bool paint_foreign(const Step *step, Canvas *canvas, Random *random, Erro
         Store copy = store_into(&target);
         image_store(canvas->simd, &source, &copy, canvas->arena);
     }
-    Turn turn = {{target.pixels, target.stride, target.width, target.height, target.channels,
-                  ((const ForeignStep *)step)->arguments, draw_uniform, draw_normal},
-                 random};
+    PluginCall turn = {{target.pixels, target.stride, target.width, target.height, target.channels,
+                        ((const ForeignStep *)step)->arguments, draw_uniform, draw_normal},
+                       random};
     const char *cause = ((const Adapter *)step->op)->foreign->apply(&turn.sample);
     return !cause || FAIL(error, ERROR_DATA, "%s: %s", step->op->name, cause);
 }

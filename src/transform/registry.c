@@ -6,19 +6,19 @@
 
 #include "base/memory.h"
 
-typedef struct Entry {
+typedef struct HeldOperator {
     const Operator *op;
     atomic_int holders;
     void (*release)(void *owner);
     void *owner;
-} Entry;
+} HeldOperator;
 
 struct Registry {
     pthread_mutex_t lock;
     OperatorTable table;
 };
 
-static void release_entry(Entry *entry) {
+static void release_entry(HeldOperator *entry) {
     /* The last holder must see all that the others did with the operator. */
     if (atomic_fetch_sub_explicit(&entry->holders, 1, memory_order_acq_rel) > 1)
         return;
@@ -58,7 +58,7 @@ void operator_table_release(OperatorTable *operators) {
 OperatorTable registry_operators(Registry *registry) {
     pthread_mutex_lock(&registry->lock);
     const OperatorTable *table = &registry->table;
-    OperatorTable copy = {must_calloc(table->count + 1, sizeof(Entry *)), table->count};
+    OperatorTable copy = {must_calloc(table->count + 1, sizeof(HeldOperator *)), table->count};
     for (size_t i = 0; i < table->count; i++) {
         copy.entries[i] = table->entries[i];
         atomic_fetch_add_explicit(&copy.entries[i]->holders, 1, memory_order_relaxed);
@@ -69,16 +69,16 @@ OperatorTable registry_operators(Registry *registry) {
 
 bool registry_register(Registry *registry, const Operator *op, void (*release)(void *owner),
                        void *owner, Error *error) {
-    Entry *entry = NEW(Entry);
-    *entry = (Entry){op, 1, release, owner};
+    HeldOperator *entry = NEW(HeldOperator);
+    *entry = (HeldOperator){op, 1, release, owner};
     bool is_taken;
     pthread_mutex_lock(&registry->lock);
     OperatorTable *table = &registry->table;
     size_t position = position_of(table, op->name, &is_taken);
     if (!is_taken) {
-        table->entries = must_realloc(table->entries, table->count + 1, sizeof(Entry *));
-        Entry **place = &table->entries[position];
-        memmove(place + 1, place, (table->count++ - position) * sizeof(Entry *));
+        table->entries = must_realloc(table->entries, table->count + 1, sizeof(HeldOperator *));
+        HeldOperator **place = &table->entries[position];
+        memmove(place + 1, place, (table->count++ - position) * sizeof(HeldOperator *));
         *place = entry;
     }
     pthread_mutex_unlock(&registry->lock);
@@ -90,15 +90,15 @@ bool registry_register(Registry *registry, const Operator *op, void (*release)(v
 }
 
 bool registry_deregister(Registry *registry, const char *name) {
-    Entry *entry = NULL;
+    HeldOperator *entry = NULL;
     bool is_there;
     pthread_mutex_lock(&registry->lock);
     OperatorTable *table = &registry->table;
     size_t position = position_of(table, name, &is_there);
     if (is_there) {
-        Entry **place = &table->entries[position];
+        HeldOperator **place = &table->entries[position];
         entry = *place;
-        memmove(place, place + 1, (--table->count - position) * sizeof(Entry *));
+        memmove(place, place + 1, (--table->count - position) * sizeof(HeldOperator *));
     }
     pthread_mutex_unlock(&registry->lock);
     if (entry) /* outside the lock, since it may unload a plug-in */

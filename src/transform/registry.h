@@ -18,7 +18,7 @@ bool registry_deregister(Registry *registry, const char *name);
 
 /* The operators of one moment, sorted by name, and kept alive until it is released. */
 typedef struct {
-    struct Entry **entries;
+    struct HeldOperator **entries;
     size_t count;
 } OperatorTable;
 

@@ -98,10 +98,10 @@ typedef struct {
     int width, height; /* without padding */
     int channels;
     size_t column_step, row_step, band_step;
-} Plane;
+} PixelGrid;
 
-static Plane plane_of(const SheetRow *row, const BatchField *field) {
-    Plane plane = {.values = values_of(row, field->name)};
+static PixelGrid plane_of(const SheetRow *row, const BatchField *field) {
+    PixelGrid plane = {.values = values_of(row, field->name)};
     const int64_t *shape = plane.values.shape, *sides = shape + field->height_axis;
     bool is_planar = field->height_axis > 0;
     plane.channels = field->rank < 3 ? 1 : (int)shape[is_planar ? 0 : 2];
@@ -115,7 +115,7 @@ static Plane plane_of(const SheetRow *row, const BatchField *field) {
     return plane;
 }
 
-static double value_at(const Plane *plane, int x, int y, int band) {
+static double value_at(const PixelGrid *plane, int x, int y, int band) {
     return element(&plane->values,
                    y * plane->row_step + x * plane->column_step + band * plane->band_step);
 }
@@ -127,7 +127,7 @@ static int compare_floats(const void *a, const void *b) {
 
 /* What shows each of the first three bands from its 2nd percentile to its 98th, so that a few hot
  * pixels don't darken the rest; or where those are equal, from its lowest value to its highest. */
-static ViewFinish stretch_of(const Plane *plane, Arena *arena) {
+static ViewFinish stretch_of(const PixelGrid *plane, Arena *arena) {
     enum { MOST_VALUES = 1 << 14, LEFT_OUT = 50 };
     size_t pixels = (size_t)plane->width * plane->height, step = pixels / MOST_VALUES | 1;
     float *values = arena_alloc(arena, DIVIDE_UP(pixels, step) * sizeof *values);
@@ -151,7 +151,7 @@ static ViewFinish stretch_of(const Plane *plane, Arena *arena) {
 }
 
 static Image restore_picture(const SheetRow *row, const BatchField *field, const FieldSpec *spec) {
-    Plane plane = plane_of(row, field);
+    PixelGrid plane = plane_of(row, field);
     ViewFinish finish = field_is_plain(spec)
                             ? stretch_of(&plane, row->arena)
                             : plan_info(row->dataset->plan)->views[field->view].finish;
@@ -171,7 +171,7 @@ static Image restore_picture(const SheetRow *row, const BatchField *field, const
 
 /* At the image's size. Classes past a byte share the colours of lower ones. */
 static Image restore_tint(const SheetRow *row, const BatchField *field) {
-    Plane plane = plane_of(row, field);
+    PixelGrid plane = plane_of(row, field);
     Image tint =
         image_alloc(row->arena, plane.width / field->scale, plane.height / field->scale, 1);
     for (int y = 0; y < tint.height; y++) {

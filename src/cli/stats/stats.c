@@ -8,18 +8,18 @@
 #include "core/core.h"
 #include "engine/dataset_open.h"
 
-/* What a worker learns of a sample. The Totals of each channel follow, a Counted for each object,
- * and its classes as int64_t.
+/* What a worker learns of a sample. The Totals of each channel follow, a CountedObject for each
+ * object, and its classes as int64_t.
  */
 typedef struct {
     int64_t width, height;
     int channels;
     size_t object_count;
-} Findings;
+} SampleFigures;
 
 typedef struct {
     int64_t label, size; /* an ObjectSize */
-} Counted;
+} CountedObject;
 
 typedef struct {
     Dataset *dataset;
@@ -62,7 +62,8 @@ static void total_bands(const Image *image, Totals *totals) {
     }
 }
 
-static bool measure_image(const TaskItem *item, Findings *findings, Totals *totals, Error *error) {
+static bool measure_image(const TaskItem *item, SampleFigures *findings, Totals *totals,
+                          Error *error) {
     if (!decoders_open(item->decoders, item->data, (Bytes){0}, error))
         return false;
     const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
@@ -86,7 +87,8 @@ static bool measure_image(const TaskItem *item, Findings *findings, Totals *tota
 
 /* As COCO's evaluation goes: by the stored area where there is one, in the image as it is stored.
  */
-static Counted count_object(const StoredSample *sample, size_t number, const Findings *image) {
+static CountedObject count_object(const StoredSample *sample, size_t number,
+                                  const SampleFigures *image) {
     enum { LEAST_MEDIUM = 32 * 32, LEAST_LARGE = 96 * 96 };
     const Box *box = &sample->boxes[number];
     double area = fmax(box->x2 - box->x1, 0) * fmax(box->y2 - box->y1, 0);
@@ -94,20 +96,22 @@ static Counted count_object(const StoredSample *sample, size_t number, const Fin
         area = round(area * (double)(image->width * image->height) * 64) / 64;
     if (sample->details && sample->details[number].has_area)
         area = sample->details[number].area;
-    return (Counted){box->label, OBJECT_SMALL + (area >= LEAST_MEDIUM) + (area >= LEAST_LARGE)};
+    return (CountedObject){box->label,
+                           OBJECT_SMALL + (area >= LEAST_MEDIUM) + (area >= LEAST_LARGE)};
 }
 
 static bool measure_sample(const TaskItem *item, Buffer *result, Error *error) {
     const SourceInfo *source = source_info(item->dataset->source);
     const StoredSample *sample = item->stored;
-    Findings findings = {.object_count = sample->box_count};
+    SampleFigures findings = {.object_count = sample->box_count};
     Totals totals[LIMIT_BANDS];
     if (source->payload != PAYLOAD_ARRAY && !measure_image(item, &findings, totals, error))
         return false;
     buffer_append(result, &findings, sizeof findings);
     buffer_append(result, totals, findings.channels * sizeof *totals);
     for (size_t i = 0; i < sample->box_count; i++)
-        buffer_append(result, (Counted[]){count_object(sample, i, &findings)}, sizeof(Counted));
+        buffer_append(result, (CountedObject[]){count_object(sample, i, &findings)},
+                      sizeof(CountedObject));
     if (source->label_kind == LABEL_CLASS)
         buffer_append(result, &sample->label, sizeof(int64_t));
     else if (classes_are_of_boxes(source))
@@ -128,7 +132,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
     if (fault)
         return skip_bad_sample(stats->dataset->settings, fault, &stats->progress,
                                &measured->skipped, error);
-    Findings findings;
+    SampleFigures findings;
     memcpy(&findings, result.data, sizeof findings);
     measured->samples++;
     result = bytes_after(result, sizeof findings);
@@ -139,7 +143,7 @@ static bool collect_sample(void *context, uint64_t position, Bytes result, const
         result = bytes_after(result, sizeof totals);
     }
     for (size_t i = 0; i < findings.object_count; i++) {
-        Counted object;
+        CountedObject object;
         memcpy(&object, result.data, sizeof object);
         buffer_append(&measured->objects[object.size], &object.label, sizeof object.label);
         result = bytes_after(result, sizeof object);

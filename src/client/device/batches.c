@@ -23,7 +23,7 @@ typedef struct Carrier {
 } Carrier;
 
 typedef struct {
-    Transfer transfers[2 * BATCH_MAX_TENSORS + DEVICE_PIXEL_RUNS];
+    Upload transfers[2 * BATCH_MAX_TENSORS + DEVICE_PIXEL_RUNS];
     size_t transfer_count, size;
     struct {
         bool travels;
@@ -39,7 +39,7 @@ static size_t reserve(Cargo *cargo, size_t size) {
 
 static size_t add_transfer(Cargo *cargo, uint64_t offset, uint64_t size) {
     size_t at = reserve(cargo, size);
-    cargo->transfers[cargo->transfer_count++] = (Transfer){offset, size, at};
+    cargo->transfers[cargo->transfer_count++] = (Upload){offset, size, at};
     return at;
 }
 
@@ -57,7 +57,7 @@ static void plan_cargo(const Device *device, const Batch *batch, const bool *sta
         cargo->places[i].input = reserve(cargo, tensor->size);
         cargo->transfer_count +=
             device_aim_parcels(device_parcels_of(device, batch), i, (uint32_t)tensor->shape[0],
-                               (Transfer){tensor->offset, tensor->size, cargo->places[i].input},
+                               (Upload){tensor->offset, tensor->size, cargo->places[i].input},
                                cargo->transfers + cargo->transfer_count);
         cargo->places[i].output = cargo->places[i].input;
         if (job) {

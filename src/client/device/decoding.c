@@ -8,8 +8,8 @@ DecodeBatch *device_parcels_of(const Device *device, const Batch *batch) {
     return batch->parcels_offset ? (DecodeBatch *)(device->ring + batch->parcels_offset) : NULL;
 }
 
-size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, Transfer whole,
-                          Transfer *transfers) {
+size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, Upload whole,
+                          Upload *transfers) {
     uint32_t target = 0;
     while (parcels && target < parcels->target_count && parcels->targets[target].tensor != tensor)
         target++;
@@ -29,12 +29,12 @@ size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, 
         }
         /* A run may take in rows that the GPU decodes, since it does so after the copy. */
         uint64_t row_size = whole.size / rows, at = row * row_size;
-        Transfer *last = &transfers[count ? count - 1 : 0];
+        Upload *last = &transfers[count ? count - 1 : 0];
         if (count == DEVICE_PIXEL_RUNS / parcels->target_count ||
             (count && last->to + last->size == whole.to + at))
             last->size = whole.to + at + row_size - last->to;
         else
-            transfers[count++] = (Transfer){whole.from + at, row_size, whole.to + at};
+            transfers[count++] = (Upload){whole.from + at, row_size, whole.to + at};
     }
     return count;
 }
@@ -57,7 +57,7 @@ bool device_send_parcels(Device *device, uint32_t slot, const DecodeBatch *parce
     if (!parcels)
         return true;
     Inbox *inbox = current_inbox(device);
-    Transfer all = {(const uint8_t *)parcels - device->ring, parcels->size, 0};
+    Upload all = {(const uint8_t *)parcels - device->ring, parcels->size, 0};
     return allocate_once(device, &device->scratch, parcels->scratch_size) &&
            allocate_once(device, &inbox->memory, parcels->most_size) &&
            device_wait(device, inbox->emptied, device->copy_stream) &&

@@ -85,9 +85,9 @@ typedef struct {
     bool wraps; /* around the count: a launcher may show each rank only its own GPU */
     int count;
     Error reason; /* ERROR_NONE if the GPU can be used */
-} Probe;
+} GpuQuery;
 
-static void probe_here(Probe *probe) {
+static void probe_here(GpuQuery *probe) {
     const GpuRuntime *gpu = device_load_runtime(&probe->reason);
     if (!gpu)
         return;
@@ -110,7 +110,7 @@ static void probe_here(Probe *probe) {
                   probe->ordinal, gpu->describe(status));
 }
 
-static void probe_in_child(Probe *probe) {
+static void probe_in_child(GpuQuery *probe) {
     _Static_assert(sizeof *probe <= PIPE_BUF, "one read gets all of it");
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
@@ -131,7 +131,7 @@ static void probe_in_child(Probe *probe) {
         TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }
 
-static bool run_probe(Probe *probe, bool before_fork) {
+static bool run_probe(GpuQuery *probe, bool before_fork) {
     if (before_fork)
         probe_in_child(probe);
     else
@@ -140,7 +140,7 @@ static bool run_probe(Probe *probe, bool before_fork) {
 }
 
 int device_count(bool before_fork, Error *reason) {
-    Probe probe = {.ordinal = 0};
+    GpuQuery probe = {.ordinal = 0};
     if (run_probe(&probe, before_fork))
         return probe.count;
     *reason = probe.reason;
@@ -161,8 +161,8 @@ bool device_choose(const DeviceRequest *request, DeviceChoice *choice, Error *er
     const char *name = request->device ? request->device : "cpu";
     bool is_cpu = strcmp(name, "cpu") == 0;
     bool is_optional = is_cpu || strcmp(name, "auto") == 0;
-    Probe probe = {.ordinal = MAX(request->local_rank, 0),
-                   .wraps = is_optional || strcmp(name, "cuda") == 0};
+    GpuQuery probe = {.ordinal = MAX(request->local_rank, 0),
+                      .wraps = is_optional || strcmp(name, "cuda") == 0};
     *choice = (DeviceChoice){DEVICE_UNUSED, 0};
     if (!probe.wraps && !parse_ordinal(name, &probe.ordinal))
         return FAIL(error, ERROR_USAGE, "--device %s: use cpu, cuda, cuda:N or auto", name);

@@ -130,15 +130,15 @@ static Bounce *claim_bounce(Device *device, size_t size) {
     return bounce;
 }
 
-bool device_copy_slot(Device *device, uint32_t slot, const Transfer *transfers, size_t count,
+bool device_copy_slot(Device *device, uint32_t slot, const Upload *transfers, size_t count,
                       uint8_t *memory) {
     size_t unlocked = 0;
-    for (const Transfer *at = transfers; at < transfers + count; at++)
+    for (const Upload *at = transfers; at < transfers + count; at++)
         unlocked += is_locked(device, at->from, at->size) ? 0 : at->size;
     Bounce *bounce = unlocked ? claim_bounce(device, unlocked) : NULL;
     if (unlocked && !bounce)
         return false;
-    for (const Transfer *at = transfers; at < transfers + count; at++) {
+    for (const Upload *at = transfers; at < transfers + count; at++) {
         if (at->size == 0)
             continue;
         const void *from = device->ring + at->from;

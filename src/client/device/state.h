@@ -74,10 +74,10 @@ bool device_has_passed(Device *device, GpuEvent event);
 /* Bytes of the ring, and their place in a batch's device memory. */
 typedef struct {
     uint64_t from, size, to;
-} Transfer;
+} Upload;
 
 /* Queues them on the copy stream, and keeps `slot` in use until they are done. */
-bool device_copy_slot(Device *device, uint32_t slot, const Transfer *transfers, size_t count,
+bool device_copy_slot(Device *device, uint32_t slot, const Upload *transfers, size_t count,
                       uint8_t *memory);
 
 /* NULL where the GPU decodes none of the batch. The three functions below then add nothing. */
@@ -88,8 +88,8 @@ enum { DEVICE_PIXEL_RUNS = 256 };
 
 /* Tells the parcels where a tensor lies on the device, and gives the parts of `whole` that must be
  * copied there. Returns their number. */
-size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, Transfer whole,
-                          Transfer *transfers);
+size_t device_aim_parcels(DecodeBatch *parcels, uint32_t tensor, uint32_t rows, Upload whole,
+                          Upload *transfers);
 /* On the copy stream; and then on the core's, once that waits for the copy. */
 bool device_send_parcels(Device *device, uint32_t slot, const DecodeBatch *parcels);
 bool device_decode_parcels(Device *device, const DecodeBatch *parcels, uint8_t *memory);

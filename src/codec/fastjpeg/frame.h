@@ -37,8 +37,3 @@ typedef struct {
 
 /* False unless it is one interleaved scan of gray, or of YCbCr as 4:4:4, 4:2:2 or 4:2:0. */
 bool frame_parse(JpegFrame *frame, Bytes file);
-
-/* The component of a block of an MCU. */
-static inline int frame_component_of(const JpegFrame *frame, int block) {
-    return MAX(0, block - (frame->mcu_blocks - frame->component_count));
-}

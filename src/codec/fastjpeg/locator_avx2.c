@@ -30,7 +30,7 @@ typedef struct {
     uint32_t base; /* the position of `bytes` in the stream */
     int lanes;     /* all, or 1 */
     int rounds_left;
-} Batch;
+} LaneGroup;
 
 /* The MCUs that are still to be found in one restart interval. */
 typedef struct {
@@ -143,7 +143,7 @@ static void keep_marks(Locator *locator, int lane, int count) {
 }
 
 /* False once the batch has had all its rounds. */
-static bool advance(Batch *batch, int rounds) {
+static bool advance(LaneGroup *batch, int rounds) {
     Locator *locator = batch->locator;
     rounds = MIN(rounds, batch->rounds_left);
     batch->rounds_left -= rounds;
@@ -159,23 +159,23 @@ static bool advance(Batch *batch, int rounds) {
     return rounds > 0;
 }
 
-static Batch start_batch(Locator *locator, const BitStream *stream, const uint32_t *positions,
-                         int lanes) {
+static LaneGroup start_batch(Locator *locator, const BitStream *stream, const uint32_t *positions,
+                             int lanes) {
     uint32_t base = positions[0] & ~7U;
     uint32_t between_mcus = (locator->frame->mcu_blocks - 1) * BLOCK_STATES + BLOCK_SIZE;
     for (int lane = 0; lane < lanes; lane++) {
         locator->cursors[lane] = (positions[lane] - base) << POSITION_SHIFT | between_mcus;
         locator->marks_ends[lane] = lane * LANE_MARKS;
     }
-    return (Batch){locator, stream->bytes.data + base / 8, base, lanes, MAX_ROUNDS};
+    return (LaneGroup){locator, stream->bytes.data + base / 8, base, lanes, MAX_ROUNDS};
 }
 
-static int marks_end(const Batch *batch, int lane) {
+static int marks_end(const LaneGroup *batch, int lane) {
     return batch->locator->marks_ends[lane];
 }
 
 /* Runs all lanes until `lane` is at `position` or past it. */
-static void reach(Batch *batch, int lane, uint32_t position) {
+static void reach(LaneGroup *batch, int lane, uint32_t position) {
     for (;;) {
         int distance = (int)(position - batch->base - position_of(batch->locator->cursors[lane]));
         if (distance <= 0 || !advance(batch, distance / BITS_A_ROUND + FEW_ROUNDS))
@@ -183,7 +183,7 @@ static void reach(Batch *batch, int lane, uint32_t position) {
     }
 }
 
-static inline int dc_difference(const Batch *batch, const int32_t *steps, int block,
+static inline int dc_difference(const LaneGroup *batch, const int32_t *steps, int block,
                                 uint32_t mark) {
     uint64_t bits = peek_bits(batch->bytes, position_of(mark));
     int32_t step = steps[bits >> (64 - DC_STEP_BITS)];
@@ -195,7 +195,7 @@ static inline int dc_difference(const Batch *batch, const int32_t *steps, int bl
 }
 
 /* False where a predictor doesn't fit in a point. */
-INLINE bool sum_predictors(const Batch *batch, const uint32_t *marks, Point *points, int count,
+INLINE bool sum_predictors(const LaneGroup *batch, const uint32_t *marks, Point *points, int count,
                            int mcu_blocks) {
     const Locator *locator = batch->locator;
     int components = mcu_blocks == 1 ? 1 : MAX_COMPONENTS;
@@ -223,7 +223,7 @@ INLINE bool sum_predictors(const Batch *batch, const uint32_t *marks, Point *poi
 }
 
 /* Makes points of the whole MCUs between `count` marks on the true path. */
-static bool add_points(const Batch *batch, const uint32_t *marks, int count, Goal *goal) {
+static bool add_points(const LaneGroup *batch, const uint32_t *marks, int count, Goal *goal) {
     int blocks = batch->locator->frame->mcu_blocks;
     int mcus = MIN((count - 1) / blocks, goal->end - goal->next), overruns = 0;
     for (int i = 1; i <= mcus * blocks; i++)
@@ -247,7 +247,7 @@ static bool add_points(const Batch *batch, const uint32_t *marks, int count, Goa
 
 /* Runs until `lane`, which is on the true path from its mark `*own`, makes a mark that the next
  * lane made too. Leaves the two marks' numbers in `own` and `other`. */
-static bool find_meeting(Batch *batch, int lane, int *own, int *other, int enough) {
+static bool find_meeting(LaneGroup *batch, int lane, int *own, int *other, int enough) {
     const uint32_t *marks = batch->locator->marks;
     *other = (lane + 1) * LANE_MARKS;
     uint32_t start = position_of(marks[*other]);
@@ -273,7 +273,7 @@ static int marks_wanted(const Locator *locator, const Goal *goal) {
 /* Finds at least one MCU. */
 static bool locate_alone(Locator *locator, const BitStream *stream, Goal *goal) {
     uint32_t start = point_position(goal->points[goal->next]);
-    Batch batch = start_batch(locator, stream, &start, 1);
+    LaneGroup batch = start_batch(locator, stream, &start, 1);
     bool goes_on = true;
     while (goes_on && marks_end(&batch, 0) < marks_wanted(locator, goal))
         goes_on = advance(&batch, FEW_ROUNDS / 2);
@@ -290,7 +290,7 @@ static bool locate_by_guessing(Locator *locator, const BitStream *stream, Goal *
         return locate_alone(locator, stream, goal);
     for (int lane = 0; lane < LOCATOR_LANES; lane++)
         starts[lane] = first + lane * stretch;
-    Batch batch = start_batch(locator, stream, starts, LOCATOR_LANES);
+    LaneGroup batch = start_batch(locator, stream, starts, LOCATOR_LANES);
 
     int wanted = marks_wanted(locator, goal);
     int gathered = 0, from = 0, next_from = 0;
@@ -318,7 +318,7 @@ static bool locate_side_by_side(Locator *locator, const BitStream *stream, Goal 
         const Goal *goal = &goals[MIN(lane, count - 1)];
         starts[lane] = point_position(goal->points[goal->next]);
     }
-    Batch batch = start_batch(locator, stream, starts, LOCATOR_LANES);
+    LaneGroup batch = start_batch(locator, stream, starts, LOCATOR_LANES);
     for (int lane = 0; lane < count; lane++) {
         reach(&batch, lane, goals[lane].end_position + 1);
         int from = lane * LANE_MARKS;

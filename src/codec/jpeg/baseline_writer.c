@@ -14,10 +14,10 @@ typedef struct {
     uint64_t counts[256];
     uint32_t codes[256];  /* with room behind them for the value */
     uint8_t lengths[256]; /* with the value's */
-} Table;
+} WrittenCode;
 
 typedef struct {
-    Table tables[CODINGS][2];                /* DC, then AC */
+    WrittenCode tables[CODINGS][2];          /* DC, then AC */
     uint16_t values[2 * LARGEST_DIFFERENCE]; /* each one's bits, then four for how many they are */
 } Encoder;
 
@@ -26,11 +26,12 @@ typedef struct {
     uint64_t bits;  /* the latest are lowest */
     unsigned count; /* of those that aren't yet in whole bytes */
     int predictors[MOST_GRIDS];
-} Writer;
+} BitWriter;
 
 #define INLINE static inline __attribute__((always_inline))
 
-INLINE void put(Writer *writer, Table *table, bool only_counts, unsigned run, unsigned value) {
+INLINE void put(BitWriter *writer, WrittenCode *table, bool only_counts, unsigned run,
+                unsigned value) {
     unsigned symbol = run << 4 | (value & 15);
     if (only_counts) {
         table->counts[symbol] += SYMBOL_WEIGHT;
@@ -44,10 +45,10 @@ INLINE void put(Writer *writer, Table *table, bool only_counts, unsigned run, un
     writer->count %= 8;
 }
 
-INLINE void put_block(Encoder *encoder, Writer *writer, bool only_counts, int grid,
+INLINE void put_block(Encoder *encoder, BitWriter *writer, bool only_counts, int grid,
                       const int16_t *block, uint64_t nonzero) {
     const uint16_t *values = encoder->values + LARGEST_DIFFERENCE;
-    Table *dc = encoder->tables[grid > 0], *ac = dc + 1;
+    WrittenCode *dc = encoder->tables[grid > 0], *ac = dc + 1;
     put(writer, dc, only_counts, 0, values[block[0] - writer->predictors[grid]]);
     writer->predictors[grid] = block[0];
     unsigned next = 1;
@@ -62,8 +63,8 @@ INLINE void put_block(Encoder *encoder, Writer *writer, bool only_counts, int gr
         put(writer, ac, only_counts, 0, 0);
 }
 
-INLINE void put_row(Encoder *encoder, Writer *writer, bool only_counts, const Coefficients *image,
-                    int row) {
+INLINE void put_row(Encoder *encoder, BitWriter *writer, bool only_counts,
+                    const Coefficients *image, int row) {
     for (int column = 0; column < image->mcu_columns; column++) {
         for (int i = 0; i < image->grid_count; i++) {
             const BlockGrid *grid = &image->grids[i];
@@ -95,7 +96,7 @@ static bool may_come(int symbol, bool is_ac) {
 
 /* Nearly Huffman's: while there is room, codes are shortened where that saves most for the room
  * that it takes. No code may be all ones. */
-static void choose_lengths(Table *table, bool is_ac) {
+static void choose_lengths(WrittenCode *table, bool is_ac) {
     int room = (1 << MAX_CODE_BITS) - 1;
     uint64_t most = 0;
     for (int symbol = 0; symbol < 256; symbol++) {
@@ -115,7 +116,7 @@ static void choose_lengths(Table *table, bool is_ac) {
     }
 }
 
-static void append_code(Table *table, bool is_ac, int slot, Buffer *file) {
+static void append_code(WrittenCode *table, bool is_ac, int slot, Buffer *file) {
     choose_lengths(table, is_ac);
     uint8_t body[1 + MAX_CODE_BITS + 256] = {is_ac << 4 | slot};
     size_t size = 1 + MAX_CODE_BITS;
@@ -156,7 +157,7 @@ void baseline_append_scan(const Coefficients *image, Arena *scratch, Buffer *fil
     list_values(encoder->values + LARGEST_DIFFERENCE);
     for (int row = MIN(COUNTED_ROWS, image->mcu_rows) / 2; row < image->mcu_rows;
          row += COUNTED_ROWS)
-        put_row(encoder, &(Writer){0}, true, image, row);
+        put_row(encoder, &(BitWriter){0}, true, image, row);
     for (int slot = 0; slot < MIN(image->grid_count, CODINGS); slot++)
         for (int is_ac = 0; is_ac < 2; is_ac++)
             append_code(&encoder->tables[slot][is_ac], is_ac, slot, file);
@@ -164,7 +165,7 @@ void baseline_append_scan(const Coefficients *image, Arena *scratch, Buffer *fil
 
     uint8_t *bytes =
         arena_alloc(scratch, (size_t)image->mcu_columns * MOST_MCU_BLOCKS * MOST_BLOCK_BYTES);
-    Writer writer = {0};
+    BitWriter writer = {0};
     for (int row = 0; row < image->mcu_rows; row++) {
         writer.next = bytes;
         put_row(encoder, &writer, false, image, row);

@@ -15,7 +15,7 @@ typedef struct {
     CodeSlots codes;
     int restart_interval, scan_count;
     int8_t lowest_bit[MOST_GRIDS][BLOCK_SIZE]; /* that scans have given of each coefficient */
-} Reading;
+} ProgressiveFile;
 
 /* `fields` has three bytes a component: its name, its sampling and its quantiser. */
 static bool read_samplings(Coefficients *image, const uint8_t *fields, int *across, int *down) {
@@ -37,7 +37,7 @@ static bool read_samplings(Coefficients *image, const uint8_t *fields, int *acro
     return blocks <= MOST_MCU_BLOCKS;
 }
 
-static bool read_frame(Reading *reading, Bytes body) {
+static bool read_frame(ProgressiveFile *reading, Bytes body) {
     Coefficients *image = &reading->image;
     if (image->grid_count || body.size < 6 || body.data[5] > MOST_GRIDS ||
         body.size != 6 + 3 * (size_t)body.data[5])
@@ -65,7 +65,7 @@ static bool read_frame(Reading *reading, Bytes body) {
     return true;
 }
 
-static bool read_segment(Reading *reading, int marker, Bytes body) {
+static bool read_segment(ProgressiveFile *reading, int marker, Bytes body) {
     if (marker == MARKER_SOF2)
         return read_frame(reading, body);
     if (marker == MARKER_DHT)
@@ -84,7 +84,7 @@ static bool read_segment(Reading *reading, int marker, Bytes body) {
 
 /* Notes that a scan gives the bits below `above`, which is 0 for all, unless that is out of turn.
  */
-static bool note_progress(int8_t *lowest_bit, const Scan *scan, int above) {
+static bool note_progress(int8_t *lowest_bit, const JpegScan *scan, int above) {
     if (scan->first > 0 && lowest_bit[0] == UNSEEN)
         return false;
     for (int k = scan->first; k <= scan->last; k++) {
@@ -95,18 +95,18 @@ static bool note_progress(int8_t *lowest_bit, const Scan *scan, int above) {
     return true;
 }
 
-static bool read_scan_header(Reading *reading, Bytes body, Scan *scan) {
+static bool read_scan_header(ProgressiveFile *reading, Bytes body, JpegScan *scan) {
     int count = body.size ? body.data[0] : 0;
     if (count == 0 || body.size != 4 + 2 * (size_t)count ||
         ++reading->scan_count > LIMIT_PROGRESSIVE_SCANS)
         return false;
     const uint8_t *fields = body.data + 1, *band = fields + 2 * count;
     int above = band[2] >> 4;
-    *scan = (Scan){.first = band[0],
-                   .last = band[1],
-                   .bit = band[2] & 15,
-                   .refines = above > 0,
-                   .restart_interval = reading->restart_interval};
+    *scan = (JpegScan){.first = band[0],
+                       .last = band[1],
+                       .bit = band[2] & 15,
+                       .refines = above > 0,
+                       .restart_interval = reading->restart_interval};
     bool has_band = scan->first == 0
                         ? scan->last == 0
                         : count == 1 && scan->first <= scan->last && scan->last < BLOCK_SIZE;
@@ -125,7 +125,7 @@ static bool read_scan_header(Reading *reading, Bytes body, Scan *scan) {
     return scan->grid_count == count;
 }
 
-static bool is_complete(const Reading *reading) {
+static bool is_complete(const ProgressiveFile *reading) {
     for (int i = 0; i < reading->image.grid_count; i++)
         for (int k = 0; k < SMOOTHED_COEFFICIENTS; k++)
             if (reading->lowest_bit[i][k] != 0)
@@ -134,7 +134,7 @@ static bool is_complete(const Reading *reading) {
 }
 
 bool progressive_rewrite(Bytes file, Arena *scratch, Buffer *baseline) {
-    Reading reading = {.arena = scratch, .file_size = file.size, .header = baseline};
+    ProgressiveFile reading = {.arena = scratch, .file_size = file.size, .header = baseline};
     memset(reading.lowest_bit, UNSEEN, sizeof reading.lowest_bit);
     ScanDecoder *decoder = scan_decoder_create(file.size, scratch);
     baseline->size = 0;
@@ -142,7 +142,7 @@ bool progressive_rewrite(Bytes file, Arena *scratch, Buffer *baseline) {
     Bytes rest = bytes_after(file, 2), body;
     while (!bytes_start_with(rest, (uint8_t[]){0xff, MARKER_EOI}, 2)) {
         int marker;
-        Scan scan;
+        JpegScan scan;
         if (!take_segment(&rest, &marker, &body))
             return false;
         bool ok = marker == MARKER_SOS ? read_scan_header(&reading, body, &scan) &&

@@ -18,17 +18,17 @@ typedef struct {
     uint8_t taken;  /* bits: the code, and a value behind it */
     uint8_t length; /* of the code; 0 in `quick` where it is too long */
     uint8_t run, size;
-} Entry;
+} CodeEntry;
 
 typedef struct {
-    Entry quick[1 << QUICK_BITS];
-    Entry entries[256];
+    CodeEntry quick[1 << QUICK_BITS];
+    CodeEntry entries[256];
     /* By length: the first code that is longer, and what takes a code to its entry. */
     int limit[MAX_CODE_BITS + 1], offset[MAX_CODE_BITS + 1];
-} Table;
+} ScanCode;
 
 struct ScanDecoder {
-    Table tables[MOST_GRIDS];
+    ScanCode tables[MOST_GRIDS];
     uint64_t set_bits[256]; /* for each byte, the numbers of its set bits */
     uint8_t bit_counts[256];
     uint8_t bytes[]; /* of one restart interval, without stuffing */
@@ -39,7 +39,7 @@ typedef struct {
     const uint8_t *next;
     uint64_t bits;
     unsigned count;
-} Reader;
+} ScanReader;
 
 ScanDecoder *scan_decoder_create(size_t file_size, Arena *arena) {
     ScanDecoder *decoder = arena_alloc(arena, sizeof *decoder + file_size + PADDING);
@@ -51,7 +51,7 @@ ScanDecoder *scan_decoder_create(size_t file_size, Arena *arena) {
     return decoder;
 }
 
-static bool build_table(Table *table, CodeSpec spec, bool is_dc) {
+static bool build_table(ScanCode *table, CodeSpec spec, bool is_dc) {
     if (!spec.data)
         return false;
     memset(table->quick, 0, sizeof table->quick);
@@ -64,7 +64,7 @@ static bool build_table(Table *table, CodeSpec spec, bool is_dc) {
             int symbol = spec.data[MAX_CODE_BITS + count], spare = QUICK_BITS - length;
             if (is_dc && symbol > 15)
                 return false;
-            Entry entry = {length + symbol % 16, length, symbol / 16, symbol % 16};
+            CodeEntry entry = {length + symbol % 16, length, symbol / 16, symbol % 16};
             table->entries[count] = entry;
             for (int i = 0; spare >= 0 && i < 1 << spare; i++)
                 table->quick[(code << spare) + i] = entry;
@@ -73,34 +73,34 @@ static bool build_table(Table *table, CodeSpec spec, bool is_dc) {
     return true;
 }
 
-static Entry find_long_code(const Table *table, uint64_t bits) {
+static CodeEntry find_long_code(const ScanCode *table, uint64_t bits) {
     for (int length = QUICK_BITS + 1; length <= MAX_CODE_BITS; length++) {
         int code = (int)(bits >> (64 - length));
         if (code < table->limit[length])
             return table->entries[code + table->offset[length]];
     }
-    return (Entry){.size = BAD_SYMBOL};
+    return (CodeEntry){.size = BAD_SYMBOL};
 }
 
-static inline void refill(Reader *reader) {
+static inline void refill(ScanReader *reader) {
     reader->bits |= load_be64(reader->next) >> reader->count;
     reader->next += (63 - reader->count) / 8;
     reader->count |= 56;
 }
 
-static inline void skip(Reader *reader, unsigned count) {
+static inline void skip(ScanReader *reader, unsigned count) {
     reader->bits <<= count;
     reader->count -= count;
 }
 
-static inline uint64_t take(Reader *reader, unsigned count) {
+static inline uint64_t take(ScanReader *reader, unsigned count) {
     uint64_t value = reader->bits >> 1 >> (63 - count);
     skip(reader, count);
     return value;
 }
 
 /* Appends up to 63 bits to `string`. A symbol may have been taken since the last refill. */
-static inline uint64_t take_more(Reader *reader, uint64_t string, unsigned count) {
+static inline uint64_t take_more(ScanReader *reader, uint64_t string, unsigned count) {
     enum { SURE_BITS = 56 - 2 * MAX_CODE_BITS };
     for (; __builtin_expect(count > SURE_BITS, 0); count -= SURE_BITS) {
         string = string << SURE_BITS | take(reader, SURE_BITS);
@@ -109,21 +109,21 @@ static inline uint64_t take_more(Reader *reader, uint64_t string, unsigned count
     return string << count | take(reader, count);
 }
 
-static inline Entry next_entry(Reader *reader, const Table *table) {
+static inline CodeEntry next_entry(ScanReader *reader, const ScanCode *table) {
     refill(reader);
-    Entry entry = table->quick[reader->bits >> (64 - QUICK_BITS)];
+    CodeEntry entry = table->quick[reader->bits >> (64 - QUICK_BITS)];
     return __builtin_expect(entry.length == 0, 0) ? find_long_code(table, reader->bits) : entry;
 }
 
 /* Takes the symbol too. */
-static inline int take_value(Reader *reader, Entry entry) {
+static inline int take_value(ScanReader *reader, CodeEntry entry) {
     int value = symbol_value((Symbol){.length = entry.length, .size = entry.size}, reader->bits);
     skip(reader, entry.taken);
     return value;
 }
 
 /* Takes a symbol that ends the band, and returns in how many more blocks it has no symbols. */
-static inline int take_empty_blocks(Reader *reader, Entry entry) {
+static inline int take_empty_blocks(ScanReader *reader, CodeEntry entry) {
     skip(reader, entry.length);
     return (1 << entry.run) + (int)take(reader, entry.run) - 1;
 }
@@ -131,32 +131,32 @@ static inline int take_empty_blocks(Reader *reader, Entry entry) {
 /* One restart interval, as it is decoded. */
 typedef struct {
     const ScanDecoder *decoder;
-    Scan scan;
-    Reader reader;
+    JpegScan scan;
+    ScanReader reader;
     int empty_blocks, predictors[MOST_GRIDS];
-} Interval;
+} RestartInterval;
 
-static inline bool decode_dc(Interval *in, int grid, int16_t *value) {
+static inline bool decode_dc(RestartInterval *in, int grid, int16_t *value) {
     if (in->scan.refines) {
         refill(&in->reader);
         *value = (int16_t)(*value | take(&in->reader, 1) << in->scan.bit);
         return true;
     }
-    Entry entry = next_entry(&in->reader, &in->decoder->tables[grid]);
+    CodeEntry entry = next_entry(&in->reader, &in->decoder->tables[grid]);
     in->predictors[grid] += take_value(&in->reader, entry);
     int whole = in->predictors[grid] * (1 << in->scan.bit);
     *value = (int16_t)whole;
     return entry.size != BAD_SYMBOL && whole >= -(1 << VALUE_BITS) && whole < 1 << VALUE_BITS;
 }
 
-static inline bool start_band(Interval *in, int16_t *values, uint64_t *nonzero) {
+static inline bool start_band(RestartInterval *in, int16_t *values, uint64_t *nonzero) {
     if (in->empty_blocks > 0) {
         in->empty_blocks--;
         return true;
     }
     uint64_t found = 0;
     for (int k = in->scan.first; k <= in->scan.last; k++) {
-        Entry entry = next_entry(&in->reader, in->decoder->tables);
+        CodeEntry entry = next_entry(&in->reader, in->decoder->tables);
         k += entry.run;
         if (entry.size > 0) {
             if (k > in->scan.last || entry.size > VALUE_BITS - in->scan.bit)
@@ -185,7 +185,7 @@ static inline void list_places(const ScanDecoder *decoder, uint64_t mask, uint8_
     memset(places, NO_PLACE, 16);
 }
 
-static inline bool refine_band(Interval *in, int16_t *values, uint64_t *nonzero) {
+static inline bool refine_band(RestartInterval *in, int16_t *values, uint64_t *nonzero) {
     int first = in->scan.first, last = in->scan.last, step = 1 << in->scan.bit;
     uint64_t band = UINT64_MAX << first & UINT64_MAX >> (63 - last), known = *nonzero & band;
     uint64_t corrections = 0, found = 0;
@@ -198,7 +198,7 @@ static inline bool refine_band(Interval *in, int16_t *values, uint64_t *nonzero)
         list_places(in->decoder, band ^ known, places);
         const uint8_t *zero = places;
         for (int k = first; k <= last; k++) {
-            Entry entry = next_entry(&in->reader, in->decoder->tables);
+            CodeEntry entry = next_entry(&in->reader, in->decoder->tables);
             if (entry.size == 0 && entry.run < 15) {
                 in->empty_blocks = take_empty_blocks(&in->reader, entry);
                 break;
@@ -231,7 +231,7 @@ static inline bool refine_band(Interval *in, int16_t *values, uint64_t *nonzero)
     return true;
 }
 
-static inline bool decode_dc_mcu(Interval *in, const Scan *scan, int column, int row) {
+static inline bool decode_dc_mcu(RestartInterval *in, const JpegScan *scan, int column, int row) {
     for (int i = 0; i < scan->grid_count; i++) {
         const BlockGrid *grid = scan->grids[i];
         for (int y = 0; y < grid->down; y++)
@@ -243,9 +243,9 @@ static inline bool decode_dc_mcu(Interval *in, const Scan *scan, int column, int
 }
 
 /* MCUs from `first` to `end`, which must take just the decoder's first `size` bytes. */
-static bool decode_interval(const ScanDecoder *decoder, const Scan *scan, size_t size, int columns,
-                            int first, int end) {
-    Interval in = {.decoder = decoder, .scan = *scan, .reader = {.next = decoder->bytes}};
+static bool decode_interval(const ScanDecoder *decoder, const JpegScan *scan, size_t size,
+                            int columns, int first, int end) {
+    RestartInterval in = {.decoder = decoder, .scan = *scan, .reader = {.next = decoder->bytes}};
     const BlockGrid grid = *scan->grids[0];
     size_t used = 0;
     for (int mcu = first, column = first % columns, row = first / columns; mcu < end; mcu++) {
@@ -286,7 +286,8 @@ static bool load_interval(ScanDecoder *decoder, Bytes *rest, size_t *size) {
     }
 }
 
-bool scan_decode(ScanDecoder *decoder, const Coefficients *image, const Scan *scan, Bytes *rest) {
+bool scan_decode(ScanDecoder *decoder, const Coefficients *image, const JpegScan *scan,
+                 Bytes *rest) {
     bool is_dc = scan->first == 0, is_woven = scan->grid_count > 1;
     for (int i = 0; i < scan->grid_count && !(is_dc && scan->refines); i++)
         if (!build_table(&decoder->tables[i], scan->codes[i], is_dc))

@@ -11,11 +11,12 @@ typedef struct {
     int grid_count;
     const BlockGrid *grids[MOST_GRIDS];
     CodeSpec codes[MOST_GRIDS]; /* empty where the file has none */
-} Scan;
+} JpegScan;
 
 /* It lies in the arena. */
 typedef struct ScanDecoder ScanDecoder;
 ScanDecoder *scan_decoder_create(size_t file_size, Arena *arena);
 
 /* Takes the coded bytes from the start of `rest`. False for irregular data. */
-bool scan_decode(ScanDecoder *decoder, const Coefficients *image, const Scan *scan, Bytes *rest);
+bool scan_decode(ScanDecoder *decoder, const Coefficients *image, const JpegScan *scan,
+                 Bytes *rest);

@@ -29,18 +29,18 @@ static bool is_like(const LibtiffFile *tiff, const Samples *first, const CodecFi
            libtiff_long(tiff, TIFFTAG_IMAGELENGTH) == file->height;
 }
 
-static void add_page(Pages *pages, const LibtiffFile *tiff) {
+static void add_page(TiffPages *pages, const LibtiffFile *tiff) {
     uint64_t offset = tiff->TIFFCurrentDirOffset(tiff->handle);
     buffer_append(&pages->offsets, &offset, sizeof offset);
 }
 
-void pages_start(Pages *pages, const LibtiffFile *tiff) {
+void pages_start(TiffPages *pages, const LibtiffFile *tiff) {
     pages->offsets.size = 0;
     pages->are_rows = false;
     add_page(pages, tiff);
 }
 
-static bool fail_too_many(const Pages *pages, const CodecFile *file, Error *error) {
+static bool fail_too_many(const TiffPages *pages, const CodecFile *file, Error *error) {
     if (pages->are_rows)
         return FAIL(error, ERROR_DATA, "its pages are rows, and over the limit of %d; save fewer",
                     MOST_ROWS);
@@ -51,7 +51,7 @@ static bool fail_too_many(const Pages *pages, const CodecFile *file, Error *erro
 }
 
 /* Overviews and masks end the array, as any other page does. */
-bool pages_find(Pages *pages, const LibtiffFile *tiff, CodecFile *file, Error *error) {
+bool pages_find(TiffPages *pages, const LibtiffFile *tiff, CodecFile *file, Error *error) {
     Samples first = page_samples(tiff);
     file->drops_pages = libtiff_long(tiff, TIFFTAG_IMAGEDEPTH) > 1;
     while (!file->drops_pages && !tiff->TIFFLastDirectory(tiff->handle)) {
@@ -75,7 +75,7 @@ bool pages_find(Pages *pages, const LibtiffFile *tiff, CodecFile *file, Error *e
     return pages_turn_to(pages, tiff, 0, error);
 }
 
-bool pages_turn_to(const Pages *pages, const LibtiffFile *tiff, int page, Error *error) {
+bool pages_turn_to(const TiffPages *pages, const LibtiffFile *tiff, int page, Error *error) {
     uint64_t offset = ((const uint64_t *)pages->offsets.data)[page];
     return tiff->TIFFCurrentDirOffset(tiff->handle) == offset ||
            tiff->TIFFSetSubDirectory(tiff->handle, offset) || libtiff_fail(tiff, error);

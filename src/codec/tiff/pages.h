@@ -9,17 +9,17 @@
 typedef struct {
     Buffer offsets; /* uint64_t */
     bool are_rows;  /* of [H,W,C]; else they are bands */
-} Pages;
+} TiffPages;
 
-static inline int pages_count(const Pages *pages) {
+static inline int pages_count(const TiffPages *pages) {
     return (int)(pages->offsets.size / sizeof(uint64_t));
 }
 
 /* Holds only the page that libtiff is at. */
-void pages_start(Pages *pages, const LibtiffFile *tiff);
+void pages_start(TiffPages *pages, const LibtiffFile *tiff);
 /* Adds those that follow it, and turns back. Sets `file->drops_pages`. */
-bool pages_find(Pages *pages, const LibtiffFile *tiff, CodecFile *file, Error *error);
-bool pages_turn_to(const Pages *pages, const LibtiffFile *tiff, int page, Error *error);
+bool pages_find(TiffPages *pages, const LibtiffFile *tiff, CodecFile *file, Error *error);
+bool pages_turn_to(const TiffPages *pages, const LibtiffFile *tiff, int page, Error *error);
 
 /* Of the page that libtiff is at, and valid until it turns. */
 Samples page_samples(const LibtiffFile *tiff);

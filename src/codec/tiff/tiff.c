@@ -9,7 +9,7 @@
 typedef struct {
     LibtiffFile tiff;
     Samples samples;
-    Pages pages; /* those that are read */
+    TiffPages pages; /* those that are read */
     Arena scratch;
 } TiffState;
 

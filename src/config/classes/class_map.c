@@ -37,7 +37,7 @@ static bool fail_for_missing(const ClassFile *file, const ClassMap *map, const c
                            : "");
 }
 
-static bool fail_for_repeat(const ClassFile *file, const Entry *entry) {
+static bool fail_for_repeat(const ClassFile *file, const ClassEntry *entry) {
     return FAIL(file->error, ERROR_DATA, "%s: line %" PRIu64 ": '%.*s' is named twice; remove one",
                 file->path, entry->line, BYTES_ARG(entry->name));
 }
@@ -47,7 +47,7 @@ static bool make_map(const ClassFile *file, ClassMap *map) {
     *map = (ClassMap){0};
     if (file->count == 0)
         return FAIL(file->error, ERROR_DATA, "%s: names no class; write one a line", file->path);
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+    for (const ClassEntry *entry = file->entries; entry < file->entries + file->count; entry++) {
         if (entry->number < 0 || entry->number >= (int64_t)MAX(LIMIT_EXPANDED_NAMES, file->count))
             return FAIL(file->error, ERROR_DATA,
                         "%s: line %" PRIu64 ": the number is not from 0 to %d", file->path,
@@ -60,7 +60,7 @@ static bool make_map(const ClassFile *file, ClassMap *map) {
     size_t size = file->wanted->count * sizeof(int64_t);
     int64_t *numbers = memset(arena_alloc(file->arena, size), 0xff, size); /* all -1 */
     map->numbers = numbers;
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+    for (const ClassEntry *entry = file->entries; entry < file->entries + file->count; entry++) {
         size_t wanted = name_table_find(file->wanted, entry->name);
         if (wanted != NAME_ABSENT && numbers[wanted] >= 0)
             return fail_for_repeat(file, entry);
@@ -80,7 +80,7 @@ static bool make_map(const ClassFile *file, ClassMap *map) {
 /* Ids with numbered labels would pass for numbered classes, but for their repeats. */
 static bool check_repeats(const ClassFile *file) {
     NameTable seen = {0};
-    const Entry *entry = file->entries;
+    const ClassEntry *entry = file->entries;
     for (size_t known = 0; entry < file->entries + file->count; entry++, known = seen.count) {
         int64_t number;
         if (text_to_integer(entry->name, &number) && name_table_add(&seen, entry->name) < known)
@@ -109,8 +109,8 @@ static bool read_entries(ClassFile *file, const SourceSettings *settings, TextLi
                          Buffer *text, Buffer *entries) {
     if (names.count) {
         for (size_t i = 0; i < names.count; i++)
-            *(Entry *)buffer_extend(entries, sizeof(Entry)) =
-                (Entry){.name = bytes_of_text(names.items[i]), .number = (int64_t)i, .line = i + 1};
+            *(ClassEntry *)buffer_extend(entries, sizeof(ClassEntry)) = (ClassEntry){
+                .name = bytes_of_text(names.items[i]), .number = (int64_t)i, .line = i + 1};
         use_entries(file, entries);
         return true;
     }

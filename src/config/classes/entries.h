@@ -9,12 +9,12 @@ typedef struct {
     int64_t number;
     uint64_t line;
     bool before_gap; /* an empty line follows */
-} Entry;
+} ClassEntry;
 
 typedef struct {
     const char *path;
     const NameTable *wanted;
-    Entry *entries;
+    ClassEntry *entries;
     size_t count;
     bool has_more_columns; /* than a number and a name, by its header */
     bool may_be_list;      /* its rows have several cells */
@@ -35,6 +35,6 @@ bool class_json_read(ClassFile *file, Bytes text, Buffer *entries);
 bool class_lines_read(ClassFile *file, Bytes text, Buffer *entries);
 
 static inline void use_entries(ClassFile *file, const Buffer *entries) {
-    file->entries = (Entry *)entries->data;
-    file->count = entries->size / sizeof(Entry);
+    file->entries = (ClassEntry *)entries->data;
+    file->count = entries->size / sizeof(ClassEntry);
 }

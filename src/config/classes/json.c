@@ -20,7 +20,7 @@ static Bytes name_in_json(const ClassFile *file, Bytes value) {
 }
 
 /* Either the key or the value is the number. Hugging Face's label2id has it in quotes. */
-static bool number_by_key(Bytes key, Bytes value, Entry *entry) {
+static bool number_by_key(Bytes key, Bytes value, ClassEntry *entry) {
     if (!text_to_integer(value, &entry->number)) {
         if (text_to_integer(key, &entry->number))
             return true;
@@ -36,9 +36,9 @@ static bool number_by_key(Bytes key, Bytes value, Entry *entry) {
 static bool read_items(ClassFile *file, Bytes text, Buffer *entries) {
     JsonItems items = json_items(text);
     for (Bytes key, value; json_next(&items, &key, &value);) {
-        Entry entry = {.name = name_in_json(file, value),
-                       .number = (int64_t)(entries->size / sizeof entry),
-                       .line = 1};
+        ClassEntry entry = {.name = name_in_json(file, value),
+                            .number = (int64_t)(entries->size / sizeof entry),
+                            .line = 1};
         if (key.size && !number_by_key(json_text(key, file->arena), value, &entry))
             return FAIL(file->error, ERROR_DATA, "%s: '%.*s' has no whole number", file->path,
                         BYTES_ARG(json_text(key, file->arena)));
@@ -53,7 +53,7 @@ static bool read_items(ClassFile *file, Bytes text, Buffer *entries) {
 static bool read_report(ClassFile *file, Bytes names, Bytes count, Buffer *entries) {
     if (json_is_array(names))
         return read_items(file, names, entries);
-    Entry last = {.name = bytes_of_text(""), .line = 1};
+    ClassEntry last = {.name = bytes_of_text(""), .line = 1};
     if (text_to_integer(count, &last.number) && last.number > 0) {
         last.number--;
         buffer_append(entries, &last, sizeof last);

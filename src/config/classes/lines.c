@@ -25,7 +25,7 @@ static Bytes bare(Bytes cell) {
     return cell;
 }
 
-static size_t count_wanted(const ClassFile *file, const Entry *entries, size_t count) {
+static size_t count_wanted(const ClassFile *file, const ClassEntry *entries, size_t count) {
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
         found += is_wanted(file, entries[i].name);
@@ -34,7 +34,7 @@ static size_t count_wanted(const ClassFile *file, const Entry *entries, size_t c
 
 static void read_lines(Bytes text, Buffer *entries) {
     Lines lines = {.rest = text};
-    Entry *last = NULL;
+    ClassEntry *last = NULL;
     for (Bytes line; lines_next(&lines, &line);) {
         line = bare(line);
         if (line.size == 0 && last)
@@ -43,7 +43,7 @@ static void read_lines(Bytes text, Buffer *entries) {
             bytes_start_with(line, "sep=", 4) || bytes_start_with(line, "```", 3))
             continue;
         last = buffer_extend(entries, sizeof *last);
-        *last = (Entry){.name = line, .line = lines.number};
+        *last = (ClassEntry){.name = line, .line = lines.number};
     }
 }
 
@@ -68,7 +68,7 @@ static size_t count_delimiters(Bytes line) {
     return count;
 }
 
-static bool has_space(const Entry *entry) {
+static bool has_space(const ClassEntry *entry) {
     return memchr(entry->name.data, ' ', entry->name.size) != NULL;
 }
 
@@ -83,7 +83,7 @@ static void drop_title(ClassFile *file) {
         if (i + 1 < file->count && file->entries[i].before_gap && gaps++ == 0)
             title = i + 1;
     }
-    const Entry *first = file->entries;
+    const ClassEntry *first = file->entries;
     if (title && title <= LONGEST_TITLE && 2 * gaps < file->count && has_space(first) &&
         count_wanted(file, first, title) == 0) {
         notice("%s: line %" PRIu64 " is taken for a title; if it is a class, remove the empty line "
@@ -108,7 +108,7 @@ static void drop_header(ClassFile *file) {
 }
 
 /* The ways to read a line. Each returns false if the line is not of its form. */
-static bool as_whole_line(Entry *entry) {
+static bool as_whole_line(ClassEntry *entry) {
     (void)entry;
     return true;
 }
@@ -120,7 +120,7 @@ static size_t first_word_size(Bytes line) {
     return size;
 }
 
-static bool as_number_then_name(Entry *entry) {
+static bool as_number_then_name(ClassEntry *entry) {
     Bytes line = entry->name;
     size_t size = first_word_size(line);
     size_t start = size;
@@ -130,7 +130,7 @@ static bool as_number_then_name(Entry *entry) {
     return entry->name.size && text_to_integer(bare(slice(line, 0, size)), &entry->number);
 }
 
-static bool as_name_then_number(Entry *entry) {
+static bool as_name_then_number(ClassEntry *entry) {
     Bytes line = entry->name;
     size_t start = line.size;
     while (start && !strchr(SEPARATORS, line.data[start - 1]))
@@ -143,12 +143,12 @@ static bool as_name_then_number(Entry *entry) {
 }
 
 /* As in ImageNet's "n01440764 tench, Tinca tinca". */
-static bool as_first_word(Entry *entry) {
+static bool as_first_word(ClassEntry *entry) {
     entry->name = bare(slice(entry->name, 0, first_word_size(entry->name)));
     return true;
 }
 
-static bool as_first_cell(Entry *entry) {
+static bool as_first_cell(ClassEntry *entry) {
     size_t size = 0;
     while (size < entry->name.size && !strchr(DELIMITERS, entry->name.data[size]))
         size++;
@@ -156,17 +156,17 @@ static bool as_first_cell(Entry *entry) {
     return true;
 }
 
-static bool as_number_then_cell(Entry *entry) {
+static bool as_number_then_cell(ClassEntry *entry) {
     return as_number_then_name(entry) && as_first_cell(entry);
 }
 
 /* 0 unless all lines are of that form. "grade 1" may be a name, so a number at the end counts only
  * if it finds more of the wanted names, or if the numbers start at 0. */
-static size_t score_reading(const ClassFile *file, bool (*read)(Entry *)) {
+static size_t score_reading(const ClassFile *file, bool (*read)(ClassEntry *)) {
     size_t found = 0;
     bool has_zero = false;
     for (size_t i = 0; i < file->count; i++) {
-        Entry entry = {.name = file->entries[i].name, .number = (int64_t)i};
+        ClassEntry entry = {.name = file->entries[i].name, .number = (int64_t)i};
         if (!read(&entry))
             return 0;
         has_zero |= entry.number == 0;
@@ -179,9 +179,9 @@ static size_t score_reading(const ClassFile *file, bool (*read)(Entry *)) {
 
 /* Takes the first reading that finds the most of the wanted names. */
 static void choose_reading(ClassFile *file) {
-    static bool (*const READINGS[])(Entry *) = {as_number_then_name, as_number_then_cell,
-                                                as_name_then_number, as_whole_line,
-                                                as_first_cell,       as_first_word};
+    static bool (*const READINGS[])(ClassEntry *) = {as_number_then_name, as_number_then_cell,
+                                                     as_name_then_number, as_whole_line,
+                                                     as_first_cell,       as_first_word};
     size_t best = 0, best_score = 0;
     for (size_t i = 0; i < COUNT_OF(READINGS); i++) {
         size_t score = score_reading(file, READINGS[i]);
@@ -200,9 +200,9 @@ static void choose_reading(ClassFile *file) {
 static bool refuse_yaml(const ClassFile *file) {
     bool is_named_so = text_ends_with(bytes_of_text(file->path), ".yaml") ||
                        text_ends_with(bytes_of_text(file->path), ".yml");
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+    for (const ClassEntry *entry = file->entries; entry < file->entries + file->count; entry++) {
         Bytes line = entry->name;
-        Entry leading = *entry, trailing = *entry;
+        ClassEntry leading = *entry, trailing = *entry;
         bool is_yaml = (line.size > 2 && text_ends_with(line, ":")) ||
                        bytes_start_with(line, "- ", 2) || bytes_are(line, "---") ||
                        memmem(line.data, line.size, ": [", 3) ||
@@ -221,12 +221,12 @@ static bool refuse_yaml(const ClassFile *file) {
 /* One stray line in a table of numbered classes would make names of all its rows. "grade 0" may be
  * a name, and so may a row that the source uses whole. */
 static bool check_numbering(const ClassFile *file) {
-    const Entry *stray = NULL;
+    const ClassEntry *stray = NULL;
     size_t numbered = 0;
     bool has_zero = false;
-    for (const Entry *line = file->entries; line < file->entries + file->count; line++) {
-        Entry leading = *line, trailing = *line;
-        const Entry *read = as_number_then_name(&leading) ? &leading : NULL;
+    for (const ClassEntry *line = file->entries; line < file->entries + file->count; line++) {
+        ClassEntry leading = *line, trailing = *line;
+        const ClassEntry *read = as_number_then_name(&leading) ? &leading : NULL;
         if (!read && count_delimiters(line->name) && as_name_then_number(&trailing))
             read = &trailing;
         if (read && is_wanted(file, line->name))
@@ -245,7 +245,7 @@ static bool check_numbering(const ClassFile *file) {
 
 /* It is read as lines only where something stands above it. */
 static bool refuse_json(const ClassFile *file) {
-    for (const Entry *entry = file->entries; entry < file->entries + file->count; entry++) {
+    for (const ClassEntry *entry = file->entries; entry < file->entries + file->count; entry++) {
         Bytes line = entry->name;
         bool is_json = bytes_start_with(line, "{\"", 2) || bytes_start_with(line, "[\"", 2) ||
                        ((bytes_are(line, "{") || bytes_are(line, "[")) &&

@@ -66,14 +66,14 @@ static uint64_t find_rows(ParcelPlan *plan, Arena *arena) {
     const DecodeJob *job = &plan->job;
     const JpegExcerpt *excerpt = plan->excerpt;
     size_t count = (size_t)excerpt->frame->mcu_rows * DIVIDE_UP(job->mcu_columns, job->step);
-    Span *rows = arena_alloc(arena, job->mcus.height * sizeof *rows);
+    Interval *rows = arena_alloc(arena, job->mcus.height * sizeof *rows);
     uint64_t total = 0;
     for (int row = 0; row < job->mcus.height; row++) {
         size_t first = first_point(job, row), behind = first + job->runs_across;
         size_t begin = point_position(point_of(excerpt, first)) / 8, end = excerpt->bits.size;
         if (behind < count)
             end = MIN(end, DIVIDE_UP(point_position(point_of(excerpt, behind)), 8));
-        rows[row] = (Span){(int)MIN(begin, end), (int)end};
+        rows[row] = (Interval){(int)MIN(begin, end), (int)end};
         total += ROUND_UP(rows[row].end - rows[row].begin, LINE_SIZE);
     }
     plan->rows = rows;
@@ -191,7 +191,7 @@ static void write_rows(const ParcelPlan *plan, DecodePoint *points, uint8_t *bit
     const int runs = plan->job.runs_across;
     uint32_t written = 0;
     for (int row = 0; row < plan->job.mcus.height; row++) {
-        Span span = plan->rows[row];
+        Interval span = plan->rows[row];
         size_t first = first_point(&plan->job, row);
         uint32_t moved = (written - span.begin) * 8;
         for (int run = 0; run < runs; run++) {

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     DecodeJob job;
     const JpegExcerpt *excerpt;
-    const Span *rows;       /* the bytes of the stream that each row of MCUs needs */
+    const Interval *rows;   /* the bytes of the stream that each row of MCUs needs */
     const int32_t *taps[2]; /* the tables that are sent */
 } ParcelPlan;
 

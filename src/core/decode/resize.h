@@ -15,7 +15,7 @@ HOST_AND_DEVICE void make_taps(const DecodeJob *job, uint8_t *scratch, uint32_t 
     int number = (int)item - (is_vertical ? job->axes[0].count : 0), pixel = axis->start + number;
     size_t count = axis->count;
     int32_t *column = (int32_t *)(scratch + axis->table) + number;
-    Span span = sampling_span(&axis->sampling, pixel);
+    Interval span = sampling_span(&axis->sampling, pixel);
     int length = MIN(span.end - span.begin, axis->longest);
     column[TAPS_FIRST_ROW * count] = span.begin - axis->origin;
     column[TAPS_LENGTH_ROW * count] = length;

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t length;           /* of a pass; 0 until one has ended */
     Bytes first[SLOT_SPARE_RECORDS];
     size_t first_count; /* 0 unless it is a stream with a weight */
-} Member;
+} MixedSource;
 
 struct MixedStreams {
     const Settings *settings;
@@ -24,10 +24,10 @@ struct MixedStreams {
     Place place; /* of the next step */
     Arena arena;
     size_t count, stream_count;
-    Member members[];
+    MixedSource members[];
 };
 
-static bool open_pass(MixedStreams *streams, Member *member, uint64_t pass, Error *error) {
+static bool open_pass(MixedStreams *streams, MixedSource *member, uint64_t pass, Error *error) {
     const OrderSettings *order = &streams->settings->order;
     StreamRequest request = {
         .part = member->facts.first_part,
@@ -44,7 +44,8 @@ static bool open_pass(MixedStreams *streams, Member *member, uint64_t pass, Erro
     return member->stream != NULL;
 }
 
-static bool read_next(const MixedStreams *streams, Member *member, Bytes *record, Error *error) {
+static bool read_next(const MixedStreams *streams, MixedSource *member, Bytes *record,
+                      Error *error) {
     if (!stream_next(member->stream, record, error))
         return false;
     uint64_t count = member->next - member->pass_start;
@@ -59,7 +60,7 @@ static bool read_next(const MixedStreams *streams, Member *member, Bytes *record
     return true;
 }
 
-static bool fetch(MixedStreams *streams, Member *member, uint64_t number, Bytes *record,
+static bool fetch(MixedStreams *streams, MixedSource *member, uint64_t number, Bytes *record,
                   Error *error) {
     do {
         uint64_t pass = member->length ? number / member->length : 0;
@@ -100,7 +101,7 @@ static void count_taken(MixedStreams *streams, const StepRules *rules, Place goa
 /* A row that only fills a batch takes nothing from its stream. */
 static bool deal_row(MixedStreams *streams, const Slot *slot, Row *row, Error *error) {
     Draw draw = order_draw(streams->order, row->at.epoch, row->at.position);
-    Member *member = &streams->members[draw.source];
+    MixedSource *member = &streams->members[draw.source];
     Bytes record = member->first[0];
     return (!row->at.valid ||
             fetch(streams, member, member->is_split ? member->taken++ : draw.number, &record,
@@ -112,7 +113,7 @@ static bool deal_spares(const MixedStreams *streams, const Slot *slot, Error *er
     SlotHeader *header = slot->header;
     header->spare_count = 0;
     for (size_t turn = 0; turn < SLOT_SPARE_RECORDS * streams->count; turn++) {
-        const Member *member = &streams->members[turn % streams->count];
+        const MixedSource *member = &streams->members[turn % streams->count];
         size_t number = turn / streams->count;
         if (number < member->first_count && header->spare_count < SLOT_SPARE_RECORDS &&
             !slot_store(slot, member->first[number], &header->spare_records[header->spare_count++],
@@ -139,7 +140,7 @@ bool mixed_streams_deal(MixedStreams *streams, const StepRules *rules, Place pla
 
 static bool open_member(MixedStreams *streams, size_t number, Error *error) {
     const OrderSettings *order = &streams->settings->order;
-    Member *member = &streams->members[number];
+    MixedSource *member = &streams->members[number];
     GroupFacts facts = member->facts = source_group(streams->source, number);
     if (!facts.is_stream || order->weights[number] == 0)
         return true;

@@ -30,7 +30,7 @@ typedef struct {
     int worker_count, threads_each;
     pid_t *workers;
     int idle_crashes;
-} Server;
+} ForkLoop;
 
 /* They reach the job's whole process group. It is for the engine to act on them. */
 static const int JOB_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE};
@@ -50,7 +50,7 @@ static void keep_signals_from_programs(void) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static _Noreturn void be_worker(const Server *server, int number, pid_t parent) {
+static _Noreturn void be_worker(const ForkLoop *server, int number, pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(0);
@@ -87,7 +87,7 @@ static pid_t fork_for(const SharedState *shared) {
     return (pid_t)MAX(call.number, -1);
 }
 
-static bool start_worker(Server *server, int number, Error *error) {
+static bool start_worker(ForkLoop *server, int number, Error *error) {
     pid_t parent = getpid();
     pid_t pid = fork_for(server->shared);
     if (pid == 0)
@@ -110,7 +110,7 @@ static bool recover_thread(const SharedState *shared, int thread, int harm) {
     return was_on_row;
 }
 
-static bool replace_worker(Server *server, int number, int status, Error *error) {
+static bool replace_worker(ForkLoop *server, int number, int status, Error *error) {
     bool was_killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     const char *cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited";
     bool was_on_row = false;
@@ -126,7 +126,7 @@ static bool replace_worker(Server *server, int number, int status, Error *error)
     return start_worker(server, number, error);
 }
 
-static bool replace_dead_workers(Server *server, Error *error) {
+static bool replace_dead_workers(ForkLoop *server, Error *error) {
     struct signalfd_siginfo unused;
     while (read(server->deaths_fd, &unused, sizeof unused) > 0)
         continue;
@@ -141,7 +141,7 @@ static bool replace_dead_workers(Server *server, Error *error) {
 }
 
 /* True when the engine has gone. */
-static bool serve(Server *server, Error *error) {
+static bool serve(ForkLoop *server, Error *error) {
     if (server->deaths_fd < 0)
         return FAIL(error, ERROR_SYSTEM, "can't watch the workers: %s", errno_text(errno));
     for (int number = 0; number < server->worker_count; number++) {
@@ -193,11 +193,11 @@ static _Noreturn void be_server(const SharedState *shared, int lifeline) {
     /* So that what the host's code starts ends with the workers. */
     bool adopts = shared->dataset->host && access(OWN_CHILDREN, R_OK) == 0 &&
                   prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-    Server server = {.shared = shared,
-                     .lifeline = lifeline,
-                     .workers = must_calloc(settings->workers.count, sizeof(pid_t)),
-                     .worker_count = (int)settings->workers.count,
-                     .threads_each = (int)settings->workers.mp_worker_nthreads};
+    ForkLoop server = {.shared = shared,
+                       .lifeline = lifeline,
+                       .workers = must_calloc(settings->workers.count, sizeof(pid_t)),
+                       .worker_count = (int)settings->workers.count,
+                       .threads_each = (int)settings->workers.mp_worker_nthreads};
     server.deaths_fd = take_over_signals();
     Error error;
     if (!serve(&server, &error))

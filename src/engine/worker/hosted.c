@@ -17,7 +17,7 @@ typedef struct {
     WorkerContext *context;
     const Slot *slot;
     uint32_t row;
-} Turn;
+} HostedRow;
 
 /* The start of a lane, which its rows follow. */
 typedef struct {
@@ -89,7 +89,7 @@ static bool write_alone(WorkerContext *context, const Slot *slot, uint32_t row, 
     return true;
 }
 
-static HostCall call_for(HostVerb verb, Turn *turn, Random random, Error *error) {
+static HostCall call_for(HostVerb verb, HostedRow *turn, Random random, Error *error) {
     random = random_branch(random, HOST_STREAM);
     return (HostCall){verb,
                       .seed = random_bits(&random),
@@ -102,7 +102,7 @@ static HostCall call_for(HostVerb verb, Turn *turn, Random random, Error *error)
 bool hosted_write_row(WorkerContext *context, const Slot *slot, uint32_t row, const Datum *data,
                       Error *error) {
     const Dataset *dataset = context->shared->dataset;
-    Turn turn = {context, slot, row};
+    HostedRow turn = {context, slot, row};
     /* A replacement draws anew, since the draws may be what failed. */
     Random random = row_random(&slot->rows[row], dataset->settings->order.seed);
     random = random_branch(random_branch(random, HOST_STREAM), slot->rows[row].replacements);
@@ -118,7 +118,7 @@ bool hosted_collate(WorkerContext *context, const Slot *slot, Error *error) {
     const Dataset *dataset = context->shared->dataset;
     Position first = slot->rows[0].at;
     Random epoch = random_for(dataset->settings->order.seed, RANDOM_BATCH, first.epoch);
-    Turn turn = {context, slot, 0};
+    HostedRow turn = {context, slot, 0};
     HostCall call = call_for(HOST_COLLATE, &turn, random_branch(epoch, first.position), error);
     call.number = slot->header->batch.rows;
     call.input = slot_pieces(slot, slot->layout->result);
@@ -128,7 +128,7 @@ bool hosted_collate(WorkerContext *context, const Slot *slot, Error *error) {
 }
 
 /* The first row to come makes the lane. NULL where this row doesn't fit it. */
-static uint8_t *place_in_lane(const Turn *turn, int64_t lane, uint64_t size) {
+static uint8_t *place_in_lane(const HostedRow *turn, int64_t lane, uint64_t size) {
     const Slot *slot = turn->slot;
     SlotHeader *header = slot->header;
     uint64_t rows = header->batch.rows, offset = header->lanes[lane];
@@ -149,7 +149,7 @@ static uint8_t *place_in_lane(const Turn *turn, int64_t lane, uint64_t size) {
 }
 
 void *hosted_place(const HostCall *call, int64_t lane, uint64_t size) {
-    const Turn *turn = call->output;
+    const HostedRow *turn = call->output;
     uint8_t *in_lane = lane >= 0 && lane < SLOT_LANES ? place_in_lane(turn, lane, size) : NULL;
     if (in_lane)
         return in_lane;
@@ -158,7 +158,7 @@ void *hosted_place(const HostCall *call, int64_t lane, uint64_t size) {
 }
 
 void *hosted_place_piece(const HostCall *call, uint64_t size) {
-    const Turn *turn = call->output;
+    const HostedRow *turn = call->output;
     const Slot *slot = turn->slot;
     uint8_t *room = hosted_place(call, -1, size);
     if (room)
@@ -169,7 +169,7 @@ void *hosted_place_piece(const HostCall *call, uint64_t size) {
 
 bool hosted_add_tensor(const HostCall *call, const char *name, DType dtype, int rank,
                        const int64_t *shape, const uint8_t *data) {
-    const Slot *slot = ((const Turn *)call->output)->slot;
+    const Slot *slot = ((const HostedRow *)call->output)->slot;
     Batch *batch = &slot->header->batch;
     if (batch->tensor_count == BATCH_MAX_TENSORS || rank > TENSOR_MAX_RANK)
         return FAIL(call->error, ERROR_USAGE, "a batch holds at most %d tensors of %d axes",
@@ -184,7 +184,7 @@ bool hosted_add_tensor(const HostCall *call, const char *name, DType dtype, int 
 }
 
 const char *hosted_name_row(const HostCall *call, uint32_t row) {
-    const Turn *turn = call->output;
+    const HostedRow *turn = call->output;
     return slot_name_row(turn->slot, turn->context->shared->dataset->source, row,
                          &turn->context->scratch);
 }

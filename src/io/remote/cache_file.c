@@ -1,5 +1,6 @@
-/* Version 1 is a Header on a page of its own, a hash table of Slots, and the circle of values, each
- * behind its Entry. A position counts all bytes ever written to the circle. Readers take no lock.
+/* Version 1 is a CacheHeader on a page of its own, a hash table of BlockPlaces, and the circle of
+ * values, each behind its BlockHeader. A position counts all bytes ever written to the circle.
+ * Readers take no lock.
  */
 #include "io/remote/cache_file.h"
 
@@ -39,15 +40,15 @@ typedef struct {
     char magic[sizeof MAGIC];
     uint64_t version, size;
     uint64_t head, kept_from; /* positions */
-} Header;
+} CacheHeader;
 
 typedef struct {
     uint64_t key, position, size, checked_at;
-} Slot;
+} BlockPlace;
 
 typedef struct {
     uint64_t version, is_lasting, checksum;
-} Entry;
+} BlockHeader;
 
 struct CacheFile {
     int fd;
@@ -91,7 +92,7 @@ static bool write_at(const CacheFile *file, const void *data, size_t size, uint6
     return pwrite(file->fd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-static bool read_header(const CacheFile *file, Header *header) {
+static bool read_header(const CacheFile *file, CacheHeader *header) {
     return read_at(file, header, sizeof *header, 0) &&
            memcmp(header->magic, MAGIC, sizeof MAGIC) == 0 && header->version == VERSION &&
            header->size <= INT64_MAX && header->head <= INT64_MAX;
@@ -100,16 +101,17 @@ static bool read_header(const CacheFile *file, Header *header) {
 static void lay_out(CacheFile *file, uint64_t size) {
     uint64_t slots = MIN(size, SMALL_FILE) / SMALL_BYTES_A_SLOT + size / BYTES_A_SLOT;
     file->bucket_count = slots / BUCKET_SLOTS + 1;
-    file->circle_start = PAGE + ROUND_UP(file->bucket_count * BUCKET_SLOTS * sizeof(Slot), PAGE);
+    file->circle_start =
+        PAGE + ROUND_UP(file->bucket_count * BUCKET_SLOTS * sizeof(BlockPlace), PAGE);
     file->circle_size = size - MIN(size, file->circle_start + size / SPARE_SHARE);
 }
 
 static bool join(CacheFile *file, uint64_t *size) {
-    Header header;
+    CacheHeader header;
     bool is_whole = read_header(file, &header);
     bool is_alone = set_lock(file, F_OFD_SETLK, F_WRLCK, USE_LOCK);
     if (!is_whole || (header.size != *size && is_alone)) {
-        header = (Header){.version = VERSION, .size = *size};
+        header = (CacheHeader){.version = VERSION, .size = *size};
         memcpy(header.magic, MAGIC, sizeof MAGIC);
         if (ftruncate(file->fd, 0) != 0)
             return false;
@@ -145,8 +147,8 @@ void cache_file_close(CacheFile *file) {
 }
 
 /* The key's slot, or else the one to give it: the oldest of its bucket. Returns its offset. */
-static uint64_t find_slot(const CacheFile *file, CacheKey key, Slot *slot) {
-    Slot bucket[BUCKET_SLOTS] = {0};
+static uint64_t find_slot(const CacheFile *file, CacheKey key, BlockPlace *slot) {
+    BlockPlace bucket[BUCKET_SLOTS] = {0};
     uint64_t offset = PAGE + key.place % file->bucket_count * sizeof bucket;
     read_at(file, bucket, sizeof bucket, offset); /* the file may end before it */
     size_t best = 0;
@@ -163,14 +165,15 @@ static uint64_t offset_of(const CacheFile *file, uint64_t position) {
     return file->circle_start + position % file->circle_size;
 }
 
-static uint64_t checksum_of(CacheKey key, uint64_t position, const Entry *entry, Bytes value) {
+static uint64_t checksum_of(CacheKey key, uint64_t position, const BlockHeader *entry,
+                            Bytes value) {
     uint64_t facts[] = {key.place, key.check, position, entry->version, entry->is_lasting};
     return hash_bytes(value.data, value.size, hash_bytes(facts, sizeof facts, 0));
 }
 
 bool cache_file_get(CacheFile *file, CacheKey key, CacheNote *note, Buffer *out) {
-    Slot slot;
-    Entry entry;
+    BlockPlace slot;
+    BlockHeader entry;
     find_slot(file, key, &slot);
     if (slot.key != key.place || slot.size >= MIN(file->circle_size, INT32_MAX))
         return false;
@@ -188,7 +191,7 @@ bool cache_file_get(CacheFile *file, CacheKey key, CacheNote *note, Buffer *out)
 
 /* A value never wraps around the circle's end. */
 static bool reserve(CacheFile *file, uint64_t size, uint64_t *position) {
-    Header header = {0};
+    CacheHeader header = {0};
     if (!lock(file))
         return false;
     bool ok = read_header(file, &header) && size <= file->circle_size;
@@ -205,7 +208,7 @@ static bool reserve(CacheFile *file, uint64_t size, uint64_t *position) {
 }
 
 bool cache_file_is_full(CacheFile *file) {
-    Header header;
+    CacheHeader header;
     if (!file->circle_size)
         return true;
     return file->full_since &&
@@ -215,7 +218,7 @@ bool cache_file_is_full(CacheFile *file) {
 ClaimOutcome cache_file_claim(CacheFile *file, CacheKey key, uint64_t since, uint64_t now) {
     if (cache_file_is_full(file) || !lock(file))
         return CLAIM_MADE;
-    Slot slot;
+    BlockPlace slot;
     uint64_t offset = find_slot(file, key, &slot);
     ClaimOutcome outcome = CLAIM_MADE;
     if (slot.key == key.place && slot.size != CLAIMED)
@@ -223,29 +226,30 @@ ClaimOutcome cache_file_claim(CacheFile *file, CacheKey key, uint64_t since, uin
     else if (slot.key == key.place && slot.checked_at > since && slot.checked_at < 2 * now - since)
         outcome = CLAIM_TAKEN;
     else
-        write_at(file, &(Slot){key.place, .size = CLAIMED, .checked_at = now}, sizeof slot, offset);
+        write_at(file, &(BlockPlace){key.place, .size = CLAIMED, .checked_at = now}, sizeof slot,
+                 offset);
     unlock(file);
     return outcome;
 }
 
 static void withdraw_claim(CacheFile *file, CacheKey key) {
-    Slot slot;
+    BlockPlace slot;
     find_slot(file, key, &slot);
     if (slot.key != key.place || slot.size != CLAIMED || !lock(file))
         return;
     uint64_t offset = find_slot(file, key, &slot);
     if (slot.size == CLAIMED)
-        write_at(file, &(Slot){0}, sizeof slot, offset);
+        write_at(file, &(BlockPlace){0}, sizeof slot, offset);
     unlock(file);
 }
 
 bool cache_file_put(CacheFile *file, CacheKey key, CacheNote note, Bytes value) {
-    Slot slot = {.key = key.place, .size = value.size, .checked_at = note.checked_at}, old;
-    if (!reserve(file, sizeof(Entry) + value.size, &slot.position)) {
+    BlockPlace slot = {.key = key.place, .size = value.size, .checked_at = note.checked_at}, old;
+    if (!reserve(file, sizeof(BlockHeader) + value.size, &slot.position)) {
         withdraw_claim(file, key);
         return true;
     }
-    Entry entry = {.version = note.version, .is_lasting = note.is_lasting};
+    BlockHeader entry = {.version = note.version, .is_lasting = note.is_lasting};
     entry.checksum = checksum_of(key, slot.position, &entry, value);
     uint64_t offset = offset_of(file, slot.position);
     if (!write_at(file, &entry, sizeof entry, offset) ||
@@ -261,7 +265,7 @@ bool cache_file_put(CacheFile *file, CacheKey key, CacheNote note, Bytes value) 
 void cache_file_touch(CacheFile *file, CacheKey key, uint64_t checked_at) {
     if (!lock(file))
         return;
-    Slot slot;
+    BlockPlace slot;
     uint64_t offset = find_slot(file, key, &slot);
     slot.checked_at = checked_at;
     if (slot.key == key.place)

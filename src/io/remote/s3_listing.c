@@ -20,22 +20,22 @@ typedef struct {
     Buffer keys; /* each with its NUL, until the page has said whether they are encoded */
     int nesting;
     Buffer text;
-} Pages;
+} ListingPages;
 
 static void start_element(void *context, const char *name, const char **attributes) {
     (void)attributes;
-    Pages *pages = context;
+    ListingPages *pages = context;
     if (pages->nesting++ == 0)
         pages->is_listing = strcmp(name, "ListBucketResult") == 0;
     pages->text.size = 0;
 }
 
 static void take_text(void *context, const char *text, int size) {
-    buffer_append(&((Pages *)context)->text, text, size);
+    buffer_append(&((ListingPages *)context)->text, text, size);
 }
 
 static void end_element(void *context, const char *name) {
-    Pages *pages = context;
+    ListingPages *pages = context;
     Bytes text = buffer_bytes(&pages->text);
     bool is_name =
         pages->nesting-- == NAME_DEPTH && (!strcmp(name, "Key") || !strcmp(name, "Prefix"));
@@ -65,7 +65,7 @@ static void decode_key(char *key) {
     *out = '\0';
 }
 
-static void take_keys(Pages *pages) {
+static void take_keys(ListingPages *pages) {
     const char *prefix = url_s3_key(pages->url);
     size_t skipped = strlen(prefix);
     for (size_t at = 0; at < pages->keys.size;) {
@@ -79,7 +79,7 @@ static void take_keys(Pages *pages) {
     buffer_free(&pages->keys);
 }
 
-static bool parse_page(Pages *pages, Bytes page, Error *error) {
+static bool parse_page(ListingPages *pages, Bytes page, Error *error) {
     pages->token.size = 0;
     pages->is_listing = pages->is_truncated = pages->is_encoded = false;
     XML_Parser parser = XML_ParserCreate(NULL);
@@ -94,7 +94,7 @@ static bool parse_page(Pages *pages, Bytes page, Error *error) {
 }
 
 /* Parameters are in sorted order, as they are signed. */
-static const char *query_of(const Pages *pages, Bytes token, Arena *arena) {
+static const char *query_of(const ListingPages *pages, Bytes token, Arena *arena) {
     return arena_format(arena, "%s%s%s%sencoding-type=url&list-type=2&prefix=%s",
                         token.size ? "continuation-token=" : "", url_encoded(token, "", arena),
                         token.size ? "&" : "",
@@ -102,7 +102,7 @@ static const char *query_of(const Pages *pages, Bytes token, Arena *arena) {
                         url_encoded(bytes_of_text(url_s3_key(pages->url)), "", arena));
 }
 
-static bool read_page(Client *client, Pages *pages, Error *error) {
+static bool read_page(Client *client, ListingPages *pages, Error *error) {
     Arena arena = {0};
     Buffer page = {0};
     Download download;
@@ -129,7 +129,7 @@ static bool read_page(Client *client, Pages *pages, Error *error) {
 }
 
 bool s3_list(Client *client, const char *prefix, ListingDepth depth, Buffer *names, Error *error) {
-    Pages pages = {prefix, depth, names, .is_truncated = true};
+    ListingPages pages = {prefix, depth, names, .is_truncated = true};
     bool ok = true;
     while (ok && pages.is_truncated && (depth != LIST_FIRST_NAMES || !names->size))
         ok = read_page(client, &pages, error);

@@ -15,7 +15,7 @@ typedef struct {
     CocoDetails *all;
     ObjectDetails object;
     Arena *scratch;
-} Reading;
+} DetailsParse;
 
 /* Some tools write numbers as strings. */
 static bool read_number(Bytes value, Arena *scratch, double *number) {
@@ -71,7 +71,7 @@ static bool read_spelt_runs(Bytes text, Buffer *runs) {
     return shift == 0;
 }
 
-static bool read_runs(const Reading *reading, Bytes object) {
+static bool read_runs(const DetailsParse *reading, Bytes object) {
     CocoDetails *all = reading->all;
     Bytes sides, counts;
     size_t count;
@@ -93,7 +93,7 @@ static bool read_runs(const Reading *reading, Bytes object) {
 }
 
 /* As in pycocotools, lists of four numbers are boxes if the first is one. */
-static bool read_polygon(const Reading *reading, Bytes list, bool is_first, bool *are_boxes) {
+static bool read_polygon(const DetailsParse *reading, Bytes list, bool is_first, bool *are_boxes) {
     size_t count;
     const double *xy = read_numbers(reading->all, list, reading->scratch, &count);
     if (!xy)
@@ -107,7 +107,7 @@ static bool read_polygon(const Reading *reading, Bytes list, bool is_first, bool
 }
 
 /* Some tools leave out the list around a single polygon. */
-static bool read_parts(const Reading *reading, Bytes value) {
+static bool read_parts(const DetailsParse *reading, Bytes value) {
     if (!json_is_array(value))
         return bytes_are(value, "{}") || (json_is_object(value) && read_runs(reading, value));
     JsonItems parts = json_items(value);
@@ -121,7 +121,7 @@ static bool read_parts(const Reading *reading, Bytes value) {
     return ok;
 }
 
-static bool read_outline(Reading *reading, Bytes value) {
+static bool read_outline(DetailsParse *reading, Bytes value) {
     reading->all->outline.size = 0;
     bool ok = read_parts(reading, value);
     if (ok)
@@ -129,7 +129,7 @@ static bool read_outline(Reading *reading, Bytes value) {
     return ok;
 }
 
-static bool read_points(Reading *reading, Bytes value) {
+static bool read_points(DetailsParse *reading, Bytes value) {
     size_t count;
     const double *numbers = read_numbers(reading->all, value, reading->scratch, &count);
     if (!numbers || count % KEY_POINT_NUMBERS || count / KEY_POINT_NUMBERS > LIMIT_KEY_POINTS)
@@ -144,22 +144,22 @@ static bool read_points(Reading *reading, Bytes value) {
     return true;
 }
 
-static bool read_flag(const Reading *reading, Bytes value, bool *flag) {
+static bool read_flag(const DetailsParse *reading, Bytes value, bool *flag) {
     double number = bytes_are(value, "true");
     bool ok = number || bytes_are(value, "false") || read_number(value, reading->scratch, &number);
     *flag = number != 0;
     return ok;
 }
 
-static bool read_crowd(Reading *reading, Bytes value) {
+static bool read_crowd(DetailsParse *reading, Bytes value) {
     return read_flag(reading, value, &reading->object.is_crowd);
 }
 
-static bool read_difficult(Reading *reading, Bytes value) {
+static bool read_difficult(DetailsParse *reading, Bytes value) {
     return read_flag(reading, value, &reading->object.is_difficult);
 }
 
-static bool read_area(Reading *reading, Bytes value) {
+static bool read_area(DetailsParse *reading, Bytes value) {
     double area = 0;
     reading->object.has_area = read_number(value, reading->scratch, &area);
     reading->object.area = (float)area;
@@ -167,7 +167,7 @@ static bool read_area(Reading *reading, Bytes value) {
 }
 
 static const struct {
-    bool (*read)(Reading *reading, Bytes value);
+    bool (*read)(DetailsParse *reading, Bytes value);
     const char *wanted;
 } READERS[DETAIL_COUNT] = {
     [DETAIL_OUTLINE] = {read_outline, "polygons, or \"counts\" that fit a \"size\""},
@@ -180,7 +180,7 @@ static const struct {
 void coco_details_add(CocoDetails *details, const Bytes members[DETAIL_COUNT], const char *path,
                       Bytes id, Arena *scratch) {
     enum { LONGEST_ID = 64 };
-    Reading reading = {details, .scratch = scratch};
+    DetailsParse reading = {details, .scratch = scratch};
     const char *faults = "";
     for (Detail detail = 0; detail < DETAIL_COUNT; detail++) {
         if (json_is_blank(members[detail]))

@@ -83,23 +83,23 @@ Bytes value_as_text(const Node *leaf, Bytes value, Arena *arena) {
 
 typedef struct {
     uint32_t next, end;
-} Cursor;
+} EntryRange;
 
 /* Puts a row together again from the entries of its leaves. */
 typedef struct {
     const Table *table;
     int target, target_end;
     const Entries *leaves;
-    Cursor *cursors;
+    EntryRange *cursors;
     bool is_shortest;
     Buffer text;
-} Assembly;
+} CellText;
 
-static void append_text(Assembly *assembly, const char *text) {
+static void append_text(CellText *assembly, const char *text) {
     buffer_append(&assembly->text, text, strlen(text));
 }
 
-static void append_value(Assembly *assembly, const Node *leaf, Bytes value) {
+static void append_value(CellText *assembly, const Node *leaf, Bytes value) {
     char text[TEXT_SIZE];
     if (!is_string(leaf))
         format_value(text, leaf, value, assembly->is_shortest);
@@ -110,7 +110,7 @@ static void append_value(Assembly *assembly, const Node *leaf, Bytes value) {
 }
 
 /* The first leaf that is below both `node` and the target, by its distance from the target. */
-static int first_leaf(const Assembly *assembly, int node) {
+static int first_leaf(const CellText *assembly, int node) {
     int leaf = MAX(node, assembly->target);
     while (table_node(assembly->table, leaf)->kind != NODE_LEAF)
         leaf++;
@@ -118,10 +118,10 @@ static int first_leaf(const Assembly *assembly, int node) {
 }
 
 /* A null or an empty list takes one entry of each leaf below it. */
-static bool append_gap(Assembly *assembly, int node, const char *text) {
+static bool append_gap(CellText *assembly, int node, const char *text) {
     int end = MIN(table_node(assembly->table, node)->end, assembly->target_end);
     for (int at = MAX(node, assembly->target); at < end; at++) {
-        Cursor *cursor = &assembly->cursors[at - assembly->target];
+        EntryRange *cursor = &assembly->cursors[at - assembly->target];
         if (table_node(assembly->table, at)->kind == NODE_LEAF && cursor->next++ == cursor->end)
             return false;
     }
@@ -129,9 +129,9 @@ static bool append_gap(Assembly *assembly, int node, const char *text) {
     return true;
 }
 
-static bool append_node(Assembly *assembly, int number);
+static bool append_node(CellText *assembly, int number);
 
-static bool append_struct(Assembly *assembly, int number) {
+static bool append_struct(CellText *assembly, int number) {
     const Table *table = assembly->table;
     int child = number + 1;
     if (number < assembly->target) {
@@ -150,11 +150,11 @@ static bool append_struct(Assembly *assembly, int number) {
     return true;
 }
 
-static bool append_node(Assembly *assembly, int number) {
+static bool append_node(CellText *assembly, int number) {
     const Node *node = table_node(assembly->table, number);
     int leaf = first_leaf(assembly, number);
     const Entries *entries = &assembly->leaves[leaf];
-    Cursor *cursor = &assembly->cursors[leaf];
+    EntryRange *cursor = &assembly->cursors[leaf];
     if (cursor->next == cursor->end)
         return false;
     if (entries->defined[cursor->next] < node->defined)
@@ -188,18 +188,18 @@ bool cell_as_text(const Table *table, int node, const Entries *leaves, uint64_t 
         return true;
     }
     int count = target->end - node;
-    Assembly assembly = {table,
+    CellText assembly = {table,
                          node,
                          target->end,
                          leaves,
-                         .cursors = arena_calloc(arena, count, sizeof(Cursor)),
+                         .cursors = arena_calloc(arena, count, sizeof(EntryRange)),
                          .is_shortest = true};
     for (int i = 0; i < count; i++) {
         if (target[i].kind != NODE_LEAF)
             continue;
-        Cursor *cursor = &assembly.cursors[i];
-        *cursor =
-            (Cursor){entries_row_start(&leaves[i], row), entries_row_start(&leaves[i], row + 1)};
+        EntryRange *cursor = &assembly.cursors[i];
+        *cursor = (EntryRange){entries_row_start(&leaves[i], row),
+                               entries_row_start(&leaves[i], row + 1)};
         assembly.is_shortest &= cursor->end - cursor->next <= MOST_SHORTENED;
     }
     bool ok = append_node(&assembly, TABLE_ROOT);

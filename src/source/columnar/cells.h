@@ -1,8 +1,9 @@
 /* The cells of a table's wanted leaves, by row.
  *
  * Small values are decoded a chunk at a time, and kept. Large ones, such as images, stay in the
- * file: what is kept is each one's Place, learnt a page at a time. Both are kept on a shelf, which
- * is filled when the file is indexed, or by the workers as they go where a remote one has not been.
+ * file: what is kept is each one's ValuePlace, learnt a page at a time. Both are kept on a shelf,
+ * which is filled when the file is indexed, or by the workers as they go where a remote one has not
+ * been.
  */
 #pragma once
 

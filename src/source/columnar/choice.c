@@ -64,7 +64,7 @@ int column_only_leaf(const Table *table, int node) {
     return table_node(table, node)->kind == NODE_LEAF ? node : NO_NODE;
 }
 
-static bool is_plain(const Table *table, int node, ValueKind value) {
+static bool is_plain(const Table *table, int node, CellKind value) {
     const Node *leaf = node == NO_NODE ? NULL : table_node(table, node);
     return leaf && leaf->kind == NODE_LEAF && !leaf->repeated && leaf->value == value;
 }

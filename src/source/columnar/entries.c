@@ -9,7 +9,7 @@
  * varies), the two levels (the second in a list only), and the values. */
 typedef struct {
     uint32_t count, row_count;
-} Header;
+} EntriesHeader;
 
 static void append_number(Buffer *buffer, size_t number) {
     *(uint32_t *)buffer_extend(buffer, sizeof(uint32_t)) = (uint32_t)number;
@@ -51,7 +51,7 @@ static void append_all(Buffer *to, const Buffer *from) {
 }
 
 void entry_list_pack(const EntryList *list, Buffer *packed) {
-    Header header = {(uint32_t)list->defined.size, (uint32_t)list->row_count};
+    EntriesHeader header = {(uint32_t)list->defined.size, (uint32_t)list->row_count};
     buffer_append(packed, &header, sizeof header);
     append_all(packed, &list->row_starts);
     if (list->leaf->repeated)
@@ -70,7 +70,7 @@ void entry_list_free(EntryList *list) {
 }
 
 Entries entries_unpack(const Node *leaf, const uint8_t *packed) {
-    const Header *header = (const Header *)packed;
+    const EntriesHeader *header = (const EntriesHeader *)packed;
     Entries entries = {leaf, header->count, .row_starts = (const uint32_t *)(header + 1)};
     entries.ends = entries.row_starts + (leaf->repeated ? header->row_count + 1 : 0);
     entries.defined = (const uint8_t *)(entries.ends + (leaf->width ? 0 : entries.count));

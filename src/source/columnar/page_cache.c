@@ -18,11 +18,11 @@ typedef struct {
     uint8_t *data; /* NULL for a promise */
     size_t size;
     uint64_t time; /* of the last use, or of the promise */
-} Entry;
+} CachedPage;
 
 struct PageCache {
     pthread_mutex_t lock;
-    Entry *entries; /* made on first need */
+    CachedPage *entries; /* made on first need */
     size_t count, held, promised, largest;
 };
 
@@ -42,9 +42,9 @@ void page_cache_destroy(PageCache *cache) {
     free(cache);
 }
 
-static Entry *find(const PageCache *cache, PageKey key, bool is_promise) {
+static CachedPage *find(const PageCache *cache, PageKey key, bool is_promise) {
     for (size_t i = 0; i < cache->count; i++) {
-        Entry *entry = &cache->entries[i];
+        CachedPage *entry = &cache->entries[i];
         const PageKey *own = &entry->key;
         if (own->file == key.file && !entry->data == is_promise &&
             (is_promise || own->is_decoded == key.is_decoded) &&
@@ -54,23 +54,23 @@ static Entry *find(const PageCache *cache, PageKey key, bool is_promise) {
     return NULL;
 }
 
-static void drop(PageCache *cache, Entry *entry) {
+static void drop(PageCache *cache, CachedPage *entry) {
     *(entry->data ? &cache->held : &cache->promised) -= entry->size;
     free(entry->data);
     *entry = cache->entries[--cache->count];
 }
 
-static Entry *oldest(const PageCache *cache, bool is_promise) {
-    Entry *found = NULL;
+static CachedPage *oldest(const PageCache *cache, bool is_promise) {
+    CachedPage *found = NULL;
     for (size_t i = 0; i < cache->count; i++) {
-        Entry *entry = &cache->entries[i];
+        CachedPage *entry = &cache->entries[i];
         if (!entry->data == is_promise && (!found || entry->time < found->time))
             found = entry;
     }
     return found;
 }
 
-static void add(PageCache *cache, Entry entry) {
+static void add(PageCache *cache, CachedPage entry) {
     if (!cache->entries)
         cache->entries = must_calloc(MOST_PAGES, sizeof entry);
     if (cache->count == MOST_PAGES)
@@ -83,7 +83,7 @@ static void add(PageCache *cache, Entry entry) {
 void page_cache_put(PageCache *cache, PageKey key, Bytes bytes) {
     uint8_t *copy = memcpy(must_realloc(NULL, bytes.size + 1, 1), bytes.data, bytes.size);
     pthread_mutex_lock(&cache->lock);
-    Entry *promise = find(cache, key, true);
+    CachedPage *promise = find(cache, key, true);
     if (promise && promise->key.span.size == key.span.size)
         drop(cache, promise);
     if (find(cache, key, false)) {
@@ -92,14 +92,14 @@ void page_cache_put(PageCache *cache, PageKey key, Bytes bytes) {
         cache->largest = MAX(cache->largest, bytes.size);
         while (cache->held + bytes.size > MAX(MOST_BYTES, FEWEST_PAGES * cache->largest))
             drop(cache, oldest(cache, false));
-        add(cache, (Entry){key, copy, bytes.size, 0});
+        add(cache, (CachedPage){key, copy, bytes.size, 0});
     }
     pthread_mutex_unlock(&cache->lock);
 }
 
 bool page_cache_copy(PageCache *cache, PageKey key, Span part, Arena *arena, Bytes *bytes) {
     pthread_mutex_lock(&cache->lock);
-    Entry *entry = find(cache, key, false);
+    CachedPage *entry = find(cache, key, false);
     if (entry && !key.is_decoded)
         part.offset += key.span.offset - entry->key.span.offset;
     bool is_found = entry && span_end(part) <= entry->size;
@@ -132,13 +132,13 @@ bool page_cache_expects(PageCache *cache, PageKey key) {
 
 bool page_cache_promise(PageCache *cache, PageKey key) {
     pthread_mutex_lock(&cache->lock);
-    for (Entry *stale;
+    for (CachedPage *stale;
          (stale = oldest(cache, true)) && clock_seconds_since(stale->time) > PROMISE_SECONDS;)
         drop(cache, stale);
     bool is_wanted = !find(cache, key, false) && !find(cache, key, true) &&
                      (!cache->promised || cache->promised + key.span.size <= MOST_BYTES);
     if (is_wanted)
-        add(cache, (Entry){key, NULL, key.span.size, 0});
+        add(cache, (CachedPage){key, NULL, key.span.size, 0});
     pthread_mutex_unlock(&cache->lock);
     return is_wanted;
 }

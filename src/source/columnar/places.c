@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     uint32_t count;
     uint32_t are_numbers; /* of the dictionary's entries, 32 bits each, in place of the places */
-    Place places[];
+    ValuePlace places[];
 } PlaceList;
 
 static PageList *find_pages(PlacedChunk chunk, TableAccess *access) {
@@ -49,7 +49,7 @@ static PageList *find_pages(PlacedChunk chunk, TableAccess *access) {
 static void finish_places(Buffer *made, size_t count) {
     PlaceList *list = (PlaceList *)made->data;
     *list = (PlaceList){(uint32_t)count, .are_numbers = true};
-    for (const Place *place = list->places; place < list->places + count; place++)
+    for (const ValuePlace *place = list->places; place < list->places + count; place++)
         list->are_numbers &= place->kind == PLACE_NULL ||
                              (place->kind == PLACE_DICTIONARY && place->skip != NULL_NUMBER);
     if (!list->are_numbers)
@@ -61,11 +61,12 @@ static void finish_places(Buffer *made, size_t count) {
     made->size = sizeof *list + count * sizeof(uint32_t);
 }
 
-static Place place_at(const PlaceList *list, size_t row) {
+static ValuePlace place_at(const PlaceList *list, size_t row) {
     if (!list->are_numbers)
         return list->places[row];
     uint32_t number = load_le32((const uint8_t *)list->places + row * sizeof number);
-    return (Place){.kind = number == NULL_NUMBER ? PLACE_NULL : PLACE_DICTIONARY, .skip = number};
+    return (ValuePlace){.kind = number == NULL_NUMBER ? PLACE_NULL : PLACE_DICTIONARY,
+                        .skip = number};
 }
 
 static const PlaceList *find_places(PlacedChunk chunk, TableAccess *access, ListedPage *listed) {
@@ -79,14 +80,14 @@ static const PlaceList *find_places(PlacedChunk chunk, TableAccess *access, List
     buffer_extend(&made, sizeof(PlaceList));
     bool ok = access_hold(access, page->span) &&
               access->table->format->place_values(access, chunk.name, page, &made);
-    size_t count = (made.size - sizeof(PlaceList)) / sizeof(Place);
+    size_t count = (made.size - sizeof(PlaceList)) / sizeof(ValuePlace);
     ok = ok && (!page->row_count || access_check_rows(access, count, page->row_count));
     if (ok)
         finish_places(&made, count);
     return shelf_keep(chunk.shelf, &listed->places, &made, ok, access->arena);
 }
 
-static bool find_place(PlacedChunk chunk, TableAccess *access, uint64_t row, Place *place) {
+static bool find_place(PlacedChunk chunk, TableAccess *access, uint64_t row, ValuePlace *place) {
     PageList *list = find_pages(chunk, access);
     if (!list)
         return false;
@@ -114,7 +115,7 @@ static bool find_place(PlacedChunk chunk, TableAccess *access, uint64_t row, Pla
     return true;
 }
 
-static bool read_whole_page(TableAccess *access, ChunkName chunk, const Place *place,
+static bool read_whole_page(TableAccess *access, ChunkName chunk, const ValuePlace *place,
                             Bytes *value) {
     PageKey key = {access->table, {place->offset, place->stored}, true};
     Span part = {place->skip, place->size};
@@ -132,7 +133,7 @@ static bool read_whole_page(TableAccess *access, ChunkName chunk, const Place *p
 }
 
 bool places_read(PlacedChunk chunk, TableAccess *access, uint64_t row, Bytes *value) {
-    Place place;
+    ValuePlace place;
     *value = (Bytes){0};
     if (!find_place(chunk, access, row, &place))
         return false;

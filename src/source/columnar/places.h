@@ -1,12 +1,12 @@
 /* Values that stay in the file. What is kept of a chunk is its list of pages and, for each page
- * that has been reached, the Place of each value. */
+ * that has been reached, the ValuePlace of each value. */
 #pragma once
 
 #include "source/columnar/access.h"
 #include "source/columnar/shelf.h"
 
 /* The most that a row can take of the shelf: a page of its own, a place, and a dictionary's. */
-enum { PLACES_ROOM_A_ROW = sizeof(Page) + 2 * sizeof(ShelfSlot) + 2 * sizeof(Place) };
+enum { PLACES_ROOM_A_ROW = sizeof(Page) + 2 * sizeof(ShelfSlot) + 2 * sizeof(ValuePlace) };
 
 typedef struct {
     ChunkName name;

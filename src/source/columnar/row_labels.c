@@ -142,9 +142,9 @@ bool row_labels_take_largest(const Table *table, int leaf, SourceInfo *info) {
 typedef struct {
     bool has_name, has_fraction, is_ragged, has_row;
     int64_t largest;
-} Tally;
+} LabelFindings;
 
-static void count_row(RowLabels *labels, const LabelRow *row, Tally *tally) {
+static void count_row(RowLabels *labels, const LabelRow *row, LabelFindings *tally) {
     size_t count = row->items.size / sizeof(Label);
     if (!row->has_null) {
         tally->is_ragged |= tally->has_row && count != labels->width;
@@ -161,10 +161,11 @@ static void count_row(RowLabels *labels, const LabelRow *row, Tally *tally) {
     }
 }
 
-static bool count_all(RowLabels *labels, const Cells *cells, TableAccess *access, Tally *tally) {
+static bool count_all(RowLabels *labels, const Cells *cells, TableAccess *access,
+                      LabelFindings *tally) {
     const Table *table = cells->table;
     LabelRow row = {0};
-    *tally = (Tally){.largest = -1};
+    *tally = (LabelFindings){.largest = -1};
     name_table_free(&labels->names);
     bool ok = true;
     for (size_t i = 0; ok && table->is_remote && i < labels->leaf_count; i++)
@@ -181,7 +182,8 @@ static bool count_all(RowLabels *labels, const Cells *cells, TableAccess *access
 }
 
 /* As in a list, spaces separate a string's tags only where nothing else does. */
-static bool count_tags(RowLabels *labels, const Cells *cells, TableAccess *access, Tally *tally) {
+static bool count_tags(RowLabels *labels, const Cells *cells, TableAccess *access,
+                       LabelFindings *tally) {
     const Node *leaf = table_node(cells->table, *labels->leaves);
     labels->tag_marks = "";
     if (!count_all(labels, cells, access, tally))
@@ -200,7 +202,7 @@ static bool settle_by_values(RowLabels *labels, const ColumnChoice *choice, cons
                              TableAccess *access, SourceInfo *info) {
     Table *table = cells->table;
     bool is_one = labels->leaf_count == 1 && !table_node(table, *labels->leaves)->repeated;
-    Tally tally;
+    LabelFindings tally;
     if (!(labels->kind == LABEL_TAGS ? count_tags : count_all)(labels, cells, access, &tally))
         return false;
     if (labels->kind != LABEL_TAGS)

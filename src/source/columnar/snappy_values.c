@@ -6,22 +6,22 @@ enum { LITERAL, SHORT_COPY, COPY, FAR_COPY };
 typedef struct {
     bool is_literal;
     size_t size, distance;
-} Element;
+} SnappyElement;
 
 /* A literal where decoding may start, at any byte from `start` to `latest`. All but `stored`, which
  * is where its bytes lie, count decoded bytes. */
 typedef struct {
     uint32_t start, latest, end, stored;
-} Opening;
+} EntryPoint;
 
 typedef struct {
     Bytes stored, rest;
     size_t decoded;
     Buffer openings; /* Opening, in rising order */
-} Walk;
+} SnappyWalk;
 
 /* Leaves a literal's bytes in `rest`. */
-static bool take_element(Bytes *rest, Element *element) {
+static bool take_element(Bytes *rest, SnappyElement *element) {
     if (!rest->size)
         return false;
     size_t kind = *rest->data & 3, high = *rest->data >> 2, number = 0;
@@ -34,44 +34,45 @@ static bool take_element(Bytes *rest, Element *element) {
     for (size_t i = extra; i; i--)
         number = number << 8 | rest->data[i];
     *rest = bytes_after(*rest, 1 + extra);
-    *element = kind == LITERAL      ? (Element){true, 1 + (extra ? number : high), 0}
-               : kind == SHORT_COPY ? (Element){false, 4 + (high & 7), number | high >> 3 << 8}
-                                    : (Element){false, 1 + high, number};
+    *element = kind == LITERAL ? (SnappyElement){true, 1 + (extra ? number : high), 0}
+               : kind == SHORT_COPY
+                   ? (SnappyElement){false, 4 + (high & 7), number | high >> 3 << 8}
+                   : (SnappyElement){false, 1 + high, number};
     return true;
 }
 
-static uint32_t stored_so_far(const Walk *walk) {
+static uint32_t stored_so_far(const SnappyWalk *walk) {
     return (uint32_t)(walk->rest.data - walk->stored.data);
 }
 
-static Opening *last_opening(const Walk *walk) {
-    return (Opening *)(walk->openings.data + walk->openings.size) - 1;
+static EntryPoint *last_opening(const SnappyWalk *walk) {
+    return (EntryPoint *)(walk->openings.data + walk->openings.size) - 1;
 }
 
 /* The first opening stays, since it starts at 0. */
-static void close_openings_after(Walk *walk, uint32_t source) {
+static void close_openings_after(SnappyWalk *walk, uint32_t source) {
     while (last_opening(walk)->start > source)
-        walk->openings.size -= sizeof(Opening);
+        walk->openings.size -= sizeof(EntryPoint);
     last_opening(walk)->latest = MIN(last_opening(walk)->latest, source);
 }
 
-static void walk_to(Walk *walk, size_t goal) {
-    for (Element element; walk->decoded < goal && take_element(&walk->rest, &element);) {
+static void walk_to(SnappyWalk *walk, size_t goal) {
+    for (SnappyElement element; walk->decoded < goal && take_element(&walk->rest, &element);) {
         uint32_t start = (uint32_t)walk->decoded, end = (uint32_t)(walk->decoded += element.size);
         if (!element.is_literal) {
             close_openings_after(walk, (uint32_t)(start - element.distance));
             continue;
         }
-        buffer_append(&walk->openings, &(Opening){start, end, end, stored_so_far(walk)},
-                      sizeof(Opening));
+        buffer_append(&walk->openings, &(EntryPoint){start, end, end, stored_so_far(walk)},
+                      sizeof(EntryPoint));
         walk->rest = bytes_after(walk->rest, element.size);
     }
 }
 
-static void narrow(Walk *walk, uint64_t offset, Place *place) {
+static void narrow(SnappyWalk *walk, uint64_t offset, ValuePlace *place) {
     uint32_t start = place->skip, end = start + place->size;
     walk_to(walk, end);
-    const Opening *last = last_opening(walk), *opening = (const Opening *)walk->openings.data;
+    const EntryPoint *last = last_opening(walk), *opening = (const EntryPoint *)walk->openings.data;
     for (size_t count = walk->openings.size / sizeof *opening; count > 1; count -= count / 2) {
         if (opening[count / 2].start <= start)
             opening += count / 2;
@@ -81,18 +82,18 @@ static void narrow(Walk *walk, uint64_t offset, Place *place) {
     uint32_t from = opening->stored + (first - opening->start);
     uint32_t to = last->end >= end ? last->stored + (end - last->start) : stored_so_far(walk);
     if (start - first <= BLOCK_SIZE)
-        *place = (Place){offset + from, is_verbatim ? PLACE_PLAIN : PLACE_SNAPPY,
-                         to - from,     opening->end - first,
-                         start - first, place->size};
+        *place = (ValuePlace){offset + from, is_verbatim ? PLACE_PLAIN : PLACE_SNAPPY,
+                              to - from,     opening->end - first,
+                              start - first, place->size};
 }
 
-void snappy_narrow_places(Bytes stored, uint64_t offset, Place *places, size_t count) {
+void snappy_narrow_places(Bytes stored, uint64_t offset, ValuePlace *places, size_t count) {
     size_t header = 1;
     while (stored.data[header - 1] & 0x80)
         header++;
-    Walk walk = {stored, .rest = bytes_after(stored, header)};
-    buffer_append(&walk.openings, &(Opening){.stored = (uint32_t)header}, sizeof(Opening));
-    for (Place *place = places; place < places + count; place++) {
+    SnappyWalk walk = {stored, .rest = bytes_after(stored, header)};
+    buffer_append(&walk.openings, &(EntryPoint){.stored = (uint32_t)header}, sizeof(EntryPoint));
+    for (ValuePlace *place = places; place < places + count; place++) {
         if (place->kind == PLACE_PAGE)
             narrow(&walk, offset, place);
     }
@@ -108,11 +109,11 @@ static void repeat(uint8_t *out, size_t distance, size_t size) {
     }
 }
 
-bool snappy_decode_value(TableAccess *access, Bytes stored, const Place *place, Bytes *value) {
+bool snappy_decode_value(TableAccess *access, Bytes stored, const ValuePlace *place, Bytes *value) {
     size_t total = (size_t)place->skip + place->size, done = 0;
     uint8_t *out = arena_alloc(access->arena, total);
     *value = (Bytes){out + place->skip, place->size};
-    Element element = {true, place->literal, 0};
+    SnappyElement element = {true, place->literal, 0};
     do {
         size_t size = MIN(element.size, total - done);
         if (element.is_literal ? size > stored.size : element.distance - 1 >= done)

@@ -8,8 +8,8 @@
 /* `stored` is a whole, valid stream at `offset` in the file, and `places` are PLACE_PAGE or
  * PLACE_NULL, in rising order within what it decodes to. Each gets the fewest stored bytes that
  * give its value, unless those start more than a block before it. */
-void snappy_narrow_places(Bytes stored, uint64_t offset, Place *places, size_t count);
+void snappy_narrow_places(Bytes stored, uint64_t offset, ValuePlace *places, size_t count);
 
 /* Decodes the stored bytes of a PLACE_SNAPPY. libsnappy starts only at an element, and behind a
  * size, which would take two more copies of whole blocks. */
-bool snappy_decode_value(TableAccess *access, Bytes stored, const Place *place, Bytes *value);
+bool snappy_decode_value(TableAccess *access, Bytes stored, const ValuePlace *place, Bytes *value);

@@ -27,7 +27,7 @@ typedef enum {
     VALUE_TEXT,
     VALUE_BYTES,
     VALUE_KIND_COUNT,
-} ValueKind;
+} CellKind;
 
 /* Nodes lie depth first, so a node's first child follows it, and its sibling lies at `end`. */
 typedef struct {
@@ -40,7 +40,7 @@ typedef struct {
 
     const char *full_name; /* with those of the structs above it: "objects.bbox" */
 
-    ValueKind value;
+    CellKind value;
     uint32_t width; /* of a value in bytes; 0 where it varies */
     int scale;
     bool is_big_endian;
@@ -79,7 +79,7 @@ typedef enum {
 typedef struct {
     uint64_t offset : 56, kind : 8;
     uint32_t stored, literal, skip, size;
-} Place;
+} ValuePlace;
 
 typedef struct Table Table;
 typedef struct TableAccess TableAccess;
@@ -94,8 +94,8 @@ typedef struct {
     /* Reads the nodes, groups, chunks and features. */
     bool (*open)(Table *table, Bytes head, TableAccess *access);
     bool (*read_entries)(TableAccess *access, ChunkName chunk, EntryList *entries);
-    /* These three are for placeable leaves. They append a Page for each page, and a Place for each
-     * of a page's rows or a dictionary's entries, and decode the bytes of a PLACE_PAGE. */
+    /* These three are for placeable leaves. They append a Page for each page, and a ValuePlace for
+     * each of a page's rows or a dictionary's entries, and decode the bytes of a PLACE_PAGE. */
     bool (*list_pages)(TableAccess *access, ChunkName chunk, Buffer *pages);
     bool (*place_values)(TableAccess *access, ChunkName chunk, const Page *page, Buffer *places);
     bool (*unpack)(TableAccess *access, ChunkName chunk, Bytes stored, Bytes *decoded);
@@ -112,7 +112,7 @@ struct Table {
     const char *path;
     uint64_t size, version;
     bool is_remote;
-    BlockDecoder *decoder;
+    BlockDecompressor *decoder;
 
     Buffer nodes;      /* Node */
     Buffer group_ends; /* uint64_t: the rows up to each group's end */

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t first_row;
     int64_t label;
     const Listing *listing;
-} Run;
+} FolderRun;
 
 typedef struct {
     const char *root;
@@ -40,7 +40,7 @@ static void add_runs(Folder *folder, const Scan *scan, int64_t label, SourceInfo
         const Listing *listing = scan_listing(scan, i);
         if (listing->file_count == 0)
             continue;
-        buffer_append(&folder->runs, &(Run){info->count, label, listing}, sizeof(Run));
+        buffer_append(&folder->runs, &(FolderRun){info->count, label, listing}, sizeof(FolderRun));
         info->count += listing->file_count;
         info->fingerprint = hash_bytes(listing->path, strlen(listing->path), info->fingerprint);
         for (size_t j = 0; j < listing->file_count; j++)
@@ -257,7 +257,7 @@ static bool label_by_folders(Folder *folder, SourceInfo *info, Error *error) {
     Arena *arena = &folder->top.arena;
     Listing *listings = arena_calloc(arena, files.count, sizeof *listings);
     folder->runs.size = 0;
-    Run *runs = buffer_extend(&folder->runs, files.count * sizeof *runs);
+    FolderRun *runs = buffer_extend(&folder->runs, files.count * sizeof *runs);
     NameTable names = {0};
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i] - strlen(folder->root); /* as it was given */
@@ -268,7 +268,7 @@ static bool label_by_folders(Folder *folder, SourceInfo *info, Error *error) {
                         path);
         }
         listings[i] = (Listing){"", scan_listing(&folder->top, 0)->files + i, .file_count = 1};
-        runs[i] = (Run){i, (int64_t)name_table_add(&names, name), &listings[i]};
+        runs[i] = (FolderRun){i, (int64_t)name_table_add(&names, name), &listings[i]};
     }
     size_t *sorted = name_table_sort(&names);
     for (size_t i = 0; i < files.count; i++)
@@ -309,9 +309,9 @@ static bool open_images(const PartRequest *request, Part *part, Error *error) {
     return false;
 }
 
-static const Run *run_of(const Part *part, uint64_t row) {
+static const FolderRun *run_of(const Part *part, uint64_t row) {
     const Folder *folder = part->state;
-    const Run *run = (const Run *)folder->runs.data;
+    const FolderRun *run = (const FolderRun *)folder->runs.data;
     for (size_t count = folder->runs.size / sizeof *run; count > 1; count -= count / 2) {
         if (run[count / 2].first_row <= row)
             run += count / 2;
@@ -320,7 +320,7 @@ static const Run *run_of(const Part *part, uint64_t row) {
 }
 
 static Bytes key_of(const Part *part, uint64_t row, Arena *arena) {
-    const Run *run = run_of(part, row);
+    const FolderRun *run = run_of(part, row);
     const char *name = run->listing->files[row - run->first_row];
     return bytes_of_text(path_join(arena, bytes_of_text(run->listing->path), bytes_of_text(name)));
 }

@@ -83,10 +83,10 @@ typedef struct {
     Arena *arena;
     Buffer files; /* char *: below the root, and no images */
     size_t image_count;
-} Walk;
+} FileSearch;
 
 /* A folder that can't be listed is left to the reader of images, which says why. */
-static void walk_folder(Walk *walk, const char *inside, int depth) {
+static void walk_folder(FileSearch *walk, const char *inside, int depth) {
     DIR *folder = opendir(below(walk->root, inside, walk->arena));
     Buffer folders = {0};
     for (const struct dirent *entry;
@@ -120,7 +120,7 @@ static bool counts_beside_images(const char *path, bool is_from_hub) {
 
 /* Its files, less images. */
 static TextList find_files(const char *folder, Arena *arena) {
-    Walk walk = {folder, .arena = arena};
+    FileSearch walk = {folder, .arena = arena};
     walk_folder(&walk, DATA_FOLDER, 1);
     walk_folder(&walk, "", 0);
     bool is_from_hub =
@@ -193,7 +193,9 @@ static bool choose_folder(const char **folder, const SourceSettings *settings, A
 
 static void notice_no_splits(const char *path, const SourceSettings *settings) {
     if (!settings->quiet)
-        notice("--split %s has no effect: %s has no splits", settings->split, path);
+        notice("--split %s has no effect: %s has no splits that it can choose, so all is read; "
+               "name the split's own file or folder",
+               settings->split, path);
 }
 
 bool splits_choose(const char **folder, const SourceSettings *settings, Arena *arena, Buffer *paths,

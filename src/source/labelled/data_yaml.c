@@ -18,7 +18,7 @@ typedef struct {
     size_t copied; /* bytes of text */
     Arena *arena;
     Error *error;
-} Reading;
+} YamlParse;
 
 #define FAIL_AT(reading, node, format, ...)                                                        \
     FAIL((reading)->error, ERROR_DATA, "line %zu: " format, (node)->start_mark.line + 1,           \
@@ -79,7 +79,7 @@ static bool check_size(Bytes text, Error *error) {
     return ok;
 }
 
-static yaml_node_t *node_at(Reading *reading, int number) {
+static yaml_node_t *node_at(YamlParse *reading, int number) {
     return yaml_document_get_node(&reading->document, number);
 }
 
@@ -99,7 +99,7 @@ static size_t item_count(const yaml_node_t *list) {
     return list->data.sequence.items.top - list->data.sequence.items.start;
 }
 
-static yaml_node_t *item_at(Reading *reading, const yaml_node_t *list, size_t number) {
+static yaml_node_t *item_at(YamlParse *reading, const yaml_node_t *list, size_t number) {
     return node_at(reading, list->data.sequence.items.start[number]);
 }
 
@@ -111,7 +111,7 @@ static bool is_nothing(const yaml_node_t *node) {
 }
 
 /* The last value of a key, as Python takes it; NULL where there is none. */
-static yaml_node_t *value_of(Reading *reading, const char *key) {
+static yaml_node_t *value_of(YamlParse *reading, const char *key) {
     const yaml_node_t *map = yaml_document_get_root_node(&reading->document);
     yaml_node_t *value = NULL;
     for (yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top;
@@ -122,7 +122,7 @@ static yaml_node_t *value_of(Reading *reading, const char *key) {
     return value && !is_nothing(value) ? value : NULL;
 }
 
-static bool take_text(Reading *reading, const yaml_node_t *node, const char *what,
+static bool take_text(YamlParse *reading, const yaml_node_t *node, const char *what,
                       const char **text) {
     Bytes value = scalar_of(node);
     reading->copied += value.size;
@@ -133,14 +133,14 @@ static bool take_text(Reading *reading, const yaml_node_t *node, const char *wha
     return true;
 }
 
-static bool take_number(Reading *reading, const yaml_node_t *node, const char *what, int64_t least,
-                        int64_t most, int64_t *number) {
+static bool take_number(YamlParse *reading, const yaml_node_t *node, const char *what,
+                        int64_t least, int64_t most, int64_t *number) {
     return (text_to_integer(scalar_of(node), number) && *number >= least && *number <= most) ||
            FAIL_AT(reading, node, "%s must be a whole number from %d to %d", what, (int)least,
                    (int)most);
 }
 
-static bool read_entries(Reading *reading, const yaml_node_t *node, TextList *entries) {
+static bool read_entries(YamlParse *reading, const yaml_node_t *node, TextList *entries) {
     bool is_list = node->type == YAML_SEQUENCE_NODE;
     entries->count = is_list ? item_count(node) : 1;
     if (entries->count > MOST_ENTRIES)
@@ -155,7 +155,7 @@ static bool read_entries(Reading *reading, const yaml_node_t *node, TextList *en
     return true;
 }
 
-static bool read_splits(Reading *reading, DataYaml *data) {
+static bool read_splits(YamlParse *reading, DataYaml *data) {
     data->splits.items = arena_calloc(reading->arena, COUNT_OF(SPLITS), sizeof(char *));
     data->entries = arena_calloc(reading->arena, COUNT_OF(SPLITS), sizeof *data->entries);
     for (size_t i = 0; i < COUNT_OF(SPLITS); i++) {
@@ -174,7 +174,7 @@ static bool read_splits(Reading *reading, DataYaml *data) {
                                       "data.yaml does; give the images' folder, or a list of them");
 }
 
-static bool read_names(Reading *reading, const yaml_node_t *node, DataYaml *data) {
+static bool read_names(YamlParse *reading, const yaml_node_t *node, DataYaml *data) {
     bool is_list = node->type == YAML_SEQUENCE_NODE;
     if (!is_list && node->type != YAML_MAPPING_NODE)
         return FAIL_AT(reading, node, "names must be a list, or a map from numbers");
@@ -199,7 +199,7 @@ static bool read_names(Reading *reading, const yaml_node_t *node, DataYaml *data
     return true;
 }
 
-static bool read_classes(Reading *reading, DataYaml *data) {
+static bool read_classes(YamlParse *reading, DataYaml *data) {
     const yaml_node_t *names = value_of(reading, "names"), *stated = value_of(reading, "nc");
     int64_t count;
     if ((names && !read_names(reading, names, data)) ||
@@ -212,7 +212,7 @@ static bool read_classes(Reading *reading, DataYaml *data) {
     return true;
 }
 
-static bool read_flips(Reading *reading, const yaml_node_t *node, DataYaml *data) {
+static bool read_flips(YamlParse *reading, const yaml_node_t *node, DataYaml *data) {
     size_t count = data->point_count;
     if (node->type != YAML_SEQUENCE_NODE || item_count(node) != count)
         return FAIL_AT(reading, node, "flip_idx must list %zu points, as kpt_shape has", count);
@@ -228,7 +228,7 @@ static bool read_flips(Reading *reading, const yaml_node_t *node, DataYaml *data
            FAIL_AT(reading, node, "flip_idx lists a point twice");
 }
 
-static bool read_points(Reading *reading, DataYaml *data) {
+static bool read_points(YamlParse *reading, DataYaml *data) {
     const yaml_node_t *shape = value_of(reading, "kpt_shape");
     const yaml_node_t *flips = value_of(reading, "flip_idx");
     int64_t count, numbers;
@@ -246,7 +246,7 @@ static bool read_points(Reading *reading, DataYaml *data) {
     return !flips || read_flips(reading, flips, data);
 }
 
-static bool read_document(Reading *reading, DataYaml *data) {
+static bool read_document(YamlParse *reading, DataYaml *data) {
     const yaml_node_t *root = yaml_document_get_root_node(&reading->document);
     if (!root || root->type != YAML_MAPPING_NODE)
         return FAIL(reading->error, ERROR_DATA,
@@ -263,7 +263,7 @@ bool data_yaml_parse(Bytes text, Arena *arena, DataYaml *data, Error *error) {
         return false;
     yaml_parser_t parser;
     start_parser(&parser, text);
-    Reading reading = {.arena = arena, .error = error};
+    YamlParse reading = {.arena = arena, .error = error};
     bool ok = yaml_parser_load(&parser, &reading.document) || fail_to_parse(&parser, text, error);
     if (ok) {
         ok = read_document(&reading, data);

@@ -15,10 +15,10 @@ enum { FILES_AT_ONCE = 256 };
 typedef struct {
     const PartRequest *request;
     LabelFile *files;
-} Inquiry;
+} StampQuery;
 
 static bool find_facts(void *context, size_t number, Error *error) {
-    const Inquiry *inquiry = context;
+    const StampQuery *inquiry = context;
     LabelFile *file = &inquiry->files[number];
     FileFacts facts = {0};
     if (!file_facts(file->path, source_timeout(inquiry->request->settings), &facts, error)) {
@@ -34,7 +34,7 @@ static bool find_facts(void *context, size_t number, Error *error) {
 
 bool label_files_stamp(const PartRequest *request, LabelFile *files, size_t count, uint64_t *stamp,
                        Error *error) {
-    if (!parallel_try(count, find_facts, &(Inquiry){request, files}, error))
+    if (!parallel_try(count, find_facts, &(StampQuery){request, files}, error))
         return false;
     for (size_t i = 0; i < count; i++)
         *stamp = hash_bytes(&files[i].stamp, sizeof files[i].stamp, *stamp + files[i].exists);
@@ -46,10 +46,10 @@ typedef struct {
     const LabelFile *files;
     Buffer contents[FILES_AT_ONCE];
     Error faults[FILES_AT_ONCE];
-} Reading;
+} LabelReads;
 
 static bool read_file(void *context, size_t number, Error *error) {
-    Reading *reading = context;
+    LabelReads *reading = context;
     const LabelFile *file = &reading->files[number];
     Error *fault = &reading->faults[number];
     fault->kind = ERROR_NONE;
@@ -66,7 +66,7 @@ static bool read_file(void *context, size_t number, Error *error) {
 
 bool label_files_read(const SourceSettings *settings, const LabelFile *files, size_t count,
                       LabelTaker *take, void *context, Error *error) {
-    Reading *reading = NEW(Reading);
+    LabelReads *reading = NEW(LabelReads);
     reading->timeout = source_timeout(settings);
     bool ok = true;
     for (size_t first = 0; ok && first < count; first += FILES_AT_ONCE) {

@@ -22,11 +22,11 @@ typedef enum {
     X_MAX,
     Y_MAX,
     ELEMENT_COUNT,
-} Element;
+} XmlElement;
 
 static const struct {
     const char *name;
-    Element parent;
+    XmlElement parent;
 } ELEMENTS[ELEMENT_COUNT] = {
     [ANNOTATION] = {"annotation", OUTSIDE},
     [OBJECT] = {"object", ANNOTATION},
@@ -43,7 +43,7 @@ typedef struct {
     XML_Parser parser;
     NameTable *names;
     Buffer *objects;
-    Element place;
+    XmlElement place;
     size_t skipped_depth; /* within an element that isn't read */
     Buffer text;
     VocObject object;
@@ -51,20 +51,20 @@ typedef struct {
     unsigned long object_line;
     Error *error;
     bool failed;
-} Reading;
+} VocParse;
 
 #define STOP(reading, line, format, ...)                                                           \
     (error_set((reading)->error, ERROR_DATA, "line %lu: " format, line, ##__VA_ARGS__),            \
      (reading)->failed = true, (void)XML_StopParser((reading)->parser, false))
 
-static unsigned long line_of(const Reading *reading) {
+static unsigned long line_of(const VocParse *reading) {
     return XML_GetCurrentLineNumber(reading->parser);
 }
 
 static void start_element(void *context, const char *name, const char **attributes) {
     (void)attributes;
-    Reading *reading = context;
-    Element found = ANNOTATION;
+    VocParse *reading = context;
+    XmlElement found = ANNOTATION;
     while (found < ELEMENT_COUNT && (ELEMENTS[found].parent != reading->place ||
                                      strcasecmp(ELEMENTS[found].name, name) != 0))
         found++;
@@ -88,7 +88,7 @@ static void start_element(void *context, const char *name, const char **attribut
 }
 
 static void take_text(void *context, const char *text, int size) {
-    Reading *reading = context;
+    VocParse *reading = context;
     if (reading->place >= NAME && !reading->skipped_depth)
         buffer_append(&reading->text, text, size);
 }
@@ -106,7 +106,7 @@ static bool is_word(Bytes text, const char *word) {
     return text.size == strlen(word) && text_ends_with(text, word);
 }
 
-static bool take_value(Reading *reading, Bytes text) {
+static bool take_value(VocParse *reading, Bytes text) {
     VocObject *object = &reading->object;
     float *corners[] = {&object->box.x1, &object->box.y1, &object->box.x2, &object->box.y2};
     double number = 0;
@@ -126,8 +126,8 @@ static bool take_value(Reading *reading, Bytes text) {
     return true;
 }
 
-static void finish_object(Reading *reading) {
-    Element lacking = BOX;
+static void finish_object(VocParse *reading) {
+    XmlElement lacking = BOX;
     while (lacking < ELEMENT_COUNT && (reading->has[lacking] || lacking == DIFFICULT))
         lacking++;
     if (lacking < ELEMENT_COUNT)
@@ -137,7 +137,7 @@ static void finish_object(Reading *reading) {
 }
 
 static void end_element(void *context, const char *name) {
-    Reading *reading = context;
+    VocParse *reading = context;
     if (reading->failed)
         return;
     if (reading->skipped_depth) {
@@ -160,7 +160,7 @@ static void refuse_entity(void *context, const char *name, int is_parameter, con
                           const char *notation) {
     (void)is_parameter, (void)value, (void)size, (void)base, (void)system, (void)public,
         (void)notation;
-    Reading *reading = context;
+    VocParse *reading = context;
     STOP(reading, line_of(reading), "declares the entity '%.40s', which is not expanded", name);
 }
 
@@ -178,7 +178,7 @@ static const char *code_page_of(Bytes file, Arena *arena) {
                : NULL;
 }
 
-static bool parse_text(Reading *reading, Bytes text) {
+static bool parse_text(VocParse *reading, Bytes text) {
     XML_Parser parser = reading->parser = must_have(XML_ParserCreate("UTF-8"));
     XML_SetUserData(parser, reading);
     XML_SetElementHandler(parser, start_element, end_element);
@@ -193,7 +193,7 @@ static bool parse_text(Reading *reading, Bytes text) {
 }
 
 bool voc_xml_parse(Bytes file, NameTable *names, Buffer *objects, Error *error) {
-    Reading reading = {.names = names, .objects = objects, .error = error};
+    VocParse reading = {.names = names, .objects = objects, .error = error};
     Arena arena = {0};
     Bytes text;
     const char *declared = code_page_of(file, &arena);

@@ -17,7 +17,7 @@ static const double LEEWAY = 0.01;
 typedef struct {
     uint64_t hash, line;
     size_t start, count; /* of its numbers */
-} Row;
+} LabelLine;
 
 #define FAIL_AT(row, error, format, ...)                                                           \
     FAIL(error, ERROR_DATA, "line %" PRIu64 ": " format, (row)->line, ##__VA_ARGS__)
@@ -35,7 +35,7 @@ static Bytes take_word(Bytes *rest) {
 static bool read_rows(YoloRows *reader, Bytes text, Error *error) {
     Lines lines = {.rest = text};
     for (Bytes line; lines_next(&lines, &line);) {
-        Row row = {.line = lines.number, .start = reader->numbers.size / sizeof(double)};
+        LabelLine row = {.line = lines.number, .start = reader->numbers.size / sizeof(double)};
         for (Bytes word; (word = take_word(&line)).size; row.count++) {
             double *number = buffer_extend(&reader->numbers, sizeof *number);
             if (!text_to_real(word, number))
@@ -56,17 +56,17 @@ static bool read_rows(YoloRows *reader, Bytes text, Error *error) {
 }
 
 static int compare_lines(const void *a, const void *b) {
-    const Row *left = a, *right = b;
+    const LabelLine *left = a, *right = b;
     return (left->line > right->line) - (left->line < right->line);
 }
 
 static int compare_hashes(const void *a, const void *b) {
-    const Row *left = a, *right = b;
+    const LabelLine *left = a, *right = b;
     return (left->hash > right->hash) - (left->hash < right->hash) ?: compare_lines(a, b);
 }
 
 /* Keeps the first of equal rows, in its place. Returns how many are left. */
-static size_t drop_repeats(Row *rows, size_t count) {
+static size_t drop_repeats(LabelLine *rows, size_t count) {
     if (count < 2)
         return count;
     qsort(rows, count, sizeof *rows, compare_hashes);
@@ -79,7 +79,7 @@ static size_t drop_repeats(Row *rows, size_t count) {
     return kept;
 }
 
-static bool check_count(const YoloRows *reader, const Row *row, Error *error) {
+static bool check_count(const YoloRows *reader, const LabelLine *row, Error *error) {
     const DataYaml *data = reader->data;
     size_t wanted = BOX_ROW + (size_t)data->point_count * data->point_numbers;
     if (!reader->has_polygons)
@@ -96,13 +96,14 @@ static bool check_count(const YoloRows *reader, const Row *row, Error *error) {
                    row->count);
 }
 
-static bool check_class(const YoloRows *reader, const Row *row, double number, Error *error) {
+static bool check_class(const YoloRows *reader, const LabelLine *row, double number, Error *error) {
     size_t count = reader->data->class_count ?: LIMIT_EXPANDED_NAMES;
     return (number >= 0 && number < (double)count && number == floor(number)) ||
            FAIL_AT(row, error, "the class %g is unknown; classes are 0 to %zu", number, count - 1);
 }
 
-static bool check_fractions(const Row *row, const double *numbers, size_t count, Error *error) {
+static bool check_fractions(const LabelLine *row, const double *numbers, size_t count,
+                            Error *error) {
     for (size_t i = 0; i < count; i++) {
         if (numbers[i] < -LEEWAY || numbers[i] > 1 + LEEWAY)
             return FAIL_AT(row, error,
@@ -112,7 +113,7 @@ static bool check_fractions(const Row *row, const double *numbers, size_t count,
     return true;
 }
 
-static bool take_polygon(YoloRows *reader, const Row *row, const double *xy, Box *box,
+static bool take_polygon(YoloRows *reader, const LabelLine *row, const double *xy, Box *box,
                          ObjectDetails *details, Error *error) {
     if (!check_fractions(row, xy, row->count - 1, error))
         return false;
@@ -129,8 +130,8 @@ static bool take_polygon(YoloRows *reader, const Row *row, const double *xy, Box
 }
 
 /* A point that isn't labelled may lie anywhere, as at -1. */
-static bool take_points(YoloRows *reader, const Row *row, const double *at, ObjectDetails *details,
-                        Error *error) {
+static bool take_points(YoloRows *reader, const LabelLine *row, const double *at,
+                        ObjectDetails *details, Error *error) {
     const DataYaml *data = reader->data;
     KeyPoint *points = arena_calloc(&reader->arena, data->point_count, sizeof *points);
     for (int i = 0; i < data->point_count; i++, at += data->point_numbers) {
@@ -149,7 +150,7 @@ static bool take_points(YoloRows *reader, const Row *row, const double *at, Obje
     return true;
 }
 
-static bool take_box(YoloRows *reader, const Row *row, const double *numbers, Box *box,
+static bool take_box(YoloRows *reader, const LabelLine *row, const double *numbers, Box *box,
                      ObjectDetails *details, Error *error) {
     double x = numbers[0], y = numbers[1], width = numbers[2], height = numbers[3];
     if (width < 0 || height < 0)
@@ -165,7 +166,7 @@ static bool take_box(YoloRows *reader, const Row *row, const double *numbers, Bo
     return take_points(reader, row, numbers + BOX_ROW - 1, details, error);
 }
 
-static bool take_row(YoloRows *reader, const Row *row, Error *error) {
+static bool take_row(YoloRows *reader, const LabelLine *row, Error *error) {
     const double *numbers = (const double *)reader->numbers.data + row->start;
     if (!check_count(reader, row, error) || !check_class(reader, row, *numbers, error))
         return false;
@@ -187,7 +188,7 @@ bool yolo_rows_parse(YoloRows *reader, Bytes file, Error *error) {
     if (!text_file_convert(file, TEXT_DEFAULT_CODE_PAGE, &reader->arena, &text, error) ||
         !read_rows(reader, text, error))
         return false;
-    Row *rows = (Row *)reader->rows.data;
+    LabelLine *rows = (LabelLine *)reader->rows.data;
     size_t count = drop_repeats(rows, reader->rows.size / sizeof *rows);
     for (size_t i = 0; i < count; i++) {
         if (!take_row(reader, &rows[i], error))

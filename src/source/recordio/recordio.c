@@ -10,28 +10,29 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are copied as
 typedef struct {
     RecordioPartKind kind;
     Span data;
-} Chunk;
+} RecordPart;
 
 bool recordio_fits(Bytes head) {
     return head.size >= RECORDIO_PART_HEADER && load_le32(head.data) == RECORDIO_MAGIC;
 }
 
-static uint64_t part_end(const Chunk *part) {
+static uint64_t part_end(const RecordPart *part) {
     return part->data.offset + ROUND_UP(part->data.size, 4);
 }
 
-static bool ends_record(const Chunk *part) {
+static bool ends_record(const RecordPart *part) {
     return part->kind == PART_WHOLE || part->kind == PART_LAST;
 }
 
-static bool read_part(Window *window, uint64_t offset, bool is_first, Chunk *part, Error *error) {
+static bool read_part(Window *window, uint64_t offset, bool is_first, RecordPart *part,
+                      Error *error) {
     Bytes header;
     if (!window_view(window, (Span){offset, RECORDIO_PART_HEADER}, &header, error))
         return false;
     uint32_t word = load_le32(header.data + 4), kind = word >> RECORDIO_LENGTH_BITS;
     if (!recordio_fits(header) || kind > PART_LAST || is_first != (kind <= PART_FIRST))
         return FAIL(error, ERROR_DATA, "damaged: no record starts at byte %" PRIu64, offset);
-    *part = (Chunk){kind, {offset + header.size, word & ((1U << RECORDIO_LENGTH_BITS) - 1)}};
+    *part = (RecordPart){kind, {offset + header.size, word & ((1U << RECORDIO_LENGTH_BITS) - 1)}};
     return true;
 }
 
@@ -42,7 +43,7 @@ bool recordio_find(Window *window, uint64_t offset, Span *span, Error *error) {
         return false;
     if (!start.size)
         return true;
-    Chunk part;
+    RecordPart part;
     do {
         if (!read_part(window, span_end(*span), span->size == 0, &part, error))
             return false;
@@ -56,7 +57,7 @@ static bool join_parts(Window *window, Span span, Arena *arena, Bytes *joined, E
     if (!window_view(window, span, &whole.bytes, error))
         return false;
     uint8_t *start = arena_alloc(arena, span.size), *end = start;
-    Chunk part = {0};
+    RecordPart part = {0};
     do {
         Bytes data;
         if (!read_part(&whole, part_end(&part), !part.data.offset, &part, error) ||
@@ -92,7 +93,7 @@ static bool read_payload(Window *window, Span payload, Arena *arena, RecordioHea
 }
 
 bool recordio_read_head(Window *window, Span span, Arena *arena, RecordioHead *head, Error *error) {
-    Chunk part;
+    RecordPart part;
     *head = (RecordioHead){0};
     if (!read_part(window, span.offset, true, &part, error))
         return false;

@@ -15,10 +15,11 @@ typedef struct {
     Buffer listed; /* ListedRecord */
     RecordioNotes notes;
     bool met_face_header;
-} Indexing;
+} RecordioWalk;
 
 /* A record that is bad is kept, to fail when it is read. */
-static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed, Error *error) {
+static bool add_record(RecordioWalk *indexing, Span span, const ListedRecord *listed,
+                       Error *error) {
     Survey *survey = indexing->survey;
     RecordioHead head;
     arena_reset(&survey->arena);
@@ -41,11 +42,11 @@ static bool add_record(Indexing *indexing, Span span, const ListedRecord *listed
     return true;
 }
 
-static bool must_restart(const Indexing *indexing) {
+static bool must_restart(const RecordioWalk *indexing) {
     return indexing->met_face_header && indexing->survey->catalog.framing == &RECORDIO_FRAMING;
 }
 
-static bool add_all(Indexing *indexing, Error *error) {
+static bool add_all(RecordioWalk *indexing, Error *error) {
     for (Span span = {0}; !must_restart(indexing);) {
         if (!recordio_find(indexing->window, span_end(span), &span, error))
             return false;
@@ -57,7 +58,7 @@ static bool add_all(Indexing *indexing, Error *error) {
     return true;
 }
 
-static bool find_listed(const Indexing *indexing, const ListedRecord *listed, Span *span,
+static bool find_listed(const RecordioWalk *indexing, const ListedRecord *listed, Span *span,
                         Error *error) {
     if (recordio_find(indexing->window, listed->offset, span, error)) {
         if (span->size)
@@ -69,7 +70,7 @@ static bool find_listed(const Indexing *indexing, const ListedRecord *listed, Sp
                 cause.message, listed->line, indexing->list_path);
 }
 
-static bool add_listed(Indexing *indexing, Error *error) {
+static bool add_listed(RecordioWalk *indexing, Error *error) {
     const ListedRecord *listed = (const ListedRecord *)indexing->listed.data;
     uint64_t covered = 0;
     for (size_t i = 0; i < indexing->listed.size / sizeof *listed; i++) {
@@ -90,11 +91,11 @@ static bool add_listed(Indexing *indexing, Error *error) {
     return true;
 }
 
-static bool add_records(Indexing *indexing, Error *error) {
+static bool add_records(RecordioWalk *indexing, Error *error) {
     if (indexing->list_path && !indexing->listed.size && file_size(indexing->window->file))
         return FAIL(error, ERROR_DATA, "%s: lists no record; remove it, as it is not needed",
                     indexing->list_path);
-    bool (*add)(Indexing *, Error *) = indexing->list_path ? add_listed : add_all;
+    bool (*add)(RecordioWalk *, Error *) = indexing->list_path ? add_listed : add_all;
     if (!add(indexing, error))
         return false;
     if (!must_restart(indexing))
@@ -110,7 +111,7 @@ static bool survey_recordio(Survey *survey, Window *window, Error *error) {
     Arena arena = {0};
     const char *path = file_path(window->file);
     const SourceSettings *settings = survey->catalog.settings;
-    Indexing indexing = {.survey = survey, .window = window};
+    RecordioWalk indexing = {.survey = survey, .window = window};
     bool ok =
         recordio_notes_read(path, settings, &indexing.notes, error) &&
         recordio_notes_tell(&indexing.notes, survey, error) &&

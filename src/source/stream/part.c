@@ -54,16 +54,16 @@ typedef struct {
     const Framing *framing;
     uint64_t fingerprint, stamp, content_hash;
     bool has_only_files, lacks_ranges;
-} Opening;
+} StreamOpening;
 
 typedef struct {
     const char *const *names;
     Timeout timeout;
     FileFacts *facts;
-} Inquiry;
+} FactsQuery;
 
 static bool find_facts(void *context, size_t number, Error *error) {
-    const Inquiry *inquiry = context;
+    const FactsQuery *inquiry = context;
     const char *name = inquiry->names[number];
     uint8_t head[FILE_HEAD_SIZE];
     return stream_is_named(name) ||
@@ -71,12 +71,12 @@ static bool find_facts(void *context, size_t number, Error *error) {
 }
 
 /* A command counts only by its shard's number, since it may hold a token that expires. */
-static bool list_shards(Opening *opening, const char *const *names, Error *error) {
+static bool list_shards(StreamOpening *opening, const char *const *names, Error *error) {
     StreamPart *stream = opening->stream;
     stream->shards = arena_calloc(&stream->arena, stream->shard_count, sizeof(Shard));
     opening->has_only_files = true;
-    Inquiry inquiry = {names, source_timeout(opening->settings),
-                       arena_calloc(&stream->arena, stream->shard_count, sizeof(FileFacts))};
+    FactsQuery inquiry = {names, source_timeout(opening->settings),
+                          arena_calloc(&stream->arena, stream->shard_count, sizeof(FileFacts))};
     if (!parallel_try(stream->shard_count, find_facts, &inquiry, error))
         return false;
     for (size_t i = 0; i < stream->shard_count; i++) {
@@ -115,7 +115,7 @@ static bool survey_notes(Survey *survey, const Shard *shard, const Window *windo
 }
 
 /* Empty shards at the start can't show the format or the labels, so they leave the stream. */
-static bool open_first_shard(Opening *opening, Error *error) {
+static bool open_first_shard(StreamOpening *opening, Error *error) {
     StreamPart *stream = opening->stream;
     Window *window = &stream->waiting;
     const Shard *first = stream->shards, *without_bytes = NULL;
@@ -136,7 +136,7 @@ static bool open_first_shard(Opening *opening, Error *error) {
             shard_fail_empty(without_bytes, error));
 }
 
-static bool survey_start_of_first(Opening *opening, Error *error) {
+static bool survey_start_of_first(StreamOpening *opening, Error *error) {
     if (!open_first_shard(opening, error))
         return false;
     StreamPart *stream = opening->stream;
@@ -173,7 +173,7 @@ static bool survey_shard(Survey *survey, Window *window, bool is_first, const ch
            FAIL_IN(error, "%s", name);
 }
 
-static bool survey_shards(const Opening *opening, Survey *survey, Error *error) {
+static bool survey_shards(const StreamOpening *opening, Survey *survey, Error *error) {
     const StreamPart *stream = opening->stream;
     bool ok = true;
     for (const Shard *shard = stream->shards; ok && shard < stream->shards + stream->shard_count;
@@ -189,7 +189,7 @@ static bool survey_shards(const Opening *opening, Survey *survey, Error *error) 
 }
 
 /* Names are numbered in sorted order, so all must be known before the first sample. */
-static bool survey_everything(const Opening *opening, Error *error) {
+static bool survey_everything(const StreamOpening *opening, Error *error) {
     StreamPart *stream = opening->stream;
     const char *first = stream->shards[0].name;
     uint64_t stamp = catalog_stamp(stream->catalog.framing, opening->settings, opening->stamp);
@@ -222,7 +222,7 @@ static bool take_names_from_classes(Catalog *catalog, ClassMapReader *read_class
 }
 
 /* The first records show neither all names, nor the root of class folders, nor the last class. */
-static bool settle_classes(const Opening *opening, Error *error) {
+static bool settle_classes(const StreamOpening *opening, Error *error) {
     const SourceSettings *settings = opening->settings;
     Catalog *catalog = &opening->stream->catalog;
     const char *name = shard_display_name(&opening->stream->shards[0]);
@@ -258,7 +258,7 @@ static bool settle_classes(const Opening *opening, Error *error) {
     return true;
 }
 
-static const char *cause_of(const Opening *opening) {
+static const char *cause_of(const StreamOpening *opening) {
     if (!opening->has_only_files)
         return "it comes through a pipe";
     return opening->lacks_ranges ? "its server takes no range requests" : "it is compressed";
@@ -280,7 +280,7 @@ bool stream_part_open(const char *const *names, size_t count, const SourceSettin
         return FAIL(error, ERROR_USAGE,
                     "--format %s needs a plain file, not a stream; a list may be /dev/stdin",
                     settings->format);
-    Opening opening = {NEW(StreamPart), settings, indexes, read_classes, .framing = forced};
+    StreamOpening opening = {NEW(StreamPart), settings, indexes, read_classes, .framing = forced};
     StreamPart *stream = part->state = opening.stream;
     stream->shard_count = count;
     bool ok =

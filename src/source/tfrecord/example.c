@@ -187,9 +187,9 @@ static bool take_number(Bytes *rest, bool is_float, double *number) {
     return true;
 }
 
-bool example_read_numbers(const Members *members, const Member *feature, Numbers *numbers,
+bool example_read_numbers(const Members *members, const Member *feature, FeatureNumbers *numbers,
                           Error *error) {
-    *numbers = (Numbers){0};
+    *numbers = (FeatureNumbers){0};
     Item list = {0};
     if (feature && !find_list(members->window, feature->span, &list, error))
         return false;

@@ -16,8 +16,8 @@ bool example_read_text(const Members *members, Bytes column, Bytes *text, Error 
 typedef struct {
     const double *values;
     size_t count;
-} Numbers;
+} FeatureNumbers;
 
 /* A feature's floats or integers, in the members' arena. `feature` may be NULL, for none. */
-bool example_read_numbers(const Members *members, const Member *feature, Numbers *numbers,
+bool example_read_numbers(const Members *members, const Member *feature, FeatureNumbers *numbers,
                           Error *error);

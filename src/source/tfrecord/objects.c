@@ -53,7 +53,7 @@ bool example_survey_objects(const Members *members, Survey *survey) {
     scheme->has_boxes = scheme->are_optional = true;
     for (Key key = 0; key < KEY_COUNT; key++)
         scheme->details |= find_key(members, key) ? KEYS[key].detail : 0;
-    Numbers classes;
+    FeatureNumbers classes;
     Error unwanted;
     if (!example_read_numbers(members, find_key(members, CLASS), &classes, &unwanted))
         return true;
@@ -68,9 +68,9 @@ bool example_survey_objects(const Members *members, Survey *survey) {
     }
 }
 
-static bool read_corner_rows(const Members *members, Numbers *lists, Error *error) {
+static bool read_corner_rows(const Members *members, FeatureNumbers *lists, Error *error) {
     static const Key ORDER[] = {Y_MIN, X_MIN, Y_MAX, X_MAX};
-    Numbers rows;
+    FeatureNumbers rows;
     if (!example_read_numbers(members, members_find(members, bytes_of_text(CORNER_ROWS)), &rows,
                               error))
         return false;
@@ -79,13 +79,13 @@ static bool read_corner_rows(const Members *members, Numbers *lists, Error *erro
         double *values = arena_alloc(members->arena, count * sizeof *values);
         for (size_t i = 0; i < count; i++)
             values[i] = rows.values[i * COUNT_OF(ORDER) + place];
-        lists[ORDER[place]] = (Numbers){values, count};
+        lists[ORDER[place]] = (FeatureNumbers){values, count};
     }
     return rows.count % COUNT_OF(ORDER) == 0 ||
            FAIL(error, ERROR_DATA, "its " CORNER_ROWS " is not four numbers for each object");
 }
 
-static bool read_lists(const Members *members, Numbers *lists, Error *error) {
+static bool read_lists(const Members *members, FeatureNumbers *lists, Error *error) {
     for (Key key = 0; key < KEY_COUNT; key++) {
         if (!example_read_numbers(members, find_key(members, key), &lists[key], error))
             return false;
@@ -100,7 +100,7 @@ static bool read_lists(const Members *members, Numbers *lists, Error *error) {
     return true;
 }
 
-static bool take_classes(const Members *members, const Catalog *catalog, Numbers classes,
+static bool take_classes(const Members *members, const Catalog *catalog, FeatureNumbers classes,
                          StoredSample *sample, Error *error) {
     Lines texts = catalog->header.objects.are_by_name ? class_texts(members) : (Lines){0};
     for (size_t i = 0; i < sample->box_count; i++) {
@@ -124,7 +124,7 @@ static bool take_classes(const Members *members, const Catalog *catalog, Numbers
 
 static bool read_objects(const Members *members, const Catalog *catalog, int64_t usual_class,
                          StoredSample *sample, Error *error) {
-    Numbers lists[KEY_COUNT];
+    FeatureNumbers lists[KEY_COUNT];
     if (!read_lists(members, lists, error))
         return false;
     size_t count = sample->box_count = lists[X_MIN].count;

@@ -38,7 +38,7 @@ typedef struct {
     Step step;
     BoxNumbers format;
     bool normalize;
-} Conversion;
+} BoxConversion;
 
 static const ParameterType TYPE_BOX_FORMAT = {
     "one of", read_choice,
@@ -49,7 +49,7 @@ static const ParameterType TYPE_BOX_FORMAT = {
 
 static bool prepare_conversion(Step *step, Planner *planner, Chain *chain, Error *error) {
     (void)planner, (void)error;
-    const Conversion *self = (const Conversion *)step;
+    const BoxConversion *self = (const BoxConversion *)step;
     chain->shape.boxes = (BoxFormat){self->format, self->normalize};
     return true;
 }
@@ -153,11 +153,11 @@ const Operator BOX_OPERATORS[] = {
     {"ConvertBoundingBoxFormat",
      "Delivers boxes in this format; with normalize, as fractions of the image's sides.",
      (const Parameter[]){
-         {FIELD(Conversion, format), &TYPE_BOX_FORMAT},
-         {FIELD(Conversion, normalize), &TYPE_BOOL, "False"},
+         {FIELD(BoxConversion, format), &TYPE_BOX_FORMAT},
+         {FIELD(BoxConversion, normalize), &TYPE_BOOL, "False"},
          {0},
      },
-     sizeof(Conversion), .prepare = prepare_conversion},
+     sizeof(BoxConversion), .prepare = prepare_conversion},
     {"RandomIoUCrop", "SSD's crop, which overlaps a box well. Boxes outside it become empty.",
      (const Parameter[]){
          {FIELD(OverlapCrop, min_scale), &TYPE_NUMBER, "0.3", FRACTION},

@@ -30,10 +30,10 @@ typedef struct {
     Range side_range;
     Margins margins;
     Border border;
-} Framing;
+} CropStep;
 
-#define FRAMING_FILL FIELD(Framing, fill), &TYPE_FILL, "0"
-#define FRAMING_MODE FIELD(Framing, padding_mode), &TYPE_PADDING_MODE, "'constant'"
+#define FRAMING_FILL FIELD(CropStep, fill), &TYPE_FILL, "0"
+#define FRAMING_MODE FIELD(CropStep, padding_mode), &TYPE_PADDING_MODE, "'constant'"
 
 bool plan_padding(const Step *step, const Planner *planner, const Chain *chain, PadMode mode,
                   const Fill *fill, Border *border, Error *error) {
@@ -45,7 +45,7 @@ bool plan_padding(const Step *step, const Planner *planner, const Chain *chain, 
 }
 
 static bool prepare_border(Step *step, Planner *planner, Chain *chain, Error *error) {
-    Framing *self = (Framing *)step;
+    CropStep *self = (CropStep *)step;
     const double *sides = self->padding.at;
     int count = self->padding.count;
     if (count > 0)
@@ -61,7 +61,7 @@ static Rect padded(int width, int height, Margins margins) {
 }
 
 static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
-    Framing *self = (Framing *)step;
+    CropStep *self = (CropStep *)step;
     const Shape *shape = &chain->shape;
     for (int channel = 0; channel < 3; channel++) { /* the pixel whose value is nearest to 0 */
         double zero = rint(-shape->bias[channel] / shape->scale[channel]);
@@ -74,7 +74,7 @@ static bool prepare_center_crop(Step *step, Planner *planner, Chain *chain, Erro
 
 static bool apply_center_crop(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
-    const Framing *self = (const Framing *)step;
+    const CropStep *self = (const CropStep *)step;
     Rect frame = {centered(view->image.width, self->size.width),
                   centered(view->image.height, self->size.height), self->size.width,
                   self->size.height};
@@ -82,7 +82,7 @@ static bool apply_center_crop(const Step *step, View *view, Random *random, Erro
 }
 
 /* Where a random crop may lie, or false if there is no room for it. */
-static bool find_room(const Framing *self, int width, int height, Rect *room) {
+static bool find_room(const CropStep *self, int width, int height, Rect *room) {
     *room = padded(width, height, self->margins);
     int across = MAX(self->size.width - room->width, 0);
     int down = MAX(self->size.height - room->height, 0);
@@ -94,7 +94,7 @@ static bool find_room(const Framing *self, int width, int height, Rect *room) {
 #define NO_ROOM "%dx%d pixels don't fit in an image of %dx%d; resize it, or pass pad_if_needed=True"
 
 static bool prepare_random_crop(Step *step, Planner *planner, Chain *chain, Error *error) {
-    const Framing *self = (const Framing *)step;
+    const CropStep *self = (const CropStep *)step;
     bool may_pad = self->padding.count > 0 || self->pad_if_needed;
     if (may_pad && !prepare_border(step, planner, chain, error))
         return false;
@@ -111,7 +111,7 @@ static bool prepare_random_crop(Step *step, Planner *planner, Chain *chain, Erro
 }
 
 static bool apply_random_crop(const Step *step, View *view, Random *random, Error *error) {
-    const Framing *self = (const Framing *)step;
+    const CropStep *self = (const CropStep *)step;
     int width = view->image.width, height = view->image.height;
     Rect room, frame = {.width = self->size.width, .height = self->size.height};
     if (!find_room(self, width, height, &room))
@@ -131,7 +131,7 @@ static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error
     Size *size = &chain->shape.size;
     if (size->width == 0)
         return true;
-    Rect frame = padded(size->width, size->height, ((const Framing *)step)->margins);
+    Rect frame = padded(size->width, size->height, ((const CropStep *)step)->margins);
     *size = (Size){frame.width, frame.height};
     return MIN(frame.width, frame.height) > 0 ||
            REFUSE(step, error, "the negative padding leaves nothing of the image");
@@ -140,7 +140,7 @@ static bool prepare_pad(Step *step, Planner *planner, Chain *chain, Error *error
 /* Negative margins are cut off first, so that no mirror shows them. */
 static bool apply_pad(const Step *step, View *view, Random *random, Error *error) {
     (void)random;
-    const Framing *self = (const Framing *)step;
+    const CropStep *self = (const CropStep *)step;
     Margins all = self->margins;
     Margins cut = {MIN(all.left, 0), MIN(all.top, 0), MIN(all.right, 0), MIN(all.bottom, 0)};
     Margins added = {MAX(all.left, 0), MAX(all.top, 0), MAX(all.right, 0), MAX(all.bottom, 0)};
@@ -158,7 +158,7 @@ static bool prepare_zoom_out(Step *step, Planner *planner, Chain *chain, Error *
 }
 
 static bool apply_zoom_out(const Step *step, View *view, Random *random, Error *error) {
-    const Framing *self = (const Framing *)step;
+    const CropStep *self = (const CropStep *)step;
     int width = view->image.width, height = view->image.height;
     double zoom = draw_from(random, self->side_range);
     Rect frame = {.width = (int)fmin(width * zoom, INT_MAX / 2),
@@ -218,34 +218,34 @@ static bool apply_quarter_turns(const Step *step, View *view, Random *random, Er
 
 const Operator CROP_OPERATORS[] = {
     {"CenterCrop", "Crops the middle, padding a smaller image with zeros.",
-     (const Parameter[]){{FIELD(Framing, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(Framing),
+     (const Parameter[]){{FIELD(CropStep, size), &TYPE_SIZE, SIDE}, {0}}, sizeof(CropStep),
      prepare_center_crop, .apply = apply_center_crop, .traits = CROPS_OR_FLIPS},
     {"RandomCrop", "Crops at a random place, after any padding.",
      (const Parameter[]){
-         {FIELD(Framing, size), &TYPE_SIZE, SIDE},
-         {FIELD(Framing, padding), &TYPE_PADDING, "None", .min = 0, .max = LONGEST_SIDE},
-         {FIELD(Framing, pad_if_needed), &TYPE_BOOL, "False"},
+         {FIELD(CropStep, size), &TYPE_SIZE, SIDE},
+         {FIELD(CropStep, padding), &TYPE_PADDING, "None", .min = 0, .max = LONGEST_SIDE},
+         {FIELD(CropStep, pad_if_needed), &TYPE_BOOL, "False"},
          {FRAMING_FILL},
          {FRAMING_MODE},
          {0},
      },
-     sizeof(Framing), prepare_random_crop, .apply = apply_random_crop, .traits = CROPS_OR_FLIPS},
+     sizeof(CropStep), prepare_random_crop, .apply = apply_random_crop, .traits = CROPS_OR_FLIPS},
     {"Pad", "Adds margins; negative ones crop.",
      (const Parameter[]){
-         {FIELD(Framing, padding), &TYPE_PADDING, .min = -LONGEST_SIDE, .max = LONGEST_SIDE},
+         {FIELD(CropStep, padding), &TYPE_PADDING, .min = -LONGEST_SIDE, .max = LONGEST_SIDE},
          {FRAMING_FILL},
          {FRAMING_MODE},
          {0},
      },
-     sizeof(Framing), prepare_pad, .apply = apply_pad},
+     sizeof(CropStep), prepare_pad, .apply = apply_pad},
     {"RandomZoomOut", "Places the image at random on a larger canvas.",
      (const Parameter[]){
          {FRAMING_FILL},
-         {FIELD(Framing, side_range), &TYPE_RANGE, "(1.0, 4.0)", .min = 1, .max = INFINITY},
+         {FIELD(CropStep, side_range), &TYPE_RANGE, "(1.0, 4.0)", .min = 1, .max = INFINITY},
          {CHANCE("0.5")},
          {0},
      },
-     sizeof(Framing), prepare_zoom_out, .apply = apply_zoom_out},
+     sizeof(CropStep), prepare_zoom_out, .apply = apply_zoom_out},
     {"RandomHorizontalFlip", "Swaps left and right.", (const Parameter[]){{CHANCE("0.5")}, {0}},
      .prepare = prepare_mirror, .apply = apply_flip_x, .traits = CROPS_OR_FLIPS | KEEPS_VALUES},
     {"RandomVerticalFlip", "Swaps top and bottom.", (const Parameter[]){{CHANCE("0.5")}, {0}},

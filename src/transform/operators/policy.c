@@ -137,12 +137,12 @@ typedef struct {
     Change change;
     double chance;
     int bin;
-} Attempt;
+} PolicyChange;
 
 enum { LEARNT_ON_IMAGENET, LEARNT_ON_CIFAR10, LEARNT_ON_SVHN };
 
 /* The policies that Cubuk et al. learnt, in "AutoAugment" (2019), in that order. */
-static const Attempt LEARNT[][POLICY_PAIRS][2] = {
+static const PolicyChange LEARNT[][POLICY_PAIRS][2] = {
     {
         {{POSTERIZE, 0.4, 8}, {ROTATE, 0.6, 9}},  {{SOLARIZE, 0.6, 5}, {AUTOCONTRAST, 0.6, 0}},
         {{EQUALIZE, 0.8, 0}, {EQUALIZE, 0.6, 0}}, {{POSTERIZE, 0.6, 7}, {POSTERIZE, 0.6, 6}},
@@ -201,7 +201,7 @@ static bool apply_auto(const Step *step, View *view, Random *random, Error *erro
     const Policy *self = (const Policy *)step;
     int pair = draw_up_to(random, POLICY_PAIRS - 1);
     for (int i = 0; i < 2; i++) {
-        const Attempt *attempt = &LEARNT[self->policy][pair][i];
+        const PolicyChange *attempt = &LEARNT[self->policy][pair][i];
         if (draw_chance(random, attempt->chance) &&
             !apply_change(self, attempt->change, attempt->bin, POLICY_BINS, &USUAL, view, random,
                           error))

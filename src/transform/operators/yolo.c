@@ -9,13 +9,13 @@ typedef struct {
     Fill fill;
     Filter interpolation;
     Border border;
-} Placing;
+} CanvasStep;
 
-#define PLACING_FILL FIELD(Placing, fill), &TYPE_FILL, "114"
-#define PLACING_FILTER FIELD(Placing, interpolation), &TYPE_INTERPOLATION, "'opencv_bilinear'"
+#define PLACING_FILL FIELD(CanvasStep, fill), &TYPE_FILL, "114"
+#define PLACING_FILTER FIELD(CanvasStep, interpolation), &TYPE_INTERPOLATION, "'opencv_bilinear'"
 
 /* A gray is no class, so only a dict's entry fills masks. */
-static bool prepare_placing(Placing *self, const Planner *planner, const Chain *chain,
+static bool prepare_placing(CanvasStep *self, const Planner *planner, const Chain *chain,
                             Error *error) {
     if (!self->fill.is_by_type)
         self->fill.mask.count = 0;
@@ -24,7 +24,7 @@ static bool prepare_placing(Placing *self, const Planner *planner, const Chain *
 }
 
 typedef struct {
-    Placing placing;
+    CanvasStep placing;
     Size size;
     bool scaleup, center;
     int stride;
@@ -59,7 +59,7 @@ static bool apply_letter_box(const Step *step, View *view, Random *random, Error
 enum { MOSAIC_TILES = 4 };
 
 typedef struct {
-    Placing placing;
+    CanvasStep placing;
     int size;
     double p;
     bool resize_once;

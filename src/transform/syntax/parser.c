@@ -11,18 +11,18 @@
 enum { MOST_FOLDED_ITEMS = 1 << 18 };
 
 /* Of an assignment or a comprehension. */
-typedef struct Variable {
+typedef struct Binding {
     const char *name;
     Value value;
     bool is_used;
-    struct Variable *older;
-} Variable;
+    struct Binding *older;
+} Binding;
 
 typedef struct {
     Scanner in;
     int depth;
     size_t folded_items;
-    Variable *variables; /* the newest */
+    Binding *variables; /* the newest */
 } Parser;
 
 static bool parse_expression(Parser *parser, int precedence, Value *value);
@@ -43,9 +43,9 @@ typedef struct {
     Value *value;
     Value *items;
     int capacity;
-} Container;
+} OpenBracket;
 
-static bool add_item(Container *container, const Value *item, const Scanner *in) {
+static bool add_item(OpenBracket *container, const Value *item, const Scanner *in) {
     Value *value = container->value;
     if (value->count == VALUE_MAX_ITEMS)
         return FAIL_AT(item, in->error, "a list may hold at most %d items", VALUE_MAX_ITEMS);
@@ -65,7 +65,7 @@ static bool add_item(Container *container, const Value *item, const Scanner *in)
 }
 
 /* What follows `*` is a list, and what follows `**` a dict. */
-static bool parse_unpacked(Parser *parser, ValueKind kind, Container *container) {
+static bool parse_unpacked(Parser *parser, ValueKind kind, OpenBracket *container) {
     Value packed;
     if (!parse_expression(parser, 0, &packed))
         return false;
@@ -88,7 +88,7 @@ static const char *parse_dict_key(Parser *parser) {
     return take_closing(&parser->in, ':') ? key.text : NULL;
 }
 
-static bool parse_item(Parser *parser, Container *container) {
+static bool parse_item(Parser *parser, OpenBracket *container) {
     ValueKind kind = container->value->kind;
     if (kind != VALUE_LIST && scanner_take(&parser->in, "**"))
         return parse_unpacked(parser, VALUE_DICT, container);
@@ -106,7 +106,7 @@ static bool parse_item(Parser *parser, Container *container) {
 
 /* Fills `value` up to `closing`, or to an item without a comma behind it. */
 static bool parse_items(Parser *parser, char closing, Value *value, bool *has_comma) {
-    Container container = {.value = value};
+    OpenBracket container = {.value = value};
     *has_comma = false;
     while (*parser->in.at != closing) {
         if (!parse_item(parser, &container))
@@ -144,7 +144,7 @@ static bool parse_group(Parser *parser, char closing, Value *value) {
 /* `BODY for NAME in LIST`, from behind the `for`. The body is read again for each item. */
 static bool parse_loop(Parser *parser, Scanner body, char closing, Value *value) {
     size_t body_size = parser->in.at - body.at;
-    Variable variable = {scanner_take_name(&parser->in), .older = parser->variables};
+    Binding variable = {scanner_take_name(&parser->in), .older = parser->variables};
     Value list;
     if (!variable.name || !scanner_take_word(&parser->in, "in"))
         return scanner_fail(&parser->in, "one name and 'in'");
@@ -207,7 +207,7 @@ static bool parse_string(Scanner *in, Value *value) {
 }
 
 static void replace_name(const Parser *parser, Value *name) {
-    for (Variable *variable = parser->variables; variable; variable = variable->older) {
+    for (Binding *variable = parser->variables; variable; variable = variable->older) {
         if (strcmp(variable->name, name->dotted) == 0) {
             variable->is_used = true;
             *name = variable->value;
@@ -316,7 +316,7 @@ static bool parse_expression(Parser *parser, int precedence, Value *value) {
 
 /* Otherwise, of a training and a validation list pasted together, one would be dropped unseen. */
 static bool check_all_used(const Parser *parser) {
-    for (const Variable *variable = parser->variables; variable; variable = variable->older)
+    for (const Binding *variable = parser->variables; variable; variable = variable->older)
         if (!variable->is_used)
             return FAIL_AT(
                 &variable->value, parser->in.error,
@@ -329,7 +329,7 @@ static bool check_all_used(const Parser *parser) {
 static bool take_targets(Scanner *in, Value *targets) {
     Scanner ahead = *in;
     *targets = scanner_value(in, VALUE_LIST);
-    Container container = {.value = targets};
+    OpenBracket container = {.value = targets};
     do {
         Value name = {.kind = VALUE_NAME, .dotted = scanner_take_name(&ahead)};
         if (!name.dotted || !add_item(&container, &name, in))
@@ -346,9 +346,9 @@ static bool assign(Parser *parser, const Value *targets, const Value *value) {
     if (unpacks && (value->kind != VALUE_LIST || value->count != targets->count))
         return value_fail_misplaced(value, "there must be a value for each name", parser->in.error);
     for (int i = 0; i < targets->count; i++) {
-        Variable *variable = arena_alloc(parser->in.arena, sizeof *variable);
-        *variable = (Variable){targets->items[i].dotted, unpacks ? value->items[i] : *value,
-                               .older = parser->variables};
+        Binding *variable = arena_alloc(parser->in.arena, sizeof *variable);
+        *variable = (Binding){targets->items[i].dotted, unpacks ? value->items[i] : *value,
+                              .older = parser->variables};
         parser->variables = variable;
     }
     return true;

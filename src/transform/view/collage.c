@@ -17,7 +17,7 @@ typedef struct {
 } DeferredWarp;
 
 /* The part of `region` that the tile covers. Its sides may be 0 or less. */
-static Rect covered(const Tile *tile, Rect region) {
+static Rect covered(const CollagePiece *tile, Rect region) {
     int left = MAX(tile->left, region.left), top = MAX(tile->top, region.top);
     int right = MIN(tile->left + tile->canvas.width, region.left + region.width);
     int bottom = MIN(tile->top + tile->canvas.height, region.top + region.height);
@@ -37,7 +37,7 @@ static Image part_of(const Image *target, Rect region, Rect part) {
         target, (Rect){part.left - region.left, part.top - region.top, part.width, part.height});
 }
 
-static bool paste(const Tile *tile, Rect region, const Image *target, Error *error) {
+static bool paste(const CollagePiece *tile, Rect region, const Image *target, Error *error) {
     Rect shown = covered(tile, region);
     if (is_empty(shown))
         return canvas_check_source(&tile->canvas, error);
@@ -133,10 +133,10 @@ static const Sheet *sheet_to_zoom(const Canvas *canvas, const Warp *warp) {
 }
 
 /* Of `size` pixels, those whose centres `map` takes to the `length` places from `start`. */
-static Span centres_within(AxisMap map, int start, int length, int size) {
+static Interval centres_within(AxisMap map, int start, int length, int size) {
     double begin = ceil((start - map.origin) / map.step - 0.5);
     double end = ceil((start + length - map.origin) / map.step - 0.5);
-    return (Span){(int)CLAMP(begin, 0, size), (int)CLAMP(end, 0, size)};
+    return (Interval){(int)CLAMP(begin, 0, size), (int)CLAMP(end, 0, size)};
 }
 
 /* From the places of a zoomed tile to its source, where `zoom` leads to the sheet, `resized` from
@@ -147,12 +147,12 @@ static AxisMap through_sheet(AxisMap zoom, int first, int corner, Axis resized) 
 }
 
 /* False where nothing of it is left. */
-static bool zoom_tile(Tile *tile, Rect region, const Warp *warp, Size size) {
+static bool zoom_tile(CollagePiece *tile, Rect region, const Warp *warp, Size size) {
     const double *m = warp->matrix;
     AxisMap across = {region.left + m[2], m[0]}, down = {region.top + m[5], m[4]};
     Rect shown = covered(tile, region);
-    Span x = centres_within(across, shown.left, shown.width, size.width);
-    Span y = centres_within(down, shown.top, shown.height, size.height);
+    Interval x = centres_within(across, shown.left, shown.width, size.width);
+    Interval y = centres_within(down, shown.top, shown.height, size.height);
     if (x.begin >= x.end || y.begin >= y.end)
         return false;
     Canvas *canvas = &tile->canvas;
@@ -174,11 +174,11 @@ static bool zoom_tile(Tile *tile, Rect region, const Warp *warp, Size size) {
 }
 
 static Canvas zoom_sheet(const Canvas *canvas, Sheet sheet, const Warp *warp, Size size) {
-    size_t bytes = sheet.count * sizeof(Tile);
+    size_t bytes = sheet.count * sizeof(CollagePiece);
     sheet.tiles = memcpy(arena_alloc(canvas->arena, bytes), sheet.tiles, bytes);
     sheet.size = size;
     sheet.resizes_once = false; /* the rims of its tiles' pixels now reach past their sources */
-    for (Tile *tile = sheet.tiles; tile < sheet.tiles + sheet.count; tile++) {
+    for (CollagePiece *tile = sheet.tiles; tile < sheet.tiles + sheet.count; tile++) {
         if (!zoom_tile(tile, canvas->region, warp, size))
             tile->left = size.width; /* it stays, so that a bad file is still found */
     }

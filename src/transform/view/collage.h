@@ -8,12 +8,12 @@
 typedef struct {
     Canvas canvas;
     int left, top; /* on the sheet, whose edges cut it off */
-} Tile;
+} CollagePiece;
 
 typedef struct {
     Size size;
-    Padding blank; /* only its fills count */
-    Tile *tiles;   /* one or more, of one kind of pixel; they last as long as their arena */
+    Padding blank;       /* only its fills count */
+    CollagePiece *tiles; /* one or more, of one kind of pixel; they last as long as their arena */
     int count;
     /* A bilinear warp that only scales and shifts, with the same fill, may join each tile's pending
      * resize. That moves nothing, but the pixels are interpolated once, not twice. */

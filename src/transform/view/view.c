@@ -190,14 +190,14 @@ static Canvas paste_canvases(const Pasting *pasting, int number) {
     int scale = layer ? layer->field->scale : 1;
     Sheet sheet = {{pasting->size.width * scale, pasting->size.height * scale},
                    {.plain_fill = layer ? plain_fill(layer, border) : border->bands},
-                   arena_alloc(first->image.arena, pasting->count * sizeof(Tile)),
+                   arena_alloc(first->image.arena, pasting->count * sizeof(CollagePiece)),
                    pasting->count,
                    pasting->resizes_once};
     memcpy(sheet.blank.fill, border->image, sizeof sheet.blank.fill);
     for (int i = 0; i < pasting->count; i++) {
         const Pasted *part = &pasting->parts[i];
-        sheet.tiles[i] = (Tile){layer ? part->view.layers[number].canvas : part->view.image,
-                                part->left * scale, part->top * scale};
+        sheet.tiles[i] = (CollagePiece){layer ? part->view.layers[number].canvas : part->view.image,
+                                        part->left * scale, part->top * scale};
     }
     return canvas_of_sheet(&sheet);
 }

@@ -48,19 +48,20 @@ Test(snappy_values, a_value_gets_the_fewest_bytes_or_else_its_page) {
     add_copy(&stream, 4, 100);
     add_literal(&stream, 50, &random);
     add_copy(&stream, 4, BLOCK + 50);
-    Place places[] = {{.kind = PLACE_PAGE, .skip = 10, .size = 20},
-                      {.kind = PLACE_PAGE, .skip = BLOCK - 30, .size = 40},
-                      {.kind = PLACE_PAGE, .skip = BLOCK + 50, .size = 8}};
+    ValuePlace places[] = {{.kind = PLACE_PAGE, .skip = 10, .size = 20},
+                           {.kind = PLACE_PAGE, .skip = BLOCK - 30, .size = 40},
+                           {.kind = PLACE_PAGE, .skip = BLOCK + 50, .size = 8}};
     snappy_narrow_places(buffer_bytes(&stream.stored), AT, places, COUNT_OF(places));
     uint64_t bytes = AT + HEADER + LONG_TAG;
-    Place expected[] = {{bytes + 10, PLACE_PLAIN, 20, BLOCK - 10, 0, 20},
-                        {bytes + BLOCK - 100, PLACE_SNAPPY, 100 + 5 + LONG_TAG + 6, 100, 70, 40},
-                        {.kind = PLACE_PAGE, .skip = BLOCK + 50, .size = 8}};
+    ValuePlace expected[] = {
+        {bytes + 10, PLACE_PLAIN, 20, BLOCK - 10, 0, 20},
+        {bytes + BLOCK - 100, PLACE_SNAPPY, 100 + 5 + LONG_TAG + 6, 100, 70, 40},
+        {.kind = PLACE_PAGE, .skip = BLOCK + 50, .size = 8}};
     cr_expect_arr_eq(places, expected, sizeof places);
     free_stream(&stream);
 }
 
-static void check_value(const Stream *stream, const Place *place, size_t start) {
+static void check_value(const Stream *stream, const ValuePlace *place, size_t start) {
     Arena arena = {0};
     TableAccess access = {.arena = &arena, .error = &(Error){0}};
     Bytes stored = {stream->stored.data + place->offset, place->stored}, value = stored;
@@ -77,13 +78,13 @@ Test(snappy_values, any_value_comes_from_its_own_bytes) {
     Random random = {2, 0};
     for (size_t reach = 2; reach < 5000; reach *= 3) {
         Stream stream = start_stream();
-        Place places[VALUES];
+        ValuePlace places[VALUES];
         size_t starts[VALUES], end = 0;
         for (size_t i = 0; i < VALUES; i++) {
             starts[i] = end + random_below(&random, 5);
-            places[i] = (Place){.kind = PLACE_PAGE,
-                                .skip = (uint32_t)starts[i],
-                                .size = 1 + (uint32_t)random_below(&random, 150)};
+            places[i] = (ValuePlace){.kind = PLACE_PAGE,
+                                     .skip = (uint32_t)starts[i],
+                                     .size = 1 + (uint32_t)random_below(&random, 150)};
             end = starts[i] + places[i].size;
         }
         for (size_t size; (size = stream.decoded.size) < end;) {

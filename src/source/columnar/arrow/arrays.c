@@ -12,7 +12,7 @@ static const uint8_t BOOLEANS[] = {0, 1};
 typedef struct {
     const Node *node;
     const ArrowColumn *column;
-    const ArrowArray *array;
+    const ArrayNode *array;
     Bytes *buffers;
 } Loaded;
 
@@ -28,14 +28,14 @@ typedef struct {
 typedef struct {
     size_t buffer;
     Span span;
-} Spot;
+} BufferSpan;
 
 static bool fail_damaged(TableAccess *access) {
     return ACCESS_FAIL(access, "its Arrow buffers are damaged");
 }
 
-static const ArrowArray *array_of(const Table *table, ChunkName chunk) {
-    return (const ArrowArray *)table->own[ARROW_ARRAYS].data +
+static const ArrayNode *array_of(const Table *table, ChunkName chunk) {
+    return (const ArrayNode *)table->own[ARROW_ARRAYS].data +
            chunk.group * table_node_count(table) + chunk.leaf;
 }
 
@@ -50,7 +50,7 @@ static bool decode_buffer(TableAccess *access, BlockCodec codec, Bytes stored, B
     return size == NOT_COMPRESSED || access_decode(access, codec, *decoded, size, decoded);
 }
 
-static bool load(TableAccess *access, int node, const ArrowArray *array, size_t most,
+static bool load(TableAccess *access, int node, const ArrayNode *array, size_t most,
                  Loaded *loaded) {
     const Table *table = access->table;
     *loaded = (Loaded){table_node(table, node), arrow_column(table, node), array,
@@ -114,7 +114,7 @@ static bool find_range(const Loaded *loaded, uint64_t index, Span *range) {
     return end >= range->offset;
 }
 
-static bool find_spot(const Loaded *loaded, uint64_t index, Spot *spot) {
+static bool find_spot(const Loaded *loaded, uint64_t index, BufferSpan *spot) {
     spot->buffer = loaded->node->storage == STORED_OFFSETS ? VALUES : FIRST;
     if (loaded->node->storage != STORED_VIEWS)
         return find_range(loaded, index, &spot->span);
@@ -123,8 +123,8 @@ static bool find_spot(const Loaded *loaded, uint64_t index, Spot *spot) {
     const uint8_t *view = loaded->buffers[FIRST].data + index * VIEW_SIZE;
     spot->span = (Span){index * VIEW_SIZE + sizeof(uint32_t), load_le32(view)};
     if (spot->span.size > LONGEST_INLINE)
-        *spot =
-            (Spot){VALUES + (size_t)load_le32(view + 8), {load_le32(view + 12), spot->span.size}};
+        *spot = (BufferSpan){VALUES + (size_t)load_le32(view + 8),
+                             {load_le32(view + 12), spot->span.size}};
     return spot->buffer < loaded->array->buffer_count;
 }
 
@@ -135,7 +135,7 @@ static bool find_value(const Loaded *loaded, uint64_t index, Bytes *value) {
         *value = (Bytes){&BOOLEANS[is_set(loaded->buffers[FIRST], index)], 1};
         return true;
     }
-    Spot spot;
+    BufferSpan spot;
     if (!find_spot(loaded, index, &spot) || span_end(spot.span) > loaded->buffers[spot.buffer].size)
         return false;
     *value = (Bytes){loaded->buffers[spot.buffer].data + spot.span.offset, spot.span.size};
@@ -183,7 +183,7 @@ static bool add_entries(Branch *branch, int step, uint64_t index, unsigned repea
 
 static bool read_entries(TableAccess *access, ChunkName chunk, EntryList *entries) {
     const Table *table = access->table;
-    const ArrowArray *dictionaries = (const ArrowArray *)table->own[ARROW_DICTIONARIES].data;
+    const ArrayNode *dictionaries = (const ArrayNode *)table->own[ARROW_DICTIONARIES].data;
     size_t dictionary = array_of(table, chunk)->dictionary;
     Branch branch = {access, .entries = entries};
     bool ok = access_hold(access, table_chunk(table, chunk)->span) &&
@@ -209,25 +209,25 @@ static bool list_pages(TableAccess *access, ChunkName chunk, Buffer *pages) {
     return true;
 }
 
-static bool place_value(const Branch *branch, uint64_t row, Place *place) {
-    *place = (Place){.kind = PLACE_NULL};
+static bool place_value(const Branch *branch, uint64_t row, ValuePlace *place) {
+    *place = (ValuePlace){.kind = PLACE_NULL};
     for (const Loaded *step = branch->steps; step < branch->steps + branch->count; step++) {
         if (row >= step->array->length || is_null(step, row))
             return row < step->array->length;
     }
     const Loaded *leaf = &branch->steps[branch->count - 1];
-    Spot spot;
+    BufferSpan spot;
     if (!find_spot(leaf, row, &spot) || spot.span.size > UINT32_MAX)
         return false;
     Span buffer = arrow_buffer(branch->access->table, leaf->array, spot.buffer);
     uint32_t size = (uint32_t)spot.span.size;
     if (leaf->array->codec == BLOCK_PLAIN || !size) {
-        *place =
-            (Place){size ? buffer.offset + spot.span.offset : 0, PLACE_PLAIN, size, .size = size};
+        *place = (ValuePlace){size ? buffer.offset + spot.span.offset : 0, PLACE_PLAIN, size,
+                              .size = size};
         return !size || span_end(spot.span) <= buffer.size;
     }
-    *place = (Place){buffer.offset, PLACE_PAGE, (uint32_t)MIN(buffer.size, UINT32_MAX),
-                     .skip = (uint32_t)MIN(spot.span.offset, UINT32_MAX), .size = size};
+    *place = (ValuePlace){buffer.offset, PLACE_PAGE, (uint32_t)MIN(buffer.size, UINT32_MAX),
+                          .skip = (uint32_t)MIN(spot.span.offset, UINT32_MAX), .size = size};
     return true;
 }
 
@@ -236,7 +236,7 @@ static bool place_values(TableAccess *access, ChunkName chunk, const Page *page,
     if (!load_branch(&branch, chunk, count_locating_buffers(access->table, chunk.leaf)))
         return false;
     for (uint64_t row = 0; row < page->row_count; row++) {
-        if (!place_value(&branch, row, buffer_extend(places, sizeof(Place))))
+        if (!place_value(&branch, row, buffer_extend(places, sizeof(ValuePlace))))
             return fail_damaged(access);
     }
     return true;

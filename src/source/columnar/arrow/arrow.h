@@ -31,9 +31,9 @@ typedef struct {
     size_t first_buffer, buffer_count;
     BlockCodec codec;
     size_t dictionary; /* as ArrowColumn.latest_dictionary */
-} ArrowArray;
+} ArrayNode;
 
-/* Table.own: an ArrowColumn for each node; an ArrowArray for each chunk; one for each dictionary;
+/* Table.own: an ArrowColumn for each node; an ArrayNode for each chunk; one for each dictionary;
  * and a Span for each buffer. */
 enum { ARROW_COLUMNS, ARROW_ARRAYS, ARROW_DICTIONARIES, ARROW_BUFFERS };
 
@@ -41,12 +41,12 @@ static inline ArrowColumn *arrow_column(const Table *table, int node) {
     return (ArrowColumn *)table->own[ARROW_COLUMNS].data + node;
 }
 
-static inline Span arrow_buffer(const Table *table, const ArrowArray *array, size_t number) {
+static inline Span arrow_buffer(const Table *table, const ArrayNode *array, size_t number) {
     return ((const Span *)table->own[ARROW_BUFFERS].data)[array->first_buffer + number];
 }
 
 /* From the start of the first to the end of the last of an array's first `count` buffers. */
-Span arrow_buffers_span(const Table *table, const ArrowArray *array, size_t count);
+Span arrow_buffers_span(const Table *table, const ArrayNode *array, size_t count);
 
 bool arrow_open(Table *table, Bytes head, TableAccess *access);
 /* The features are copied into the access's arena. */

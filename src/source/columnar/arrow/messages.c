@@ -22,7 +22,7 @@ typedef struct {
     uint64_t node, buffer, extra;
     BlockCodec codec;
     Span body;
-} Batch;
+} RecordBatch;
 
 bool arrow_starts(Bytes head) {
     return bytes_start_with(head, MAGIC "\0", MAGIC_SIZE + 1) ||
@@ -40,27 +40,27 @@ static bool fail_damaged(TableAccess *access) {
     return ACCESS_FAIL(access, "its Arrow metadata is damaged");
 }
 
-static Batch start_batch(Flat batch, Span body) {
+static RecordBatch start_batch(Flat batch, Span body) {
     Flat compression = flat_table(batch, COMPRESSION);
     int64_t codec = flat_number(compression, 0, 1, 0);
-    return (Batch){flat_vector(batch, NODES, 2 * WORD), flat_vector(batch, BUFFERS, 2 * WORD),
-                   flat_vector(batch, EXTRA_BUFFERS, WORD),
-                   .codec = !compression.at ? BLOCK_PLAIN
-                            : codec         ? BLOCK_ZSTD
-                                            : BLOCK_LZ4_FRAME,
-                   .body = body};
+    return (RecordBatch){flat_vector(batch, NODES, 2 * WORD), flat_vector(batch, BUFFERS, 2 * WORD),
+                         flat_vector(batch, EXTRA_BUFFERS, WORD),
+                         .codec = !compression.at ? BLOCK_PLAIN
+                                  : codec         ? BLOCK_ZSTD
+                                                  : BLOCK_LZ4_FRAME,
+                         .body = body};
 }
 
-static bool take_array(Table *table, Batch *batch, uint64_t buffer_count, bool has_extras,
-                       ArrowArray *array) {
+static bool take_array(Table *table, RecordBatch *batch, uint64_t buffer_count, bool has_extras,
+                       ArrayNode *array) {
     if (batch->node == batch->nodes.count || (has_extras && batch->extra == batch->extras.count))
         return false;
     uint64_t extras = has_extras ? flat_word(batch->extras, batch->extra++) : 0;
     uint64_t left = batch->buffers.count - batch->buffer;
     Buffer *spans = &table->own[ARROW_BUFFERS];
-    *array = (ArrowArray){flat_word(batch->nodes, 2 * batch->node),
-                          flat_word(batch->nodes, 2 * batch->node + 1), spans->size / sizeof(Span),
-                          buffer_count + extras, .codec = batch->codec};
+    *array = (ArrayNode){flat_word(batch->nodes, 2 * batch->node),
+                         flat_word(batch->nodes, 2 * batch->node + 1), spans->size / sizeof(Span),
+                         buffer_count + extras, .codec = batch->codec};
     batch->node++;
     if (extras > left || array->buffer_count > left || array->length > UINT32_MAX)
         return false;
@@ -75,7 +75,7 @@ static bool take_array(Table *table, Batch *batch, uint64_t buffer_count, bool h
     return true;
 }
 
-Span arrow_buffers_span(const Table *table, const ArrowArray *array, size_t count) {
+Span arrow_buffers_span(const Table *table, const ArrayNode *array, size_t count) {
     uint64_t start = UINT64_MAX, end = 0;
     for (size_t i = 0; i < count; i++) {
         Span span = arrow_buffer(table, array, i);
@@ -91,11 +91,11 @@ static bool add_batch(Table *table, Flat header, Span body, TableAccess *access)
         return true;
     if (!table_add_group(table, rows, access->error))
         return false;
-    Batch batch = start_batch(header, body);
+    RecordBatch batch = start_batch(header, body);
     for (int number = 0; number < table_node_count(table); number++) {
         const ArrowColumn *column = arrow_column(table, number);
         bool has_views = table_node(table, number)->storage == STORED_VIEWS && !column->key_size;
-        ArrowArray array = {0};
+        ArrayNode array = {0};
         if (number != TABLE_ROOT &&
             !take_array(table, &batch, column->key_size ? 2 : column->buffer_count, has_views,
                         &array))
@@ -121,8 +121,8 @@ static bool add_dictionary(Table *table, Flat header, Span body, TableAccess *ac
             node->unread = "dictionary with deltas";
         if (node->unread)
             continue;
-        Batch batch = start_batch(flat_table(header, VALUES), body);
-        ArrowArray array;
+        RecordBatch batch = start_batch(flat_table(header, VALUES), body);
+        ArrayNode array;
         if (!take_array(table, &batch, column->buffer_count, node->storage == STORED_VIEWS, &array))
             return fail_damaged(access);
         if (!block_decoder_load(table->decoder, array.codec, access->error))

@@ -11,7 +11,7 @@ typedef struct {
     NodeKind kind;
     ArrowStorage storage;
     int buffer_count, offset_size;
-    ValueKind value;
+    CellKind value;
     const char *unread;
 } Type;
 

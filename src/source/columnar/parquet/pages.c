@@ -18,10 +18,10 @@ typedef struct {
     int64_t kind;
     uint64_t size, stored_size; /* of the header, and of what follows it */
     uint64_t count;             /* 0 for a kind that isn't known */
-} Header;
+} PageHeader;
 
 typedef struct {
-    Header header;
+    PageHeader header;
     uint32_t *repeated, *defined; /* NULL where the leaf has no such levels */
     Bytes packed;                 /* the stored bytes that give `values.body` */
     BlockCodec codec;
@@ -32,7 +32,7 @@ static bool fail_damaged(TableAccess *access, const char *what) {
     return ACCESS_FAIL(access, "a page's %s is damaged", what);
 }
 
-static bool parse_header(Bytes stored, Header *header) {
+static bool parse_header(Bytes stored, PageHeader *header) {
     Bytes rest = stored;
     if (!thrift_take_struct(&rest, &header->outer) || !header->outer.fields[STORED_SIZE].type)
         return false;
@@ -67,7 +67,7 @@ static bool take_levels(TableAccess *access, Bytes *rest, const ThriftValue *enc
 
 /* Version 1 compresses the levels with the values, and version 2 leaves them out. */
 static bool decode_body(TableAccess *access, const Node *leaf, DecodedPage *page) {
-    const Header *header = &page->header;
+    const PageHeader *header = &page->header;
     const ThriftValue *own = header->own.fields;
     uint64_t size = header->outer.fields[DECODED_SIZE].number;
     Bytes repeated = {0}, defined = {0};
@@ -105,7 +105,7 @@ static bool decode_body(TableAccess *access, const Node *leaf, DecodedPage *page
 static bool take_page(TableAccess *access, ChunkName chunk, Bytes *rest, DecodedPage *page) {
     const Table *table = access->table;
     *page = (DecodedPage){.codec = table_chunk(table, chunk)->codec};
-    const Header *header = &page->header;
+    const PageHeader *header = &page->header;
     if (!parse_header(*rest, &page->header) || !take_bytes(rest, header->size, &page->packed) ||
         !take_bytes(rest, header->stored_size, &page->packed))
         return fail_damaged(access, "header");
@@ -166,7 +166,7 @@ static bool read_entries(TableAccess *access, ChunkName name, EntryList *entries
 }
 
 /* A header is short, unless it holds an image or two as the least and the greatest value. */
-static bool read_header(TableAccess *access, Span left, Header *header) {
+static bool read_header(TableAccess *access, Span left, PageHeader *header) {
     for (uint64_t size = USUAL_HEADER;; size *= HEADER_GROWTH) {
         Bytes stored;
         if (!access_read(access, (Span){left.offset, MIN(size, left.size)}, &stored))
@@ -180,7 +180,7 @@ static bool read_header(TableAccess *access, Span left, Header *header) {
 
 static bool list_by_headers(TableAccess *access, Span left, uint64_t rows, Buffer *pages) {
     for (uint64_t found = 0; left.size && found < rows;) {
-        Header header;
+        PageHeader header;
         if (!read_header(access, left, &header))
             return false;
         bool is_dictionary = header.kind == DICTIONARY_PAGE;
@@ -232,15 +232,15 @@ static bool list_pages(TableAccess *access, ChunkName name, Buffer *pages) {
 }
 
 /* `packed` is where the page's packed bytes lie in the file. */
-static Place place_of(const DecodedPage *page, Span whole, uint64_t packed, size_t number) {
+static ValuePlace place_of(const DecodedPage *page, Span whole, uint64_t packed, size_t number) {
     const PageValues *values = &page->values;
     if (values->numbers)
-        return (Place){.kind = PLACE_DICTIONARY, .skip = values->numbers[number]};
+        return (ValuePlace){.kind = PLACE_DICTIONARY, .skip = values->numbers[number]};
     uint32_t skip = (uint32_t)(values->items[number].data - values->body.data);
     uint32_t size = (uint32_t)values->items[number].size;
     if (!size || (page->codec == BLOCK_PLAIN && !values->is_rebuilt))
-        return (Place){size ? packed + skip : 0, PLACE_PLAIN, size, .size = size};
-    return (Place){whole.offset, PLACE_PAGE, (uint32_t)whole.size, .skip = skip, .size = size};
+        return (ValuePlace){size ? packed + skip : 0, PLACE_PLAIN, size, .size = size};
+    return (ValuePlace){whole.offset, PLACE_PAGE, (uint32_t)whole.size, .skip = skip, .size = size};
 }
 
 static bool place_values(TableAccess *access, ChunkName chunk, const Page *listed, Buffer *places) {
@@ -254,10 +254,10 @@ static bool place_values(TableAccess *access, ChunkName chunk, const Page *liste
     uint64_t packed = listed->span.offset + (page.packed.data - stored.data);
     unsigned defined = table_node(access->table, chunk.leaf)->defined;
     size_t count = page.header.count;
-    Place *added = buffer_extend(places, count * sizeof *added);
+    ValuePlace *added = buffer_extend(places, count * sizeof *added);
     for (size_t i = 0, next = 0; i < count; i++)
         added[i] = page.defined && page.defined[i] != defined
-                       ? (Place){.kind = PLACE_NULL}
+                       ? (ValuePlace){.kind = PLACE_NULL}
                        : place_of(&page, listed->span, packed, next++);
     if (page.codec == BLOCK_SNAPPY && page.values.body.size && !page.values.is_rebuilt)
         snappy_narrow_places(page.packed, packed, added, count);

@@ -22,7 +22,7 @@ enum { LARGEST_SCALE = 38, LARGEST_DECIMAL = 16 };
  * the format asks. */
 typedef struct {
     int stored;
-    ValueKind value;
+    CellKind value;
     int scale;
     const char *unread;
 } Meaning;
@@ -61,7 +61,7 @@ static const Meaning LOGICAL_TYPES[THRIFT_FIELDS] = {
 };
 
 static const struct {
-    ValueKind value;
+    CellKind value;
     uint32_t width;
 } STORED_TYPES[STORAGE_COUNT] = {
     {VALUE_BOOL, 1},  {VALUE_SIGNED, 4}, {VALUE_SIGNED, 8}, {VALUE_INT96, 12},
