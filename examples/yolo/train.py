@@ -24,10 +24,11 @@ size, device = arguments.size, "cuda" if torch.cuda.is_available() else "cpu"
 recipe = f"""
     Mosaic({size}, p=1, resize_once=True),
     RandomAffine(0, (0.05, 0.05), (0.5, 1.5), interpolation='bilinear', fill=114),
-    CenterCrop({size}), SanitizeBoundingBoxes(2, min_visibility=0.1, max_ratio=100),
+    CenterCrop({size}),
+    SanitizeBoundingBoxes(2, min_visibility=0.1, max_ratio=100, polygon_visibility=0.01),
     RandomHSV(), RandomHorizontalFlip(), ToTensor(),
     ConvertBoundingBoxFormat('CXCYWH', normalize=True)"""
-letter_box = f"LetterBox({size}), ToTensor()"
+letter_box = f"LetterBox({size}, round_up=True), ToTensor()"
 common = {"batch_size": arguments.batch_size, "framework": "torch", "device": device}
 train = stoker.Loader(arguments.data, shuffle=True, transform=recipe, **common)
 val = stoker.Loader(arguments.data, split="val", transform=letter_box, emit="to_original", **common)

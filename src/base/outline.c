@@ -229,16 +229,46 @@ static bool trace_corners(Tracing *tracing, const Corner *corners, size_t count)
     return true;
 }
 
-static bool take_coordinate(Bytes *rest, PartKind kind, int side, uint64_t *sum, int32_t *fifths) {
+static bool take_pixels(Bytes *rest, PartKind kind, int side, uint64_t *sum, double *pixels) {
     uint64_t step;
     if (!varint_take(rest, &step))
         return false;
     *sum += (uint64_t)zigzag_unfold(step);
     double number = (double)(int64_t)*sum;
-    double pixels = kind == PART_FIFTHS ? number / FIFTHS : number / BILLION * side;
-    if (fabs(pixels) > FARTHEST)
+    *pixels = kind == PART_FIFTHS ? number / FIFTHS : number / BILLION * side;
+    return fabs(*pixels) <= FARTHEST;
+}
+
+static bool take_fifths(Bytes *rest, PartKind kind, int side, uint64_t *sum, int32_t *fifths) {
+    double pixels;
+    if (!take_pixels(rest, kind, side, sum, &pixels))
         return false;
-    *fifths = kind == PART_FIFTHS ? (int32_t)number : to_fifths(pixels);
+    *fifths = kind == PART_FIFTHS ? (int32_t)(int64_t)*sum : to_fifths(pixels);
+    return true;
+}
+
+static bool take_part(Bytes *outline, PartKind *kind, Bytes *part) {
+    uint64_t number;
+    if (!varint_take(outline, &number) || number > PART_RUNS)
+        return false;
+    *kind = (PartKind)number;
+    return varint_take_bytes(outline, part);
+}
+
+bool outline_take_polygon(Bytes *outline, Size size, Arena *arena, Polygon *polygon) {
+    PartKind kind;
+    Bytes rest;
+    if (!take_part(outline, &kind, &rest) || kind == PART_RUNS)
+        return false;
+    *polygon = (Polygon){arena_alloc(arena, (rest.size + 1) * sizeof *polygon->xy), 0};
+    uint64_t sums[2] = {0};
+    size_t count = 0;
+    for (; rest.size; count++) {
+        if (!take_pixels(&rest, kind, count % 2 ? size.height : size.width, &sums[count % 2],
+                         &polygon->xy[count]))
+            return false;
+    }
+    polygon->corner_count = count / 2;
     return true;
 }
 
@@ -246,8 +276,8 @@ static bool trace_polygon(Tracing *tracing, PartKind kind, Bytes rest) {
     Corner *corners = arena_alloc(tracing->arena, (rest.size / 2 + 1) * sizeof *corners);
     size_t count = 0;
     for (uint64_t x = 0, y = 0; rest.size; count++) {
-        if (!take_coordinate(&rest, kind, tracing->size.width, &x, &corners[count].x) ||
-            !take_coordinate(&rest, kind, tracing->size.height, &y, &corners[count].y))
+        if (!take_fifths(&rest, kind, tracing->size.width, &x, &corners[count].x) ||
+            !take_fifths(&rest, kind, tracing->size.height, &y, &corners[count].y))
             return fail_as_damaged(tracing);
     }
     if (!count)
@@ -259,13 +289,11 @@ static bool trace_polygon(Tracing *tracing, PartKind kind, Bytes rest) {
 bool outline_trace(Bytes outline, Size size, Arena *arena, Bars *bars, Error *error) {
     Tracing tracing = {size, arena, .error = error};
     while (outline.size) {
-        uint64_t kind;
+        PartKind kind;
         Bytes part;
-        if (!varint_take(&outline, &kind) || kind > PART_RUNS ||
-            !varint_take_bytes(&outline, &part))
+        if (!take_part(&outline, &kind, &part))
             return fail_as_damaged(&tracing);
-        if (!(kind == PART_RUNS ? trace_runs(&tracing, part)
-                                : trace_polygon(&tracing, (PartKind)kind, part)))
+        if (!(kind == PART_RUNS ? trace_runs(&tracing, part) : trace_polygon(&tracing, kind, part)))
             return false;
     }
     *bars = tracing.bars;

@@ -15,6 +15,15 @@ bool outline_add_polygon(Buffer *outline, const double *xy, size_t corner_count,
  * if they are more than its pixels. */
 bool outline_add_runs(Buffer *outline, Size size, const uint32_t *runs, size_t count);
 
+typedef struct {
+    double *xy; /* two for each corner, in pixels */
+    size_t corner_count;
+} Polygon;
+
+/* Takes the next part off an outline on an image of `size`, into the arena. False where that is
+ * runs, or damaged. */
+bool outline_take_polygon(Bytes *outline, Size size, Arena *arena, Polygon *polygon);
+
 /* The pixels from `left` and `top` up to, but without, `right` and `bottom`. */
 typedef struct {
     int32_t left, top, right, bottom;

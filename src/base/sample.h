@@ -40,6 +40,7 @@ typedef struct {
     Bytes bytes;       /* the items, in the field's type; for pixels, the encoded file */
     Image pixels;      /* in place of that file, where `pixels.pixels` is set */
     const char *path;  /* of the file that it was read from, if that is its own */
+    Bytes outlines;    /* of boxes, as FORM_OUTLINES has them, even unasked for; or empty */
     bool in_fractions; /* boxes or points are shares of the image's sides, not pixels */
 } Datum;
 

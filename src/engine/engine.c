@@ -260,8 +260,11 @@ static void tell_of_rotation(Engine *engine, const Slot *slot) {
         engine->told_of_rotation = slot->rows[row].is_rotated;
         if (engine->told_of_rotation)
             notice("%s has an EXIF rotation, which is ignored as torchvision does; choose with "
-                   "--exif apply or --exif ignore",
-                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch));
+                   "--exif apply or --exif ignore%s",
+                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch),
+                   engine->shared.dataset->schema.has_boxes
+                       ? ". Boxes are never turned, and most tools draw them on the upright image"
+                       : "");
     }
 }
 

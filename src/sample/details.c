@@ -67,19 +67,29 @@ bool detail_check_source(Detail detail, const Source *source, const char *name, 
     return false;
 }
 
-bool detail_read(Detail detail, const FieldSpec *field, const StoredSample *stored, Arena *arena,
-                 Datum *datum, Error *error) {
+static Bytes write_items(Detail detail, size_t item_size, const StoredSample *stored,
+                         Arena *arena) {
     static const ObjectDetails BARE;
-    size_t item_size = field_item_size(field), room = stored->box_count * item_size;
-    for (size_t i = 0; stored->details && i < stored->box_count; i++) {
-        const ObjectDetails *object = &stored->details[i];
-        if (object->spoilt & DETAIL_BIT(detail))
-            return FAIL(error, ERROR_DATA, "%.*s", BYTES_ARG(object->fault));
-        room += detail == DETAIL_OUTLINE ? VARINT_MAX_SIZE + object->outline.size : 0;
-    }
+    size_t room = stored->box_count * (detail == DETAIL_OUTLINE ? VARINT_MAX_SIZE : item_size);
+    for (size_t i = 0; detail == DETAIL_OUTLINE && stored->details && i < stored->box_count; i++)
+        room += stored->details[i].outline.size;
     void *items = arena_alloc(arena, room), *end = items;
     for (size_t i = 0; i < stored->box_count; i++)
         end = DETAILS[detail].write(stored->details ? &stored->details[i] : &BARE, item_size, end);
-    *datum = (Datum){bytes_between(items, end), .in_fractions = stored->boxes_are_fractions};
+    return bytes_between(items, end);
+}
+
+bool detail_read(Detail detail, const FieldSpec *field, const StoredSample *stored, Arena *arena,
+                 Datum *datum, Error *error) {
+    for (size_t i = 0; stored->details && i < stored->box_count; i++) {
+        if (stored->details[i].spoilt & DETAIL_BIT(detail))
+            return FAIL(error, ERROR_DATA, "%.*s", BYTES_ARG(stored->details[i].fault));
+    }
+    *datum = (Datum){write_items(detail, field_item_size(field), stored, arena),
+                     .in_fractions = stored->boxes_are_fractions};
     return true;
+}
+
+Bytes detail_read_outlines(const StoredSample *stored, Arena *arena) {
+    return stored->details ? write_items(DETAIL_OUTLINE, 0, stored, arena) : (Bytes){0};
 }

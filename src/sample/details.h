@@ -12,3 +12,6 @@ bool detail_check_source(Detail detail, const Source *source, const char *name, 
 /* The field's items. The error gives the cause alone. */
 bool detail_read(Detail detail, const FieldSpec *field, const StoredSample *stored, Arena *arena,
                  Datum *datum, Error *error);
+
+/* For Datum.outlines. A malformed one is empty. */
+Bytes detail_read_outlines(const StoredSample *stored, Arena *arena);

@@ -120,6 +120,7 @@ static Datum own_datum(OriginKind kind, const FieldSpec *field, const StoredSamp
         return (Datum){.bytes = {(const uint8_t *)stored->labels, field_item_size(field)}};
     case FROM_BOXES:
         return (Datum){split_boxes(stored, offsetof(Box, x1), field_item_size(field), arena),
+                       .outlines = detail_read_outlines(stored, arena),
                        .in_fractions = stored->boxes_are_fractions};
     case FROM_BOX_CLASSES:
         return (Datum){.bytes = split_boxes(stored, offsetof(Box, label), sizeof(int64_t), arena)};

@@ -79,7 +79,8 @@ typedef struct {
     size_t tag_count;
     Box *boxes;
     size_t box_count;
-    bool boxes_are_fractions;     /* of the image's sides, not pixels */
+    bool boxes_are_fractions; /* of the image's sides, not pixels */
+    Size stated_size;         /* of the image that they were drawn on; 0 by 0 where nothing says */
     const ObjectDetails *details; /* one for each box; or NULL, which is as if all were zeroed */
     const char *box_fault; /* NULL, or why its objects are malformed; bad for whoever uses them */
 } StoredSample;

@@ -62,8 +62,10 @@ static void write_item(const Plan *plan, PlanResult result, const View *view, si
         format_box(plan->views[result.view].boxes, view->boxes[box], view_size(view), out);
     } else if (form == FORM_POINTS) {
         bool exchanges = object->is_mirrored && sample->has_flip_order;
-        for (int i = 0; i < view->point_count; i++)
-            ((KeyPoint *)out)[i] = object->points[exchanges ? sample->flip_order[i] : i];
+        for (int i = 0; i < view->point_count; i++) {
+            KeyPoint point = object->points[exchanges ? sample->flip_order[i] : i];
+            ((KeyPoint *)out)[i] = point_is_cut_off(point) ? (KeyPoint){0} : point;
+        }
     } else {
         memcpy(out, object->data[field].bytes.data + object->place * size, size);
     }

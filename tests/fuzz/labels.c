@@ -60,7 +60,7 @@ static void read_voc(Bytes input) {
     NameTable names = {0};
     Buffer objects = {0};
     Error error;
-    voc_xml_parse(input, &names, &objects, &error);
+    voc_xml_parse(input, &names, &objects, &(Size){0}, &error);
     for (size_t i = 0; i < objects.size / sizeof(VocObject); i++) {
         const Box *box = &((const VocObject *)objects.data)[i].box;
         require((uint64_t)box->label < names.count && isfinite(box->x1) && isfinite(box->y2));

@@ -120,6 +120,40 @@ def test_geometry_is_torchvisions(scene, text):
     assert_moved_alike(batch.targets[0], *reference(text)(*objects), "Flip" in text, ties)
 
 
+def test_key_points_follow_the_pixels_through_a_center_crops_odd_padding(scene):
+    """v2 pads its image by 1 on the left and at the top, but moves its points by 2."""
+    source, masks, points = scene
+    text = f"CenterCrop(({HEIGHT + 3}, {WIDTH + 3}))"
+    cropped, padded = reference(text)(masks, points), reference("Pad((1, 1, 2, 2))")(masks, points)
+    assert torch.equal(cropped[0], padded[0])
+    assert torch.allclose(cropped[1], padded[1] + 1)
+    (batch,) = batches_of(source, emit="masks,keypoints", transform=text)
+    assert_moved_alike(batch.targets[0], *padded)
+
+
+def test_key_points_are_resized_by_the_size_that_an_expanded_image_has(scene):
+    """v2 works out another size for its points' canvas than for its image."""
+    source, *objects = scene
+    turn, resize = "RandomRotation((-70, -70), expand=True)", "Resize((90, 90))"
+    masks, points = reference(turn)(*objects)
+    assert points.canvas_size != masks.shape[1:]
+    points.canvas_size = tuple(masks.shape[1:])
+    (batch,) = batches_of(source, emit="masks,keypoints", transform=f"{turn}, {resize}")
+    assert_moved_alike(batch.targets[0], *reference(resize)(masks, points), share_of_ties=1e-4)
+
+
+@pytest.mark.parametrize("name", ["ClampKeyPoints", "SanitizeKeyPoints"])
+def test_key_points_that_left_the_image_are_treated_as_by_torchvision(scene, name):
+    source, masks, points = scene
+    transform = reference(f"CenterCrop((37, 45)), Resize((74, 90)), {name}()")
+    wanted = transform(masks, points)[1]
+    assert not np.array_equal(wanted, transform.transforms[1](transform.transforms[0](points)))
+    (target,) = next(batches_of(source, emit="keypoints", transform=transform)).targets
+    assert len(target["boxes"]) == len(wanted) > 0
+    assert (target["keypoints"][..., 2] == 2).all()
+    np.testing.assert_allclose(target["keypoints"][..., :2], wanted, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     "text", ["RandomResizedCrop((50, 23))", "RandomIoUCrop()", "RandomCrop(35)"]
 )

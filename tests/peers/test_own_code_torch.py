@@ -286,11 +286,12 @@ def detection_set(kind, root):
         ("wrapped", ["WrappedCocoDetection.__getitem__"]),
     ],
 )
-def test_torchvisions_detection_sets_give_what_they_would(tmp_path, kind, called):
+def test_torchvisions_detection_sets_give_what_they_would(tmp_path, kind, called, capfd):
     dataset, options = detection_set(kind, tmp_path), {"collate_fn": list}
     with stoker.Loader(dataset, 2, num_workers=1, **options) as loader:
         assert_same(list(loader), list(DataLoader(dataset, 2, **options)))
         assert loader.info()["python"] == [*called, "collate_fn=list"]
+    assert ("take batch.targets" in capfd.readouterr().err) == (kind == "wrapped")
 
 
 def test_compile_serves_a_stock_data_loader(folder, tmp_path):

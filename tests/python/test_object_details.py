@@ -148,3 +148,11 @@ def test_cocos_key_points_and_polygons_in_yolos_form(shared_data):
         np.testing.assert_allclose(first[2], own[1], atol=1e-3)
         extents = [[*shape.min(0), *shape.max(0)] for shape in own[2]]
         np.testing.assert_allclose(second[1], extents, atol=1e-3)
+
+
+def test_sanitizing_key_points_passes_over_unlabelled_ones_and_needs_them():
+    words = pose(), "--transform"
+    for size, kept in ("(8, 6)", [0]), ("(8, 2)", []):
+        transform = f"CenterCrop({size}), SanitizeKeyPoints()"
+        assert rows(*words, transform, names=["labels"], emit=",keypoints")[0][1] == kept
+    assert "add keypoints to --emit" in stoker("run", *words, transform, status=2).stderr

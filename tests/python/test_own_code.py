@@ -134,7 +134,7 @@ def test_views_reach_a_callable_as_torchvision_hands_them(folder):
         assert np.array_equal(255 - before, after)
 
 
-def test_masks_follow_the_operators_around_a_callable(folder, tmp_path):
+def test_masks_follow_the_operators_around_a_callable(folder, tmp_path, capfd):
     for path in folder.glob("*/*"):
         mask = tmp_path / path.relative_to(folder).with_suffix(".png")
         mask.parent.mkdir(exist_ok=True)
@@ -148,6 +148,7 @@ def test_masks_follow_the_operators_around_a_callable(folder, tmp_path):
     for transform in ([lambda one: one.resize((9, 9)), CROP], [np.array, CROP]):
         with pytest.raises(stoker.UsageError, match="would leave 'mask' behind: use map_sample"):
             masks(*transform)
+    assert "same; the transform's code must not flip" in capfd.readouterr().err
 
 
 def test_map_sample_has_its_arrays_and_numbers_stacked_and_the_rest_listed(folder):

@@ -84,7 +84,8 @@ def test_check_and_stats_count_objects():
     checked = report("check", "voc")
     flaws = [(entry["flaw"], entry["count"]) for entry in checked["objects"].pop("doubtful")]
     assert flaws == [("outside", 1), ("empty", 1)]
-    assert checked["objects"] == {"count": 4, "outside": 1, "empty": 1, "unknown_class": 0}
+    counts = {"count": 4, "outside": 1, "empty": 1, "unknown_class": 0, "other_size": 0}
+    assert checked["objects"] == counts
     assert checked["labels_without_images"] == ["voc/Annotations/gone.xml"]
     assert "1 box is empty, such as 5 5 5 9" in stoker("check", "voc").stderr
     stats = report("stats", "voc")
@@ -100,6 +101,23 @@ def test_check_finds_a_category_that_coco_does_not_describe():
     images, names = [{"id": 1, "file_name": "a.png"}], [{"id": 1, "name": "cat"}]
     write("a.json", json.dumps({"images": images, "annotations": notes, "categories": names}))
     assert report("check", "a.json")["objects"]["unknown_class"] == 1
+
+
+def test_check_finds_boxes_that_were_drawn_on_another_size():
+    sizes = {"a": (8, 8), "b": (16, 8), "c": ("8.0", 16), "d": (0, 0), "e": ("", "unknown")}
+    stated = "<size><width>{}</width><height>{}</height><depth>3</depth></size>"
+    write_voc({key: stated.format(*size) + voc_object("cat", BOX) for key, size in sizes.items()})
+    images = [
+        {"id": i, "file_name": f"voc/JPEGImages/{key}.png", "width": width, "height": height}
+        for i, (key, (width, height)) in enumerate(sizes.items())
+    ]
+    notes = [{"image_id": one["id"], "bbox": [0, 0, 2, 2], "category_id": 1} for one in images]
+    for source in "voc", write("a.json", json.dumps({"images": images, "annotations": notes})):
+        doubtful = report("check", source)["objects"]["doubtful"]
+        assert [(one["index"], one["flaw"]) for one in doubtful] == [
+            (1, "other_size"),
+            (2, "other_size"),
+        ]
 
 
 def test_bccd_gives_its_files_values_and_so_does_its_yolo_form(shared_data):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from coco_objects import write_annotations
 from harness import run, stoker
 from mosaic_data import INNER, write_marked
 from PIL import Image
@@ -29,6 +30,7 @@ def one_batch(source, transform, *words):
         ),
         ("32, scaleup=False", [(0, 7, 32, 25), (7, 0, 25, 32), (6, 7, 26, 25)], 32),
         ("(40, 32), center=False", [(0, 0, 32, 18), (0, 0, 22, 40)], [(40, 32)] * 2),
+        ("32, round_up=True", [(0, 6, 32, 25), (7, 0, 25, 32), (0, 1, 32, 30)], 32),
         ("32, stride=8", [(0, 3, 32, 21), (3, 0, 21, 32)], [(24, 32), (32, 24)]),
     ],
 )
@@ -113,6 +115,45 @@ def test_a_format_holds_for_all_samples_and_not_for_previews(marked, tmp_path):
 def test_boxes_that_are_mostly_cut_off_or_thin_can_be_dropped(marked, steps, arguments, kept):
     batch = one_batch(marked, f"{steps}, SanitizeBoundingBoxes({arguments})", "--epoch-size=1")
     assert batch["labels.values"].tolist() == kept
+
+
+@pytest.mark.parametrize("words", [(), ("--emit=masks",), ("--cache=decoded", "--epochs=2")])
+def test_a_box_can_become_the_extent_of_what_shows_of_its_polygon(tmp_path, words):
+    outlines = [
+        [[0, 0, 40, 0, 0, 40]],  # its slope crosses the crop
+        [[0, 0, 40, 0, 40, 40, 0, 40]],  # it covers the crop, and no edge shows
+        [[0, 0, 40, 0, 40, 5, 5, 5, 5, 40, 0, 40]],  # it goes round the crop
+        [[0, 0, 40, 0, 40, 5], [12, 40, 12, 22, 18, 22, 18, 40]],  # 3% of its box stay
+        [[0, 0, 40, 0, 40, 5], [12, 40, 12, 28, 18, 28, 18, 40]],  # under 1%
+        [[0] * 6],  # this and the rest keep their boxes
+        {"size": [40, 40], "counts": [5, 5, 1590]},
+        [],
+    ]
+    objects = [{"segmentation": one, "category_id": i} for i, one in enumerate(outlines)]
+    source = write_annotations(tmp_path, [((40, 40), objects)])
+    steps = "Resize(80), CenterCrop((40, 32)), RandomHorizontalFlip(1)"
+    sanitize = "SanitizeBoundingBoxes(min_visibility=0.1, polygon_visibility=0.01)"
+    for batch in run(source, "--transform", f"{steps}, {sanitize}", "--workers=0", *words):
+        assert batch["labels.values"].tolist() == [0, 1, 3, 5, 6, 7]
+        whole = [0, 0, 32, 40]
+        wanted = [[0, 0, 32, 36], whole, [20, 24, 32, 40], whole, whole, whole]
+        np.testing.assert_allclose(batch["boxes.values"], wanted, atol=1e-4)
+
+
+def test_the_training_presets_boxes_fit_their_masks(marked):
+    words = marked, "--preset=yolo-train", "--epoch-size=3", "--workers=0"
+    (batch,), (bare,) = run(*words, "--emit=masks"), run(*words)
+    assert np.array_equal(batch["boxes.values"], bare["boxes.values"])
+    for box, mask in zip(batch["boxes.values"], batch["masks.values"], strict=True):
+        if mask.sum() > 100**2:  # a mask is as coarse as its image, whose pixels grow to up to 48
+            (rows,), (columns,) = mask.any(1).nonzero(), mask.any(0).nonzero()
+            assert np.abs(box - [columns[0], rows[0], columns[-1], rows[-1]]).max() < 96
+
+
+def test_the_validation_preset_rounds_the_short_side_up(tmp_path):
+    source = write_annotations(tmp_path, [((30, 10), [{}])])
+    (batch,) = run(source, "--preset=yolo-val", "--workers=0")
+    assert batch["boxes.values"].tolist() == [[0, 213, 640, 427]]
 
 
 def test_the_presets(marked):

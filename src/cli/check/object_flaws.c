@@ -15,6 +15,7 @@ static const struct {
     [FLAW_OUTSIDE] = {"outside", "outside the image, wholly or in part"},
     [FLAW_EMPTY] = {"empty", "empty"},
     [FLAW_UNKNOWN_CLASS] = {"unknown_class", "of an unknown class"},
+    [FLAW_OTHER_SIZE] = {"other_size", "drawn on an image of another width or height"},
 };
 
 static bool is_numeral(const char *name, int64_t *number) {
@@ -45,6 +46,7 @@ ObjectFlaws object_flaws_find(const TaskItem *item) {
         return flaws;
     const ImageFacts *facts = decoder_facts(item->decoders->items[IMAGE_FIELD]);
     flaws.image = (Size){facts->width, facts->height};
+    Size stated = sample->stated_size;
     float width = (float)facts->width, height = (float)facts->height;
     for (size_t i = 0; i < sample->box_count; i++) {
         Box box = sample->boxes[i];
@@ -56,6 +58,8 @@ ObjectFlaws object_flaws_find(const TaskItem *item) {
                              box.y2 > height + ROUNDING,
             [FLAW_EMPTY] = !(box.x2 > box.x1 && box.y2 > box.y1),
             [FLAW_UNKNOWN_CLASS] = is_unknown(source_info(item->dataset->source), box.label),
+            [FLAW_OTHER_SIZE] =
+                stated.width && (stated.width != facts->width || stated.height != facts->height),
         };
         for (Flaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
             if (has[flaw] && !flaws.counts[flaw]++)

@@ -4,7 +4,7 @@
 #include "base/report.h"
 #include "engine/task.h"
 
-typedef enum { FLAW_OUTSIDE, FLAW_EMPTY, FLAW_UNKNOWN_CLASS, FLAW_COUNT } Flaw;
+typedef enum { FLAW_OUTSIDE, FLAW_EMPTY, FLAW_UNKNOWN_CLASS, FLAW_OTHER_SIZE, FLAW_COUNT } Flaw;
 
 /* Of one sample. Holds no pointer. */
 typedef struct {

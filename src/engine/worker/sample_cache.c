@@ -50,8 +50,9 @@ static Image pack_image(Packer *packer, const Image *image) {
 static const Datum *pack_entry(const SampleCache *cache, Packer *packer, const Datum *data) {
     Datum copies[SAMPLE_MAX_FIELDS];
     for (int i = 0; i < cache->field_count; i++) {
-        Bytes bytes = data[i].bytes;
-        copies[i] = (Datum){.in_fractions = data[i].in_fractions};
+        Bytes bytes = data[i].bytes, outlines = data[i].outlines;
+        copies[i] = (Datum){.outlines = {pack(packer, outlines.data, outlines.size), outlines.size},
+                            .in_fractions = data[i].in_fractions};
         if (data[i].pixels.pixels)
             copies[i].pixels = pack_image(packer, &data[i].pixels);
         else

@@ -50,6 +50,18 @@ class CalledSource:
         return [f"{self.name}.__getitem__"]
 
     @property
+    def advice(self) -> str:
+        """It ends the notice of what is called."""
+        inner = inside_subsets(self.dataset)
+        is_detection = any(path in _DETECTION_SETS for path in ancestor_paths(inner))
+        if not is_detection or self.called != [f"{self.name}.__getitem__"]:
+            return ""
+        return (
+            "; to move boxes and masks natively, pass its annotation file or VOC folder as the"
+            " source, with transform=, and take batch.targets"
+        )
+
+    @property
     def fetches_batches(self) -> bool:
         """By a `__getitems__` that may give something else than its samples one by one would."""
         inner = inside_subsets(self.dataset)

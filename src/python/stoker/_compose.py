@@ -14,14 +14,15 @@ from ._timm import OPEN_CLIP_CHANCES, TIMM_WRITERS, is_open_clips_rgb
 
 _TORCHVISION = frozenset(
     """
-    AugMix AutoAugment CenterCrop ClampBoundingBoxes ColorJitter Compose ConvertBoundingBoxFormat
-    ConvertImageDtype CutMix FiveCrop GaussianBlur GaussianNoise Grayscale Identity JPEG MixUp
-    Normalize PILToTensor Pad RGB RandAugment RandomAdjustSharpness RandomAffine RandomApply
-    RandomAutocontrast RandomChannelPermutation RandomChoice RandomCrop RandomEqualize RandomErasing
-    RandomGrayscale RandomHorizontalFlip RandomInvert RandomIoUCrop RandomOrder RandomPerspective
-    RandomPhotometricDistort RandomPosterize RandomResize RandomResizedCrop RandomRotation
-    RandomShortestSize RandomSolarize RandomVerticalFlip RandomZoomOut Resize SanitizeBoundingBoxes
-    ScaleJitter TenCrop ToDtype ToImage ToPILImage ToPureTensor ToTensor TrivialAugmentWide
+    AugMix AutoAugment CenterCrop ClampBoundingBoxes ClampKeyPoints ColorJitter Compose
+    ConvertBoundingBoxFormat ConvertImageDtype CutMix FiveCrop GaussianBlur GaussianNoise Grayscale
+    Identity JPEG MixUp Normalize PILToTensor Pad RGB RandAugment RandomAdjustSharpness RandomAffine
+    RandomApply RandomAutocontrast RandomChannelPermutation RandomChoice RandomCrop RandomEqualize
+    RandomErasing RandomGrayscale RandomHorizontalFlip RandomInvert RandomIoUCrop RandomOrder
+    RandomPerspective RandomPhotometricDistort RandomPosterize RandomResize RandomResizedCrop
+    RandomRotation RandomShortestSize RandomSolarize RandomVerticalFlip RandomZoomOut Resize
+    SanitizeBoundingBoxes SanitizeKeyPoints ScaleJitter TenCrop ToDtype ToImage ToPILImage
+    ToPureTensor ToTensor TrivialAugmentWide
     """.split()  # noqa: SIM905
 )
 

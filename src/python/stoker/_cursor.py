@@ -331,7 +331,7 @@ class Cursor:
         except Lesson as lesson:
             self._plan_again(lesson)
             return self._take(place, framework)
-        self.program.tell()
+        self.program.tell(engine)
         return taken
 
     def _seek(self, engine: Engine, place: Place) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ._called_sources import CalledSource, find_called_source
 from ._engine import Engine
 from ._errors import Lesson, UsageError
-from ._job import Job
+from ._job import Job, find_follower
 from ._keywords import CODE_KEYWORDS
 from ._members import Member, members_of, name_of
 from ._stages import RESIZES, Lessons, Stages
@@ -170,9 +170,20 @@ class Program:
         self._has_opened = True
         return _hosting.HostedEngine(self.job, hosting, *arguments)
 
-    def tell(self) -> None:
+    def tell(self, engine: Engine) -> None:
         """Once, and again only of code that it hasn't named."""
         if not set(self.job.called) <= set(self._told):
             self._told = self._told + self.job.called
-            notice = f"stoker: runs in Python: {', '.join(self.job.called)}\n"
+            notice = f"stoker: runs in Python: {', '.join(self.job.called)}{self._advise(engine)}\n"
             print(notice, end="", file=sys.stderr)  # in one write, since ranks share the file
+
+    def _advise(self, engine: Engine) -> str:
+        if self.source is not None:
+            return self.source.advice
+        follower = find_follower(engine.description["fields"])
+        if not follower or not self.job.stages.called:
+            return ""
+        return (
+            f"; the transform's code must not flip or otherwise move pixels, since {follower!r}"
+            " would stay behind: use map_sample for that"
+        )

@@ -146,6 +146,10 @@ static void add_label(Building *building, const CocoImage *image, TableBuilder *
     buffer_append(&table->labels, is_class ? &first : &tags_end, sizeof(int64_t));
 }
 
+static int stated_side(Building *building, const CocoImage *image, const char *name) {
+    return table_parse_side(member_of(building, image, name));
+}
+
 static void add_objects(Building *building, const CocoImage *image, TableBuilder *table) {
     Buffer *boxes = &building->scratch, *details = &building->details;
     boxes->size = details->size = 0;
@@ -157,7 +161,8 @@ static void add_objects(Building *building, const CocoImage *image, TableBuilder
         buffer_append(details, building->coco.details.packed.data + object->details.start,
                       object->details.size);
     }
-    table_add_boxes(table, (const Box *)boxes->data, boxes->size / sizeof(Box), false);
+    Size stated = {stated_side(building, image, "width"), stated_side(building, image, "height")};
+    table_add_boxes_on(table, (const Box *)boxes->data, boxes->size / sizeof(Box), stated);
     if (table->objects.details)
         table_add_details(table, buffer_bytes(details));
 }

@@ -20,6 +20,7 @@
 /* What an annotation file gave. */
 typedef struct {
     size_t first, count; /* of Voc.objects */
+    Size stated;
     const Error *fault;
 } Annotation;
 
@@ -218,7 +219,7 @@ static void add_annotation(void *context, size_t number, Bytes file, const Error
     Annotation *annotation = &voc->annotations[number];
     annotation->first = voc->objects.size / sizeof(VocObject);
     Error fault;
-    if (unread || !(voc_xml_parse(file, &voc->names, &voc->objects, &fault) ||
+    if (unread || !(voc_xml_parse(file, &voc->names, &voc->objects, &annotation->stated, &fault) ||
                     FAIL_IN(&fault, "%s", voc->files[number].path)))
         annotation->fault =
             memcpy(arena_alloc(&voc->arena, sizeof fault), unread ?: &fault, sizeof fault);
@@ -234,7 +235,7 @@ static void add_objects(const Voc *voc, Annotation annotation, const size_t *cla
         buffer_append(&boxes, &object.box, sizeof object.box);
         details_pack(&details, &(ObjectDetails){.is_difficult = object.is_difficult});
     }
-    table_add_boxes(table, (const Box *)boxes.data, annotation.count, false);
+    table_add_boxes_on(table, (const Box *)boxes.data, annotation.count, annotation.stated);
     table_add_details(table, buffer_bytes(&details));
     buffer_free(&boxes);
     buffer_free(&details);

@@ -9,13 +9,17 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/text_file.h"
+#include "source/list/sample_table.h"
 
 typedef enum {
     OUTSIDE,
     ANNOTATION,
+    SIZE,
+    WIDTH,
+    HEIGHT,
     OBJECT,
     BOX,
-    NAME, /* this and those below hold a value */
+    NAME, /* this and those below hold an object's value */
     DIFFICULT,
     X_MIN,
     Y_MIN,
@@ -29,6 +33,9 @@ static const struct {
     XmlElement parent;
 } ELEMENTS[ELEMENT_COUNT] = {
     [ANNOTATION] = {"annotation", OUTSIDE},
+    [SIZE] = {"size", ANNOTATION},
+    [WIDTH] = {"width", SIZE},
+    [HEIGHT] = {"height", SIZE},
     [OBJECT] = {"object", ANNOTATION},
     [BOX] = {"bndbox", OBJECT},
     [NAME] = {"name", OBJECT},
@@ -43,6 +50,7 @@ typedef struct {
     XML_Parser parser;
     NameTable *names;
     Buffer *objects;
+    Size *stated;
     XmlElement place;
     size_t skipped_depth; /* within an element that isn't read */
     Buffer text;
@@ -89,7 +97,8 @@ static void start_element(void *context, const char *name, const char **attribut
 
 static void take_text(void *context, const char *text, int size) {
     VocParse *reading = context;
-    if (reading->place >= NAME && !reading->skipped_depth)
+    if ((reading->place >= NAME || ELEMENTS[reading->place].parent == SIZE) &&
+        !reading->skipped_depth)
         buffer_append(&reading->text, text, size);
 }
 
@@ -147,6 +156,9 @@ static void end_element(void *context, const char *name) {
     Bytes text = trimmed(buffer_bytes(&reading->text));
     if (reading->place == OBJECT)
         finish_object(reading);
+    else if (ELEMENTS[reading->place].parent == SIZE)
+        *(reading->place == WIDTH ? &reading->stated->width : &reading->stated->height) =
+            table_parse_side(text);
     else if (reading->place >= NAME && !take_value(reading, text))
         STOP(reading, line_of(reading), "<%s> holds '%.*s', which is no %s", name,
              BYTES_ARG(text.size ? text_prefix(text, 40) : bytes_of_text("")),
@@ -192,8 +204,8 @@ static bool parse_text(VocParse *reading, Bytes text) {
     return ok;
 }
 
-bool voc_xml_parse(Bytes file, NameTable *names, Buffer *objects, Error *error) {
-    VocParse reading = {.names = names, .objects = objects, .error = error};
+bool voc_xml_parse(Bytes file, NameTable *names, Buffer *objects, Size *stated, Error *error) {
+    VocParse reading = {.names = names, .objects = objects, .stated = stated, .error = error};
     Arena arena = {0};
     Bytes text;
     const char *declared = code_page_of(file, &arena);

@@ -11,5 +11,6 @@ typedef struct {
 } VocObject;
 
 /* Appends a VocObject for each object, but none for an object's parts, and adds their names.
- * Errors give the line and the cause, and may leave some appended. */
-bool voc_xml_parse(Bytes file, NameTable *names, Buffer *objects, Error *error);
+ * Sets the sides of `stated` that <size> gives. Errors give the line and the cause, and may leave
+ * some appended. */
+bool voc_xml_parse(Bytes file, NameTable *names, Buffer *objects, Size *stated, Error *error);

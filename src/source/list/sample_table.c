@@ -5,11 +5,12 @@
 #include "base/hash.h"
 #include "base/memory.h"
 #include "base/name_table.h"
+#include "base/text.h"
 #include "base/url.h"
 #include "io/path.h"
 
 /* Raise it when the layout changes, or the way that any file is understood. */
-enum { TABLE_VERSION = 7 };
+enum { TABLE_VERSION = 8 };
 
 enum { TABLE_SAMPLES_TRIED = 4 };
 
@@ -80,8 +81,12 @@ void table_add_row(TableBuilder *table, Bytes path) {
     add_text(table, path, lasting);
 }
 
-void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions) {
-    uint8_t *piece = add_piece(table, 1 + count * sizeof *boxes);
+/* The piece is its kind, the boxes, and any stated size, which is shorter than a box. */
+static void add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions,
+                      Size stated) {
+    size_t stated_bytes = count && stated.width && stated.height ? sizeof stated : 0;
+    uint8_t *piece = add_piece(table, 1 + count * sizeof *boxes + stated_bytes);
+    memcpy(piece + 1 + count * sizeof *boxes, &stated, stated_bytes);
     *piece = are_fractions ? BOXES_IN_FRACTIONS : BOXES_IN_PIXELS;
     if (count)
         memcpy(piece + 1, boxes, count * sizeof *boxes);
@@ -89,6 +94,19 @@ void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool a
         table->fingerprint = hash_bytes(piece, 1 + count * sizeof *boxes, table->fingerprint);
     for (size_t i = 0; i < count; i++)
         table->class_count = MAX(table->class_count, (uint64_t)boxes[i].label + 1);
+}
+
+void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions) {
+    add_boxes(table, boxes, count, are_fractions, (Size){0});
+}
+
+void table_add_boxes_on(TableBuilder *table, const Box *boxes, size_t count, Size stated) {
+    add_boxes(table, boxes, count, false, stated);
+}
+
+int table_parse_side(Bytes text) {
+    double side;
+    return text_to_real(text, &side) && side >= 1 && side <= LIMIT_IMAGE_PIXELS ? (int)side : 0;
 }
 
 void table_add_details(TableBuilder *table, Bytes packed) {
@@ -324,6 +342,8 @@ static void take_objects(const Part *part, const uint8_t *at, Arena *arena, Stor
     sample->boxes_are_fractions = piece.data[0] == BOXES_IN_FRACTIONS;
     sample->box_count = piece.size / sizeof(Box);
     sample->boxes = memcpy(arena_alloc(arena, piece.size), piece.data + 1, piece.size - 1);
+    if ((piece.size - 1) % sizeof(Box) == sizeof(Size))
+        memcpy(&sample->stated_size, piece.data + piece.size - sizeof(Size), sizeof(Size));
     if (part->info.objects.details)
         sample->details = details_unpack(take_piece(&at), sample->box_count, arena);
 }

@@ -30,6 +30,10 @@ typedef struct {
 void table_add_row(TableBuilder *table, Bytes path);
 void table_add_field(TableBuilder *table, Bytes text);
 void table_add_boxes(TableBuilder *table, const Box *boxes, size_t count, bool are_fractions);
+/* Boxes in pixels, and StoredSample.stated_size. */
+void table_add_boxes_on(TableBuilder *table, const Box *boxes, size_t count, Size stated);
+/* A side of that size, or 0 where the text gives none. */
+int table_parse_side(Bytes text);
 void table_add_details(TableBuilder *table, Bytes packed);
 /* In place of both: StoredSample.box_fault. */
 void table_add_box_fault(TableBuilder *table, const char *fault);

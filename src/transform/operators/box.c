@@ -1,10 +1,11 @@
-/* Operators that look at a sample's boxes. */
+/* Operators that look at a sample's boxes and key points. */
 #include "transform/operators/builtin.h"
 #include "transform/view/objects.h"
+#include "transform/view/polygon_box.h"
 
 typedef struct {
     Step step;
-    double min_size, min_area, min_visibility, max_ratio;
+    double min_size, min_area, min_visibility, max_ratio, polygon_visibility;
     int labels_getter;
 } Sanitize;
 
@@ -13,12 +14,14 @@ static bool apply_sanitize(const Step *step, View *view, Random *random, Error *
     const Sanitize *self = (const Sanitize *)step;
     size_t kept = 0;
     for (size_t i = 0; i < view->box_count; i++) {
+        bool is_fitted = self->polygon_visibility && view_fit_box_to_polygons(view, i);
+        double least_share = is_fitted ? self->polygon_visibility : self->min_visibility;
         Box box = view->boxes[i];
         float width = box.x2 - box.x1, height = box.y2 - box.y1;
         bool is_inside = box.x1 >= 0 && box.y1 >= 0 && box.x2 <= (float)view->image.width &&
                          box.y2 <= (float)view->image.height;
         bool is_telling =
-            1 - view_object(view, i)->share_lost >= self->min_visibility &&
+            1 - view_object(view, i)->share_lost >= least_share &&
             (!self->max_ratio || MAX(width, height) < self->max_ratio * MIN(width, height));
         if (is_inside && is_telling && MIN(width, height) >= self->min_size &&
             width * height >= self->min_area)
@@ -32,6 +35,45 @@ static bool apply_clamp(const Step *step, View *view, Random *random, Error *err
     (void)step, (void)random, (void)error;
     view_clamp_boxes(view);
     return true;
+}
+
+static bool is_outside(KeyPoint point, Size image) {
+    bool is_within = point.x >= 0 && point.y >= 0 && point.x < (float)image.width &&
+                     point.y < (float)image.height;
+    return point_is_cut_off(point) || (point.visibility > 0 && !is_within);
+}
+
+static bool apply_sanitize_points(const Step *step, View *view, Random *random, Error *error) {
+    (void)step, (void)random, (void)error;
+    size_t kept = 0;
+    for (size_t i = 0; i < view->box_count; i++) {
+        bool is_whole = true;
+        for (int point = 0; point < view->point_count; point++)
+            is_whole &= !is_outside(view_object(view, i)->points[point], view_size(view));
+        if (is_whole)
+            view->boxes[kept++] = view->boxes[i];
+    }
+    view->box_count = kept;
+    return true;
+}
+
+static bool apply_clamp_points(const Step *step, View *view, Random *random, Error *error) {
+    (void)step, (void)random, (void)error;
+    float right = (float)(view->image.width - 1), bottom = (float)(view->image.height - 1);
+    for (size_t i = 0; i < view->box_count; i++) {
+        KeyPoint *points = view_object(view, i)->points;
+        for (int j = 0; j < view->point_count; j++)
+            points[j] =
+                (KeyPoint){fminf(fmaxf(points[j].x, 0), right),
+                           fminf(fmaxf(points[j].y, 0), bottom), fabsf(points[j].visibility)};
+    }
+    return true;
+}
+
+static bool prepare_sanitize_points(Step *step, Planner *planner, Chain *chain, Error *error) {
+    (void)chain;
+    return planner_find_field(planner, field_is_points) ||
+           REFUSE(step, error, "needs key points; add keypoints to --emit, or leave it out");
 }
 
 typedef struct {
@@ -144,12 +186,21 @@ const Operator BOX_OPERATORS[] = {
          {FIELD(Sanitize, labels_getter), &TYPE_LABELS_GETTER, "'default'", .allows_none = true},
          {FIELD(Sanitize, min_visibility), &TYPE_NUMBER, "0.0", FRACTION},
          {FIELD(Sanitize, max_ratio), &TYPE_NUMBER, "None", .min = 1, .max = INFINITY},
+         {FIELD(Sanitize, polygon_visibility), &TYPE_NUMBER, "None", .min = 1e-6, .max = 1},
          {0},
      },
      sizeof(Sanitize), .apply = apply_sanitize, .traits = ONLY_BOXES},
     {"ClampBoundingBoxes", "Cuts boxes off at the image's edges.",
      (const Parameter[]){{FIELD(Clamping, clamping_mode), &TYPE_CLAMPING_MODE, "'auto'"}, {0}},
      sizeof(Clamping), .apply = apply_clamp, .traits = ONLY_BOXES},
+    {"SanitizeKeyPoints", "Drops objects with a labelled key point that has left the image.",
+     (const Parameter[]){
+         {FIELD(Sanitize, labels_getter), &TYPE_LABELS_GETTER, "None", .allows_none = true}, {0}},
+     sizeof(Sanitize), prepare_sanitize_points, .apply = apply_sanitize_points,
+     .traits = ONLY_BOXES},
+    {"ClampKeyPoints",
+     "Puts key points that have left the image on its edge, with their visibility.",
+     (const Parameter[]){{0}}, .apply = apply_clamp_points, .traits = ONLY_BOXES},
     {"ConvertBoundingBoxFormat",
      "Delivers boxes in this format; with normalize, as fractions of the image's sides.",
      (const Parameter[]){

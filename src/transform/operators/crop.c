@@ -168,13 +168,9 @@ static bool apply_zoom_out(const Step *step, View *view, Random *random, Error *
     return view_pad(view, frame, &self->border, error);
 }
 
-static bool is_points(const FieldSpec *field) {
-    return field_traits(field)->form == FORM_POINTS;
-}
-
 bool prepare_mirror(Step *step, Planner *planner, Chain *chain, Error *error) {
     (void)chain;
-    const FieldSpec *points = planner_find_field(planner, is_points);
+    const FieldSpec *points = planner_find_field(planner, field_is_points);
     return !points || points->shape[0] == 1 || step->chance == 0 ||
            planner->request->sample->has_flip_order ||
            REFUSE(step, error,

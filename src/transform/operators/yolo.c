@@ -23,10 +23,14 @@ static bool prepare_placing(CanvasStep *self, const Planner *planner, const Chai
     return planner_fill_border(planner, chain, &self->step, &self->fill, &self->border, error);
 }
 
+static double scale_side(double length, double from, double to, bool rounds_up) {
+    return rounds_up ? ceil(length * to / from) : rint(length * (to / from));
+}
+
 typedef struct {
     CanvasStep placing;
     Size size;
-    bool scaleup, center;
+    bool scaleup, center, round_up;
     int stride;
 } LetterBox;
 
@@ -44,9 +48,12 @@ static bool apply_letter_box(const Step *step, View *view, Random *random, Error
     (void)random;
     const LetterBox *self = (const LetterBox *)step;
     double width = view->image.width, height = view->image.height;
-    double scale = fmin(self->size.width / width, self->size.height / height);
-    scale = self->scaleup ? scale : fmin(scale, 1);
-    if (!view_resize(view, rint(width * scale), rint(height * scale), self->placing.interpolation,
+    bool fills_width = self->size.width * height <= self->size.height * width;
+    double from = fills_width ? width : height;
+    double to = fills_width ? self->size.width : self->size.height;
+    to = self->scaleup ? to : fmin(to, from);
+    if (!view_resize(view, scale_side(width, from, to, self->round_up),
+                     scale_side(height, from, to, self->round_up), self->placing.interpolation,
                      error))
         return false;
     int across = padding_for(self, view->image.width, self->size.width);
@@ -76,8 +83,9 @@ static bool prepare_mosaic(Step *step, Planner *planner, Chain *chain, Error *er
 
 static bool fit_long_side(const Mosaic *self, View *view, Error *error) {
     double width = view->image.width, height = view->image.height, longest = fmax(width, height);
-    return view_resize(view, ceil(width * self->size / longest),
-                       ceil(height * self->size / longest), self->placing.interpolation, error);
+    return view_resize(view, scale_side(width, longest, self->size, true),
+                       scale_side(height, longest, self->size, true), self->placing.interpolation,
+                       error);
 }
 
 static bool gather_tiles(const Mosaic *self, Random *random, Pasted *tiles, Error *error) {
@@ -140,6 +148,7 @@ const Operator YOLO_OPERATORS[] = {
          {FIELD(LetterBox, stride), &TYPE_INTEGER, "None", SIDE},
          {FIELD(LetterBox, center), &TYPE_BOOL, "True"},
          {PLACING_FILTER},
+         {FIELD(LetterBox, round_up), &TYPE_BOOL, "False"},
          {0},
      },
      sizeof(LetterBox), prepare_letter_box, .apply = apply_letter_box},

@@ -57,7 +57,7 @@ Box move_box(const Move *move, Box box) {
     return box_clamped(framed_box(move, box), move->to);
 }
 
-static float box_area(Box box) {
+float box_area(Box box) {
     return (box.x2 - box.x1) * (box.y2 - box.y1);
 }
 
@@ -77,25 +77,31 @@ static bool is_cut_off(const Move *move, float place, double origin, int from, i
            (place >= (float)to && (warps || origin + to < from));
 }
 
-KeyPoint move_point(const Move *move, KeyPoint point) {
+Point move_place(const Move *move, Point at) {
     Size from = move->from, to = move->to;
-    if (point.visibility == 0)
-        return (KeyPoint){0};
     if (move->kind == MOVE_FLIP_X)
-        return (KeyPoint){(float)(from.width - 1) - point.x, point.y, point.visibility};
+        return (Point){from.width - at.x, at.y};
     if (move->kind == MOVE_FLIP_Y)
-        return (KeyPoint){point.x, (float)(from.height - 1) - point.y, point.visibility};
+        return (Point){at.x, from.height - at.y};
     if (move->kind == MOVE_TRANSPOSE)
-        return (KeyPoint){point.y, point.x, point.visibility};
+        return (Point){at.y, at.x};
     if (move->kind == MOVE_RESIZE)
-        return (KeyPoint){point.x * (float)((double)to.width / from.width),
-                          point.y * (float)((double)to.height / from.height), point.visibility};
-    Point at = {point.x, point.y};
+        return (Point){at.x * to.width / from.width, at.y * to.height / from.height};
     if (move->kind == MOVE_WARP)
         at = projection_reverse(move->matrix, at);
-    point = (KeyPoint){(float)(at.x - move->origin.x), (float)(at.y - move->origin.y),
-                       point.visibility};
-    bool is_lost = is_cut_off(move, point.x, move->origin.x, from.width, to.width) ||
-                   is_cut_off(move, point.y, move->origin.y, from.height, to.height);
-    return is_lost ? (KeyPoint){0} : point;
+    return (Point){at.x - move->origin.x, at.y - move->origin.y};
+}
+
+KeyPoint move_point(const Move *move, KeyPoint point) {
+    if (point.visibility == 0)
+        return (KeyPoint){0};
+    /* A flip takes it for a pixel's number, not for a place between pixels. */
+    Point at = move_place(move, (Point){point.x + (double)(move->kind == MOVE_FLIP_X),
+                                        point.y + (double)(move->kind == MOVE_FLIP_Y)});
+    point = (KeyPoint){(float)at.x, (float)at.y, point.visibility};
+    if ((move->kind == MOVE_FRAME || move->kind == MOVE_WARP) &&
+        (is_cut_off(move, point.x, move->origin.x, move->from.width, move->to.width) ||
+         is_cut_off(move, point.y, move->origin.y, move->from.height, move->to.height)))
+        point.visibility = -fabsf(point.visibility);
+    return point;
 }

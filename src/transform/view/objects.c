@@ -24,26 +24,26 @@ static void take_points(View *view, const Datum *datum, int count) {
     float x = datum->in_fractions ? (float)view->image.width : 1;
     float y = datum->in_fractions ? (float)view->image.height : 1;
     for (size_t i = 0; i < view->box_count * count; i++)
-        points[i] = (KeyPoint){stored[i].x * x, stored[i].y * y, stored[i].visibility};
+        points[i] = (KeyPoint){stored[i].x * x, stored[i].y * y, MAX(stored[i].visibility, 0)};
     for (size_t i = 0; i < view->box_count; i++)
         view->objects[i].points = points + i * count;
     view->point_count = count;
 }
 
 static void take_outlines(View *view, Bytes outlines) {
-    for (size_t i = 0; i < view->box_count; i++)
+    for (size_t i = 0; outlines.size && i < view->box_count; i++)
         varint_take_bytes(&outlines, &view->objects[i].outline);
 }
 
 void view_take_objects(View *view, const SampleSpec *spec, const Datum *data) {
     for (int i = IMAGE_FIELD + 1; i < spec->count; i++) {
         Form form = field_traits(&spec->fields[i])->form;
-        if (form == FORM_BOXES)
+        if (form == FORM_BOXES) {
             take_boxes(view, data, i);
-        else if (form == FORM_POINTS)
+            take_outlines(view, data[i].outlines);
+        } else if (form == FORM_POINTS) {
             take_points(view, &data[i], (int)spec->fields[i].shape[0]);
-        else if (form == FORM_OUTLINES)
-            take_outlines(view, data[i].bytes);
+        }
     }
 }
 

@@ -88,6 +88,13 @@ def odd_shapes_and_modes(inputs):
 def boxes_and_masks(inputs):
     crop = f"RandomResizedCrop(32), {FLOATS}"
     assert_as_on_cpu(inputs, source=inputs.coco, transform=crop, batch_size=2)
+    # In order, the last batch has no objects.
+    objects = {"source": inputs.coco, "emit": "masks,keypoints,iscrowd", "batch_size": 2}
+    flipped = f"Resize(40), RandomHorizontalFlip(), {FLOATS}"
+    assert_as_on_cpu(inputs, None, transform=flipped, batchify="list", shuffle=False, **objects)
+    assert_as_on_cpu(inputs, None, decoder="cuda", transform=crop, shuffle=False, **objects)
+    mosaic = f"Mosaic(32), CenterCrop(40), SanitizeBoundingBoxes(), RandomHSV(), {FLOATS}"
+    assert_as_on_cpu(inputs, transform=mosaic, **objects)
     mask = f"{inputs.masks}/{{key}}.png"
     assert_as_on_cpu(inputs, source=inputs.annotated, mask=mask, transform=crop, batch_size=2)
 

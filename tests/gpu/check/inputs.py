@@ -50,10 +50,18 @@ class Inputs:
                 photo.convert("L").point(lambda value: value // 32).save(self.masks / f"{i}.png")
         numbers = range(len(files))
         boxes = [
-            {"id": i, "image_id": i, "category_id": 1, "bbox": [i, 5, 40, 30]} for i in numbers
+            {
+                "id": i,
+                "image_id": i,
+                "category_id": 1,
+                "bbox": [i, 5, 40, 30],
+                "segmentation": [[i, 5, i + 40, 5, i, 35]],
+                "keypoints": [i + 5, 10, 2, i + 20, 12, 1],
+            }
+            for i in numbers[:-2]
         ]
         images = [{"id": i, "file_name": f"annotated/{i}.jpg"} for i in numbers]
-        categories = [{"id": 1, "name": "thing"}]
+        categories = [{"id": 1, "name": "thing", "keypoints": ["left_end", "right_end"]}]
         content = {"images": images, "annotations": boxes, "categories": categories}
         self.coco.write_text(json.dumps(content))
 
