@@ -52,6 +52,18 @@ static inline bool field_is_pixels(const FieldSpec *field) {
     return field_traits(field)->form == FORM_PIXELS;
 }
 
+static inline bool field_is_boxes(const FieldSpec *field) {
+    return field_traits(field)->form == FORM_BOXES;
+}
+
+static inline bool field_is_points(const FieldSpec *field) {
+    return field_traits(field)->form == FORM_POINTS;
+}
+
+static inline bool field_only_follows_geometry(const FieldSpec *field) {
+    return field_is_boxes(field) || (field_is_pixels(field) && !field_traits(field)->is_photo);
+}
+
 /* Whether its pixels take the plain path: all but a photo's gray or RGB bytes. */
 static inline bool field_is_plain(const FieldSpec *field) {
     return !field_traits(field)->is_photo || !pixels_are_photo(field->dtype, field->channels);

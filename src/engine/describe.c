@@ -52,6 +52,15 @@ static void add_field(Report *fields, const BatchField *field, bool is_listed) {
                    field->shape[axis] || !batch_field_varies(field) ? field->shape[axis] : -1);
 }
 
+/* The first field that code which moves only photos would leave behind, or NULL. */
+static const char *find_follower(const SampleSpec *spec) {
+    for (int i = 0; i < spec->count; i++) {
+        if (field_only_follows_geometry(&spec->fields[i]))
+            return spec->fields[i].name;
+    }
+    return NULL;
+}
+
 void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *feed,
                   Buffer *json) {
     const Settings *settings = dataset->settings;
@@ -69,6 +78,7 @@ void describe_run(const Dataset *dataset, const SlotLayout *layout, const Feed *
     const char *details[DETAIL_COUNT];
     size_t detail_count = object_facts_list(source->objects, details);
     add_names(report, "objects", source->has_boxes ? details : NULL, detail_count);
+    report_add_text(report, "follows_geometry", find_follower(dataset_spec(dataset)));
     add_list(report, &source->list);
     add_number(report, "batch_size", layout->rows);
     add_number(report, "batches", feed_epoch_batches(feed, 0));

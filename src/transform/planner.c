@@ -49,18 +49,6 @@ const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const F
     return NULL;
 }
 
-bool field_is_boxes(const FieldSpec *field) {
-    return field_traits(field)->form == FORM_BOXES;
-}
-
-bool field_is_points(const FieldSpec *field) {
-    return field_traits(field)->form == FORM_POINTS;
-}
-
-bool field_only_follows_geometry(const FieldSpec *field) {
-    return field_is_boxes(field) || (field_is_pixels(field) && !field_traits(field)->is_photo);
-}
-
 static bool is_categorical(const FieldSpec *field) {
     return field_traits(field)->is_categorical;
 }

@@ -53,11 +53,8 @@ bool planner_append(Planner *planner, Step *step, Chain *chain, Error *error);
 /* `count` empty chains that start where `chain` stands. */
 Chain *planner_branch(const Planner *planner, const Chain *chain, int count);
 
-/* The first of the sample's fields that `fits`, such as one of those below; or NULL. */
+/* The first of the sample's fields that `fits`, such as field_is_boxes; or NULL. */
 const FieldSpec *planner_find_field(const Planner *planner, bool (*fits)(const FieldSpec *));
-bool field_is_boxes(const FieldSpec *field);
-bool field_is_points(const FieldSpec *field);
-bool field_only_follows_geometry(const FieldSpec *field);
 
 /* Before any step. */
 Shape shape_of_field(const FieldSpec *image);

@@ -9,6 +9,7 @@ import pytest
 from container_files import png
 from harness import report, run, stoker
 from label_files import rows, voc_object, write, write_voc, write_yolo
+from PIL import ExifTags, Image
 
 FLIP = ("--transform", "RandomHorizontalFlip(1)")
 TRIANGLE = "1 0.125 0.125 0.875 0.125 0.125 0.875"
@@ -156,3 +157,11 @@ def test_sanitizing_key_points_passes_over_unlabelled_ones_and_needs_them():
         transform = f"CenterCrop({size}), SanitizeKeyPoints()"
         assert rows(*words, transform, names=["labels"], emit=",keypoints")[0][1] == kept
     assert "add keypoints to --emit" in stoker("run", *words, transform, status=2).stderr
+
+
+def test_the_notice_of_a_rotation_says_that_boxes_stay():
+    source, exif = write_yolo({"a": "0 .5 .5 1 1"}), Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Path("set/images/train/a.png").unlink()
+    Image.new("RGB", (8, 8)).save("set/images/train/a.jpg", exif=exif)
+    assert "Boxes are never turned" in stoker("run", source).stderr

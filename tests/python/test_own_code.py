@@ -144,11 +144,12 @@ def test_masks_follow_the_operators_around_a_callable(folder, tmp_path, capfd):
         loader = small_loader(folder, transform=transform, mask=tmp_path / "{key}.png")
         return [batch["mask"].tolist() for batch in loader]
 
-    assert masks(same, CROP) == masks(CROP)
+    for transform in (same, CROP), (CROP, same):
+        assert masks(*transform) == masks(CROP)
+        assert "same; the transform's code must not flip" in capfd.readouterr().err
     for transform in ([lambda one: one.resize((9, 9)), CROP], [np.array, CROP]):
         with pytest.raises(stoker.UsageError, match="would leave 'mask' behind: use map_sample"):
             masks(*transform)
-    assert "same; the transform's code must not flip" in capfd.readouterr().err
 
 
 def test_map_sample_has_its_arrays_and_numbers_stacked_and_the_rest_listed(folder):

@@ -81,13 +81,6 @@ def _sides(image: Any) -> list[tuple[int, ...]]:
     return [shape[-2:], shape[:2]]
 
 
-def find_follower(fields: dict[str, Any]) -> str | None:
-    """The first of the engine's fields that follows the image's geometry, and is no photo."""
-    roles = {*PIXEL_ROLES, "boxes"} - {"image"}
-    found = (name for name, field in fields.items() if field["role"] in roles)
-    return next((name.partition(".")[0] for name in found), None)
-
-
 class Maker:
     """Carries a job out. `notes` are the engine's, from HOST_START."""
 
@@ -102,7 +95,7 @@ class Maker:
         self.roles = {name: field["role"] for name, field in fields.items()}
         stems = {name.partition(".")[0]: role for name, role in self.roles.items()}
         self._photos = [name for name, role in stems.items() if role == "image"]
-        self._follower = find_follower(fields)
+        self._follower = notes["run"]["follows_geometry"]
         nested = {"image", *self._photos, *["label"] * bool(job.source and job.source.pairs)}
         has_views = (name for name in stems if fields.get(f"{name}.0", {}).get("ragged"))
         nested |= {name for name in has_views if stems[name] not in PIXEL_ROLES}

@@ -10,7 +10,7 @@ from typing import Any
 from ._called_sources import CalledSource, find_called_source
 from ._engine import Engine
 from ._errors import Lesson, UsageError
-from ._job import Job, find_follower
+from ._job import Job
 from ._keywords import CODE_KEYWORDS
 from ._members import Member, members_of, name_of
 from ._stages import RESIZES, Lessons, Stages
@@ -180,7 +180,7 @@ class Program:
     def _advise(self, engine: Engine) -> str:
         if self.source is not None:
             return self.source.advice
-        follower = find_follower(engine.description["fields"])
+        follower = engine.description["follows_geometry"]
         if not follower or not self.job.stages.called:
             return ""
         return (
