@@ -137,7 +137,7 @@ STOKER_API const char *stoker_state(const stoker_loader *loader);
  * After STOKER_AGAIN, repeat the call before any other but stoker_close. After an error nothing has
  * changed. Batches already taken stay valid. */
 
-/* These go behind the batch that had `state`, and to the start of `epoch`. */
+/* These continue after the batch that had `state`, and at the start of `epoch`. */
 STOKER_API stoker_status stoker_seek(stoker_loader *loader, int timeout_ms, const char *state,
                                      stoker_error *error);
 STOKER_API stoker_status stoker_seek_epoch(stoker_loader *loader, int timeout_ms, uint64_t epoch,
@@ -160,9 +160,9 @@ typedef struct {
     size_t batch_count;        /* 0 without them */
 } stoker_order;
 
-/* As stoker_set_order, but --repeats, --epoch-size and --epochs apply, and it goes behind the batch
- * that had `state` unless that is NULL. `leftover` gets the indices that --last-batch rollover will
- * carry into the next epoch, which last until the next call on the loader. */
+/* As stoker_set_order, but --repeats, --epoch-size and --epochs apply, and it continues after the
+ * batch that had `state` unless that is NULL. `leftover` gets the indices that --last-batch
+ * rollover will carry into the next epoch, which last until the next call on the loader. */
 STOKER_API stoker_status stoker_follow_order(stoker_loader *loader, int timeout_ms, uint64_t epoch,
                                              const stoker_order *order, const char *state,
                                              stoker_order *leftover, stoker_error *error);

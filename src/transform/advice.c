@@ -27,7 +27,9 @@ bool advice_check_origin(const Value *call, Error *error) {
     return true;
 }
 
-#define ON_THE_BATCH "apply it to the batch in the trainer, or write it as a plug-in (--plugin)"
+#define ON_THE_BATCH                                                                               \
+    "pass it to stoker.Loader(transform=...) as an object, apply it to the batch in the trainer, " \
+    "or write it as a plug-in (--plugin)"
 #define AS_AN_OBJECT "pass what it returns to stoker.Loader(transform=...), or write out its steps"
 
 static const struct {
