@@ -70,6 +70,18 @@ need_python() {
     cp "$2" "$folder/requirements.txt"
 }
 
+# make_conda FOLDER ARGUMENT...: a new environment of conda-forge's packages that run on glibc 2.28.
+make_conda() {
+    if ! command -v micromamba >/dev/null; then
+        say "This takes micromamba, which isn't on PATH"
+        return 1
+    fi
+    say "Installing conda-forge's packages into $1"
+    rm -rf "$1"
+    CONDA_OVERRIDE_GLIBC=2.28 quietly micromamba create --yes --override-channels \
+        --channel conda-forge --prefix "$@"
+}
+
 # need_servers: nginx and SeaweedFS on PATH, for tests/servers. nginx is unpacked and not installed,
 # which would start it as a service. Where one can't be had, its tests say that they skip.
 need_servers() {
@@ -84,8 +96,7 @@ need_servers() {
     fi
     command -v weed >/dev/null && return
     if command -v micromamba >/dev/null; then
-        say "Installing SeaweedFS into $folder"
-        micromamba create --quiet --yes --prefix "$folder/seaweedfs" --channel conda-forge seaweedfs
+        make_conda "$folder/seaweedfs" seaweedfs
     else
         say "SeaweedFS is left out: installing it takes micromamba"
     fi

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,11 +47,15 @@ static int spawn(EngineProcess *process, char *const *arguments, int engine_sock
     posix_spawnattr_setsigdefault(&attributes, &defaults);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    /* Onto itself, which only clears close-on-exec. */
-    int failure = posix_spawn_file_actions_adddup2(&actions, engine_socket, engine_socket);
+    /* This clears close-on-exec. Onto itself would do so only from glibc 2.29. */
+    int copy = fcntl(engine_socket, F_DUPFD_CLOEXEC, 0);
+    int failure =
+        copy < 0 ? errno : posix_spawn_file_actions_adddup2(&actions, copy, engine_socket);
     if (!failure)
         failure =
             posix_spawnp(&process->pid, process->path, &actions, &attributes, arguments, environ);
+    if (copy >= 0)
+        close(copy);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return failure;

@@ -1,8 +1,9 @@
-"""What every installation must do. scripts/check-install puts its data beside this file.
+"""What every installation must do. scripts/install_job.sh puts its data beside this file.
 
 python main_job.py PREFIX
 """
 
+import ctypes
 import os
 import re
 import ssl
@@ -13,6 +14,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import stoker
+
+MODULES = ("avif", "brotli", "curl", "dnnl", "heic", "lz4", "snappy", "tiff")
 
 
 def output_of(command):
@@ -35,6 +38,25 @@ def check_files(prefix):
         "zsh/site-functions/_stoker",
     ):
         assert (prefix / "share" / name).is_file(), name
+
+
+def check_the_package_is_whole():
+    package = Path(stoker.__file__).parent
+    for name in Path("package.txt").read_text().split():
+        assert (package / name).is_file(), name
+
+
+def check_that_each_module_loads(prefix):
+    lib = next(filter(Path.is_dir, (Path(stoker.__file__).parent / "lib", prefix / "lib")))
+    modules = [lib / "stoker" / f"{name}.so" for name in MODULES]
+    if Path("has-nvcc").exists():
+        modules.append(lib / "libstoker_cuda.so")
+    for module in modules:
+        try:
+            ctypes.CDLL(module)
+        except OSError as error:
+            # The wheel of scripts/package leaves these two to the system.
+            assert re.match(r"lib(avif|heif)\.so", str(error)), error
 
 
 def check_that_a_model_learns_from_the_pipe():
@@ -60,6 +82,11 @@ def check_python_in_the_workers():
     assert images.shape == (64, 3, 16, 16)
 
 
+def check_a_compiled_transform():
+    image = stoker.compile("Resize((4, 4)), GaussianBlur(3), ToTensor()")("red.tiff")
+    assert image[:, 0, 0].tolist() == [1, 0, 0]
+
+
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
@@ -81,8 +108,11 @@ if __name__ == "__main__":
     os.chdir(Path(__file__).parent)
     os.environ["XDG_CACHE_HOME"] = str(Path("cache").resolve())
     check_files(Path(sys.argv[1]))
+    check_the_package_is_whole()
     check_that_a_model_learns_from_the_pipe()
     check_a_preset_through_the_loader()
     check_opencv_and_onednn()
     check_python_in_the_workers()
     check_libtiff_and_libcurl_with_tls()
+    check_a_compiled_transform()
+    check_that_each_module_loads(Path(sys.argv[1]))
