@@ -105,6 +105,7 @@ def check_libtiff_and_libcurl_with_tls():
 
 
 if __name__ == "__main__":
+    vars(os).pop("memfd_create", None)  # as in conda-forge's Python
     os.chdir(Path(__file__).parent)
     os.environ["XDG_CACHE_HOME"] = str(Path("cache").resolve())
     check_files(Path(sys.argv[1]))

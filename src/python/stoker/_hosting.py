@@ -26,6 +26,7 @@ from ._errors import Error, Lesson, UsageError
 from ._frameworks import Framework
 from ._generators import find_pipelines, generators_kept, join_pipelines
 from ._job import Job
+from ._memory_file import memory_file
 from ._native import Callback, Host, NativeError, native
 from ._packing import load_batch
 from ._worker import Kept, Worker
@@ -128,7 +129,7 @@ class HostedEngine(Engine):
         self._pipelines: list[Any] = []
         self._end: Any = None  # runs before the interpreter ends, and never in a forked child
         self._grace = [0.0]  # an engine that is still opening doesn't listen
-        self._reports = Connection(os.memfd_create("stoker-reports"))
+        self._reports = Connection(memory_file("stoker-reports"))
         fcntl.fcntl(self._reports, fcntl.F_SETFL, os.O_APPEND)
         super().__init__(*arguments)
 

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import UsageError
+from ._memory_file import memory_file
 
 _RANGE_MEMBER, _RANGE_FILES = "stoker_range_1", "stoker_files"
 _MOST_COPIED_BYTES = 1 << 30  # a Dataset that needs more is called instead
@@ -39,7 +40,7 @@ class Table:
 
     def __fspath__(self) -> str:
         if self._file is None or self._file[0] != os.getpid():
-            file = os.fdopen(os.memfd_create("stoker-table"), "wb")
+            file = os.fdopen(memory_file("stoker-table"), "wb")
             with sys.modules["pyarrow"].ipc.new_stream(file, self._view.schema) as writer:
                 writer.write_table(self._view, _ROWS_A_BATCH)
             file.flush()
