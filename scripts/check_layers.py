@@ -1,7 +1,9 @@
 """Fails if a folder of src includes a later one, if libstoker includes a heavy one, or if
-includes run in a circle. For that, a header and the source file of its name count as one.
+includes or the Python package's imports run in a circle. For that, a header and the source file of
+its name count as one.
 """
 
+import ast
 import re
 import sys
 from graphlib import CycleError, TopologicalSorter
@@ -23,16 +25,27 @@ def is_allowed(layers: list[str], layer: str, header: str) -> bool:
     return header.split("/")[0] in layers[: layers.index(layer) + 1]
 
 
-def find_circles(includes: list[tuple[Path, str]]) -> list[str]:
+def read_imports(package: Path) -> list[tuple[Path, str]]:
+    """Of one module by another, also within functions and for types alone."""
+    return [
+        (Path(path.name), name)
+        for path in sorted(package.glob("*.py"))
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.level
+        for name in ([node.module] if node.module else [alias.name for alias in node.names])
+    ]
+
+
+def find_circles(uses: list[tuple[Path, str]], kind: str) -> list[str]:
     modules: TopologicalSorter[Path] = TopologicalSorter()
-    for path, header in includes:
-        user, used = path.with_suffix(""), Path(header).with_suffix("")
+    for path, name in uses:
+        user, used = path.with_suffix(""), Path(name).with_suffix("")
         if user != used:
             modules.add(used, user)
     try:
         modules.prepare()
     except CycleError as error:
-        return [f"a circle of includes: {' -> '.join(map(str, error.args[1]))}"]
+        return [f"a circle of {kind}: {' -> '.join(map(str, error.args[1]))}"]
     return []
 
 
@@ -44,7 +57,9 @@ def main() -> int:
         for path in sorted((root / layer).rglob("*.[ch]*"))
         for header in re.findall(r'^#include "([^"]+)"', path.read_text(), re.MULTILINE)
     ]
-    faults = find_circles(includes) + [
+    faults = find_circles(includes, "includes")
+    faults += find_circles(read_imports(root / "python" / "stoker"), "imports")
+    faults += [
         f"src/{path}: {path.parts[0]} may not include {header}"
         for path, header in includes
         if not is_allowed(layers, path.parts[0], header)

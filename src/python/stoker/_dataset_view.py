@@ -1,13 +1,14 @@
 """What scripts ask of `loader.dataset`."""
 
 import operator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 from ._batch import Batch
+from ._cursor import Cursor
+from ._datasets import Folder
+from ._engine import Indices
 from ._errors import UsageError
-
-if TYPE_CHECKING:
-    from ._loader import Loader
 
 LENGTH_UNKNOWN = "a stream's length isn't known ahead: set epoch_size"
 
@@ -32,12 +33,33 @@ _ONE_SAMPLE = {
 }
 
 
+class Viewed(Protocol):
+    """What a view needs of its loader."""
+
+    _given: dict[str, Any]
+    _cursor: Cursor
+    _folder: Folder | None
+    _chosen: Indices | None
+    _picker: "tuple[Viewed, list[int]] | None"
+    _targets: list[int] | None
+
+    @property
+    def classes(self) -> list[str] | None: ...
+    @property
+    def transform(self) -> Any: ...
+    def set_transform(self, transform: Any) -> None: ...
+    def info(self) -> dict[str, Any]: ...
+    def close(self) -> int: ...
+    def __iter__(self) -> Iterator[Any]: ...
+    def _remake(self, **changes: Any) -> "Viewed": ...
+
+
 class DatasetView:
     """Of its attributes only `transform` can be set."""
 
     __slots__ = ("_loader",)
 
-    def __init__(self, loader: "Loader") -> None:
+    def __init__(self, loader: Viewed) -> None:
         self._loader = loader
 
     def __len__(self) -> int:
@@ -106,7 +128,7 @@ class DatasetView:
 
     @property
     def transform(self) -> Any:
-        return self._loader._latest_transform()
+        return self._loader.transform
 
     @transform.setter
     def transform(self, transform: Any) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from ._batch import Batch
 from ._called_sources import CalledFolder
 from ._cursor import Cursor
-from ._dataset_view import LENGTH_UNKNOWN, DatasetView
+from ._dataset_view import LENGTH_UNKNOWN, DatasetView, Viewed
 from ._datasets import choose_from_samples, find_folder, inside_subsets
 from ._dicts import apply_naming, read_naming
 from ._errors import Error, UsageError
@@ -86,7 +86,7 @@ class Loader:
         self._cursor = Cursor(sources, options, order, program)
         self._scopes: list[Scope] = []
         self._loop: weakref.ref[_Loop] | None = None
-        self._picker: tuple[Loader, list[int]] | None = None  # for dataset[i], with its sampler
+        self._picker: tuple[Viewed, list[int]] | None = None  # for dataset[i], with its sampler
         self._targets: list[int] | None = None
 
     def _remake(self, **changes: Any) -> "Loader":
