@@ -1,6 +1,9 @@
 #include "host/exports.h"
 
 #include <stdlib.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 #include "base/memory.h"
 #include "core/core.h"
@@ -157,11 +160,26 @@ bool stoker_python_run(Compiled *compiled, const uint8_t *file, size_t size,
     return ok;
 }
 
-void stoker_python_rescale(const Compiled *compiled, const float *in, float *out, size_t area) {
+/* Returns how many values it did, past the caches. */
+static size_t rescale_streaming(const float *in, float *out, size_t count, float scale,
+                                float bias) {
+    size_t done = 0;
+#ifdef __SSE__
+    for (; (uintptr_t)out % sizeof(__m128) == 0 && done + 4 <= count; done += 4)
+        _mm_stream_ps(out + done, _mm_loadu_ps(in + done) * scale + bias);
+    _mm_sfence();
+#else
+    (void)in, (void)out, (void)count, (void)scale, (void)bias;
+#endif
+    return done;
+}
+
+void stoker_python_rescale(const Compiled *compiled, const float *in, float *out, size_t area,
+                           bool is_final) {
     const CompiledResult *result = compiled->result;
-    for (int channel = 0; channel < result->views[0].channels; channel++) {
+    for (int channel = 0; channel < result->views[0].channels; channel++, in += area, out += area) {
         float scale = result->scale[channel], bias = result->bias[channel];
-        for (size_t i = channel * area; i < (channel + 1) * area; i++)
+        for (size_t i = is_final ? rescale_streaming(in, out, area, scale, bias) : 0; i < area; i++)
             out[i] = in[i] * scale + bias;
     }
 }

@@ -64,6 +64,7 @@ STOKER_API CompiledResult *stoker_python_result(Compiled *compiled);
 /* On an image file's bytes, or where `file` is NULL on `pixels`. */
 STOKER_API bool stoker_python_run(Compiled *compiled, const uint8_t *file, size_t size,
                                   const HostPixels *pixels, uint64_t seed, Error *error);
-/* What a transform that `only_rescales` does, to planes of `area` floats. */
+/* What a transform that `only_rescales` does, to planes of `area` floats. A result that `is_final`
+ * isn't read soon. */
 STOKER_API void stoker_python_rescale(const Compiled *compiled, const float *in, float *out,
-                                      size_t area);
+                                      size_t area, bool is_final);

@@ -5,6 +5,7 @@ import os
 import random
 import sys
 from collections import deque
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -13,13 +14,15 @@ import numpy as np
 
 from ._errors import DataError, UsageError
 from ._frameworks import DTYPE_BY_NUMBER
-from ._images import Form, as_tensor, is_picture, picture_of, pillow, take
+from ._images import Form, as_tensor, is_picture, is_torch, picture_of, pillow, take
 from ._members import Member, members_of, name_of
 from ._native import Array, NativeError, array_at, native, pixels_of
 
 _FILES = (str, bytes, bytearray, memoryview, os.PathLike)
 _MOST_RECYCLED, _MOST_RECYCLED_BYTES = 1024, 192 << 20  # a batch's worth
 _SEED_STEP = 0x9E3779B97F4A7C15
+
+Place = Callable[[tuple[int, ...], Any], Array]  # gives room of a shape and a type
 
 
 class _Recycler:
@@ -90,10 +93,10 @@ class Plan:
             for room, (view, _) in zip(made, self._views, strict=True)
         ]
 
-    def rescale(self, planes: Array) -> Array:
+    def rescale(self, planes: Array, place: Place | None = None) -> Array:
         planes = np.ascontiguousarray(planes)
-        out = np.empty_like(planes)
-        arguments = planes.ctypes.data, out.ctypes.data, planes[0].size
+        out = (place or np.empty)(planes.shape, planes.dtype)
+        arguments = planes.ctypes.data, out.ctypes.data, planes[0].size, place is not None
         self._native.stoker_python_rescale(self._handle, *arguments)
         return out
 
@@ -130,7 +133,13 @@ class _Run:
         return _Run, (self._members, self._form)
 
     def _apply(
-        self, source: bytes | Array, form: Form, channels: int, seed: int, is_array: bool = False
+        self,
+        source: bytes | Array,
+        form: Form,
+        channels: int,
+        seed: int,
+        is_array: bool = False,
+        place: Place | None = None,
     ) -> Any:
         """None where there is no plan for it."""
         if (form, channels) not in self._idle:
@@ -148,7 +157,9 @@ class _Run:
                 return None
         try:
             if form.is_float and plan.only_rescales and not isinstance(source, bytes):
-                views = [plan.rescale(source.transpose(2, 0, 1))]
+                views = [plan.rescale(source.transpose(2, 0, 1), place)]
+                if place:
+                    return views[0]
             else:
                 views = plan.run(source, seed)
         finally:
@@ -174,11 +185,12 @@ class _Run:
             return None, _open(value, error) if is_file else value
         return None, _open(value) if is_file else value
 
-    def __call__(self, value: Any, seed: int) -> Any:
-        result, value = self._decode(value, seed)
+    def __call__(self, value: Any, seed: int, place: Place | None = None) -> Any:
+        result, value = (None, value) if is_torch(value) else self._decode(value, seed)
         if result is None and (taken := take(value, self._form)):
             pixels, form = taken
-            result = self._apply(pixels, form, pixels.shape[2], seed, isinstance(value, np.ndarray))
+            is_array = isinstance(value, np.ndarray)
+            result = self._apply(pixels, form, pixels.shape[2], seed, is_array, place)
         return self._call(value, seed) if result is None else result
 
     @cached_property
@@ -286,15 +298,18 @@ class Compiled:
             values = code(*values)
         return values
 
-    def run(self, value: Any, seed: int | None, opens_files: bool = True) -> Any:
-        """Without `opens_files`, a first member that is called gets a path or bytes as they are."""
+    def run(
+        self, value: Any, seed: int | None, opens_files: bool = True, place: Place | None = None
+    ) -> Any:
+        """Without `opens_files`, a first member that is called gets a path or bytes as they are.
+        A last stage that only rescales writes to `place`, and returns that array as it is."""
         is_native = self._stages and isinstance(self._stages[0], _Run)
         if opens_files and isinstance(value, _FILES) and not is_native:
             value = _open(value)
         for stage in self._stages:
             if isinstance(stage, _Run):
                 seed = _draw_seed() if seed is None else _next_seed(seed)
-                value = stage(value, seed)
+                value = stage(value, seed, place if stage is self._stages[-1] else None)
             else:
                 value = stage(value)
         return value

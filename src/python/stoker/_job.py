@@ -10,6 +10,7 @@ import numpy as np
 from ._batch import PAIR
 from ._called_sources import CalledSource
 from ._collate import PIXEL_ROLES, Batchifier, collate, map_arrays
+from ._compiled import Place
 from ._errors import UsageError
 from ._frameworks import BFLOAT16_BITS, DTYPE_BY_NUMBER, Framework, Torch
 from ._generators import seed_generators
@@ -99,6 +100,9 @@ class Maker:
         nested = {"image", *self._photos, *["label"] * bool(job.source and job.source.pairs)}
         has_views = (name for name in stems if fields.get(f"{name}.0", {}).get("ragged"))
         nested |= {name for name in has_views if stems[name] not in PIXEL_ROLES}
+        # Whether the tail's result is the batch's row, which no code sees or changes on its way.
+        is_plain = not self._channels_last and self._dtype is None and not job.map_sample
+        self._places_image = is_plain and job.yields_batch and len(self._photos) == 1
         self._batchify = Batchifier(notes, fields, nested, job.for_torch)
 
     def seed(self, seed: int) -> None:
@@ -113,20 +117,21 @@ class Maker:
                 f" would leave {self._follower!r} behind: use map_sample, which gets every field"
             )
 
-    def sample(self, index: int, fields: dict[str, Any] | None, seed: int) -> Any:
+    def sample(self, index: int, fields: dict[str, Any] | None, seed: int, room: Room) -> Any:
         """`fields` are the engine's, and borrowed."""
         job = self._job
         if self._fetches_batches:
             return index
         self.seed(seed)
-        sample = self._own(fields, seed) if fields is not None else self._fetch(index, seed)
+        place = room.place_image if self._places_image else None
+        sample = self._own(fields, seed, place) if fields is not None else self._fetch(index, seed)
         if job.map_sample is not None:
             return self._map(sample, index)
         if job.collate_fn is not None and (fields is not None or (job.source and job.source.pairs)):
             return (sample["image"], sample["label"]) if set(sample) == set(PAIR) else sample
         return sample
 
-    def _own(self, fields: dict[str, Any], seed: int) -> dict[str, Any]:
+    def _own(self, fields: dict[str, Any], seed: int, place: Place | None) -> dict[str, Any]:
         stages, job = self._job.stages, self._job
         in_form = stages.tail or (job.collate_fn is not None and job.map_sample is None)
         sample = {}
@@ -134,28 +139,30 @@ class Maker:
             if in_form and name in self._photos:
                 if len(self._photos) > 1:
                     self.seed(seed)
-                sample[name] = self._finish_photo(value, seed)
+                sample[name] = self._finish_photo(value, seed, place)
             else:
                 sample[name] = map_arrays(value, lambda array: self._framework.wrap(array.copy()))
         return sample
 
-    def _finish_photo(self, views: Array | list[Array], seed: int) -> Any:
+    def _finish_photo(self, views: Array | list[Array], seed: int, place: Place | None) -> Any:
         stages = self._job.stages
         arrays = views if isinstance(views, list) else [views]
         arrays = [view if self._channels_last else view.transpose(1, 2, 0) for view in arrays]
         images = [give(view, stages.form) for view in arrays]
         if stages.makes_tuple:
             return self._run_tail(tuple(images), seed)
-        results = [self._run_tail(image, seed + i) for i, image in enumerate(images)]
+        place = place if len(images) == 1 else None
+        results = [self._run_tail(image, seed + i, place) for i, image in enumerate(images)]
         if self._follower:
             self.check_followers(arrays[0].shape[:2] not in _sides(results[0]))
         return results if isinstance(views, list) else results[0]
 
-    def _run_tail(self, image: Any, seed: int) -> Any:
+    def _run_tail(self, image: Any, seed: int, place: Place | None = None) -> Any:
         tail = self._job.stages.tail
         is_planar = (tail or self._job.stages).form.is_tensor and "torch" not in sys.modules
         opens_files = self._job.source is None or self._job.source.gives_files
-        return self._deliver(tail.run(image, seed, opens_files) if tail else image, is_planar)
+        image = tail.run(image, seed, opens_files, place) if tail else image
+        return self._deliver(image, is_planar)
 
     def _deliver(self, image: Any, is_planar: bool) -> Any:
         """Applies `layout` and `dtype`. In a Batch, a PIL image becomes an array. `is_planar` says

@@ -120,7 +120,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "stoker_python_discard": (None, c_void_p),
     "stoker_python_result": (POINTER(CompiledResult), c_void_p),
     "stoker_python_run": (c_bool, c_void_p, c_char_p, c_size_t, _PIXELS, c_uint64, _ERROR),
-    "stoker_python_rescale": (None, c_void_p, c_void_p, c_void_p, c_size_t),
+    "stoker_python_rescale": (None, c_void_p, c_void_p, c_void_p, c_size_t, c_bool),
 }
 
 

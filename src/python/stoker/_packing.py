@@ -107,6 +107,7 @@ class Room:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._native = native()
+        self._image: Array | None = None
         self.tensor_count = 0
 
     def empty(self, shape: tuple[int, ...], dtype: Any, lane: int = -1) -> Array:
@@ -117,6 +118,11 @@ class Room:
         if not address:
             raise Reported
         return array_at(address, shape, dtype)
+
+    def place_image(self, shape: tuple[int, ...], dtype: Any) -> Array:
+        """For one array of a sample, which `put_sample` then needn't copy."""
+        self._image = self.empty(shape, dtype, lane=0)
+        return self._image
 
     def holds(self, array: Array) -> bool:
         inside = 0 <= array.ctypes.data - self._call.ring < self._call.ring_size
@@ -137,7 +143,10 @@ class Room:
         return np.stack(arrays, out=self.empty(shape, first.dtype))
 
     def put_sample(self, pickled: bytes, arrays: list[Array]) -> None:
-        placed = [self.put(array, lane) for lane, array in enumerate(arrays)]
+        placed = [
+            array if array is self._image else self.put(array, lane)
+            for lane, array in enumerate(arrays, 1)
+        ]
         places = [(array.ctypes.data, array.shape, _type_number(array)) for array in placed]
         data = pickle.dumps((pickled, places), 5)
         address = self._native.stoker_python_place_piece(self._call, len(data))

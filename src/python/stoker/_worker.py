@@ -219,8 +219,9 @@ class Worker:
     def _sample(self, call: Call) -> None:
         assert self._maker is not None
         fields = self._fields(call) if call.input else None
-        sample = self._maker.sample(call.number, fields, call.seed)
-        Room(call).put_sample(*self._dump(sample, sys.maxsize, "the sample"))
+        room = Room(call)
+        sample = self._maker.sample(call.number, fields, call.seed, room)
+        room.put_sample(*self._dump(sample, sys.maxsize, "the sample"))
 
     def _collate(self, call: Call) -> None:
         assert self._maker is not None
