@@ -27,7 +27,7 @@ struct Engine {
     SlotNotes *notes;
     uint32_t *free_slots; /* a stack */
     uint32_t free_count;
-    uint64_t requested, dealt; /* since the last seek */
+    uint64_t requested, dealt, delivered; /* since the last seek */
     FeedStatus feed_status;
     Error feed_failure; /* due once the batches before it have left */
     Error failure;      /* already reported, and repeated until a seek */
@@ -198,8 +198,22 @@ static bool may_run_ahead(const Engine *engine) {
     return !host || (host->waits_for_epochs ? engine->is_within_epoch : engine->requested > 0);
 }
 
+static Phase phase_of(const Engine *engine, uint32_t slot) {
+    return shared_state_slot(&engine->shared, slot).header->phase;
+}
+
+/* All of it once a finished batch waits: for the consumer, or behind a slow one. */
+static uint32_t present_prefetch(const Engine *engine) {
+    const SharedState *shared = &engine->shared;
+    bool is_lean =
+        shared->lean_prefetch < shared->prefetch && engine->delivered <= engine->requested;
+    for (uint32_t place = 0; is_lean && place < board_queue_length(shared->board); place++)
+        is_lean = phase_of(engine, board_queued_slot(shared->board, place)) < PHASE_READY;
+    return is_lean ? shared->lean_prefetch : shared->prefetch;
+}
+
 static bool may_deal(const Engine *engine) {
-    uint64_t ahead = may_run_ahead(engine) ? engine->shared.prefetch : 0;
+    uint64_t ahead = may_run_ahead(engine) ? present_prefetch(engine) : 0;
     return engine->feed_status == FEED_DEALT && engine->free_count > 0 &&
            engine->dealt < engine->requested + ahead;
 }
@@ -229,10 +243,6 @@ static void deal(Engine *engine) {
     board_enqueue(engine->shared.board, number);
     board_post(engine->shared.board, number, header->batch.rows);
     book_serial_work(engine, "deal", start);
-}
-
-static Phase phase_of(const Engine *engine, uint32_t slot) {
-    return shared_state_slot(&engine->shared, slot).header->phase;
 }
 
 static bool has_posted_rows(const Engine *engine) {
@@ -299,6 +309,7 @@ static void note_delivery(Engine *engine) {
     engine->delivery_interval =
         ((AVERAGED_OVER - 1) * engine->delivery_interval + interval) / AVERAGED_OVER;
     engine->last_delivery = now;
+    engine->delivered++;
 }
 
 static bool deliver(Engine *engine, Delivery *delivery) {
@@ -374,7 +385,7 @@ static void drop_batches(Engine *engine) {
     for (uint32_t place = 0; place < board_queue_length(board); place++)
         shared_state_slot(&engine->shared, board_queued_slot(board, place)).header->is_dropped =
             true;
-    engine->requested = engine->dealt = 0;
+    engine->requested = engine->dealt = engine->delivered = 0;
     engine->is_within_epoch = false;
     engine->feed_status = FEED_DEALT;
     engine->failure.kind = ERROR_NONE;

@@ -69,6 +69,19 @@ uint32_t shared_state_prefetch(const Dataset *dataset, const SlotLayout *layout)
                MIN(TINY_BATCHES_BYTES / layout->slot_size, TINY_BATCHES_MOST));
 }
 
+/* Batches that workers haven't reached are of no use to a consumer that waits, and each keeps a
+ * slot's memory in use. DataLoader's take none, and a data set object must cost no more here. */
+static uint32_t lean_prefetch(const SharedState *shared) {
+    enum { SPARE_BATCHES = 2 };
+    const Dataset *dataset = shared->dataset;
+    const WorkerSettings *workers = &dataset->settings->workers;
+    if (!dataset_is_hosts(dataset) || !workers->prefetch_may_grow ||
+        !workers_are_forked(dataset->settings))
+        return shared->prefetch;
+    return MAX(workers->prefetch - SPARE_BATCHES,
+               dataset->host->collates_slowly ? workers->count - 1 : 1);
+}
+
 static bool check_ring_fits(const SharedState *shared, Error *error) {
     uint64_t slots = MAX(shared->prefetch, 1) + USUALLY_LENT_SLOTS;
     uint64_t limit = machine_memory_limit();
@@ -177,6 +190,7 @@ bool shared_state_map(SharedState *shared, bool share_ring, Error *error) {
     shared->trace_fd = -1;
     shared->thread_count = thread_count_of(settings);
     shared->prefetch = shared_state_prefetch(shared->dataset, &shared->layout);
+    shared->lean_prefetch = lean_prefetch(shared);
     if (!shared->task && !source_info(shared->dataset->source)->is_stream &&
         settings->transform.decoder != DECODER_LIBJPEG)
         shared->seek_index = seek_index_open(shared->dataset->source);

@@ -22,6 +22,7 @@ typedef struct {
     Region ring;
     RingShape shape;
     uint32_t prefetch;
+    uint32_t lean_prefetch; /* in its place, while the consumer waits for each batch */
     Board *board;
     int thread_count; /* that work on rows, over all workers */
     Region statuses;  /* a WorkerStatus for each */

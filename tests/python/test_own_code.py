@@ -124,6 +124,14 @@ def test_a_callable_after_to_tensor_gets_floats(folder):
         small_loader(folder, transform=["ToTensor()", same, "RandomInvert()"])
 
 
+@pytest.mark.parametrize("side", [7, 8])  # only even planes are aligned
+@pytest.mark.parametrize("mode", MODES[:2])
+def test_normalizing_straight_into_the_batch_changes_no_byte(folder, mode, side):
+    transform = [f"RandomResizedCrop({side})", "ToTensor()", np.sqrt, NORMALIZE]
+    copied = images(folder, transform, map_sample=same, **mode)
+    assert images(folder, transform, **mode).tobytes() == copied.tobytes()
+
+
 def test_views_reach_a_callable_as_torchvision_hands_them(folder):
     five = images(folder, [CROP, "FiveCrop(4)", lambda crops: np.stack(crops)])
     assert five.shape == (23, 5, 4, 4, 3)
@@ -206,6 +214,16 @@ def test_samples_may_be_nested_and_of_local_classes():
 def test_collate_fn_gets_a_paths_samples_as_an_image_folders(folder):
     loader = small_loader(folder, collate_fn=lambda pairs: [(i.size, n) for i, n in pairs])
     assert next(iter(loader)) == [((8, 8), 0)] * 4
+
+
+def test_the_queue_fills_while_the_trainer_is_busy(tmp_path):
+    with numbers(lambda i: (tmp_path / str(i)).touch() or i, 80, batch_size=8) as loader:
+        next(loop := iter(loader))
+        deadline = time.monotonic() + 20
+        while not (tmp_path / str(8 * (1 + loader.info()["prefetch"]) - 1)).exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        assert len(list(loop)) == 9
 
 
 def test_draws_depend_on_the_position_alone_and_spare_the_trainers():
