@@ -4,11 +4,15 @@ that is wholly opaque, and stoker.compile under PyTorch's DataLoader.
     python bench/own_code.py [--photos FOLDER] [--samples N] [--rounds N]
 
 The `stoker` on PATH is the one measured. Contestants take turns, an epoch each, and the first turn
-isn't counted. Memory is the most that a loader's processes and shared memory add, as their
-proportional set sizes, while a trainer that takes a moment for each batch lets its queue fill.
+isn't counted. Faults are those of pages, in all processes. "DataLoader alone" gets a ready tensor
+for every sample, so it is the part that stoker.compile can't speed up.
+
+Memory is the most that a loader's processes and shared memory add, as their proportional set sizes:
+with a trainer that always waits, and with one that lets the queue fill.
 """
 
 import argparse
+import gc
 import os
 import statistics
 import threading
@@ -28,14 +32,22 @@ from torchvision.datasets import ImageFolder
 PROJECT = Path(__file__).resolve().parents[1]
 WORKERS = len(os.sched_getaffinity(0))
 BATCH_SIZE = 64
-SLOW_SHARE = 3  # contestants that decode with Pillow get this part of the samples
+SLOW_SHARE = 4  # contestants that decode with Pillow get this part of the samples
+MEMORY_BATCHES = 8  # enough to go through every slot
+FAULTS, TICKS = slice(7, 8), slice(11, 13)  # of /proc/PID/stat, after the name
 
 # Each is the contestant, the one that it is held against, and the target.
 RATIOS = [
     ("lambda on the PIL image", "native", "0.7"),
     ("lambda on the tensor", "native", "0.7"),
     ("DataLoader with stoker.compile", "DataLoader", "3.5"),
+    ("DataLoader alone", "DataLoader", "none"),
     ("opaque data set", "DataLoader", "1"),
+    ("opaque data set, collate_fn", "DataLoader, collate_fn", "1"),
+]
+MEMORY_PAIRS = [
+    ("opaque data set", "DataLoader"),
+    ("opaque data set, collate_fn", "DataLoader, collate_fn"),
 ]
 
 
@@ -48,6 +60,11 @@ class Opaque(Dataset[Any]):
 
     def __getitem__(self, index: int) -> Any:
         return self.inner[index * self.step]
+
+
+def collate(samples: list[Any]) -> Any:
+    images, labels = zip(*samples, strict=True)
+    return torch.stack(images), torch.tensor(labels)
 
 
 def recipe(lambda_at: int | None = None) -> transforms.Compose:
@@ -67,6 +84,7 @@ def contestants(folder: Path) -> dict[str, Callable[[], Any]]:
     kept = common | {"persistent_workers": True}
     opaque = Opaque(ImageFolder(folder, recipe()), SLOW_SHARE)
     compiled = ImageFolder(folder, stoker.compile(recipe()), loader=str)
+    ready: Any = [opaque[0]] * len(opaque)
     return {
         "native": lambda: stoker.Loader(ImageFolder(folder, recipe()), **kept),
         "lambda on the PIL image": lambda: stoker.Loader(ImageFolder(folder, recipe(1)), **kept),
@@ -74,21 +92,25 @@ def contestants(folder: Path) -> dict[str, Callable[[], Any]]:
         "DataLoader": lambda: DataLoader(opaque, **kept),
         "opaque data set": lambda: stoker.Loader(opaque, **kept),
         "DataLoader with stoker.compile": lambda: DataLoader(compiled, **kept),
+        "DataLoader alone": lambda: DataLoader(ready, **kept),
+        "DataLoader, collate_fn": lambda: DataLoader(opaque, collate_fn=collate, **kept),
+        "opaque data set, collate_fn": lambda: stoker.Loader(opaque, collate_fn=collate, **kept),
     }
 
 
-def rates(loader: Any) -> tuple[float, float]:
-    """Samples a second, and a second of CPU. A turn ends with the work that the loader does ahead,
-    so that the next has the machine."""
-    start, busy_at_start = time.perf_counter(), cpu_ticks()
+def rates(loader: Any) -> tuple[float, float, float]:
+    """Samples a second and a second of CPU, and faults a sample. A turn ends with the work that the
+    loader does ahead, so that the next has the machine."""
+    faults_at_start, busy_at_start, start = faults(), cpu_ticks(), time.perf_counter()
     samples = sum(len(labels) for _images, labels in loader)
     end = ahead = time.perf_counter()
-    own, before = ticks_of(os.getpid()), -1
+    own, before = counted(os.getpid(), TICKS), -1
     while (busy := cpu_ticks(with_trainer=False)) != before:
         before, ahead = busy, time.perf_counter()
         time.sleep(0.03)
     seconds = (ahead if isinstance(loader, stoker.Loader) else end) - start
-    return samples / seconds, samples / (own + busy - busy_at_start) * os.sysconf("SC_CLK_TCK")
+    cpu_seconds = (own + busy - busy_at_start) / os.sysconf("SC_CLK_TCK")
+    return samples / seconds, samples / cpu_seconds, (faults() - faults_at_start) / samples
 
 
 def family(pid: int) -> list[int]:
@@ -100,14 +122,17 @@ def family(pid: int) -> list[int]:
 
 
 def cpu_ticks(with_trainer: bool = True) -> int:
-    return sum(map(ticks_of, family(os.getpid())[0 if with_trainer else 1 :]))
+    return sum(counted(pid, TICKS) for pid in family(os.getpid())[0 if with_trainer else 1 :])
 
 
-def ticks_of(pid: int) -> int:
+def faults() -> int:
+    return sum(counted(pid, FAULTS) for pid in family(os.getpid()))
+
+
+def counted(pid: int, columns: slice) -> int:
     with suppress(OSError):
-        return sum(
-            map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])
-        )
+        stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, stat[columns]))
     return 0
 
 
@@ -141,17 +166,20 @@ def memory_in_use() -> float:
     )
 
 
-def peak_memory(make: Callable[[], Any]) -> float:
+def peak_memory(make: Callable[[], Any], lets_fill: bool) -> float:
+    gc.collect()
     before, seen, is_done = memory_in_use(), [], threading.Event()
 
     def watch() -> None:
-        while not is_done.wait(0.25):
+        while not is_done.wait(0.1):
             seen.append(memory_in_use())
 
     watcher = threading.Thread(target=watch)
     watcher.start()
-    for number, _batch in enumerate(make()):
-        time.sleep(1 if number == 2 else 0)
+    start = time.perf_counter()
+    for number, _batch in zip(range(MEMORY_BATCHES), make(), strict=False):
+        if lets_fill and number == 2:
+            time.sleep(1.5 * (time.perf_counter() - start))
     is_done.set()
     watcher.join()
     return max(seen) - before
@@ -162,23 +190,24 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--photos", type=Path, default=PROJECT.parent / "shared/data/photos")
-    parser.add_argument("--samples", type=int, default=3072, help="in an epoch")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--samples", type=int, default=2048, help="in an epoch")
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     data = Data(arguments.photos, arguments.samples, None, PROJECT / "build" / "bench")
     makers = contestants(data.folder)
-    memory = {name: peak_memory(makers[name]) for name in ("DataLoader", "opaque data set")}
+    for name, other in MEMORY_PAIRS:
+        for lets_fill, queue in ((False, "empty"), (True, "full")):
+            ours, theirs = (peak_memory(makers[one], lets_fill) for one in (name, other))
+            print(f"{name}, {queue} queue: {ours:.0f} MiB, against {theirs:.0f} (target: no more)")
     loaders = {name: make() for name, make in makers.items()}
     turns = [{n: rates(one) for n, one in loaders.items()} for _ in range(arguments.rounds + 1)][1:]
     for name in loaders:
-        wall, cpu = (statistics.median(turn[name][by] for turn in turns) for by in (0, 1))
-        print(f"{name:32} {wall:7.0f} samples/s {cpu:7.0f} a CPU second")
+        wall, cpu, pages = map(statistics.median, zip(*(turn[name] for turn in turns), strict=True))
+        print(f"{name:32} {wall:7.0f} samples/s {cpu:7.0f} a CPU second {pages:5.0f} faults each")
     for name, other, target in RATIOS:
         wall, cpu = (statistics.median(t[name][by] / t[other][by] for t in turns) for by in (0, 1))
         print(f"{name} over {other}: {wall:.2f}, by CPU {cpu:.2f} (target: {target})")
-    for name, size in memory.items():
-        print(f"{name}: {size:.0f} MiB")
 
 
 if __name__ == "__main__":
