@@ -97,7 +97,7 @@ static void forge_entry(Buffer *entry, Bytes file, Random *random, Arena *arena)
     JpegFrame frame;
     require(frame_parse(&frame, file));
     size_t count = (size_t)frame.mcu_columns * frame.mcu_rows;
-    Point *points = arena_alloc(arena, count * sizeof *points);
+    SeekPoint *points = arena_alloc(arena, count * sizeof *points);
     for (size_t i = 0; i < count; i++) {
         points[i] = random_bits(random);
         if (below(random, 8))

@@ -54,7 +54,7 @@ static JpegExcerpt draw_excerpt(const JpegFrame *frame, Random *random, Arena *a
     size_t size = (size_t)count * step * MCU_BYTES;
     uint8_t *bits = arena_alloc(arena, size);
     fill_randomly(bits, size, random_bits(random));
-    Point *points = arena_alloc(arena, count * sizeof *points);
+    SeekPoint *points = arena_alloc(arena, count * sizeof *points);
     for (int i = 0; i < count; i++)
         points[i] = below(random, 30) ? point_at_restart(i * step * MCU_BYTES * 8 + i % 8)
                                       : random_bits(random);

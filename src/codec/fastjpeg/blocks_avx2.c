@@ -17,7 +17,7 @@ _Static_assert(STREAM_PADDING > LANE_SIZE * MAX_SYMBOL_BITS / 8,
 /* Part of a row of MCUs, within one restart interval. */
 typedef struct {
     int row, left, right; /* `right` is behind it; a lane without a job has left == right */
-    Point start;
+    SeekPoint start;
 } Job;
 
 typedef struct {
@@ -138,7 +138,7 @@ static Job next_job(Schedule *schedule) {
                point_at_restart(stream_interval_start(request->stream, interval))};
     if (job.left > restart) {
         size_t number = (size_t)row * DIVIDE_UP(frame->mcu_columns, step) + point;
-        job.start = load_le64(request->grid.points + number * sizeof(Point));
+        job.start = load_le64(request->grid.points + number * sizeof(SeekPoint));
     }
     job.right = MIN(
         right, MIN(point * step + choose_job_mcus(schedule), restart + frame->restart_interval));

@@ -117,11 +117,11 @@ bool fastjpeg_open(FastJpeg *decoder, Bytes encoded, Bytes seek_entry, FastJpegH
     return true;
 }
 
-static Point *reserve_points(FastJpeg *decoder) {
+static SeekPoint *reserve_points(FastJpeg *decoder) {
     const JpegFrame *frame = &decoder->frame;
     buffer_reserve(&decoder->points,
-                   ((size_t)frame->mcu_columns * frame->mcu_rows + 1) * sizeof(Point));
-    return (Point *)decoder->points.data;
+                   ((size_t)frame->mcu_columns * frame->mcu_rows + 1) * sizeof(SeekPoint));
+    return (SeekPoint *)decoder->points.data;
 }
 
 /* Goes on finding points, up to the MCU `end`. */
@@ -154,7 +154,7 @@ static int step_to_gather(const FastJpeg *decoder) {
 
 size_t fastjpeg_all_points_size(const FastJpeg *decoder) {
     int step = step_to_gather(decoder);
-    return step ? grid_size(&decoder->frame, step, decoder->frame.mcu_rows) + sizeof(Point) : 0;
+    return step ? grid_size(&decoder->frame, step, decoder->frame.mcu_rows) + sizeof(SeekPoint) : 0;
 }
 
 void fastjpeg_gather_points(FastJpeg *decoder, Bytes known) {
@@ -162,7 +162,7 @@ void fastjpeg_gather_points(FastJpeg *decoder, Bytes known) {
     decoder->gathered_rows = 0;
     if (!decoder->gathered_step || !known.size)
         return;
-    size_t rows_size = known.size - sizeof(Point);
+    size_t rows_size = known.size - sizeof(SeekPoint);
     decoder->gathered = known;
     decoder->gathered_rows =
         (int)(rows_size / grid_size(&decoder->frame, decoder->gathered_step, 1));
@@ -188,9 +188,9 @@ static bool gather_rows(FastJpeg *decoder, int rows) {
         buffer_append(own, decoder->gathered.data, decoder->gathered.size);
     }
     own->size = grid_size(frame, step, known);
-    const Point *points = (const Point *)decoder->points.data;
+    const SeekPoint *points = (const SeekPoint *)decoder->points.data;
     grid_append(own, frame, points + (size_t)known * frame->mcu_columns, step, rows - known);
-    buffer_append(own, &points[decoder->located_end], sizeof(Point));
+    buffer_append(own, &points[decoder->located_end], sizeof(SeekPoint));
     decoder->gathered = buffer_bytes(own);
     decoder->gathered_rows = rows;
     return true;
@@ -357,5 +357,5 @@ void fastjpeg_build_seek_entry(FastJpeg *decoder, Bytes encoded, Buffer *entry) 
     const JpegFrame *frame = &decoder->frame;
     int step = seek_entry_step(frame, encoded.size);
     if (step > 0 && locate(decoder, 0, frame->mcu_columns * frame->mcu_rows))
-        seek_entry_append(entry, frame, encoded, (const Point *)decoder->points.data, step);
+        seek_entry_append(entry, frame, encoded, (const SeekPoint *)decoder->points.data, step);
 }

@@ -36,4 +36,4 @@ void locator_prepare(Locator *locator, const JpegFrame *frame, const Coding *cod
 
 /* Fills `points`, which is indexed by MCU and has room for one more, from `first` to `end`.
  * points[first] must be known unless a restart interval starts there. False for irregular data. */
-bool locator_run(Locator *locator, const BitStream *stream, Point *points, int first, int end);
+bool locator_run(Locator *locator, const BitStream *stream, SeekPoint *points, int first, int end);

@@ -34,7 +34,7 @@ typedef struct {
 
 /* The MCUs that are still to be found in one restart interval. */
 typedef struct {
-    Point *points;
+    SeekPoint *points;
     int next, end; /* points[next] is known */
     int interval_end;
     uint32_t end_position; /* of the interval */
@@ -195,8 +195,8 @@ static inline int dc_difference(const LaneGroup *batch, const int32_t *steps, in
 }
 
 /* False where a predictor doesn't fit in a point. */
-INLINE bool sum_predictors(const LaneGroup *batch, const uint32_t *marks, Point *points, int count,
-                           int mcu_blocks) {
+INLINE bool sum_predictors(const LaneGroup *batch, const uint32_t *marks, SeekPoint *points,
+                           int count, int mcu_blocks) {
     const Locator *locator = batch->locator;
     int components = mcu_blocks == 1 ? 1 : MAX_COMPONENTS;
     int luma_blocks = mcu_blocks - components + 1;
@@ -212,10 +212,10 @@ INLINE bool sum_predictors(const LaneGroup *batch, const uint32_t *marks, Point 
             int i = MAX(0, block - luma_blocks + 1);
             sums[i] += dc_difference(batch, steps[i], block, *marks++);
         }
-        Point point = batch->base + position_of(*marks);
+        SeekPoint point = batch->base + position_of(*marks);
         for (int i = 0; i < components; i++) {
             spread |= sums[i];
-            point |= (Point)sums[i] << (POINT_POSITION_BITS + i * POINT_DC_BITS);
+            point |= (SeekPoint)sums[i] << (POINT_POSITION_BITS + i * POINT_DC_BITS);
         }
         points[mcu] = point;
     }
@@ -233,7 +233,7 @@ static bool add_points(const LaneGroup *batch, const uint32_t *marks, int count,
         goal->next + mcus == goal->interval_end && reached + 8 <= goal->end_position;
     if (overruns > 0 || reached > goal->end_position || leaves_bytes)
         return false;
-    Point *points = goal->points + goal->next;
+    SeekPoint *points = goal->points + goal->next;
     /* A loop of its own for each sampling. */
     bool ok = blocks == 3   ? sum_predictors(batch, marks, points, mcus, 3)
               : blocks == 6 ? sum_predictors(batch, marks, points, mcus, 6)
@@ -329,7 +329,7 @@ static bool locate_side_by_side(Locator *locator, const BitStream *stream, Goal 
     return true;
 }
 
-static Goal goal_from(const JpegFrame *frame, const BitStream *stream, Point *points, int first,
+static Goal goal_from(const JpegFrame *frame, const BitStream *stream, SeekPoint *points, int first,
                       int end) {
     int interval = first / frame->restart_interval;
     int interval_end =
@@ -340,7 +340,7 @@ static Goal goal_from(const JpegFrame *frame, const BitStream *stream, Point *po
                   stream_interval_start(stream, interval + 1)};
 }
 
-bool locator_run(Locator *locator, const BitStream *stream, Point *points, int first, int end) {
+bool locator_run(Locator *locator, const BitStream *stream, SeekPoint *points, int first, int end) {
     while (first < end) {
         Goal goals[LOCATOR_LANES];
         int count = 0;

@@ -14,15 +14,16 @@ enum {
 };
 
 size_t grid_size(const JpegFrame *frame, int step, int rows) {
-    return (size_t)rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(Point);
+    return (size_t)rows * DIVIDE_UP(frame->mcu_columns, step) * sizeof(SeekPoint);
 }
 
-void grid_append(Buffer *grid, const JpegFrame *frame, const Point *points, int step, int rows) {
+void grid_append(Buffer *grid, const JpegFrame *frame, const SeekPoint *points, int step,
+                 int rows) {
     uint8_t *out = buffer_extend(grid, grid_size(frame, step, rows));
     int columns = frame->mcu_columns;
     for (int row = 0; row < rows; row++, points += columns)
-        for (int column = 0; column < columns; column += step, out += sizeof(Point))
-            memcpy(out, &points[column], sizeof(Point));
+        for (int column = 0; column < columns; column += step, out += sizeof(SeekPoint))
+            memcpy(out, &points[column], sizeof(SeekPoint));
 }
 
 static size_t size_for(const JpegFrame *frame, int step) {
@@ -45,7 +46,7 @@ int seek_entry_step(const JpegFrame *frame, size_t file_size) {
     return 0;
 }
 
-void seek_entry_append(Buffer *entry, const JpegFrame *frame, Bytes file, const Point *points,
+void seek_entry_append(Buffer *entry, const JpegFrame *frame, Bytes file, const SeekPoint *points,
                        int step) {
     size_t size = size_for(frame, step);
     buffer_extend(entry, HEAD_SIZE);

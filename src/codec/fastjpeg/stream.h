@@ -38,22 +38,22 @@ static inline uint64_t peek_bits(const uint8_t *bytes, uint32_t position) {
 
 /* All that is needed to start decoding at an MCU: its position in the stream, in the low bits, and
  * each component's DC predictor, plus POINT_DC_BIAS, above that. */
-typedef uint64_t Point;
+typedef uint64_t SeekPoint;
 
-static inline uint32_t point_position(Point point) {
+static inline uint32_t point_position(SeekPoint point) {
     return point & ((1U << POINT_POSITION_BITS) - 1);
 }
 
-static inline int point_predictor(Point point, int component) {
+static inline int point_predictor(SeekPoint point, int component) {
     point >>= POINT_POSITION_BITS + POINT_DC_BITS * component;
     return (int)(point & ((1 << POINT_DC_BITS) - 1)) - POINT_DC_BIAS;
 }
 
 /* Predictors are 0 where a restart interval starts. */
-static inline Point point_at_restart(uint32_t position) {
-    Point point = position;
+static inline SeekPoint point_at_restart(uint32_t position) {
+    SeekPoint point = position;
     for (int i = 0; i < MAX_COMPONENTS; i++)
-        point |= (Point)POINT_DC_BIAS << (POINT_POSITION_BITS + POINT_DC_BITS * i);
+        point |= (SeekPoint)POINT_DC_BIAS << (POINT_POSITION_BITS + POINT_DC_BITS * i);
     return point;
 }
 

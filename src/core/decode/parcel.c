@@ -56,8 +56,8 @@ static size_t first_point(const DecodeJob *job, int row) {
            job->mcus.left / job->step;
 }
 
-static Point point_of(const JpegExcerpt *excerpt, size_t number) {
-    return load_le64(excerpt->grid.points + number * sizeof(Point));
+static SeekPoint point_of(const JpegExcerpt *excerpt, size_t number) {
+    return load_le64(excerpt->grid.points + number * sizeof(SeekPoint));
 }
 
 /* Only the bytes between a row's first point and the one behind its last run are sent. Returns
@@ -195,7 +195,7 @@ static void write_rows(const ParcelPlan *plan, DecodePoint *points, uint8_t *bit
         size_t first = first_point(&plan->job, row);
         uint32_t moved = (written - span.begin) * 8;
         for (int run = 0; run < runs; run++) {
-            Point point = point_of(excerpt, first + run);
+            SeekPoint point = point_of(excerpt, first + run);
             *points++ = (DecodePoint){point_position(point) + moved,
                                       {(int16_t)point_predictor(point, 0),
                                        (int16_t)point_predictor(point, 1),
