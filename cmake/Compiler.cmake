@@ -26,6 +26,11 @@ if(STOKER_SANITIZE)
     list(APPEND flags -fsanitize=${STOKER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     add_link_options(-fsanitize=${STOKER_SANITIZE})
 endif()
+if(STOKER_SANITIZE MATCHES undefined)
+    # Clang would stop at NULL + 0, the end of an empty list, which GCC and Clang both define. In
+    # unrolled loops this check also takes it five times as long. ASan still sees each access.
+    list(APPEND flags -fno-sanitize=pointer-overflow)
+endif()
 if(STOKER_SANITIZE MATCHES fuzzer AND NOT STOKER_FUZZ_DEEPLY)
     list(APPEND flags -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth)
 endif()

@@ -12,10 +12,6 @@ function(stoker_layer name)
     list(FILTER avx512 INCLUDE REGEX "_avx512\\.c$")
     if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
         set(v3 -mavx2 -mfma -mf16c -mbmi -mbmi2 -mlzcnt -mmovbe)
-        if(STOKER_SANITIZE MATCHES fuzzer AND NOT STOKER_FUZZ_DEEPLY)
-            # In unrolled loops it takes Clang five times as long. ASan still sees each access.
-            list(APPEND v3 -fno-sanitize=pointer-overflow)
-        endif()
         set(v4 ${v3} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2
                -mavx512vnni)
         # The user's -march=native must not widen the vectors of code that is written for both.

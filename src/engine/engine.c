@@ -12,6 +12,7 @@
 #include "engine/describe.h"
 #include "engine/fault_log.h"
 #include "engine/pool/worker_pool.h"
+#include "engine/row_notices.h"
 #include "engine/trace.h"
 
 /* Waking the engine and the consumer for each tiny batch costs a tenth of the rate. With a deep
@@ -32,7 +33,7 @@ struct Engine {
     Error feed_failure; /* due once the batches before it have left */
     Error failure;      /* already reported, and repeated until a seek */
     bool has_moved;     /* since the last wait, in a way that no signal will announce */
-    bool told_of_rotation, told_of_loss;
+    RowNotices notices;
     bool is_within_epoch; /* the batch that was dealt last has more after it */
     bool is_stopped, is_stuck;
     FaultLog faults_seen;
@@ -51,7 +52,6 @@ static bool start(Engine *engine, bool share_ring, Error *error) {
     engine->free_slots = must_calloc(slots, sizeof *engine->free_slots);
     while (engine->free_count < slots)
         engine_release(engine, slots - 1 - engine->free_count);
-    engine->told_of_rotation = shared->dataset->settings->transform.exif != SETTING_AUTO;
     engine->pool = worker_pool_start(shared, error);
     return engine->pool != NULL;
 }
@@ -265,29 +265,6 @@ static void advance_complete_slots(Engine *engine) {
     }
 }
 
-static void tell_of_rotation(Engine *engine, const Slot *slot) {
-    for (uint32_t row = 0; !engine->told_of_rotation && row < slot->header->batch.rows; row++) {
-        engine->told_of_rotation = slot->rows[row].is_rotated;
-        if (engine->told_of_rotation)
-            notice("%s has an EXIF rotation, which is ignored as torchvision does; choose with "
-                   "--exif apply or --exif ignore%s",
-                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch),
-                   engine->shared.dataset->schema.has_boxes
-                       ? ". Boxes are never turned, and most tools draw them on the upright image"
-                       : "");
-    }
-}
-
-static void tell_of_loss(Engine *engine, const Slot *slot) {
-    for (uint32_t row = 0; !engine->told_of_loss && row < slot->header->batch.rows; row++) {
-        engine->told_of_loss = slot->rows[row].has_loss;
-        if (engine->told_of_loss)
-            notice("%s: %s; stoker check lists all such files",
-                   slot_name_row(slot, engine->shared.dataset->source, row, &engine->scratch),
-                   slot->faults[row].message);
-    }
-}
-
 static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *notes) {
     if (slot->header->phase == PHASE_FAILED) {
         engine->failure = notes->failure;
@@ -297,8 +274,7 @@ static bool accept_batch(Engine *engine, const Slot *slot, const SlotNotes *note
                            slot->header->batch.ends_epoch, &engine->failure))
         return false;
     fault_log_take(&engine->faults_seen, engine->requested);
-    tell_of_rotation(engine, slot);
-    tell_of_loss(engine, slot);
+    row_notices_tell(&engine->notices, engine->shared.dataset, slot, &engine->scratch);
     return true;
 }
 

@@ -24,7 +24,7 @@ static Bytes copy_bytes(Bytes bytes) {
 static bool compare_region(void) {
     Image whole = {.width = decoder_facts(oracle)->width, .height = decoder_facts(oracle)->height};
     Rect region = fixture_region(&draws, &whole);
-    int room = 1 << MAX(random_between(&draws, -3, 3), 0);
+    int halvings = random_between(&draws, -3, 3), room = 1 << MAX(halvings, 0);
     ShrunkImage wanted, found;
     Error wanted_error, error;
     bool ok = decoder_read_shrunk(oracle, region, room, &wanted, &wanted_error);
