@@ -13,6 +13,11 @@ struct ShortcutEntry {
     uint8_t bytes[];        /* the baseline file, then the points */
 };
 
+/* Decoders read past a file's end, where no other worker may be writing. */
+static size_t points_offset(size_t baseline_size) {
+    return baseline_size ? baseline_size + ARENA_SLACK : 0;
+}
+
 struct ShortcutCache {
     CacheMemory *memory;
     uint64_t first_place[SAMPLE_MAX_FIELDS]; /* for each field of pixels */
@@ -48,7 +53,7 @@ static ShortcutEntry *entry_for(const ShortcutVisit *visit) {
 
 static void lend_entry(ShortcutCache *cache, const ShortcutEntry *entry, Decoder *decoder) {
     Shortcut kept = {{entry->bytes, entry->baseline_size},
-                     {entry->bytes + entry->baseline_size, entry->points_size},
+                     {entry->bytes + points_offset(entry->baseline_size), entry->points_size},
                      entry->all_points_size};
     decoder_take_shortcut(decoder, &kept);
     Shortcut taken = decoder_shortcut(decoder);
@@ -80,7 +85,7 @@ static void add_points(ShortcutEntry *entry, Bytes points) {
         return;
     size_t known = entry->points_size;
     if (known < points.size) {
-        memcpy(entry->bytes + entry->baseline_size + known, points.data + known,
+        memcpy(entry->bytes + points_offset(entry->baseline_size) + known, points.data + known,
                points.size - known);
         entry->points_size = points.size;
     }
@@ -88,8 +93,8 @@ static void add_points(ShortcutEntry *entry, Bytes points) {
 }
 
 static void add_entry(ShortcutCache *cache, const ShortcutVisit *visit, Shortcut found) {
-    ShortcutEntry *entry = cache_memory_take(cache->memory, sizeof *entry + found.baseline.size +
-                                                                found.all_points_size);
+    ShortcutEntry *entry = cache_memory_take(
+        cache->memory, sizeof *entry + points_offset(found.baseline.size) + found.all_points_size);
     if (!entry)
         return;
     entry->file_hash = visit->file_hash;
