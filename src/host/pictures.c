@@ -13,6 +13,12 @@
 
 typedef uint8_t Bytes16 __attribute__((vector_size(16)));
 
+#ifdef __clang__
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (Bytes16){__VA_ARGS__})
+#endif
+
 /* The start of Arrow's ArrowArray. */
 struct ArrowArray {
     int64_t length, null_count, offset, buffer_count, child_count;
@@ -27,8 +33,7 @@ WITH_SHUFFLES static void widen_row(const uint8_t *in, uint8_t *out, int64_t wid
     Bytes16 vector, opaque = ~(Bytes16){0};
     for (; width >= COVERED; width -= STEP, in += 3 * STEP, out += 4 * STEP) {
         memcpy(&vector, in, sizeof vector);
-        vector = __builtin_shufflevector(vector, opaque, 0, 1, 2, 16, 3, 4, 5, 16, 6, 7, 8, 16, 9,
-                                         10, 11, 16);
+        vector = SHUFFLE(vector, opaque, 0, 1, 2, 16, 3, 4, 5, 16, 6, 7, 8, 16, 9, 10, 11, 16);
         memcpy(out, &vector, sizeof vector);
     }
     for (; width > 0; width--, in += 3, out += 4) {
@@ -41,8 +46,7 @@ WITH_SHUFFLES static void narrow_row(const uint8_t *in, uint8_t *out, int64_t wi
     Bytes16 vector;
     for (; width >= COVERED; width -= STEP, in += 4 * STEP, out += 3 * STEP) {
         memcpy(&vector, in, sizeof vector);
-        vector = __builtin_shufflevector(vector, vector, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0,
-                                         0, 0, 0);
+        vector = SHUFFLE(vector, vector, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0);
         memcpy(out, &vector, sizeof vector);
     }
     for (; width > 0; width--, in += 4, out += 3)

@@ -12,7 +12,7 @@
 #include "base/memory.h"
 #include "io/decompress.h"
 
-#define POINTER(name) __typeof__(name) *(name)
+#define POINTER(name) __typeof__(name) *name /* NOLINT(bugprone-macro-parentheses) */
 #define FUNCTION(name)                                                                             \
     { #name, offsetof(BlockDecompressor, name) }
 

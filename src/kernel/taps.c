@@ -212,9 +212,11 @@ FloatTaps float_taps(const Axis *axis, bool reversed, Arena *arena) {
     Axis unrounded = *axis;
     if (filter_is_torchs(axis->filter))
         unrounded.filter -= FILTER_TORCH_BILINEAR - FILTER_BILINEAR;
-    ExactTaps exact = axis->filter == FILTER_NEAREST
-                          ? (ExactTaps){.longest = 1, .first = axis_nearest(axis, arena)}
-                          : exact_taps(&unrounded, arena);
+    ExactTaps exact = {.longest = 1};
+    if (axis->filter == FILTER_NEAREST)
+        exact.first = axis_nearest(axis, arena);
+    else
+        exact = exact_taps(&unrounded, arena);
     size_t count = axis->count, longest = exact.longest;
     FloatTaps taps = {axis->count, exact.longest, arena_alloc(arena, count * sizeof *taps.first),
                       arena_alloc(arena, count * sizeof *taps.length),

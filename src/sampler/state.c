@@ -56,8 +56,8 @@ bool state_read(const char *text, const StateGuard *guard, Place *place, Error *
         [SHUFFLE] = "another --shuffle",
         [SEED] = "another --seed",
         [SOURCE] = "another source, or its samples have changed",
-        [ORDER] = "another --sampler, --weights, --repeats, --epoch-size or --shuffle-buffer, or "
-                  "other buckets",
+        [ORDER] = ("another --sampler, --weights, --repeats, --epoch-size or --shuffle-buffer, or "
+                   "other buckets"),
     };
     uint64_t parts[PART_COUNT], expected[PART_COUNT];
     if (!read_parts(text, parts, error))

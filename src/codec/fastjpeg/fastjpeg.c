@@ -302,7 +302,7 @@ static Image pixels_of(FastJpeg *decoder, const JpegFrame *frame, const Plane *p
 
 bool fastjpeg_read(FastJpeg *decoder, Rect region, Image *pixels) {
     arena_reset(&decoder->pixels);
-    Plane planes[MAX_COMPONENTS];
+    Plane planes[MAX_COMPONENTS] = {0};
     for (int i = 0; i < MAX_COMPONENTS; i++)
         planes[i].block_width = planes[i].block_height = BLOCK_SIDE;
     if (!decode_planes(decoder, region, planes))

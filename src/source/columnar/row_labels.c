@@ -272,7 +272,7 @@ static bool take_labels(const RowLabels *labels, const LabelRow *row, Arena *are
                         StoredSample *sample, Error *error) {
     const Label *items = (const Label *)row->items.data;
     size_t count = row->items.size / sizeof *items;
-    if (row->has_null)
+    if (row->has_null || (labels->kind == LABEL_CLASS && !items))
         return FAIL(error, ERROR_DATA, "its label is null or empty; " NO_LABELS_ADVICE);
     if (labels->kind == LABEL_CLASS)
         return take_class(labels, items, &sample->label, error);

@@ -73,6 +73,8 @@ static bool load(TableAccess *access, int node, const ArrayNode *array, size_t m
 static bool load_branch(Branch *branch, ChunkName chunk, size_t most) {
     const Table *table = branch->access->table;
     branch->count = table_node(table, chunk.leaf)->depth;
+    if (branch->count < 1)
+        return fail_damaged(branch->access);
     for (int step = branch->count; step-- > 0; most = SIZE_MAX) {
         if (!load(branch->access, chunk.leaf, array_of(table, chunk), most, &branch->steps[step]))
             return false;
