@@ -49,6 +49,13 @@ def clean_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=BUILD.name in ("asan", "tsan"))
+def without_python_in_workers(monkeypatch):
+    """Skips the rest of a test that needs the engine as a library."""
+    reason = "a sanitizer can't be loaded into this interpreter"
+    monkeypatch.setattr("stoker._native.load_library", lambda *_: pytest.skip(reason))
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():

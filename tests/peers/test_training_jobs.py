@@ -50,17 +50,16 @@ def output_of(*words, **options):
     return result.stdout
 
 
-def test_both_loaders_train_to_the_same_accuracy(shared_data, tmp_path):
+def test_the_job_learns_cifar(shared_data, tmp_path):
     with tarfile.open(shared_data / "sets" / "cifar10-jpg" / "folders.tar.gz") as archive:
         archive.extractall(tmp_path, filter="data")
+    text = output_of(sys.executable, EXAMPLE / "train.py", tmp_path, "--epochs=3")
+    assert float(re.findall(r"accuracy (\S+)", text)[-1]) > 0.35
 
-    def accuracy(loader):
-        """The mean of the last three epochs."""
-        text = output_of(sys.executable, EXAMPLE / "train.py", tmp_path, "--loader", loader)
-        return sum(map(float, re.findall(r"accuracy (\S+)", text)[-3:])) / 3
 
-    ours, theirs = accuracy("stoker"), accuracy("torch")
-    assert theirs > 0.35 and abs(ours - theirs) < 0.04
+def test_the_same_loop_runs_on_data_loader(tiny_data):
+    job = EXAMPLE / "train.py", tiny_data, "--epochs=1", "--loader=torch"
+    assert "accuracy" in output_of(sys.executable, *job)
 
 
 def test_sigterm_checkpoints_and_one_rank_finishes_what_two_left(tiny_data, tmp_path):

@@ -323,7 +323,7 @@ bool fastjpeg_read_shrunk(FastJpeg *decoder, Rect region, int shrink, Image *pix
     bool blends = luma->across > luma->down && side > 1;
     if (blends && shrunk.width <= 4) /* nor in so narrow an image */
         return false;
-    Plane planes[MAX_COMPONENTS];
+    Plane planes[MAX_COMPONENTS] = {0};
     for (int i = 0; i < MAX_COMPONENTS; i++) {
         planes[i].block_width = i == 0 || blends ? side : side * luma->across;
         planes[i].block_height = i == 0 ? side : side * luma->down;
