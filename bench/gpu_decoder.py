@@ -83,9 +83,12 @@ def main() -> None:
     parser.add_argument("--photos", type=Path, default=PROJECT.parent / "shared/data/photos")
     parser.add_argument("--batches", type=int, default=8, help="in an epoch")
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--progressive", type=int, default=2, help="percent of the files")
     arguments = parser.parse_args()
     samples, rounds = BATCH_SIZE * arguments.batches, arguments.rounds
-    folder = Data(arguments.photos, samples, None, PROJECT / "build/bench").folder
+    folder = Data(arguments.photos, samples, None, PROJECT / "build/bench").copies(
+        samples, arguments.progressive
+    )
 
     with tempfile.TemporaryDirectory() as work:
         programs = install(Path(work)).prefix / "bin"

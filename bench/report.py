@@ -80,7 +80,7 @@ def headline(result: dict[str, Any]) -> str:
         f"On {result['machine']}, with ImageNet photos and the usual training recipe, Stoker makes"
         f" {twelve['ratio']:.1f} times the images a second of the fastest CPU loader of equal"
         f" quality ({peer}) over 12 epochs with default settings. In the first epoch"
-        f" it is {first['ratio']:.1f} times, and from a filled `--cache decoded`"
+        f" it is {first['ratio']:.1f} times, and from a filled cache of decoded images"
         f" {cached['ratio']:.0f} times."
     )
 

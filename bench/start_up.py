@@ -11,9 +11,9 @@ RUNS = 15
 WARMING_BYTES = 4 << 30
 
 
-def start(folder: str, mode: str) -> subprocess.Popen[bytes]:
-    words = ["stoker", "run", folder, "--preset=imagenet-train", "--epochs=0", "--quiet", mode]
-    return subprocess.Popen(words, stdout=subprocess.PIPE)
+def start(folder: str, *more: str) -> subprocess.Popen[bytes]:
+    words = ["stoker", "run", folder, "--preset=imagenet-train", "--epochs=0", "--quiet"]
+    return subprocess.Popen([*words, *more], stdout=subprocess.PIPE)
 
 
 def first_batch_milliseconds(folder: str, mode: str) -> float:
@@ -24,7 +24,8 @@ def first_batch_milliseconds(folder: str, mode: str) -> float:
 
 
 def megabytes_beyond_ring(folder: str, mode: str) -> float:
-    with start(folder, mode) as process:
+    """Without a cache, so that the ring is the largest mapping."""
+    with start(folder, mode, "--cache-size=0") as process:
         assert process.stdout
         for _ in range(WARMING_BYTES >> 20):
             process.stdout.read(1 << 20)
