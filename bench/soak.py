@@ -41,7 +41,9 @@ def footprint() -> tuple[float, int, int]:
 def is_flat(name: str, before: tuple[float, int, int]) -> bool:
     after = footprint()
     print(f"{name}: (MB, descriptors, processes) went from {before} to {after}")
-    return after[0] - before[0] < ALLOWED_GROWTH_MB and after[1:] == before[1:]
+    megabytes, descriptors, processes = (new - old for new, old in zip(after, before, strict=True))
+    # Each process may have a sample's file open at either moment.
+    return megabytes < ALLOWED_GROWTH_MB and descriptors <= before[2] and processes == 0
 
 
 def kill_workers(engine: psutil.Process) -> None:
