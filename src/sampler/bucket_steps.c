@@ -28,7 +28,7 @@ struct BucketSteps {
     BucketedSample *members; /* by bucket */
     uint32_t *starts;        /* of each bucket's, then their end */
     Buffer groups;           /* Group */
-    Buffer unused;           /* Member */
+    Buffer unused;           /* BucketedSample */
     /* A trainer asks for the length of its epoch while the next is being dealt. */
     struct {
         uint64_t epoch, steps;

@@ -53,7 +53,7 @@ struct IndexStore {
     bool is_named; /* by --index */
     Timeout timeout;
     IndexFile file;
-    Buffer slots; /* Slot */
+    Buffer slots; /* EntryPlace */
     PageCache *pages;
 
     pthread_mutex_t names_lock; /* guards these two, and is taken first */
@@ -61,7 +61,7 @@ struct IndexStore {
     Arena names_arena;
 
     pthread_mutex_t lock; /* guards the rest */
-    Buffer entries;       /* Entry */
+    Buffer entries;       /* AddedEntry */
     bool has_new_entries, has_new_stamps;
 };
 

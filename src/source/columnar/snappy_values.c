@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     Bytes stored, rest;
     size_t decoded;
-    Buffer openings; /* Opening, in rising order */
+    Buffer openings; /* EntryPoint, in rising order */
 } SnappyWalk;
 
 /* Leaves a literal's bytes in `rest`. */

@@ -28,7 +28,7 @@ typedef struct {
     Scan *classes;
     size_t class_count;
     ImageName least; /* in class folders */
-    Buffer runs;     /* Run */
+    Buffer runs;     /* FolderRun */
     PassedOver passed_over;
     const SourceSettings *settings;
     bool is_kohya;
