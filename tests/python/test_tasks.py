@@ -21,8 +21,7 @@ def test_a_stuck_read_meets_the_timeout(folder, tmp_path, command, mode):
     os.mkfifo(tmp_path / "stuck.jpg")
     (tmp_path / "list.txt").write_text("0000.jpg\nstuck.jpg\n")
     words = words_for(command, tmp_path / "list.txt", tmp_path)
-    # What a stuck thread may still use is never freed.
-    leaks = {"LSAN_OPTIONS": f"detect_leaks={int(mode != '--thread-pool')}"}
+    leaks = {"LSAN_OPTIONS": "detect_leaks=0"}  # what a stuck read may still use is never freed
     message = stoker(*words, "--timeout", 0.2, mode, status=1, env=leaks).stderr
     assert "stuck.jpg: timeout" in message
     assert not (tmp_path / "out.tar").exists()
